@@ -1,0 +1,1 @@
+"""An open engine for the 1997 racer POD."""

@@ -1,0 +1,3 @@
+from podrace.cli.main import main
+
+main()

@@ -1,0 +1,49 @@
+"""Gathers the commands, and turns errors into messages and exit statuses."""
+
+import logging
+import sys
+
+import typer
+
+from podrace.support.errors import InputError
+from podrace.support.text import printable
+
+UNUSABLE_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def podrace() -> None:
+    """An open engine for the 1997 racer POD."""
+
+
+class _Notices(logging.Handler):
+    """Prints each different notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notice = printable(record.getMessage())
+        if notice not in self._said:
+            self._said.add(notice)
+            print(f"podrace: {notice}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log = logging.getLogger("podrace")
+    log.handlers = [_Notices()]
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="podrace")
+    except InputError as error:
+        log.error("%s", error)
+        sys.exit(UNUSABLE_INPUT)

@@ -1,0 +1,31 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+
+TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
+
+TrackArgument = Annotated[str | None, Argument(help=TRACK_HELP, show_default=False)]
+TrackOption = Annotated[str | None, Option("--track", metavar="TRACK", help=TRACK_HELP)]
+GameOption = Annotated[
+    Path | None, Option("--game", metavar="DIR", help="The folder of an installed POD.")
+]
+LapsOption = Annotated[
+    int | None, Option("--laps", min=1, max=MOST_LAPS, help="Default: the track's, else 3.")
+]
+CarsOption = Annotated[int, Option("--cars", min=1, max=MOST_CARS, help="How many cars race.")]
+DifficultyOption = Annotated[
+    Difficulty, Option("--difficulty", case_sensitive=False, help="Which drivers and lanes.")
+]
+ReverseOption = Annotated[bool, Option("--reverse", help="Drive the track the other way.")]
+EditionOption = Annotated[
+    Edition, Option("--edition", case_sensitive=False, help="Whose tracker to follow at forks.")
+]
+SeedOption = Annotated[
+    int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")
+]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]

@@ -1,0 +1,1 @@
+"""The game's files in and out, through ubipod."""

@@ -1,0 +1,40 @@
+"""A car, turned the way the engine holds it: +X forward, +Y left, +Z up.
+
+The origin is midway between the wheels, at the height of their hubs.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from podrace.files.scenery import Mesh, Page
+from podrace.support.records import Floats
+
+BODY_PARTS = ("front left", "front right", "side left", "side right", "rear left", "rear right")
+WHEELS = ("front left", "front right", "rear left", "rear right")
+DAMAGE_STATES = 3
+MOST_PER_SETTING = 100
+MOST_IN_TOTAL = 300
+
+
+class CarSettings(NamedTuple):
+    acceleration: int = 60
+    brakes: int = 60
+    grip: int = 60
+    handling: int = 60
+    speed: int = 60
+
+
+@dataclass
+class CarLook:
+    body: list[list[Mesh]]  # [damage state][body part]
+    wheels: list[Mesh]  # each about its own hub
+    pages: list[Page]
+
+
+@dataclass
+class Car:
+    name: str
+    settings: CarSettings
+    wheel_positions: Floats  # (4, 3), in the order of WHEELS
+    wheel_radius: float
+    look: CarLook

@@ -1,0 +1,102 @@
+"""A track file's contents, in our names, with every open meaning still open.
+
+Indices into the race data are as stored, and unchecked: the decoder settles and validates them.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from podrace.files.scenery import Scenery
+from podrace.support.records import Floats
+
+END_OF_CHAIN = -1
+
+
+class EventType(NamedTuple):
+    name: str
+    parameters: tuple[bytes, ...] = ()
+
+
+class StoredEvent(NamedTuple):
+    type: int
+    parameter: int
+    next: int
+
+
+@dataclass
+class StoredGate:
+    corners: Floats  # (4, 3)
+    normal: Floats
+    positive_chain: int
+    negative_chain: int
+
+
+class StoredLane(NamedTuple):
+    level: int
+    first_position: int
+    position_count: int
+    constraint: int  # the type in bits 0-3, and flags
+
+
+@dataclass
+class StoredNode:
+    position: Floats
+    value: float
+    out_links: list[int]
+    in_links: list[int]
+
+
+@dataclass
+class StoredLink:
+    start_node: int  # from 1
+    end_node: int
+    lanes: list[int]
+    measured_lane: int  # the lane whose points carry the values
+    values: Floats
+
+
+@dataclass
+class StoredPaths:
+    """One direction at one difficulty."""
+
+    positions: Floats  # (points, 3)
+    sections: list[list[StoredLane]]
+    lap_length: float
+    nodes: list[StoredNode]
+    links: list[StoredLink]
+
+
+@dataclass
+class StoredDirection:
+    events: list[StoredEvent]
+    gates: list[StoredGate]
+    timing_gates: list[int]  # the lap line, then the checkpoints in the order driven
+    grid: Floats  # (slots, 3, 3): position, forward axis, left axis
+    paths: list[StoredPaths | None]  # easy, normal, hard
+
+
+class Driver(NamedTuple):
+    name: str
+    level: int  # the lane number (P7)
+    behaviour: int  # 1 passive, 2 defensive, 3 aggressive
+    car: str
+
+
+@dataclass
+class Pit:
+    corners: Floats  # (4, 3), on the road
+    height: float
+
+
+@dataclass
+class TrackFile:
+    layout: int  # the extension's digit
+    release: str  # "retail", "arcade" or "oem"
+    scenery: Scenery
+    event_types: list[EventType]
+    directions: list[StoredDirection]  # forward, then reverse where the file has it
+    drivers: list[list[Driver]]  # easy, normal, hard
+    macro_events: list[StoredEvent] = field(default_factory=list)
+    macros: list[int] = field(default_factory=list)  # each macro's first event
+    pits: list[Pit] = field(default_factory=list)
+    repair_seconds: float = 0.0

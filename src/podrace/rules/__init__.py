@@ -1,0 +1,1 @@
+"""The race rules: moves in, standings out, in integers. docs/rules.md is their definition."""

@@ -1,0 +1,59 @@
+"""What the rules take in, and all that they remember."""
+
+from typing import NamedTuple
+
+from podrace.support.records import Ints, Record, Table
+
+
+class Move(Record):
+    """A car's move in one frame (G1), in 16.16."""
+
+    from_x: int
+    from_y: int
+    from_z: int
+    to_x: int
+    to_y: int
+    to_z: int
+    lane: int  # to take at Troncon in place of P7's choice, if it is of that section; or NONE
+
+
+class RaceState(Record):
+    clock: int  # at the start of the next frame; 0 is the start signal
+    laps: int
+    first_edition: int
+    finishers: int
+
+
+class CarState(Record):
+    is_player: int
+    level: int  # a computer driver's lane number (P7)
+    # The race record (G7).
+    place: int  # from 1
+    lap: int  # 0 before the line, and one more than the race's laps when finished
+    checkpoint: int
+    finished: int
+    missed_checkpoint: int
+    crossed_at: int  # the stamp of the latest timing-gate crossing, counted or not; or NONE
+    best_lap: int  # 0 until a lap is complete
+    total: int  # 0 until finished
+    wrong_way: int  # the byte at offset 4 of the original's record
+    wrong_way_frames: int  # the word at offset 0
+    wrong_way_time: int
+    # The tracker (P3), NONE without race paths.
+    lane: int
+    link: int
+    path_point: int  # in the course's `points`
+    value: int
+    # The follower's own state.
+    run_x: int
+    run_y: int
+    run_z: int
+    runs_to_wait: int
+    distance_against: int
+
+
+class Standings(NamedTuple):
+    race: Table[RaceState]  # one row
+    cars: Table[CarState]  # in grid order
+    order: Ints  # the car in each place
+    stamps: Ints  # [car, (lap - 1) * (checkpoints + 1) + n]: when split n of that lap ended

@@ -1,0 +1,65 @@
+"""Results that are slow to make, kept in the user's cache folder.
+
+The cache only saves time: an entry that is damaged, or cannot be written, is made again.
+"""
+
+import hashlib
+import re
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from podrace.support.atomic import write_atomically
+from podrace.support.errors import InputError
+from podrace.support.folders import cache_folder
+
+_SOURCE_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rb"^ *from (podrace[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_CHECKSUM_BYTES = 4
+
+
+def load_cached(shelf: str, key: str) -> memoryview | None:
+    try:
+        stored = memoryview(_entry_path(shelf, key).read_bytes())
+    except OSError:
+        return None
+    content = stored[_CHECKSUM_BYTES:]
+    return content if content and stored[:_CHECKSUM_BYTES] == _checksum(content) else None
+
+
+def store_cached(shelf: str, key: str, content: bytes, keep: int) -> None:
+    """Stores an entry, and drops all but the `keep` newest on its shelf."""
+    path = _entry_path(shelf, key)
+    with suppress(OSError, InputError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, _checksum(content) + content)
+        entries = sorted(path.parent.glob("*.bin"), key=lambda entry: entry.stat().st_mtime)
+        for old in entries[:-keep]:
+            old.unlink()
+
+
+@cache
+def source_digest(module: str) -> str:
+    """A hash of a podrace module's source and of every podrace module that it imports."""
+    sources: dict[str, bytes] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if name in sources:
+            continue
+        path = _SOURCE_ROOT / f"{name.replace('.', '/')}.py"
+        sources[name] = path.read_bytes() if path.is_file() else b""
+        for parent, names in _IMPORT.findall(sources[name]):
+            pending.append(parent.decode())
+            if not (_SOURCE_ROOT / f"{parent.decode().replace('.', '/')}.py").is_file():
+                pending += [f"{parent.decode()}.{n.decode()}" for n in re.findall(rb"\w+", names)]
+    return hashlib.sha256(b"\0".join(sources[name] for name in sorted(sources))).hexdigest()
+
+
+def _entry_path(shelf: str, key: str) -> Path:
+    return cache_folder() / shelf / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.bin"
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)

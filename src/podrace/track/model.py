@@ -1,0 +1,59 @@
+"""A decoded track."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from podrace.files.scenery import Scenery
+from podrace.files.track_file import Driver, Pit
+from podrace.support.errors import InputError
+from podrace.support.records import Floats, Ints
+from podrace.track.choices import USUAL_LAPS, Difficulty
+from podrace.track.course import Course
+
+
+class Triangles(NamedTuple):
+    """Solid faces, split from corner 0, without those that have no area. Lengths are units."""
+
+    corners: Floats  # (triangles, 3, 3)
+    normals: Floats  # (triangles, 3), unit length; a road's points up
+    terrain: Ints  # 0-255; higher is more slippery
+
+
+class Surfaces(NamedTuple):
+    road: Triangles
+    walls: Triangles
+
+
+@dataclass
+class Direction:
+    grid: Floats  # (slots, 3, 3): position, forward axis, left axis, in units
+    courses: dict[Difficulty, Course]
+
+
+@dataclass
+class Track:
+    name: str
+    source: str  # what errors call it: the file, or a built-in track's name
+    layout: int
+    release: str
+    scenery: Scenery
+    surfaces: Surfaces
+    directions: dict[bool, Direction]  # by `reverse`
+    refusals: dict[bool, str]  # why a direction cannot be raced
+    drivers: dict[Difficulty, list[Driver]]
+    pits: list[Pit]
+    repair_seconds: float
+    readings: dict[str, list[str]]  # each open meaning, and how it was read
+    skipped_events: list[str]
+    laps: int = USUAL_LAPS
+    digest: str = field(default="", repr=False)  # of the file or description
+
+    def direction(self, reverse: bool = False) -> Direction:
+        if reverse in self.refusals:
+            raise InputError(self.source, self.refusals[reverse])
+        return self.directions[reverse]
+
+    def course(
+        self, reverse: bool = False, difficulty: Difficulty | str = Difficulty.NORMAL
+    ) -> Course:
+        return self.direction(reverse).courses[Difficulty(difficulty)]
