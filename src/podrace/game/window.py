@@ -1,0 +1,168 @@
+"""A resizable window with an OpenGL 3.3 context."""
+
+import os
+import time
+from typing import Self
+
+import moderngl
+import pygame
+
+from podrace.game import sdl
+from podrace.support.errors import InputError
+
+SMALLEST = (320, 200)
+_USUAL_SHARE_OF_DESKTOP = 0.75
+_USUAL_REFRESH_RATE = 60
+_UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
+_OPENGL = {
+    pygame.GL_CONTEXT_MAJOR_VERSION: 3,
+    pygame.GL_CONTEXT_MINOR_VERSION: 3,
+    pygame.GL_CONTEXT_PROFILE_MASK: pygame.GL_CONTEXT_PROFILE_CORE,
+    pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG: 1,
+    pygame.GL_DEPTH_SIZE: 24,
+    pygame.GL_DOUBLEBUFFER: 1,
+}
+
+
+class Window:
+    """Each frame: read `events()`, draw into `begin()`, then `present()`.
+
+    Use `size` for the drawing area. ModernGL's own `screen.size` does not follow a resize.
+    """
+
+    def __init__(
+        self,
+        title: str = "podrace",
+        size: tuple[int, int] | None = None,
+        full_screen: bool = False,
+        vsync: bool = True,
+    ) -> None:
+        _open_display()
+        self._window = _open_window(title, size or _usual_size())
+        moderngl.init_context(sdl.FunctionLoader())
+        self.context = moderngl.get_context()
+        self.closed = False  # the user has asked to close it
+        self.windowed_size: tuple[int, int] = self._window.size
+        self._full_screen = False
+        self._presented_at = time.perf_counter()
+        self.set_vsync(vsync)
+        self.set_full_screen(full_screen)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._window.destroy()
+        pygame.display.quit()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels."""
+        width, height = sdl.drawable_size()
+        return max(width, 1), max(height, 1)
+
+    @property
+    def full_screen(self) -> bool:
+        return self._full_screen
+
+    def set_full_screen(self, wanted: bool) -> None:
+        """Full screen keeps the desktop's resolution."""
+        if wanted == self._full_screen:
+            return
+        self._full_screen = wanted
+        if wanted:
+            self._window.set_fullscreen(desktop=True)
+        else:
+            self._window.set_windowed()
+        pygame.mouse.set_visible(not wanted)
+
+    def set_vsync(self, wanted: bool) -> None:
+        accepted = sdl.set_vsync(wanted)
+        rate = max(pygame.display.get_desktop_refresh_rates()) or _USUAL_REFRESH_RATE
+        # Drivers also accept vsync and then ignore it, so a cap stays just above that rate.
+        self._shortest_frame = 1 / (rate * (4 if not wanted else 1.1 if accepted else 1))
+
+    def set_title(self, title: str) -> None:
+        if title != self._window.title:
+            self._window.title = title
+
+    def events(self) -> list[pygame.Event]:
+        """What has happened, less what the window handles: closing, F11 and Alt+Enter."""
+        events = []
+        for event in pygame.event.get():
+            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+                self.closed = True
+            elif _toggles_full_screen(event):
+                self.set_full_screen(not self._full_screen)
+            else:
+                events.append(event)
+        if not self._full_screen:
+            self.windowed_size = self._window.size
+        return events
+
+    def begin(self) -> moderngl.Framebuffer:
+        """The window's framebuffer: bound, cleared, and with a viewport that covers it."""
+        screen = self.context.screen
+        screen.scissor = None  # type: ignore[assignment]
+        screen.viewport = (0, 0, *self.size)
+        screen.use()
+        screen.clear()
+        return screen
+
+    def present(self) -> float:
+        """Shows the frame, and returns the seconds since the one before."""
+        self._window.flip()
+        time.sleep(max(0.0, self._presented_at + self._shortest_frame - time.perf_counter()))
+        before, self._presented_at = self._presented_at, time.perf_counter()
+        return self._presented_at - before
+
+
+def _open_display() -> None:
+    os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise InputError("display", f"there is none to open a window on ({error})") from error
+    # With no display, SDL falls back on a driver whose windows nobody can see.
+    if pygame.display.get_driver() in _UNSEEN_DRIVERS:
+        pygame.display.quit()
+        raise InputError(
+            "display", "there is none to open a window on (check DISPLAY or WAYLAND_DISPLAY)"
+        )
+
+
+def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
+    for attribute, wanted in _OPENGL.items():
+        pygame.display.gl_set_attribute(attribute, wanted)
+    width, height = map(min, size, pygame.display.get_desktop_sizes()[0])
+    try:
+        window = pygame.Window(
+            title,
+            (max(width, SMALLEST[0]), max(height, SMALLEST[1])),
+            pygame.WINDOWPOS_CENTERED,
+            opengl=True,
+            resizable=True,
+            allow_high_dpi=True,
+        )
+    except pygame.error as error:
+        pygame.display.quit()
+        raise InputError(
+            "OpenGL 3.3",
+            f"this display does not have it; install a graphics driver or Mesa ({error})",
+        ) from error
+    window.minimum_size = SMALLEST
+    pygame.key.stop_text_input()
+    return window
+
+
+def _usual_size() -> tuple[int, int]:
+    width, height = pygame.display.get_desktop_sizes()[0]
+    height = round(min(height, width * 9 / 16) * _USUAL_SHARE_OF_DESKTOP)
+    return round(height * 16 / 9), height
+
+
+def _toggles_full_screen(event: pygame.Event) -> bool:
+    if event.type != pygame.KEYDOWN:
+        return False
+    alt_enter = event.key == pygame.K_RETURN and event.mod & pygame.KMOD_ALT
+    return bool(event.key == pygame.K_F11 or alt_enter)
