@@ -1,0 +1,1 @@
+"""Flat drawing: the canvas, and the race display on it."""

@@ -1,0 +1,1 @@
+"""The 3D renderer and its cameras. Nothing here imports Numba."""

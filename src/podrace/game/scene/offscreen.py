@@ -1,0 +1,70 @@
+"""Drawing with no window and no display."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Any, Self
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from podrace.game.scene.viewport import Viewport
+from podrace.support.atomic import write_atomically
+from podrace.support.errors import InputError
+
+LONGEST_SIDE = 8192
+_JPEG_SUFFIXES = (".jpg", ".jpeg")
+
+
+class Offscreen:
+    """An OpenGL 3.3 context that draws into memory. Use it in a `with` block.
+
+    It draws `oversample` times as large as `size`, and averages down for smooth edges.
+    """
+
+    def __init__(self, size: tuple[int, int], oversample: int = 1) -> None:
+        if not 1 <= min(size) <= max(size) <= LONGEST_SIDE:
+            raise InputError(f"{size[0]}x{size[1]}", f"each side must be 1 to {LONGEST_SIDE}")
+        self.context = _headless_context()
+        self._oversample = oversample if max(size) * oversample <= LONGEST_SIDE else 1
+        self.viewport = Viewport.whole((size[0] * self._oversample, size[1] * self._oversample))
+        self._target = self.context.simple_framebuffer(self.viewport[2:])
+        self._target.use()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.context.release()
+
+    def pixels(self) -> NDArray[np.uint8]:
+        """Rows from the top, columns, RGB."""
+        return np.asarray(self._picture())
+
+    def save(self, path: Path) -> None:
+        """Writes a JPEG if the name ends so, and otherwise a PNG."""
+        content = io.BytesIO()
+        if path.suffix.lower() in _JPEG_SUFFIXES:
+            self._picture().save(content, "JPEG", quality=92, subsampling=0)
+        else:
+            self._picture().save(content, "PNG", compress_level=3)
+        write_atomically(path, content.getvalue())
+
+    def _picture(self) -> Image.Image:
+        drawn = Image.frombytes("RGB", self._target.size, self._target.read())
+        return drawn.reduce(self._oversample).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+
+
+def _headless_context() -> moderngl.Context:
+    # Windows and macOS make a hidden context by themselves; X11's needs a display, and EGL none.
+    backend: dict[str, Any] = {} if sys.platform in ("win32", "darwin") else {"backend": "egl"}
+    try:
+        return moderngl.create_context(require=330, standalone=True, **backend)
+    except Exception as error:  # glcontext raises nothing narrower
+        raise InputError(
+            "OpenGL",
+            f"drawing without a window needs OpenGL 3.3, through EGL on Linux ({error})."
+            " On Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri",
+        ) from error
