@@ -100,3 +100,4 @@ class TrackFile:
     macros: list[int] = field(default_factory=list)  # each macro's first event
     pits: list[Pit] = field(default_factory=list)
     repair_seconds: float = 0.0
+    flaws: list[str] = field(default_factory=list)  # decoration that the reader had to leave out

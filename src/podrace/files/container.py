@@ -1,0 +1,101 @@
+"""The enciphered, checksummed blocks in which tracks and cars are stored."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from ubipod.pbdf import PbdfFormat, PbdfReader, PbdfRelease, PbdfWriter
+
+from podrace.files.bounded import BoundedReader, refusing_damage
+from podrace.support.errors import InputError
+
+CHECKSUM_BYTES = 4
+_LARGEST_BLOCK = 1 << 16
+_MOST_OFFSETS = 10
+
+
+class Container(NamedTuple):
+    key: int
+    block_size: int
+    offsets: list[int]  # into `payload`
+    payload: bytes  # deciphered, without the checksums, header included
+
+
+class _PayloadReader(BoundedReader):
+    """Stands in for PbdfReader, whose `offset` loses its place when it changes block."""
+
+    def __init__(self, container: Container, layout: PbdfFormat) -> None:
+        super().__init__(container.payload)
+        self.key = container.key
+        self.format = layout
+        self._offsets = container.offsets
+
+    def offset(self, index: int) -> None:
+        self.position = self._offsets[index]
+
+
+def open_container(content: bytes, path: Path, kind: str) -> Container:
+    key, block_size = _find_cipher(content, path, kind)
+    blocks = len(content) // block_size
+    try:
+        with PbdfReader(io.BytesIO(content), key, block_size) as reader:
+            header_size = 4 * (2 + len(reader.ofs))
+            body = reader.raw(blocks * (block_size - CHECKSUM_BYTES) - header_size)
+    except (OSError, ValueError) as error:
+        raise InputError(path, f"is a damaged {kind}: a block fails its checksum") from error
+    offsets = [offset - offset // block_size * CHECKSUM_BYTES for offset in reader.ofs]
+    return Container(key, block_size, offsets, bytes(header_size) + body)
+
+
+def parse_container(
+    container: Container, path: Path, record: type, releases: Sequence[PbdfRelease]
+) -> tuple[Any, PbdfFormat]:
+    """The ubipod record, read as the first of these releases that fits."""
+    failures = []
+    for release in releases:
+        layout = PbdfFormat(f"file{path.suffix}", release)
+        try:
+            with refusing_damage(path, record.__name__.lower()):
+                return _PayloadReader(container, layout).any(record), layout
+        except InputError as error:
+            failures.append(error.cause)
+    raise InputError(path, failures[0])
+
+
+class _KeptOpen(io.BytesIO):
+    def close(self) -> None:
+        """ubipod's writer closes its file, which would discard the bytes."""
+
+
+def container_bytes(record: Any, layout: PbdfFormat) -> bytes:
+    """A ubipod track or car as the bytes of a file."""
+    file = _KeptOpen()
+    with PbdfWriter(file, layout.key, layout.buf_size, layout.ofs_count) as writer:
+        writer.format = layout
+        writer.any(record)
+    return file.getvalue()
+
+
+def _find_cipher(content: bytes, path: Path, kind: str) -> tuple[int, int]:
+    """The key and the block size. The first word is the file's size, enciphered with the key."""
+    words = np.frombuffer(content, "<u4", min(len(content), _LARGEST_BLOCK) // 4)
+    if len(words) > _MOST_OFFSETS + 2:
+        key = int(words[0]) ^ len(content)
+        sums = np.cumsum(words ^ np.uint32(key), dtype=np.uint32)
+        sizes = 4 * (np.flatnonzero(sums[:-1] == words[1:]) + 2)
+        sizes = sizes[len(content) % sizes == 0]
+        if len(sizes) and 0 < int(words[1]) ^ key <= _MOST_OFFSETS:
+            return key, int(sizes[0])
+        _refuse_wrong_size(words, len(content), path, kind)
+    raise InputError(path, f"is not a POD {kind}, or its first block is damaged")
+
+
+def _refuse_wrong_size(words: np.ndarray[Any, Any], size: int, path: Path, kind: str) -> None:
+    for release in (PbdfRelease.RETAIL, PbdfRelease.OEM):
+        usual = PbdfFormat(f"file{path.suffix}", release)
+        stated, offsets = (int(word) ^ usual.key for word in words[:2])
+        if offsets == usual.ofs_count and stated != size:
+            fault = "is cut short" if size < stated else "is too long"
+            raise InputError(path, f"{fault}: the {kind} has {size:,} of {stated:,} bytes")

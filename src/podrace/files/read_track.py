@@ -1,0 +1,141 @@
+"""Reads a track file of any layout and release."""
+
+from pathlib import Path
+
+import numpy as np
+from ubipod import track as pod
+from ubipod.pbdf import PbdfRelease
+
+from podrace.files.bounded import refusing_damage
+from podrace.files.container import open_container, parse_container
+from podrace.files.kinds import TRACK_SUFFIXES, file_content, require_suffix
+from podrace.files.read_mesh import vectors
+from podrace.files.read_scenery import read_scenery
+from podrace.files.track_file import (
+    Driver,
+    EventType,
+    Pit,
+    StoredDirection,
+    StoredEvent,
+    StoredGate,
+    StoredLane,
+    StoredLink,
+    StoredNode,
+    StoredPaths,
+    TrackFile,
+)
+from podrace.support.errors import InputError
+
+_RELEASES_BY_OFFSET_COUNT = {4: [PbdfRelease.OEM], 10: [PbdfRelease.RETAIL, PbdfRelease.ARCADE]}
+
+
+def read_track(path: str | Path) -> TrackFile:
+    return parse_track(file_content(Path(path)), Path(path))
+
+
+def parse_track(content: bytes, path: Path) -> TrackFile:
+    """The track in these bytes. `path` gives the layout, and names the file in errors."""
+    require_suffix(path, TRACK_SUFFIXES, "track")
+    container = open_container(content, path, "track")
+    releases = _RELEASES_BY_OFFSET_COUNT.get(len(container.offsets))
+    if releases is None:
+        raise InputError(path, "is a POD file, but not a track")
+    stored, layout = parse_container(container, path, pod.Track, releases)
+    is_oem = layout.release == PbdfRelease.OEM
+    flaws: list[str] = []
+    with refusing_damage(path, "track"):
+        scenery = read_scenery(stored, layout.version, flaws)
+    return TrackFile(
+        layout=layout.version,
+        release=layout.release.name.lower(),
+        scenery=scenery,
+        event_types=[_event_type(kind) for kind in stored.event_type_file.types],
+        directions=[_direction(direction) for direction in _directions(stored, is_oem)],
+        drivers=[_drivers(field) for field in _fields(stored, is_oem)],
+        macro_events=_events(stored.event_macro_file.event_list),
+        macros=stored.event_macro_file.macro_event_indices,
+        pits=[Pit(vectors(z.positions), z.height) for z in stored.repair_zone_file.repair_zones],
+        repair_seconds=stored.repair_zone_file.repair_seconds,
+        flaws=list(dict.fromkeys(flaws)),
+    )
+
+
+def _directions(stored: pod.Track, is_oem: bool) -> list[pod.TrackDirection]:
+    if is_oem:
+        only = pod.TrackDirection(
+            beacon_file=stored.beacon_file_oem,
+            gate_file=stored.gate_file_oem,
+            difficulty_easy=stored.difficulty_easy_oem,
+            difficulty_medium=stored.difficulty_medium_oem,
+            difficulty_hard=stored.difficulty_hard_oem,
+        )
+        return [only]
+    reverse = stored.direction_reverse
+    has_reverse = reverse.beacon_file.beacons or reverse.gate_file.gates
+    return [stored.direction_forward, reverse] if has_reverse else [stored.direction_forward]
+
+
+def _fields(stored: pod.Track, is_oem: bool) -> list[pod.CompetitorFile]:
+    if is_oem:
+        levels = (
+            stored.difficulty_easy_oem,
+            stored.difficulty_medium_oem,
+            stored.difficulty_hard_oem,
+        )
+        return [level.competitor_file_oem for level in levels]
+    fields = stored.concurrent_easy, stored.concurrent_medium, stored.concurrent_hard
+    return [field.competitor_file for field in fields]
+
+
+def _drivers(field: pod.CompetitorFile) -> list[Driver]:
+    return [Driver(d.name, d.level, d.behavior, d.car_index) for d in field.competitors]
+
+
+def _event_type(stored: pod.EventType) -> EventType:
+    size, block = max(stored.param_size, 1), bytes(stored.param_buffer)
+    return EventType(stored.name, tuple(block[at : at + size] for at in range(0, len(block), size)))
+
+
+def _events(stored: pod.EventList) -> list[StoredEvent]:
+    return [StoredEvent(event.type, event.param, event.link) for event in stored.events]
+
+
+def _direction(stored: pod.TrackDirection) -> StoredDirection:
+    slots = [(slot.position, slot.axis_x, slot.axis_y) for slot in stored.gate_file.gates]
+    levels = stored.difficulty_easy, stored.difficulty_medium, stored.difficulty_hard
+    return StoredDirection(
+        events=_events(stored.beacon_file.event_list),
+        gates=[_gate(beacon) for beacon in stored.beacon_file.beacons],
+        timing_gates=[checkpoint.beacon_index for checkpoint in stored.beacon_file.checkpoints],
+        grid=vectors(slots).reshape(-1, 3, 3),
+        paths=[_paths(level.map_file, level.path_file) for level in levels],
+    )
+
+
+def _gate(beacon: pod.Beacon) -> StoredGate:
+    chains = beacon.positive_event_index, beacon.negative_event_index
+    return StoredGate(vectors(beacon.points), np.array(beacon.normal), *chains)
+
+
+def _paths(lanes: pod.MapFile, graph: pod.PathFile) -> StoredPaths | None:
+    if not lanes.sections and not graph.arcs:
+        return None
+    return StoredPaths(
+        positions=vectors(lanes.positions),
+        sections=[[_lane(trail) for trail in section.trails] for section in lanes.sections],
+        lap_length=graph.track_length,
+        nodes=[
+            StoredNode(np.array(node.position), node.distance, node.out_arcs, node.in_arcs)
+            for node in graph.nodes
+        ],
+        links=[_link(arc) for arc in graph.arcs],
+    )
+
+
+def _lane(trail: pod.MapTrail) -> StoredLane:
+    return StoredLane(trail.level, trail.position_start, trail.position_count, trail.constraint)
+
+
+def _link(arc: pod.PathArc) -> StoredLink:
+    values = np.array(arc.distances, np.float64)
+    return StoredLink(arc.parent_node, arc.child_node, arc.trails, arc.distance_trail, values)
