@@ -1,0 +1,41 @@
+"""What a race is run as."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+from podrace.support.errors import InputError
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+
+FRAME_LENGTH = 1024  # in 16.16 seconds (N6)
+FRAMES_PER_SECOND = 64
+FRAME_SECONDS = 1 / FRAMES_PER_SECOND
+LARGEST_SEED = (1 << 63) - 1
+
+
+@dataclass(frozen=True)
+class RaceSettings:
+    """With a track and its entrants, these decide a race completely."""
+
+    laps: int | None = None  # None is the track's own number
+    cars: int = MOST_CARS  # the size of the field, where the entrants are not given
+    difficulty: Difficulty = Difficulty.NORMAL
+    reverse: bool = False
+    edition: Edition = Edition.GOLD
+    seed: int = 0
+    damage: bool = True
+
+    def __post_init__(self) -> None:
+        if self.laps is not None:
+            _check_number("laps", self.laps, 1, MOST_LAPS)
+        _check_number("cars", self.cars, 1, MOST_CARS)
+        _check_number("seed", self.seed, 0, LARGEST_SEED)
+        for name, kind in (("difficulty", Difficulty), ("edition", Edition)):
+            given = getattr(self, name)
+            if given not in list(kind):
+                raise InputError(name, f"must be one of {', '.join(kind)}, not {given!r}")
+            object.__setattr__(self, name, kind(given))
+
+
+def _check_number(name: str, number: object, lowest: int, highest: int) -> None:
+    if not isinstance(number, Integral) or not lowest <= int(number) <= highest:
+        raise InputError(name, f"must be a whole number from {lowest} to {highest}, not {number!r}")
