@@ -1,0 +1,217 @@
+"""Loads a 32-bit PE file and calls its functions.
+
+There is no operating system behind it. Imports, interrupts, system calls and ports all end the
+call, unless a stub answers, so nothing that it runs can reach the host.
+"""
+
+import struct
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import unicorn
+from unicorn import x86_const as x86
+
+from podrace.measure.x86.conventions import (
+    IN_REGISTERS,
+    RACE_CONTROL_WORD,
+    WORD,
+    WORD_MASK,
+    Convention,
+    bytes_popped,
+)
+from podrace.measure.x86.faults import Fault, Runaway, Stopped
+from podrace.measure.x86.image import load_image
+from podrace.measure.x86.launcher import INSTRUCTIONS, Launcher
+from podrace.measure.x86.memory import CODE, Memory
+from podrace.support.errors import InputError
+
+USUAL_BUDGET = 10_000_000
+
+_BREAKPOINT, _BREAKPOINT_NUMBER, _HALT = b"\xcc", 3, b"\xf4"
+_STACK_WORDS_KEPT = 32
+_ARGUMENT_REGISTERS = (
+    x86.UC_X86_REG_EAX,
+    x86.UC_X86_REG_EDX,
+    x86.UC_X86_REG_EBX,
+    x86.UC_X86_REG_ECX,
+)
+_FORBIDDEN = {
+    x86.UC_X86_INS_SYSCALL: "made a system call",
+    x86.UC_X86_INS_SYSENTER: "made a system call",
+    x86.UC_X86_INS_IN: "read a port",
+    x86.UC_X86_INS_OUT: "wrote to a port",
+}
+_BAD_ACCESSES = {
+    unicorn.UC_MEM_READ_UNMAPPED: "read unmapped memory at",
+    unicorn.UC_MEM_WRITE_UNMAPPED: "wrote to unmapped memory at",
+    unicorn.UC_MEM_WRITE_PROT: "wrote to read-only memory at",
+}
+
+
+class _Trap(NamedTuple):
+    name: str
+    answer: Callable[..., int] | None = None
+    arguments: int = 0
+    convention: Convention = Convention.CDECL
+
+
+class Machine:
+    """One executable, given as a path or as bytes, with memory that lasts from call to call."""
+
+    def __init__(
+        self,
+        executable: str | PathLike[str] | bytes,
+        *,
+        name: str = "",
+        control_word: int = RACE_CONTROL_WORD,
+        budget: int = USUAL_BUDGET,
+    ) -> None:
+        if isinstance(executable, bytes):
+            self.image = load_image(executable, name or "the executable")
+        else:
+            self.image = load_image(Path(executable), name or str(executable))
+        self.control_word = control_word
+        self.budget = budget
+        self.emulator: Any = unicorn.Uc(unicorn.UC_ARCH_X86, unicorn.UC_MODE_32)
+        self.emulator.ctl_exits_enabled(True)  # no stop address, which each call would translate
+        self.memory = Memory(self.emulator, self.image)
+        self._launcher = Launcher(self.memory)
+        self._traps: dict[int, _Trap] = {}
+        self._imports = self._trap_imports()
+        self._add_hooks()
+        self._fresh_processor = self.emulator.context_save()
+        self._fault: Fault | None = None
+        self._case = ""
+
+    def address_of(self, target: int | str) -> int:
+        """The address of an export or an import. An address stands for itself."""
+        if not isinstance(target, str):
+            return target & WORD_MASK
+        address = self.image.exports.get(target) or self._imports.get(target)
+        if address is None:
+            raise InputError(self.image.source, f"neither exports nor imports {target!r}")
+        return address
+
+    def call(
+        self,
+        function: int | str,
+        *arguments: int,
+        convention: Convention | str = Convention.WATCOM,
+        case: str = "",
+    ) -> int:
+        """Calls a function with 32-bit arguments, and returns EAX. `case` labels any `Fault`."""
+        convention, address = Convention(convention), self.address_of(function)
+        split = IN_REGISTERS[convention]
+        self._launcher.prepare(address, arguments[:split], arguments[split:], self.control_word)
+        self._fault, self._case = None, case
+        try:
+            self._run()
+            outcome = self._launcher.outcome()
+            if self._fault or outcome is None:
+                raise self._fault or self._unfinished()
+        except BaseException:
+            self.emulator.context_restore(self._fresh_processor)
+            raise
+        result, popped = outcome
+        if popped != (expected := bytes_popped(convention, len(arguments))):
+            what = f"popped {popped} bytes, where {convention} with {len(arguments)} arguments"
+            raise Fault(self.image.source, address, f"{what} pops {expected}", case)
+        return result
+
+    def stub(
+        self,
+        function: int | str,
+        answer: Callable[..., int] | int = 0,
+        arguments: int = 0,
+        convention: Convention | str = Convention.WATCOM,
+    ) -> None:
+        """Replaces a function or an import by a constant, or by a function of its arguments."""
+        respond = answer if callable(answer) else lambda *_: answer
+        self._set_trap(function, respond, arguments, Convention(convention))
+
+    def stop_at(self, function: int | str) -> None:
+        """Makes a call to this function raise `Stopped`, as a call to any import does."""
+        self._set_trap(function)
+
+    def _set_trap(self, function: int | str, *stub: Any) -> None:
+        address = self.address_of(function)
+        self.memory.write(address, _BREAKPOINT)
+        self._traps[address] = _Trap(function if isinstance(function, str) else hex(address), *stub)
+
+    def _trap_imports(self) -> dict[str, int]:
+        names = sorted(set(self.image.imports.values()))
+        first = self.memory.add_region(len(names) + 1, CODE)
+        self.memory.write(first, _BREAKPOINT * len(names))
+        addresses = {name: first + number for number, name in enumerate(names)}
+        self._traps.update({address: _Trap(name) for name, address in addresses.items()})
+        for slot, name in self.image.imports.items():
+            self.memory.write(slot, addresses[name].to_bytes(WORD, "little"))
+        return addresses
+
+    def _add_hooks(self) -> None:
+        self.emulator.hook_add(unicorn.UC_HOOK_INTR, self._on_interrupt)
+        self.emulator.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_bad_access)
+        for instruction, what in _FORBIDDEN.items():
+            self.emulator.hook_add(unicorn.UC_HOOK_INSN, self._on_forbidden, what, aux1=instruction)
+
+    def _run(self) -> None:
+        try:
+            self.emulator.emu_start(self._launcher.start, 0, count=self.budget + INSTRUCTIONS)
+        except unicorn.UcError as error:
+            invalid = error.errno == unicorn.UC_ERR_INSN_INVALID
+            self._fail("is not a valid instruction" if invalid else f"failed: {error}")
+
+    def _unfinished(self) -> Fault:
+        address = self._register(x86.UC_X86_REG_EIP)
+        if self._halted_before(address):
+            return Fault(self.image.source, address - 1, "halted the processor", self._case)
+        what = f"was still running after {self.budget:,} instructions"
+        return Runaway(self.image.source, address, what, self._case)
+
+    def _halted_before(self, address: int) -> bool:
+        offset = address - 1 - self.image.base
+        return offset >= 0 and self.image.content[offset : offset + 1] == _HALT
+
+    def _on_interrupt(self, _emulator: Any, number: int, _data: None) -> None:
+        after = self._register(x86.UC_X86_REG_EIP)
+        if number != _BREAKPOINT_NUMBER or after - 1 not in self._traps:
+            self._fail(
+                "divided by zero or overflowed" if number == 0 else f"raised interrupt {number:#x}"
+            )
+            return
+        trap = self._traps[after - 1]
+        pointer = self._register(x86.UC_X86_REG_ESP)
+        words = 1 + max(_STACK_WORDS_KEPT, trap.arguments)
+        caller, *stack = struct.unpack(f"<{words}I", self.memory.view(pointer, WORD * words))
+        what = f"called {trap.name}, which has no stub"
+        call = Stopped(self.image.source, caller, what, self._case)
+        call.target, call.stack = trap.name, stack
+        call.registers = [self._register(register) for register in _ARGUMENT_REGISTERS]
+        if trap.answer is None:
+            self._fault = call
+            self.emulator.emu_stop()
+            return
+        result = trap.answer(*call.arguments(trap.arguments, trap.convention))
+        popped = WORD + bytes_popped(trap.convention, trap.arguments)
+        self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
+        self.emulator.reg_write(x86.UC_X86_REG_ESP, pointer + popped)
+        self.emulator.reg_write(x86.UC_X86_REG_EIP, caller)
+
+    def _on_bad_access(self, _emulator: Any, access: int, address: int, *_: Any) -> bool:
+        self._fail(f"{_BAD_ACCESSES.get(access, 'went to what is not code, at')} {address:#x}")
+        return False
+
+    def _on_forbidden(self, *details: Any) -> int:
+        self._fail(details[-1])
+        return 0
+
+    def _fail(self, what: str) -> None:
+        if self._fault is None:
+            address = self._register(x86.UC_X86_REG_EIP)
+            self._fault = Fault(self.image.source, address, what, self._case)
+        self.emulator.emu_stop()
+
+    def _register(self, register: int) -> int:
+        return int(self.emulator.reg_read(register))
