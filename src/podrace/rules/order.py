@@ -1,0 +1,71 @@
+"""The order of the cars: at gates (G6) and between them (O1 to O5)."""
+
+from podrace.rules.state import CarState, Standings
+from podrace.support.kernel import inline_kernel, kernel
+from podrace.support.records import Table
+from podrace.track.course import Leg
+
+
+@inline_kernel
+def scan_cars_ahead(legs: Table[Leg], standings: Standings, index: int) -> None:
+    """After a step of this car's tracker (first edition 0x4afd3c)."""
+    car = standings.cars[index]
+    value = ranking_value(legs, car)
+    nearest = car.place - 2
+    # ODDITY (O3): a car that is not passed does not end the scan.
+    for slot in range(nearest, -1, -1):
+        other = standings.cars[standings.order[slot]]
+        # ODDITY (O4): later comparisons test the lap twice, and the checkpoint never.
+        second_test = (
+            other.checkpoint == car.checkpoint if slot == nearest else other.lap == car.lap
+        )
+        if other.lap == car.lap and second_test and value < ranking_value(legs, other):
+            _swap(standings, slot, car.place - 1)
+
+
+@inline_kernel
+def ranking_value(legs: Table[Leg], car: CarState) -> int:
+    """The value that O2 compares.
+
+    A player's is held within the leg that its checkpoints allow. Otherwise O4 would reward a
+    fall that skips a checkpoint.
+    """
+    if not car.is_player or car.lap == 0:
+        return car.value
+    leg = legs[car.checkpoint]
+    return max(min(car.value, leg.highest), leg.lowest)
+
+
+@kernel
+def reorder_after_forward_crossing(standings: Standings, index: int) -> None:
+    """Moves the car ahead of every car with less progress (first edition 0x42c264)."""
+    car = standings.cars[index]
+    for slot in range(car.place - 1):
+        if _has_more_progress(car, standings.cars[standings.order[slot]]):
+            while car.place - 1 > slot:
+                _swap(standings, car.place - 2, car.place - 1)
+            return
+
+
+@kernel
+def reorder_after_backward_crossing(standings: Standings, index: int) -> None:
+    """Drops the car behind every car with more progress."""
+    car = standings.cars[index]
+    for slot in range(len(standings.order) - 1, car.place - 1, -1):
+        if _has_more_progress(standings.cars[standings.order[slot]], car):
+            while car.place - 1 < slot:
+                _swap(standings, car.place - 1, car.place)
+            return
+
+
+@inline_kernel
+def _has_more_progress(car: CarState, other: CarState) -> bool:
+    return car.lap > other.lap or (car.lap == other.lap and car.checkpoint > other.checkpoint)
+
+
+@inline_kernel
+def _swap(standings: Standings, slot: int, other_slot: int) -> None:
+    order = standings.order
+    order[slot], order[other_slot] = order[other_slot], order[slot]
+    standings.cars[order[slot]].place = slot + 1
+    standings.cars[order[other_slot]].place = other_slot + 1

@@ -1,0 +1,60 @@
+"""Judges the direction of one of the follower's runs (F5, F6)."""
+
+from podrace.rules.arithmetic import Vector, level_dot, normalise
+from podrace.rules.fold import find_fold
+from podrace.rules.graph import BACK, FORWARD, nearest_neighbour, own_step, step_between
+from podrace.rules.state import CarState
+from podrace.support.fixed import ONE
+from podrace.support.kernel import inline_kernel, kernel
+from podrace.track.course import Paths
+
+VOTES = 4
+WRONG_WAY_DISTANCE = 30 * ONE
+# So that one leap, such as a rescue, cannot raise the flag alone.
+MOST_AGAINST_IN_A_RUN = 20 * ONE
+
+
+@inline_kernel
+def judge_direction(paths: Paths, car: CarState, position: Vector, displacement: Vector) -> None:
+    verdict = vote(paths, car.path_point, position, displacement)
+    if verdict > 0:
+        car.distance_against = 0
+        car.wrong_way = 0
+    elif verdict < 0:
+        against = distance_against(paths, car.path_point, position, displacement)
+        car.distance_against = min(car.distance_against + against, 2 * WRONG_WAY_DISTANCE)
+        if car.distance_against > WRONG_WAY_DISTANCE:
+            car.wrong_way = 1
+
+
+@inline_kernel
+def vote(paths: Paths, point: int, position: Vector, displacement: Vector) -> int:
+    """Positive if the car runs with the path, negative if against, and zero if undecided."""
+    total = inner = 0
+    ahead = behind = point
+    for ring in range(VOTES // 2):
+        further = nearest_neighbour(paths, ahead, FORWARD, position)
+        earlier = nearest_neighbour(paths, behind, BACK, position)
+        total += _sign(level_dot(step_between(paths, ahead, further), displacement))
+        total += _sign(level_dot(step_between(paths, earlier, behind), displacement))
+        if ring == 0:
+            inner = total
+        ahead, behind = further, earlier
+    # In a fold the outer steps may point back at the car, so the inner two break a tie.
+    if total == 0 and find_fold(paths, point, position):
+        return inner
+    return total
+
+
+@kernel
+def distance_against(paths: Paths, point: int, position: Vector, displacement: Vector) -> int:
+    step = own_step(paths, point, position)
+    # ODDITY (F6): the step's height is dropped, at Gold's 0x4c6dd4.
+    x, y, z = normalise(step[0], step[1], 0)
+    along = (displacement[0] * x + displacement[1] * y + displacement[2] * z) >> 16
+    return min(max(-along, 0), MOST_AGAINST_IN_A_RUN)
+
+
+@inline_kernel
+def _sign(number: int) -> int:
+    return 1 if number > 0 else -1 if number < 0 else 0

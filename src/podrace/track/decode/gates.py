@@ -1,0 +1,91 @@
+"""Lays a course's gates out as the tables that the rules read."""
+
+import numpy as np
+
+from podrace.support.fixed import ONE, to_fixed
+from podrace.support.records import Floats, Ints
+from podrace.track.cells import index_boxes
+from podrace.track.course import (
+    ANY_CHECKPOINT,
+    GATE_REACH_UNITS,
+    NEW_SECTION,
+    NONE,
+    Event,
+    Gate,
+    Gates,
+    Lanes,
+)
+from podrace.track.decode.findings import Findings, UnraceableError
+from podrace.track.decode.gate_sides import GateSides
+from podrace.track.decode.link_fit import NODE_TOLERANCE
+from podrace.track.rays import dots
+
+_CELL_SHIFT = 21  # 32 units
+
+
+def gate_tables(
+    gates: list[GateSides],
+    checkpoint_numbers: dict[int, int],
+    checkpoints: int,
+    lanes: Lanes,
+    findings: Findings,
+) -> Gates:
+    sections = _sections_started(gates, lanes, findings)
+    chains = [
+        [
+            (
+                action,
+                sections[i] if action == NEW_SECTION else checkpoint_numbers.get(i, ANY_CHECKPOINT),
+            )
+            for action in chain
+            if action != NEW_SECTION or sections
+        ]
+        for i, gate in enumerate(gates)
+        for chain in (gate.along, gate.against)
+    ]
+    counts = np.array([len(chain) for chain in chains])
+    firsts = np.cumsum(counts) - counts
+    actions, numbers = np.array([event for chain in chains for event in chain]).T
+    corners = np.array([gate.corners for gate in gates])
+    normals = np.array([gate.normal for gate in gates])
+    quads = Gate.table(
+        len(gates),
+        **{f"corner_{axis}": to_fixed(corners[..., i]) for i, axis in enumerate("xyz")},
+        **{f"normal_{axis}": to_fixed(normals[:, i]) for i, axis in enumerate("xyz")},
+        along_first=firsts[::2],
+        along_count=counts[::2],
+        against_first=firsts[1::2],
+        against_count=counts[1::2],
+    )
+    events = Event.table(len(actions), action=actions, number=numbers)
+    return Gates(quads, events, index_boxes(*_reach(corners, normals), _CELL_SHIFT), checkpoints)
+
+
+def _sections_started(gates: list[GateSides], lanes: Lanes, findings: Findings) -> dict[int, int]:
+    """For each Troncon gate, the section whose lanes begin at it."""
+    usable = lanes.lanes[lanes.lanes["entry"] != NONE]
+    if len(usable) == 0:
+        return {}
+    firsts = lanes.lane_points[usable["first_point"]]
+    starts = np.stack([firsts[axis] for axis in "xyz"], axis=1) / ONE
+    sections = {}
+    for index, gate in enumerate(gates):
+        if NEW_SECTION in gate.along + gate.against:
+            distances = gate.distances(starts)
+            if distances.min() > NODE_TOLERANCE:
+                raise UnraceableError(f"gate {index} is a Troncon, but no lane begins at it")
+            sections[index] = int(usable["section"][distances.argmin()])
+    if not sections:
+        raise UnraceableError("it has race paths, but no gate starts a section (Troncon)")
+    is_in_order = list(sections.values()) == list(range(len(sections)))
+    findings.read_as("Troncon's section", f"{'in' if is_in_order else 'not in'} the gates' order")
+    return sections
+
+
+def _reach(corners: Floats, normals: Floats) -> tuple[Ints, Ints]:
+    """Boxes round every place from which a short move can cross each gate."""
+    # The gate test slides the corners into the plane, along the normal's longest axis.
+    off_plane = np.abs(dots(corners - corners[:, :1], normals[:, None])).max(axis=1)
+    slide = off_plane / np.maximum(np.abs(normals).max(axis=1), 0.25)
+    margin = (GATE_REACH_UNITS + 1 + slide)[:, None]
+    return to_fixed(corners.min(axis=1) - margin), to_fixed(corners.max(axis=1) + margin)

@@ -1,0 +1,107 @@
+"""Decodes a whole track."""
+
+import numpy as np
+
+from podrace.files.track_file import StoredDirection, StoredPaths, TrackFile
+from podrace.support.errors import InputError
+from podrace.support.fixed import ONE, to_fixed
+from podrace.support.records import Floats
+from podrace.track.cells import index_boxes
+from podrace.track.choices import Difficulty
+from podrace.track.course import POINT_REACH_UNITS, Course, Paths
+from podrace.track.decode.checkpoints import number_checkpoints
+from podrace.track.decode.findings import Findings, UnraceableError
+from podrace.track.decode.gate_sides import GateSides, orient_gates, read_gates
+from podrace.track.decode.gates import gate_tables
+from podrace.track.decode.graph import decode_graph
+from podrace.track.decode.road_shape import measure_road
+from podrace.track.decode.steps import lap_ends
+from podrace.track.decode.surfaces import decode_surfaces
+from podrace.track.model import Direction, Surfaces, Track
+from podrace.track.rays import lengths
+
+_POINT_CELL_SHIFT = 21  # 32 units
+_NO_PATHS = StoredPaths(np.zeros((0, 3)), [], 0.0, [], [])
+
+
+def decode_track(file: TrackFile, name: str, source: str) -> Track:
+    """A direction that cannot be raced is left out, with its reason, so the rest can be used."""
+    findings = Findings()
+    surfaces = decode_surfaces(file.scenery)
+    directions, refusals = {}, {}
+    for reverse, way in ((False, "forward"), (True, "reverse")):
+        if file.release == "oem":
+            refusals[reverse] = "cannot be raced: an OEM track does not name its events"
+        elif reverse >= len(file.directions):
+            refusals[reverse] = f"cannot be raced: it has no {way} direction"
+        else:
+            try:
+                directions[reverse] = _direction(file, file.directions[reverse], surfaces, findings)
+            except UnraceableError as error:
+                refusals[reverse] = f"cannot be raced in the {way} direction: {error}"
+    return Track(
+        name=name,
+        source=source,
+        layout=file.layout,
+        release=file.release,
+        scenery=file.scenery,
+        surfaces=surfaces,
+        directions=directions,
+        refusals=refusals,
+        drivers=dict(zip(Difficulty, [*file.drivers, [], [], []], strict=False)),
+        pits=file.pits,
+        repair_seconds=file.repair_seconds,
+        readings=findings.readings,
+        skipped_events=sorted(findings.skipped_events),
+    )
+
+
+def _direction(
+    file: TrackFile, stored: StoredDirection, surfaces: Surfaces, findings: Findings
+) -> Direction:
+    gates = read_gates(file, stored, findings)
+    _validate_grid(stored.grid)
+    courses = {}
+    for difficulty, paths in zip(Difficulty, stored.paths, strict=True):
+        try:
+            usable = paths if paths is not None and paths.links else _NO_PATHS
+            courses[difficulty] = _course(stored, gates, usable, surfaces, findings)
+        except UnraceableError as error:
+            raise UnraceableError(f"on {difficulty}, {error}") from error
+        except InputError as error:
+            raise UnraceableError(f"on {difficulty}, {error.cause}") from error
+    return Direction(stored.grid, courses)
+
+
+def _validate_grid(grid: Floats) -> None:
+    if len(grid) == 0:
+        raise UnraceableError("it has no starting grid")
+    if len(flat := np.flatnonzero(lengths(np.cross(grid[:, 1], grid[:, 2])) < 1e-3)):
+        raise UnraceableError(f"grid slot {flat[0]} faces no way")
+
+
+def _course(
+    direction: StoredDirection,
+    gates: list[GateSides],
+    stored: StoredPaths,
+    surfaces: Surfaces,
+    findings: Findings,
+) -> Course:
+    graph = decode_graph(stored, findings)
+    measure_road(graph, surfaces)
+    gates = orient_gates(gates, graph, direction.grid, findings)
+    numbers, legs = number_checkpoints(gates, direction.timing_gates, graph)
+    positions, reach = to_fixed(graph.positions), POINT_REACH_UNITS * ONE
+    paths = Paths(
+        nodes=graph.nodes,
+        links=graph.links,
+        node_links=graph.node_links,
+        points=graph.points,
+        legs=legs,
+        lap_ends=lap_ends(graph),
+        cells=index_boxes(positions - reach, positions + reach, _POINT_CELL_SHIFT),
+        lap_length=graph.lap_length,
+    )
+    return Course(
+        gate_tables(gates, numbers, len(legs) - 1, graph.lanes, findings), graph.lanes, paths
+    )
