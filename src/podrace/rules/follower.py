@@ -72,9 +72,9 @@ def _needs_relocating(paths: Paths, car: CarState, position: Vector, distance_be
         paths.nodes[link.start_node].out_count > 1 or paths.nodes[link.end_node].in_count > 1
     )
     # Until a wall parts the branches either will do, and relocating would only start the wait.
-    outside = road_offsets(point, position)[2]
+    along, _, outside, _ = road_offsets(point, position)
     return (
-        (is_branch and outside > 0)
+        (is_branch and outside > along >> 1)
         or abs(position[2] - point.z) > RELOCATION_HEIGHT
         or is_astray(point, position)
         or has_leapt(distance_before, squared_distance(point, position))

@@ -4,7 +4,7 @@ from podrace.rules.arithmetic import Vector, level_dot, normalise
 from podrace.rules.fold import find_fold
 from podrace.rules.graph import BACK, FORWARD, nearest_neighbour, own_step, step_between
 from podrace.rules.state import CarState
-from podrace.support.fixed import ONE
+from podrace.support.fixed import LARGEST, ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.course import Paths
 
@@ -22,7 +22,7 @@ def judge_direction(paths: Paths, car: CarState, position: Vector, displacement:
         car.wrong_way = 0
     elif verdict < 0:
         against = distance_against(paths, car.path_point, position, displacement)
-        car.distance_against = min(car.distance_against + against, 2 * WRONG_WAY_DISTANCE)
+        car.distance_against = min(car.distance_against + against, LARGEST)
         if car.distance_against > WRONG_WAY_DISTANCE:
             car.wrong_way = 1
 
