@@ -67,10 +67,12 @@ class BoundedReader(BinaryReader):
         record.read(self, *args, **kwargs)
         return record
 
-    def raw(self, count: int) -> bytearray:
-        start = self.position
+    def take(self, count: int) -> bytes:
         self.skip(count)
-        return bytearray(self.content[start : self.position])
+        return self.content[self.position - count : self.position]
+
+    def raw(self, count: int) -> bytearray:
+        return bytearray(self.take(count))
 
     def skip(self, count: int) -> None:
         if not 0 <= count <= len(self.content) - self.position:

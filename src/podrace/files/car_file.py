@@ -3,7 +3,7 @@
 The origin is midway between the wheels, at the height of their hubs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from podrace.files.scenery import Mesh, Page
@@ -38,3 +38,6 @@ class Car:
     wheel_positions: Floats  # (4, 3), in the order of WHEELS
     wheel_radius: float
     look: CarLook
+    file_name: str = ""  # without its extension
+    list_position: int | None = None  # in the game's list of cars, from 0
+    flaws: list[str] = field(default_factory=list)  # what the reader had to put right

@@ -56,7 +56,8 @@ def _sectors(stored: pod.Track, page_count: int, flaws: list[str]) -> list[Secto
 def _properties_by_slope(mesh: Mesh) -> Ints:
     is_road = mesh.normals[:, 2] > _STEEPEST_ROAD_COSINE
     is_ceiling = mesh.normals[:, 2] < -_STEEPEST_ROAD_COSINE
-    return VISIBLE | np.select([is_road, is_ceiling], [ROAD, TWO_SIDED], WALL | TWO_SIDED)
+    kinds: Ints = np.select([is_road, is_ceiling], [ROAD, TWO_SIDED], WALL | TWO_SIDED)
+    return kinds | VISIBLE
 
 
 def _prop_models(environment: pod.EnvironmentFile, flaws: list[str]) -> list[PropModel]:

@@ -1,0 +1,65 @@
+"""Remembers the user's game folder, in a settings file of its own."""
+
+import json
+import logging
+import secrets
+from pathlib import Path
+
+from podrace.files.kinds import MEGABYTE, file_content
+from podrace.support.atomic import write_atomically
+from podrace.support.errors import InputError
+from podrace.support.folders import settings_folder
+
+VERSION = 1
+
+log = logging.getLogger(__name__)
+
+
+def saved_folder() -> Path | None:
+    try:
+        folder = _stored().get("folder")
+    except InputError as error:
+        log.warning("%s. Give --game to set it again.", error)
+        return None
+    return Path(folder) if isinstance(folder, str) else None
+
+
+def save_folder(folder: Path | None) -> None:
+    """Failing to remember the folder is no reason to stop the command that named it."""
+    path, wanted = _setting_path(), None if folder is None else str(folder)
+    try:
+        stored = _stored_or_set_aside(path)
+        if stored.get("folder") != wanted:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # What a later release added is kept.
+            setting = {"version": VERSION, **stored, "folder": wanted}
+            write_atomically(path, json.dumps(setting, indent=2).encode() + b"\n")
+            log.info(f"Remembering the game in {folder}" if folder else "The game is forgotten.")
+    except (OSError, InputError) as error:
+        log.warning("The game folder could not be remembered: %s", error)
+
+
+def _setting_path() -> Path:
+    return settings_folder() / "game-folder.json"
+
+
+def _stored() -> dict[str, object]:
+    path = _setting_path()
+    if not path.exists():
+        return {}
+    try:
+        stored = json.loads(file_content(path, MEGABYTE))
+    except (ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict) or not isinstance(stored.get("version"), int):
+        raise InputError(path, "is damaged")
+    return stored
+
+
+def _stored_or_set_aside(path: Path) -> dict[str, object]:
+    try:
+        return _stored()
+    except InputError:
+        kept = path.rename(path.with_suffix(f".damaged-{secrets.token_hex(3)}"))
+        log.warning("%s was damaged, and is kept as %s", path, kept.name)
+        return {}

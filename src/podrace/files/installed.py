@@ -1,0 +1,132 @@
+"""The user's own game: where it is, and what it holds. Nothing here changes it."""
+
+import logging
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from podrace.files.game_folders import (
+    binary_folder_around,
+    binary_folder_below,
+    binary_folders,
+    files_in,
+    folders_below,
+    matching,
+    top_folder,
+)
+from podrace.files.game_setting import saved_folder
+from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
+from podrace.files.listing import (
+    CAR_LIST,
+    TRACK_LIST,
+    GameFile,
+    Listed,
+    best_layouts,
+    join_list,
+    read_list,
+)
+from podrace.support.errors import InputError
+
+_GHOST_LEVELS = 4
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Game:
+    """An installed game. Each kind of content is looked for when it is first wanted."""
+
+    binary: Path
+
+    @property
+    def folder(self) -> Path:
+        return top_folder(self.binary)
+
+    @cached_property
+    def track_files(self) -> list[Path]:
+        """Every layout of every track."""
+        return files_in(self._inside("circuits"), TRACK_SUFFIXES)
+
+    @cached_property
+    def car_files(self) -> list[Path]:
+        return files_in(self._inside("voitures"), CAR_SUFFIXES)
+
+    @cached_property
+    def list_files(self) -> list[Path]:
+        return self._inside("scripts", TRACK_LIST) + self._inside("scripts", CAR_LIST)
+
+    @cached_property
+    def tracks(self) -> list[GameFile]:
+        return join_list(self._listed(TRACK_LIST), best_layouts(self.track_files, TRACK_SUFFIXES))
+
+    @cached_property
+    def cars(self) -> list[GameFile]:
+        return join_list(self._listed(CAR_LIST), best_layouts(self.car_files, CAR_SUFFIXES))
+
+    @cached_property
+    def ghosts(self) -> list[Path]:
+        levels = folders_below(self.folder, _GHOST_LEVELS)
+        return [ghost for level in levels for ghost in files_in(level, GHOST_SUFFIXES)]
+
+    def _inside(self, *names: str) -> list[Path]:
+        return [path for binary in binary_folders(self.binary) for path in matching(binary, *names)]
+
+    def _listed(self, name: str) -> list[Listed]:
+        for path in self._inside("scripts", name):
+            try:
+                return read_list(path)
+            except InputError as error:
+                log.warning("%s. Going by the files in the folder instead.", error)
+        return []
+
+
+GameChoice = Game | str | Path | None
+"""A game, a folder at any level of one, or None for PODRACE_GAME and then the saved folder."""
+
+
+def find_game(folder: GameChoice = None) -> Game | None:
+    """The game chosen. None only where nothing was asked for and no game is known."""
+    if isinstance(folder, Game):
+        return folder
+    if folder := folder or os.environ.get("PODRACE_GAME"):
+        return require_game(Path(folder))
+    saved = saved_folder()
+    game = game_around(saved) if saved else None
+    if saved and game is None:
+        log.warning("The game is no longer in %s. Give --game DIR, or --game none.", saved)
+    return game
+
+
+def require_game(folder: Path) -> Game:
+    if not os.path.exists(folder):  # noqa: PTH110 (which would raise)
+        raise InputError(folder, "there is no such folder")
+    game = game_at(folder)
+    if game is None:
+        raise InputError(folder, "is not an installed POD: it has no DATA/BINARY/CIRCUITS")
+    return game
+
+
+def game_at(folder: Path) -> Game | None:
+    """The game around this folder, or else inside it."""
+    if game := game_around(folder):
+        return game
+    binary = binary_folder_below(Path(os.path.realpath(folder)))
+    return Game(binary) if binary else None
+
+
+def game_around(path: Path) -> Game | None:
+    """The game whose folder this path lies in."""
+    if "\0" in str(path):
+        return None
+    binary = binary_folder_around(Path(os.path.realpath(path)))
+    return Game(binary) if binary else None
+
+
+def refuse_output_in_game(output: Path, game: GameChoice = None) -> None:
+    """For commands that write: podrace never changes a game's folder."""
+    target = Path(os.path.realpath(output))
+    for found in (game_around(target.parent), find_game(game)):
+        if found and target.is_relative_to(found.folder):
+            cause = f"is inside the game's folder ({found.folder}), which podrace never changes"
+            raise InputError(output, cause)

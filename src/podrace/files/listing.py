@@ -1,0 +1,84 @@
+"""Joins a game's list files to the files that its folders hold."""
+
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from podrace.files.cached import Shelf, cached, content_digest
+from podrace.files.kinds import MEGABYTE, file_content
+
+TRACK_LIST = "circuits.bin"
+CAR_LIST = "voitures.bin"
+LARGEST_LIST = 8 * MEGABYTE
+
+_LISTS = Shelf("lists", ("podrace.files.read_lists",), keep=16)
+
+
+class Listed(NamedTuple):
+    """A list file's record. One of its names is a file's, and the other is for show."""
+
+    names: tuple[str, str]
+    laps: int = 0
+    id: int | None = None
+
+
+class GameFile(NamedTuple):
+    """A track or a car of an installed game."""
+
+    name: str
+    path: Path  # the best of its layouts
+    position: int  # in the list, from 0; add-ons follow the list, in order of name
+    listed: bool
+    laps: int = 0  # 0 where the list gives none
+    id: int | None = None
+
+    def is_called(self, name: str) -> bool:
+        known = (self.name, self.path.stem, self.path.name)
+        return name.casefold() in [own.casefold() for own in known]
+
+
+def read_list(path: Path) -> list[Listed]:
+    """The records of CIRCUITS.BIN or VOITURES.BIN."""
+    content = file_content(path, LARGEST_LIST)
+    of_tracks = path.name.lower() == TRACK_LIST
+
+    def parse() -> list[Listed]:
+        from podrace.files.read_lists import parse_car_list, parse_track_list
+
+        return (parse_track_list if of_tracks else parse_car_list)(content, path)
+
+    return cached(_LISTS, f"{of_tracks} {content_digest(content)}", parse)
+
+
+def best_layouts(files: list[Path], suffixes: tuple[str, ...]) -> dict[str, Path]:
+    """For each name, the file whose suffix comes first."""
+    best: dict[str, Path] = {}
+    for path in sorted(files, key=lambda path: suffixes.index(path.suffix.lower())):
+        best.setdefault(path.stem.casefold(), path)
+    return best
+
+
+def join_list(records: list[Listed], files: dict[str, Path]) -> list[GameFile]:
+    """The listed files that exist, and then the add-ons."""
+    entries = []
+    for position, record in enumerate(records):
+        for file_name, shown in (record.names, record.names[::-1]):
+            if path := _named_file(file_name, files):
+                name = _shown_name(shown.strip(), path)
+                entries.append(GameFile(name, path, position, True, record.laps, record.id))
+                break
+    listed = {entry.path for entry in entries}
+    add_ons = [path for _, path in sorted(files.items()) if path not in listed]
+    numbered = enumerate(add_ons, len(records))
+    return entries + [GameFile(path.stem, path, position, False) for position, path in numbered]
+
+
+def _named_file(name: str, files: dict[str, Path]) -> Path | None:
+    stated = PureWindowsPath(name.strip().casefold())
+    return files.get(stated.name) or files.get(stated.stem)
+
+
+def _shown_name(name: str, path: Path) -> str:
+    is_a_file_name = (
+        name.casefold() != PureWindowsPath(name).stem.casefold() == path.stem.casefold()
+    )
+    return name if name and not is_a_file_name else path.stem

@@ -1,0 +1,117 @@
+"""Reads a ghost. ubipod parses the headers; the frames are viewed as one array."""
+
+from pathlib import Path
+
+import numpy as np
+from ubipod import ghost as pod
+
+from podrace.files.bounded import BoundedReader, DamageError, refusing_damage
+from podrace.files.car_file import CarSettings
+from podrace.files.ghost_file import Ghost, GhostCar, GhostSequence, StoredTimes
+from podrace.files.kinds import MEGABYTE, file_content
+from podrace.support.errors import InputError
+from podrace.support.fixed import LARGEST, ONE, to_fixed
+from podrace.support.records import Ints
+
+LARGEST_GHOST = 128 * MEGABYTE
+MOST_SEQUENCES = 256
+MOST_CHANNELS = 256
+
+GHOST_SIGNATURE = np.array([1, 0x456F1E9C, 0xFA48EFB4], "<u4").tobytes()
+_SEQUENCE_SIGNATURE = np.array([0x12345678, 0x78451236, 2], "<u4").tobytes()
+_UP_TO_THE_END = -1
+
+Columns = dict[tuple[type, int], Ints]
+"""Each channel's words in every frame, by its kind of key and its player."""
+
+
+def read_ghost(path: str | Path) -> Ghost:
+    path = Path(path)
+    reader = BoundedReader(file_content(path, LARGEST_GHOST))
+    if not reader.content.startswith(GHOST_SIGNATURE):
+        raise InputError(path, "is not a POD ghost")
+    with refusing_damage(path, "ghost"):
+        reader.skip(len(GHOST_SIGNATURE))
+        count = _count(reader, MOST_SEQUENCES, "sequences")
+        track = reader.any(pod.TrackProperties)
+        sequences = [_next_sequence(reader) for _ in range(count)]
+    runs = [sequence for sequence in sequences if sequence is not None]
+    if not runs:
+        raise InputError(path, "is a ghost with no run in it")
+    if track.extended:
+        return Ghost(None, track.id, track.reverse, runs)
+    return Ghost(track.index, None, None, runs)
+
+
+def _count(reader: BoundedReader, most: int, what: str) -> int:
+    count = reader.u32()
+    if count > most:
+        raise DamageError(f"it claims {count:,} {what}, and the limit is {most}")
+    return count
+
+
+def _next_sequence(file: BoundedReader) -> GhostSequence | None:
+    file.skip(4)  # the total time, which the sequence repeats
+    reader = BoundedReader(file.take(file.u32()))
+    if reader.take(len(_SEQUENCE_SIGNATURE)) != _SEQUENCE_SIGNATURE:
+        raise DamageError("a sequence does not begin as one should")
+    frames_at, info_at = reader.u32(), reader.u32()
+    channel_count, frame_count = _count(reader, MOST_CHANNELS, "channels"), reader.i32()
+    channels = [reader.any(pod.Channel) for _ in range(channel_count)]
+    reader.position = info_at + 4
+    info = reader.any(pod.Info, channels)
+    if reader.position != frames_at:
+        raise DamageError("a sequence's frames do not follow its header")
+    columns = _columns(reader, channels, frame_count)
+    players = {player.index: player for player in info.players}
+    cars = [
+        _car(players.get(index, pod.Player()), words)
+        for (kind, index), words in columns.items()
+        if kind is pod.TransformKey and len(words)
+    ]
+    return GhostSequence(_clock(columns), cars, _stored_times(info.times)) if cars else None
+
+
+def _columns(reader: BoundedReader, channels: list[pod.Channel], frames: int) -> Columns:
+    if not channels:
+        return {}
+    ends = np.cumsum([channel.key_type.size() // 4 for channel in channels])
+    frame_size = 4 * int(ends[-1])
+    if frames == _UP_TO_THE_END:
+        frames = (len(reader.content) - reader.position) // frame_size
+    words = np.frombuffer(reader.take(frames * frame_size), "<i4").reshape(frames, ends[-1])
+    return {
+        (channel.key_type, channel.player_index): column.astype(np.int64)
+        for channel, column in zip(channels, np.split(words, ends[:-1], axis=1), strict=True)
+        if channel.key_type in (pod.TransformKey, pod.TimeKey, pod.DeltaKey)
+    }
+
+
+def _clock(columns: Columns) -> Ints:
+    by_kind = {kind: words[:, 0] for (kind, _), words in reversed(columns.items())}
+    if pod.TimeKey in by_kind:
+        times = by_kind[pod.TimeKey]
+    elif pod.DeltaKey in by_kind:
+        times = np.cumsum(by_kind[pod.DeltaKey]) - by_kind[pod.DeltaKey]
+    else:
+        raise DamageError("a sequence has no times")
+    if len(backwards := np.flatnonzero(np.diff(times) < 0)):
+        raise DamageError(f"its clock runs backwards after frame {backwards[0]}")
+    if times[-1] > LARGEST:
+        raise DamageError("its clock runs past 32,767 seconds")
+    return times
+
+
+def _car(player: pod.Player, words: Ints) -> GhostCar:
+    stats = CarSettings(player.accel, player.brakes, player.grip, player.handling, player.speed)
+    positions, forward, left = np.split(words, 3, axis=1)
+    settings = stats if player.has_stats else None
+    return GhostCar(
+        player.name, player.car_name, settings, positions.copy(), forward / ONE, left / ONE
+    )
+
+
+def _stored_times(times: pod.Times | None) -> StoredTimes | None:
+    if times is None:
+        return None
+    return StoredTimes(int(to_fixed(times.total)), to_fixed(times.laps), to_fixed(times.parts))
