@@ -30,6 +30,11 @@ def drawable_size() -> tuple[int, int]:
     return width.value, height.value
 
 
+def key_at(scancode: int) -> int:
+    """The key code that the keyboard's layout gives to a position."""
+    return int(library().SDL_GetKeyFromScancode(scancode))
+
+
 class FunctionLoader:
     """Lets ModernGL use the OpenGL that SDL chose, whether that is GLX, EGL, WGL or CGL."""
 

@@ -1,0 +1,1 @@
+"""Keyboards, gamepads and wheels, as menu commands and as a car's controls."""

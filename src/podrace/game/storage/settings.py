@@ -1,0 +1,48 @@
+"""The player's options and latest choices, as settings.json holds them."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from podrace.game.input.bindings import SEATS, Bindings, usual_bindings
+from podrace.game.storage.document import Document
+from podrace.support.folders import settings_folder
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty
+
+VERSION = 1
+MOST_DEAD_ZONE = 50
+
+Percent = Annotated[int, Meta(ge=0, le=100)]
+DeadZone = Annotated[int, Meta(ge=0, le=MOST_DEAD_ZONE)]
+Pixels = Annotated[int, Meta(ge=1, le=1 << 15)]
+Setup = tuple[Percent, Percent, Percent, Percent, Percent]
+
+
+class Garage(Struct):
+    car: str = ""
+    setups: dict[str, Setup] = {}  # by car, where the player has changed its five settings
+
+
+class Settings(Struct):
+    volume: Percent = 80
+    full_screen: bool = False
+    vsync: bool = True
+    window_size: tuple[Pixels, Pixels] | None = None
+    stick_dead_zone: DeadZone = 12
+    pedal_dead_zone: DeadZone = 4
+    steering_curve: Percent = 40
+    rumble: bool = True
+    bindings: Annotated[list[Bindings], Meta(min_length=len(SEATS), max_length=len(SEATS))] = field(
+        default_factory=lambda: [usual_bindings(seat) for seat in SEATS]
+    )
+    bonnet_camera: bool = False
+    track: str = ""
+    laps: Annotated[int, Meta(ge=1, le=MOST_LAPS)] | None = None  # None is the track's own
+    cars: Annotated[int, Meta(ge=1, le=MOST_CARS)] = MOST_CARS
+    difficulty: Difficulty = Difficulty.EASY
+    reverse: bool = False
+    garages: tuple[Garage, Garage] = field(default_factory=lambda: (Garage(), Garage()))
+
+
+def open_settings() -> Document[Settings]:
+    return Document(settings_folder() / "settings.json", Settings, VERSION)

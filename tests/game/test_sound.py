@@ -1,0 +1,115 @@
+import logging
+
+import numpy as np
+import pytest
+
+from podrace.game.sound.cues import CarSound, Cue, Effect
+from podrace.game.sound.gearbox import Gearbox
+from podrace.game.sound.output import Sound
+from podrace.game.sound.synthesiser import Synthesiser
+from podrace.game.sound.waves import RATE, effect_waves
+
+from helpers.waiting import wait_until
+
+NO_CLICK = 0.002
+
+
+def loudest_click(samples):
+    """The peak above 16 kHz. Nothing that we play reaches there, but a step in the wave does."""
+    taps = np.arange(-64, 65)
+    high_pass = ((taps == 0) - 2 / 3 * np.sinc(2 / 3 * taps)) * np.blackman(len(taps))
+    return max(np.abs(np.convolve(channel, high_pass, "valid")).max() for channel in samples.T)
+
+
+def pitch(samples):
+    spectrum = np.abs(np.fft.rfft(samples[:, 0] * np.hanning(len(samples))))
+    return spectrum.argmax() * RATE / len(samples)
+
+
+def steady(*cars, volume=1.0):
+    synthesiser = Synthesiser()
+    synthesiser.take(Cue(volume, list(cars), []))
+    return synthesiser.render(RATE)[RATE // 2 :]
+
+
+def test_wild_changes_between_blocks_make_no_click():
+    random = np.random.default_rng(7)
+    synthesiser, blocks = Synthesiser(), []
+    for _ in range(300):
+        cars = [
+            CarSound(*random.random(5), random.random() / 3, random.uniform(-1, 1), 1.1)
+            for _ in range(random.integers(9))
+        ]
+        effects = [(effect, 0.5) for effect in Effect if random.random() < 0.02]
+        synthesiser.take(Cue(random.random(), cars, effects))
+        blocks.append(synthesiser.render(int(random.integers(100, 1500))))
+    samples = np.concatenate(blocks)
+    assert samples.std() > 0.02
+    assert loudest_click(samples) < NO_CLICK
+    assert loudest_click(np.concatenate(blocks[::2])) > 10 * NO_CLICK
+
+
+def test_everything_at_once_stays_in_range():
+    synthesiser = Synthesiser()
+    effects = [(effect, 1.0) for effect in Effect] * 3
+    synthesiser.take(Cue(1.0, [CarSound(1, 1, 1, 1, 1, 1)] * 8, effects))
+    assert 0.9 < np.abs(synthesiser.render(RATE // 2)).max() <= 1
+
+
+@pytest.mark.parametrize("effect", Effect)
+def test_an_effect_starts_and_ends_in_silence(effect):
+    wave = effect_waves()[effect]
+    assert wave[0] == wave[-1] == 0
+    assert np.abs(wave).max() > 0.05
+
+
+def test_the_engine_fires_three_times_a_turn():
+    assert pitch(steady(CarSound(revs=1, load=1, loudness=1))) == pytest.approx(7600 / 20, abs=3)
+    assert pitch(steady(CarSound(revs=0.5, loudness=1))) == pytest.approx(4350 / 20, abs=3)
+
+
+def test_a_car_is_heard_on_its_own_side_and_not_at_no_volume():
+    left, right = steady(CarSound(revs=0.5, loudness=1, pan=-1)).std(axis=0)
+    assert left > 3 * right
+    assert not steady(CarSound(revs=0.5, loudness=1), volume=0).any()
+
+
+def test_revs_fall_at_each_change_up_and_gears_do_not_hunt():
+    gearbox, revs, gears = Gearbox(), [], []
+    for frame, pace in enumerate(np.linspace(0, 1, 1200)):
+        gearbox.update(pace + 0.005 * (-1) ** frame, 1.0, True, 1 / 60)
+        revs.append(gearbox.revs)
+        gears.append(gearbox.gear)
+    changes = np.flatnonzero(np.diff(gears))
+    assert len(changes) == 5
+    assert all(revs[change + 15] < revs[change] - 0.1 for change in changes)
+
+
+def test_what_reaches_the_device_has_no_click_though_the_game_stalls(tmp_path, monkeypatch):
+    played = tmp_path / "played.raw"
+    monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
+    monkeypatch.setenv("SDL_DISKAUDIOFILE", str(played))
+
+    def samples():
+        content = played.read_bytes() if played.exists() else b""
+        return np.frombuffer(content[: len(content) // 8 * 8], "<f4").reshape(-1, 2)
+
+    sound = Sound()
+    sound.cars = [CarSound(revs=1, load=1, loudness=1)]
+    sound.send(1.0)
+    wait_until(lambda: np.count_nonzero(samples()[:, 0]) > RATE // 2, "half a second of sound")
+    assert pitch(samples()[-RATE // 4 :]) == pytest.approx(380, abs=5)
+    sound.close()
+    assert loudest_click(samples()) < NO_CLICK
+
+
+def test_without_a_device_the_game_is_told_once_and_goes_on(monkeypatch, caplog):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "none at all")
+    caplog.set_level(logging.INFO, "podrace")
+    sound = Sound()
+    wait_until(lambda: sound.send(1.0) or caplog.messages, "the notice")
+    for _ in range(1000):
+        sound.play(Effect.GO)
+        sound.send(1.0)
+    sound.close()
+    assert caplog.messages == ["There is no sound device, so the game is silent."]
