@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from ubipod.binary import BinaryWriter
 from ubipod.pbdf import PbdfFormat, PbdfReader, PbdfRelease, PbdfWriter
 
 from podrace.files.bounded import BoundedReader, refusing_damage
@@ -41,7 +42,7 @@ def open_container(content: bytes, path: Path, kind: str) -> Container:
     blocks = len(content) // block_size
     try:
         with PbdfReader(io.BytesIO(content), key, block_size) as reader:
-            header_size = 4 * (2 + len(reader.ofs))
+            header_size = _header_size(len(reader.ofs))
             body = reader.raw(blocks * (block_size - CHECKSUM_BYTES) - header_size)
     except (OSError, ValueError) as error:
         raise InputError(path, f"is a damaged {kind}: a block fails its checksum") from error
@@ -64,18 +65,49 @@ def parse_container(
     raise InputError(path, failures[0])
 
 
+class _PayloadWriter(BinaryWriter):
+    """Stands in for PbdfWriter, which is several times slower field by field."""
+
+    def __init__(self, layout: PbdfFormat) -> None:
+        super().__init__(io.BytesIO())
+        self.key = layout.key
+        self.format = layout
+        self.offsets: list[int] = []
+        self.skip(_header_size(layout.ofs_count))
+
+    def offset(self) -> None:
+        self.offsets.append(self.file.tell())
+
+
 class _KeptOpen(io.BytesIO):
     def close(self) -> None:
         """ubipod's writer closes its file, which would discard the bytes."""
 
 
-def container_bytes(record: Any, layout: PbdfFormat) -> bytes:
+def record_bytes(record: Any, layout: PbdfFormat) -> bytes:
     """A ubipod track or car as the bytes of a file."""
-    file = _KeptOpen()
-    with PbdfWriter(file, layout.key, layout.buf_size, layout.ofs_count) as writer:
-        writer.format = layout
-        writer.any(record)
+    writer = _PayloadWriter(layout)
+    writer.any(record)
+    writer.file.seek(0)
+    return seal_container(
+        Container(layout.key, layout.buf_size, writer.offsets, writer.file.read())
+    )
+
+
+def seal_container(container: Container) -> bytes:
+    file, payload = _KeptOpen(), memoryview(container.payload)
+    written = _header_size(len(container.offsets))
+    with PbdfWriter(file, container.key, container.block_size, len(container.offsets)) as writer:
+        for offset in container.offsets:
+            writer.raw(payload[written:offset])
+            writer.offset()
+            written = offset
+        writer.raw(payload[written:])
     return file.getvalue()
+
+
+def _header_size(offset_count: int) -> int:
+    return 4 * (2 + offset_count)
 
 
 def _find_cipher(content: bytes, path: Path, kind: str) -> tuple[int, int]:
