@@ -1,0 +1,1 @@
+"""Builds a track from a description or a centre line."""

@@ -1,0 +1,1 @@
+"""The faces of a built track: road, walls, land and scenery."""

@@ -1,0 +1,79 @@
+"""The road's surface and its walls."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, TWO_SIDED, VISIBLE, WALL
+from podrace.support.records import Floats
+from podrace.track.build.dressing.faces import Faces, between, quads
+from podrace.track.build.dressing.sweep import Sweep
+from podrace.track.build.layout.curves import smoothed
+from podrace.track.build.layout.road import LEFT, RIGHT, SIGNS, Branch
+from podrace.track.build.paint.materials import Material
+
+SHOULDER = 2.0
+KERB_CURVATURE = 1 / 320
+BARRIER_HEIGHT, BARRIER_WIDTH = 1.5, 0.8
+DECK_DEPTH = 1.4
+# The solid wall is invisible, and much taller than the barrier, so that no car gets over it.
+WALL_HEIGHT, FLIGHT_WALL_HEIGHT, WALL_FOOT = 12.0, 24.0, 1.0
+
+
+def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
+    """A shoulder and half a carriageway on each side of the middle."""
+    road, pieces = sweep.road, sweep.pieces
+    right, left = road.edge(RIGHT), road.edge(LEFT)
+    properties = VISIBLE | ROAD | road.slip[pieces] << TERRAIN_SHIFT
+    paving = np.select(
+        [road.repairs[pieces], road.ramp[pieces], road.slip[pieces] > 0],
+        [Material.REPAIR, Material.RAMP, Material.SLIPPERY],
+        Material.ROAD,
+    )
+    bending = np.abs(smoothed(road.curvature, 8, road.closed)[pieces]) > KERB_CURVATURE
+    verge = np.where(bending, Material.KERB, Material.SHOULDER)
+    lit = sweep.at_corners(light)
+    for side, sign in enumerate(SIGNS):
+        # Where a branch is trimmed, its markings are cut off rather than squeezed.
+        across = [0 * road.half, sign * (road.half - SHOULDER), road.edge(side)]
+        middle, kerb, edge = (np.clip(offsets, np.minimum(right, left), left) for offsets in across)
+        pages = np.where(road.walled[pieces, side], verge, Material.SHOULDER)
+        inner = sweep.strip(
+            (sweep.line(kerb), sweep.line(middle)), paving, None, (1, 0), properties, lit
+        )
+        reached = [sweep.at_corners(np.abs(line / across[1])) for line in (kerb, middle)]
+        inner.uvs[..., 1] = np.where([True, True, False, False], *reached)
+        outer = sweep.strip(
+            (sweep.line(edge), sweep.line(kerb)), pages, None, (1, 0), properties, lit
+        )
+        yield from (faces.flipped() if side == LEFT else faces for faces in (inner, outer))
+
+
+def walls(sweep: Sweep) -> Iterator[Faces]:
+    road = sweep.road
+    top = np.minimum(np.where(road.flight, FLIGHT_WALL_HEIGHT, WALL_HEIGHT), road.headroom - 2)
+    for side, sign in enumerate(SIGNS):
+        edge, walled = road.edge(side), road.walled[sweep.pieces, side]
+        outside = edge + sign * BARRIER_WIDTH
+        foot, crest = sweep.line(edge, -0.1), sweep.line(edge, BARRIER_HEIGHT)
+        back, base = sweep.line(outside, BARRIER_HEIGHT), sweep.line(outside, -DECK_DEPTH)
+        solid = (sweep.line(edge, -WALL_FOOT), sweep.line(edge, top))
+        seen = walled & ~road.tunnel[sweep.pieces]
+        strips = [
+            sweep.strip(solid, NO_PAGE, walled, properties=WALL, light=1),
+            sweep.strip((foot, crest), Material.BARRIER, seen, (0.5, 0.02)),
+            sweep.strip((crest, back), Material.BARRIER, seen, (0.03, 0.0)),
+            sweep.strip((back, base), Material.BARRIER, seen, (0.52, 1)),
+        ]
+        yield from (faces.flipped() if side == RIGHT else faces for faces in strips)
+
+
+def noses(branch: Branch) -> Iterator[Faces]:
+    """Closes the gap between the two walls that meet at each end of a branch."""
+    up = np.array([0.0, 0.0, 1.0])
+    for tips, road_end in zip(branch.noses, (0, -1), strict=True):
+        solid = quads(between(tips - WALL_FOOT * up, tips + 6 * up), NO_PAGE, None, WALL, 1)
+        towards_junction = branch.road.line()[road_end] - tips[0]
+        yield solid if solid.facing[0, 0] @ towards_junction > 0 else solid.flipped()
+        board = between(tips - up, tips + 2.6 * BARRIER_HEIGHT * up)
+        yield quads(board, Material.HAZARD, None, VISIBLE | TWO_SIDED, 1)

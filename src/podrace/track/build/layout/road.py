@@ -1,0 +1,135 @@
+"""A road as a row of cross-sections, called stations."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from podrace.support.records import Floats, Ints
+from podrace.track.build.description import Impossible
+from podrace.track.build.layout.curves import (
+    curvature_of,
+    distances_along,
+    interpolate,
+    leftwards,
+    padded,
+    unit,
+)
+
+STATION_STEP = 2.0
+STATIONS_PER_TILE = 12  # one length of the road's texture
+SHORTEST_LAP, LONGEST_LAP = 300, 32_000  # 16.16 ends at 32,767
+RIGHT, LEFT = 0, 1
+SIGNS = (-1, 1)  # of an offset to each side
+
+
+def even_stations(length: float) -> Floats:
+    """Distances about STATION_STEP apart that make a whole number of tiles."""
+    tiles = max(1, round(length / (STATION_STEP * STATIONS_PER_TILE)))
+    return np.linspace(0, length, tiles * STATIONS_PER_TILE + 1)
+
+
+def check_length(length: float, label: str, shortest: float = SHORTEST_LAP) -> None:
+    if length > LONGEST_LAP:
+        raise Impossible(
+            f"{label} is {length:,.0f} units long; 16.16 numbers hold no more than {LONGEST_LAP:,}"
+        )
+    if length < shortest:
+        raise Impossible(f"{label} is {length:,.0f} units long, and needs at least {shortest}")
+
+
+class Road:
+    """Offsets are level, and positive to the left. A closed road ends on its first station."""
+
+    def __init__(self, label: str, plan: Floats, half: Floats, closed: bool) -> None:
+        count = len(plan)
+        self.label = label
+        self.closed = closed
+        self.plan = plan
+        self.half = half  # of the width
+        self.height = np.zeros(count)
+        self.bank = np.zeros(count)  # the rise for each unit to the left
+        self.distance = distances_along(plan)
+        beyond = padded(plan, 1, closed)
+        self.heading = unit(beyond[2:] - beyond[:-2])
+        self.left = leftwards(self.heading)
+        self.curvature = curvature_of(plan, closed)
+        self.points: dict[str, int] = {}  # the description's points, as messages call them
+        # Where a branch overlaps the main road, its surface is cut back and walls are left out.
+        self.trim = np.zeros((count, 2))
+        self.shared = np.zeros(count, np.bool_)
+        self.creases: set[int] = set()  # stations that the faces must not smooth over
+        # These describe the piece from each station to the next.
+        self.walled = np.ones((count, 2), np.bool_)
+        self.tunnel = np.zeros(count, np.bool_)
+        self.ramp = np.zeros(count, np.bool_)
+        self.repairs = np.zeros(count, np.bool_)
+        self.slip = np.zeros(count, np.int64)
+        self.flight = np.zeros(count, np.bool_)  # a car may be in the air here
+        self.drop = np.zeros(count)  # to the ground under a bridge
+        self.cliffs = np.zeros(count)  # the height of a canyon's sides
+        self.headroom = np.full(count, np.inf)  # to a road above
+
+    @property
+    def last(self) -> int:
+        return len(self.plan) - 1
+
+    @property
+    def length(self) -> float:
+        return float(self.distance[-1])
+
+    def edge(self, side: int) -> Floats:
+        """The offset at which the surface ends."""
+        return np.asarray(SIGNS[side] * (self.half - self.trim[:, side]))
+
+    def surface(self, stations: Ints, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0) -> Floats:
+        across = np.asarray(offsets, np.float64)
+        level = self.plan[stations] + self.left[stations] * across[..., None]
+        height = self.height[stations] + self.bank[stations] * across + np.asarray(above)
+        return np.concatenate([level, height[..., None]], axis=-1)
+
+    def line(self, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0) -> Floats:
+        return self.surface(np.arange(len(self.plan)), offsets, above)
+
+    def station_at(self, distance: float) -> int:
+        return round(float(np.interp(distance, self.distance, np.arange(len(self.plan)))))
+
+    def around(self, station: int, reach: float) -> Ints:
+        """The stations within a distance along the road."""
+        count = round(reach / STATION_STEP)
+        stations = np.arange(station - count, station + count + 1)
+        return stations % self.last if self.closed else np.clip(stations, 0, self.last)
+
+    def place(self, station: int) -> str:
+        x, y = np.rint(self.plan[station]).astype(int)
+        words = f"({x}, {y}), {self.distance[station]:,.0f} units along {self.label}"
+        if not self.points:
+            return words
+        nearest = min(self.points, key=lambda point: abs(self.points[point] - station))
+        return f"{words}, near {nearest}"
+
+
+@dataclass
+class Branch:
+    road: Road
+    start: int  # stations of the main road
+    end: int
+    is_pit: bool = False
+    # Where its inner wall meets the main road's: pairs of points on the ground.
+    noses: list[Floats] = field(default_factory=list)
+
+
+@dataclass
+class Layout:
+    main: Road
+    branches: list[Branch] = field(default_factory=list)
+
+    @property
+    def roads(self) -> list[Road]:
+        return [self.main, *(branch.road for branch in self.branches)]
+
+
+def resampled(rows: Floats) -> Floats:
+    """Rows that begin with x and y, at even stations."""
+    along = distances_along(rows[:, :2])
+    return interpolate(even_stations(along[-1]), along, rows)

@@ -1,0 +1,1 @@
+"""Gates, grid, lanes, race paths and drivers."""

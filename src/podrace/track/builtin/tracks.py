@@ -1,0 +1,9 @@
+"""The built-in tracks. Each is a description beside this module."""
+
+from pathlib import Path
+
+BUILTIN_TRACKS = ("rustbelt",)  # the first is the default
+
+
+def builtin_source(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.toml")
