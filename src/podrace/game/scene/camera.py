@@ -1,0 +1,77 @@
+"""A viewpoint, and its projection."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from podrace.support.records import Floats
+
+NEAR = 0.25
+USUAL_FIELD = math.radians(55)
+# The field of view is for a 16:9 screen. Other shapes keep their width of view within these.
+_NARROWEST_ASPECT = 1.1
+_WIDEST_ASPECT = 2.7
+
+
+class Camera(NamedTuple):
+    eye: Floats
+    axes: Floats  # rows: forward, left, up
+    field: float = USUAL_FIELD  # from the top of the picture to the bottom, in radians
+    inside: int | None = None  # a car that is not drawn, since the eye is within it
+
+    def slopes(self, aspect: float) -> tuple[float, float]:
+        """The tangents of half the view's width and half its height."""
+        across = math.tan(self.field / 2) * min(max(aspect, _NARROWEST_ASPECT), _WIDEST_ASPECT)
+        return across, across / aspect
+
+    def projection(self, aspect: float, far: float) -> Floats:
+        """Takes a row (x, y, z, 1), measured from the eye, to OpenGL's clip space."""
+        across, upward = self.slopes(aspect)
+        forward, left, up = self.axes
+        matrix = np.zeros((4, 4))
+        matrix[:3] = np.array(
+            [left / -across, up / upward, forward * ((far + NEAR) / (far - NEAR)), forward]
+        ).T
+        matrix[3, 2] = -2 * far * NEAR / (far - NEAR)
+        return matrix
+
+    def edge_normals(self, aspect: float) -> Floats:
+        """Columns: the inward unit normals of the view's four edges."""
+        across, upward = self.slopes(aspect)
+        wide, tall = 1 / math.hypot(across, 1), 1 / math.hypot(upward, 1)
+        x, z = across * wide, upward * tall
+        normals: Floats = np.array([[x, x, z, z], [wide, -wide, 0, 0], [0, 0, tall, -tall]])
+        return self.axes.T @ normals
+
+
+def looking_at(
+    eye: ArrayLike, target: ArrayLike, field: float = USUAL_FIELD, up: ArrayLike = (0, 0, 1)
+) -> Camera:
+    eye = np.asarray(eye, np.float64)
+    return Camera(eye, axes_along(np.asarray(target) - eye, np.asarray(up)), field)
+
+
+def axes_along(forward: Floats, up: Floats) -> Floats:
+    """Rows forward, left and up, with up as near to the one given as it can be."""
+    ahead = _unit(*forward.tolist()) or (1.0, 0.0, 0.0)
+    left = (
+        _unit(*_cross(up.tolist(), ahead))
+        or _unit(*_cross((0.0, 1.0, 0.0), ahead))
+        or (-ahead[1], 0.0, 0.0)
+    )
+    return np.array([ahead, left, _cross(ahead, left)])
+
+
+# NumPy takes far longer over one vector than plain arithmetic does.
+_Vector = tuple[float, float, float]
+
+
+def _unit(x: float, y: float, z: float) -> _Vector | None:
+    length = math.hypot(x, y, z)
+    return (x / length, y / length, z / length) if length > 1e-9 else None
+
+
+def _cross(a: _Vector, b: _Vector) -> _Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -1,0 +1,107 @@
+"""The cars in a picture, and their shadows."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, cast
+
+import moderngl
+import numpy as np
+
+from podrace.files.car_file import Car
+from podrace.game.scene.car_model import CarModel, damage_states
+from podrace.game.scene.gpu import Gpu
+from podrace.game.scene.patches import PATCH, Patches
+from podrace.game.scene.view import View
+from podrace.sim.state import RIDE_HEIGHT, Body
+from podrace.support.records import Floats, Table
+
+SHADOW_REACH = 12.0
+_GHOST_OPACITY = 0.42
+_SHADOW_DARKNESS = 0.72
+_SHADOW_SPREAD = 1.3
+_CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float64)
+# Turned any faster from one picture to the next, spokes seem to stand still or run backwards.
+_MOST_ROLL = 0.9
+
+
+class Ground(NamedTuple):
+    """What is under each car."""
+
+    drops: Floats  # from its position; SHADOW_REACH where there is nothing
+    normals: Floats
+    brightness: Floats
+
+
+class Cars:
+    def __init__(self, gpu: Gpu, cars: Sequence[Car], ghosts: Collection[int] = ()) -> None:
+        self._context = gpu.context
+        program = gpu.program("car")
+        self._pose = cast(moderngl.Uniform, program["pose"])
+        self.models = [CarModel(gpu, program, car) for car in cars]
+        self.solid = np.array([car not in ghosts for car in range(len(cars))], bool)
+        self.hubs = np.array([car.wheel_positions for car in cars]).reshape(-1, 4, 3)
+        self.radii = np.array([max(car.wheel_radius, 0.05) for car in cars])
+        boxes = np.array([(model.low, model.high) for model in self.models]).reshape(-1, 2, 3)
+        middles, halves = boxes.mean(axis=1)[:, None, :2], np.diff(boxes, axis=1)[..., :2] / 2
+        self._footprints = middles + (halves + 0.1) * _CORNERS * [
+            _SHADOW_SPREAD - 0.1,
+            _SHADOW_SPREAD,
+        ]
+        self._reaches = np.linalg.norm(np.abs(boxes).max(axis=1), axis=1) + 1
+        self._rows = np.zeros((len(cars), 7, 4), np.float32)  # `pose` in car.glsl
+        self._rows[:, 3, 3] = np.where(self.solid, 1, _GHOST_OPACITY)
+        self._patches = np.zeros((len(cars), 4), PATCH)
+        self._patches["uv"] = _CORNERS
+        self._shadows = Patches(gpu, len(cars))
+        self._states: list[list[int]] = []
+        self._rolled = np.zeros(len(cars))
+
+    def place(self, bodies: Table[Body], axes: Floats, ground: Ground) -> None:
+        rows = self._rows
+        rows[:, :3, :3] = axes
+        rows[:, 3, :3] = bodies["position"] + axes[:, 2] * (self.radii - RIDE_HEIGHT)[:, None]
+        rolled = (bodies["rolled"] - self._rolled) / self.radii
+        self._rolled = bodies["rolled"].copy()
+        rows[:, 0, 3] = bodies["steering_angle"]
+        rows[:, 1, 3] = (rows[:, 1, 3] + rolled.clip(-_MOST_ROLL, _MOST_ROLL)) % math.tau
+        rows[:, 2, 3] = np.minimum(0.4 + 0.75 * ground.brightness, 1)
+        rows[:, 4] = bodies["suspension"]
+        rows[:, 5], rows[:, 6, :2] = bodies["damage"][:, :4], bodies["damage"][:, 4:]
+        self._states = damage_states(bodies["damage"]).tolist()
+        self._cast_shadows(bodies["position"], axes, ground)
+
+    def in_view(self, view: View) -> list[int]:
+        offsets = self._rows[: len(self._states), 3, :3] - view.camera.eye
+        inside = (offsets @ view.edges).min(axis=1) > -self._reaches[: len(offsets)]
+        near = np.einsum("ci,ci->c", offsets, offsets) < view.distance**2
+        return list(np.flatnonzero(inside & near).tolist())
+
+    def draw(self, cars: list[int]) -> None:
+        for car in cars:
+            self._pose.write(self._rows[car])
+            self.models[car].draw(self._states[car])
+
+    def draw_ghosts(self, cars: list[int]) -> None:
+        """Depth first, so that only a ghost's nearest surface shows."""
+        if cars:
+            self._context.blend_func = moderngl.ZERO, moderngl.ONE
+            self.draw(cars)
+            self._context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+            self.draw(cars)
+
+    def draw_shadows(self) -> None:
+        self._shadows.draw()
+
+    def _cast_shadows(self, positions: Floats, axes: Floats, ground: Ground) -> None:
+        spread = self._footprints @ axes[:, :2]
+        spread[..., 2] = heights_on(ground, spread)
+        self._patches["position"] = positions[:, None] + spread
+        fading = np.clip((SHADOW_REACH - ground.drops) / (SHADOW_REACH - 1), 0, 1) ** 2
+        self._patches["strength"] = (_SHADOW_DARKNESS * fading * self.solid)[:, None]
+        self._shadows.write(self._patches)
+
+
+def heights_on(ground: Ground, offsets: Floats) -> Floats:
+    """For (cars, points, 3) offsets from each car: the ground's height there, from the car."""
+    slopes = ground.normals[:, :2] / np.maximum(ground.normals[:, 2:], 0.3)
+    return -ground.drops[:, None] - (offsets[..., :2] @ slopes[..., None])[..., 0]

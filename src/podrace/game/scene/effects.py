@@ -1,0 +1,123 @@
+"""Skid marks, tyre smoke, sparks, and the smoke of a wrecked engine."""
+
+import moderngl
+import numpy as np
+
+from podrace.game.scene.cars import Cars, Ground, heights_on
+from podrace.game.scene.gpu import Gpu
+from podrace.game.scene.patches import PATCH, Patches
+from podrace.game.scene.solids import Solids
+from podrace.game.scene.view import TIME_WRAP
+from podrace.sim.state import Body
+from podrace.support.records import Floats, Table
+
+_PARTICLE = np.dtype(
+    [
+        ("position", "f4", 3),
+        ("velocity", "f4", 3),
+        ("born", "f4"),
+        ("life", "f4"),
+        ("colour", "f4", 4),
+    ]
+)
+_TICK = 1 / 30  # effects are made at this rate, whatever the frame rate
+_LONGEST_LIFE = 1.1
+_MOST_MARKS, _MOST_PARTICLES = 1024, 512
+_LEAST_SLIP, _SPARKING_SPEED, _SMOKING_DAMAGE = 0.25, 6.0, 0.55
+_SHARE_OF_SLIP = np.array([0.5, 0.5, 1, 1])  # for each wheel
+_SIDES = np.array([[0, 1.05, 0], [0, -1.05, 0], [2.1, 0, 0], [-2.1, 0, 0]])
+_LONGEST_MARK = 12.0
+_TYRE_HALF_WIDTH = 0.19
+_SPARKS_A_TICK = 7
+_TYRE_SMOKE = np.array([0.3, 0.29, 0.28, 0.36])
+_ENGINE_SMOKE = np.array([0.03, 0.03, 0.03, 0.5])
+_SPARK = np.array([2.2, 1.4, 0.5, 0.0])
+
+
+class Effects:
+    def __init__(self, gpu: Gpu, cars: Cars, solids: Solids) -> None:
+        self._context = gpu.context
+        self._cars = cars
+        self._solids = solids
+        self._marks = Patches(gpu, _MOST_MARKS)
+        self._particles = Patches(gpu, _MOST_PARTICLES, "particle", _PARTICLE)
+        self._random = np.random.default_rng(0)
+        self.clear()
+
+    def clear(self) -> None:
+        self._marks.clear()
+        self._particles.clear()
+        self._time = self._last_born = -TIME_WRAP
+        self._sparking = np.zeros(len(self._cars.hubs), bool)
+        self._treads = np.zeros((len(self._cars.hubs), 4, 2, 3))
+        self._skids = np.zeros((len(self._cars.hubs), 4))
+
+    def update(self, bodies: Table[Body], axes: Floats, ground: Ground, time: float) -> None:
+        rubbing = (bodies["scraping"] != 0) & (np.abs(bodies["speed"]) > _SPARKING_SPEED)
+        self._sparking |= rubbing | (bodies["impact"] > _SPARKING_SPEED)
+        if time // _TICK == self._time // _TICK:
+            return
+        self._time = time
+        if time - self._last_born > _LONGEST_LIFE:
+            self._particles.clear()
+        solid = self._cars.solid
+        sliding = solid & (bodies["wheels_down"] > 2) & (bodies["slip"] > _LEAST_SLIP)
+        skids = (bodies["slip"] * (sliding & (ground.drops < 1.5)))[:, None] * _SHARE_OF_SLIP
+        if skids.any() or self._skids.any():
+            self._skid(bodies, axes, ground, skids)
+        for car in np.flatnonzero(self._sparking & solid):
+            self._spark(bodies[car], axes[car])
+        self._sparking[:] = False
+        if (smoking := (bodies["damage"].sum(axis=1) > 6 * _SMOKING_DAMAGE) & solid).any():
+            bonnets = bodies["position"][smoking] + np.array([1.0, 0, 0.6]) @ axes[smoking]
+            self._emit(bonnets, bodies["velocity"][smoking] * 0.8, 0.7, 0.9, _ENGINE_SMOKE)
+
+    def draw_marks(self) -> None:
+        self._marks.draw()
+
+    def draw_particles(self) -> None:
+        self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+        self._particles.draw()
+
+    def _skid(self, bodies: Table[Body], axes: Floats, ground: Ground, skids: Floats) -> None:
+        offsets = self._cars.hubs @ axes
+        offsets[..., 2] = heights_on(ground, offsets)
+        contacts = bodies["position"][:, None] + offsets
+        across = axes[:, None, None, 1] * np.array([[-_TYRE_HALF_WIDTH], [_TYRE_HALF_WIDTH]])
+        treads = contacts[:, :, None] + across
+        near = np.abs(treads - self._treads).max(axis=(2, 3)) < _LONGEST_MARK
+        marking = (skids + self._skids > 0) & near
+        marks = np.zeros((int(marking.sum()), 4), PATCH)
+        marks["position"] = np.concatenate([self._treads[marking], treads[marking]], axis=1)
+        marks["uv"][..., 0] = -1, 1, -1, 1
+        marks["strength"][:, :2] = self._skids[marking, None] * 0.55
+        marks["strength"][:, 2:] = skids[marking, None] * 0.55
+        self._marks.write(marks)
+        self._treads, self._skids = treads, skids
+        car, wheel = np.nonzero(skids * _SHARE_OF_SLIP > self._random.random(skids.shape))
+        rising = contacts[car, wheel] + [0, 0, 0.25]
+        self._emit(rising, bodies["velocity"][car] * 0.65, 0.9, _LONGEST_LIFE, _TYRE_SMOKE)
+
+    def _spark(self, body: Body, axes: Floats) -> None:
+        """From the side that a wall is nearest to, or else from underneath."""
+        feelers = _SIDES @ axes
+        hits = self._solids.cast(np.tile(body.position + axes[2] * 0.3, (4, 1)), feelers * 2)
+        side = int(hits.shares.argmin())
+        offset = feelers[side] if hits.shares[side] < 1 else -0.3 * axes[2]
+        points = np.tile(body.position + offset, (_SPARKS_A_TICK, 1))
+        speed = body.velocity * 0.85 + hits.normals[side] * 1.5 + [0, 0, 2]
+        self._emit(points, speed, 2.2, 0.45, _SPARK)
+
+    def _emit(
+        self, points: Floats, speeds: Floats, scatter: float, life: float, colour: Floats
+    ) -> None:
+        born = np.zeros(len(points), _PARTICLE)
+        # Spread back over the tick, or they would come in clumps.
+        early = self._random.random(len(points)) * _TICK
+        born["position"] = points - speeds * early[:, None]
+        born["velocity"] = speeds + self._random.normal(0, scatter, points.shape)
+        born["born"] = self._time % TIME_WRAP - early
+        born["life"] = life * self._random.uniform(0.6, 1, len(points))
+        born["colour"] = colour
+        self._particles.write(born[:, None])
+        self._last_born = self._time

@@ -1,0 +1,63 @@
+"""Cars' bodies as drawing needs them: between frames, or standing on a grid."""
+
+from typing import cast
+
+import numpy as np
+
+from podrace.sim.state import Body
+from podrace.support.records import Floats, Table
+
+LONGEST_MOVE = 45.0
+"""A car that moves further in a frame has been put somewhere else."""
+
+_IS_FLOAT = np.concatenate(
+    [
+        np.full(Body.dtype[name].itemsize // 8, Body.dtype[name].base.kind == "f")
+        for name in Body.dtype.names or ()
+    ]
+)
+
+
+def standing(slots: Floats) -> Table[Body]:
+    """Cars at rest on a grid: (cars, 3, 3) of position, forward axis and left axis."""
+    position, forward, left = slots.transpose(1, 0, 2)
+    up = np.cross(forward, left)
+    return Body.table(len(slots), position=position, forward=forward, left=left, up=up)
+
+
+def between(before: Table[Body], after: Table[Body], share: float) -> Table[Body]:
+    """The bodies a share of the way from one frame to the next. Whole numbers are the next's."""
+    mixed = after.copy()
+    start, end = _numbers(before)[:, _IS_FLOAT], _numbers(after)[:, _IS_FLOAT]
+    # A rescued car jumps; it does not fly there through the scenery.
+    moves = np.square(after["position"] - before["position"]).sum(axis=1)
+    jumped = (after["rescues"] != before["rescues"]) | (after["rescued"] != 0)
+    left = np.where(jumped | (moves > LONGEST_MOVE**2), 0, 1 - share)
+    _numbers(mixed)[:, _IS_FLOAT] = end + (start - end) * left[:, None]
+    return mixed
+
+
+def axes_of(bodies: Table[Body]) -> Floats:
+    """(cars, 3, 3): each car's forward, left and up, made square and of unit length."""
+    axes = np.empty((len(bodies), 3, 3))
+    axes[:, 0] = unit_rows(bodies["forward"])
+    axes[:, 1] = unit_rows(_cross_rows(bodies["up"], axes[:, 0]))
+    axes[:, 2] = _cross_rows(axes[:, 0], axes[:, 1])
+    return axes
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return cast(Floats, vectors / np.maximum(lengths, 1e-12)[..., None])
+
+
+_LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3))
+
+
+def _cross_rows(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, at a fraction of its cost for a few rows."""
+    return cast(Floats, np.einsum("ci,cj,ijk->ck", a, b, _LEVI_CIVITA))
+
+
+def _numbers(bodies: Table[Body]) -> Floats:
+    return np.ascontiguousarray(bodies).view(np.float64).reshape(len(bodies), len(_IS_FLOAT))

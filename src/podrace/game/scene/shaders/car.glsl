@@ -1,0 +1,73 @@
+// A car: its body, and four wheels that roll, steer and ride their springs.
+
+uniform vec4 pose[7];
+#define AXES mat3(pose[0].xyz, pose[1].xyz, pose[2].xyz)
+#define STEER pose[0].w
+#define ROLL pose[1].w
+#define DAYLIGHT pose[2].w
+#define PLACE pose[3].xyz
+#define OPACITY pose[3].w
+#define LIFT pose[4]
+
+PASS vec2 texel;
+PASS vec3 offset;
+PASS vec3 facing;
+PASS vec4 shade;
+flat PASS vec3 page;  // the layer, the gloss, and how worn the part is
+flat PASS vec4 bounds;
+PASS vec3 local;
+
+#ifdef VERTEX
+in vec3 position; in vec3 normal; in vec2 uv; in float layer; in vec4 area; in vec4 tint;
+in vec3 hub;
+in float part;  // 0-5 the body, 6-9 the wheels
+
+void main() {
+    int index = int(part);
+    mat3 turned = mat3(1.0);
+    vec3 centre = hub;
+    float wear = 0.0;
+    if (index >= 6) {
+        float steer = index < 8 ? STEER : 0.0;
+        turned = mat3(cos(steer), sin(steer), 0.0, -sin(steer), cos(steer), 0.0, 0.0, 0.0, 1.0)
+            * mat3(cos(ROLL), 0.0, -sin(ROLL), 0.0, 1.0, 0.0, sin(ROLL), 0.0, cos(ROLL));
+        centre.z += LIFT[index - 6];
+    } else {
+        wear = pose[5 + index / 4][index % 4];
+    }
+    local = centre + turned * position;
+    offset = PLACE - eye + AXES * local;
+    gl_Position = projection * vec4(offset, 1.0);
+    facing = AXES * turned * normal;
+    texel = uv;
+    shade = tint;
+    page = vec3(layer, index >= 6 ? 0.15 : 1.0, wear);
+    bounds = area;
+}
+#else
+uniform sampler2D grain;
+
+void main() {
+    vec4 paint = page_colour(texel, page.x, bounds, 2);
+    float scuff = texture(grain, local.xy * vec2(0.12, 0.3) + local.z * 0.37).r;
+    if (shade.a > 0.5) {
+        if (paint.a < 0.42) discard;
+        paint.rgb /= paint.a;
+    }
+    float soot = smoothstep(0.0, 0.22, scuff + page.z * 0.45 - 0.82) * min(page.z * 8.0, 0.8);
+    vec3 base = mix(paint.rgb * shade.rgb, vec3(0.09, 0.08, 0.075), soot);
+    float gloss = page.y * (1.0 - soot);
+
+    vec3 n = normalize(facing), sight = normalize(offset), mirrored = reflect(sight, n);
+    float sunlit = max(dot(n, towards_sun), 0.0);
+    float underside = clamp(0.8 + local.z * 0.7, 0.55, 1.0);
+    vec3 light = (0.56 + 0.18 * n.z + 0.14 * fog_colour) * underside + 0.42 * sunlit * sun_colour;
+    float grazing = 1.0 - abs(dot(sight, n));
+    float shine = 0.05 + 0.35 * grazing * grazing * grazing * grazing;
+    vec3 around = (sky_towards(mirrored) + 0.2) * smoothstep(-0.15, 0.1, mirrored.z);
+    float glint = pow(max(dot(mirrored, towards_sun), 0.0), 40.0) * 0.5;
+    vec3 colour = (mix(base * light, around, shine * gloss) + sun_colour * glint * gloss) * DAYLIGHT;
+    if (OPACITY < 1.0) colour = mix(colour, vec3(0.55, 0.85, 1.0), 0.35 + 0.5 * grazing);
+    result = vec4(mix(colour, fog_colour, fog_at(offset)), OPACITY * presence_at(offset));
+}
+#endif

@@ -1,0 +1,54 @@
+"""The track's faces and props, ready to draw."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.files.scenery import Mesh, Prop, Scenery
+from podrace.game.scene.animation import AnimatedFaces
+from podrace.game.scene.chunks import Chunks
+from podrace.game.scene.gpu import PAGES_UNIT, Gpu
+from podrace.game.scene.pages import Layers
+from podrace.game.scene.triangles import joined, on_layers, visible_sides
+from podrace.game.scene.view import Light, View
+
+
+class TrackModel:
+    def __init__(self, gpu: Gpu, scenery: Scenery, light: Light) -> None:
+        layers = Layers()
+        track_layers = layers.add(scenery.pages)
+        sectors = on_layers(joined([sector.mesh for sector in scenery.sectors]), track_layers)
+        models = [on_layers(model.mesh, layers.add(model.pages)) for model in scenery.prop_models]
+        self.mesh = joined([sectors, *(_placed(models[p.model], p) for p in scenery.props)])
+        self._pages = layers.upload(gpu)
+        sides = visible_sides(self.mesh)
+        if scenery.atmosphere.light_direction is None:
+            _shade(sides.vertices, light)
+        opaque, cut_out = gpu.program("track"), gpu.program("track", "CUT_OUT")
+        self._animated = AnimatedFaces(gpu, cut_out, scenery, sides, track_layers)
+        still = ~self._animated.chosen
+        has_holes = sides.vertices["tint"][:, 0, 3] > 0
+        # A shader that can discard is slower, so only faces with holes get it.
+        self._groups = [
+            Chunks(gpu, opaque, sides.vertices[still & ~has_holes]),
+            Chunks(gpu, cut_out, sides.vertices[still & has_holes]),
+        ]
+
+    def draw(self, view: View, time: float) -> None:
+        self._pages.use(PAGES_UNIT)
+        for group in self._groups:
+            group.draw(view)
+        self._animated.draw(time)
+
+
+def _shade(vertices: NDArray[Any], light: Light) -> None:
+    """A track with no light of its own gets a little of our sun, so that its walls have shape."""
+    sunlit = np.clip(0.86 + 0.24 * (vertices["normal"] @ light.towards_sun), 0, 1)
+    vertices["tint"][..., :3] = vertices["tint"][..., :3] * sunlit[..., None]
+
+
+def _placed(mesh: Mesh, prop: Prop) -> Mesh:
+    vertices = np.asarray(mesh.vertices @ prop.rotation + prop.position)
+    return replace(mesh, vertices=vertices, normals=mesh.normals @ prop.rotation)
