@@ -3,17 +3,13 @@
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import follow_player
 from podrace.rules.gates import next_crossing, run_crossing
-from podrace.rules.order import scan_cars_ahead
+from podrace.rules.order import LEG_MARGIN, scan_cars_ahead
 from podrace.rules.road import is_astray
 from podrace.rules.state import CarState, Move, Standings
 from podrace.rules.tracker import step_tracker
-from podrace.support.fixed import ONE
 from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Ints, Table
 from podrace.track.course import NONE, Course, Paths
-
-# How far past a checkpoint that it has not crossed a player is told so.
-MISSED_CHECKPOINT_DISTANCE = 50 * ONE
 
 
 @entry_kernel
@@ -51,6 +47,6 @@ def run_frame(course: Course, standings: Standings, moves: Table[Move], length: 
 
 @inline_kernel
 def _notice_missed_checkpoint(paths: Paths, car: CarState, position: Vector) -> None:
-    is_beyond = car.value < paths.legs[car.checkpoint].lowest - MISSED_CHECKPOINT_DISTANCE
+    is_beyond = car.value < paths.legs[car.checkpoint].lowest - LEG_MARGIN
     if is_beyond and car.lap > 0 and not is_astray(paths.points[car.path_point], position):
         car.missed_checkpoint = 1

@@ -1,39 +1,42 @@
 """The order of the cars: at gates (G6) and between them (O1 to O5)."""
 
 from podrace.rules.state import CarState, Standings
+from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Table
 from podrace.track.course import Leg
+
+# How far past a checkpoint, or short of one, a tracker can be without having skipped it.
+LEG_MARGIN = 50 * ONE
 
 
 @inline_kernel
 def scan_cars_ahead(legs: Table[Leg], standings: Standings, index: int) -> None:
     """After a step of this car's tracker (first edition 0x4afd3c)."""
     car = standings.cars[index]
-    value = ranking_value(legs, car)
     nearest = car.place - 2
     # ODDITY (O3): a car that is not passed does not end the scan.
     for slot in range(nearest, -1, -1):
         other = standings.cars[standings.order[slot]]
         # ODDITY (O4): later comparisons test the lap twice, and the checkpoint never.
-        second_test = (
-            other.checkpoint == car.checkpoint if slot == nearest else other.lap == car.lap
-        )
-        if other.lap == car.lap and second_test and value < ranking_value(legs, other):
+        is_level = other.checkpoint == car.checkpoint if slot == nearest else other.lap == car.lap
+        passes = other.lap == car.lap and is_level and car.value < other.value
+        # Ours: O4 would otherwise reward a fall that skips a checkpoint.
+        if other.checkpoint != car.checkpoint and (
+            _has_fallen(legs, car) or _has_fallen(legs, other)
+        ):
+            passes = other.lap == car.lap and car.checkpoint > other.checkpoint
+        if passes:
             _swap(standings, slot, car.place - 1)
 
 
 @inline_kernel
-def ranking_value(legs: Table[Leg], car: CarState) -> int:
-    """The value that O2 compares.
-
-    A player's is held within the leg that its checkpoints allow. Otherwise O4 would reward a
-    fall that skips a checkpoint.
-    """
-    if not car.is_player or car.lap == 0:
-        return car.value
+def _has_fallen(legs: Table[Leg], car: CarState) -> bool:
+    """Whether this is a player whose tracker is in another leg than its checkpoints say."""
+    if not car.is_player:
+        return False
     leg = legs[car.checkpoint]
-    return max(min(car.value, leg.highest), leg.lowest)
+    return car.value < leg.lowest - LEG_MARGIN or car.value > leg.highest + LEG_MARGIN
 
 
 @kernel

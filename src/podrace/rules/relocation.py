@@ -14,7 +14,8 @@ LAP_LINE_GUARD = 100 * ONE
 # A wall or a storey between car and point counts for far more than distance on the same road.
 SIDE_WEIGHT = 1
 ALONG_WEIGHT = 4
-HEIGHT_WEIGHT = 16
+ABOVE_WEIGHT = 8  # a car can fly over its road, but is never under it
+BELOW_WEIGHT = 32
 OUTSIDE_WEIGHT = 32
 
 
@@ -41,5 +42,5 @@ def _misfit(point: PathPoint, position: Vector) -> int:
     along = ALONG_WEIGHT * (along >> COARSE_BITS)
     side = SIDE_WEIGHT * (side >> COARSE_BITS)
     outside = OUTSIDE_WEIGHT * (outside >> COARSE_BITS)
-    height = HEIGHT_WEIGHT * (height >> COARSE_BITS)
+    height = (BELOW_WEIGHT if height < 0 else ABOVE_WEIGHT) * (abs(height) >> COARSE_BITS)
     return along * along + side * side + outside * outside + height * height

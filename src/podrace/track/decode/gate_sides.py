@@ -71,7 +71,7 @@ def _way_through(line: GateSides, graph: Graph, grid: Floats) -> Floats:
     centre = line.corners.mean(axis=0)
     gaps = 2 * line.distances(graph.positions) + lengths(graph.positions - centre)
     point = graph.points[gaps.argmin()]
-    return np.array([point.heading_x, point.heading_y, 0]) / ONE
+    return np.array([point.heading_x / ONE, point.heading_y / ONE, 0])
 
 
 def _unit_normal(gate: StoredGate) -> Floats:

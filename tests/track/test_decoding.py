@@ -1,0 +1,218 @@
+import copy
+from functools import cache
+
+import numpy as np
+import pytest
+
+from podrace.files.read_track import read_track
+from podrace.files.track_file import END_OF_CHAIN, EventType, StoredEvent, StoredLink, StoredNode
+from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
+from podrace.track.choices import Difficulty
+from podrace.track.course import (
+    CHECKPOINT,
+    CHECKPOINT_BACKWARDS,
+    DISABLED_LANE,
+    LAP_LINE,
+    LAP_LINE_BACKWARDS,
+    NEW_SECTION,
+)
+
+from helpers import sketch as sketches
+from helpers.roads import xyz
+from helpers.shared import FOLDBACK, GAME_TRACKS, RACEABLE_ODDITIES, SMALL, SPA, SUZUKA, shared
+from helpers.sketch import decoded, sketch, straight
+
+
+@cache
+def stored(name):
+    return read_track(shared(name))
+
+
+def one_course(name):
+    """A copy of a shared track, with only its first course, to rewrite."""
+    file = copy.copy(stored(name))
+    direction = copy.copy(file.directions[0])
+    direction.paths = [None, copy.deepcopy(direction.paths[1]), None]
+    direction.gates = copy.deepcopy(direction.gates)
+    file.directions = [direction]
+    return file, direction.paths[1]
+
+
+@cache
+def original(name):
+    return decoded(one_course(name)[0]).course()
+
+
+def chains(course, gate):
+    quad, events = course.gates.quads[gate], course.gates.events.tolist()
+    runs = (quad.along_first, quad.along_count), (quad.against_first, quad.against_count)
+    return [events[first : first + count] for first, count in runs]
+
+
+@pytest.mark.parametrize("name", GAME_TRACKS + RACEABLE_ODDITIES)
+def test_shared_tracks_decode_to_consistent_graphs(name):
+    track = decoded(stored(name))
+    for course in (track.course(way, level) for way in (False, True) for level in Difficulty):
+        paths, lanes = course.paths, course.lanes
+        assert course.gates.checkpoints == 3
+        assert not (lanes.lanes["constraint"][paths.links["lane"]] & DISABLED_LANE).any()
+        started = course.gates.events[course.gates.events["action"] == NEW_SECTION]["number"]
+        assert sorted(started) == list(range(len(lanes.sections)))
+        for link in paths.links:
+            points = paths.points[link.first_point : link.first_point + link.point_count]
+            ends = xyz(paths.nodes[[link.start_node, link.end_node]])
+            assert (np.diff(points["value"]) < 0).all()
+            assert np.linalg.norm(xyz(points)[[0, -1]] - ends, axis=1).max() < 15
+
+
+def test_values_measure_the_distance_to_the_line():
+    paths = original(SUZUKA).paths
+    to_go = np.cumsum(np.linalg.norm(np.diff(xyz(paths.points), axis=0), axis=1)[::-1])[::-1]
+    assert paths.points["value"][:-1] / ONE == pytest.approx(to_go + 6, rel=0.03)
+    assert paths.lap_length / ONE == pytest.approx(to_go[0] + 12, rel=0.03)
+
+
+NAMINGS = {
+    "running from 0": lambda running, section, lane: running,
+    "running from 1": lambda running, section, lane: running + 1,
+    "in the section from 0": lambda running, section, lane: lane,
+    "in the section from 1": lambda running, section, lane: lane + 1,
+    "section high": lambda running, section, lane: section << 16 | lane,
+    "section high, from 1": lambda running, section, lane: section + 1 << 16 | lane + 1,
+    "lane high": lambda running, section, lane: lane << 16 | section,
+    "bytes": lambda running, section, lane: section << 8 | lane + 1,
+}
+
+
+@pytest.mark.parametrize("measured", ["alike", 0, 1, "in the section from 0"])
+@pytest.mark.parametrize("naming", NAMINGS)
+@pytest.mark.parametrize(("name", "base"), [(FOLDBACK, 1), (SMALL, 0)])
+def test_every_way_of_naming_lanes_gives_the_same_course(name, base, naming, measured):
+    file, paths = one_course(name)
+    places = [(s, n) for s, section in enumerate(paths.sections) for n in range(len(section))]
+
+    def renamed(number, way):
+        return NAMINGS[way](number - base, *places[number - base])
+
+    for link in paths.links:
+        if measured in (0, 1):
+            link.measured_lane = link.lanes.index(link.measured_lane) + measured
+        else:
+            way = naming if measured == "alike" else measured
+            link.measured_lane = renamed(link.measured_lane, way)
+        link.lanes = [renamed(number, naming) for number in link.lanes]
+    course = decoded(file).course()
+    assert course.paths.points.tobytes() == original(name).paths.points.tobytes()
+    assert course.lanes.lanes.tobytes() == original(name).lanes.lanes.tobytes()
+
+
+@pytest.mark.parametrize("cut", [1, 2, 20, 46])
+def test_a_link_may_cover_part_of_a_lane(cut):
+    file, paths = one_course(SPA)
+    link, before = paths.links[2], original(SPA).paths
+    middle = xyz(before.points)[before.links[2].first_point + cut - 1 :][:2].mean(axis=0)
+    paths.nodes.append(StoredNode(middle, 0, [len(paths.links) + 1], [3]))
+    paths.nodes[link.end_node - 1].in_links = [len(paths.links) + 1]
+    rest = link.values[cut:]
+    paths.links.append(
+        StoredLink(len(paths.nodes), link.end_node, link.lanes, link.measured_lane, rest)
+    )
+    link.end_node, link.values = len(paths.nodes), link.values[:cut]
+    course = decoded(file).course()
+    fields = ["value", "x", "y", "z"]
+    assert sorted(course.paths.points[fields].tolist()) == sorted(before.points[fields].tolist())
+    assert course.paths.points[course.lanes.lanes[24].entry].value == link.values[0] * ONE
+
+
+def test_chains_are_exchanged_if_the_lanes_cross_the_line_backwards():
+    file, _ = one_course(SMALL)
+    for gate in file.directions[0].gates:
+        gate.normal = -gate.normal
+    track = decoded(file)
+    assert chains(track.course(), 0) == chains(original(SMALL), 0)[::-1]
+    assert track.course().gates.checkpoints == 3
+    assert track.readings["positive crossing"] == ["against the normal"]
+
+
+def test_gates_are_numbered_by_the_paths_not_by_their_order_in_the_file():
+    file, _ = one_course(FOLDBACK)
+    file.directions[0].gates.reverse()
+    course = decoded(file).course()
+    assert [chains(course, 11 - n) for n in range(12)] == [
+        chains(original(FOLDBACK), n) for n in range(12)
+    ]
+
+
+def test_gates_on_parallel_branches_are_one_checkpoint():
+    side_road = straight(100, 300, y=50)._replace(start=(100, 0), end=(300, 0))
+    ways = straight(0, 100), straight(100, 300), side_road, straight(300, 500)
+    file = sketch(*ways, gates=dict.fromkeys([400, 200, 220, 50], sketches.CHECKPOINT))
+    file.directions[0].gates[3].corners[:, 1] += 50
+    course = decoded(file).course()
+    assert [chains(course, gate)[0][0][1] for gate in range(1, 5)] == [3, 2, 2, 1]
+    assert course.paths.legs["lowest"][:3].tolist() == [955 * ONE, 805 * ONE, 605 * ONE]
+
+
+def test_event_names_become_actions():
+    course = sketches.course_of(straight(0, 200), gates={100: sketches.CHECKPOINT})
+    assert chains(course, 0) == [[(LAP_LINE, 0), (NEW_SECTION, 0)], [(LAP_LINE_BACKWARDS, 0)]]
+    assert chains(course, 1) == [[(CHECKPOINT, 1)], [(CHECKPOINT_BACKWARDS, 1)]]
+
+
+def test_macros_are_expanded_cycles_end_and_other_events_are_skipped():
+    file = sketch(straight(0, 200))
+    file.event_types += [EventType("MACRO", (b"\1\0\0\0",)), EventType("? Joueur")]
+    file.macros = [END_OF_CHAIN, 0]
+    file.macro_events = [StoredEvent(4, 0, 1), StoredEvent(5, 0, 0)]
+    events = file.directions[0].events
+    events[:2] = StoredEvent(6, 0, 1), StoredEvent(5, 0, len(events))
+    events += [StoredEvent(0, 0, len(events) + 1), StoredEvent(0, 0, 0)]
+    track = decoded(file)
+    assert chains(track.course(), 0)[0] == [(NEW_SECTION, 0), (LAP_LINE, 0)]
+    assert track.skipped_events == ["? Joueur"]
+
+
+def test_the_road_is_measured_to_its_walls():
+    points = original(FOLDBACK).paths.points[:40]
+    assert (points["left"] + points["right"]) / ONE == pytest.approx(40, abs=0.1)
+    assert (points["y"] + points["left"]) / ONE == pytest.approx(-2, abs=0.1)
+
+
+def set_link(**changes):
+    return lambda direction: vars(direction.paths[1].links[3]).update(changes)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (set_link(measured_lane=999), "on normal, link 3: under no reading"),
+        (set_link(values=np.arange(500.0)), "on normal, link 3: under no reading"),
+        (set_link(values=np.zeros(0)), "link 3 has no values"),
+        (set_link(end_node=0), "link 3 ends at a node that does not exist"),
+        (set_link(end_node=2), "link 3: its ends and the nodes' lists disagree"),
+        (lambda d: setattr(d.gates[2], "positive_chain", 999), "gate 2: its chain names event 999"),
+        (lambda d: setattr(d, "gates", d.gates[1:]), "no gate is a lap line"),
+        (lambda d: setattr(d, "grid", d.grid[:0]), "no starting grid"),
+        (lambda d: setattr(d.paths[1], "positions", np.zeros((9, 3))), "lane 0 takes 28 points"),
+    ],
+)
+def test_a_direction_that_makes_no_sense_is_refused_with_the_place_named(damage, cause):
+    file, _ = one_course(SMALL)
+    damage(file.directions[0])
+    with pytest.raises(InputError, match=rf"sketch\.BL4: .*forward direction: .*{cause}"):
+        decoded(file).course()
+
+
+def test_an_oem_track_has_surfaces_but_cannot_be_raced():
+    track = decoded(stored("oddities/OEM.BL4"))
+    assert len(track.surfaces.road.corners) > 0
+    with pytest.raises(InputError, match="OEM track does not name its events"):
+        track.course()
+
+
+def test_without_race_paths_the_file_lists_the_checkpoints():
+    course = decoded(stored("oddities/NOPATHS.BL4")).course(reverse=True)
+    events = course.gates.events
+    assert len(course.paths.points) == 0
+    assert sorted(events[events["action"] == CHECKPOINT]["number"]) == [1, 2, 3]
