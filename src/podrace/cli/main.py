@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from podrace.cli.export import export
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
@@ -22,6 +23,9 @@ app = typer.Typer(
 @app.callback()
 def podrace() -> None:
     """An open engine for the 1997 racer POD."""
+
+
+app.command()(export)
 
 
 class _Notices(logging.Handler):

@@ -8,11 +8,21 @@ from typer import Argument, Option
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
+GAME_HELP = "The folder of an installed POD. It is remembered, until you give --game none."
+
+
+def _remembered(folder: Path | None) -> Path | None:
+    if folder is None:
+        return None
+    from podrace.files.installed import choose_game
+
+    return choose_game(folder)
+
 
 TrackArgument = Annotated[str | None, Argument(help=TRACK_HELP, show_default=False)]
 TrackOption = Annotated[str | None, Option("--track", metavar="TRACK", help=TRACK_HELP)]
 GameOption = Annotated[
-    Path | None, Option("--game", metavar="DIR", help="The folder of an installed POD.")
+    Path | None, Option("--game", metavar="DIR", help=GAME_HELP, callback=_remembered)
 ]
 LapsOption = Annotated[
     int | None, Option("--laps", min=1, max=MOST_LAPS, help="Default: the track's, else 3.")

@@ -29,6 +29,7 @@ class CarLook:
     body: list[list[Mesh]]  # [damage state][body part]
     wheels: list[Mesh]  # each about its own hub
     pages: list[Page]
+    has_blank_palette: bool = False  # so the pages are in shades of grey
 
 
 @dataclass

@@ -15,7 +15,7 @@ from podrace.files.game_folders import (
     matching,
     top_folder,
 )
-from podrace.files.game_setting import saved_folder
+from podrace.files.game_setting import save_folder, saved_folder
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
 from podrace.files.listing import (
     CAR_LIST,
@@ -96,6 +96,16 @@ def find_game(folder: GameChoice = None) -> Game | None:
     if saved and game is None:
         log.warning("The game is no longer in %s. Give --game DIR, or --game none.", saved)
     return game
+
+
+def choose_game(folder: Path) -> Path | None:
+    """Remembers the game at this folder, and returns where it is. `none` forgets the game."""
+    if str(folder).lower() == "none":
+        save_folder(None)
+        return None
+    game = require_game(folder)
+    save_folder(game.folder)
+    return game.folder
 
 
 def require_game(folder: Path) -> Game:

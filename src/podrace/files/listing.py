@@ -32,7 +32,7 @@ class GameFile(NamedTuple):
     id: int | None = None
 
     def is_called(self, name: str) -> bool:
-        known = (self.name, self.path.stem, self.path.name)
+        known = (self.name, self.path.stem)
         return name.casefold() in [own.casefold() for own in known]
 
 

@@ -95,7 +95,8 @@ def _legal_settings(stored: pod.Car, flaws: list[str]) -> CarSettings:
 
 def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) -> CarLook:
     chapter = models.texture_chapter
-    if chapter.palette and not any(chapter.palette):
+    is_blank = bool(chapter.palette) and not any(chapter.palette)
+    if is_blank:
         chapter.palette = np.arange(256, dtype=np.uint8).repeat(3).tobytes()
     pages = read_pages(chapter)
 
@@ -110,7 +111,7 @@ def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) ->
         [part(f"chassis_{name}{state}", middle) for name in _BODY_PARTS]
         for state in range(DAMAGE_STATES)
     ]
-    return CarLook(body, [part(name, None) for name in _WHEELS], pages)
+    return CarLook(body, [part(name, None) for name in _WHEELS], pages, is_blank)
 
 
 def _centre(mesh: Mesh) -> Floats:

@@ -73,7 +73,7 @@ def _vertex_normals(mesh: Mesh) -> Floats:
 
 def _resized(page: Page, size: int) -> Page:
     rows, columns = (np.arange(size) * side // size for side in page.shape[:2])
-    return page.take(rows, axis=0).take(columns, axis=1)
+    return np.asarray(page[rows][:, columns])
 
 
 def _to_rgb565(page: Page) -> bytes:
@@ -86,7 +86,7 @@ def _to_rgb565(page: Page) -> bytes:
 def _to_palette(page: Page) -> bytes:
     levels = (page * (_PALETTE_LEVELS - 1) + 127) // 255
     entries = np.ravel_multi_index(tuple(np.moveaxis(levels, 2, 0)), tuple(_PALETTE_LEVELS))
-    return np.where(page.any(axis=2), np.maximum(entries, 1), 0).astype(np.uint8).tobytes()
+    return bytes(np.where(page.any(axis=2), np.maximum(entries, 1), 0).astype(np.uint8).tobytes())
 
 
 def _palette() -> bytes:

@@ -1,22 +1,22 @@
 """Opens tracks and cars by file or by name. What has been opened once comes from the cache."""
 
-import difflib
 import logging
-import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.car_file import Car
+from podrace.files.game_folders import files_in
 from podrace.files.installed import Game, GameChoice, find_game, game_around
-from podrace.files.kinds import TRACK_SUFFIXES, file_content
-from podrace.files.track_file import Driver
+from podrace.files.kinds import CAR_SUFFIXES, TRACK_SUFFIXES, file_content
+from podrace.files.listing import best_layouts
+from podrace.files.track_file import Driver, TrackFile
 from podrace.support.errors import InputError
-from podrace.track.choices import MOST_LAPS
+from podrace.track.locate import LocatedTrack, locate_track
+from podrace.track.locate import track_names as track_names
 from podrace.track.model import Track
-
-DESCRIPTION_SUFFIXES = (".toml", ".csv")
 
 _DECODER = "podrace.track.decode.track"
 _READ_TRACKS = Shelf("tracks", ("podrace.files.read_track", _DECODER), keep=64)
@@ -29,32 +29,30 @@ log = logging.getLogger(__name__)
 
 def load_track(track: str | Path | None = None, game: GameChoice = None) -> Track:
     """A track file, a description, a built-in track or one of the game's; by default, built in."""
-    if track is not None and os.path.isfile(track):  # noqa: PTH113 (which would raise)
-        return _file_track(Path(track))
-    builtins = _builtin_names()
-    name = builtins[0] if track is None else str(track)
-    for builtin in builtins:
-        if builtin.casefold() == name.casefold():
-            return _builtin_track(builtin)
-    found = find_game(game)
-    for entry in found.tracks if found else []:
-        if entry.is_called(name):
-            return _file_track(entry.path, found)
-    if Path(name).suffix or Path(name).name != name or os.path.exists(name):  # noqa: PTH110
-        return _file_track(Path(name))
-    raise InputError(name, _no_such_track(name, found))
+    found = locate_track(track, game)
+    content = file_content(found.path)
+    digest = content_digest(content)
+    shelf = _BUILT_TRACKS if found.is_description else _READ_TRACKS
+    key = f"{found.path.suffix.lower()!a} {digest}"
+    decoded = cached(shelf, key, lambda: decode_located(found, read_located(found, content)))
+    return replace(decoded, name=found.name, source=found.source, laps=found.laps, digest=digest)
 
 
-def track_names(game: GameChoice = None) -> list[str]:
-    """A name that `load_track` takes for each track: the built-in ones, then the game's."""
-    names = {name.casefold(): name for name in _builtin_names()}
-    found, seen = find_game(game), set()
-    for entry in found.tracks if found else []:
-        if entry.path not in seen:
-            seen.add(entry.path)
-            name = entry.path.name if entry.name.casefold() in names else entry.name
-            names[name.casefold()] = name
-    return list(names.values())
+def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile:
+    """The track as it is stored, or as it would be once built. Nothing is cached."""
+    if found.is_description:
+        from podrace.track.build.source import build_file
+
+        return build_file(found.path)
+    from podrace.files.read_track import parse_track
+
+    return parse_track(content or file_content(found.path), found.path)
+
+
+def decode_located(found: LocatedTrack, file: TrackFile) -> Track:
+    from podrace.track.decode.track import decode_track
+
+    return replace(decode_track(file, found.name, found.source), laps=found.laps)
 
 
 def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
@@ -65,18 +63,22 @@ def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
     if game is None and track is not None and Path(track.source).suffix.lower() in TRACK_SUFFIXES:
         game = game_around(Path(track.source))
     found = find_game(game)
-    return (_game_cars(found) if found else []) or cached(_BUILT_CARS, "", _build_cars)
+    return (_game_cars(found) if found else []) or _builtin_cars()
+
+
+def find_car(name: str, game: GameChoice = None) -> Car | None:
+    """The game's car of this name, or else the built-in one."""
+    return _by_name([*load_cars(game), *_builtin_cars()]).get(name.casefold())
 
 
 def load_car(path: Path) -> Car:
-    content = file_content(path)
-
-    def read() -> Car:
-        from podrace.files.read_car import parse_car
-
-        return parse_car(content, path)
-
-    return cached(_READ_CARS, f"{path.name!a} {content_digest(content)}", read)
+    """The car in this file, painted as its twin in a better layout if its own palette is blank."""
+    car = _file_car(path)
+    if car.look.has_blank_palette:
+        twins = best_layouts(files_in([path.parent], CAR_SUFFIXES), CAR_SUFFIXES)
+        with suppress(InputError):
+            return replace(car, look=_file_car(twins.get(path.stem.casefold(), path)).look)
+    return car
 
 
 def cars_of(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[Car]:
@@ -87,77 +89,30 @@ def cars_of(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[Car]:
         first + (place if car.list_position is None else car.list_position): car
         for place, car in enumerate(cars)
     }
-    by_name = {n.casefold(): car for car in reversed(cars) for n in (car.name, car.file_name) if n}
+    by_name = _by_name(cars)
     return [
         by_position.get(position) or by_name.get(driver.car.strip().casefold(), cars[n % len(cars)])
         for n, (driver, position) in enumerate(zip(drivers, positions, strict=True))
     ]
 
 
+def _by_name(cars: Sequence[Car]) -> dict[str, Car]:
+    return {n.casefold(): car for car in reversed(cars) for n in (car.name, car.file_name) if n}
+
+
 def _whole_number(text: str) -> int:
     return int(text) if text.strip().isdecimal() else -1
 
 
-def _file_track(path: Path, game: Game | None = None) -> Track:
+def _file_car(path: Path) -> Car:
     content = file_content(path)
-    if path.suffix.lower() in DESCRIPTION_SUFFIXES:
-        return _described_track(path, content, path.stem, str(path))
-    digest = content_digest(content)
 
-    def read() -> Track:
-        from podrace.files.read_track import parse_track
-        from podrace.track.decode.track import decode_track
+    def read() -> Car:
+        from podrace.files.read_car import parse_car
 
-        return decode_track(parse_track(content, path), path.stem, str(path))
+        return parse_car(content, path)
 
-    track = cached(_READ_TRACKS, f"{path.suffix.lower()!a} {digest}", read)
-    return as_listed(replace(track, name=path.stem, source=str(path), digest=digest), game)
-
-
-def as_listed(track: Track, game: Game | None = None) -> Track:
-    """The track with the name and laps that its game's list gives it."""
-    path = Path(track.source)
-    game = game or game_around(path)
-    for entry in game.tracks if game else []:
-        if entry.path.stem.casefold() == path.stem.casefold():
-            laps = entry.laps if 1 <= entry.laps <= MOST_LAPS else track.laps
-            return replace(track, name=entry.name, laps=laps)
-    return track
-
-
-def _builtin_names() -> list[str]:
-    from podrace.track.builtin.tracks import BUILTIN_TRACKS
-
-    return list(BUILTIN_TRACKS)
-
-
-def _builtin_track(name: str) -> Track:
-    from podrace.track.builtin.tracks import builtin_source
-
-    path = builtin_source(name)
-    return _described_track(path, file_content(path), name, name)
-
-
-def _described_track(path: Path, content: bytes, name: str, source: str) -> Track:
-    def build() -> Track:
-        from podrace.track.build.source import build_file
-        from podrace.track.decode.track import decode_track
-
-        return decode_track(build_file(path), name, source)
-
-    digest = content_digest(content)
-    track = cached(_BUILT_TRACKS, f"{path.name!a} {digest}", build)
-    return replace(track, name=name, source=source, digest=digest)
-
-
-def _no_such_track(name: str, game: Game | None) -> str:
-    names = {known.casefold(): known for known in track_names(game)}
-    close = [names[n] for n in difflib.get_close_matches(name.casefold(), names)]
-    if close:
-        return f"there is no such file or track; did you mean {' or '.join(close)}?"
-    others = "`podrace check` lists the game's" if game else "--game adds an installed game's"
-    builtins = ", ".join(_builtin_names())
-    return f"there is no such file or track. Built in are {builtins}; {others}"
+    return cached(_READ_CARS, f"{path.name!a} {content_digest(content)}", read)
 
 
 def _game_cars(game: Game) -> list[Car]:
@@ -173,7 +128,10 @@ def _game_cars(game: Game) -> list[Car]:
     return cars
 
 
-def _build_cars() -> list[Car]:
-    from podrace.track.builtin.cars import builtin_cars
+def _builtin_cars() -> list[Car]:
+    def build() -> list[Car]:
+        from podrace.track.builtin.cars import builtin_cars
 
-    return builtin_cars()
+        return builtin_cars()
+
+    return cached(_BUILT_CARS, "", build)

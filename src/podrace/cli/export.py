@@ -1,0 +1,24 @@
+"""`podrace export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from podrace.cli.options import DifficultyOption, GameOption, ReverseOption
+from podrace.track.choices import Difficulty
+
+
+def export(
+    file: Annotated[str, Argument(help="A track or a car: a file, or a name.", show_default=False)],
+    output: Annotated[Path, Option("-o", "--output", metavar="OUT.glb", help="The file to write.")],
+    reverse: ReverseOption = False,
+    difficulty: DifficultyOption = Difficulty.NORMAL,
+    game: GameOption = None,
+) -> None:
+    """Write a track or a car as glTF, for Blender and the like."""
+    from podrace.support.text import printable
+    from podrace.track.export.source import export_glb
+
+    export_glb(file, output, game, reverse, difficulty)
+    print(f"Wrote {printable(str(output))}")

@@ -1,0 +1,1 @@
+"""Writes tracks and cars as binary glTF."""

@@ -1,0 +1,43 @@
+"""Exports whichever track or car a name or a path means."""
+
+import os
+from pathlib import Path
+
+from podrace.files.installed import GameChoice, refuse_output_in_game
+from podrace.files.kinds import CAR_SUFFIXES
+from podrace.support.atomic import write_atomically
+from podrace.support.errors import InputError
+from podrace.track.choices import Difficulty
+from podrace.track.export.cars import car_glb
+from podrace.track.export.tracks import track_glb
+from podrace.track.library import find_car, load_car, read_located
+from podrace.track.locate import locate_track
+
+
+def export_glb(
+    source: str | Path,
+    output: Path,
+    game: GameChoice = None,
+    reverse: bool = False,
+    difficulty: Difficulty = Difficulty.NORMAL,
+) -> None:
+    # A link is followed when it is written, and may lead to the input.
+    if any(path.suffix.lower() != ".glb" for path in (output, Path(os.path.realpath(output)))):
+        raise InputError(output, "the output's name must end in .glb")
+    refuse_output_in_game(output, game)
+    write_atomically(output, _glb(source, game, reverse, difficulty))
+
+
+def _glb(source: str | Path, game: GameChoice, reverse: bool, difficulty: Difficulty) -> bytes:
+    if Path(source).suffix.lower() in CAR_SUFFIXES:
+        return car_glb(load_car(Path(source)))
+    try:
+        found = locate_track(source, game)
+    except InputError:
+        if car := find_car(str(source), game):
+            return car_glb(car)
+        raise
+    file = read_located(found)
+    if reverse and len(file.directions) < 2:
+        raise InputError(found.source, "has no reverse direction")
+    return track_glb(file, found.name, reverse, difficulty)
