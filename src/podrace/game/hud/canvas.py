@@ -188,7 +188,7 @@ class Canvas:
                 return self._letters_afresh(text, pixels, slant)
             across, down = width * zoom / 2, height * zoom / 2
             y = top * zoom + down
-            x = (pen if slant else round(pen)) + left * zoom + across - slant * y
+            x = pen + left * zoom + across - slant * y
             if letter != " ":
                 letters.append((x, y, across, 0, -slant * down, down, TEXTURED, 0, *area))
             pen += advance * pixels / drawn

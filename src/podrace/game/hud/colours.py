@@ -14,3 +14,16 @@ GLASS: Colour = (0.03, 0.035, 0.055, 0.62)
 
 def faded(colour: Colour, opacity: float) -> Colour:
     return (colour[0], colour[1], colour[2], colour[3] * opacity)
+
+
+CAR_COLOURS: tuple[Colour, ...] = (
+    (1.0, 0.33, 0.3, 1.0),
+    (0.3, 0.62, 1.0, 1.0),
+    (0.36, 0.9, 0.42, 1.0),
+    (0.82, 0.48, 1.0, 1.0),
+    (0.3, 0.92, 0.92, 1.0),
+    (1.0, 0.52, 0.78, 1.0),
+    (0.78, 0.95, 0.3, 1.0),
+    (1.0, 0.56, 0.18, 1.0),
+)
+"""By grid slot: they tie a name in the order to its dot on the map and its tracker."""

@@ -12,7 +12,7 @@ NEAR = 0.25
 USUAL_FIELD = math.radians(55)
 # The field of view is for a 16:9 screen. Other shapes keep their width of view within these.
 _NARROWEST_ASPECT = 1.1
-_WIDEST_ASPECT = 2.7
+_WIDEST_ASPECT = 3.2
 
 
 class Camera(NamedTuple):

@@ -14,12 +14,12 @@ from podrace.game.scene.gpu import Gpu
 from podrace.game.scene.noise import tiling_noise
 from podrace.game.scene.poses import unit_rows
 from podrace.game.scene.sky import grid_triangles
+from podrace.game.scene.triangles import TINTED
 from podrace.game.scene.view import Light
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats
 from podrace.track.cells import index_boxes
 
-_VERTEX = np.dtype([("position", "f4", 3), ("tint", "u1", 4)])
 _FINEST_SHIFT = 20  # cells of 16 units
 _MOST_CELLS = 1 << 16
 _CLEARANCE = 0.5
@@ -36,7 +36,7 @@ def land_triangles(mesh: Mesh, light: Light) -> NDArray[Any]:
 
     faces, slots = mesh.triangles()
     if not len(faces):
-        return np.zeros((0, 3), _VERTEX)
+        return np.zeros((0, 3), TINTED)
     ceiling, corner, cell = _ceiling(mesh.vertices[mesh.corners[faces[:, None], slots]], light)
     gaps, nearest = ndimage.distance_transform_edt(np.isinf(ceiling), cell, return_indices=True)
     beside = ceiling[tuple(nearest)]
@@ -45,7 +45,7 @@ def land_triangles(mesh: Mesh, light: Light) -> NDArray[Any]:
     hills = tiling_noise(ceiling.shape, 0.15, seed=1, lowest=ceiling.shape[1] * cell / 700)
     mesas = 0.55 + 0.45 * np.tanh(hills * 2.2) + 0.16 * hills
     heights = level + _HILL_HEIGHT * mesas * wildness**2 * (3 - 2 * wildness)
-    grid = np.zeros(ceiling.shape, _VERTEX)
+    grid = np.zeros(ceiling.shape, TINTED)
     rows, columns = np.indices(ceiling.shape) * cell
     grid["position"] = np.dstack([corner[0] + columns, corner[1] + rows, heights])
     grid["tint"][..., :3] = np.clip(_colours(heights, cell, light), 0, 1) * 255

@@ -73,7 +73,7 @@ class Scene:
     def draw(self, camera: Camera, viewport: Viewport) -> None:
         """Fills the viewport of the framebuffer in use."""
         context = self.gpu.context
-        view = self._block.use(camera, viewport, self.time)
+        self.view = view = self._block.use(camera, viewport, self.time)
         context.clear(color=self._fog, viewport=viewport)
         context.enable_only(moderngl.NOTHING)
         self._sky.draw()

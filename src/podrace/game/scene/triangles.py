@@ -22,6 +22,7 @@ VERTEX = np.dtype(
         ("tint", "u1", 4),  # the last is 255 where black is clear
     ]
 )
+TINTED = np.dtype([("position", "f4", 3), ("tint", "u1", 4)])
 
 
 class Sides(NamedTuple):

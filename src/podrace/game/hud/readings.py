@@ -1,0 +1,112 @@
+"""What the race display says, worked out from the standings alone.
+
+It remembers nothing between frames, so a recording shows the same after a seek as in play.
+Times are 16.16 unless they are called seconds.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from podrace.rules.state import CarState, Standings
+from podrace.sim.state import Body
+from podrace.support.fixed import ONE
+from podrace.support.records import Table
+
+SPLIT_SECONDS = 4.0
+COUNTDOWN_FROM = 3
+_SIGN_BLINK_FRAMES = 40
+
+
+class Moment(NamedTuple):
+    """Bodies past the standings' cars are ghosts, and show only on the map."""
+
+    standings: Standings
+    bodies: Table[Body]
+    seconds: float  # from the start signal; negative in the countdown
+    reference: Sequence[int] = ()  # the stamps of a run to beat, in place of the other cars'
+
+
+class Split(NamedTuple):
+    lap: int
+    checkpoint: int  # 0 for the line that ends the lap
+    stamp: int
+    time: int  # since the lap began
+    compared_with: int | None  # the stamp that the gap is from
+
+
+class LapTimes(NamedTuple):
+    total: int
+    current: int
+    last: int | None
+    best: int | None
+
+
+def wrong_way_glow(car: CarState) -> float:
+    """F9: the bit shows the sign, and the count makes it flash. 0 is no sign, and 1 is bright."""
+    if not car.wrong_way or car.wrong_way_frames <= 0:
+        return 0.0
+    return 1.0 if car.wrong_way_frames % _SIGN_BLINK_FRAMES < _SIGN_BLINK_FRAMES * 0.6 else 0.55
+
+
+def countdown(seconds: float) -> tuple[str, float] | None:
+    """The word to show, and for how long it has shown."""
+    if not -COUNTDOWN_FROM <= seconds < 1:
+        return None
+    return "GO" if seconds >= 0 else str(math.ceil(-seconds)), seconds % 1
+
+
+def splits_per_lap(standings: Standings) -> int:
+    return int(standings.stamps.shape[1] // standings.race[0].laps)
+
+
+def splits_done(standings: Standings) -> list[int]:
+    """For each car, how many of its stamps hold."""
+    per_lap, cars = splits_per_lap(standings), standings.cars
+    done = (cars["lap"] - 1) * per_lap + cars["checkpoint"]
+    return [min(max(count, 0), standings.stamps.shape[1]) for count in done.tolist()]
+
+
+def lap_times(moment: Moment, car: int) -> LapTimes:
+    standings, state = moment.standings, moment.standings.cars[car]
+    per_lap = splits_per_lap(standings)
+    ends = [0, *standings.stamps[car, per_lap - 1 : splits_done(standings)[car] : per_lap].tolist()]
+    total = int(state.total) if state.finished else max(round(moment.seconds * ONE), ends[-1])
+    last = ends[-1] - ends[-2] if len(ends) > 1 else None
+    current = last if state.finished and last is not None else total - ends[-1]
+    return LapTimes(total, current, last, int(state.best_lap) or None)
+
+
+def recent_split(moment: Moment, car: int) -> Split | None:
+    standings = moment.standings
+    done, per_lap = splits_done(standings), splits_per_lap(standings)
+    index = done[car] - 1
+    if index < 0 or moment.seconds - standings.stamps[car, index] / ONE > SPLIT_SECONDS:
+        return None
+    stamps = [0, *standings.stamps[car, : index + 1].tolist()]
+    laps_done, within = divmod(index, per_lap)
+    started = stamps[laps_done * per_lap]
+    if len(moment.reference):
+        rivals = [int(stamp) for stamp in moment.reference[index : index + 1] if stamp]
+    elif len(done) > 1:
+        others = [other for other, count in enumerate(done) if count > index and other != car]
+        rivals = standings.stamps[others, index].tolist()
+    else:  # alone: against the best of its own earlier laps to this gate
+        firsts = range(0, laps_done * per_lap, per_lap)
+        rivals = [started + stamps[first + within + 1] - stamps[first] for first in firsts]
+    checkpoint = (within + 1) % per_lap
+    return Split(
+        laps_done + 1, checkpoint, stamps[-1], stamps[-1] - started, min(rivals, default=None)
+    )
+
+
+def gaps_to_leader(standings: Standings) -> list[int | None]:
+    """By car: how long after the leader it crossed the latest gate that both have crossed."""
+    done, leader = splits_done(standings), int(standings.order[0])
+    shared = [min(count, done[leader]) - 1 for count in done]
+    stamps = standings.stamps
+    gaps = [
+        int(stamps[car, n] - stamps[leader, n]) if n >= 0 else 0 for car, n in enumerate(shared)
+    ]
+    # A car that has lost the lead since that gate has no gap to show yet.
+    return [gap if gap > 0 else None for gap in gaps]

@@ -1,0 +1,123 @@
+"""The whole track from above, with every car on it."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from podrace.game.hud.canvas import Canvas
+from podrace.game.hud.colours import AMBER, BLACK, BLUE, CAR_COLOURS, GREEN, RED, WHITE, faded
+from podrace.game.hud.readings import Moment
+from podrace.game.scene.course_lines import gate_corners, link_lines, timing_numbers
+from podrace.support.fixed import ONE
+from podrace.support.records import Floats
+from podrace.track.course import Course
+from podrace.track.model import Track
+
+LARGEST = (200.0, 130.0)
+# A long thin track is stretched across, so that its two carriageways come apart.
+_MOST_STRETCH, _THINNEST = 3.0, 0.55
+_MARGIN = 7.0
+_PIXELS_A_UNIT = 6
+_ROAD, _EDGE = (238, 240, 245, 255), (6, 7, 12, 170)
+_GHOST = faded(BLUE, 0.8)
+
+
+class TrackMap:
+    """`size` is in canvas units."""
+
+    def __init__(self, canvas: Canvas, track: Track, course: Course) -> None:
+        self._canvas = canvas
+        lines = _road_lines(track, course)
+        self._fit(np.concatenate([np.zeros((0, 2)), *lines]))
+        self._image = canvas.load_image(self._picture(lines, 3 if len(course.paths.points) else 1))
+        middles = self.places(gate_corners(course.gates).mean(axis=1)).tolist()
+        self._gates = {n: middles[gate] for gate, n in timing_numbers(course.gates).items()}
+        self._pits = [self.places(pit.corners.mean(axis=0)).tolist() for pit in track.pits[:4]]
+
+    def places(self, points: Floats) -> Floats:
+        """Where points of the track lie on the map, kept within its edges."""
+        return np.asarray(np.clip(points[..., :2] @ self._turn + self._shift, 0, self.size))
+
+    def draw(self, x: float, y: float, moment: Moment | None = None, own: int = 0) -> None:
+        canvas = self._canvas
+        canvas.image(self._image, x, y, *self.size)
+        for across, down in self._pits:
+            canvas.panel(x + across - 4.5, y + down - 4.5, 9, 9, GREEN, radius=2)
+            canvas.text("P", x + across, y + down, 9, BLACK, "centre")
+        state = moment.standings.cars[own] if moment else None
+        missed = state.checkpoint + 1 if state and state.missed_checkpoint else None
+        for number, (across, down) in self._gates.items():
+            if number == 0:
+                self._draw_flag(x + across, y + down)
+            elif number == missed:
+                canvas.disc(x + across, y + down, 8, RED, outline=2.5)
+            else:
+                canvas.disc(x + across, y + down, 1.4, BLACK)
+        if moment:
+            self._draw_cars(x, y, moment, own)
+
+    def release(self) -> None:
+        self._image.release()
+
+    def _draw_flag(self, x: float, y: float) -> None:
+        self._canvas.panel(x - 5, y - 5, 10, 10, BLACK, radius=1.5)
+        self._canvas.panel(x - 4, y - 4, 4, 4, WHITE)
+        self._canvas.panel(x, y, 4, 4, WHITE)
+
+    def _draw_cars(self, x: float, y: float, moment: Moment, own: int) -> None:
+        canvas, racing = self._canvas, len(moment.standings.cars)
+        places = (self.places(moment.bodies["position"]) + np.array([x, y])).tolist()
+        for car in [*range(racing, len(places)), *moment.standings.order[::-1].tolist()]:
+            if car != own:
+                canvas.disc(places[car][0], places[car][1], 4.6, BLACK)
+                colour = CAR_COLOURS[car] if car < racing else _GHOST
+                canvas.disc(places[car][0], places[car][1], 3.4, colour)
+        across, down = (moment.bodies[own].forward[:2] @ self._turn).tolist()
+        angle, (x, y) = math.atan2(down, across), places[own]
+        canvas.arrow(x + math.cos(angle) * 2.4, y + math.sin(angle) * 2.4, 15, angle, BLACK)
+        canvas.arrow(x + math.cos(angle) * 1.4, y + math.sin(angle) * 1.4, 9.5, angle, AMBER)
+
+    def _fit(self, points: Floats) -> None:
+        """Turns the track to lie along the map, whichever way it fills it best."""
+        points = points if len(points) else np.zeros((1, 2))
+        angles = np.radians(np.arange(0, 180, 3))
+        cos, sin = np.cos(angles), np.sin(angles)
+        # Y runs down the screen, so each of these also mirrors.
+        turns = np.array([[cos, sin], [sin, -cos]]).transpose(2, 0, 1)
+        sample = points[:: len(points) // 2000 + 1]
+        turn = turns[np.ptp(sample @ turns, axis=1)[:, 1].argmin()]
+        extent = np.maximum(np.ptp(points @ turn, axis=0), 1)
+        stretch = np.array([1, np.clip(_THINNEST * extent[0] / extent[1], 1, _MOST_STRETCH)])
+        scale = stretch * ((np.array(LARGEST) - 2 * _MARGIN) / (extent * stretch)).min()
+        self._turn = turn * scale
+        self._shift = _MARGIN - (points @ self._turn).min(axis=0)
+        width, height = (extent * scale + 2 * _MARGIN).tolist()
+        self.size = (width, height)
+
+    def _picture(self, lines: list[Floats], road_width: float) -> NDArray[np.uint8]:
+        width, height = (round(side * _PIXELS_A_UNIT) for side in self.size)
+        picture = Image.new("RGBA", (width, height))
+        pen = ImageDraw.Draw(picture)
+        drawn = [(self.places(line) * _PIXELS_A_UNIT).ravel().tolist() for line in lines]
+        for units, colour in ((road_width + 3, _EDGE), (road_width, _ROAD)):
+            pixels = round(units * _PIXELS_A_UNIT)
+            for line in drawn:
+                pen.line(line, colour, pixels, joint="curve" if len(line) > 4 else None)
+                for end in (line[:2], line[-2:]):
+                    pen.circle(end, pixels / 2 - 0.5, colour)
+        return np.asarray(picture)
+
+
+def _road_lines(track: Track, course: Course) -> list[Floats]:
+    """The middle of the road along each link; without race paths, across each road triangle."""
+    points = course.paths.points
+    if not len(points):
+        corners = track.surfaces.road.corners[..., :2]
+        return list(((corners + np.roll(corners, 1, axis=1)) / 2)[:: len(corners) // 4000 + 1])
+    leftward = np.column_stack([-points["heading_y"], points["heading_x"]]) / ONE
+    # Beside an opening the far wall is another road's, so the move to the middle is limited.
+    to_middle = np.clip((points["left"] - points["right"]) / (2 * ONE), -15, 15)
+    middles = np.column_stack([points["x"], points["y"]]) / ONE + leftward * to_middle[:, None]
+    return [middles[line] for line in link_lines(course.paths)]

@@ -1,0 +1,43 @@
+"""A course's paths and gates as shapes, in track units."""
+
+import numpy as np
+
+from podrace.support.fixed import ONE
+from podrace.support.records import Floats, Ints
+from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths
+
+
+def path_positions(paths: Paths) -> Floats:
+    return np.column_stack([paths.points[axis] for axis in "xyz"]).astype(np.float64) / ONE
+
+
+def link_lines(paths: Paths) -> list[Ints]:
+    """Each link's points, followed by the first point of a link that leaves its end."""
+    lines = []
+    for link in paths.links:
+        node = paths.nodes[link.end_node]
+        onward = paths.node_links[node.first_out : node.first_out + min(node.out_count, 1)]
+        own = np.arange(link.first_point, link.first_point + link.point_count)
+        lines.append(np.concatenate([own, paths.links["first_point"][onward]]))
+    return [line for line in lines if len(line) > 1]
+
+
+def gate_corners(gates: Gates) -> Floats:
+    """(gates, 4, 3)."""
+    return (
+        np.stack([gates.quads[f"corner_{axis}"] for axis in "xyz"], axis=-1).astype(np.float64)
+        / ONE
+    )
+
+
+def timing_numbers(gates: Gates) -> dict[int, int]:
+    """For each timing gate: 0 if it is the lap line, and otherwise its checkpoint."""
+    numbers = {}
+    for index, gate in enumerate(gates.quads):
+        runs = (gate.along_first, gate.along_count), (gate.against_first, gate.against_count)
+        for event in (event for first, count in runs for event in gates.events[first:][:count]):
+            if event.action == LAP_LINE:
+                numbers[index] = 0
+            elif event.action == CHECKPOINT:
+                numbers[index] = int(event.number) or len(gates.quads) + index
+    return numbers

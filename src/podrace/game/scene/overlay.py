@@ -1,0 +1,111 @@
+"""What the rules see, drawn into the scene: race paths, gates, and each car's tracker.
+
+overlay = Overlay(scene, course)
+scene.draw(camera, viewport)
+overlay.draw(standings)
+"""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from podrace.game.hud.colours import AMBER, BLUE, CAR_COLOURS, WHITE
+from podrace.game.scene.chunks import Chunks
+from podrace.game.scene.course_lines import gate_corners, link_lines, path_positions, timing_numbers
+from podrace.game.scene.patches import Patches
+from podrace.game.scene.poses import unit_rows
+from podrace.game.scene.scene import Scene
+from podrace.game.scene.triangles import TINTED
+from podrace.rules.state import Standings
+from podrace.support.fixed import ONE
+from podrace.support.records import Floats
+from podrace.track.choices import MOST_CARS
+from podrace.track.course import NONE, Course, Gates, Paths
+
+LAP_LINE_COLOUR, CHECKPOINT_COLOUR, SECTION_COLOUR = WHITE, AMBER, BLUE
+# Paths run through these as their value falls, and start again every so many units.
+_VALUE_COLOURS = np.array([[0.2, 1, 0.5, 0.85], [0.2, 0.7, 1, 0.85], [1, 0.4, 0.9, 0.85]])
+_VALUE_CYCLE = 600
+_UP = np.array([0.0, 0.0, 1.0])
+_DIAMOND = np.array([[1, 0, 0], [0, 1, 0], [0, -1, 0], [-1, 0, 0]])
+
+
+class Overlay:
+    """It is released with its scene, and makes nothing until it is first drawn."""
+
+    def __init__(self, scene: Scene, course: Course) -> None:
+        self._scene, self._course = scene, course
+        self._parts: tuple[Chunks, Patches] | None = None
+        self._points = path_positions(course.paths)
+
+    def draw(self, standings: Standings) -> None:
+        """Straight after the scene has drawn a viewport."""
+        gpu = self._scene.gpu
+        if self._parts is None:
+            quads = np.concatenate([_paths(self._course.paths), _gates(self._course.gates)])
+            still = Chunks(gpu, gpu.program("overlay"), quads[:, [0, 1, 2, 2, 1, 3]].reshape(-1, 3))
+            self._parts = still, Patches(gpu, 3 * MOST_CARS, "overlay", TINTED)
+        still, trackers = self._parts
+        trackers.clear()
+        trackers.write(self._trackers(standings))
+        gpu.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+        gpu.context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        gpu.context.fbo.depth_mask = False
+        still.draw(self._scene.view)
+        trackers.draw()
+        gpu.context.fbo.depth_mask = True
+
+    def _trackers(self, standings: Standings) -> NDArray[Any]:
+        """A post on each tracker's point, tied to its car."""
+        cars = np.flatnonzero(standings.cars["path_point"] != NONE)
+        points = self._points[standings.cars["path_point"][cars]]
+        colours, tops = np.array(CAR_COLOURS)[cars], points + 2.5 * _UP
+        camera = self._scene.view.camera
+        ties = self._scene.bodies["position"][cars] + _UP
+        return np.concatenate(
+            [
+                _ribbons(points, tops, 0.09, colours, points - camera.eye),
+                _ribbons(ties, tops, 0.04, colours, tops - camera.eye),
+                _quads(tops[:, None] + 0.4 * _DIAMOND[:, [2, 0, 1]] @ camera.axes, colours),
+            ]
+        )
+
+
+def _paths(paths: Paths) -> NDArray[Any]:
+    lines = [*link_lines(paths), np.zeros(0, np.int64)]
+    starts = np.concatenate([line[:-1] for line in lines])
+    ends = np.concatenate([line[1:] for line in lines])
+    points = path_positions(paths)
+    phases = -paths.points["value"] / ONE / _VALUE_CYCLE
+    stops = np.arange(len(_VALUE_COLOURS)) / len(_VALUE_COLOURS)
+    colours = np.column_stack([np.interp(phases, stops, c, period=1) for c in _VALUE_COLOURS.T])
+    ribbons = _ribbons(points[starts], points[ends], 0.07, colours[starts], _UP)
+    return np.concatenate([ribbons, _quads(points[:, None] + 0.4 * _DIAMOND, colours)])
+
+
+def _gates(gates: Gates) -> NDArray[Any]:
+    corners = gate_corners(gates)
+    colours = np.tile(SECTION_COLOUR, (len(corners), 1))
+    opacities = np.full(len(corners), 0.08)
+    for gate, number in timing_numbers(gates).items():
+        colours[gate], opacities[gate] = CHECKPOINT_COLOUR if number else LAP_LINE_COLOUR, 0.25
+    normals = np.column_stack([gates.quads[f"normal_{axis}"] for axis in "xyz"])
+    frames = [_ribbons(corners[:, n - 1], corners[:, n], 0.15, colours, normals) for n in range(4)]
+    panes = _quads(corners[:, [0, 1, 3, 2]], np.column_stack([colours[:, :3], opacities]))
+    return np.concatenate([panes, *frames])
+
+
+def _ribbons(
+    starts: Floats, ends: Floats, half_width: float, colours: Floats, facing: ArrayLike
+) -> NDArray[Any]:
+    across = unit_rows(np.cross(ends - starts, np.asarray(facing, np.float64))) * half_width
+    corners = [starts - across, starts + across, ends - across, ends + across]
+    return _quads(np.stack(corners, axis=1), colours)
+
+
+def _quads(corners: Floats, colours: Floats) -> NDArray[Any]:
+    quads = np.zeros((len(corners), 4), TINTED)
+    quads["position"], quads["tint"] = corners, colours[:, None] * 255
+    return quads
