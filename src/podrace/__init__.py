@@ -1,1 +1,41 @@
-"""An open engine for the 1997 racer POD."""
+"""An open engine for the 1997 racer POD. docs/api.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from podrace.files.car_file import CarSettings as CarSettings
+    from podrace.sim.entrants import Entrant as Entrant
+    from podrace.sim.field import field_of as field_of
+    from podrace.sim.race import Race as Race
+    from podrace.sim.referee import Referee as Referee
+    from podrace.sim.settings import RaceSettings as RaceSettings
+    from podrace.sim.state import FrameLog as FrameLog
+    from podrace.support.errors import InputError as InputError
+    from podrace.track.library import load_cars as load_cars
+    from podrace.track.library import load_track as load_track
+
+# Each name is imported when first used, so that the command line starts quickly.
+_HOMES = {
+    "CarSettings": "files.car_file",
+    "Entrant": "sim.entrants",
+    "FrameLog": "sim.state",
+    "InputError": "support.errors",
+    "Race": "sim.race",
+    "RaceSettings": "sim.settings",
+    "Referee": "sim.referee",
+    "field_of": "sim.field",
+    "load_cars": "track.library",
+    "load_track": "track.library",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'podrace' has no attribute {name!r}")
+        return getattr(import_module(f"podrace.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *_HOMES})

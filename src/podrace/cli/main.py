@@ -6,6 +6,7 @@ import sys
 import typer
 
 from podrace.cli.export import export
+from podrace.cli.race import race
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
@@ -25,6 +26,7 @@ def podrace() -> None:
     """An open engine for the 1997 racer POD."""
 
 
+app.command()(race)
 app.command()(export)
 
 

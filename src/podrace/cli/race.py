@@ -1,0 +1,49 @@
+"""`podrace race`"""
+
+import json
+from dataclasses import asdict
+
+from podrace.cli.options import (
+    CarsOption,
+    DifficultyOption,
+    EditionOption,
+    GameOption,
+    JsonOption,
+    LapsOption,
+    ReverseOption,
+    SeedOption,
+    TrackArgument,
+)
+from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+
+def race(
+    track: TrackArgument = None,
+    game: GameOption = None,
+    laps: LapsOption = None,
+    cars: CarsOption = MOST_CARS,
+    difficulty: DifficultyOption = Difficulty.NORMAL,
+    reverse: ReverseOption = False,
+    edition: EditionOption = Edition.GOLD,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Race computer cars without a window, and print the results."""
+    from podrace.sim.settings import RaceSettings
+    from podrace.track.library import load_cars, load_track
+
+    loaded = load_track(track, game)
+
+    from podrace.sim.field import field_of
+    from podrace.sim.race import Race
+
+    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    running = Race(loaded, settings, field_of(loaded, settings, cars=load_cars(game, loaded)))
+    running.run()
+    if as_json:
+        results = [asdict(result) for result in running.results()]
+        print(json.dumps({"track": loaded.name, "results": results, "digest": running.digest()}))
+    else:
+        from podrace.cli.results_table import print_results
+
+        print_results(running.results())

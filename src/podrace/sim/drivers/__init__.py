@@ -1,0 +1,1 @@
+"""Computer drivers. They work the same controls as a player."""

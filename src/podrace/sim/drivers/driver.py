@@ -1,0 +1,104 @@
+"""One frame of a computer driver. It does each job only as often as the job needs."""
+
+from typing import NamedTuple
+
+from podrace.rules.state import CarState
+from podrace.sim.drivers.bearings import find_place, is_on_road, keep_place
+from podrace.sim.drivers.driving import DRIVE_EVERY, drive
+from podrace.sim.drivers.mind import Mind, roll_dice
+from podrace.sim.drivers.plan import plan_speeds
+from podrace.sim.drivers.traffic import read_traffic
+from podrace.sim.drivers.waypoints import Lines, Waypoint
+from podrace.sim.entrants import PASSIVE
+from podrace.sim.physics.chassis import Chassis
+from podrace.sim.settings import FRAMES_PER_SECOND
+from podrace.sim.state import Body, Controls
+from podrace.sim.vectors import load
+from podrace.support.kernel import inline_kernel
+from podrace.support.records import Floats, Ints, Table
+from podrace.track.course import NONE
+
+LOOK_EVERY = 8  # frames, which is also the most cars, so that one looks round in each
+FORM_SPREAD = 0.03
+COOLING_DOWN = 0.85
+LOST_FRAMES = FRAMES_PER_SECOND // 4
+FALL = 5.0  # a car that lands this far under its line has fallen to another road
+FALLEN_FRAMES = 3 * FRAMES_PER_SECOND  # for so long, a rescue still returns it to its own
+PATIENCE_FRAMES = 12 * FRAMES_PER_SECOND
+
+
+class Drivers(NamedTuple):
+    lines: Lines
+    minds: Table[Mind]
+    # Worked out from the others when first needed, and so no part of the race's state.
+    speeds: Floats  # [car, waypoint]
+    planned_lines: Ints
+
+
+@inline_kernel
+def run_driver(
+    drivers: Drivers,
+    car: int,
+    frame: int,
+    record: CarState,
+    controls: Controls,
+    bodies: Table[Body],
+    chassis: Table[Chassis],
+) -> None:
+    """Follows any car along the lines, and works its controls if it is on autopilot."""
+    mind, body, lines = drivers.minds[car], bodies[car], drivers.lines
+    if mind.line != NONE and (frame + car) % DRIVE_EVERY == 0:
+        here = keep_place(lines, mind, load(body.position))
+        looks = (frame + car) % LOOK_EVERY == 0
+        if looks and (_has_lost_its_way(here, mind, body, controls) | _takes_lane(mind, record)):
+            find_place(lines, mind, body)
+            here = keep_place(lines, mind, load(body.position))
+        if not controls.autopilot:
+            mind.offset, mind.fruitless, mind.gained = mind.across, 0, 0
+        elif frame >= mind.reaction:
+            if drivers.planned_lines[car] != mind.line:
+                plan_speeds(lines, mind, chassis[car], drivers.speeds[car])
+                drivers.planned_lines[car] = mind.line
+            if looks:
+                read_traffic(lines, mind, car, bodies, chassis)
+                _give_up_if_hopeless(mind, controls)
+            drive(lines, here, mind, body, chassis[car], drivers.speeds[car])
+    if controls.autopilot:
+        controls.throttle, controls.brake, controls.steer = mind.throttle, mind.brake, mind.steer
+        controls.handbrake = 0
+
+
+@inline_kernel
+def _has_lost_its_way(here: Waypoint, mind: Mind, body: Body, controls: Controls) -> bool:
+    if is_on_road(here, load(body.position)):
+        mind.astray = 0
+    if body.wheels_down == 0 or is_on_road(here, load(body.position)):
+        return False
+    mind.astray += LOOK_EVERY
+    if (
+        body.position[2] < here.position[2] - FALL - 0.5 * abs(mind.across)
+        and mind.astray < FALLEN_FRAMES
+    ):
+        controls.rescue |= controls.autopilot
+        return False
+    return mind.astray % FRAMES_PER_SECOND == LOST_FRAMES
+
+
+@inline_kernel
+def _takes_lane(mind: Mind, record: CarState) -> bool:
+    """Notes a new section. True if the driver has to find its own line again."""
+    if record.finished:
+        mind.behaviour, mind.form = PASSIVE, COOLING_DOWN
+    elif record.lane != mind.lane:
+        mind.form = 1 + FORM_SPREAD * (roll_dice(mind) - 0.7)
+    is_new, mind.lane = record.lane != mind.lane, record.lane
+    return is_new and mind.line != mind.own_line
+
+
+@inline_kernel
+def _give_up_if_hopeless(mind: Mind, controls: Controls) -> None:
+    mind.fruitless += LOOK_EVERY
+    if mind.gained > 2:
+        mind.gained = mind.fruitless = 0
+    elif mind.fruitless > PATIENCE_FRAMES:
+        controls.rescue = 1

@@ -1,0 +1,90 @@
+"""How fast a driver means to be at each waypoint: for bends, crests, jumps and braking."""
+
+from math import sqrt
+
+from podrace.sim.drivers.mind import Mind
+from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at, wrapped
+from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
+from podrace.sim.physics.wheels import DROOP
+from podrace.support.kernel import inline_kernel, kernel
+from podrace.support.records import Floats
+
+LIGHTEST = 0.25 * GRAVITY  # the least load that is counted on over a crest
+SLOWEST = 7.0
+BRAKING_SHARE = 0.85
+LONGEST_FLIGHT = 128  # waypoints
+LONGEST_BRAKING = 256
+FLIGHT_DRIFT = 2.5  # how far from its line a car may land
+
+
+@kernel
+def plan_speeds(lines: Lines, mind: Mind, chassis: Chassis, speeds: Floats) -> None:
+    """Fills `speeds` for the driver's present line, working backwards round the lap."""
+    line = lines.lines[mind.line]
+    speeds[: line.count] = mind.cruise
+    speed = mind.cruise
+    for step in range(line.count + LONGEST_BRAKING, -1, -1):
+        index = wrapped(step, line.count)
+        waypoint = lines.waypoints[line.first + index]
+        grip = chassis.grip * mind.nerve * waypoint.grip
+        braking = _braking(waypoint, min(chassis.brakes * mind.nerve, SPEED_LIMIT), grip, speed)
+        climb = waypoint_at(lines, mind.line, index + 1).position[2] - waypoint.position[2]
+        squared = speed * speed + 2 * (braking * line.spacing + GRAVITY * climb)
+        speed = min(sqrt(max(min(squared, _cornering(waypoint, grip)), 0.0)), mind.cruise)
+        if waypoint.dip * speed * speed < -0.3 * GRAVITY:
+            speed = _safe_take_off(lines, mind.line, index, speed, speeds)
+        speeds[index] = speed = max(speed, waypoint.least_speed, SLOWEST)
+
+
+@inline_kernel
+def _cornering(waypoint: Waypoint, grip: float) -> float:
+    """The square of the fastest speed through a waypoint's bend."""
+    if grip == 0:
+        return SPEED_LIMIT * SPEED_LIMIT
+    bend = abs(waypoint.curvature)
+    bank = waypoint.bank if waypoint.curvature > 0 else -waypoint.bank
+    level = 1 - 0.5 * bank * bank
+    # Load that grows with speed (downforce, banking, a dip) eases the bend.
+    eased = bend * level - grip * (bend * bank + DOWNFORCE + min(waypoint.dip, 0.002))
+    loaded = GRAVITY * (grip * level + bank) / max(eased, 1e-6)
+    return max(loaded, grip * LIGHTEST / max(bend, 1e-6))
+
+
+@inline_kernel
+def _braking(waypoint: Waypoint, brakes: float, grip: float, speed: float) -> float:
+    """What the bend leaves of the tyres' grip for slowing down."""
+    squared = speed * speed
+    hold = grip * max(GRAVITY + (DOWNFORCE + min(waypoint.dip, 0.0)) * squared, 0.0)
+    turning = 0.9 * squared * waypoint.curvature
+    return min(
+        brakes, BRAKING_SHARE * sqrt(max(hold * hold - turning * turning, 0.04 * hold * hold))
+    )
+
+
+@kernel
+def _safe_take_off(lines: Lines, line: int, index: int, speed: float, speeds: Floats) -> float:
+    """The fastest speed, up to this one, from which a car lands on its line and can carry on."""
+    count, spacing = lines.lines[line].count, lines.lines[line].spacing
+    lip = waypoint_at(lines, line, index)
+    slope = (lip.position[2] - waypoint_at(lines, line, index - 1).position[2]) / spacing
+    while speed > max(lip.least_speed, 2 * SLOWEST):
+        safe = True
+        for step in range(1, LONGEST_FLIGHT):
+            below = waypoint_at(lines, line, index + step)
+            _, across, rise = seen_from(
+                lip, (below.position[0], below.position[1], below.position[2])
+            )
+            distance = step * spacing
+            time = distance / speed
+            height = slope * distance - 0.5 * GRAVITY * time * time - rise
+            if below.grip > 0 and height < (0.0 if step < 4 else DROOP):
+                break
+            if step >= 4 and (
+                abs(across) > FLIGHT_DRIFT or speeds[wrapped(index + step, count)] < 0.97 * speed
+            ):
+                safe = False
+                break
+        if safe:
+            break
+        speed *= 0.95
+    return speed

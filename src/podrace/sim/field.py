@@ -1,0 +1,55 @@
+"""Fills the grid: the track's drivers, then our own, and any players at the back."""
+
+from collections.abc import Sequence
+
+from podrace.files.car_file import Car
+from podrace.files.track_file import Driver
+from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE, PASSIVE, Entrant
+from podrace.sim.settings import RaceSettings
+from podrace.track.course import Course
+from podrace.track.library import cars_of, load_cars
+from podrace.track.model import Track
+
+# Named after Io's volcanoes.
+OUR_DRIVERS = {
+    "Loki": AGGRESSIVE,
+    "Pele": DEFENSIVE,
+    "Marduk": PASSIVE,
+    "Surt": AGGRESSIVE,
+    "Amirani": DEFENSIVE,
+    "Masubi": PASSIVE,
+    "Tupan": AGGRESSIVE,
+    "Culann": DEFENSIVE,
+}
+
+
+def field_of(
+    track: Track,
+    settings: RaceSettings,
+    players: Sequence[Entrant] = (),
+    cars: Sequence[Car] | None = None,
+) -> list[Entrant]:
+    """`settings.cars` entrants in grid order. Players race alone where there are no race paths."""
+    course = track.course(settings.reverse, settings.difficulty)
+    if players and len(course.paths.points) == 0:
+        return list(players)
+    cars = cars or load_cars(track=track)
+    listed = track.drivers.get(settings.difficulty, [])
+    own = _our_drivers(listed, course)
+    chosen = cars_of(listed, cars)
+    chosen += [cars[(len(listed) + n) % len(cars)] for n in range(len(own))]
+    computers = [
+        Entrant(driver.name.strip() or f"Car {n}", car, False, driver.level, driver.behaviour)
+        for n, (driver, car) in enumerate(zip([*listed, *own], chosen, strict=True))
+    ]
+    return [*computers[: max(settings.cars - len(players), 0)], *players]
+
+
+def _our_drivers(listed: list[Driver], course: Course) -> list[Driver]:
+    """They take the names and the lane numbers that the track's drivers leave free."""
+    names = [name for name in OUR_DRIVERS if name not in {driver.name for driver in listed}]
+    used = {driver.level for driver in listed}
+    levels = sorted(set(course.lanes.lanes["level"].tolist()) or {0}, key=lambda n: (n in used, n))
+    return [
+        Driver(name, levels[n % len(levels)], OUR_DRIVERS[name], "") for n, name in enumerate(names)
+    ]

@@ -1,0 +1,153 @@
+"""The race loop: drivers, physics and rules, a frame at a time, in one compiled call."""
+
+from typing import NamedTuple
+
+from podrace.rules.frame import run_frame
+from podrace.rules.state import Move, Standings
+from podrace.sim.drivers.bearings import find_place
+from podrace.sim.drivers.driver import Drivers, run_driver
+from podrace.sim.moves import aim_move
+from podrace.sim.physics.body import apply_forces, set_down
+from podrace.sim.physics.chassis import Chassis
+from podrace.sim.physics.collisions import collide_cars, travel
+from podrace.sim.physics.controls import round_controls
+from podrace.sim.physics.damage import visit_pits
+from podrace.sim.physics.ground import Ground
+from podrace.sim.rescue import (
+    WATCH_EVERY,
+    Refuge,
+    gates_passed,
+    note_gates,
+    rescue,
+    take_refuge,
+    watch_over,
+)
+from podrace.sim.settings import FRAME_LENGTH
+from podrace.sim.state import Body, Controls, FrameLog
+from podrace.sim.vectors import load
+from podrace.support.fixed import LARGEST
+from podrace.support.kernel import entry_kernel, inline_kernel
+from podrace.support.records import Ints, Record, Table
+from podrace.track.course import NONE, Course
+
+LAST_FRAME = LARGEST // FRAME_LENGTH  # the 16.16 clock holds no more
+
+
+class Progress(Record):
+    frame: int
+    patience: int  # frames: if no car reaches a new gate in so long, none will
+    gives_up_at: int
+
+
+class World(NamedTuple):
+    course: Course
+    ground: Ground
+    drivers: Drivers
+    standings: Standings
+    controls: Table[Controls]
+    bodies: Table[Body]
+    chassis: Table[Chassis]
+    refuges: Table[Refuge]
+    moves: Table[Move]
+    most_gates_passed: Ints
+    progress: Table[Progress]  # one row
+    scratch: Table[Move]  # one row
+
+
+@inline_kernel
+def is_over(world: World) -> bool:
+    progress = world.progress[0]
+    has_given_up = progress.frame >= min(progress.gives_up_at, LAST_FRAME)
+    return has_given_up or world.standings.race[0].finishers == len(world.bodies)
+
+
+@entry_kernel
+def run_world(
+    world: World, frames: int, until_over: bool, log: FrameLog, script: Table[Controls]
+) -> int:
+    """Runs frames, and returns how many. An empty log or script is not used.
+
+    The first call also stands the cars on the road.
+    """
+    progress = world.progress[0]
+    if progress.frame == NONE:
+        _line_up(world)
+    for row in range(frames):
+        if progress.frame >= LAST_FRAME or (until_over and is_over(world)):
+            return row
+        for car in range(len(world.bodies)):
+            if len(script) and world.standings.cars[car].is_player:
+                world.controls[car] = script[row, car]  # type: ignore[call-overload]
+            _take_controls(world, car, progress.frame)
+            if len(log.order):
+                log.controls[row, car] = world.controls[car]
+        collide_cars(world.bodies, world.chassis)
+        for car in range(len(world.bodies)):
+            _move_car(world, car)
+        run_frame(world.course, world.standings, world.moves, FRAME_LENGTH)
+        progress.frame += 1
+        for car in range(len(world.bodies)):
+            _note_progress(world, car)
+        if len(log.order):
+            _log_frame(world, log, row)
+    return frames
+
+
+@inline_kernel
+def _line_up(world: World) -> None:
+    for car in range(len(world.bodies)):
+        body, mind = world.bodies[car], world.drivers.minds[car]
+        position, forward = load(body.position), load(body.forward)
+        set_down(world.ground.road, body, world.chassis[car], position, forward, 0.0)
+        if mind.line != NONE:
+            find_place(world.drivers.lines, mind, body)
+        take_refuge(world.refuges[car], mind, body)
+        aim_move(world.moves[car], load(body.position))
+        aim_move(world.moves[car], load(body.position))
+    world.progress[0].frame = 0
+
+
+@inline_kernel
+def _take_controls(world: World, car: int, frame: int) -> None:
+    controls, body = world.controls[car], world.bodies[car]
+    record = world.standings.cars[car]
+    run_driver(world.drivers, car, frame, record, controls, world.bodies, world.chassis)
+    if (frame + car) % WATCH_EVERY == 0:
+        mind, chassis = world.drivers.minds[car], world.chassis[car]
+        watch_over(world.ground.lowest, world.refuges[car], mind, body, chassis, controls)
+    round_controls(controls)
+    body.impact, body.scraping, body.rescued = 0.0, 0, 0
+
+
+@inline_kernel
+def _move_car(world: World, car: int) -> None:
+    controls, body, chassis = world.controls[car], world.bodies[car], world.chassis[car]
+    refuge, ground = world.refuges[car], world.ground
+    if controls.rescue or refuge.legs:
+        controls.rescue = 0
+        gates, lines, mind = world.course.gates, world.drivers.lines, world.drivers.minds[car]
+        rescue(ground, gates, lines, refuge, mind, body, chassis, world.scratch[0])
+    else:
+        apply_forces(ground.road, controls, body, chassis)
+        travel(ground.walls, body, chassis)
+        visit_pits(ground.pits, body, chassis)
+    aim_move(world.moves[car], load(body.position))
+
+
+@inline_kernel
+def _note_progress(world: World, car: int) -> None:
+    passed = gates_passed(world.standings.cars[car], world.course.gates.checkpoints)
+    note_gates(world.refuges[car], passed, world.moves[car])
+    if passed > world.most_gates_passed[car]:
+        world.most_gates_passed[car] = passed
+        progress = world.progress[0]
+        progress.gives_up_at = progress.frame + progress.patience
+
+
+@inline_kernel
+def _log_frame(world: World, log: FrameLog, row: int) -> None:
+    for car in range(len(world.bodies)):
+        log.moves[row, car] = world.moves[car]
+        log.bodies[row, car] = world.bodies[car]
+        log.cars[row, car] = world.standings.cars[car]
+        log.order[row, car] = world.standings.order[car]

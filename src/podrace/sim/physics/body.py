@@ -1,0 +1,183 @@
+"""One frame of a car's forces, and the turning that they cause."""
+
+from math import sqrt
+
+from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
+from podrace.sim.physics.controls import CREEP, thrust_and_braking, turn_wheels
+from podrace.sim.physics.road import Road, face_under, height_above, search_faces
+from podrace.sim.physics.wheels import (
+    DROOP,
+    HANDBRAKE,
+    HANDBRAKE_GRIP,
+    REAR_GRIP,
+    TRAVEL,
+    load_tyre,
+    spring_force,
+    tyre_force,
+)
+from podrace.sim.settings import FRAME_SECONDS
+from podrace.sim.state import RIDE_HEIGHT, Body, Controls
+from podrace.sim.vectors import Vector, clamp, cross, dot, load, moved, scaled, store
+from podrace.support.kernel import inline_kernel, kernel
+from podrace.track.course import NONE
+
+TYRE_LEVER = 0.1  # tyre forces act this far below the centre: a car leans, but does not trip
+GRIPPING_SLIP = 0.09  # the tail is sliding once it moves sideways at more than this angle
+SLIDE_RECOVERY = 14.0  # turns the nose back towards the way the car is going
+SLIDE_DAMPING = 16.0
+LEVELLING = 14.0  # in the air, a car turns its wheels towards the ground
+AIR_DAMPING = 5.0
+FASTEST_TURN = 7.0
+PARKED = 0.15
+GENTLE_LANDING = 4.0
+
+
+@inline_kernel
+def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -> None:
+    """Changes the car's velocity, rotation and axes. `travel` then changes its position."""
+    forward, left, up = load(body.forward), load(body.left), load(body.up)
+    velocity, rotation = load(body.velocity), load(body.rotation)
+    own = (dot(velocity, forward), dot(velocity, left), dot(velocity, up))
+    body.speed = own[0]
+    tail = (own[1] - 0.5 * chassis.wheelbase * rotation[2]) / (abs(own[0]) + CREEP)
+    slide = clamp(tail - clamp(tail, -GRIPPING_SLIP, GRIPPING_SLIP), -0.6, 0.6)
+    if own[0] < 0 or body.wheels_down == 0:
+        slide = 0.0
+    turn_wheels(body, chassis, controls.steer, slide)
+    force, torque = _wheel_forces(road, controls, body, chassis, own)
+
+    spin_up = (
+        torque[0] * chassis.agility[0],
+        torque[1] * chassis.agility[1],
+        torque[2] * chassis.agility[2],
+    )
+    if body.wheels_down == 0:
+        spin_up = _levelling(body)
+    else:
+        force = (force[0], force[1], force[2] - DOWNFORCE * own[0] * own[0])
+        recovery = 0.0 if controls.handbrake else SLIDE_RECOVERY * slide
+        recovery -= SLIDE_DAMPING * min(abs(slide), 0.2) * rotation[2]
+        spin_up = (spin_up[0], spin_up[1], spin_up[2] + recovery)
+
+    pull = moved(
+        moved(moved((0.0, 0.0, -GRAVITY), forward, force[0]), left, force[1]), up, force[2]
+    )
+    velocity = moved(velocity, pull, FRAME_SECONDS)
+    speed_squared = dot(velocity, velocity)
+    if speed_squared > SPEED_LIMIT * SPEED_LIMIT:
+        velocity = scaled(velocity, SPEED_LIMIT / sqrt(speed_squared))
+    elif speed_squared < PARKED * PARKED and _is_parked(controls, body):
+        velocity = scaled(up, dot(velocity, up))
+    store(body.velocity, velocity)
+    body.rolled += own[0] * FRAME_SECONDS
+    _rotate(body, moved(rotation, spin_up, FRAME_SECONDS))
+
+
+@inline_kernel
+def _is_parked(controls: Controls, body: Body) -> bool:
+    return controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
+
+
+@inline_kernel
+def _wheel_forces(
+    road: Road, controls: Controls, body: Body, chassis: Chassis, own: Vector
+) -> tuple[Vector, Vector]:
+    """The force and the torque from all four wheels, in the car's axes, as `own` velocity is."""
+    position, forward, left = load(body.position), load(body.forward), load(body.left)
+    up, (roll, pitch, yaw) = load(body.up), load(body.rotation)
+    thrust, braking = thrust_and_braking(controls, chassis, own[0])
+    angle = body.steering_angle
+    steered = (1 - angle * angle * 0.5, angle * (1 - angle * angle * (1 / 6)), 0.0)
+    force = torque = (0.0, 0.0, 0.0)
+    wheels_down, bite, landing = 0, 0.0, 0.0
+    for wheel in range(4):
+        x, y = chassis.wheel_x[wheel], chassis.wheel_y[wheel]
+        hub = moved(moved(position, forward, x), left, y)
+        index = chassis.wheel_face[wheel] = face_under(road, chassis.wheel_face[wheel], hub)
+        squeeze = -DROOP if index == NONE else RIDE_HEIGHT - height_above(road.faces[index], hub)
+        body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
+        if squeeze <= -DROOP:
+            load_tyre(chassis, wheel, 0.0)
+            continue
+        face = road.faces[index]
+        normal = load(face.normal)
+        normal = (dot(normal, forward), dot(normal, left), dot(normal, up))
+        velocity = (own[0] - yaw * y, own[1] + yaw * x, own[2] + roll * y - pitch * x)
+        sink = -dot(velocity, normal)
+        spring = spring_force(squeeze, sink)
+        grip = chassis.grip * face.grip * load_tyre(chassis, wheel, spring)
+        front = wheel < 2
+        heading, drive, drag = steered, thrust, braking
+        if not front:
+            heading, grip = (1.0, 0.0, 0.0), grip * REAR_GRIP
+            if controls.handbrake:
+                grip, drive, drag = grip * HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
+        tyre, asked = tyre_force(heading, normal, velocity, grip, front, drive, drag)
+        push = moved(tyre, normal, spring)
+        force = moved(force, push, 1.0)
+        torque = moved(torque, cross((x, y, -TYRE_LEVER), push), 1.0)
+        wheels_down, bite, landing = wheels_down + 1, max(bite, asked), max(landing, sink)
+        body.terrain = face.terrain
+    body.wheels_down = wheels_down
+    body.slip = clamp(0.5 * (bite - 0.9), 0.0, 1.0)
+    if landing > GENTLE_LANDING:
+        body.impact = max(body.impact, landing)
+    return force, torque
+
+
+@inline_kernel
+def _levelling(body: Body) -> Vector:
+    climb = body.velocity[2] / (abs(body.speed) + abs(body.velocity[2]) + CREEP)
+    lean = body.left[2] if body.up[2] > 0 else 1.0 if body.left[2] > 0 else -1.0
+    righting = (-LEVELLING * lean, LEVELLING * (body.forward[2] - 0.5 * climb), 0.0)
+    return moved(righting, load(body.rotation), -AIR_DAMPING)
+
+
+@inline_kernel
+def _rotate(body: Body, rotation: Vector) -> None:
+    turn_squared = dot(rotation, rotation)
+    if turn_squared > FASTEST_TURN * FASTEST_TURN:
+        rotation = scaled(rotation, FASTEST_TURN / sqrt(turn_squared))
+    store(body.rotation, rotation)
+    roll, pitch, yaw = scaled(rotation, FRAME_SECONDS)
+    forward, left, up = load(body.forward), load(body.left), load(body.up)
+    forward, up = (
+        moved(moved(forward, left, yaw), up, -pitch),
+        moved(moved(up, forward, pitch), left, -roll),
+    )
+    # The axes are nearly of unit length, so one step of Newton's method stands in for a root.
+    forward = scaled(forward, 1.5 - 0.5 * dot(forward, forward))
+    up = moved(up, forward, -dot(up, forward))
+    up = scaled(up, 1.5 - 0.5 * dot(up, up))
+    store(body.forward, forward)
+    store(body.left, cross(up, forward))
+    store(body.up, up)
+
+
+@kernel
+def set_down(
+    road: Road, body: Body, chassis: Chassis, point: Vector, heading: Vector, speed: float
+) -> None:
+    """Stands a car on the road under a point, or level at the point where no road is near."""
+    up = (0.0, 0.0, 1.0)
+    index = search_faces(road, (point[0], point[1], point[2] + 1))
+    if index != NONE and height_above(road.faces[index], point) < 3:
+        up = load(road.faces[index].normal)
+        rise = (RIDE_HEIGHT - height_above(road.faces[index], point)) / up[2]
+        point = (point[0], point[1], point[2] + rise)
+    if heading[0] * heading[0] + heading[1] * heading[1] < 1e-9:
+        heading = (1.0, 0.0, 0.0)
+    forward = (heading[0], heading[1], -(heading[0] * up[0] + heading[1] * up[1]) / up[2])
+    forward = scaled(forward, 1 / sqrt(dot(forward, forward)))
+    store(body.position, point)
+    store(body.forward, forward)
+    store(body.left, cross(up, forward))
+    store(body.up, up)
+    store(body.velocity, scaled(forward, speed))
+    store(body.rotation, (0.0, 0.0, 0.0))
+    body.speed, body.steering, body.steering_angle, body.slip = speed, 0.0, 0.0, 0.0
+    body.wheels_down = 4
+    for wheel in range(4):
+        body.suspension[wheel] = 0.0
+        chassis.wheel_face[wheel] = NONE
+        chassis.tyre_load[wheel] = GRAVITY / 4

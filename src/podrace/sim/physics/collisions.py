@@ -1,0 +1,140 @@
+"""A car's capsule against walls and against other cars."""
+
+from math import sqrt
+
+from podrace.sim.physics.chassis import Chassis
+from podrace.sim.physics.damage import take_hit
+from podrace.sim.physics.walls import Walls, deepest_wall, wall_near
+from podrace.sim.settings import FRAME_SECONDS
+from podrace.sim.state import RIDE_HEIGHT, Body
+from podrace.sim.vectors import Vector, clamp, dot, load, minus, moved, scaled, store
+from podrace.support.kernel import inline_kernel, kernel
+from podrace.support.records import Table
+
+LONGEST_STEP = 0.5  # well under any radius, so that no step carries a sphere through a wall
+WALL_BOUNCE = 0.12
+WALL_FRICTION = 0.22
+WALL_TURNING = 0.6  # a hit turns a car less than it would a rigid block
+CAR_BOUNCE = 0.2
+CAR_TURNING = 0.2
+CAR_HEIGHT = 1.4
+TOUCHING_DISTANCE = 6.0  # no two cars further apart can touch
+PARTING_RATE = 10.0  # overlapping cars part at this speed for each unit of overlap
+
+
+@inline_kernel
+def _capsule_centre(body: Body, chassis: Chassis) -> Vector:
+    return moved(load(body.position), load(body.up), chassis.radius - RIDE_HEIGHT)
+
+
+@inline_kernel
+def travel(walls: Walls, body: Body, chassis: Chassis) -> None:
+    """Moves a car by its velocity, as far as the walls let it."""
+    move = scaled(load(body.velocity), FRAME_SECONDS)
+    spine = scaled(load(body.forward), chassis.reach)
+    if wall_near(walls, _capsule_centre(body, chassis), spine, chassis.radius, move):
+        _travel_in_steps(walls, body, chassis, 1 + int(sqrt(dot(move, move)) / LONGEST_STEP))
+    else:
+        store(body.position, moved(load(body.position), move, 1.0))
+
+
+@kernel
+def _travel_in_steps(walls: Walls, body: Body, chassis: Chassis, steps: int) -> None:
+    for _ in range(steps):
+        store(body.position, moved(load(body.position), load(body.velocity), FRAME_SECONDS / steps))
+        # In a corner, the push out of one wall may be into another.
+        for _ in range(4):
+            if not _leave_walls(walls, body, chassis):
+                break
+
+
+@inline_kernel
+def _leave_walls(walls: Walls, body: Body, chassis: Chassis) -> bool:
+    """Pushes the capsule's three spheres out of the walls. True if any had to move far."""
+    deepest = 0.0
+    for sphere in range(3):
+        lever = (1 - sphere) * chassis.reach
+        centre = moved(_capsule_centre(body, chassis), load(body.forward), lever)
+        depth, way_out = deepest_wall(walls, centre, chassis.radius)
+        if depth > 0:
+            store(body.position, moved(load(body.position), way_out, depth))
+            _bounce_off_wall(body, chassis, lever, way_out)
+            deepest = max(deepest, depth)
+    return deepest > 0.02
+
+
+@inline_kernel
+def _bounce_off_wall(body: Body, chassis: Chassis, lever: float, way_out: Vector) -> None:
+    body.scraping = 1
+    closing = -_speed_towards(body, lever, way_out)
+    if closing <= 0:
+        return
+    impulse = (1 + WALL_BOUNCE) * closing / _give(body, chassis, lever, way_out, WALL_TURNING)
+    _push(body, chassis, lever, way_out, impulse, WALL_TURNING)
+    velocity = load(body.velocity)
+    along = moved(velocity, way_out, -dot(velocity, way_out))
+    lost = min(WALL_FRICTION * impulse / (sqrt(dot(along, along)) + 1e-9), 1.0)
+    store(body.velocity, moved(velocity, along, -lost))
+    take_hit(body, chassis, lever, way_out, impulse / (1 + WALL_BOUNCE))
+
+
+@inline_kernel
+def _speed_towards(body: Body, lever: float, direction: Vector) -> float:
+    """Of the point `lever` ahead of the centre."""
+    return dot(moved(load(body.velocity), load(body.left), body.rotation[2] * lever), direction)
+
+
+@inline_kernel
+def _give(body: Body, chassis: Chassis, lever: float, direction: Vector, turning: float) -> float:
+    """How much a unit push changes that speed."""
+    arm = lever * dot(load(body.left), direction)
+    agility: float = chassis.agility[2]
+    return 1 + arm * arm * agility * turning
+
+
+@inline_kernel
+def _push(
+    body: Body, chassis: Chassis, lever: float, direction: Vector, impulse: float, turning: float
+) -> None:
+    store(body.velocity, moved(load(body.velocity), direction, impulse))
+    arm = lever * dot(load(body.left), direction)
+    body.rotation[2] += arm * impulse * chassis.agility[2] * turning
+
+
+@inline_kernel
+def collide_cars(bodies: Table[Body], chassis: Table[Chassis]) -> None:
+    """Changes velocities only, so that no car can be shoved through a wall."""
+    for one in range(1, len(bodies)):
+        position = load(bodies[one].position)
+        for other in range(one):
+            apart = minus(position, load(bodies[other].position))
+            if dot(apart, apart) < TOUCHING_DISTANCE * TOUCHING_DISTANCE:
+                _collide(bodies[one], chassis[one], bodies[other], chassis[other])
+
+
+@kernel
+def _collide(one: Body, one_chassis: Chassis, other: Body, other_chassis: Chassis) -> None:
+    apart = minus(load(one.position), load(other.position))
+    forward, other_forward = load(one.forward), load(other.forward)
+    # Each spine's nearest point to the other's, starting midway so that flanks meet squarely.
+    lever = clamp(-0.5 * dot(apart, forward), -one_chassis.reach, one_chassis.reach)
+    other_lever = dot(moved(apart, forward, lever), other_forward)
+    other_lever = clamp(other_lever, -other_chassis.reach, other_chassis.reach)
+    apart = moved(apart, other_forward, -other_lever)
+    lever = clamp(-dot(apart, forward), -one_chassis.reach, one_chassis.reach)
+    apart = moved(apart, forward, lever)
+    distance = sqrt(apart[0] * apart[0] + apart[1] * apart[1])
+    overlap = one_chassis.radius + other_chassis.radius - distance
+    if overlap <= 0 or abs(apart[2]) > CAR_HEIGHT:
+        return
+    away = (apart[0] / distance, apart[1] / distance, 0.0) if distance > 1e-6 else load(one.left)
+    closing = _speed_towards(other, other_lever, away) - _speed_towards(one, lever, away)
+    change = closing + max(CAR_BOUNCE * closing, PARTING_RATE * min(overlap, 0.5))
+    if change <= 0:
+        return
+    give = _give(one, one_chassis, lever, away, CAR_TURNING)
+    impulse = change / (give + _give(other, other_chassis, other_lever, away, CAR_TURNING))
+    _push(one, one_chassis, lever, away, impulse, CAR_TURNING)
+    _push(other, other_chassis, other_lever, away, -impulse, CAR_TURNING)
+    take_hit(one, one_chassis, lever, away, 0.5 * closing)
+    take_hit(other, other_chassis, other_lever, scaled(away, -1.0), 0.5 * closing)
