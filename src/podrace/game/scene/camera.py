@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from podrace.support.records import Floats
 
-NEAR = 0.25
+NEAR = 0.2
 USUAL_FIELD = math.radians(55)
 # The field of view is for a 16:9 screen. Other shapes keep their width of view within these.
 _NARROWEST_ASPECT = 1.1

@@ -23,15 +23,16 @@ class CameraKind(StrEnum):
 
 # Behind the car's tail, and above its roof.
 _BOOMS = {CameraKind.CHASE: (5.3, 1.5), CameraKind.FAR: (9.0, 3.4)}
-_LONGEST_BOOM = 12.0
+_LONGEST_BOOM = 11.5
 _AIM_AHEAD = 7.0
 _TOP_SPEED = 85.0
 _FIELD_AT_REST, _FIELD_AT_TOP_SPEED = math.radians(52), math.radians(66)
 # The seconds in which each lag falls to 37%.
 _HEADING_LAG, _TILT_LAG, _SPEED_LAG, _BOOM_LAG, _BONNET_LAG = 0.16, 0.3, 0.6, 0.35, 0.04
-_CLEARANCE = 0.5  # more than the distance to a corner of the near plane
+_PIVOT_HEIGHT = 0.7  # above the roof
+_CLEARANCE = 0.6  # more than the distance to a corner of the near plane
 _UP = np.array([0.0, 0.0, 1.0])
-_FEELERS = np.array([[0, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]]) * _CLEARANCE
+_FEELERS = np.array([[0, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]]) * 0.5
 
 
 class CameraRig:
@@ -42,18 +43,19 @@ class CameraRig:
 
     def reset(self) -> None:
         """Cuts to the car at the next frame. A rescue or a change of car does so by itself."""
-        self._followed: tuple[int, CameraKind] | None = None
+        self._followed: tuple[int, CameraKind, int] | None = None
         self._position = np.zeros(3)
         self._wanted = self._smooth = np.zeros((3, 3))
-        self._reach = 1.0
+        self._reach = self._height = 1.0
 
     def follow(self, car: int, seconds: float, look_back: bool = False) -> Camera:
         """The camera for the scene's latest bodies, `seconds` of the race after the last one."""
         body = self._scene.bodies[car]
         speed = math.hypot(*body.velocity.tolist())
         moved = math.dist(body.position.tolist(), self._position.tolist())
-        cut = self._followed != (car, self.kind) or moved > min(LONGEST_MOVE, 3 + 250 * seconds)
-        self._followed, self._position = (car, self.kind), body.position.copy()
+        followed = car, self.kind, int(body.rescues)
+        cut = followed != self._followed or moved > LONGEST_MOVE
+        self._followed, self._position = followed, body.position.copy()
         if self.kind == CameraKind.BONNET:
             heading, tilt, lags = body.forward, body.up, (_BONNET_LAG, 2 * _BONNET_LAG)
         else:
@@ -81,31 +83,39 @@ class CameraRig:
     def _on_bonnet(self, car: int, axes: Floats, field: float) -> Camera:
         # Well inside the body's outline, which the physics keeps out of walls.
         height = max(float(self._scene.cars.models[car].high[2]) * 0.9, 0.6)
-        lift = self._scene.bodies[car].up * height
-        return Camera(self._position + lift * self._room(self._position, lift), axes, field, car)
+        return Camera(self._raised(self._scene.bodies[car].up * height), axes, field, car)
 
     def _on_boom(self, car: int, axes: Floats, field: float, seconds: float) -> Camera:
         model = self._scene.cars.models[car]
         behind, above = _BOOMS[self.kind]
         # As the view widens the boom shortens, so that the car keeps most of its size.
         behind = behind * (_FIELD_AT_REST / field) ** 0.8 - float(model.low[0])
-        lift = _UP * (float(model.high[2]) + 0.7)
-        pivot = self._position + lift * self._room(self._position, lift)
-        boom = np.array([-min(behind, _LONGEST_BOOM), 0, above - 0.7]) @ axes
-        room = self._room(pivot, boom, _FEELERS @ axes)
-        # In at once, since no frame may be drawn from inside a wall; out gently.
-        self._reach = min(room, room + (self._reach - room) * math.exp(-seconds / _BOOM_LAG))
-        eye = pivot + boom * self._reach
+        pivot = self._raised(_UP * (float(model.high[2]) + _PIVOT_HEIGHT))
+        back, rise = -min(behind, _LONGEST_BOOM) * axes[0], (above - _PIVOT_HEIGHT) * axes[2]
+        level, sloped = self._room(pivot, np.array([back, back + rise]), _FEELERS @ axes)
+        # Under a low roof the camera ducks, and keeps its distance.
+        self._height = _let_out(self._height, sloped, seconds)
+        self._reach = _let_out(self._reach, max(level, self._height), seconds)
+        eye = pivot + back * self._reach + rise * min(self._height, self._reach)
         aim = self._position + np.array([_AIM_AHEAD, 0, float(model.high[2])]) @ axes
         inside = car if self._reach < 0.12 else None
         return Camera(eye, axes_along(aim - eye, axes[2]), field, inside)
 
-    def _room(self, start: Floats, step: Floats, feelers: Floats = _FEELERS[:1]) -> float:
-        """The share of a step that can be taken and leave clearance all round."""
-        stretch = 1 + _CLEARANCE / max(math.hypot(*step.tolist()), 1e-6)
-        starts = np.broadcast_to(start, feelers.shape)
-        share = float(self._scene.solids.cast(starts, step * stretch + feelers).shares.min())
-        return max(share * stretch - (stretch - 1), 0.0)
+    def _raised(self, lift: Floats) -> Floats:
+        return self._position + lift * self._room(self._position, lift[None], _FEELERS[:1])[0]
+
+    def _room(self, start: Floats, steps: Floats, feelers: Floats) -> list[float]:
+        """The share of each step that can be taken, side by side with feelers, and stop short."""
+        stretches = 1 + _CLEARANCE / np.sqrt(np.square(steps).sum(axis=1) + 1e-9)
+        starts = np.concatenate([start + feelers] * len(steps))
+        rays = (steps * stretches[:, None]).repeat(len(feelers), axis=0)
+        shares = self._scene.solids.cast(starts, rays).shares.reshape(len(steps), -1).min(axis=1)
+        return list(np.maximum((shares - 1) * stretches + 1, 0).tolist())
+
+
+def _let_out(share: float, room: float, seconds: float) -> float:
+    """In at once, since no frame may be drawn from inside a wall; out gently."""
+    return min(room, room + (share - room) * math.exp(-seconds / _BOOM_LAG))
 
 
 def _chase_heading(forward: Floats, velocity: Floats, speed: float) -> Floats:

@@ -57,7 +57,7 @@ class Solids:
         ends[:, :3, 0], ends[:, 3, 0], ends[:, :3, 1] = starts, 1, steps
         mapped = self._maps[triangles] @ ends[rays]
         start, step = mapped[..., 0].T, mapped[..., 1].T
-        shares = -start[2] / np.where(step[2] == 0, 1e-30, step[2])
+        shares = -start[2] / np.where(np.abs(step[2]) < 1e-30, 1e-30, step[2])
         u, v = start[:2] + step[:2] * shares
         inside = (np.minimum(np.minimum(u, v), 1 - u - v) > -_SEAM) & (shares >= 0) & (shares < 1)
         met = np.flatnonzero(inside)

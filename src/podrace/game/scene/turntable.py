@@ -67,3 +67,4 @@ def _clear_depth(context: moderngl.Context, viewport: Viewport) -> None:
     context.fbo.color_mask = (False, False, False, False)
     context.clear(viewport=viewport)
     context.fbo.color_mask = (True, True, True, True)
+    context.fbo.use()  # ModernGL applies a colour mask only here and when it clears

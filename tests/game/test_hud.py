@@ -1,0 +1,205 @@
+import numpy as np
+import pytest
+
+from podrace.game.hud.canvas import Canvas, text_width
+from podrace.game.hud.hud import Hud
+from podrace.game.hud.readings import Moment, gaps_to_leader, lap_times, recent_split
+from podrace.game.hud.track_map import TrackMap
+from podrace.game.scene.offscreen import Offscreen
+from podrace.game.scene.overlay import Overlay
+from podrace.game.scene.poses import standing
+from podrace.game.scene.rig import CameraRig
+from podrace.game.scene.scene import Scene
+from podrace.game.scene.viewport import Viewport
+from podrace.rules.state import CarState, RaceState, Standings
+from podrace.support.fixed import ONE
+from podrace.track.library import load_track
+
+from helpers.scenes import box_car
+from helpers.shared import FOLDBACK, GAME_TRACKS, shared
+
+NAMES = ["Ann", "Bo", "A name far too long for its row", "Di", "Ed", "Flo", "Gus", "Hal"]
+# Three laps of two splits: each car's lap, checkpoint and stamps.
+RACE = [(2, 1, [10, 21, 30.5]), (2, 1, [11, 22, 30]), (2, 0, [12, 24]), (1, 0, [])]
+
+
+def standings_of(cars=RACE, order=(1, 0, 2, 3)):
+    stamps = np.zeros((len(cars), 6), np.int64)
+    for row, (_, _, seconds) in zip(stamps, cars, strict=True):
+        row[: len(seconds)] = np.array(seconds) * ONE
+    laps, checkpoints, _ = zip(*cars, strict=True)
+    states = CarState.table(
+        len(cars), lap=laps, checkpoint=checkpoints, place=np.argsort(order) + 1, path_point=-1
+    )
+    return Standings(RaceState.table(1, laps=3), states, np.array(order), stamps)
+
+
+class NotingCanvas(Canvas):
+    def begin(self, *arguments):
+        super().begin(*arguments)
+        self.boxes = []
+
+    def text(self, text, x, y, size, colour=(1, 1, 1, 1), align="left", **options):
+        width = super().text(text, x, y, size, colour, align, **options)
+        left = x - width * ["left", "centre", "right"].index(align) / 2
+        self.boxes.append((text, left, y - size * 0.36, left + width, y + size * 0.36))
+        return width
+
+
+class Display:
+    def __init__(self, screen):
+        self.screen, self.track = screen, load_track(shared(FOLDBACK))
+        self.canvas = NotingCanvas(screen.context)
+        self.hud = Hud(self.canvas, self.track, self.track.course(), NAMES)
+        self.bodies = standing(self.track.direction().grid)
+
+    def words(self, standings, seconds, car=0, viewport=None, shared=False):
+        self.screen.context.clear()
+        moment = Moment(standings, self.bodies, seconds)
+        self.hud.draw(viewport or self.screen.viewport, moment, car, shared)
+        return [box[0] for box in self.canvas.boxes]
+
+
+@pytest.fixture(scope="module")
+def display():
+    with Offscreen((480, 270)) as screen:
+        yield Display(screen)
+
+
+def test_wrong_way_sign_reads_the_count_and_the_bit(display):
+    def sign(bit, count):
+        standings = standings_of()
+        standings.cars["wrong_way"][0], standings.cars["wrong_way_frames"][0] = bit, count
+        words = display.words(standings, 40)
+        redness = int(display.screen.pixels()[60:90, 170:310, 0].mean())
+        assert ("WRONG WAY" in words) == (redness > 0)
+        return redness
+
+    assert sign(bit=0, count=0) == sign(bit=0, count=50) == sign(bit=1, count=0) == 0
+    assert sign(bit=1, count=1) == sign(bit=1, count=41) > sign(bit=1, count=30) > 0
+
+
+def test_a_missed_checkpoint_is_named_at_once(display):
+    standings = standings_of()
+    assert "CHECKPOINT MISSED" not in display.words(standings, 40, car=2)
+    standings.cars["missed_checkpoint"][2] = 1
+    words = display.words(standings, 40, car=2)
+    assert {"CHECKPOINT MISSED", "Go back through checkpoint 1"} <= set(words)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "word"), [(-5, None), (-3, "3"), (-1.5, "2"), (-0.01, "1"), (0, "GO"), (1, None)]
+)
+def test_the_countdown(display, seconds, word):
+    display.words(standings_of([(0, 0, [])], [0]), seconds)
+    large = [text for text, _, top, _, bottom in display.canvas.boxes if bottom - top > 60]
+    assert large == ([word] if word else [])
+
+
+def test_place_lap_times_and_speed_are_shown_in_the_games_format(display):
+    standings = standings_of()
+    standings.cars["best_lap"][0], display.bodies["speed"][0] = 21 * ONE, 50
+    words = display.words(standings, 83.2)
+    assert words[words.index("PLACE") :][1:3] == ["/4", "2"]
+    assert words[words.index("LAP") :][1:3] == ["/3", "2"]
+    times = [words[words.index(label) + 1] for label in ("THIS LAP", "LAST", "BEST", "TOTAL")]
+    assert times == ["1'02\"20", '21"00', '21"00', "1'23\"20"]
+    assert "180" in words
+
+
+def test_the_order_is_live_between_gates(display):
+    words = display.words(standings_of(order=(0, 1, 3, 2)), 40)
+    assert [word for word in words if word in NAMES] == [NAMES[car] for car in (0, 1, 3, 2)]
+
+
+def test_a_split_is_compared_with_the_best_of_the_others(display):
+    assert {'9"50', '+0"50'} <= set(display.words(standings_of(), 31, car=0))
+    assert {'8"00', '-0"50'} <= set(display.words(standings_of(), 31, car=1))
+    assert "CHECKPOINT 1" not in display.words(standings_of(), 35, car=0)
+
+
+def test_alone_a_split_is_compared_with_the_run_to_beat_or_an_earlier_lap():
+    alone = standings_of([RACE[0]], [0])
+    assert recent_split(Moment(alone, None, 31), 0).compared_with == 31 * ONE
+    assert recent_split(Moment(alone, None, 31, [1, 2, 3, 4]), 0).compared_with == 3
+    assert recent_split(Moment(alone, None, 31, [1, 2]), 0).compared_with is None
+
+
+def test_stamps_that_a_car_has_not_reached_are_never_read():
+    standings = standings_of()
+    wanted = gaps_to_leader(standings), lap_times(Moment(standings, None, 31), 2)
+    assert wanted[0] == [ONE // 2, None, 2 * ONE, None]
+    standings.stamps[standings.stamps == 0] = 5
+    assert (gaps_to_leader(standings), lap_times(Moment(standings, None, 31), 2)) == wanted
+
+
+def test_the_clock_stops_at_the_finish(display):
+    standings = standings_of([(4, 0, [10, 20, 30, 40, 50, 61]), RACE[1]], (0, 1))
+    standings.cars["finished"][0], standings.cars["total"][0] = 1, 61 * ONE
+    words = display.words(standings, 99)
+    assert "1ST PLACE" in words
+    assert (words[words.index("TOTAL") + 1], words[words.index("LAP") + 2]) == ("1'01\"00", "3")
+
+
+@pytest.mark.parametrize(
+    ("size", "half"),
+    [
+        ((640, 480), False),
+        ((1920, 1080), False),
+        ((5120, 1440), False),
+        ((1080, 1920), False),
+        ((1920, 540), True),
+        ((640, 240), True),
+        ((1720, 1440), True),
+    ],
+)
+def test_no_words_overlap_or_leave_the_screen(display, size, half):
+    standings = standings_of(RACE * 2, (1, 0, 2, 3, 4, 5, 6, 7))
+    for field in ("wrong_way", "wrong_way_frames", "missed_checkpoint"):
+        standings.cars[field] = 1
+    display.words(standings, 31, viewport=Viewport.whole(size), shared=half)
+    boxes = np.array([box[1:] for box in display.canvas.boxes])
+    low, high = boxes[:, :2], boxes[:, 2:]
+    assert (low > 0).all() and (high < [display.canvas.width, display.canvas.height]).all()
+    overlaps = ((low[:, None] < high) & (high[:, None] > low)).all(axis=-1)
+    assert overlaps.sum() == len(boxes)
+
+
+def test_digits_keep_their_width_so_that_times_do_not_shake():
+    assert len({text_width(digit, 20) for digit in "0123456789"}) == 1
+
+
+@pytest.mark.parametrize("name", [*GAME_TRACKS, "oddities/NOPATHS.BL4"])
+def test_the_map_holds_the_whole_road_unmirrored(display, name):
+    track = load_track(shared(name))
+    chart = TrackMap(display.canvas, track, track.course())
+    places = chart.places(track.surfaces.road.corners.mean(axis=1))
+    assert (places > 0).all() and (places < chart.size).all()
+    start = track.direction().grid[0, 0, :2]
+    here, east, north = chart.places(start + np.array([[0, 0], [1, 0], [0, 1]]))
+    assert np.linalg.det([east - here, north - here]) < 0  # since Y runs down the screen
+
+
+def test_the_map_parts_the_carriageways_of_a_long_thin_track(display):
+    chart = TrackMap(display.canvas, display.track, display.track.course())
+    position, _, left = display.track.direction().grid[0]
+    assert np.linalg.norm(chart.places(position + 44 * left) - chart.places(position)) > 6
+
+
+def test_the_overlay_shows_paths_gates_and_trackers(display):
+    screen, course = display.screen, display.track.course()
+    scene = Scene(screen.context, display.track.scenery, [box_car()] * 4)
+    scene.update(display.bodies[:4], 0)
+    overlay, standings = Overlay(scene, course), standings_of()
+
+    def picture(overlaid):
+        scene.draw(CameraRig(scene).follow(3, 0), screen.viewport)
+        if overlaid:
+            overlay.draw(standings)
+        return screen.pixels()
+
+    plain, without_trackers = picture(False), picture(True)
+    assert (plain != without_trackers).any(axis=-1).sum() > 500
+    standings.cars["path_point"] = course.paths.lap_ends[0]
+    assert (picture(True) != without_trackers).any(axis=-1).sum() > 20
+    assert (picture(False) == plain).all()
