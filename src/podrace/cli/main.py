@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from podrace.cli.build import build
 from podrace.cli.export import export
 from podrace.cli.race import race
 from podrace.support.errors import InputError
@@ -27,6 +28,7 @@ def podrace() -> None:
 
 
 app.command()(race)
+app.command()(build)
 app.command()(export)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-BUILTIN_TRACKS = ("rustbelt",)  # the first is the default
+BUILTIN_TRACKS = ("rustbelt", "foundry", "brimstone")  # the first is the default
 
 
 def builtin_source(name: str) -> Path:

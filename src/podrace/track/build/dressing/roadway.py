@@ -7,7 +7,7 @@ import numpy as np
 from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, TWO_SIDED, VISIBLE, WALL
 from podrace.support.records import Floats
 from podrace.track.build.dressing.faces import Faces, between, quads
-from podrace.track.build.dressing.sweep import Sweep
+from podrace.track.build.dressing.sweep import LAP_LINE_DEPTH, Sweep
 from podrace.track.build.layout.curves import smoothed
 from podrace.track.build.layout.road import LEFT, RIGHT, SIGNS, Branch
 from podrace.track.build.paint.materials import Material
@@ -30,6 +30,8 @@ def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
         [Material.REPAIR, Material.RAMP, Material.SLIPPERY],
         Material.ROAD,
     )
+    if road.closed:
+        paving[pieces < LAP_LINE_DEPTH] = Material.CHEQUER
     bending = np.abs(smoothed(road.curvature, 8, road.closed)[pieces]) > KERB_CURVATURE
     verge = np.where(bending, Material.KERB, Material.SHOULDER)
     lit = sweep.at_corners(light)
@@ -49,21 +51,21 @@ def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
         yield from (faces.flipped() if side == LEFT else faces for faces in (inner, outer))
 
 
-def walls(sweep: Sweep) -> Iterator[Faces]:
+def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
     road = sweep.road
+    lit = sweep.at_corners(0.92 * light)
     top = np.minimum(np.where(road.flight, FLIGHT_WALL_HEIGHT, WALL_HEIGHT), road.headroom - 2)
     for side, sign in enumerate(SIGNS):
         edge, walled = road.edge(side), road.walled[sweep.pieces, side]
         outside = edge + sign * BARRIER_WIDTH
         foot, crest = sweep.line(edge, -0.1), sweep.line(edge, BARRIER_HEIGHT)
-        back, base = sweep.line(outside, BARRIER_HEIGHT), sweep.line(outside, -DECK_DEPTH)
+        base = sweep.line(outside, -DECK_DEPTH)
         solid = (sweep.line(edge, -WALL_FOOT), sweep.line(edge, top))
         seen = walled & ~road.tunnel[sweep.pieces]
         strips = [
             sweep.strip(solid, NO_PAGE, walled, properties=WALL, light=1),
-            sweep.strip((foot, crest), Material.BARRIER, seen, (0.5, 0.02)),
-            sweep.strip((crest, back), Material.BARRIER, seen, (0.03, 0.0)),
-            sweep.strip((back, base), Material.BARRIER, seen, (0.52, 1)),
+            sweep.strip((foot, crest), Material.BARRIER, seen, (0.5, 0.02), light=lit),
+            sweep.strip((crest, base), Material.BARRIER, seen, (0.52, 1)),
         ]
         yield from (faces.flipped() if side == RIGHT else faces for faces in strips)
 

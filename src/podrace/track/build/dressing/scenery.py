@@ -1,22 +1,101 @@
 """Dresses a layout, and packs its faces into sectors."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from podrace.files.scenery import ROAD, WALL, Scenery, Sector
-from podrace.track.build.dressing.faces import joined, welded, with_area
+from podrace.files.scenery import NO_PAGE, ROAD, WALL, Scenery, Sector, TextureAnimation
+from podrace.track.build.description import Description
+from podrace.track.build.dressing.faces import Faces, joined, welded, with_area
+from podrace.track.build.dressing.land import Land
+from podrace.track.build.dressing.landmarks import landmarks
+from podrace.track.build.dressing.lighting import bake_light, road_light
+from podrace.track.build.dressing.roadside import lined
 from podrace.track.build.dressing.roadway import noses, road_surface, walls
+from podrace.track.build.dressing.signs import chevrons, gantry, hoardings
+from podrace.track.build.dressing.structures import bridges, tunnels
 from podrace.track.build.dressing.sweep import Sweep
+from podrace.track.build.dressing.terrain import LAKE_UVS, Terrain
+from podrace.track.build.layout.places import find_stretch
 from podrace.track.build.layout.road import Layout
+from podrace.track.build.paint.land_pages import POOL_FRAMES
+from podrace.track.build.paint.materials import Material
+from podrace.track.build.paint.pages import material_page
+from podrace.track.build.paint.sky import atmosphere
+from podrace.track.build.themes import THEMES, Theme
+
+SECTOR_SIZE = {True: 200.0, False: 400.0}  # by whether it is solid
+POOL_LOOP = 1.2  # seconds
 
 
-def dress(layout: Layout) -> Scenery:
-    batches = [faces for branch in layout.branches for faces in noses(branch)]
-    for road in layout.roads:
-        sweep = Sweep(road)
-        batches += [*road_surface(sweep, np.ones(road.last + 1)), *walls(sweep)]
+def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Scenery:
+    theme = THEMES[description.theme]
+    sweeps = [Sweep(road) for road in layout.roads]
+    land = Land(layout, description.pool, theme.hills, description.seed)
+    terrain = Terrain(land, sweeps, description.seed)
+    batches = [terrain.faces(), *landmarks(description, theme, layout.main, terrain)]
+    batches += _race_furniture(layout, checkpoints)
+    for sweep in sweeps:
+        batches += _road(sweep, terrain, theme)
+    for number, item in enumerate(description.roadside, 1):
+        road, stations = find_stretch(layout, item, f"roadside {number}")
+        batches += lined(sweeps[layout.roads.index(road)], stations, item, land)
     faces = with_area(joined(batches))
-    faces.light[:] = 1
+    bake_light(faces, terrain, theme)
+
+    textured = faces.pages != NO_PAGE
+    used, faces.pages[textured] = np.unique(faces.pages[textured], return_inverse=True)
+    materials = [Material(number) for number in used]
+    scenery = Scenery(_sectors(faces), [material_page(material, theme) for material in materials])
+    scenery.atmosphere = atmosphere(theme)
+    if Material.POOL in materials:
+        scenery.texture_animations.append(_simmer(scenery.sectors, materials.index(Material.POOL)))
+    return scenery
+
+
+def _road(sweep: Sweep, terrain: Terrain, theme: Theme) -> Iterator[Faces]:
+    light = road_light(sweep.road, terrain, theme)
+    yield from road_surface(sweep, light)
+    yield from walls(sweep, light)
+    yield from bridges(sweep, terrain)
+    yield from tunnels(sweep, light, terrain)
+    yield from chevrons(sweep.road, terrain.land)
+    yield from hoardings(sweep.road, terrain.land)
+
+
+def _race_furniture(layout: Layout, checkpoints: set[int]) -> Iterator[Faces]:
+    yield gantry(layout.main, 0, "PODRACE")
+    for station in sorted(checkpoints):
+        yield gantry(layout.main, station, "CHECK")
+    for branch in layout.branches:
+        yield from noses(branch)
+        if branch.is_pit:
+            for station in np.flatnonzero(branch.road.repairs)[[0, -1]]:
+                yield gantry(branch.road, station, "PIT")
+
+
+def _sectors(faces: Faces) -> list[Sector]:
     solid = faces.properties & (ROAD | WALL) != 0
-    faces.pages[:] = np.where(faces.pages < 0, -1, np.where(solid, 0, 1))
-    pages = [np.full((256, 256, 3), shade, np.uint8) for shade in (80, 160)]
-    return Scenery([Sector(welded(faces[solid])), Sector(welded(faces[~solid]), False)], pages)
+    sizes = np.where(solid, SECTOR_SIZE[True], SECTOR_SIZE[False])
+    keys = np.c_[faces.points[..., :2].mean(axis=1) // sizes[:, None], ~solid]
+    order = np.lexsort(keys.T)
+    groups = np.split(order, 1 + np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)))
+    return [Sector(welded(faces[group]), bool(solid[group[0]])) for group in groups]
+
+
+def _simmer(sectors: list[Sector], page: int) -> TextureAnimation:
+    keys = np.arange(POOL_FRAMES)
+    quarters = np.c_[keys % 2, keys // 2] / 2
+    faces = [
+        (number, face)
+        for number, sector in enumerate(sectors)
+        for face in np.flatnonzero(sector.mesh.pages == page)
+    ]
+    return TextureAnimation(
+        key_pages=np.full(POOL_FRAMES, page),
+        key_uvs=np.rint(255 * (LAKE_UVS + quarters[:, None])).astype(np.int64),
+        step_times=keys * POOL_LOOP / POOL_FRAMES,
+        step_keys=keys,
+        duration=POOL_LOOP,
+        faces=np.array(faces, np.int64),
+    )

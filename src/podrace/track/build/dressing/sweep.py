@@ -9,6 +9,7 @@ from podrace.track.build.dressing.faces import SUNLIT, Faces, between, quads
 from podrace.track.build.layout.road import LEFT, RIGHT, STATIONS_PER_TILE, Road
 
 LEVEL_TOLERANCE, HEIGHT_TOLERANCE = 0.22, 0.035  # between the faces and the true road
+LAP_LINE_DEPTH = 2  # stations
 ROW_STEPS = (12, 6, 4, 3, 2)  # stations; each divides a tile
 
 
@@ -62,5 +63,8 @@ def _rows(road: Road) -> Ints:
     chosen = np.append(np.arange(road.last) % np.repeat(steps, STATIONS_PER_TILE) == 0, True)
     kinds = np.c_[road.walled, road.tunnel, road.ramp, road.repairs, road.slip]
     chosen[1:] |= np.diff(kinds, axis=0).any(axis=1)
+    lamps = slice(None, None, STATIONS_PER_TILE // 2)
+    chosen[lamps] |= road.tunnel[lamps]
+    chosen[LAP_LINE_DEPTH] |= road.closed
     chosen[list(road.creases)] = True
     return np.flatnonzero(chosen)

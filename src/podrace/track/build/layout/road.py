@@ -82,7 +82,9 @@ class Road:
         """The offset at which the surface ends."""
         return np.asarray(SIGNS[side] * (self.half - self.trim[:, side]))
 
-    def surface(self, stations: Ints, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0) -> Floats:
+    def surface(
+        self, stations: Ints | int, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0
+    ) -> Floats:
         across = np.asarray(offsets, np.float64)
         level = self.plan[stations] + self.left[stations] * across[..., None]
         height = self.height[stations] + self.bank[stations] * across + np.asarray(above)
@@ -90,6 +92,9 @@ class Road:
 
     def line(self, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0) -> Floats:
         return self.surface(np.arange(len(self.plan)), offsets, above)
+
+    def bearing(self, station: int) -> float:
+        return float(np.arctan2(self.heading[station, 1], self.heading[station, 0]))
 
     def station_at(self, distance: float) -> int:
         return round(float(np.interp(distance, self.distance, np.arange(len(self.plan)))))

@@ -15,7 +15,6 @@ class Material(IntEnum):
     CHEQUER = auto()
     CONCRETE = auto()
     GROUND = auto()
-    DRIFT = auto()
     CLIFF = auto()
     POOL = auto()
     TUNNEL = auto()

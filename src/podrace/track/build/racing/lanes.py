@@ -21,7 +21,7 @@ MIDDLE_LEVEL = 5
 LEANINGS = {1: 1.0, 2: -0.72, 3: 0.44, 4: -0.15, 5: 0.15, 6: -0.44, 7: 0.72, 8: -1.0}
 FORK_LEVELS = (3, 6, 8)
 # The share of the racing line in a lane; the rest is the level's own place across the road.
-COMMITMENT = {Difficulty.EASY: 0.5, Difficulty.NORMAL: 0.65, Difficulty.HARD: 0.8}
+COMMITMENT = {Difficulty.EASY: 0.45, Difficulty.NORMAL: 0.6, Difficulty.HARD: 0.75}
 
 
 class LaneLine(NamedTuple):

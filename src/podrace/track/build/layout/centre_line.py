@@ -1,0 +1,148 @@
+"""Makes a drivable road of a surveyed centre line."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from podrace.support.records import Floats
+from podrace.support.sheets import Column, read_sheet
+from podrace.track.build.description import FARTHEST, WIDEST, Impossible
+from podrace.track.build.layout.clearance import (
+    INNER_RADIUS,
+    check_shape,
+    find_overlaps,
+    raise_bridges,
+    settle_crossings,
+)
+from podrace.track.build.layout.curves import (
+    curvature_of,
+    distances_along,
+    interpolate,
+    leftwards,
+    padded,
+    smoothed,
+    unit,
+)
+from podrace.track.build.layout.road import Layout, Road, check_length, resampled
+
+COLUMNS = (
+    Column("x", ("x_m",)),
+    Column("y", ("y_m",)),
+    Column("right", ("w_tr_right_m", "w_tr_right", "w_right", "width_right", "right_width")),
+    Column("left", ("w_tr_left_m", "w_tr_left", "w_left", "width_left", "left_width")),
+)
+MOST_ROWS, MOST_BYTES = 200_000, 16 << 20
+SAME_PLACE = 0.01
+# A real circuit has grass or gravel beyond its edge, where ours has a wall.
+RUN_OFF = 4.0
+LEAST_HALF_WIDTH, LEAST_NARROWED = 9.0, 6.0
+TIGHTEST_RADIUS = 14.0
+MOST_EASINGS, FARTHEST_EASED = 60, 25.0
+LONGEST_CHORD = 20.0
+
+
+def read_centre_line(path: Path) -> Floats:
+    """Rows of x, y and the widths to the right and left, without repeated points."""
+    sheet = read_sheet(
+        path, COLUMNS, header_optional=True, most_rows=MOST_ROWS, most_bytes=MOST_BYTES
+    )
+    rows = np.stack([sheet.columns[column.name] for column in COLUMNS], axis=1)
+    for row in sheet.rows[((rows[:, 2:] < 0) | (rows[:, 2:] > WIDEST)).any(axis=1)]:
+        raise Impossible(f"row {row}: a width must be from 0 to {WIDEST}")
+    for row in sheet.rows[(np.abs(rows[:, :2]) > 1e9).any(axis=1)]:
+        raise Impossible(f"row {row}: x and y must be in metres, and this is too far away")
+    along = distances_along(rows[:, :2])
+    rows = rows[np.diff(along // SAME_PLACE, prepend=-1) > 0]
+    while len(rows) > 1 and np.linalg.norm(rows[-1, :2] - rows[0, :2]) < SAME_PLACE:
+        rows = rows[:-1]
+    if len(rows) < 3:
+        raise Impossible("a centre line needs at least three different points")
+    if np.abs(rows[:, :2]).max() > FARTHEST:  # map coordinates
+        rows[:, :2] -= rows[0, :2]
+    return rows
+
+
+def lay_out_centre_line(rows: Floats) -> Layout:
+    line = _spline(np.vstack([rows, rows[:1]]))
+    plan, right, left = line[:, :2], line[:, 2], line[:, 3]
+    beyond = padded(plan, 1, closed=True)
+    middle = (
+        plan
+        + leftwards(unit(beyond[2:] - beyond[:-2])) * smoothed(left - right, 4, True)[:, None] / 2
+    )
+    half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
+    line = _eased(smoothed(np.c_[middle, half], 1.5, closed=True))
+    road = Road("the lap", line[:, :2], line[:, 2], closed=True)
+    _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
+    check_shape(road)
+    _narrow(road, _room_beside(road))
+    raise_bridges(road)
+    check_shape(road)
+    layout = Layout(road)
+    settle_crossings(layout)
+    return layout
+
+
+def _spline(rows: Floats) -> Floats:
+    """Through the points, at even stations. A long gap between two stays straight."""
+    along = distances_along(rows[:, :2])
+    check_length(along[-1], "the lap")
+    gaps = np.diff(along)
+    long = gaps > max(LONGEST_CHORD, 3 * np.median(gaps))
+    added = np.concatenate(
+        [
+            [],
+            *(
+                np.arange(at, at + gap - 5, 10)
+                for at, gap in zip(along[:-1][long], gaps[long], strict=True)
+            ),
+        ]
+    )
+    knots = np.union1d(along, added)
+    filled = interpolate(knots, along, rows)
+    at = np.linspace(0, along[-1], int(along[-1]) + 1)
+    plan = CubicSpline(knots, filled[:, :2], bc_type="periodic")(at)
+    return resampled(np.c_[plan, interpolate(at, along, rows[:, 2:])])
+
+
+def _eased(line: Floats) -> Floats:
+    """Spreads the turn of each bend that is too tight, and leaves the rest of the line alone.
+
+    A plain blur would shorten a hairpin without opening it. This one makes it bulge.
+    """
+    line = np.c_[line, np.zeros(len(line))]  # and how far each station has been moved
+    for _ in range(MOST_EASINGS):
+        line = resampled(line)
+        plan, moved = line[:, :2], line[:, 3]
+        check_length(distances_along(plan)[-1], "the lap, with its hairpins eased,")
+        tight = np.abs(curvature_of(plan, closed=True)) > 1 / TIGHTEST_RADIUS
+        tight &= moved < FARTHEST_EASED
+        if not tight.any():
+            break
+        near = smoothed(maximum_filter1d(tight.astype(np.float64), 25, mode="wrap"), 4, closed=True)
+        detail = plan - smoothed(plan, 4, closed=True)
+        step = near[:, None] * (smoothed(detail, 4, closed=True) - detail)
+        plan += step
+        moved += np.linalg.norm(step, axis=1)
+    return line[:, :3]
+
+
+def _narrow(road: Road, most: Floats) -> None:
+    """Draws the edges in gradually, so that the half width is nowhere above `most`."""
+    limit = np.clip(most, LEAST_NARROWED, road.half.max())
+    gradual = smoothed(minimum_filter1d(limit, 33, mode="wrap"), 6, closed=True)
+    road.half = np.minimum(road.half, gradual)
+
+
+def _room_beside(road: Road) -> Floats:
+    """The half width that keeps the road off its own other parts, where they run beside it."""
+    overlaps = find_overlaps(Layout(road))
+    halves = road.half[overlaps.stations]
+    wanted = halves * (1 - (overlaps.depth[:, None] + 0.5) / halves.sum(axis=1, keepdims=True))
+    room = np.full(road.last + 1, np.inf)
+    np.minimum.at(room, overlaps.stations, wanted)
+    # Where narrowing is not enough, the road keeps its width and gets a bridge.
+    hopeless = maximum_filter1d(room < LEAST_NARROWED, 61, mode="wrap")
+    return np.asarray(np.where(hopeless, np.inf, room))
