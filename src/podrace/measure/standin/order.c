@@ -1,0 +1,56 @@
+/* The order of the cars: at gates (G6) and between them (O1 to O5). */
+
+INLINE Car *car_in(int32_t place) { return order[place - 1]; }
+
+INLINE void put_in_place(Car *car, int32_t place)
+{
+    order[place - 1] = car;
+    car->record.place = place;
+}
+
+INLINE int64_t progress(const Car *car) { return car->record.lap * (INT64_C(1) << 32) + car->record.checkpoint; }
+
+FUNCTION void reorder_forwards(Car *car)
+{
+    int32_t best = car->record.place;
+    for (int32_t place = best - 1; place >= 1; place--)
+        best = progress(car) > progress(car_in(place)) ? place : best;
+    for (int32_t place = car->record.place; place > best; place--)
+        put_in_place(car_in(place - 1), place);
+    put_in_place(car, best);
+}
+
+FUNCTION void reorder_backwards(Car *car)
+{
+    int32_t worst = car->record.place;
+    for (int32_t place = worst + 1; place <= car_count; place++)
+        worst = progress(car_in(place)) > progress(car) ? place : worst;
+    for (int32_t place = car->record.place; place < worst; place++)
+        put_in_place(car_in(place + 1), place);
+    put_in_place(car, worst);
+}
+
+FUNCTION int32_t ranking_value(const Car *car)
+{
+    if (!car->is_player || car->record.lap <= 0)
+        return car->tracker.value;
+    const Leg *leg = &course->legs[car->record.checkpoint];
+    return (int32_t)clamp(car->tracker.value, leg->lowest, leg->highest);
+}
+
+FUNCTION void scan(Car *car)
+{
+    int32_t value = ranking_value(car), first = car->record.place - 1;
+    for (int32_t place = first; place >= 1; place--) {
+        Car *other = car_in(place);
+        int32_t checkpoint_counts = place == first || MISTAKE_O4_FIXED; /* ODDITY O4 */
+        if (other->record.lap == car->record.lap &&
+            (!checkpoint_counts || other->record.checkpoint == car->record.checkpoint) &&
+            value < ranking_value(other)) {
+            put_in_place(other, car->record.place);
+            put_in_place(car, place);
+        } else if (MISTAKE_O3_FIXED) {
+            return; /* ODDITY O3: the real scan goes on */
+        }
+    }
+}
