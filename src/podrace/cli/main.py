@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from podrace.cli.batch import batch
 from podrace.cli.build import build
 from podrace.cli.export import export
 from podrace.cli.race import race
@@ -29,6 +30,7 @@ def podrace() -> None:
 
 app.command()(race)
 app.command()(build)
+app.command()(batch)
 app.command()(export)
 
 

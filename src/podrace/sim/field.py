@@ -29,7 +29,10 @@ def field_of(
     players: Sequence[Entrant] = (),
     cars: Sequence[Car] | None = None,
 ) -> list[Entrant]:
-    """`settings.cars` entrants in grid order. Players race alone where there are no race paths."""
+    """`settings.cars` entrants in grid order. Players race alone where there are no race paths.
+
+    Each higher seed moves the computer cars up a slot, and the one on pole to their rear.
+    """
     course = track.course(settings.reverse, settings.difficulty)
     if players and len(course.paths.points) == 0:
         return list(players)
@@ -42,7 +45,9 @@ def field_of(
         Entrant(driver.name.strip() or f"Car {n}", car, False, driver.level, driver.behaviour)
         for n, (driver, car) in enumerate(zip([*listed, *own], chosen, strict=True))
     ]
-    return [*computers[: max(settings.cars - len(players), 0)], *players]
+    computers = computers[: max(settings.cars - len(players), 0)]
+    pole = settings.seed % max(len(computers), 1)
+    return [*computers[pole:], *computers[:pole], *players]
 
 
 def _our_drivers(listed: list[Driver], course: Course) -> list[Driver]:

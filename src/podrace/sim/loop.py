@@ -1,5 +1,6 @@
 """The race loop: drivers, physics and rules, a frame at a time, in one compiled call."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from podrace.rules.frame import run_frame
@@ -37,6 +38,7 @@ class Progress(Record):
     frame: int
     patience: int  # frames: if no car reaches a new gate in so long, none will
     gives_up_at: int
+    over: int
 
 
 class World(NamedTuple):
@@ -55,10 +57,10 @@ class World(NamedTuple):
 
 
 @inline_kernel
-def is_over(world: World) -> bool:
+def _end_if_over(world: World) -> None:
     progress = world.progress[0]
     has_given_up = progress.frame >= min(progress.gives_up_at, LAST_FRAME)
-    return has_given_up or world.standings.race[0].finishers == len(world.bodies)
+    progress.over = int(has_given_up or world.standings.race[0].finishers == len(world.bodies))
 
 
 @entry_kernel
@@ -73,7 +75,7 @@ def run_world(
     if progress.frame == NONE:
         _line_up(world)
     for row in range(frames):
-        if progress.frame >= LAST_FRAME or (until_over and is_over(world)):
+        if progress.frame >= LAST_FRAME or (until_over and progress.over):
             return row
         for car in range(len(world.bodies)):
             if len(script) and world.standings.cars[car].is_player:
@@ -88,9 +90,19 @@ def run_world(
         progress.frame += 1
         for car in range(len(world.bodies)):
             _note_progress(world, car)
+        _end_if_over(world)
         if len(log.order):
             _log_frame(world, log, row)
     return frames
+
+
+def quick_entry() -> Callable[..., int]:
+    """`run_world` for arguments like those of the calls so far, without the check of their types.
+
+    That check takes ten microseconds, five times as long as a frame.
+    """
+    compiled = getattr(run_world, "overloads", {})
+    return next(iter(compiled.values())).entry_point if len(compiled) == 1 else run_world
 
 
 @inline_kernel

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from podrace.rules.results import CarResult, results_of
 from podrace.sim.entrants import Entrant
 from podrace.sim.field import field_of
-from podrace.sim.loop import LAST_FRAME, is_over, run_world
+from podrace.sim.loop import LAST_FRAME, quick_entry, run_world
 from podrace.sim.settings import RaceSettings
 from podrace.sim.start import NO_LOG, start_world
 from podrace.sim.state import Controls, FrameLog
@@ -54,7 +54,8 @@ class Race:
         self.moves = world.moves
         self.standings = world.standings
         self.laps = int(world.standings.race[0].laps)
-        self._frame = world.progress["frame"]
+        self._frame, self._over = world.progress["frame"], world.progress["over"]
+        self._run_world = quick_entry()
 
     @property
     def frame(self) -> int:
@@ -64,7 +65,7 @@ class Race:
     @property
     def over(self) -> bool:
         """Every car has finished, or those that are left have long stopped getting anywhere."""
-        return bool(is_over(self._world))
+        return bool(self._over[0])
 
     def step(
         self, frames: int = 1, log: FrameLog | None = None, script: Table[Controls] | None = None
@@ -88,7 +89,8 @@ class Race:
         """Lets a computer driver take a player's car, from wherever it is."""
         self.controls["autopilot"][car] = 1
         progress = self._world.progress[0]
-        progress.gives_up_at = progress.frame + progress.patience
+        if not self.standings.cars[car].finished and progress.frame < LAST_FRAME:
+            progress.gives_up_at, progress.over = progress.frame + progress.patience, 0
 
     def results(self) -> list[CarResult]:
         names = [entrant.name for entrant in self.entrants]
@@ -132,7 +134,7 @@ class Race:
         done = 0
         while True:
             wanted = min(frames - done, FRAMES_PER_CALL)
-            ran = run_world(self._world, wanted, until_over, NO_LOG, NO_LOG.controls)
+            ran = self._run_world(self._world, wanted, until_over, NO_LOG, NO_LOG.controls)
             done += ran
             if ran < wanted or done == frames:
                 return done
@@ -151,7 +153,8 @@ class Race:
 
     def _rows_of(self, table: Any, model: Any, name: str) -> int:
         """Compiled code checks no bounds."""
-        if table.dtype != model.dtype or table.shape[1:] != (len(self.bodies),):
+        is_plain = table.flags.c_contiguous and table.flags.writeable
+        if not is_plain or table.dtype != model.dtype or table.shape[1:] != (len(self.bodies),):
             raise ValueError(
                 f"{name} must be shaped like FrameLog.empty(frames, {len(self.bodies)})"
             )

@@ -24,7 +24,7 @@ from podrace.support.records import Floats, Record
 from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE, Gates
 
 WATCH_EVERY = 8  # frames
-HELPLESS_FRAMES = 2 * FRAMES_PER_SECOND  # on its roof, or falling with no road below
+HELPLESS_FRAMES = 3 * FRAMES_PER_SECOND  # on its roof, or falling with no road below
 ABYSS = 20.0  # under the lowest road
 MOST_LEGS = 6
 OVER_THE_GATES = 100.0

@@ -25,6 +25,7 @@ from podrace.track.model import Track
 # A race is given up when no car has reached a new gate in the time of a lap at this crawl.
 CRAWL = 15
 LEAST_PATIENCE_SECONDS = 90
+UNKNOWN_LAP_LENGTH = 9000
 ROW_SPACING = 8.0  # behind a grid that has too few slots
 
 NO_LOG = FrameLog.empty(0, 0)
@@ -77,5 +78,5 @@ def _grid(track: Track, reverse: bool, count: int) -> tuple[Floats, Floats]:
 
 
 def _patience(course: Course) -> int:
-    lap = max(int(course.paths.lap_length), 0) // ONE
+    lap = max(int(course.paths.lap_length), 0) // ONE or UNKNOWN_LAP_LENGTH
     return (LEAST_PATIENCE_SECONDS + lap // CRAWL) * FRAMES_PER_SECOND

@@ -6,15 +6,18 @@ from podrace.sim.drivers.mind import Mind
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at, wrapped
 from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
 from podrace.sim.physics.wheels import DROOP
+from podrace.sim.vectors import load
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats
 
 LIGHTEST = 0.25 * GRAVITY  # the least load that is counted on over a crest
 SLOWEST = 7.0
 BRAKING_SHARE = 0.85
-LONGEST_FLIGHT = 128  # waypoints
-LONGEST_BRAKING = 256
 FLIGHT_DRIFT = 2.5  # how far from its line a car may land
+# In waypoints.
+SHORTEST_FLIGHT = 4
+LONGEST_FLIGHT = 128
+LONGEST_BRAKING = 256
 
 
 @kernel
@@ -27,12 +30,14 @@ def plan_speeds(lines: Lines, mind: Mind, chassis: Chassis, speeds: Floats) -> N
         index = wrapped(step, line.count)
         waypoint = lines.waypoints[line.first + index]
         grip = chassis.grip * mind.nerve * waypoint.grip
-        braking = _braking(waypoint, min(chassis.brakes * mind.nerve, SPEED_LIMIT), grip, speed)
+        braking = _braking(waypoint, chassis.brakes * mind.nerve, grip, speed)
         climb = waypoint_at(lines, mind.line, index + 1).position[2] - waypoint.position[2]
         squared = speed * speed + 2 * (braking * line.spacing + GRAVITY * climb)
         speed = min(sqrt(max(min(squared, _cornering(waypoint, grip)), 0.0)), mind.cruise)
         if waypoint.dip * speed * speed < -0.3 * GRAVITY:
-            speed = _safe_take_off(lines, mind.line, index, speed, speeds)
+            slowest = max(waypoint.least_speed, 2 * SLOWEST)
+            while speed > slowest and not _lands_safely(lines, mind.line, index, speed, speeds):
+                speed *= 0.95
         speeds[index] = speed = max(speed, waypoint.least_speed, SLOWEST)
 
 
@@ -61,30 +66,20 @@ def _braking(waypoint: Waypoint, brakes: float, grip: float, speed: float) -> fl
     )
 
 
-@kernel
-def _safe_take_off(lines: Lines, line: int, index: int, speed: float, speeds: Floats) -> float:
-    """The fastest speed, up to this one, from which a car lands on its line and can carry on."""
+@inline_kernel
+def _lands_safely(lines: Lines, line: int, index: int, speed: float, speeds: Floats) -> bool:
+    """Whether a car that flies from a waypoint lands on its line, slowly enough to carry on."""
     count, spacing = lines.lines[line].count, lines.lines[line].spacing
     lip = waypoint_at(lines, line, index)
     slope = (lip.position[2] - waypoint_at(lines, line, index - 1).position[2]) / spacing
-    while speed > max(lip.least_speed, 2 * SLOWEST):
-        safe = True
-        for step in range(1, LONGEST_FLIGHT):
-            below = waypoint_at(lines, line, index + step)
-            _, across, rise = seen_from(
-                lip, (below.position[0], below.position[1], below.position[2])
-            )
-            distance = step * spacing
-            time = distance / speed
-            height = slope * distance - 0.5 * GRAVITY * time * time - rise
-            if below.grip > 0 and height < (0.0 if step < 4 else DROOP):
-                break
-            if step >= 4 and (
-                abs(across) > FLIGHT_DRIFT or speeds[wrapped(index + step, count)] < 0.97 * speed
-            ):
-                safe = False
-                break
-        if safe:
+    for step in range(1, LONGEST_FLIGHT):
+        below = waypoint_at(lines, line, index + step)
+        _, across, rise = seen_from(lip, load(below.position))
+        seconds = step * spacing / speed
+        height = slope * step * spacing - 0.5 * GRAVITY * seconds * seconds - rise
+        if below.grip > 0 and height < (0.0 if step < SHORTEST_FLIGHT else DROOP):
             break
-        speed *= 0.95
-    return speed
+        is_too_fast = 0.97 * speed > speeds[wrapped(index + step, count)]
+        if step >= SHORTEST_FLIGHT and (is_too_fast or abs(across) > FLIGHT_DRIFT):
+            return False
+    return True

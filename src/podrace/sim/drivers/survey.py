@@ -34,7 +34,7 @@ def survey(road: Road, walls: Walls, waypoints: Table[Waypoint]) -> None:
         for attempt in range(2 * FURTHEST_ROAD + 1):
             aside = float((attempt + 1) // 2 * (1 if attempt & 1 else -1))
             point = moved(load(waypoint.position), left, aside)
-            found, face, point = _probe(road, walls, face, point, 0.0)
+            found, face, point = _probe(road, walls, face, point, left, 0.0)
             if found != ROAD:
                 continue
             surface = road.faces[face]
@@ -55,7 +55,7 @@ def _edge(road: Road, walls: Walls, face: int, point: Vector, way: Vector) -> tu
     reached, step, margin = 0.0, PROBE_STEP, 0.0
     while reached < WIDEST and step > 0.2:
         found, next_face, next_point = _probe(
-            road, walls, face, moved(point, way, step), least_grip
+            road, walls, face, moved(point, way, step), way, least_grip
         )
         if found == ROAD:
             reached, face, point = reached + step, next_face, next_point
@@ -68,7 +68,7 @@ def _edge(road: Road, walls: Walls, face: int, point: Vector, way: Vector) -> tu
 
 @kernel
 def _probe(
-    road: Road, walls: Walls, face: int, point: Vector, least_grip: float
+    road: Road, walls: Walls, face: int, point: Vector, way: Vector, least_grip: float
 ) -> tuple[int, int, Vector]:
     """What is at a point; its face; and the point at a car's height above that."""
     face = face_under(road, face, point)
@@ -80,5 +80,10 @@ def _probe(
         rise = (RIDE_HEIGHT - height_above(surface, point)) / surface.normal[2]
         point = (point[0], point[1], point[2] + rise)
         found = ROAD if surface.grip >= least_grip else DROP
-    centre = (point[0], point[1], point[2] + PROBE_RADIUS - RIDE_HEIGHT)
-    return WALL if deepest_wall(walls, centre, PROBE_RADIUS)[0] > 0 else found, face, point
+    # Two spheres, one ahead of the other, reach halfway to the next waypoints' probes.
+    for lengthways in (-PROBE_RADIUS, PROBE_RADIUS):
+        centre = moved(point, (way[1], -way[0], 0.0), lengthways)
+        centre = (centre[0], centre[1], centre[2] + PROBE_RADIUS - RIDE_HEIGHT)
+        if deepest_wall(walls, centre, PROBE_RADIUS)[0] > 0:
+            return WALL, face, point
+    return found, face, point

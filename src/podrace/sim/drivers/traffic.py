@@ -1,102 +1,150 @@
 """Overtaking, defending, giving way, and not running into the car in front."""
 
 from math import sqrt
+from typing import NamedTuple
 
 from podrace.sim.drivers.mind import Mind
-from podrace.sim.drivers.waypoints import Lines, seen_from, waypoint_at
-from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE
+from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at
+from podrace.sim.entrants import DEFENSIVE, PASSIVE
 from podrace.sim.physics.chassis import SPEED_LIMIT, Chassis
 from podrace.sim.state import Body
 from podrace.sim.vectors import clamp, load
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Table
 
-SIGHT = 90.0
-MIRRORS = 25.0
-# By behaviour (unused, passive, defensive, aggressive).
+NEARBY = 25.0  # a driver minds every car this near, and those that it will soon reach
+SIGHT = 180.0
+# By behaviour: unused, passive, defensive, aggressive.
 SIDE_GAP = (0.0, 1.3, 0.9, 0.5)
 FOLLOWING_GAP = (0.0, 4.0, 2.5, 1.0)
-PULL_OUT_SECONDS = (0.0, 1.6, 2.0, 2.6)  # before it would reach the car in front
+PULL_OUT_SECONDS = (0.0, 1.8, 2.2, 2.8)  # before it would reach the car in front
 COVER = 2.5  # how far a defensive driver leaves its line to shut the door
-FOLLOWING_BRAKES = 8.0
+FOLLOWING_BRAKES = 12.0
+NUDGING_SPEED = 4.0
+
+
+class Sighting(NamedTuple):
+    """Another car, placed on this driver's line."""
+
+    ahead: float
+    across: float
+    speed: float
+    closing: float  # how fast the gap is shrinking
+    gap: float  # lengthways, between the two bodies
+    width: float  # the distance across at which they touch
 
 
 @inline_kernel
 def read_traffic(
     lines: Lines, mind: Mind, car: int, bodies: Table[Body], chassis: Table[Chassis]
 ) -> None:
-    """Chooses `wanted_offset` and `traffic_speed`. Other cars are placed on this driver's line."""
+    """Chooses the mind's `wanted_offset` and `traffic_speed`."""
     here, speed = waypoint_at(lines, mind.line, mind.waypoint), max(bodies[car].speed, 0.0)
-    per_spacing = 1 / lines.lines[mind.line].spacing
+    spacing = lines.lines[mind.line].spacing
     # A car that is far off its line, as on the grid, comes back gradually.
-    lowest, highest = min(-here.room_right, mind.across), max(here.room_left, mind.across)
-    wanted, allowed, soonest = 0.0, SPEED_LIMIT, SIGHT
+    rightmost, leftmost = min(-here.room_right, mind.across), max(here.room_left, mind.across)
+    wanted, nearest_obstacle = 0.0, SIGHT
+    mind.traffic_speed = SPEED_LIMIT
     for number in range(len(bodies)):
         other = bodies[number]
-        position = load(other.position)
-        ahead, aside, _ = seen_from(here, position)
-        if number == car or not -MIRRORS < ahead < SIGHT or abs(aside) > 20 + 0.5 * abs(ahead):
+        if number == car or not _might_matter(here, speed, other):
             continue
-        steps = int(ahead * per_spacing + 0.5)
+        position = load(other.position)
+        steps = int(seen_from(here, position)[0] / spacing)
+        there = waypoint_at(lines, mind.line, mind.waypoint + steps)
+        steps += int(clamp(seen_from(there, position)[0] / spacing, -8.0, 8.0))  # round a bend
         there = waypoint_at(lines, mind.line, mind.waypoint + steps)
         along, across, above = seen_from(there, position)
         if abs(above) > 6 or not -there.edge_right - 1 < across < there.edge_left + 1:
             continue
-        ahead = steps / per_spacing + along - mind.along
-        its_speed = other.velocity[0] * there.heading_x + other.velocity[1] * there.heading_y
-        closing = speed - its_speed
+        ahead, its_speed = steps * spacing + along - mind.along, _speed_along(there, other)
         width = chassis[car].radius + chassis[number].radius
         gap = abs(ahead) - width - chassis[car].reach - chassis[number].reach
-        berth = width + SIDE_GAP[mind.behaviour]
-        if (
-            gap < 1 + max(0.4 * (closing if ahead > 0 else -closing), 0.0)
-            and abs(across - mind.across) > 0.8 * width
-        ):
-            if across > mind.across:
-                highest = min(highest, across - berth)
-            else:
-                lowest = max(lowest, across + berth)
-        if ahead < 0:
-            if soonest == SIGHT and gap > 0 and closing < 0:
-                wanted = _answer_mirrors(mind, wanted, across, berth, gap, -closing)
-            continue
-        if abs(across - mind.across) < width + 0.2:
-            room = gap - FOLLOWING_GAP[mind.behaviour] - 0.15 * closing
-            catch_up = sqrt(2 * FOLLOWING_BRAKES * room) if room > 4 else 2 * room
-            allowed = min(allowed, max(its_speed + catch_up, 4.0))
-        in_the_way = abs(across) < berth or (across - mind.across) * across < berth * berth * 0.25
-        if in_the_way and gap < min(6 + closing * PULL_OUT_SECONDS[mind.behaviour], soonest):
-            soonest = gap
-            room_left, room_right = (
-                min(here.room_left, there.room_left),
-                min(here.room_right, there.room_right),
-            )
-            wanted = _side_to_pass(mind, across, berth, room_left, room_right)
-    if lowest > highest:
-        lowest = highest = clamp(0.5 * (lowest + highest), -here.room_right, here.room_left)
-    mind.wanted_offset = clamp(wanted, lowest, highest)
-    mind.offset = clamp(mind.offset, lowest - 0.5, highest + 0.5)
-    mind.traffic_speed = allowed
+        closing = speed - its_speed if ahead > 0 else its_speed - speed
+        seen = Sighting(ahead, across, its_speed, closing, gap, width)
+        rightmost, leftmost = _leave_room(mind, seen, rightmost, leftmost)
+        if ahead > 0:
+            _follow(mind, seen)
+            if gap < nearest_obstacle and _is_in_the_way(mind, seen):
+                wanted, nearest_obstacle = _side_to_pass(mind, seen, here, there), gap
+        elif nearest_obstacle == SIGHT and gap > 0 and closing > 0:
+            wanted = _answer_mirrors(mind, seen, wanted)
+    if rightmost > leftmost:
+        rightmost = leftmost = clamp(0.5 * (rightmost + leftmost), -here.room_right, here.room_left)
+    mind.wanted_offset = clamp(wanted, rightmost, leftmost)
+    mind.offset = clamp(mind.offset, rightmost - 0.5, leftmost + 0.5)
 
 
 @inline_kernel
-def _side_to_pass(mind: Mind, across: float, berth: float, left: float, right: float) -> float:
-    """The nearer side that has room; failing that, it follows."""
-    on_left, on_right = max(across + berth, 0.0), min(across - berth, 0.0)
-    if on_left <= left and (on_right < -right or mind.offset > across):
+def _speed_along(waypoint: Waypoint, body: Body) -> float:
+    speed: float = body.velocity[0] * waypoint.heading_x + body.velocity[1] * waypoint.heading_y
+    return speed
+
+
+@inline_kernel
+def _might_matter(here: Waypoint, speed: float, other: Body) -> bool:
+    ahead, aside, _ = seen_from(here, load(other.position))
+    reach = clamp(NEARBY + 3 * (speed - _speed_along(here, other)), NEARBY, SIGHT)
+    return -NEARBY < ahead < reach and abs(aside) < 10 + 0.6 * abs(ahead)
+
+
+@inline_kernel
+def _berth(mind: Mind, seen: Sighting) -> float:
+    """How far across from a car the driver passes it: further, the faster."""
+    return seen.width + SIDE_GAP[mind.behaviour] + 0.03 * max(seen.closing, 0.0)
+
+
+@inline_kernel
+def _leave_room(
+    mind: Mind, seen: Sighting, rightmost: float, leftmost: float
+) -> tuple[float, float]:
+    """Narrows the offsets open to the driver, if this car is alongside or about to be."""
+    is_level = seen.gap < 1 + 0.4 * max(seen.closing, 0.0)
+    if not is_level or abs(seen.across - mind.across) < 0.8 * seen.width:
+        return rightmost, leftmost
+    if seen.across > mind.across:
+        return rightmost, min(leftmost, seen.across - _berth(mind, seen))
+    return max(rightmost, seen.across + _berth(mind, seen)), leftmost
+
+
+@inline_kernel
+def _follow(mind: Mind, seen: Sighting) -> None:
+    if abs(seen.across - mind.across) < seen.width + 0.2:
+        room = seen.gap - FOLLOWING_GAP[mind.behaviour] - 0.15 * seen.closing
+        catch_up = sqrt(2 * FOLLOWING_BRAKES * (room - 3)) if room > 6 else 1.4 * room
+        mind.traffic_speed = min(mind.traffic_speed, max(seen.speed + catch_up, NUDGING_SPEED))
+
+
+@inline_kernel
+def _is_in_the_way(mind: Mind, seen: Sighting) -> bool:
+    """Whether the driver will soon reach it, on its line or on the way back there."""
+    berth = _berth(mind, seen)
+    is_between = min(mind.across, 0.0) - berth < seen.across < max(mind.across, 0.0) + berth
+    return is_between and seen.gap < 6 + seen.closing * PULL_OUT_SECONDS[mind.behaviour]
+
+
+@inline_kernel
+def _side_to_pass(mind: Mind, seen: Sighting, here: Waypoint, there: Waypoint) -> float:
+    """The offset on the nearer side that has room. With none, the driver follows."""
+    on_left = max(seen.across + _berth(mind, seen), 0.0)
+    on_right = min(seen.across - _berth(mind, seen), 0.0)
+    left_fits = on_left <= min(here.room_left, there.room_left)
+    right_fits = -on_right <= min(here.room_right, there.room_right)
+    if left_fits and (mind.offset > seen.across or not right_fits):
         return on_left
-    return on_right if on_right >= -right else 0.0
+    if right_fits:
+        return on_right
+    if seen.speed > NUDGING_SPEED:
+        return 0.0
+    # It squeezes past a car that has stopped.
+    return on_left if there.room_left - on_left > there.room_right + on_right else on_right
 
 
 @inline_kernel
-def _answer_mirrors(
-    mind: Mind, wanted: float, across: float, berth: float, gap: float, closing: float
-) -> float:
-    if mind.behaviour == AGGRESSIVE:
-        return wanted
-    if mind.behaviour == DEFENSIVE:
-        # Only while the other car has time to answer.
-        return clamp(across, -COVER, COVER) if gap > 4 + closing else wanted
-    if abs(across) < berth:
-        return across - berth if across > mind.across else across + berth
+def _answer_mirrors(mind: Mind, seen: Sighting, wanted: float) -> float:
+    if mind.behaviour == DEFENSIVE and seen.gap > 4 + seen.closing:  # while it has time to answer
+        return clamp(seen.across, -COVER, COVER)
+    berth = _berth(mind, seen)
+    if mind.behaviour == PASSIVE and abs(seen.across) < berth:
+        return seen.across - berth if seen.across > mind.across else seen.across + berth
     return wanted

@@ -24,6 +24,7 @@ from podrace.track.course import NONE
 TYRE_LEVER = 0.1  # tyre forces act this far below the centre: a car leans, but does not trip
 GRIPPING_SLIP = 0.09  # the tail is sliding once it moves sideways at more than this angle
 SLIDE_RECOVERY = 14.0  # turns the nose back towards the way the car is going
+HANDBRAKE_RECOVERY = 0.3
 SLIDE_DAMPING = 16.0
 LEVELLING = 14.0  # in the air, a car turns its wheels towards the ground
 AIR_DAMPING = 5.0
@@ -55,7 +56,7 @@ def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -
         spin_up = _levelling(body)
     else:
         force = (force[0], force[1], force[2] - DOWNFORCE * own[0] * own[0])
-        recovery = 0.0 if controls.handbrake else SLIDE_RECOVERY * slide
+        recovery = SLIDE_RECOVERY * slide * (HANDBRAKE_RECOVERY if controls.handbrake else 1.0)
         recovery -= SLIDE_DAMPING * min(abs(slide), 0.2) * rotation[2]
         spin_up = (spin_up[0], spin_up[1], spin_up[2] + recovery)
 

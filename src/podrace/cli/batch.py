@@ -1,0 +1,72 @@
+"""`podrace batch`"""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from podrace.cli.options import (
+    CarsOption,
+    DifficultyOption,
+    EditionOption,
+    GameOption,
+    JsonOption,
+    LapsOption,
+    ReverseOption,
+    SeedOption,
+)
+from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+MOST_RACES = 100_000
+MOST_JOBS = 256
+INTERRUPTED = 130
+
+log = logging.getLogger(__name__)
+
+
+def batch(
+    tracks: Annotated[
+        list[str] | None,
+        Argument(metavar="[TRACK]...", help="Files or names; they take turns.", show_default=False),
+    ] = None,
+    races: Annotated[int, Option(min=1, max=MOST_RACES, help="How many in all.")] = 100,
+    jobs: Annotated[
+        int | None, Option(min=1, max=MOST_JOBS, help="Races at once. Default: one for each core.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="OUT.csv", help="A row for each car and race."),
+    ] = None,
+    game: GameOption = None,
+    laps: LapsOption = None,
+    cars: CarsOption = MOST_CARS,
+    difficulty: DifficultyOption = Difficulty.NORMAL,
+    reverse: ReverseOption = False,
+    edition: EditionOption = Edition.GOLD,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Run many races over tracks and seeds, and sum them up."""
+    from podrace.cli.batch_tables import GROUPS, print_tallies, race_progress
+    from podrace.sim.batch import Fixture, run_batch
+    from podrace.sim.batch_report import csv_output, tallies
+    from podrace.sim.settings import RaceSettings
+    from podrace.track.library import load_cars, load_track
+
+    loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
+    fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
+    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    with csv_output(output, loaded, game) as write, race_progress(races) as on_race:
+        finished = run_batch(fixtures, settings, races, jobs, on_race)
+        write(finished)
+    sums = {field: tallies(finished, field) for field in GROUPS}
+    if as_json:
+        rows = {f"{field}s": [tally._asdict() for tally in sums[field]] for field in GROUPS}
+        print(json.dumps({"races": len(finished), **rows}))
+    elif finished:
+        print_tallies(sums)
+    if len(finished) < races:
+        log.warning("Stopped after %d of %d races, which are kept.", len(finished), races)
+        raise Exit(INTERRUPTED)
