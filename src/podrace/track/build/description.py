@@ -56,7 +56,7 @@ class Surface(Stretch):
 
 class Jump(Table):
     at: Place
-    height: Annotated[float, Meta(ge=1, le=4)] = 2.5
+    height: Annotated[float, Meta(ge=1, le=4)] = 2.0
 
 
 class Fork(Table, kw_only=True):

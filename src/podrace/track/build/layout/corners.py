@@ -26,6 +26,8 @@ SHARPEST_TURN = np.radians(175)
 SHORTEST_BRANCH = 100
 # The distances over which a bend, a change of width, a slope and a bank set in.
 BEND_EASING, WIDTH_EASING, SLOPE_EASING, BANK_EASING = 6.0, 16.0, 20.0, 30.0
+# A steep bank sets in more slowly, or its rising edge would throw a fast car into the air.
+TWIST_EASING = 480.0
 
 
 def point_labels(points: list[Point]) -> list[str]:
@@ -68,7 +70,8 @@ def road_through(
     }
     road.height = eased(_heights(points, middles, stations, closed), SLOPE_EASING)
     leans = -np.where(turns < -STRAIGHT_ON, -1, 1) * np.tan(np.radians([p.bank for p in points]))
-    road.bank = eased(_banks(leans, bends, at, along[-1]), BANK_EASING)
+    easing = max(BANK_EASING, np.sqrt(TWIST_EASING * np.abs(leans).max() * half.max()))
+    road.bank = eased(_banks(leans, bends + np.array([-easing, easing]), at, along[-1]), easing)
     return road
 
 
@@ -117,11 +120,11 @@ def _heights(points: list[Point], middles: Floats, stations: Floats, closed: boo
 
 
 def _banks(leans: Floats, bends: Floats, at: Floats, length: float) -> Floats:
-    """Each bend's bank, held a little beyond its ends so that easing leaves the bend its due."""
+    """Each bend's bank between its two ends, and the mean of two that overlap."""
     total, count = np.zeros(len(at)), np.zeros(len(at))
     for index in np.flatnonzero(leans):
         start, end = bends[index]
-        within = (at - start + BANK_EASING) % length <= end - start + 2 * BANK_EASING
+        within = (at - start) % length <= end - start
         total[within] += leans[index]
         count[within] += 1
     return total / np.maximum(count, 1)
