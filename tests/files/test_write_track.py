@@ -8,29 +8,19 @@ from ubipod.pbdf import PbdfFormat, PbdfReader
 from ubipod.track import Track
 
 from podrace.files.read_track import parse_track, read_track
-from podrace.files.scenery import ROAD, VISIBLE, WALL, TextureAnimation
-from podrace.files.track_file import Driver, EventType, StoredEvent
+from podrace.files.scenery import ROAD, VISIBLE, WALL
+from podrace.files.track_file import Driver
 from podrace.files.write_track import track_bytes
 from podrace.support.errors import InputError
 
+from helpers.games import decorated
 from helpers.same import assert_same
 from helpers.shared import SMALL, shared
 
 
 @pytest.fixture
 def track():
-    """The small track, with each thing that it lacks added."""
-    track = read_track(shared(SMALL))
-    scenery = track.scenery
-    scenery.atmosphere.backdrop = scenery.pages[:2]
-    scenery.atmosphere.backdrop_span = (-10.0, 80.5)
-    scenery.atmosphere.light_direction = (0.5, 0.5, -0.75)
-    keys, uvs = np.array([0, 1]), np.arange(16).reshape(2, 4, 2)
-    faces = np.array([[2, face] for face in range(len(scenery.sectors[2].mesh.corners))])
-    scenery.texture_animations = [TextureAnimation(keys, uvs, keys / 2, keys[::-1], 1.0, faces)]
-    track.event_types.append(EventType("Macro", (b"\0\0\0\0", b"\1\0\0\0")))
-    track.macro_events, track.macros = [StoredEvent(1, 0, -1)], [0]
-    return track
+    return decorated(read_track(shared(SMALL)))
 
 
 def rewritten(track):

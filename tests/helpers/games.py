@@ -3,6 +3,7 @@
 import io
 import shutil
 
+import numpy as np
 from ubipod.binary import BinaryWriter
 from ubipod.car import Car
 from ubipod.pbdf import PbdfFormat, PbdfReader, PbdfRelease
@@ -10,6 +11,8 @@ from ubipod.scripts import CarInfo, CarScript, TrackInfo, TrackScript
 from ubipod.track import Track
 
 from podrace.files.container import record_bytes
+from podrace.files.scenery import TextureAnimation
+from podrace.files.track_file import EventType, StoredEvent
 
 from helpers.shared import SMALL, shared
 
@@ -48,6 +51,20 @@ def track_list(*records):
 def car_list(*records):
     """Each record is a name and a file's name."""
     return plain_bytes(CarScript([CarInfo(*names) for names in records]))
+
+
+def decorated(track):
+    """The track, with each kind of thing that the shared ones lack added."""
+    scenery = track.scenery
+    scenery.atmosphere.backdrop = scenery.pages[:2]
+    scenery.atmosphere.backdrop_span = (-10.0, 80.5)
+    scenery.atmosphere.light_direction = (0.5, 0.5, -0.75)
+    keys, uvs = np.array([0, 1]), np.arange(16).reshape(2, 4, 2)
+    faces = np.array([[0, face] for face in range(len(scenery.sectors[0].mesh.corners))])
+    scenery.texture_animations = [TextureAnimation(keys, uvs, keys / 2, keys[::-1], 1.0, faces)]
+    track.event_types.append(EventType("Macro", (b"\0\0\0\0", b"\1\0\0\0")))
+    track.macro_events, track.macros = [StoredEvent(1, 0, -1)], [0]
+    return track
 
 
 def put(path, content):

@@ -7,6 +7,7 @@ import typer
 
 from podrace.cli.batch import batch
 from podrace.cli.build import build
+from podrace.cli.check import check
 from podrace.cli.export import export
 from podrace.cli.race import race
 from podrace.support.errors import InputError
@@ -31,6 +32,7 @@ def podrace() -> None:
 app.command()(race)
 app.command()(build)
 app.command()(batch)
+app.command()(check)
 app.command()(export)
 
 

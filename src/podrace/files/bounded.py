@@ -30,6 +30,12 @@ class DamageError(ValueError):
     """What is wrong inside a file, in words for its owner."""
 
 
+def within_limit(count: int, most: int, things: str) -> int:
+    if count > most:
+        raise DamageError(f"it claims {count:,} {things}, and the limit is {most:,}")
+    return count
+
+
 @contextmanager
 def refusing_damage(path: Path, kind: str) -> Iterator[None]:
     """Turns each way in which ubipod fails into an InputError."""

@@ -61,6 +61,10 @@ class Game:
         return join_list(self._listed(TRACK_LIST), best_layouts(self.track_files, TRACK_SUFFIXES))
 
     @cached_property
+    def tracks_by_stem(self) -> dict[str, GameFile]:
+        return {entry.path.stem.casefold(): entry for entry in reversed(self.tracks)}
+
+    @cached_property
     def cars(self) -> list[GameFile]:
         return join_list(self._listed(CAR_LIST), best_layouts(self.car_files, CAR_SUFFIXES))
 

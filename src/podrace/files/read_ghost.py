@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from ubipod import ghost as pod
 
-from podrace.files.bounded import BoundedReader, DamageError, refusing_damage
+from podrace.files.bounded import BoundedReader, DamageError, refusing_damage, within_limit
 from podrace.files.car_file import CarSettings
 from podrace.files.ghost_file import Ghost, GhostCar, GhostSequence, StoredTimes
 from podrace.files.kinds import MEGABYTE, file_content
@@ -20,6 +20,7 @@ MOST_CHANNELS = 256
 GHOST_SIGNATURE = np.array([1, 0x456F1E9C, 0xFA48EFB4], "<u4").tobytes()
 _SEQUENCE_SIGNATURE = np.array([0x12345678, 0x78451236, 2], "<u4").tobytes()
 _UP_TO_THE_END = -1
+_LARGEST_HEADER = 1 << 14
 
 Columns = dict[tuple[type, int], Ints]
 """Each channel's words in every frame, by its kind of key and its player."""
@@ -32,7 +33,7 @@ def read_ghost(path: str | Path) -> Ghost:
         raise InputError(path, "is not a POD ghost")
     with refusing_damage(path, "ghost"):
         reader.skip(len(GHOST_SIGNATURE))
-        count = _count(reader, MOST_SEQUENCES, "sequences")
+        count = within_limit(reader.u32(), MOST_SEQUENCES, "sequences")
         track = reader.any(pod.TrackProperties)
         sequences = [_next_sequence(reader) for _ in range(count)]
     runs = [sequence for sequence in sequences if sequence is not None]
@@ -43,23 +44,17 @@ def read_ghost(path: str | Path) -> Ghost:
     return Ghost(track.index, None, None, runs)
 
 
-def _count(reader: BoundedReader, most: int, what: str) -> int:
-    count = reader.u32()
-    if count > most:
-        raise DamageError(f"it claims {count:,} {what}, and the limit is {most}")
-    return count
-
-
 def _next_sequence(file: BoundedReader) -> GhostSequence | None:
     file.skip(4)  # the total time, which the sequence repeats
     reader = BoundedReader(file.take(file.u32()))
     if reader.take(len(_SEQUENCE_SIGNATURE)) != _SEQUENCE_SIGNATURE:
         raise DamageError("a sequence does not begin as one should")
     frames_at, info_at = reader.u32(), reader.u32()
-    channel_count, frame_count = _count(reader, MOST_CHANNELS, "channels"), reader.i32()
+    channel_count, frame_count = within_limit(reader.u32(), MOST_CHANNELS, "channels"), reader.i32()
     channels = [reader.any(pod.Channel) for _ in range(channel_count)]
-    reader.position = info_at + 4
-    info = reader.any(pod.Info, channels)
+    header = BoundedReader(reader.content[info_at + 4 : info_at + _LARGEST_HEADER])
+    info = header.any(pod.Info, channels)
+    reader.position = info_at + 4 + header.position
     if reader.position != frames_at:
         raise DamageError("a sequence's frames do not follow its header")
     columns = _columns(reader, channels, frame_count)

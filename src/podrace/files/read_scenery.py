@@ -6,6 +6,7 @@ Decoration that points at nothing is left out and noted, since it need not stop 
 import numpy as np
 from ubipod import track as pod
 
+from podrace.files.bounded import within_limit
 from podrace.files.read_mesh import COLOUR_MASK, read_mesh, read_pages, texture_uvs, vectors
 from podrace.files.scenery import (
     NO_CORNER,
@@ -23,11 +24,17 @@ from podrace.files.scenery import (
 )
 from podrace.support.records import Ints
 
+MOST_SECTORS = 10_000
+MOST_PROP_MODELS = 2_000
+MOST_PROPS = 50_000
+
 _LAYOUT_WITHOUT_PROPERTIES = 7
 _STEEPEST_ROAD_COSINE = 0.7
 
 
 def read_scenery(stored: pod.Track, layout: int, flaws: list[str]) -> Scenery:
+    within_limit(len(stored.route_file.sectors), MOST_SECTORS, "sectors")
+    within_limit(len(stored.environment_file.descriptors), MOST_PROP_MODELS, "prop models")
     pages = read_pages(stored.route_file.texture_chapter)
     sectors = _sectors(stored, len(pages), flaws)
     if layout == _LAYOUT_WITHOUT_PROPERTIES:
@@ -76,6 +83,7 @@ def _props(environment: pod.EnvironmentFile, flaws: list[str]) -> list[Prop]:
         for listing in (environment.global_list, *environment.sector_lists)
         for prop in listing.decorations
     )
+    within_limit(len(placings), MOST_PROPS, "props")
     props = [
         Prop(model, np.array(position), vectors(rotation))
         for model, position, rotation in placings

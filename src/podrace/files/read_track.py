@@ -6,7 +6,7 @@ import numpy as np
 from ubipod import track as pod
 from ubipod.pbdf import PbdfRelease
 
-from podrace.files.bounded import refusing_damage
+from podrace.files.bounded import MOST_RECORDS, refusing_damage, within_limit
 from podrace.files.container import open_container, parse_container
 from podrace.files.kinds import TRACK_SUFFIXES, file_content, require_suffix
 from podrace.files.read_mesh import vectors
@@ -45,11 +45,12 @@ def parse_track(content: bytes, path: Path) -> TrackFile:
     flaws: list[str] = []
     with refusing_damage(path, "track"):
         scenery = read_scenery(stored, layout.version, flaws)
+        event_types = _event_types(stored.event_type_file.types)
     return TrackFile(
         layout=layout.version,
         release=layout.release.name.lower(),
         scenery=scenery,
-        event_types=[_event_type(kind) for kind in stored.event_type_file.types],
+        event_types=event_types,
         directions=[_direction(direction) for direction in _directions(stored, is_oem)],
         drivers=[_drivers(field) for field in _fields(stored, is_oem)],
         macro_events=_events(stored.event_macro_file.event_list),
@@ -89,6 +90,12 @@ def _fields(stored: pod.Track, is_oem: bool) -> list[pod.CompetitorFile]:
 
 def _drivers(field: pod.CompetitorFile) -> list[Driver]:
     return [Driver(d.name, d.level, d.behavior, d.car_index) for d in field.competitors]
+
+
+def _event_types(stored: list[pod.EventType]) -> list[EventType]:
+    count = sum(len(kind.param_buffer) // max(kind.param_size, 1) for kind in stored)
+    within_limit(count, MOST_RECORDS, "event parameters")
+    return [_event_type(kind) for kind in stored]
 
 
 def _event_type(stored: pod.EventType) -> EventType:

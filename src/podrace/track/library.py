@@ -82,7 +82,13 @@ def load_car(path: Path) -> Car:
 
 
 def cars_of(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[Car]:
-    """Each driver's car: by its position in the list, else by its name, else the next in turn."""
+    """The car that each driver names or, where there is no such car, the next in turn."""
+    named = named_cars(drivers, cars)
+    return [car or cars[n % len(cars)] for n, (car, _) in enumerate(named)]
+
+
+def named_cars(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[tuple[Car | None, str]]:
+    """Each driver's car, by its position in the list or else by its name, and which it was."""
     positions = [_whole_number(driver.car) for driver in drivers]
     first = 0 if 0 in positions else 1
     by_position = {
@@ -90,10 +96,14 @@ def cars_of(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[Car]:
         for place, car in enumerate(cars)
     }
     by_name = _by_name(cars)
-    return [
-        by_position.get(position) or by_name.get(driver.car.strip().casefold(), cars[n % len(cars)])
-        for n, (driver, position) in enumerate(zip(drivers, positions, strict=True))
-    ]
+
+    def named(position: int, name: str) -> tuple[Car | None, str]:
+        if position in by_position:
+            return by_position[position], f"a position in the list, from {first}"
+        return by_name.get(name), "a name" if name in by_name else "no car that is installed"
+
+    names = [driver.car.strip().casefold() for driver in drivers]
+    return list(map(named, positions, names))
 
 
 def _by_name(cars: Sequence[Car]) -> dict[str, Car]:

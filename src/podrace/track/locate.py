@@ -42,12 +42,11 @@ def locate_track(track: str | Path | None, game: GameChoice = None) -> LocatedTr
 
 def locate_file(path: Path, game: Game | None) -> LocatedTrack:
     """The file, with the name and the laps that the game's list gives it."""
-    stem = path.stem.casefold()
-    for entry in game.tracks if game else []:
-        if entry.path.stem.casefold() == stem:
-            laps = entry.laps if 1 <= entry.laps <= MOST_LAPS else USUAL_LAPS
-            return LocatedTrack(path, entry.name, str(path), laps)
-    return LocatedTrack(path, path.stem, str(path))
+    entry = game.tracks_by_stem.get(path.stem.casefold()) if game else None
+    if entry is None:
+        return LocatedTrack(path, path.stem, str(path))
+    laps = entry.laps if 1 <= entry.laps <= MOST_LAPS else USUAL_LAPS
+    return LocatedTrack(path, entry.name, str(path), laps)
 
 
 def track_names(game: GameChoice = None) -> list[str]:

@@ -1,0 +1,1 @@
+"""Lists and validates tracks, cars, ghosts and whole games."""

@@ -1,0 +1,100 @@
+"""Lanes that leave the road or pass through a wall, and grid slots that are not on the road."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from podrace.check.faults import Fault, Kind
+from podrace.check.geometry import UP, LaneLines, heights_over_road
+from podrace.support.records import Bools, Floats, Ints
+from podrace.track.model import Triangles
+from podrace.track.rays import dots, first_hits, lengths
+
+MOST_UNDER_ROAD = 1.0
+MOST_OVER_ROAD = 3.0
+MOST_SLOT_HEIGHT = 2.0
+LONGEST_JUMP = 120.0
+
+_JUMP_LEEWAY = 3.0
+_FLANK = 4.0
+_OFF_THE_GROUND = 0.25  # so that a lane drawn on the road's surface cannot slip under a wall
+_LONGEST_DROP = 1000.0
+
+
+def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
+    """The first stretch of each lane that has no road under it, and is not a jump."""
+    off = np.flatnonzero(~_is_on_road(road, lines.positions))
+    if len(off) == 0:
+        return
+    beside = np.zeros(len(lines.positions), bool)
+    beside[off] = _is_beside_road(lines, off, road)
+    breaks = np.flatnonzero((np.diff(off) > 1) | (lines.places[off[1:]] == 0)) + 1
+    told = -1
+    for run in np.split(off, breaks):
+        lane = int(lines.owners[run[0]])
+        if lane != told and (beside[run].any() or not _is_jump(lines, run[0], run[-1])):
+            told = lane
+            first, last = lines.places[run[[0, -1]]]
+            points = f"point {first}" if first == last else f"points {first} to {last}"
+            yield Fault(Kind.LANE_OFF_ROAD, f"{lines.name(lane)}, {points}")
+
+
+def wall_faults(lines: LaneLines, walls: Triangles) -> Iterator[Fault]:
+    positions, steps = lines.positions + _OFF_THE_GROUND * UP, lines.steps
+    through = steps[first_hits(walls, positions[steps], positions[steps + 1])[1] >= 0]
+    lanes, firsts = np.unique(lines.owners[through], return_index=True)
+    for lane, point in zip(lanes.tolist(), lines.places[through[firsts]], strict=True):
+        yield Fault(Kind.LANE_THROUGH_WALL, f"{lines.name(lane)}, after point {point}")
+
+
+def grid_faults(grid: Floats, road: Triangles) -> Iterator[Fault]:
+    heights = heights_over_road(road, grid[:, 0], MOST_UNDER_ROAD, _LONGEST_DROP)
+    for slot in np.flatnonzero(heights > MOST_SLOT_HEIGHT):
+        height = heights[slot]
+        where = f"is {height:.1f} above the road" if height < np.inf else "has no road under it"
+        yield Fault(Kind.GRID_IN_THE_AIR, f"slot {slot} {where}")
+
+
+def _is_on_road(road: Triangles, points: Floats) -> Bools:
+    return np.isfinite(heights_over_road(road, points, MOST_UNDER_ROAD, MOST_OVER_ROAD))
+
+
+def _is_beside_road(lines: LaneLines, points: Ints, road: Triangles) -> Bools:
+    """Road on one flank means that the lane has strayed off its edge, where a gap has none."""
+    positions, last = lines.positions, len(lines.positions) - 1
+    ahead = np.minimum(points + 1, last)
+    ahead = np.where(lines.owners[ahead] == lines.owners[points], ahead, points)
+    across = np.cross(UP, positions[ahead] - positions[points - (lines.places[points] > 0)])
+    across *= _FLANK / np.maximum(lengths(across), 1e-9)[:, None]
+    flanks = np.concatenate([positions[points] + across, positions[points] - across])
+    left, right = _is_on_road(road, flanks).reshape(2, -1)
+    return np.asarray(left != right)
+
+
+def _is_jump(lines: LaneLines, first: int, last: int) -> bool:
+    """Whether a car could fly it: short, straight, and never above the line of its ramp."""
+    place, count = lines.places[first], lines.lanes.lanes[lines.owners[first]].point_count
+    has_landing = lines.places[last] < count - 1
+    if place == 0 and not has_landing:
+        return False
+    flight = lines.positions[first - (place > 0) : last + 1 + has_landing]
+    offsets = flight - flight[0]
+    level = offsets * (1 - UP)
+    span = float(lengths(level[-1]))
+    if not 0 < span <= LONGEST_JUMP:
+        return False
+    along, aside = dots(level, level[-1]) / span, np.cross(level, level[-1])[:, 2] / span
+    lowest = offsets[-1, 2] * along / span - _JUMP_LEEWAY
+    highest = _ramp_slope(lines, first) * along + _JUMP_LEEWAY
+    heights = offsets[:, 2]
+    return bool(
+        ((np.abs(aside) <= _JUMP_LEEWAY) & (lowest <= heights) & (heights <= highest)).all()
+    )
+
+
+def _ramp_slope(lines: LaneLines, first: int) -> float:
+    """The lane's last climb before this point, or the most likely where it starts too near."""
+    if lines.places[first] < 2:
+        return 0.5
+    step = lines.positions[first - 1] - lines.positions[first - 2]
+    return max(float(step[2] / max(np.hypot(step[0], step[1]), 1e-9)), 0.0)

@@ -1,0 +1,56 @@
+"""Checks one file of any kind."""
+
+from contextlib import suppress
+
+from podrace.check.faults import Fault, Kind
+from podrace.check.ghosts import check_ghost
+from podrace.check.report import CarFacts, FileReport, ListFacts
+from podrace.check.targets import Target
+from podrace.check.tracks import check_track
+from podrace.files.car_file import Car
+from podrace.files.listing import TRACK_LIST, read_list
+from podrace.support.errors import InputError
+from podrace.track.library import load_car
+
+
+def check_file(target: Target, cars: list[Car], alone: bool) -> FileReport:
+    """An unreadable file is an error if it is `alone`, and else gets a report that says so."""
+    report = FileReport(target.path.name, target.kind)
+    try:
+        if target.track:
+            check_track(report, target.track, cars)
+        elif target.kind == "car":
+            _check_car(report, target)
+        elif target.kind == "ghost":
+            check_ghost(report, target.path, target.game)
+        else:
+            _check_list(report, target)
+    except InputError as error:
+        if alone:
+            raise
+        report.faults.append(Fault(Kind.UNREADABLE, error.cause))
+    with suppress(OSError):
+        report.bytes = target.path.stat().st_size
+    return report
+
+
+def _check_car(report: FileReport, target: Target) -> None:
+    car = load_car(target.path)
+    faces = sum(len(mesh.corners) for mesh in (*car.look.body[0], *car.look.wheels))
+    report.facts = CarFacts(int(target.path.suffix[-1]), faces, len(car.look.pages))
+    report.notes += car.flaws
+    settings = ", ".join(f"{name} {value}" for name, value in car.settings._asdict().items())
+    report.for_owner.append(f"{car.name}: {settings}")
+
+
+def _check_list(report: FileReport, target: Target) -> None:
+    records = read_list(target.path)
+    report.facts = ListFacts(len(records))
+    if target.game is None:
+        return
+    entries = target.game.tracks if target.path.name.lower() == TRACK_LIST else target.game.cars
+    present = {entry.position for entry in entries if entry.listed}
+    if absent := [str(n) for n in range(len(records)) if n not in present]:
+        report.notes.append(f"records that name no file: {', '.join(absent)}")
+    if add_ons := len(entries) - len(present):
+        report.notes.append(f"add-ons that it does not list: {add_ons}")

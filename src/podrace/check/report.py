@@ -1,0 +1,105 @@
+"""What a check found. As JSON it has counts and readings, but no game content and no folders."""
+
+import platform
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+from podrace.check.faults import Fault
+
+MOST_FAULTS_LISTED = 100
+
+
+@dataclass
+class ShortRace:
+    direction: str
+    cars: int
+    finished: list[int]  # in order of finishing
+    rescues: int
+    best_lap: float | None
+
+
+@dataclass
+class TrackFacts:
+    """Where the courses differ, the counts are of the forward one at normal difficulty."""
+
+    layout: int
+    release: str
+    sectors: int
+    faces: int
+    pages: int
+    laps: int
+    lap_length: int
+    sections: int
+    lanes: int
+    links: int
+    gates: int
+    drivers: int
+    skipped_events: list[str]
+    races: list[ShortRace] = field(default_factory=list)
+
+
+@dataclass
+class CarFacts:
+    layout: int
+    faces: int
+    pages: int
+
+
+@dataclass
+class GhostFacts:
+    sequences: int
+    frames: int
+    seconds: float
+    timed_laps: int
+    track: str | None = None  # the file's name
+
+
+@dataclass
+class ListFacts:
+    records: int
+
+
+@dataclass
+class FileReport:
+    file: str  # without its folder
+    kind: str
+    bytes: int = 0
+    facts: TrackFacts | CarFacts | GhostFacts | ListFacts | None = None
+    readings: dict[str, list[str]] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    for_owner: list[str] = field(default_factory=list)  # lines with names from the file
+
+
+def report_json(reports: list[FileReport]) -> dict[str, Any]:
+    return {
+        "podrace": version("podrace"),
+        "system": platform.system(),
+        "clean": not any(report.faults for report in reports),
+        "files": [_file_json(report) for report in reports],
+    }
+
+
+def _file_json(report: FileReport) -> dict[str, Any]:
+    return {
+        "file": report.file,
+        "kind": report.kind,
+        "bytes": report.bytes,
+        **(asdict(report.facts) if report.facts else {}),
+        "readings": report.readings,
+        "notes": report.notes,
+        "fault_count": len(report.faults),
+        "faults": [asdict(fault) for fault in leading_faults(report.faults, MOST_FAULTS_LISTED)],
+    }
+
+
+def leading_faults(faults: list[Fault], most: int) -> list[Fault]:
+    """So many of the faults, taking the kinds in turn so that a common one hides no other."""
+    seen: dict[str, int] = {}
+    turns = []
+    for fault in faults:
+        turns.append(seen.get(fault.kind, 0))
+        seen[fault.kind] = turns[-1] + 1
+    chosen = sorted(range(len(faults)), key=turns.__getitem__)[:most]
+    return [faults[index] for index in sorted(chosen)]

@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+from podrace.files.read_track import read_track
+from podrace.files.scenery import ROAD, WALL
+from podrace.files.track_file import EventType, StoredEvent
+from podrace.files.write_track import track_bytes
+from podrace.track.builtin.tracks import BUILTIN_TRACKS
+
+from helpers.games import GHOST, SLAB, put, small_game
+from helpers.shared import SMALL, shared
+
+
+@pytest.fixture
+def check(podrace):
+    def run(*arguments):
+        status, output, _ = podrace("check", *arguments, "--json")
+        return status, {report["file"]: report for report in json.loads(output)["files"]}
+
+    return run
+
+
+def finishers(report):
+    return [sorted(race["finished"]) for race in report["races"]]
+
+
+def test_the_shared_game_is_clean_and_its_json_gives_nothing_away(podrace):
+    status, output, _ = podrace("check", shared("game"), "--json")
+    assert (status, json.loads(output)["clean"]) == (0, True)
+    files = {report["file"]: report for report in json.loads(output)["files"]}
+    assert len(files) == 10
+    assert all(finishers(r) == [list(range(8))] * 2 for r in files.values() if r["kind"] == "track")
+    counts = {"layout": 4, "release": "retail", "lap_length": 6415, "sections": 12, "drivers": 7}
+    assert counts.items() <= files["FOLDBACK.BL4"].items()
+    assert files["FOLDBACK.BL4"]["readings"]["a driver's car"] == ["a position in the list, from 1"]
+    assert files["FOLDBACK.GHT"]["readings"] == {
+        "a ghost's track": ["a position in the list, from 0"],
+        "a ghost's direction": ["forward"],
+        "a ghost's splits": ["durations"],
+    }
+    assert not any(private in output for private in ("/", "shared", "Basalt", "TEST RUN", "Slab"))
+
+
+def test_with_no_game_the_built_in_tracks_are_checked_and_clean(check):
+    status, files = check()
+    assert (status, len(files)) == (0, len(BUILTIN_TRACKS))
+    assert all(finishers(report) == [list(range(8))] * 2 for report in files.values())
+
+
+def test_one_bad_file_does_not_stop_the_rest_on_any_number_of_cores(check, tmp_path):
+    binary = small_game(tmp_path / "Home of Alice")
+    for name in ("CIRCUITS/bad.bl4", "CIRCUITS/zbad.bl4", "voitures/bad.bv4", "../bad.ght"):
+        put(binary / name, b"bad")
+    put(binary / "CIRCUITS/more.bl9", shared("oddities/SMALL.BL9").read_bytes())
+    put(binary / "../elsewhere.ght", shared(GHOST).read_bytes())
+    status, files = check(binary, "--jobs", 1)
+    assert status == 1
+    faulty = {
+        name: report["faults"][0]["kind"] for name, report in files.items() if report["faults"]
+    }
+    assert faulty == dict.fromkeys(["bad.bl4", "zbad.bl4", "bad.bv4", "bad.ght"], "unreadable")
+    assert finishers(files["more.bl9"]) == [list(range(8))] * 2
+    assert "does not lie on" in files["elsewhere.ght"]["notes"][0]
+    assert "Alice" not in json.dumps(files)
+    assert check(binary, "--jobs", 2) == (status, files)
+
+
+def test_what_cannot_be_raced_by_its_nature_is_noted_and_no_fault(check):
+    status, files = check(shared("oddities"))
+    assert (status, len(files)) == (0, 6)
+    assert files["OEM.BL4"]["notes"] == ["cannot be raced: an OEM track does not name its events"]
+    assert "has no race paths" in files["NOPATHS.BL4"]["notes"][0]
+    assert files["ARCADE.BL4"]["release"] == "arcade"
+
+
+def test_the_table_says_who_finished_and_keeps_names_inert(podrace, tmp_path):
+    track = read_track(shared(SMALL))
+    events, gate = track.directions[0].events, track.directions[0].gates[1]
+    track.event_types.append(EventType("Son\x1b[2J"))
+    events.append(StoredEvent(len(track.event_types) - 1, 0, gate.positive_chain))
+    gate.positive_chain = len(events) - 1
+    status, output, _ = podrace("check", put(tmp_path / "[bold]t.bl4", track_bytes(track)))
+    assert status == 0
+    assert output.splitlines()[1].split()[:3] == ["[bold]t.bl4", "4", "retail"]
+    assert all(
+        text in output for text in ("8/8 8/8", "Grès", "Son\\x1b[2J", "No faults in 1 file.")
+    )
+
+
+def test_a_track_that_nobody_can_finish_names_each_kind_of_fault(podrace, tmp_path):
+    track = read_track(shared(SMALL))
+    for sector in track.scenery.sectors[10:20]:
+        sector.mesh.properties &= ~(ROAD | WALL)
+    track.directions[1].paths[2].links[3].start_node = 99
+    status, output, _ = podrace("check", put(tmp_path / "t.bl4", track_bytes(track)))
+    assert status == 1
+    assert "FAULT lane off the road: section" in output
+    assert "FAULT unfinished: cars that did not finish a lap: 0, 1, 2" in output
+    assert "in the reverse direction: on hard, link 3" in output
+
+
+def test_a_single_car_or_ghost_is_listed(podrace):
+    assert "Slab: acceleration 60" in podrace("check", shared(SLAB))[1]
+    assert "FOLDBACK.BL4" in podrace("check", shared(GHOST))[1]
+
+
+@pytest.mark.parametrize("name", ["absent.bl4", "absent.ght", "junk.bv4", "junk.txt", "empty"])
+def test_input_that_cannot_be_used_exits_with_2(podrace, tmp_path, name):
+    (tmp_path / "empty").mkdir()
+    put(tmp_path / "junk.bv4", b"junk"), put(tmp_path / "junk.txt", b"junk")
+    status, output, errors = podrace("check", tmp_path / name, "--json")
+    assert (status, output) == (2, "")
+    assert errors.startswith(f"podrace: {tmp_path / name}: ")

@@ -1,0 +1,147 @@
+import copy
+
+import numpy as np
+import pytest
+
+from podrace.check.track_faults import track_faults
+from podrace.files.read_track import read_track
+from podrace.files.scenery import ROAD, WALL
+from podrace.files.track_file import StoredNode
+from podrace.track.decode.track import decode_track
+
+from helpers.shared import FOLDBACK, shared
+from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, built_track
+
+EASY_FORWARD = "(forward easy)"
+
+
+@pytest.fixture(scope="module")
+def intact():
+    return read_track(shared(FOLDBACK))
+
+
+@pytest.fixture
+def track(intact):
+    """One course is enough to damage, and six times as quick."""
+    track = copy.deepcopy(intact)
+    del track.directions[1]
+    track.directions[0].paths[1:] = [None, None]
+    return track
+
+
+def faults(track):
+    return [str(fault) for fault in track_faults(decode_track(track, "t", "t"))]
+
+
+def lane_points(track, section, lane):
+    paths = track.directions[0].paths[0]
+    _, first, count, _ = paths.sections[section][lane]
+    return paths.positions[first : first + count]
+
+
+def remove_faces(track, bit, x_from, x_to):
+    for mesh in (sector.mesh for sector in track.scenery.sectors):
+        x = mesh.vertices[mesh.corners[:, :3], 0].mean(axis=1)
+        mesh.properties[(x_from < x) & (x < x_to)] &= ~bit
+
+
+@pytest.mark.parametrize(
+    "text", [FORK_AND_PIT, FIGURE_OF_EIGHT, JUMP], ids=["fork", "bridge", "jump"]
+)
+def test_forks_bridges_and_jumps_are_no_faults(text):
+    assert track_faults(built_track(text)) == []
+
+
+@pytest.mark.parametrize("rise", [0.0625, 3, 5000])
+def test_a_value_that_rises(track, rise):
+    values = track.directions[0].paths[0].links[-2].values
+    values[10] = values[9] + rise
+    assert faults(track) == [f"value rises: link 12, point 10, by {rise:.3g} {EASY_FORWARD}"]
+
+
+def test_a_value_that_rises_at_a_node(track):
+    track.directions[0].paths[0].links[1].values += 20
+    (fault,) = faults(track)
+    assert fault.startswith("value rises: link 1, point 0, by 7.7")
+
+
+def test_an_unreachable_link(track):
+    paths = track.directions[0].paths[0]
+    fork = next(node for node in paths.nodes if len(node.out_links) > 1)
+    branch = fork.out_links.pop()
+    paths.nodes.append(StoredNode(fork.position, fork.value, [branch], []))
+    paths.links[branch - 1].start_node = len(paths.nodes)
+    expected = f"unreachable link: nothing leads from the lap line to link {branch - 1}"
+    assert faults(track) == [f"{expected} {EASY_FORWARD}"]
+
+
+def test_a_dead_end(track):
+    paths = track.directions[0].paths[0]
+    merge = next(node for node in paths.nodes if len(node.in_links) > 1)
+    branch = merge.in_links.pop()
+    paths.nodes.append(StoredNode(merge.position, merge.value, [], [branch]))
+    paths.links[branch - 1].end_node = len(paths.nodes)
+    expected = f"dead end: nothing leads from link {branch - 1} to the lap line"
+    assert faults(track) == [f"{expected} {EASY_FORWARD}"]
+
+
+@pytest.mark.parametrize("shift", [(0, 0, 8), (0, 0, -5), (0, -70, 60)])
+def test_a_lane_off_the_road(track, shift):
+    lane_points(track, 0, 2)[10:13] += shift
+    assert faults(track) == [
+        f"lane off the road: section 0, lane 2, points 10 to 12 {EASY_FORWARD}"
+    ]
+
+
+def test_a_lane_just_off_an_unfenced_edge_is_no_jump(track):
+    remove_faces(track, WALL, -np.inf, np.inf)
+    points = lane_points(track, 0, 2)
+    points[:, 1] = -41.5
+    points[10:13, 1] = -42.5
+    assert faults(track) == [
+        f"lane off the road: section 0, lane 2, points 10 to 12 {EASY_FORWARD}"
+    ]
+
+
+def test_a_gap_too_long_to_jump(track):
+    remove_faces(track, ROAD, 100, 300)
+    assert faults(track)[0].startswith("lane off the road: section 0, lane 1, points 8 to")
+
+
+def test_a_lane_through_a_wall(track):
+    lane_points(track, 0, 2)[20, 1] = 20  # on the opposite carriageway
+    assert faults(track) == [
+        f"lane through a wall: section 0, lane 2, after point 19 {EASY_FORWARD}"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("gate", "role"), [(0, "the lap line"), (3, "a checkpoint"), (1, "its start")]
+)
+def test_a_gate_that_some_lanes_miss(track, gate, role):
+    corners = track.directions[0].gates[gate].corners
+    corners[:2], corners[2:] = (
+        [edge[0], edge.mean(axis=0)] for edge in (corners[:2], corners[:1:-1])
+    )
+    corners[2:] = corners[:1:-1].copy()
+    found = faults(track)
+    assert all(fault.startswith("gate missed: section") for fault in found)
+    named = [
+        fault for fault in found if f"section {gate}," in fault and f"gate {gate}, {role}" in fault
+    ]
+    assert 0 < len(named) < 8
+
+
+def test_a_checkpoint_that_every_lane_misses(track):
+    track.directions[0].gates[3].corners[:, 2] += 30
+    expected = f"gate missed: no lane passes through gate 3, a checkpoint {EASY_FORWARD}"
+    assert expected in faults(track)
+
+
+def test_a_grid_slot_in_the_air(track):
+    track.directions[0].grid[2, 0, 2] += 5
+    track.directions[0].grid[5, 0, 1] -= 100
+    assert faults(track) == [
+        "grid slot in the air: slot 2 is 5.4 above the road (forward)",
+        "grid slot in the air: slot 5 has no road under it (forward)",
+    ]
