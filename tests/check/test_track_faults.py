@@ -103,9 +103,10 @@ def test_a_lane_just_off_an_unfenced_edge_is_no_jump(track):
     ]
 
 
-def test_a_gap_too_long_to_jump(track):
-    remove_faces(track, ROAD, 100, 300)
-    assert faults(track)[0].startswith("lane off the road: section 0, lane 1, points 8 to")
+@pytest.mark.parametrize("end", [112, 140, 300])
+def test_a_hole_with_no_ramp_is_no_jump(track, end):
+    remove_faces(track, ROAD, 100, end)
+    assert faults(track)[0].startswith("lane off the road: section 0, lane 1, point")
 
 
 def test_a_lane_through_a_wall(track):

@@ -16,6 +16,8 @@ MOST_SLOT_HEIGHT = 2.0
 LONGEST_JUMP = 120.0
 
 _JUMP_LEEWAY = 3.0
+_GRAVITY, _TOP_SPEED = 9.8, 85.0
+_SLOPE_OF_AN_UNSEEN_RAMP = 0.5
 _FLANK = 4.0
 _OFF_THE_GROUND = 0.25  # so that a lane drawn on the road's surface cannot slip under a wall
 _LONGEST_DROP = 1000.0
@@ -72,7 +74,7 @@ def _is_beside_road(lines: LaneLines, points: Ints, road: Triangles) -> Bools:
 
 
 def _is_jump(lines: LaneLines, first: int, last: int) -> bool:
-    """Whether a car could fly it: short, straight, and never above the line of its ramp."""
+    """Whether a car could fly it: short, straight, and within reach of its ramp at top speed."""
     place, count = lines.places[first], lines.lanes.lanes[lines.owners[first]].point_count
     has_landing = lines.places[last] < count - 1
     if place == 0 and not has_landing:
@@ -84,17 +86,15 @@ def _is_jump(lines: LaneLines, first: int, last: int) -> bool:
     if not 0 < span <= LONGEST_JUMP:
         return False
     along, aside = dots(level, level[-1]) / span, np.cross(level, level[-1])[:, 2] / span
-    lowest = offsets[-1, 2] * along / span - _JUMP_LEEWAY
-    highest = _ramp_slope(lines, first) * along + _JUMP_LEEWAY
-    heights = offsets[:, 2]
-    return bool(
-        ((np.abs(aside) <= _JUMP_LEEWAY) & (lowest <= heights) & (heights <= highest)).all()
-    )
+    heights, aim = offsets[:, 2], _ramp_slope(lines, first) * along
+    fall = _GRAVITY / 2 * (span / _TOP_SPEED) ** 2
+    strays = np.max([np.abs(aside), heights - aim, heights[-1] * along / span - heights])
+    return bool(strays <= _JUMP_LEEWAY and (not has_landing or heights[-1] <= aim[-1] - fall))
 
 
 def _ramp_slope(lines: LaneLines, first: int) -> float:
-    """The lane's last climb before this point, or the most likely where it starts too near."""
+    """The steeper of the lane's last two steps before this point."""
     if lines.places[first] < 2:
-        return 0.5
-    step = lines.positions[first - 1] - lines.positions[first - 2]
-    return max(float(step[2] / max(np.hypot(step[0], step[1]), 1e-9)), 0.0)
+        return _SLOPE_OF_AN_UNSEEN_RAMP
+    steps = np.diff(lines.positions[first - min(lines.places[first], 3) : first], axis=0)
+    return float((steps[:, 2] / np.maximum(np.hypot(steps[:, 0], steps[:, 1]), 1e-9)).max())

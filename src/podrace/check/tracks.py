@@ -87,5 +87,7 @@ def _short_race(
     names = ", ".join(result.driver for result in finishers) or "nobody"
     report.for_owner.append(f"finished a lap ({way}): {names}")
     rescues = sum(result.rescues for result in results)
+    if rescues:
+        report.notes.append(f"times that a car was put back on the road ({way}): {rescues}")
     best = min((round(result.laps[0], 2) for result in finishers), default=None)
     return [ShortRace(way, len(results), [result.car for result in finishers], rescues, best)]
