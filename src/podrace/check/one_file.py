@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from podrace.check.faults import Fault, Kind
-from podrace.check.ghosts import check_ghost
 from podrace.check.report import CarFacts, FileReport, ListFacts
 from podrace.check.targets import Target
 from podrace.check.tracks import check_track
@@ -22,6 +21,8 @@ def check_file(target: Target, cars: list[Car], alone: bool) -> FileReport:
         elif target.kind == "car":
             _check_car(report, target)
         elif target.kind == "ghost":
+            from podrace.check.ghosts import check_ghost
+
             check_ghost(report, target.path, target.game)
         else:
             _check_list(report, target)
