@@ -30,12 +30,14 @@ FUNCTION void reorder_backwards(Car *car)
     put_in_place(car, worst);
 }
 
-FUNCTION int32_t ranking_value(const Car *car)
+/* The scan compares the trackers' values as they are, a player's included. */
+FUNCTION int32_t ranking_value(const Car *car) { return car->tracker.value; }
+
+INLINE int32_t has_fallen(const Car *car)
 {
-    if (!car->is_player || car->record.lap <= 0)
-        return car->tracker.value;
     const Leg *leg = &course->legs[car->record.checkpoint];
-    return (int32_t)clamp(car->tracker.value, leg->lowest, leg->highest);
+    int64_t value = car->tracker.value;
+    return (car->is_player != 0) & ((value + 50 * ONE < leg->lowest) | (value - 50 * ONE > leg->highest));
 }
 
 FUNCTION void scan(Car *car)
@@ -44,9 +46,15 @@ FUNCTION void scan(Car *car)
     for (int32_t place = first; place >= 1; place--) {
         Car *other = car_in(place);
         int32_t checkpoint_counts = place == first || MISTAKE_O4_FIXED; /* ODDITY O4 */
-        if (other->record.lap == car->record.lap &&
-            (!checkpoint_counts || other->record.checkpoint == car->record.checkpoint) &&
-            value < ranking_value(other)) {
+        int32_t lead = car->record.checkpoint - other->record.checkpoint;
+        int32_t passes;
+        if (other->record.lap != car->record.lap)
+            passes = 0;
+        else if (lead != 0 && (opaque(has_fallen(car)) || opaque(has_fallen(other))))
+            passes = lead > 0;
+        else
+            passes = (!checkpoint_counts || lead == 0) && value < ranking_value(other);
+        if (passes) {
             put_in_place(other, car->record.place);
             put_in_place(car, place);
         } else if (MISTAKE_O3_FIXED) {

@@ -4,7 +4,8 @@
 enum { CELL_SHIFT = 22, REACH = 1 << CELL_SHIFT, CELLS = 64 };
 
 typedef struct {
-    int64_t along, side, outside, height;
+    int64_t along, side, outside;
+    int64_t height; /* negative below the road */
 } Placing;
 
 static Point *cells[CELLS * CELLS];
@@ -16,14 +17,15 @@ FUNCTION void place_on_road(const Point *point, const Vector *position, Placing 
     placing->along = magnitude((o.x * point->heading_x + o.y * point->heading_y) >> 16);
     placing->side = magnitude(leftwards);
     placing->outside = greatest(0, greatest(leftwards - point->left, -leftwards - point->right));
-    placing->height = magnitude(o.z - (leftwards * point->bank >> 16));
+    placing->height = o.z - (leftwards * point->bank >> 16);
 }
 
 FUNCTION int32_t is_astray(const Point *point, const Vector *position)
 {
     Placing p;
     place_on_road(point, position, &p);
-    return p.along > 50 * ONE || p.outside > 3 * ONE + (p.along >> 2) || p.height > 5 * ONE + (p.along >> 2);
+    return p.along > 50 * ONE || p.outside > 3 * ONE + (p.along >> 2) ||
+           magnitude(p.height) > 5 * ONE + (p.along >> 2);
 }
 
 INLINE Point **cell_at(int32_t column, int32_t row)
@@ -54,7 +56,7 @@ FUNCTION uint64_t relocation_cost(const Point *point, const Vector *position)
     Placing p;
     place_on_road(point, position, &p);
     return weighted_square(4, p.along) + weighted_square(1, p.side) + weighted_square(32, p.outside) +
-           weighted_square(16, p.height);
+           weighted_square(p.height < 0 ? 32 : 8, magnitude(p.height));
 }
 
 FUNCTION Point *relocate(Point *present, const Vector *position)
