@@ -2,7 +2,7 @@
 
 import platform
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import Any
 
 from podrace.check.faults import Fault
@@ -74,7 +74,9 @@ class FileReport:
 
 def report_json(reports: list[FileReport]) -> dict[str, Any]:
     return {
-        "podrace": version("podrace"),
+        "podrace": next(
+            (found.version for found in distributions(name="podrace")), "not installed"
+        ),
         "system": platform.system(),
         "clean": not any(report.faults for report in reports),
         "files": [_file_json(report) for report in reports],

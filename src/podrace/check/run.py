@@ -1,7 +1,6 @@
 """Checks many files, on every core where that pays."""
 
 import logging
-import os
 import signal
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +12,7 @@ from podrace.check.one_file import check_file
 from podrace.check.report import FileReport
 from podrace.check.targets import Target
 from podrace.files.car_file import CarLook
+from podrace.sim.batch import usable_cores
 from podrace.track.library import load_cars
 
 # Starting a worker costs about as much as checking this many tracks.
@@ -27,7 +27,7 @@ def check_targets(targets: list[Target], jobs: int | None = None) -> Iterator[Fi
     cars = load_cars(targets[0].game) if tracks else []
     cars = [replace(car, look=CarLook([], [], [])) for car in cars]
     check = partial(check_file, cars=cars, alone=len(targets) == 1)
-    workers = jobs or min(os.cpu_count() or 1, tracks // _TRACKS_PER_WORKER, _MOST_WORKERS)
+    workers = jobs or min(usable_cores(), tracks // _TRACKS_PER_WORKER, _MOST_WORKERS)
     waiting = iter(targets)
     for report in map(check, waiting):
         yield report
