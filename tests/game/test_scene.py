@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -288,3 +289,13 @@ def test_drawing_imports_without_numba():
     code = "".join(f"import podrace.game.{name}\n" for name in modules)
     code += "import sys; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ)
+
+
+def test_props_past_the_limit_are_left_out_with_a_notice(show, monkeypatch, caplog):
+    monkeypatch.setattr("podrace.game.scene.track_model.MOST_PROP_FACES", 25)
+    monkeypatch.setattr(logging.getLogger("podrace"), "handlers", [])
+    props = [Prop(0, np.array([10.0, y, 0]), np.eye(3)) for y in (6, 3, -3)]
+    model = PropModel("sign", wall(0, half=1, colour=GREEN), [])
+    pixels = show(plain_scenery(prop_models=[model], props=props))
+    assert count_of(pixels[:, :80], GREEN) == count_of(pixels, GREEN) > 0
+    assert "first 2 of this track's 3 props" in caplog.text

@@ -9,7 +9,9 @@ AMBER: Colour = (1.0, 0.74, 0.12, 1.0)
 RED: Colour = (1.0, 0.27, 0.2, 1.0)
 GREEN: Colour = (0.36, 0.92, 0.45, 1.0)
 BLUE: Colour = (0.35, 0.78, 1.0, 1.0)
-GLASS: Colour = (0.03, 0.035, 0.055, 0.62)
+GLASS: Colour = (0.03, 0.035, 0.055, 0.7)
+
+LAP_LINE_COLOUR, CHECKPOINT_COLOUR, SECTION_COLOUR = WHITE, AMBER, BLUE
 
 
 def faded(colour: Colour, opacity: float) -> Colour:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from podrace.game.hud import dials, signs, timing
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import GREEN, WHITE
+from podrace.game.hud.legend import draw_legend
 from podrace.game.hud.readings import Moment, countdown, lap_times, recent_split, wrong_way_glow
 from podrace.game.hud.track_map import TrackMap
 from podrace.game.scene.viewport import Viewport
@@ -17,7 +18,7 @@ from podrace.track.course import Course
 from podrace.track.model import Track
 
 _MARGIN = 16.0
-_LEAST_ROOM = (640.0, 540.0)
+LEAST_ROOM = (640.0, 540.0)
 _LEAST_ROOM_SHARED = (600.0, 350.0)
 _WIDEST = 2.4  # on a wider screen the display keeps to the middle, where the eyes are
 _FINAL_LAP_SECONDS = 2.5
@@ -31,11 +32,20 @@ class Hud:
         self._map = TrackMap(canvas, track, course)
 
     def draw(
-        self, viewport: Viewport, moment: Moment, car: int, shared: bool = False, footer: float = 0
+        self,
+        viewport: Viewport,
+        moment: Moment,
+        car: int,
+        shared: bool = False,
+        footer: float = 0,
+        legend: bool = False,
     ) -> None:
-        """`shared` is for half of a split screen. `footer` keeps so many units free below."""
+        """`shared` is for half of a split screen, and `legend` for when the overlay shows.
+
+        `footer` keeps so many units free along the bottom.
+        """
         canvas = self._canvas
-        canvas.begin(viewport, _LEAST_ROOM_SHARED if shared else _LEAST_ROOM)
+        canvas.begin(viewport, _LEAST_ROOM_SHARED if shared else LEAST_ROOM)
         left = _MARGIN + (0 if shared else max(canvas.width - _WIDEST * canvas.height, 0) / 2)
         right, bottom = canvas.width - left, canvas.height - _MARGIN - footer
         self._map.draw(left, bottom - self._map.size[1], moment, car)
@@ -46,6 +56,8 @@ class Hud:
             canvas, right - 2 * dials.RADIUS - width - 6, bottom - height, body.damage
         )
         self._draw_signs(moment, car)
+        if legend:
+            draw_legend(canvas, right, bottom - 2 * dials.RADIUS - 8, moment.standings.cars[car])
         canvas.end()
 
     def release(self) -> None:

@@ -40,6 +40,9 @@ class CarModel:
         whole = (vertices["position"] + vertices["hub"])[self._states <= 0].reshape(-1, 3)
         whole = np.vstack([whole, car.wheel_positions])
         self.low, self.high = whole.min(axis=0), whole.max(axis=0)
+        # Just over the highest thing on the front of the car, so that its nose shows.
+        x = self.high[0] * 0.12
+        self.bonnet = np.array([x, 0, whole[whole[:, 0] >= x, 2].max(initial=0.2) + 0.32])
         self._pages = layers.upload(gpu)
         self._indices = gpu.buffer(np.arange(vertices.size, dtype=np.uint32), dynamic=True)
         self._array = gpu.vertex_array(program, gpu.buffer(vertices), _CAR_VERTEX, self._indices)
@@ -51,6 +54,7 @@ class CarModel:
             self._shown = states
             wanted = np.array([*states, -1, -1, -1, -1])[self._parts] == self._states
             indices = (np.flatnonzero(wanted)[:, None] * 3 + np.arange(3)).astype(np.uint32)
+            self._indices.orphan()
             self._indices.write(indices.tobytes())
             self._count = indices.size
         self._pages.use(PAGES_UNIT)

@@ -28,9 +28,9 @@ _SHARE_OF_SLIP = np.array([0.5, 0.5, 1, 1])  # for each wheel
 _SIDES = np.array([[0, 1.05, 0], [0, -1.05, 0], [2.1, 0, 0], [-2.1, 0, 0]])
 _LONGEST_MARK = 12.0
 _TYRE_HALF_WIDTH = 0.19
-_SPARKS_A_TICK = 7
-_TYRE_SMOKE = np.array([0.3, 0.29, 0.28, 0.36])
-_ENGINE_SMOKE = np.array([0.03, 0.03, 0.03, 0.5])
+_SPARKS_A_TICK = 12
+_TYRE_SMOKE = np.array([0.4, 0.39, 0.38, 0.48])
+_ENGINE_SMOKE = np.array([0.04, 0.04, 0.04, 0.7])
 _SPARK = np.array([2.2, 1.4, 0.5, 0.0])
 
 
@@ -70,7 +70,7 @@ class Effects:
         self._sparking[:] = False
         if (smoking := (bodies["damage"].sum(axis=1) > 6 * _SMOKING_DAMAGE) & solid).any():
             bonnets = bodies["position"][smoking] + np.array([1.0, 0, 0.6]) @ axes[smoking]
-            self._emit(bonnets, bodies["velocity"][smoking] * 0.8, 0.7, 0.9, _ENGINE_SMOKE)
+            self._emit(bonnets, bodies["velocity"][smoking] * 0.95, 0.7, 0.9, _ENGINE_SMOKE)
 
     def draw_marks(self) -> None:
         self._marks.draw()
@@ -96,7 +96,7 @@ class Effects:
         self._treads, self._skids = treads, skids
         car, wheel = np.nonzero(skids * _SHARE_OF_SLIP > self._random.random(skids.shape))
         rising = contacts[car, wheel] + [0, 0, 0.25]
-        self._emit(rising, bodies["velocity"][car] * 0.65, 0.9, _LONGEST_LIFE, _TYRE_SMOKE)
+        self._emit(rising, bodies["velocity"][car] * 0.85, 0.9, _LONGEST_LIFE, _TYRE_SMOKE)
 
     def _spark(self, body: Body, axes: Floats) -> None:
         """From the side that a wall is nearest to, or else from underneath."""
@@ -105,7 +105,7 @@ class Effects:
         side = int(hits.shares.argmin())
         offset = feelers[side] if hits.shares[side] < 1 else -0.3 * axes[2]
         points = np.tile(body.position + offset, (_SPARKS_A_TICK, 1))
-        speed = body.velocity * 0.85 + hits.normals[side] * 1.5 + [0, 0, 2]
+        speed = body.velocity * 0.97 + hits.normals[side] * 1.5 + [0, 0, 2]
         self._emit(points, speed, 2.2, 0.45, _SPARK)
 
     def _emit(

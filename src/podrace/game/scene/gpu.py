@@ -29,11 +29,11 @@ Resource = TypeVar("Resource", bound=_Releasable)
 
 
 class Gpu:
-    def __init__(self, context: moderngl.Context, finest: bool = False) -> None:
+    def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         renderer = context.info["GL_RENDERER"].lower()
         is_software = any(name in renderer for name in _SOFTWARE_RENDERERS)
-        self._taps = 2 if is_software and not finest else 5
+        self._taps = 2 if is_software else 4
         self._resources: list[_Releasable] = []
 
     def keep(self, resource: Resource) -> Resource:

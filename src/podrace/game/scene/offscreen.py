@@ -44,7 +44,8 @@ class Offscreen:
         return np.asarray(self._picture())
 
     def save(self, path: Path) -> None:
-        """Writes a JPEG if the name ends so, and otherwise a PNG."""
+        if path.suffix.lower() not in (".png", *_JPEG_SUFFIXES):
+            raise InputError(path, "a picture's name must end in .png or .jpg")
         content = io.BytesIO()
         if path.suffix.lower() in _JPEG_SUFFIXES:
             self._picture().save(content, "JPEG", quality=92, subsampling=0)

@@ -11,7 +11,7 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from podrace.game.hud.colours import AMBER, BLUE, CAR_COLOURS, WHITE
+from podrace.game.hud.colours import CAR_COLOURS, CHECKPOINT_COLOUR, LAP_LINE_COLOUR, SECTION_COLOUR
 from podrace.game.scene.chunks import Chunks
 from podrace.game.scene.course_lines import gate_corners, link_lines, path_positions, timing_numbers
 from podrace.game.scene.patches import Patches
@@ -24,7 +24,6 @@ from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course, Gates, Paths
 
-LAP_LINE_COLOUR, CHECKPOINT_COLOUR, SECTION_COLOUR = WHITE, AMBER, BLUE
 # Paths run through these as their value falls, and start again every so many units.
 _VALUE_COLOURS = np.array([[0.2, 1, 0.5, 0.85], [0.2, 0.7, 1, 0.85], [1, 0.4, 0.9, 0.85]])
 _VALUE_CYCLE = 600
@@ -67,7 +66,7 @@ class Overlay:
         return np.concatenate(
             [
                 _ribbons(points, tops, 0.09, colours, points - camera.eye),
-                _ribbons(ties, tops, 0.04, colours, tops - camera.eye),
+                _ribbons(ties, tops, 0.03, colours, tops - camera.eye),
                 _quads(tops[:, None] + 0.4 * _DIAMOND[:, [2, 0, 1]] @ camera.axes, colours),
             ]
         )
@@ -81,8 +80,8 @@ def _paths(paths: Paths) -> NDArray[Any]:
     phases = -paths.points["value"] / ONE / _VALUE_CYCLE
     stops = np.arange(len(_VALUE_COLOURS)) / len(_VALUE_COLOURS)
     colours = np.column_stack([np.interp(phases, stops, c, period=1) for c in _VALUE_COLOURS.T])
-    ribbons = _ribbons(points[starts], points[ends], 0.07, colours[starts], _UP)
-    return np.concatenate([ribbons, _quads(points[:, None] + 0.4 * _DIAMOND, colours)])
+    ribbons = _ribbons(points[starts], points[ends], 0.13, colours[starts], _UP)
+    return np.concatenate([ribbons, _quads(points[:, None] + 0.55 * _DIAMOND, colours)])
 
 
 def _gates(gates: Gates) -> NDArray[Any]:

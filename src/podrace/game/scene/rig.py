@@ -1,30 +1,22 @@
 """Cameras that follow a car. They move by time, so every frame rate gives the same motion."""
 
 import math
-from enum import StrEnum
 
 import numpy as np
 
 from podrace.game.scene.camera import Camera, axes_along
+from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.poses import LONGEST_MOVE
 from podrace.game.scene.scene import Scene
+from podrace.sim.state import RIDE_HEIGHT
 from podrace.support.records import Floats
 
-
-class CameraKind(StrEnum):
-    CHASE = "chase"
-    FAR = "far"
-    BONNET = "bonnet"
-
-    def following(self) -> "CameraKind":
-        kinds = list(CameraKind)
-        return kinds[(kinds.index(self) + 1) % len(kinds)]
-
+__all__ = ["CameraKind", "CameraRig"]
 
 # Behind the car's tail, and above its roof.
-_BOOMS = {CameraKind.CHASE: (5.3, 1.5), CameraKind.FAR: (9.0, 3.4)}
+_BOOMS = {CameraKind.CHASE: (4.9, 1.35), CameraKind.FAR: (8.4, 3.4)}
 _LONGEST_BOOM = 11.5
-_AIM_AHEAD = 7.0
+_TAIL_DOWN_THE_SCREEN = 0.72  # from the middle, whatever the size of the car
 _TOP_SPEED = 85.0
 _FIELD_AT_REST, _FIELD_AT_TOP_SPEED = math.radians(52), math.radians(66)
 # The seconds in which each lag falls to 37%.
@@ -67,7 +59,7 @@ class CameraRig:
         rush = float(self._smooth[2, 0]) ** 2
         field = _FIELD_AT_REST + (_FIELD_AT_TOP_SPEED - _FIELD_AT_REST) * rush
         if self.kind == CameraKind.BONNET:
-            return self._on_bonnet(car, axes, field)
+            return self._on_bonnet(car, axes, field, look_back)
         return self._on_boom(car, axes, field, math.inf if cut else seconds)
 
     def _ease(self, wanted: Floats, lags: Floats, seconds: float) -> None:
@@ -80,29 +72,34 @@ class CameraRig:
             self._smooth = wanted - trail + left
         self._wanted = wanted
 
-    def _on_bonnet(self, car: int, axes: Floats, field: float) -> Camera:
-        # Well inside the body's outline, which the physics keeps out of walls.
-        height = max(float(self._scene.cars.models[car].high[2]) * 0.9, 0.6)
-        return Camera(self._raised(self._scene.bodies[car].up * height), axes, field, car)
+    def _on_bonnet(self, car: int, axes: Floats, field: float, look_back: bool) -> Camera:
+        body, cars = self._scene.bodies[car], self._scene.cars
+        ahead, _, height = cars.models[car].bonnet
+        eye = self._moved(body.forward * ahead + body.up * (height + cars.radii[car] - RIDE_HEIGHT))
+        return Camera(eye, axes, field, car if look_back else None)
 
     def _on_boom(self, car: int, axes: Floats, field: float, seconds: float) -> Camera:
         model = self._scene.cars.models[car]
         behind, above = _BOOMS[self.kind]
         # As the view widens the boom shortens, so that the car keeps most of its size.
-        behind = behind * (_FIELD_AT_REST / field) ** 0.8 - float(model.low[0])
-        pivot = self._raised(_UP * (float(model.high[2]) + _PIVOT_HEIGHT))
+        roof = float(model.high[2])
+        behind = (behind + roof) * (_FIELD_AT_REST / field) ** 0.8
+        to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
+        dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
+        behind -= float(model.low[0])
+        pivot = self._moved(_UP * (roof + _PIVOT_HEIGHT))
         back, rise = -min(behind, _LONGEST_BOOM) * axes[0], (above - _PIVOT_HEIGHT) * axes[2]
         level, sloped = self._room(pivot, np.array([back, back + rise]), _FEELERS @ axes)
         # Under a low roof the camera ducks, and keeps its distance.
         self._height = _let_out(self._height, sloped, seconds)
         self._reach = _let_out(self._reach, max(level, self._height), seconds)
         eye = pivot + back * self._reach + rise * min(self._height, self._reach)
-        aim = self._position + np.array([_AIM_AHEAD, 0, float(model.high[2])]) @ axes
+        ahead = np.array([math.cos(dip), 0, -math.sin(dip)]) @ axes
         inside = car if self._reach < 0.12 else None
-        return Camera(eye, axes_along(aim - eye, axes[2]), field, inside)
+        return Camera(eye, axes_along(ahead, axes[2]), field, inside)
 
-    def _raised(self, lift: Floats) -> Floats:
-        return self._position + lift * self._room(self._position, lift[None], _FEELERS[:1])[0]
+    def _moved(self, step: Floats) -> Floats:
+        return self._position + step * self._room(self._position, step[None], _FEELERS[:1])[0]
 
     def _room(self, start: Floats, steps: Floats, feelers: Floats) -> list[float]:
         """The share of each step that can be taken, side by side with feelers, and stop short."""

@@ -34,7 +34,7 @@ _PROBE_ABOVE = 0.4
 
 
 class Scene:
-    """Cars whose numbers are in `ghosts` are translucent. `finest` is for still pictures."""
+    """Cars whose numbers are in `ghosts` are translucent."""
 
     def __init__(
         self,
@@ -42,9 +42,8 @@ class Scene:
         scenery: Scenery,
         cars: Sequence[Car] = (),
         ghosts: Collection[int] = (),
-        finest: bool = False,
     ) -> None:
-        self.gpu = gpu = Gpu(context, finest)
+        self.gpu = gpu = Gpu(context)
         light = light_of(scenery.atmosphere)
         red, green, blue = light.fog.tolist()
         self._fog = red, green, blue, 1.0

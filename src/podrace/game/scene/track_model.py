@@ -1,5 +1,6 @@
 """The track's faces and props, ready to draw."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,11 @@ from podrace.game.scene.pages import Layers
 from podrace.game.scene.triangles import joined, on_layers, visible_sides
 from podrace.game.scene.view import Light, View
 
+MOST_PROP_FACES = 300_000
+_LEAST_PROP_SIZE = 10
+
+log = logging.getLogger(__name__)
+
 
 class TrackModel:
     def __init__(self, gpu: Gpu, scenery: Scenery, light: Light) -> None:
@@ -21,7 +27,7 @@ class TrackModel:
         track_layers = layers.add(scenery.pages)
         sectors = on_layers(joined([sector.mesh for sector in scenery.sectors]), track_layers)
         models = [on_layers(model.mesh, layers.add(model.pages)) for model in scenery.prop_models]
-        self.mesh = joined([sectors, *(_placed(models[p.model], p) for p in scenery.props)])
+        self.mesh = joined([sectors, *_placed_props(models, scenery.props)])
         self._pages = layers.upload(gpu)
         sides = visible_sides(self.mesh)
         if scenery.atmosphere.light_direction is None:
@@ -47,6 +53,15 @@ def _shade(vertices: NDArray[Any], light: Light) -> None:
     """A track with no light of its own gets a little of our sun, so that its walls have shape."""
     sunlit = np.clip(0.86 + 0.24 * (vertices["normal"] @ light.towards_sun), 0, 1)
     vertices["tint"][..., :3] = vertices["tint"][..., :3] * sunlit[..., None]
+
+
+def _placed_props(models: list[Mesh], props: list[Prop]) -> list[Mesh]:
+    """A small file can place a large model very often, so the total is limited."""
+    sizes = [max(len(model.corners), len(model.vertices), _LEAST_PROP_SIZE) for model in models]
+    fitting = np.searchsorted(np.cumsum([sizes[p.model] for p in props]), MOST_PROP_FACES, "right")
+    if fitting < len(props):
+        log.warning("Only the first %d of this track's %d props are drawn.", fitting, len(props))
+    return [_placed(models[prop.model], prop) for prop in props[:fitting]]
 
 
 def _placed(mesh: Mesh, prop: Prop) -> Mesh:

@@ -67,7 +67,11 @@ void main() {
     vec3 around = (sky_towards(mirrored) + 0.2) * smoothstep(-0.15, 0.1, mirrored.z);
     float glint = pow(max(dot(mirrored, towards_sun), 0.0), 40.0) * 0.5;
     vec3 colour = (mix(base * light, around, shine * gloss) + sun_colour * glint * gloss) * DAYLIGHT;
-    if (OPACITY < 1.0) colour = mix(colour, vec3(0.55, 0.85, 1.0), 0.35 + 0.5 * grazing);
-    result = vec4(mix(colour, fog_colour, fog_at(offset)), OPACITY * presence_at(offset));
+    float opacity = OPACITY;
+    if (opacity < 1.0) {
+        colour = mix(colour, vec3(0.55, 0.85, 1.0), 0.35 + 0.5 * grazing);
+        opacity *= smoothstep(1.5, 5.0, length(offset));  // a ghost never blocks the view
+    }
+    result = vec4(mix(colour, fog_colour, fog_at(offset)), opacity * presence_at(offset));
 }
 #endif

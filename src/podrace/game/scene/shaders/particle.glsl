@@ -13,12 +13,12 @@ void main() {
     vec3 offset = position - eye;
     float visible = 1.0 - spent;
     if (colour.a == 0.0) {
-        offset += velocity * age - vec3(0.0, 0.0, 4.0 * age * age);
+        offset += velocity * age / (1.0 + 0.5 * age) - vec3(0.0, 0.0, 4.0 * age * age);
         vec3 streak = (velocity - vec3(0.0, 0.0, 8.0 * age)) * 0.008;
         vec3 side = normalize(cross(streak + 1e-4, offset));
-        offset += streak * within.x + side * within.y * max(0.03, length(offset) * pixel_angle);
+        offset += streak * within.x + side * within.y * max(0.04, length(offset) * pixel_angle);
     } else {
-        offset += velocity * age / (1.0 + 1.5 * age) + vec3(0.0, 0.0, 0.9 * age);
+        offset += velocity * age / (1.0 + 0.7 * age) + vec3(0.0, 0.0, 0.9 * age);
         float radius = 0.35 + 1.3 * spent;
         // Smoke that would fill the screen is left out: it hides the road, and is slow to draw.
         visible *= visible * clamp(length(offset) / radius * 0.3 - 1.5, 0.0, 1.0);
