@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from podrace.files.car_file import CarSettings as CarSettings
+    from podrace.replay.recorder import Recorder as Recorder
+    from podrace.replay.replaying import replay_file as replay_file
     from podrace.sim.entrants import Entrant as Entrant
     from podrace.sim.field import field_of as field_of
     from podrace.sim.race import Race as Race
@@ -23,10 +25,12 @@ _HOMES = {
     "InputError": "support.errors",
     "Race": "sim.race",
     "RaceSettings": "sim.settings",
+    "Recorder": "replay.recorder",
     "Referee": "sim.referee",
     "field_of": "sim.field",
     "load_cars": "track.library",
     "load_track": "track.library",
+    "replay_file": "replay.replaying",
 }
 __all__ = list(_HOMES)
 

@@ -10,6 +10,7 @@ from podrace.cli.build import build
 from podrace.cli.check import check
 from podrace.cli.export import export
 from podrace.cli.race import race
+from podrace.cli.replay import replay
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
@@ -30,6 +31,7 @@ def podrace() -> None:
 
 
 app.command()(race)
+app.command()(replay)
 app.command()(build)
 app.command()(batch)
 app.command()(check)

@@ -2,6 +2,10 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from podrace.cli.options import (
     CarsOption,
@@ -16,6 +20,10 @@ from podrace.cli.options import (
 )
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
+RecordOption = Annotated[
+    Path | None, Option("--record", metavar="FILE", help="Write a recording of the race.")
+]
+
 
 def race(
     track: TrackArgument = None,
@@ -26,6 +34,7 @@ def race(
     reverse: ReverseOption = False,
     edition: EditionOption = Edition.GOLD,
     seed: SeedOption = 0,
+    record: RecordOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Race computer cars without a window, and print the results."""
@@ -39,7 +48,13 @@ def race(
 
     settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
     running = Race(loaded, settings, field_of(loaded, settings, cars=load_cars(game, loaded)))
-    running.run()
+    if record is None:
+        running.run()
+    else:
+        from podrace.replay.recorder import Recorder
+
+        with Recorder(running, record, game) as recorder:
+            recorder.run()
     if as_json:
         results = [asdict(result) for result in running.results()]
         print(json.dumps({"track": loaded.name, "results": results, "digest": running.digest()}))

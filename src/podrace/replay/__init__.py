@@ -1,0 +1,1 @@
+"""Recordings, traces and ghosts, run through the same rules and compared."""

@@ -1,0 +1,139 @@
+"""A drive: the moves of a recording, a trace or a ghost, and their one way through the rules."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.replay.logged_frames import run_logged
+from podrace.rules.state import CarState, Move, Standings
+from podrace.sim.settings import RaceSettings
+from podrace.support.records import Ints, Table
+from podrace.track.course import NONE, Course
+from podrace.track.model import Track
+
+FRAMES_PER_STRETCH = 1024
+
+_HISTORY_TYPES = {"place": np.int8, "lap": np.int8, "wrong_way": np.int8, "checkpoint": np.int16}
+STATE_FIELDS = ("place", "lap", "checkpoint", "value", "wrong_way")
+
+
+class Stretch(NamedTuple):
+    """Some frames in a row. Everything but `lengths` is [frame, car]."""
+
+    lengths: Ints
+    moves: Table[Move]
+    recorded: dict[str, Ints]  # a recording's own columns
+    digest: str = ""  # of the simulation, after the last frame
+
+
+class Outcome(NamedTuple):
+    """What the rules made of a stretch: the state at the end of each frame."""
+
+    stretch: Stretch
+    clocks: Ints
+    cars: Table[CarState]
+    order: Ints
+
+
+@dataclass
+class Drive:
+    path: Path
+    track: Track
+    settings: RaceSettings
+    drivers: list[str]
+    numbers: list[int]  # what the file calls each car
+    start: Standings
+    # Made when called, so that a long race is never in memory whole.
+    stretches: Sequence[Callable[[], Stretch]]
+    untested: list[str] = field(default_factory=list)
+
+    @property
+    def course(self) -> Course:
+        return self.track.course(self.settings.reverse, self.settings.difficulty)
+
+    def run(self, stretch: Stretch, standings: Standings) -> Outcome:
+        """Advances `standings` by the stretch."""
+        clocks = standings.race[0].clock + np.cumsum(stretch.lengths)
+        cars = cast("Table[CarState]", np.empty(stretch.moves.shape, CarState.dtype))
+        order = np.empty(stretch.moves.shape, np.int64)
+        run_logged(self.course, standings, stretch.moves, stretch.lengths, cars, order)
+        return Outcome(stretch, clocks, cars, order)
+
+
+class History:
+    """Runs a drive, and keeps some fields of every car's state at every frame's boundary."""
+
+    def __init__(self, drive: Drive, fields: Sequence[str] = STATE_FIELDS) -> None:
+        self.drive = drive
+        self.standings = copy_standings(drive.start)
+        self._clocks = [drive.start.race["clock"]]
+        self._parts = {name: [self._narrow(drive.start.cars, name)[None]] for name in fields}
+
+    def outcomes(self) -> Iterator[Outcome]:
+        for load in self.drive.stretches:
+            outcome = self.drive.run(load(), self.standings)
+            self._clocks.append(outcome.clocks)
+            for name, parts in self._parts.items():
+                parts.append(self._narrow(outcome.cars, name))
+            yield outcome
+
+    def complete(self) -> "History":
+        for _ in self.outcomes():
+            pass
+        return self
+
+    @property
+    def clocks(self) -> Ints:
+        return _joined(self._clocks)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """[boundary, car]; boundary 0 is the start."""
+        return _joined(self._parts[name])
+
+    @staticmethod
+    def _narrow(cars: Table[CarState], name: str) -> NDArray[Any]:
+        return cars[name].astype(_HISTORY_TYPES.get(name, np.int32))
+
+
+def copy_standings(standings: Standings) -> Standings:
+    return Standings._make(array.copy() for array in standings)
+
+
+def stretches_through(
+    clocks: Ints, positions: NDArray[Any], lanes: NDArray[Any] | None = None
+) -> list[Callable[[], Stretch]]:
+    """Moves between `positions[boundary, car]`, taking `lanes[frame, car]` at Troncon."""
+
+    def stretch(first: int, last: int) -> Stretch:
+        points = positions[first : last + 1]
+        moves = empty_moves(last - first, positions.shape[1])
+        for place, axis in enumerate("xyz"):
+            moves[f"from_{axis}"][:] = points[:-1, :, place]
+            moves[f"to_{axis}"][:] = points[1:, :, place]
+        moves["lane"][:] = NONE if lanes is None else lanes[first:last]
+        return Stretch(np.diff(clocks[first : last + 1]), moves, {})
+
+    frames = len(clocks) - 1
+    ends = [*range(0, frames, FRAMES_PER_STRETCH), frames]
+    return [partial(stretch, first, last) for first, last in pairwise(ends)]
+
+
+def empty_moves(frames: int, cars: int) -> Table[Move]:
+    return cast("Table[Move]", np.zeros((frames, cars), Move.dtype))
+
+
+def points_of(table: NDArray[Any], prefix: str = "") -> Ints:
+    """The 16.16 x, y and z of a table's rows, along a last axis."""
+    return np.stack([table[prefix + axis] for axis in "xyz"], axis=-1)
+
+
+def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    if len(parts) > 1:
+        parts[:] = [np.concatenate(parts)]
+    return parts[0]

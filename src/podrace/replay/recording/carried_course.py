@@ -1,0 +1,152 @@
+"""A course as named columns, and back. Every index is checked, since kernels check none."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.replay.drive import points_of
+from podrace.support.fixed import LARGEST, ONE
+from podrace.support.records import Ints, Record, Table
+from podrace.track import course as tables
+from podrace.track.cells import index_boxes, spread_runs
+from podrace.track.course import NEW_SECTION, NONE, POINT_REACH_UNITS, Course, Gates, Lanes, Paths
+from podrace.track.decode import graph as limits
+from podrace.track.decode.checkpoints import MOST_CHECKPOINT_GATES
+from podrace.track.decode.gate_sides import MOST_GATES
+from podrace.track.decode.gates import _CELL_SHIFT, _reach
+
+Row = TypeVar("Row", bound=Record)
+
+_MOST_EVENTS = 1 << 20
+_LARGEST_WORD = 1 << 32
+
+# Each table's most rows, and its columns.
+_STORED = {
+    "gates": (
+        MOST_GATES,
+        "corner_x corner_y corner_z normal_x normal_y normal_z"
+        " along_first along_count against_first against_count",
+    ),
+    "events": (_MOST_EVENTS, "action number"),
+    "sections": (limits.MOST_SECTIONS, "first_lane lane_count"),
+    "lanes": (limits.MOST_LANES, "section level constraint first_point point_count entry"),
+    "lane_points": (limits.MOST_LANE_POINTS, "x y z"),
+    "nodes": (limits.MOST_LINKS, "x y z first_out out_count first_in in_count"),
+    "links": (limits.MOST_LINKS, "start_node end_node first_point point_count lane"),
+    "points": (limits.MOST_PATH_POINTS, "x y z value link heading_x heading_y left right bank"),
+    "legs": (MOST_CHECKPOINT_GATES + 1, "highest lowest"),
+}
+
+
+class Columns:
+    """Stored arrays by name. What is missing or out of range raises ValueError."""
+
+    def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
+        self._arrays = arrays
+
+    def take(self, name: str, kind: str, lowest: float, highest: float) -> NDArray[Any]:
+        array = self._arrays.get(name)
+        if array is None or array.dtype.kind != kind:
+            raise ValueError(f"'{name}' is missing")
+        _require(name, (array >= lowest) & (array <= highest))
+        return array.copy()
+
+    def table(self, name: str, row: type[Row]) -> Table[Row]:
+        most_rows, fields = _STORED[name]
+        columns = {
+            field: self.take(f"{name}.{field}", "i", -_LARGEST_WORD, _LARGEST_WORD).reshape(
+                -1, *row.dtype[field].shape
+            )
+            for field in fields.split()
+        }
+        counts = {len(column) for column in columns.values()}
+        if len(counts) > 1 or max(counts) > most_rows:
+            raise ValueError(f"the columns of '{name}' differ in length, or are too long")
+        return row.table(counts.pop(), **columns)
+
+
+def course_columns(course: Course) -> dict[str, Ints]:
+    found = {
+        "gates": course.gates.quads,
+        "events": course.gates.events,
+        **course.lanes._asdict(),
+        **course.paths._asdict(),
+    }
+    return {
+        **{
+            f"{name}.{field}": found[name][field]
+            for name, (_, fields) in _STORED.items()
+            for field in fields.split()
+        },
+        "node_links": course.paths.node_links,
+        "lap_ends": course.paths.lap_ends,
+        "lap_length": np.array([course.paths.lap_length]),
+    }
+
+
+def rebuild_course(columns: Columns) -> Course:
+    paths = _paths(columns)
+    lanes = _lanes(columns, paths)
+    return Course(_gates(columns, len(lanes.sections), len(paths.legs) - 1), lanes, paths)
+
+
+def _paths(columns: Columns) -> Paths:
+    nodes, links = columns.table("nodes", tables.Node), columns.table("links", tables.Link)
+    points, legs = columns.table("points", tables.PathPoint), columns.table("legs", tables.Leg)
+    node_links = columns.take("node_links", "i", 0, len(links) - 1)
+    lap_ends = columns.take("lap_ends", "i", 0, len(points) - 1)
+    _require("legs", len(legs) > 0)
+    _require("lap_ends", len(lap_ends) <= len(points) and (len(lap_ends) or not len(points)))
+    for end in ("start_node", "end_node"):
+        _require(f"links.{end}", (links[end] >= 0) & (links[end] < len(nodes)))
+    for way in ("out", "in"):
+        _check_runs("nodes", nodes[f"first_{way}"], nodes[f"{way}_count"], len(node_links))
+        _require("nodes", nodes[f"{way}_count"] <= limits.MOST_LINKS_AT_A_NODE)
+    _require("links.point_count", links["point_count"] > 0)
+    _check_owners("links", links["first_point"], links["point_count"], points["link"])
+    positions, reach = points_of(points), POINT_REACH_UNITS * ONE
+    cells = index_boxes(positions - reach, positions + reach, _CELL_SHIFT)
+    lap_length = columns.take("lap_length", "i", 0, _LARGEST_WORD).item()
+    return Paths(nodes, links, node_links, points, legs, lap_ends, cells, lap_length)
+
+
+def _lanes(columns: Columns, paths: Paths) -> Lanes:
+    sections, lanes = columns.table("sections", tables.Section), columns.table("lanes", tables.Lane)
+    points = columns.table("lane_points", tables.LanePoint)
+    _check_owners("sections", sections["first_lane"], sections["lane_count"], lanes["section"])
+    _check_runs("lanes", lanes["first_point"], lanes["point_count"], len(points))
+    _require("lanes.point_count", lanes["point_count"].sum() <= limits.MOST_LANE_POINTS)
+    _require("lanes.entry", (lanes["entry"] >= NONE) & (lanes["entry"] < len(paths.points)))
+    _require("lanes.entry", (lanes["entry"] == NONE) | (lanes["point_count"] > 0))
+    _require("links.lane", (paths.links["lane"] >= 0) & (paths.links["lane"] < len(lanes)))
+    return Lanes(sections, lanes, points)
+
+
+def _gates(columns: Columns, sections: int, checkpoints: int) -> Gates:
+    quads, events = columns.table("gates", tables.Gate), columns.table("events", tables.Event)
+    for way in ("along", "against"):
+        _check_runs("gates", quads[f"{way}_first"], quads[f"{way}_count"], len(events))
+    _require("events.action", (events["action"] >= 0) & (events["action"] <= NEW_SECTION))
+    highest = np.where(events["action"] == NEW_SECTION, sections - 1, LARGEST)
+    _require("events.number", (events["number"] >= 0) & (events["number"] <= highest))
+    corners, normals = points_of(quads, "corner_") / ONE, points_of(quads, "normal_") / ONE
+    _require("gates.normal", np.abs(normals) <= 2)
+    return Gates(quads, events, index_boxes(*_reach(corners, normals), _CELL_SHIFT), checkpoints)
+
+
+def _check_runs(name: str, firsts: Ints, counts: Ints, available: int) -> None:
+    _require(name, (firsts >= 0) & (counts >= 0) & (firsts + counts <= available))
+
+
+def _check_owners(name: str, firsts: Ints, counts: Ints, owners: Ints) -> None:
+    """The runs lie end to end, and each element names the run that holds it."""
+    _check_runs(name, firsts, counts, len(owners))
+    _require(name, counts.sum() == len(owners))
+    _require(name, (firsts == np.cumsum(counts) - counts) | (counts == 0))
+    _require(name, spread_runs(counts)[0] == owners)
+
+
+def _require(name: str, holds: Any) -> None:
+    if not np.all(holds):
+        raise ValueError(f"'{name}' is out of range")

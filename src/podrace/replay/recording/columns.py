@@ -1,0 +1,108 @@
+"""The columns of a recording's frames, and how they map to a race's arrays."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.replay.recording.header import StoredColumn
+from podrace.replay.recording.series import pack_series, unpack_series
+from podrace.sim.state import CONTROL_STEPS, FrameLog
+from podrace.support.records import Floats, Ints
+
+MOST_FRAMES_IN_A_CHUNK = 1024
+
+MOVE_FIELDS = ("from_x", "from_y", "from_z", "to_x", "to_y", "to_z", "lane")
+CONTROL_SCALES = {
+    **dict.fromkeys(("throttle", "brake", "steer"), CONTROL_STEPS),
+    **dict.fromkeys(("handbrake", "rescue", "autopilot"), 1),
+}
+# The race record and the tracker, in the order that differences are reported.
+RECORD_FIELDS = (
+    *("lap", "checkpoint", "place", "wrong_way", "wrong_way_frames", "wrong_way_time"),
+    *("finished", "missed_checkpoint", "crossed_at", "best_lap", "total"),
+    *("lane", "link", "path_point", "value"),
+)
+# A field of a body, how many numbers it holds, and their scale. Only drawing reads them.
+_POSE_FIELDS = (
+    *(("forward", 3, 8192), ("up", 3, 8192), ("speed", 1, 32), ("steering_angle", 1, 256)),
+    *(("rolled", 1, 64), ("suspension", 4, 256), ("slip", 1, 16), ("damage", 6, 256)),
+    *(("impact", 1, 4), ("wheels_down", 1, 1), ("scraping", 1, 1), ("repairing", 1, 1)),
+    *(("rescues", 1, 1), ("rescued", 1, 1)),
+)
+
+FRAME_COLUMNS = [
+    StoredColumn("length"),
+    *(StoredColumn(f"move.{field}") for field in MOVE_FIELDS),
+    *(StoredColumn(f"control.{field}", scale) for field, scale in CONTROL_SCALES.items()),
+    *(StoredColumn(field) for field in RECORD_FIELDS),
+    StoredColumn("order"),
+]
+POSE_COLUMNS = [
+    StoredColumn(field if count == 1 else f"{field}.{part}", scale)
+    for field, count, scale in _POSE_FIELDS
+    for part in range(count)
+]
+
+_PRELUDE = struct.Struct("<HB")  # frames, and the length of the digest that follows
+
+
+def frame_bytes(log: FrameLog, frame_length: int, digest: str) -> bytes:
+    columns = [
+        np.full(log.order.shape, frame_length),
+        *(log.moves[field] for field in MOVE_FIELDS),
+        *(np.rint(log.controls[field] * scale) for field, scale in CONTROL_SCALES.items()),
+        *(log.cars[field] for field in RECORD_FIELDS),
+        log.order,
+    ]
+    return _packed(columns, digest)
+
+
+def pose_bytes(log: FrameLog) -> bytes:
+    columns: list[NDArray[Any]] = []
+    for field, count, scale in _POSE_FIELDS:
+        parts = np.rint(log.bodies[field] * scale).reshape(*log.order.shape, count)
+        columns += [parts[..., part] for part in range(count)]
+    return _packed(columns, "")
+
+
+def unpack_columns(
+    content: bytes, columns: Sequence[StoredColumn], cars: int
+) -> tuple[dict[str, Ints], str] | None:
+    """Each column as [frame, car], and the digest after the last frame; None if damaged."""
+    if len(content) < _PRELUDE.size:
+        return None
+    frames, digest_length = _PRELUDE.unpack_from(content)
+    if not 1 <= frames <= MOST_FRAMES_IN_A_CHUNK:
+        return None
+    start = _PRELUDE.size + digest_length
+    numbers = unpack_series(content[start:], len(columns) * cars, frames)
+    if numbers is None:
+        return None
+    by_column = numbers.reshape(len(columns), cars, frames).transpose(0, 2, 1)
+    digest = content[_PRELUDE.size : start].decode("ascii", "replace")
+    return dict(zip((column.name for column in columns), by_column, strict=True)), digest
+
+
+def pose_fields(numbers: dict[str, Ints], columns: Sequence[StoredColumn]) -> dict[str, Floats]:
+    """Those fields of a body that the columns hold whole."""
+    scaled = {column.name: numbers[column.name] / column.scale for column in columns}
+    fields = {}
+    for field, count, _ in _POSE_FIELDS:
+        names = [f"{field}.{part}" for part in range(count)]
+        if count == 1 and field in scaled:
+            fields[field] = scaled[field]
+        elif count > 1 and all(name in scaled for name in names):
+            fields[field] = np.stack([scaled[name] for name in names], axis=-1)
+    return fields
+
+
+def _packed(columns: Sequence[NDArray[Any]], digest: str) -> bytes:
+    frames, cars = columns[0].shape
+    numbers = np.empty((len(columns), cars, frames), np.int64)
+    for series, column in zip(numbers, columns, strict=True):
+        series[:] = column.T
+    prelude = _PRELUDE.pack(frames, len(digest)) + digest.encode("ascii")
+    return prelude + pack_series(numbers.reshape(-1, frames))

@@ -1,0 +1,74 @@
+"""What a recording says before its first frame and after its last, as JSON."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from podrace.files.car_file import MOST_PER_SETTING
+from podrace.replay.records import FinalRecord
+from podrace.sim.settings import LARGEST_SEED, RaceSettings
+from podrace.support.fixed import LARGEST
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+
+MOST_COLUMNS = 128
+
+Word = Annotated[int, Meta(ge=-LARGEST - 1, le=2 * LARGEST + 1)]
+Length = Annotated[float, Meta(ge=-1000, le=1000)]
+Setting = Annotated[int, Meta(ge=0, le=MOST_PER_SETTING)]
+Offset = tuple[Length, Length, Length]
+
+
+class StoredTrack(Struct):
+    name: str
+    file: str  # from the recording's folder, with slashes; empty for a built-in track
+    digest: str
+
+
+class StoredCar(Struct):
+    driver: str
+    player: bool
+    level: Word
+    behaviour: Word
+    model: str
+    settings: tuple[Setting, Setting, Setting, Setting, Setting]
+    wheel_positions: tuple[Offset, Offset, Offset, Offset]
+    wheel_radius: Length
+    start: tuple[Word, Word, Word]  # 16.16
+
+
+class StoredColumn(Struct):
+    name: str
+    scale: Annotated[int, Meta(ge=1, le=LARGEST)] = 1  # stored numbers to one of its own
+
+
+StoredColumns = Annotated[list[StoredColumn], Meta(max_length=MOST_COLUMNS)]
+
+
+class Header(Struct):
+    physics: str  # a hash of the simulation's source
+    track: StoredTrack
+    laps: Annotated[int, Meta(ge=1, le=MOST_LAPS)]
+    difficulty: Difficulty
+    reverse: bool
+    edition: Edition
+    seed: Annotated[int, Meta(ge=0, le=LARGEST_SEED)]
+    damage: bool
+    cars: Annotated[list[StoredCar], Meta(min_length=1, max_length=MOST_CARS)]
+    frame_columns: StoredColumns
+    pose_columns: StoredColumns
+
+    def race_settings(self) -> RaceSettings:
+        return RaceSettings(
+            laps=self.laps,
+            cars=len(self.cars),
+            difficulty=self.difficulty,
+            reverse=self.reverse,
+            edition=self.edition,
+            seed=self.seed,
+            damage=self.damage,
+        )
+
+
+class Ending(Struct):
+    frames: int
+    results: Annotated[list[FinalRecord], Meta(max_length=MOST_CARS)]

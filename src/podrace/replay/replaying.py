@@ -1,0 +1,151 @@
+"""Runs the rules over a file, and compares what it recorded with their answers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from podrace.files.installed import GameChoice
+from podrace.replay.comparison import Comparison
+from podrace.replay.drive import History
+from podrace.replay.ghost import open_ghost
+from podrace.replay.recording.frames import compare_frames
+from podrace.replay.recording.reader import Recording
+from podrace.replay.recording.same_track import require_given_track, require_same_settings
+from podrace.replay.recording.simulation import Simulation
+from podrace.replay.records import Coverage, FinalRecord, compare_record
+from podrace.replay.report import Replay, Rows
+from podrace.replay.request import Kind, Request, kind_of
+from podrace.replay.trace.run import open_trace
+from podrace.replay.trace.samples import compare_samples, find_samples
+from podrace.replay.trace.untested import hints_for
+from podrace.rules.results import CarResult, results_of
+from podrace.support.fixed import ONE
+from podrace.support.records import Ints
+from podrace.track.choices import Difficulty, Edition
+from podrace.track.model import Track
+
+MOST_RUNS_LISTED = 1000
+
+
+def replay_file(
+    path: str | Path,
+    track: Track | str | Path | None = None,
+    *,
+    game: GameChoice = None,
+    humans: Iterable[int] = (),
+    laps: int | None = None,
+    reverse: bool | None = None,
+    difficulty: Difficulty | None = None,
+    edition: Edition | None = None,
+    run: int | None = None,
+    simulate: bool = True,
+) -> Replay:
+    """Replays a recording, a trace or a ghost. A recording needs none of the other arguments."""
+    path = Path(path)
+    request = Request(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
+    kind = kind_of(path)
+    if kind is Kind.RECORDING:
+        return _replay_recording(Recording(path), request, simulate)
+    return _replay_ghost(path, request) if kind is Kind.GHOST else _replay_trace(path, request)
+
+
+def _replay_recording(recording: Recording, request: Request, simulate: bool) -> Replay:
+    require_given_track(recording, request)
+    require_same_settings(recording, request)
+    history, comparison, frames = History(recording.drive()), Comparison(), 0
+    simulation = Simulation(recording) if simulate else None
+    for outcome in history.outcomes():
+        compare_frames(comparison, outcome, frames)
+        frames += len(outcome.clocks)
+        if simulation:
+            simulation.follow(outcome.stretch)
+    untested = history.drive.untested
+    if simulation:
+        simulation.report(comparison, untested)
+    else:
+        untested.append("Simulating again from the controls: it was turned off.")
+    if not history.drive.start.cars["is_player"].any():
+        untested.append("The player's follower: every car was a computer's.")
+    if recording.ending is None:
+        untested.append("Final records: the recording was cut off, and is compared up to there.")
+    records = {r.car: r for r in recording.ending.results} if recording.ending else {}
+    results = _compare_records(comparison, history, records, rescues=recording.rescues())
+    return _report(Kind.RECORDING, history, comparison, history.clocks[1:], results)
+
+
+def _replay_trace(path: Path, request: Request) -> Replay:
+    run = open_trace(path, request)
+    history, comparison = History(run.drive).complete(), Comparison()
+    samples = find_samples(run.trace, history.clocks)
+    compare_samples(comparison, run.trace, samples, history)
+    results = _compare_records(comparison, history, run.records, run.coverage)
+    run.drive.untested += hints_for(run.trace, history)
+    rows = Rows(run.trace.seconds, run.trace.cars, samples.first_state)
+    return _report(Kind.TRACE, history, comparison, samples.times, results, rows)
+
+
+def _replay_ghost(path: Path, request: Request) -> Replay:
+    ghost = open_ghost(path, request)
+    history, comparison = History(ghost.drive).complete(), Comparison()
+    ghost.drive.untested.append("Order, trackers and the wrong-way bit: a ghost stores none.")
+    if ghost.record is None:
+        ghost.drive.untested.append("Lap and split times: this run has none stored.")
+    seen = [Coverage(until=int(history.clocks[-1]) / ONE)] * len(ghost.drive.drivers)
+    results = _compare_records(comparison, history, {0: ghost.record} if ghost.record else {}, seen)
+    cars, boundaries = len(ghost.drive.drivers), np.arange(len(history.clocks))
+    rows = Rows(
+        np.repeat(history.clocks / ONE, cars),
+        np.tile(np.arange(cars), len(boundaries)),
+        np.repeat(boundaries, cars),
+    )
+    return _report(Kind.GHOST, history, comparison, history.clocks, results, rows)
+
+
+def _compare_records(
+    comparison: Comparison,
+    history: History,
+    records: Mapping[int, FinalRecord],
+    coverage: Sequence[Coverage] | None = None,
+    rescues: Sequence[int] | None = None,
+) -> list[CarResult]:
+    """Returns the results, with cars numbered as in the file."""
+    drive, end = history.drive, int(history.clocks[-1]) / ONE
+    results = []
+    for found in results_of(history.standings, drive.drivers, rescues):
+        seen = coverage[found.car] if coverage else Coverage()
+        laps, splits = found.laps[seen.first_lap - 1 :], found.splits[seen.first_lap - 1 :]
+        best_lap = min(laps, default=None)
+        result = replace(found, car=drive.numbers[found.car], laps=laps, splits=splits)
+        result = replace(result, best_lap=best_lap)
+        if record := records.get(found.car):
+            compare_record(comparison, record, result, seen, end)
+            result = replace(result, rescues=max(record.rescues, result.rescues))
+        results.append(result)
+    return results
+
+
+def _report(
+    kind: Kind,
+    history: History,
+    comparison: Comparison,
+    times: Ints,
+    results: list[CarResult],
+    rows: Rows | None = None,
+) -> Replay:
+    runs, run_count = comparison.runs(times, MOST_RUNS_LISTED)
+    return Replay(
+        kind=kind,
+        track=history.drive.track.name,
+        samples=len(times),
+        agreement=comparison.agreement,
+        first_difference=comparison.first_difference,
+        runs=runs,
+        run_count=run_count,
+        untested=history.drive.untested,
+        results=results,
+        order_differs_at=times[comparison.differing(len(times), "place", "order")] / ONE,
+        history=history,
+        rows=rows,
+    )

@@ -1,0 +1,1 @@
+"""Traces: sampled positions from any recorder, as CSV."""

@@ -1,0 +1,103 @@
+"""Compares a trace's answers with ours, sample by sample (R2)."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.replay.comparison import Comparison, Difference
+from podrace.replay.drive import History
+from podrace.replay.trace.reader import ANSWERS, Trace
+from podrace.support.records import Bools, Ints
+from podrace.track.choices import MOST_CARS
+
+
+class Samples(NamedTuple):
+    times: Ints
+    of_row: Ints
+    # For each row, the frame boundaries whose states it may match.
+    first_state: Ints
+    last_state: Ints
+
+
+def find_samples(trace: Trace, clocks: Ints) -> Samples:
+    """Rows of one clock are one sample, until a car comes round again."""
+    repeat, following = np.zeros_like(trace.times), np.zeros_like(trace.times)
+    for rows in trace.rows_of:
+        times = trace.times[rows]
+        repeat[rows] = np.arange(len(rows)) - np.searchsorted(times, times)
+        following[rows] = np.append(times[1:], times[-1])
+    room = int(repeat.max()) + 1
+    keys, of_row = np.unique(trace.times * room + repeat, return_inverse=True)
+    first = np.maximum(np.searchsorted(clocks, trace.times, "right") - 1, 0)
+    last = np.minimum(np.searchsorted(clocks, following, "right"), len(clocks) - 1)
+    return Samples(keys // room, of_row, first, last)
+
+
+def compare_samples(
+    comparison: Comparison, trace: Trace, samples: Samples, history: History
+) -> None:
+    numbers = np.array(trace.numbers)
+    for field in (field for field in ANSWERS if field in trace.optional):
+        recorded, states = trace.optional[field], history[field]
+        given = ~np.isnan(recorded)
+        missed = np.zeros(len(recorded), bool)
+        for car, all_rows in enumerate(trace.rows_of):
+            rows = all_rows[given[all_rows]]
+            window = samples.first_state[rows], samples.last_state[rows]
+            missed[rows] = ~occurs(states[:, car], recorded[rows].astype(np.int64), *window)
+        comparison.count(field, given.sum() - missed.sum(), given.sum())
+        if len(rows := np.flatnonzero(missed)):
+            comparison.mark(field, samples.of_row[rows], numbers[trace.cars[rows]])
+            row = rows[(samples.of_row[rows] * MOST_CARS + trace.cars[rows]).argmin()]
+            car = trace.cars[row]
+            values = int(recorded[row]), int(states[samples.first_state[row], car])
+            time = float(trace.seconds[row])
+            comparison.differ(Difference(time, trace.numbers[car], field, *values))
+    if "place" in trace.optional:
+        _compare_order(comparison, trace, samples, history["place"])
+
+
+def occurs(states: NDArray[Any], wanted: Ints, first: Ints, last: Ints) -> Bools:
+    """Whether each wanted number is among `states[first : last + 1]`."""
+    found: Bools = states[first] == wanted
+    if not found.all():
+        rest, size = np.flatnonzero(~found), len(states)
+        changes = np.flatnonzero(np.diff(states)) + 1
+        keys = np.sort(states[changes].astype(np.int64) * size + changes)
+        low = np.searchsorted(keys, wanted[rest] * size + first[rest])
+        found[rest] = np.searchsorted(keys, wanted[rest] * size + last[rest], "right") > low
+    return found
+
+
+def _compare_order(
+    comparison: Comparison, trace: Trace, samples: Samples, places: NDArray[Any]
+) -> None:
+    """In the samples that place every car, all the places must hold in one state."""
+    recorded = np.full((len(samples.times), len(trace.numbers)), np.nan)
+    recorded[samples.of_row, trace.cars] = trace.optional["place"]
+    whole = np.flatnonzero(~np.isnan(recorded).any(axis=1))
+    rows = np.zeros(len(samples.times), np.int64)
+    rows[samples.of_row] = np.arange(len(samples.of_row))
+    rows, recorded = rows[whole], recorded[whole]
+    first, last = samples.first_state[rows], samples.last_state[rows]
+    matched = occurs(_order_codes(places), _order_codes(recorded), first, last)
+    comparison.count("order", matched.sum(), len(whole))
+    if len(missed := np.flatnonzero(~matched)):
+        sample, car = np.nonzero(recorded[missed] != places[first[missed]])
+        comparison.mark("order", whole[missed[sample]], np.array(trace.numbers)[car])
+        at = missed[0]
+        orders = [
+            [trace.numbers[car] for car in np.argsort(each, kind="stable")]
+            for each in (recorded[at], places[first[at]])
+        ]
+        time = float(trace.seconds[rows[at]])
+        comparison.differ(Difference(time, trace.numbers[car[0]], "order", *orders))
+
+
+def _order_codes(places: NDArray[Any]) -> Ints:
+    """One number for each row of places: a digit for each car."""
+    codes = np.zeros(len(places), np.int64)
+    for column in places.T:
+        codes = codes * 10 + np.clip(column, 0, MOST_CARS + 1).astype(np.int64)
+    return codes
