@@ -66,6 +66,15 @@ def test_one_bad_file_does_not_stop_the_rest_on_any_number_of_cores(check, tmp_p
     assert check(binary, "--jobs", 2) == (status, files)
 
 
+def test_a_bug_of_ours_is_reported_and_does_not_stop_the_rest(check, tmp_path, monkeypatch):
+    monkeypatch.setattr("podrace.check.tracks.track_faults", lambda track: {}[track.source])
+    status, files = check(small_game(tmp_path))
+    (fault,) = files["Loop.Bl4"]["faults"]
+    assert (status, fault["kind"], files["SLAB.BV4"]["faults"]) == (1, "bug in podrace", [])
+    assert fault["detail"].startswith("KeyError at one_file.py:")
+    assert "/" not in fault["detail"]
+
+
 def test_what_cannot_be_raced_by_its_nature_is_noted_and_no_fault(check):
     status, files = check(shared("oddities"))
     assert (status, len(files)) == (0, 6)

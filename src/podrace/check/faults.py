@@ -15,6 +15,7 @@ class Kind(StrEnum):
     GATE_MISSED = "gate missed"
     GRID_IN_THE_AIR = "grid slot in the air"
     UNFINISHED = "unfinished"
+    OUR_BUG = "bug in podrace"
     TOO_CROWDED = "too crowded"
 
 

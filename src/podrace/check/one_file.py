@@ -1,6 +1,8 @@
 """Checks one file of any kind."""
 
+import traceback
 from contextlib import suppress
+from pathlib import Path
 
 from podrace.check.faults import Fault, Kind
 from podrace.check.report import CarFacts, FileReport, ListFacts
@@ -10,6 +12,8 @@ from podrace.files.car_file import Car
 from podrace.files.listing import TRACK_LIST, read_list
 from podrace.support.errors import InputError
 from podrace.track.library import load_car
+
+_CALLS_NAMED = 4
 
 
 def check_file(target: Target, cars: list[Car], alone: bool) -> FileReport:
@@ -30,9 +34,18 @@ def check_file(target: Target, cars: list[Car], alone: bool) -> FileReport:
         if alone:
             raise
         report.faults.append(Fault(Kind.UNREADABLE, error.cause))
+    except Exception as error:
+        report.faults.append(_our_bug(error))
     with suppress(OSError):
         report.bytes = target.path.stat().st_size
     return report
+
+
+def _our_bug(error: Exception) -> Fault:
+    """Where it happened, for a bug report. The error's own message might hold a path."""
+    calls = traceback.extract_tb(error.__traceback__)[-_CALLS_NAMED:]
+    places = ", ".join(f"{Path(call.filename).name}:{call.lineno}" for call in calls)
+    return Fault(Kind.OUR_BUG, f"{type(error).__name__} at {places}")
 
 
 def _check_car(report: FileReport, target: Target) -> None:
