@@ -5,12 +5,13 @@ import pytest
 
 from podrace.files.track_file import Driver
 from podrace.support.errors import InputError
-from podrace.track.builtin.tracks import BUILTIN_TRACKS, builtin_source
+from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.library import cars_of, load_cars, load_track, track_names
 
 from helpers.games import put, small_game, track_list
 from helpers.same import assert_same
 from helpers.shared import SMALL, shared
+from helpers.tracks import FORK_AND_PIT
 
 OPEN_AND_LIST_MODULES = """
 import sys
@@ -62,8 +63,10 @@ def test_every_listed_name_opens_its_own_track(binary):
     assert load_track(names[0].upper(), binary).source == load_track().source == BUILTIN_TRACKS[0]
 
 
-def test_a_description_opens_as_a_track():
-    assert_same(load_track(builtin_source(BUILTIN_TRACKS[0])), load_track(), ignore=["source"])
+def test_a_description_opens_as_the_file_built_from_it(podrace, tmp_path):
+    source, built = put(tmp_path / "t.toml", FORK_AND_PIT.encode()), tmp_path / "t.bl4"
+    assert podrace("build", source, "-o", built)[0] == 0
+    assert_same(load_track(source), load_track(built), ignore=["source", "digest", "scenery"])
 
 
 @pytest.mark.parametrize(

@@ -12,15 +12,17 @@ from podrace.files.game_folders import files_in
 from podrace.files.installed import Game, GameChoice, find_game, game_around
 from podrace.files.kinds import CAR_SUFFIXES, TRACK_SUFFIXES, file_content
 from podrace.files.listing import best_layouts
+from podrace.files.rounding import as_stored
 from podrace.files.track_file import Driver, TrackFile
 from podrace.support.errors import InputError
 from podrace.track.locate import LocatedTrack, locate_track
 from podrace.track.locate import track_names as track_names
 from podrace.track.model import Track
 
+_BUILDER = "podrace.track.build.source"
 _DECODER = "podrace.track.decode.track"
 _READ_TRACKS = Shelf("tracks", ("podrace.files.read_track", _DECODER), keep=64)
-_BUILT_TRACKS = Shelf("built-tracks", ("podrace.track.build.source", _DECODER), keep=16)
+_BUILT_TRACKS = Shelf("built-tracks", (_BUILDER, "podrace.files.rounding", _DECODER), keep=16)
 _READ_CARS = Shelf("cars", ("podrace.files.read_car",), keep=1024)
 _BUILT_CARS = Shelf("built-cars", ("podrace.track.builtin.cars",), keep=2)
 
@@ -43,7 +45,7 @@ def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile
     if found.is_description:
         from podrace.track.build.source import build_file
 
-        return build_file(found.path)
+        return as_stored(build_file(found.path))
     from podrace.files.read_track import parse_track
 
     return parse_track(content or file_content(found.path), found.path)

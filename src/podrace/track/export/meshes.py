@@ -39,7 +39,7 @@ class Painter:
         if page == NO_PAGE:
             looks = {"COLOR_0": _linear(light * (paint >> [16, 8, 0] & 255) / 255)}
         else:
-            looks = {"COLOR_0": _linear(light), "TEXCOORD_0": (paint >> [8, 0] & 255) / 255}
+            looks = {"COLOR_0": _linear(light), "TEXCOORD_0": ((paint >> [8, 0] & 255) + 0.5) / 256}
         material = self._material(page, flags)
         return self._glb.primitive(mesh.vertices[vertices], material, TRIANGLES, indices, **looks)
 
