@@ -8,10 +8,12 @@ from podrace.track.build.dressing.faces import Faces
 from podrace.track.build.dressing.terrain import Terrain
 from podrace.track.build.layout.curves import smoothed, smoothstep
 from podrace.track.build.layout.road import STATIONS_PER_TILE, Road
+from podrace.track.build.paint.materials import Material
 from podrace.track.build.themes import Theme, towards_sun
 
 SHADOW_STEPS = (9, 18, 30, 46, 70, 110)
 FULL_SUN = 0.62  # a face that meets the sun this squarely is fully lit
+MOTTLING = 0.38
 SHADED_ROAD = 0.6
 
 
@@ -41,3 +43,7 @@ def bake_light(faces: Faces, terrain: Terrain, theme: Theme) -> None:
     direct = np.clip(facing[unlit] / FULL_SUN, 0, 1) * sunshine(faces.points[unlit], terrain, theme)
     sky = theme.ambient * (0.92 + 0.12 * faces.facing[unlit][:, 2])
     faces.light[unlit] = sky + (1 - theme.ambient) * direct
+    # Dark patches, so that the land's one texture does not look the same everywhere.
+    ground = faces.pages == Material.GROUND
+    patches = terrain.land.waves(faces.points[ground].reshape(-1, 3), 75).reshape(-1, 4)
+    faces.light[ground] *= 1 - MOTTLING * smoothstep(-0.1, 0.6, patches)

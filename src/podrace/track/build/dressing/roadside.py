@@ -37,8 +37,7 @@ def lined(sweep: Sweep, stations: Ints, item: Roadside, land: Land) -> Iterator[
     road = sweep.road
     if item.kind == "arches":
         for station in stations[::ARCH_STRIDE]:
-            if road.walled[station].all():
-                yield gantry(road, station, None)
+            yield gantry(road, station, None, land)
         return
     make, reach = _MAKERS[item.kind]
     for side in SIDES[item.side]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, TWO_SIDED, VISIBLE, WALL
+from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, VISIBLE, WALL
 from podrace.support.records import Floats
-from podrace.track.build.dressing.faces import Faces, between, quads
+from podrace.track.build.dressing.faces import Faces, quads
+from podrace.track.build.dressing.solids import UP, board, box
 from podrace.track.build.dressing.sweep import LAP_LINE_DEPTH, Sweep
-from podrace.track.build.layout.curves import smoothed
+from podrace.track.build.layout.curves import smoothed, unit
 from podrace.track.build.layout.road import LEFT, RIGHT, SIGNS, Branch
 from podrace.track.build.paint.materials import Material
 
@@ -18,6 +19,7 @@ BARRIER_HEIGHT, BARRIER_WIDTH = 1.5, 0.8
 DECK_DEPTH = 1.4
 # The solid wall is invisible, and much taller than the barrier, so that no car gets over it.
 WALL_HEIGHT, FLIGHT_WALL_HEIGHT, WALL_FOOT = 12.0, 24.0, 1.0
+NOSE_HEIGHT = 8.0
 
 
 def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
@@ -71,11 +73,10 @@ def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
 
 
 def noses(branch: Branch) -> Iterator[Faces]:
-    """Closes the gap between the two walls that meet at each end of a branch."""
-    up = np.array([0.0, 0.0, 1.0])
-    for tips, road_end in zip(branch.noses, (0, -1), strict=True):
-        solid = quads(between(tips - WALL_FOOT * up, tips + 6 * up), NO_PAGE, None, WALL, 1)
-        towards_junction = branch.road.line()[road_end] - tips[0]
-        yield solid if solid.facing[0, 0] @ towards_junction > 0 else solid.flipped()
-        board = between(tips - up, tips + 2.6 * BARRIER_HEIGHT * up)
-        yield quads(board, Material.HAZARD, None, VISIBLE | TWO_SIDED, 1)
+    """Closes the gap between the two walls that meet at each end of a branch, and marks it."""
+    for tips, junction in branch.noses:
+        back = unit((junction - tips[0]) * [1, 1, 0])
+        solid = quads(board(tips[0], tips[1], NOSE_HEIGHT) - WALL_FOOT * UP, NO_PAGE, None, WALL, 1)
+        yield solid if solid.facing[0, 0] @ back > 0 else solid.flipped()
+        marker = box((1.6, 1.6), -1, 3.4, Material.HAZARD, Material.HAZARD, light=1)
+        yield marker.placed(tips.mean(axis=0) - 0.8 * back, np.arctan2(back[1], back[0]))

@@ -34,7 +34,7 @@ def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Sc
     land = Land(layout, description.pool, theme.hills, description.seed)
     terrain = Terrain(land, sweeps, description.seed)
     batches = [terrain.faces(), *landmarks(description, theme, layout.main, terrain)]
-    batches += _race_furniture(layout, checkpoints)
+    batches += _race_furniture(layout, checkpoints, land)
     for sweep in sweeps:
         batches += _road(sweep, terrain, theme)
     for number, item in enumerate(description.roadside, 1):
@@ -59,19 +59,20 @@ def _road(sweep: Sweep, terrain: Terrain, theme: Theme) -> Iterator[Faces]:
     yield from walls(sweep, light)
     yield from bridges(sweep, terrain)
     yield from tunnels(sweep, light, terrain)
-    yield from chevrons(sweep.road, terrain.land)
-    yield from hoardings(sweep.road, terrain.land)
+    if not sweep.road.repairs.any():
+        yield from chevrons(sweep.road, terrain.land)
+        yield from hoardings(sweep.road, terrain.land)
 
 
-def _race_furniture(layout: Layout, checkpoints: set[int]) -> Iterator[Faces]:
-    yield gantry(layout.main, 0, "PODRACE")
+def _race_furniture(layout: Layout, checkpoints: set[int], land: Land) -> Iterator[Faces]:
+    yield gantry(layout.main, 0, "PODRACE", land)
     for station in sorted(checkpoints):
-        yield gantry(layout.main, station, "CHECK")
+        yield gantry(layout.main, station, "CHECK", land)
     for branch in layout.branches:
         yield from noses(branch)
         if branch.is_pit:
             for station in np.flatnonzero(branch.road.repairs)[[0, -1]]:
-                yield gantry(branch.road, station, "PIT")
+                yield gantry(branch.road, station, "PIT", land)
 
 
 def _sectors(faces: Faces) -> list[Sector]:

@@ -37,13 +37,14 @@ def _banner_uvs(rows: Ints) -> Floats:
     return np.asarray(patch(0, 0.004, 1, 1 / count - 0.004) + rows[:, None, None] * [0, 1 / count])
 
 
-def gantry(road: Road, station: int, text: str | None) -> Faces:
+def gantry(road: Road, station: int, text: str | None, land: Land) -> Faces:
     """Two posts and a girder, with a banner that reads from both directions."""
     near = road.around(station, 4)
-    if len(open_sky(road, near)) < len(near) or road.flight[station]:
-        return joined([])
     reach = road.half[station] + 1.7
     feet = road.surface(np.full(2, station), [reach, -reach])
+    overhead = len(open_sky(road, near)) < len(near) or road.flight[station]
+    if overhead or land.clearance(feet).min() < 0.8:
+        return joined([])
     beam = feet[:, 2].max() + GANTRY_HEIGHT
     parts = [
         box((1.5, 1.5), foot[2] - 2, beam + 3, Material.METAL).placed(

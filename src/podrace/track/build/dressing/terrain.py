@@ -4,21 +4,22 @@ import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay
 
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Bools, Floats, Ints
 from podrace.track.build.dressing.faces import Faces, joined, patch, quads
 from podrace.track.build.dressing.land import LAND_REACH, SHORE, UNDER_ROAD, Lake, Land
-from podrace.track.build.dressing.roadway import BARRIER_WIDTH
+from podrace.track.build.dressing.roadway import BARRIER_WIDTH, DECK_DEPTH
 from podrace.track.build.dressing.sweep import Sweep
 from podrace.track.build.layout.curves import unit
-from podrace.track.build.layout.road import SIGNS
+from podrace.track.build.layout.road import SIGNS, STATIONS_PER_TILE, Road
 from podrace.track.build.paint.materials import Material
 
 RINGS = ((7.0, 12), (21.0, 12), (46.0, 24))  # distance from the edge, and stations between points
 GRIDS = ((64.0, 70.0, 240.0), (130.0, 270.0, LAND_REACH))  # spacing, nearest and farthest
 LONGEST_SIDE = 420.0
+MOST_TRIANGULATIONS = 4
 GROUNDED = 1.0  # the most that a road can be above the land and still rest on it
 TEXTURE_TILE = 44.0
-CLIFF_NORMAL = 0.8
+CLIFF_NORMAL = 0.86
 LAKE_TILE = 48.0
 LAKE_UVS = patch(0.004, 0.004, 0.496, 0.496)
 
@@ -37,13 +38,24 @@ class Terrain:
             ]
         )
         self._points = np.concatenate([verge, np.c_[spots, land.heights(spots)]])
-        mesh = Delaunay(self._points[:, :2])
-        self._heights = LinearNDInterpolator(mesh, self._points[:, 2], fill_value=-1e4)
+        mesh = self._triangulated(np.concatenate([_probes(sweep.road) for sweep in sweeps]))
         corners = self._points[mesh.simplices]
-        under_road = (mesh.simplices < len(verge)).all(axis=1)
-        under_road &= land.clearance(corners.mean(axis=1)) < -2
         sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
-        self._triangles: Ints = mesh.simplices[~under_road & (sides.max(axis=1) < LONGEST_SIDE)]
+        keep = sides.max(axis=1) < LONGEST_SIDE
+        between_verges = (mesh.simplices < len(verge)).all(axis=1)
+        keep[between_verges] &= ~_paved_over(land, corners[between_verges])
+        self._triangles: Ints = mesh.simplices[keep]
+
+    def _triangulated(self, probes: Floats) -> Delaunay:
+        """Wherever a triangle rises through a road, the land is pinned down and cut again."""
+        for attempts_left in reversed(range(MOST_TRIANGULATIONS)):
+            mesh = Delaunay(self._points[:, :2])
+            self._heights = LinearNDInterpolator(mesh, self._points[:, 2], fill_value=-1e4)
+            buried = probes[self.height_at(probes) > probes[:, 2]]
+            if not (len(buried) and attempts_left):
+                break
+            self._points = np.concatenate([self._points, buried - [0, 0, UNDER_ROAD]])
+        return mesh
 
     def height_at(self, spots: Floats) -> Floats:
         return np.asarray(self._heights(spots[..., :2]))
@@ -64,14 +76,28 @@ class Terrain:
 
 
 def _verge(land: Land, sweep: Sweep) -> Floats:
-    """Points along the foot of each barrier, where the road rests on the land."""
-    road, lines = sweep.road, []
+    """Points along the foot of each barrier, and fewer on the ground beneath a bridge's."""
+    road, rows, lines = sweep.road, sweep.rows, []
+    resting = road.drop[rows] < GROUNDED
+    wanted = resting | (rows % STATIONS_PER_TILE == 0)
     for side, sign in enumerate(SIGNS):
-        walled = road.walled[sweep.rows, side] | road.walled[sweep.rows - 1, side]
+        walled = road.walled[rows, side] | road.walled[rows - 1, side]
         line = sweep.line(road.edge(side) + sign * BARRIER_WIDTH, -UNDER_ROAD)
-        lines.append(line[walled & (road.drop[sweep.rows] < GROUNDED)])
+        line[~resting, 2] = land.heights(line[~resting, :2])
+        lines.append(line[walled & wanted])
     points = np.concatenate(lines)
     return np.asarray(points[land.roads_below(points, 0) < 3])
+
+
+def _probes(road: Road) -> Floats:
+    return np.concatenate([road.line(share * road.half)[::3] for share in (-0.95, 0, 0.95)])
+
+
+def _paved_over(land: Land, corners: Floats) -> Bools:
+    """Which triangles lie just under a road, where nobody can see them."""
+    middles = (corners + np.roll(corners, 1, axis=1)) / 2
+    hidden = (land.clearance(middles) < BARRIER_WIDTH + 0.6).all(axis=1)
+    return np.asarray(hidden & (land.roads_below(corners.mean(axis=1), 0) > -DECK_DEPTH - 3))
 
 
 def _ring(
@@ -112,7 +138,7 @@ def _shore(land: Land, lake: Lake) -> Floats:
     return np.asarray(spots[land.clearance(spots) > 8])
 
 
-def _tiled(points: Floats, normals: Floats, steep: np.ndarray) -> Floats:
+def _tiled(points: Floats, normals: Floats, steep: Bools) -> Floats:
     """UVs on a page that repeats twice. A large face takes the texture at a coarser scale."""
     along = np.where(
         np.abs(normals[:, :1]) > np.abs(normals[:, 1:2]), points[..., 1], points[..., 0]

@@ -4,15 +4,26 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from podrace.support.records import Floats, Ints
-from podrace.track.build.description import Fork, Impossible, PitLane, Point
+from podrace.track.build.description import NARROWEST, Fork, Impossible, PitLane, Point
 from podrace.track.build.layout.corners import point_labels, road_through
 from podrace.track.build.layout.curves import smoothstep
-from podrace.track.build.layout.road import LEFT, RIGHT, SIGNS, Branch, Road, resampled
+from podrace.track.build.layout.road import (
+    LEFT,
+    RIGHT,
+    SIGNS,
+    STATION_STEP,
+    Branch,
+    Nose,
+    Road,
+    resampled,
+)
 
 LEAD = 60.0  # a fork begins and ends by running along the main road this far, at most
 NOSE = 1.0  # the gap between two roads at which their walls begin
+CLEAR = 3.0  # and at which they count as two roads
 SETTLING = 90.0  # beyond the nose, the distance in which a branch takes its own height
 SEAM = 0.25  # a branch reaches this far under the main road's edge, so that no crack shows
+SINK = 0.02
 PIT_HALF_WIDTH, PIT_GAP, PIT_TAPER = 6.5, 4.0, 110.0
 SHORTEST_PIT_LANE = 300
 REPAIR_REACH = 24.0
@@ -71,52 +82,70 @@ def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> None:
     """
     road = branch.road
     beside = beside[: 2 * len(own)]
+    side = _part(main, road, own, beside)
+    nose, main_nose = _trim(main, road, own, beside, side)
+    _level(main, road, own, beside, side, nose)
+    opening, mouth = sorted((int(beside[0]), main_nose)), own[: nose + 1]
+    main.walled[opening[0] : opening[1], side] = False
+    road.walled[mouth.min() : mouth.max(), 1 - side] = False
+    road.shared[mouth] = True
+    road.creases.update(mouth[::3].tolist())
+    tips = (
+        main.surface(main_nose, main.edge(side)[main_nose]),
+        road.surface(mouth[-1], road.edge(1 - side)[mouth[-1]]),
+    )
+    branch.noses.append(Nose(np.array(tips), main.surface(beside[0])))
+
+
+def _part(main: Road, road: Road, own: Ints, beside: Ints) -> int:
+    """Blends the main road's width into the branch's. Returns the side on which it leaves."""
     under, offset, _ = _on_main(main, beside, road.plan[own])
-    clear = np.abs(offset) - road.half[own] - main.half[under] > NOSE
+    clear = np.abs(offset) - road.half[own] - main.half[under] > CLEAR
     if not clear.any():
         raise Impossible(
             f"{road.label} never gets clear of the main road after {main.place(beside[0])}"
         )
     parted = max(int(clear.argmax()), 1)
     side = LEFT if offset[parted] > 0 else RIGHT
-    sign = SIGNS[side]
-    along = np.abs(road.distance[own] - road.distance[own[0]])
-    blend = smoothstep(0, along[parted], along)
-    road.half[own] = blend * road.half[own] + (1 - blend) * main.half[beside[0]]
+    mouth, width = own[:parted], main.half[under[:parted]]
+    half = width + smoothstep(0, parted, np.arange(parted)) * (road.half[mouth] - width)
+    # Where the main road bends towards the branch, the branch must not stick out on the far side.
+    road.half[mouth] = np.minimum(half, width + SIGNS[side] * offset[:parted])
+    road.shared[mouth] = True
+    return side
 
-    under, inner, inner_height = _on_main(main, beside, road.surface(own, -sign * road.half[own]))
-    outer_under, outer, outer_height = _on_main(
-        main, beside, road.surface(own, sign * road.half[own])
-    )
-    gap, overhang = sign * inner - main.half[under], sign * outer - main.half[outer_under]
+
+def _trim(main: Road, road: Road, own: Ints, beside: Ints, side: int) -> tuple[int, int]:
+    """Keeps what lies outside the main road. Returns the nose, in `own` and on `main`."""
+    sign, half = SIGNS[side], road.half[own]
+    inside, inner, _ = _on_main(main, beside, road.surface(own, -sign * half))
+    outside, outer, _ = _on_main(main, beside, road.surface(own, sign * half))
+    gap, overhang = sign * inner - main.half[inside], sign * outer - main.half[outside]
     nose = max(int((gap > NOSE).argmax()), 1)
     mouth = own[: nose + 1]
-    astray = (sign * inner < -main.half[under] - 1) | (overhang - gap < road.half[own])
+    astray = (half < NARROWEST / 2 - 0.5) | (overhang - gap < half)
     for station in mouth[astray[: nose + 1]]:
         raise Impossible(
             f"{road.label} meets the main road at too sharp an angle, or across a bend, "
             f"at {road.place(station)}"
         )
-    across = 2 * road.half[own] / np.maximum(overhang - gap, 1e-6)
-    road.trim[mouth, 1 - side] = ((-gap - SEAM) * across)[: nose + 1]
-    road.trim[mouth, side] = np.minimum(overhang, 0)[: nose + 1]
+    gap, overhang, half = gap[: nose + 1], overhang[: nose + 1], half[: nose + 1]
+    road.trim[mouth, 1 - side] = (-gap - SEAM) * 2 * half / (overhang - gap)
+    road.trim[mouth, side] = np.minimum(overhang, 0)
+    return nose, int(inside[nose])
 
-    fade = 1 - smoothstep(0, max(min(SETTLING, along[-1] - along[nose]), 1), along - along[nose])
-    height = (inner_height + outer_height) / 2 - 0.02
-    bank = sign * (outer_height - inner_height) / (2 * road.half[own])
-    road.height[own] += fade * (_carried_on(height, nose) - road.height[own])
+
+def _level(main: Road, road: Road, own: Ints, beside: Ints, side: int, nose: int) -> None:
+    """Lays the mouth in the main road's plane, exactly so at the seam, and fades that out."""
+    seam = road.edge(1 - side)[own]
+    heights = (_on_main(main, beside, road.surface(own, seam + step))[2] for step in (0, -4, 4))
+    at_seam, right, left = heights
+    bank = (left - right) / 8
+    along = (np.arange(len(own)) - nose) * STATION_STEP
+    fade = 1 - smoothstep(0, np.clip(along[-1], 1, SETTLING), along)
+    height = _carried_on(at_seam - bank * seam - SINK, nose)
+    road.height[own] += fade * (height - road.height[own])
     road.bank[own] += fade * (bank[np.minimum(np.arange(len(own)), nose)] - road.bank[own])
-
-    opening = sorted((int(beside[0]), int(under[nose])))
-    main.walled[opening[0] : opening[1], side] = False
-    road.walled[mouth.min() : mouth.max(), 1 - side] = False
-    road.shared[own[: max(int((gap > PIT_GAP - 1).argmax()), nose) + 1]] = True
-    road.creases.update(mouth[::3].tolist())
-    tips = [
-        main.surface(under[nose], main.edge(side)[under[nose]]),
-        road.surface(own[nose], road.edge(1 - side)[own[nose]]),
-    ]
-    branch.noses.append(np.array(tips))
 
 
 def _carried_on(heights: Floats, nose: int) -> Floats:

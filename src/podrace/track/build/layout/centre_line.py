@@ -38,8 +38,9 @@ SAME_PLACE = 0.01
 # A real circuit has grass or gravel beyond its edge, where ours has a wall.
 RUN_OFF = 4.0
 LEAST_HALF_WIDTH, LEAST_NARROWED = 9.0, 6.0
-TIGHTEST_RADIUS = 14.0
-MOST_EASINGS, FARTHEST_EASED = 60, 25.0
+# The radius to reach, and how far the line may move for it: first choice, and last resort.
+OPENING, CUTTING = (14.0, 25.0), (9.0, 100.0)
+MOST_EASINGS = 60
 LONGEST_CHORD = 20.0
 
 
@@ -73,7 +74,8 @@ def lay_out_centre_line(rows: Floats) -> Layout:
         + leftwards(unit(beyond[2:] - beyond[:-2])) * smoothed(left - right, 4, True)[:, None] / 2
     )
     half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
-    line = _eased(smoothed(np.c_[middle, half], 1.5, closed=True))
+    line = _eased(smoothed(np.c_[middle, half], 1.5, closed=True), *OPENING, bulge=True)
+    line = _eased(line, *CUTTING, bulge=False)
     road = Road("the lap", line[:, :2], line[:, 2], closed=True)
     _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
     check_shape(road)
@@ -107,25 +109,25 @@ def _spline(rows: Floats) -> Floats:
     return resampled(np.c_[plan, interpolate(at, along, rows[:, 2:])])
 
 
-def _eased(line: Floats) -> Floats:
-    """Spreads the turn of each bend that is too tight, and leaves the rest of the line alone.
+def _eased(line: Floats, radius: float, farthest: float, bulge: bool) -> Floats:
+    """Blurs each bend that is tighter than the radius, and leaves the rest of the line alone.
 
-    A plain blur would shorten a hairpin without opening it. This one makes it bulge.
+    A plain blur cuts off a hairpin's tip, but cannot part its legs. One that bulges can.
     """
     line = np.c_[line, np.zeros(len(line))]  # and how far each station has been moved
     for _ in range(MOST_EASINGS):
         line = resampled(line)
         plan, moved = line[:, :2], line[:, 3]
         check_length(distances_along(plan)[-1], "the lap, with its hairpins eased,")
-        tight = np.abs(curvature_of(plan, closed=True)) > 1 / TIGHTEST_RADIUS
-        tight &= moved < FARTHEST_EASED
+        tight = (np.abs(curvature_of(plan, closed=True)) > 1 / radius) & (moved < farthest)
         if not tight.any():
             break
         near = smoothed(maximum_filter1d(tight.astype(np.float64), 25, mode="wrap"), 4, closed=True)
-        detail = plan - smoothed(plan, 4, closed=True)
-        step = near[:, None] * (smoothed(detail, 4, closed=True) - detail)
-        plan += step
-        moved += np.linalg.norm(step, axis=1)
+        step = smoothed(plan, 4, closed=True) - plan
+        if bulge:
+            step -= smoothed(step, 4, closed=True)
+        plan += near[:, None] * step
+        moved += near * np.linalg.norm(step, axis=1)
     return line[:, :3]
 
 

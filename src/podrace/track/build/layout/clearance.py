@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 from scipy.spatial import KDTree
 
 from podrace.support.records import Floats, Ints
@@ -14,6 +15,8 @@ WALL_GAP = 2.0  # between the edges of roads that run side by side
 HEADROOM = 9.0
 BRIDGE_RISE = 11.0
 BRIDGE_RAMP = 260.0  # long enough that a car at top speed stays on the ground
+SHORTEST_RAMP = 45.0
+BRIDGE_SPAN = 45  # stations on pillars, besides those over the other road
 INNER_RADIUS = 2.0
 STEEPEST = 0.4
 MOST_NEIGHBOURS = 400  # for each station, on average
@@ -68,7 +71,12 @@ def raise_bridges(road: Road) -> None:
         level = from_over[crossing].min(axis=1).max()
         room = from_over[under] - from_under[crossing].min(axis=1).max() - level
         lift = BRIDGE_RISE - (road.height[over] - road.height[under])
-        ramp = np.clip(room, 1, BRIDGE_RAMP)
+        if room < SHORTEST_RAMP:
+            raise Impossible(
+                f"the road folds over at {road.place(under)}: it runs into itself "
+                f"{from_over[under]:.0f} units away, which leaves no room to climb to a bridge"
+            )
+        ramp = min(room, BRIDGE_RAMP)
         road.height += lift * (1 - smoothstep(level, level + ramp, from_over))
 
 
@@ -107,18 +115,14 @@ def settle_crossings(layout: Layout) -> None:
             f"{WALL_GAP:.0f} units apart, or put one {HEADROOM:.0f} units above the other"
         )
     lower, upper = np.take_along_axis(pairs, np.argsort(height[pairs], axis=1), axis=1).T
-    headroom, drop = np.full(len(height), np.inf), np.zeros(len(height))
-    for step in range(-2 * STRIDE, 2 * STRIDE + 1):
-        np.minimum.at(headroom, np.clip(lower + step, 0, len(height) - 1), room)
-    np.maximum.at(drop, upper, rise)
+    headroom, floor = np.full((2, len(height)), np.inf)
+    np.minimum.at(headroom, lower, room)
+    np.minimum.at(floor, upper, height[lower])
     for road, first in zip(roads, firsts, strict=False):
-        own = slice(first, first + road.last + 1)
-        road.headroom = headroom[own]
-        spans = np.zeros(road.last + 1)
-        for station in np.flatnonzero(drop[own]):
-            near = road.around(int(station), 40)
-            spans[near] = np.maximum(spans[near], drop[first + station])
-        road.drop = np.maximum(road.drop, np.where(spans > 0, smoothed(spans, 4, road.closed), 0))
+        own, mode = slice(first, first + road.last + 1), "wrap" if road.closed else "nearest"
+        road.headroom = minimum_filter1d(headroom[own], 4 * STRIDE + 1, mode=mode)
+        spans = np.maximum(road.height - minimum_filter1d(floor[own], BRIDGE_SPAN, mode=mode), 0)
+        road.drop = np.maximum(road.drop, smoothed(spans, 4, road.closed))
 
 
 def check_shape(road: Road) -> None:

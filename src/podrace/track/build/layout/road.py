@@ -1,6 +1,7 @@
 """A road as a row of cross-sections, called stations."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -114,14 +115,20 @@ class Road:
         return f"{words}, near {nearest}"
 
 
+class Nose(NamedTuple):
+    """Where a branch's inner wall meets the main road's."""
+
+    tips: Floats  # (2, 3): the foot of each wall
+    junction: Floats  # the point that it faces
+
+
 @dataclass
 class Branch:
     road: Road
     start: int  # stations of the main road
     end: int
     is_pit: bool = False
-    # Where its inner wall meets the main road's: pairs of points on the ground.
-    noses: list[Floats] = field(default_factory=list)
+    noses: list[Nose] = field(default_factory=list)
 
 
 @dataclass
