@@ -125,6 +125,13 @@ def test_a_later_releases_setting_is_read_and_kept(binary, tmp_path):
     assert json.loads(path.read_text()) == {**setting, "folder": str(other)}
 
 
+def test_a_folder_that_is_linked_into_the_game_is_part_of_it(binary, tmp_path):
+    (binary / "CIRCUITS").symlink_to((binary / "CIRCUITS").rename(tmp_path / "other disk"))
+    assert listed(find_game(binary / "CIRCUITS")) == [("Little Loop", "Loop.Bl4", 0, 2)]
+    with pytest.raises(InputError, match="never changes"):
+        refuse_output_in_game(binary / "CIRCUITS/Loop.Bl4")
+
+
 def test_outputs_are_refused_inside_a_game_and_only_there(binary, tmp_path, monkeypatch):
     top = binary.parent.parent
     for output in (top / "a.BL4", top / "new/a.BL4", binary / "CIRCUITS/Loop.Bl4"):

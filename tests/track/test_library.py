@@ -74,10 +74,11 @@ def test_a_description_opens_as_the_file_built_from_it(podrace, tmp_path):
     [
         ("litle loop", "did you mean Little Loop"),
         ("xyzzy", f"Built in: {BUILTIN_TRACKS[0]}"),
+        ("a\0.BL4", "there is no such file"),
         ("absent.BL4", "there is no such file"),
         ("x" * 5000 + ".bl4", "cannot be read"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_an_unknown_track_is_refused(binary, name, cause):
     with pytest.raises(InputError, match=cause):

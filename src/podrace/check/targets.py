@@ -61,7 +61,7 @@ def _folder_targets(folder: Path, chosen: GameChoice) -> list[Target]:
     loose = files_in([folder], TRACK_SUFFIXES + CAR_SUFFIXES + GHOST_SUFFIXES)
     game = game_around(folder) if loose else game_at(folder)
     whole = _game_targets(game) if game else []
-    folders = {target.path.parent for target in whole}
+    folders = {target.path.parent.resolve() for target in whole}
     if whole and (not loose or folder.resolve() in folders):
         return whole
     if not loose:

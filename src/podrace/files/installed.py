@@ -131,16 +131,23 @@ def game_at(folder: Path) -> Game | None:
 
 def game_around(path: Path) -> Game | None:
     """The game whose folder this path lies in."""
-    if "\0" in str(path):
-        return None
-    binary = binary_folder_around(Path(os.path.realpath(path)))
-    return Game(binary) if binary else None
+    binaries = map(binary_folder_around, _as_named_and_real(path))
+    return next((Game(binary) for binary in binaries if binary), None)
 
 
 def refuse_output_in_game(output: Path, game: GameChoice = None) -> None:
     """For commands that write: podrace never changes a game's folder."""
-    target = Path(os.path.realpath(output))
-    for found in (game_around(target.parent), find_game(game)):
-        if found and target.is_relative_to(found.folder):
+    targets = _as_named_and_real(output)
+    for found in filter(None, [*map(game_around, targets), find_game(game)]):
+        tops = _as_named_and_real(found.folder)
+        if any(target.is_relative_to(top) for target in targets for top in tops):
             cause = f"is inside the game's folder ({found.folder}), which podrace never changes"
             raise InputError(output, cause)
+
+
+def _as_named_and_real(path: Path) -> list[Path]:
+    """A link may lead into a game, and a game's own folders may be links that lead out of it."""
+    if "\0" in str(path):
+        return []
+    named, real = os.path.abspath(path), os.path.realpath(path)  # noqa: PTH100 (keeps links)
+    return [Path(spelling) for spelling in dict.fromkeys([named, real])]

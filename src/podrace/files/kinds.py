@@ -22,7 +22,7 @@ def file_content(path: Path, largest: int = LARGEST_FILE) -> bytes:
             raise InputError(path, "is not a regular file")
         with path.open("rb") as file:
             content = file.read(min(path.stat().st_size, largest) + 1)
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):
         raise InputError(path, "there is no such file") from None
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}") from error
