@@ -5,6 +5,7 @@ from enum import StrEnum
 WORD = 4
 WORD_MASK = 0xFFFF_FFFF
 RACE_CONTROL_WORD = 0x027F  # double precision, round to nearest, exceptions masked
+USUAL_BUDGET = 10_000_000  # instructions in one call
 
 
 class Convention(StrEnum):

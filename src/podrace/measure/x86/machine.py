@@ -16,6 +16,7 @@ from unicorn import x86_const as x86
 from podrace.measure.x86.conventions import (
     IN_REGISTERS,
     RACE_CONTROL_WORD,
+    USUAL_BUDGET,
     WORD,
     WORD_MASK,
     Convention,
@@ -26,8 +27,6 @@ from podrace.measure.x86.image import load_image
 from podrace.measure.x86.launcher import INSTRUCTIONS, Launcher
 from podrace.measure.x86.memory import CODE, Memory
 from podrace.support.errors import InputError
-
-USUAL_BUDGET = 10_000_000
 
 _BREAKPOINT, _BREAKPOINT_NUMBER, _HALT = b"\xcc", 3, b"\xf4"
 _STACK_WORDS_KEPT = 32

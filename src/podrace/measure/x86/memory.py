@@ -30,8 +30,7 @@ class Memory:
         # Our regions stay below 2 GB, where a pointer is never negative.
         self._unmapped = end if end < 1 << 30 else 1 << 24
         self.stack_top = self.add_region(STACK_BYTES, DATA) + STACK_BYTES
-        self._free = self.add_region(HEAP_BYTES, DATA)
-        self._heap_end = self._free + HEAP_BYTES
+        self._heap = self._free = self.add_region(HEAP_BYTES, DATA)
 
     def add_region(self, size: int, rights: int) -> int:
         address, size = self._unmapped + _GAP, whole_pages(size)
@@ -41,11 +40,16 @@ class Memory:
 
     def allocate(self, size: int) -> int:
         """The address of so many fresh bytes, all zero."""
-        if not 0 <= size <= self._heap_end - self._free:
+        if not 0 <= size <= self._heap + HEAP_BYTES - self._free:
             raise InputError(self._source, f"needs over {HEAP_BYTES >> 20} MB of emulated heap")
         address = self._free
         self._free += (size // _ALIGNMENT + 1) * _ALIGNMENT
         return address
+
+    def free_all(self) -> None:
+        """Takes back everything that `allocate` and `put` gave out."""
+        self.view(self._heap, self._free - self._heap)[:] = bytes(self._free - self._heap)
+        self._free = self._heap
 
     def put(self, content: bytes) -> int:
         """The address of a fresh copy of these bytes."""

@@ -5,6 +5,8 @@ would take minutes, so this one is compiled, and is added through Unicorn's C in
 """
 
 import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -23,14 +25,14 @@ _FIRST, _SIZE, _LAST_END, _MARKS = range(4)
 
 
 class Tracer:
-    """Traces all that a machine runs from now on."""
+    """Traces what a machine runs while `watching`."""
 
     def __init__(self, machine: Machine) -> None:
         code = [section for section in machine.image.sections if section.executable]
         self._first = min((section.address for section in code), default=0)
         size = max((section.address + section.size for section in code), default=0) - self._first
         self._words = np.zeros(_MARKS + size + 1, np.uint32)
-        self._words[[_FIRST, _SIZE]] = self._first, size
+        self._words[_FIRST] = self._first
         status = uclib.uc_hook_add(
             machine.emulator._uch,
             ctypes.byref(ctypes.c_size_t()),
@@ -44,6 +46,14 @@ class Tracer:
             raise UcError(status)
         machine.emulator.traced_words = self._words  # they must last as long as the hook
         machine.emulator.ctl_flush_tb()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        self._words[_SIZE] = len(self._words) - _MARKS - 1
+        try:
+            yield
+        finally:
+            self._words[[_SIZE, _LAST_END]] = 0
 
     def marked(self, mark: int) -> set[int]:
         """Where blocks were ENTERED; or the ends of those that FELL_THROUGH, or JUMPED away."""

@@ -1,0 +1,1 @@
+"""Profiles: what is particular to one executable. Nothing here needs the emulator."""
