@@ -7,8 +7,10 @@ import typer
 
 from podrace.cli.batch import batch
 from podrace.cli.build import build
+from podrace.cli.capture import capture
 from podrace.cli.check import check
 from podrace.cli.export import export
+from podrace.cli.measure import measure
 from podrace.cli.race import race
 from podrace.cli.replay import replay
 from podrace.support.errors import InputError
@@ -36,6 +38,8 @@ app.command()(build)
 app.command()(batch)
 app.command()(check)
 app.command()(export)
+app.command()(measure)
+app.command()(capture)
 
 
 class _Notices(logging.Handler):

@@ -1,0 +1,232 @@
+"""An executable with a course and cars laid out in its memory, as its profile says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from podrace.measure.course_tables import Columns, Tables, course_tables, look_up, rows_in
+from podrace.measure.profile.fields import (
+    WILD,
+    Bytes,
+    Place,
+    out_of_words,
+    values_of,
+    words_in,
+)
+from podrace.measure.profile.format import Slot
+from podrace.measure.profile.model import Callee, Layout, Profile
+from podrace.measure.profile.packing import Packer
+from podrace.measure.profile.vocabulary import (
+    ARRAYS,
+    CALL,
+    CAR_STATE,
+    CAR_VALUES,
+    CARS,
+    COURSE_VALUES,
+    GIVEN,
+    ORDER,
+    OUTCOMES,
+)
+from podrace.measure.sets.batch import Batch
+from podrace.measure.sets.catalogue import SETS
+from podrace.measure.x86.faults import Fault
+from podrace.measure.x86.machine import Machine
+from podrace.measure.x86.tracer import Tracer
+from podrace.support.errors import InputError
+from podrace.support.records import Bools, Ints
+from podrace.track.choices import MOST_CARS
+from podrace.track.course import NONE, Course
+
+_PER_CASE = (CALL, CARS, ORDER)
+
+
+@dataclass
+class _Traffic:
+    """One structure's bytes on their way into each case, and out of it."""
+
+    layout: Layout
+    memory: Bytes
+    given: Bools  # the bytes that are written even within a sequence
+    before: Bytes
+    after: Bytes
+
+
+class Bench:
+    def __init__(self, machine: Machine, profile: Profile) -> None:
+        if profile.file.sha256 and profile.file.sha256.lower() != machine.image.sha256:
+            cause = f"is not the executable that {profile.source} describes"
+            raise InputError(
+                machine.image.source, f"{cause}: its SHA-256 is {machine.image.sha256}"
+            )
+        self.machine, self.profile = machine, profile
+        machine.control_word, machine.budget = profile.file.control_word, profile.file.budget
+        for stub in profile.file.stubs:
+            convention = stub.convention or profile.file.convention
+            machine.stub(stub.address, stub.returns, stub.arguments, convention)
+        writable = [section for section in machine.image.sections if section.writable]
+        self._data = [machine.memory.view(section.address, section.size) for section in writable]
+        self._as_loaded = self._as_laid_out = [bytes(view) for view in self._data]
+        self._course: Course | None = None
+        self.tracer = Tracer(machine)
+
+    def answers(self, batch: Batch, before: Columns) -> tuple[Columns, Fault | None]:
+        """Runs the cases. After a fault, the answers are those of the cases before it."""
+        if batch.course is not self._course:
+            self._lay_out(batch.course)
+        function = self.profile.functions[batch.function]
+        tables = _case_tables(before, self._tables)
+        traffic = [
+            self._traffic(layout, tables[layout.rows])
+            for layout in self.profile.reachable(function.arguments or [])
+            if layout.rows in _PER_CASE
+        ]
+        # A function that returns the new state leaves none in memory to be carried.
+        carried = before["carried"] * (not function.returns or function.returns.value in OUTCOMES)
+        with self.tracer.watching():
+            results, fault = self._run(batch, function, tables[CALL], traffic, carried.tolist())
+        answers = self._read(batch, function, before, traffic, results)
+        return {name: column[: len(results)] for name, column in answers.items()}, fault
+
+    def _lay_out(self, course: Course) -> None:
+        self._course, self._tables = course, course_tables(course)
+        self._restore(self._as_loaded)
+        self.machine.memory.free_all()
+        places = {name: self._place(layout) for name, layout in self.profile.layouts.items()}
+        self._packer = Packer(self.profile.source, places)
+        self._start_up(after_layout=False)
+        layouts = self.profile.layouts.values()
+        for layout in layouts:
+            memory = self._memory(layout, self._rows(layout))
+            self._packer.pack(_fixed_part(layout), self._tables.get(layout.rows, {}), memory)
+        self._start_up(after_layout=True)
+        self._blank = {each.name: self._memory(each, self._rows(each)).copy() for each in layouts}
+        self._as_laid_out = [bytes(view) for view in self._data]
+
+    def _start_up(self, after_layout: bool) -> None:
+        for routine in self.profile.startup:
+            if routine.after_layout == after_layout:
+                (arguments,) = self._packer.arguments(routine.arguments or [], self._tables[CALL])
+                self._call(routine, arguments, "start-up")
+
+    def _rows(self, layout: Layout) -> int:
+        if layout.rows in (CARS, ORDER):
+            return MOST_CARS
+        return rows_in(self._tables[layout.rows])
+
+    def _place(self, layout: Layout) -> Place:
+        if layout.address is None:
+            return Place(
+                self.machine.memory.allocate(layout.size * self._rows(layout)), layout.size
+            )
+        return Place(self.machine.address_of(layout.address), layout.size)
+
+    def _memory(self, layout: Layout, rows: int) -> Bytes:
+        view = self.machine.memory.view(
+            self._packer.places[layout.name].address, rows * layout.size
+        )
+        return np.frombuffer(view, np.uint8).reshape(rows, layout.size)
+
+    def _traffic(self, layout: Layout, columns: Columns) -> _Traffic:
+        cases, rows = columns["row"].shape
+        before = np.tile(self._blank[layout.name][:rows], (cases, 1, 1))
+        self._packer.pack(layout, columns, before)
+        given = np.zeros(layout.size, np.uint8)
+        for field in layout.fields:
+            if field.value in GIVEN and layout.rows != ORDER:
+                words_in(given, field)[:] = ~words_in(given, field).dtype.type(0)
+        return _Traffic(layout, self._memory(layout, rows), given != 0, before, before.copy())
+
+    def _run(
+        self,
+        batch: Batch,
+        function: Callee,
+        call: Columns,
+        traffic: list[_Traffic],
+        carried: list[int],
+    ) -> tuple[list[int], Fault | None]:
+        arguments = self._packer.arguments(function.arguments or [], call)
+        changing = [item for item in traffic if item.given.any()]
+        results = []
+        for case, is_carried in enumerate(carried):
+            if is_carried:
+                for item in changing:
+                    np.copyto(item.memory, item.before[case], where=item.given)
+            else:
+                self._restore(self._as_laid_out)
+                for item in traffic:
+                    item.memory[:] = item.before[case]
+            try:
+                results.append(self._call(function, arguments[case], batch.label(case)))
+            except Fault as fault:
+                return results, fault
+            for item in traffic:
+                item.after[case] = item.memory
+        return results, None
+
+    def _call(self, callee: Callee, arguments: Sequence[int], case: str) -> int:
+        return self.machine.call(
+            callee.address or 0, *arguments, convention=callee.convention, case=case
+        )
+
+    def _restore(self, contents: list[bytes]) -> None:
+        for view, content in zip(self._data, contents, strict=True):
+            view[:] = content
+
+    def _read(
+        self,
+        batch: Batch,
+        function: Callee,
+        before: Columns,
+        traffic: list[_Traffic],
+        results: list[int],
+    ) -> Columns:
+        """Of several places that hold a value, the nearest to the function's arguments counts."""
+        found: Columns = {}
+        is_field = SETS[batch.function].cars > 1
+        if function.returns and not (is_field and function.returns.value in CAR_VALUES):
+            words = np.resize(np.array([*results, 0], np.int64), (len(batch.cases), 1))
+            found[function.returns.value or ""] = self._values(function.returns, CALL, words)
+        for item in traffic:
+            for field in item.layout.fields:
+                name = "order" if (item.layout.rows, field.value) == (ORDER, "car") else field.value
+                is_one_of_many = is_field and item.layout.rows == CALL and name in CAR_VALUES
+                if name and name not in found and not is_one_of_many:
+                    words = words_in(item.after, field).astype(np.int64)
+                    values = self._values(field, item.layout.rows, words)
+                    found[name] = values if name in ARRAYS else values[..., 0]
+        if "path_point" not in found and {"link", "point_number"} <= set(found):
+            first = look_up(self._tables["links"]["first_point"], found["link"])
+            found["path_point"] = np.where(
+                first == NONE, found["link"].clip(WILD, NONE), first + found["point_number"]
+            )
+        if "stamps" in found:
+            found["stamps"] = found["stamps"][..., : before["stamps"].shape[-1]]
+        per_car = (*CAR_STATE, "order", "stamps")
+        names = [name for name in SETS[batch.function].answers if name in found]
+        return {name: found[name] if name in per_car else found[name][:, 0] for name in names}
+
+    def _values(self, slot: Slot, table: str, words: Ints) -> Ints:
+        return values_of(slot, table, out_of_words(slot, words), self._packer.places)
+
+
+def _fixed_part(layout: Layout) -> Layout:
+    """The layout with only the fields that are the same in every case."""
+    if layout.rows not in _PER_CASE:
+        return layout
+    return replace(layout, fields=[f for f in layout.fields if f.value in (None, *COURSE_VALUES)])
+
+
+def _case_tables(before: Columns, course: Tables) -> Tables:
+    """The tables that change from case to case, shaped (cases, rows)."""
+    cases, cars = before["place"].shape
+    row = np.broadcast_to(np.arange(cars), (cases, cars))
+    per_car = {name: before[name] for name in CAR_VALUES if name in before}
+    per_car["point_number"] = look_up(course["points"]["point_number"], before["path_point"], 0)
+    call = {name: np.broadcast_to(value, (cases, 1)) for name, value in course[CALL].items()}
+    call |= {name: column[:, None] for name, column in before.items() if column.ndim == 1}
+    call |= {
+        name: column[np.arange(cases), before["car"], None] for name, column in per_car.items()
+    }
+    call |= {"row": row[:, :1], "number_of_cars": np.full((cases, 1), cars)}
+    return {CALL: call, CARS: per_car | {"row": row}, ORDER: {"car": before["order"], "row": row}}

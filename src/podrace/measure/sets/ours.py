@@ -1,0 +1,120 @@
+"""Our answers. Each comes from the same kernel that a race runs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from podrace.measure.course_tables import Columns
+from podrace.measure.profile.vocabulary import CAR_STATE, MOVE, RACE
+from podrace.measure.sets.batch import Batch, columns_of
+from podrace.rules.arithmetic import normalise
+from podrace.rules.fold import find_fold
+from podrace.rules.follower import follow_player
+from podrace.rules.frame import run_frames
+from podrace.rules.gate_test import MISSED, gate_crossing
+from podrace.rules.order import scan_cars_ahead
+from podrace.rules.relocation import relocate
+from podrace.rules.state import CarState, Move, RaceState, Standings
+from podrace.rules.tracker import set_tracker, step_tracker
+from podrace.support.kernel import entry_kernel, inline_kernel
+from podrace.support.records import Ints, Record, Table
+from podrace.track.course import Course
+
+_FUNCTIONS = ("normalise", "gate", "tracker", "order", "relocate", "fold", "human", "frame")
+_NORMALISE, _GATE, _TRACKER, _ORDER, _RELOCATE, _FOLD, _HUMAN, _FRAME = range(len(_FUNCTIONS))
+
+
+class _Call(Record):
+    carried: int
+    car: int
+    gate: int
+    racing: int
+    unit_x: int
+    unit_y: int
+    unit_z: int
+    direction: int
+    crossed: int
+    share: int
+    stepped: int
+    found: int
+
+
+class Answered(NamedTuple):
+    before: Columns  # the inputs, and the state that each case started from
+    after: Columns  # the state that it left, and its outcomes
+
+
+def our_answers(batch: Batch) -> Answered:
+    given = columns_of(batch)
+    shape = given["place"].shape
+    calls = _Call.table(
+        shape[0], **{name: given[name] for name in ("carried", "car", "gate", "racing")}
+    )
+    race = _table(RaceState, (shape[0], 1), [given[name][:, None] for name in RACE])
+    cars = _table(CarState, shape, [given[name] for name in CAR_STATE])
+    moves = _table(Move, shape, [given[name] for name in MOVE])
+    state = Standings(race, cars, given["order"].copy(), given["stamps"].copy())
+    function = _FUNCTIONS.index(batch.function)
+    _answer_all(function, batch.course, calls, state, moves, given["frame_length"])
+
+    after = {name: race[name][:, 0] for name in RACE} | {name: cars[name] for name in CAR_STATE}
+    after |= {"order": state.order, "stamps": state.stamps}
+    carried = np.flatnonzero(given["carried"])
+    for name, column in after.items():
+        given[name][carried] = column[carried - 1]
+    return Answered(given, after | {name: calls[name] for name in _Call.dtype.names or ()})
+
+
+def _table(record: type[Record], shape: tuple[int, ...], columns: list[Ints]) -> Any:
+    return np.stack(columns, axis=-1).view(record.dtype).reshape(shape)
+
+
+@entry_kernel
+def _answer_all(
+    function: int, course: Course, calls: Table[_Call], states: Any, moves: Any, lengths: Ints
+) -> None:
+    """`states` is standings with one more axis, for the cases. It is changed in place."""
+    for case in range(len(calls)):
+        standings = _standings_of(states, case)
+        if calls[case].carried:
+            _copy_standings(_standings_of(states, case - 1), standings)
+        if function == _FRAME:
+            run_frames(course, standings, moves[case : case + 1], lengths[case : case + 1])
+        else:
+            _answer(function, course, calls[case], standings, moves[case, calls[case].car])
+
+
+@inline_kernel
+def _answer(function: int, course: Course, call: _Call, standings: Standings, move: Move) -> None:
+    paths, car, position = course.paths, standings.cars[call.car], (move.to_x, move.to_y, move.to_z)
+    first_edition = standings.race[0].first_edition
+    if function == _NORMALISE:
+        call.unit_x, call.unit_y, call.unit_z = normalise(*position)
+    elif function == _GATE:
+        call.direction, call.share = gate_crossing(course.gates.quads[call.gate], move)
+        call.crossed = call.direction != MISSED
+    elif function == _TRACKER:
+        call.stepped = step_tracker(paths, car, position, first_edition)
+    elif function == _ORDER:
+        scan_cars_ahead(paths.legs, standings, call.car)
+    elif function == _RELOCATE:
+        set_tracker(paths, car, relocate(paths, car.path_point, position))
+    elif function == _FOLD:
+        call.found = find_fold(paths, car.path_point, position)
+    elif function == _HUMAN and call.racing:
+        call.stepped = follow_player(paths, car, position, first_edition)
+
+
+@inline_kernel
+def _standings_of(states: Any, case: int) -> Standings:
+    return Standings(states.race[case], states.cars[case], states.order[case], states.stamps[case])
+
+
+@inline_kernel
+def _copy_standings(source: Standings, target: Standings) -> None:
+    target.race[0] = source.race[0]
+    for car in range(len(source.cars)):
+        target.cars[car] = source.cars[car]
+        target.order[car] = source.order[car]
+        for stamp in range(source.stamps.shape[1]):
+            target.stamps[car, stamp] = source.stamps[car, stamp]

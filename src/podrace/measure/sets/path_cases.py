@@ -1,0 +1,187 @@
+"""Cases for one car on the race paths: the tracker, relocation, folds and the follower."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
+
+from podrace.measure.sets.batch import Case, Inputs
+from podrace.measure.sets.catalogue import FOLLOWER_STATE
+from podrace.measure.sets.terrain import Terrain, about, any_direction, moved, within_32_bits
+from podrace.measure.sets.vector_cases import named
+from podrace.rules.arithmetic import Vector
+from podrace.rules.fold import FOLD_RANGE_SQUARED, STRETCH_STEPS
+from podrace.rules.follower import RELOCATION_HEIGHT, RUN_DISTANCE_UNITS, RUNS_BETWEEN_RELOCATIONS
+from podrace.rules.relocation import REACH
+from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE
+from podrace.rules.tracker import MOST_STEPS
+from podrace.rules.wrong_way import MOST_AGAINST_IN_A_RUN, WRONG_WAY_DISTANCE
+from podrace.support.fixed import LARGEST, ONE
+
+RUN = FOLLOWER_STATE[:3]
+
+# With their length, these make about three tenths of the cases parts of sequences.
+_SHARE_OF_SEQUENCES = 0.025
+_SEQUENCE_LENGTH = (8, 24)
+# How many points the car is ahead of its tracker.
+_LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, MOST_STEPS + 1)
+_STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -MOST_STEPS - 1)
+
+
+def tracker_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+    point, kind = terrain.any_point(rng), rng.random()
+    if kind < _SHARE_OF_SEQUENCES:
+        yield from _sequence(terrain, rng, point, {})
+        return
+    if kind < 0.4 and terrain.forks:
+        point = rng.choice(list(terrain.forks))
+        position = _at_a_fork(terrain, rng, point)
+    elif kind < 0.55:
+        position = _between(
+            rng, terrain.positions[point], terrain.positions[terrain.walk(rng, point, 1)]
+        )
+    else:
+        position = terrain.around(rng, terrain.walk(rng, point, rng.choice(_LEADS)))
+    yield Case({"path_point": point, **named(position)})
+
+
+def relocate_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+    point, kind = terrain.any_point(rng), rng.random()
+    if kind < _SHARE_OF_SEQUENCES:
+        yield from _sequence(terrain, rng, point, {})
+        return
+    position = terrain.around(rng, point)
+    if kind < 0.2:
+        x, y, z = terrain.positions[point]
+        edge, other = about(rng, REACH) * rng.choice((-1, 1)), rng.uniform(-1, 1) * REACH
+        position = within_32_bits(*rng.choice(((x + edge, y + other, z), (x + other, y + edge, z))))
+    present = (
+        terrain.any_point(rng)
+        if rng.random() < 0.3
+        else terrain.walk(rng, point, rng.randint(-9, 9))
+    )
+    yield Case({"path_point": present, **named(position)})
+
+
+def fold_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+    point = terrain.any_point(rng, terrain.bends if rng.random() < 0.6 else None)
+    reached = terrain.walk(rng, point, rng.randint(-STRETCH_STEPS - 1, STRETCH_STEPS + 1))
+    if rng.random() < 0.4:
+        distance = math.sqrt(about(rng, FOLD_RANGE_SQUARED) + 0.5) * ONE
+        position = moved(terrain.positions[reached], any_direction(rng), distance)
+    else:
+        position = terrain.around(rng, reached)
+    yield Case({"path_point": point, **named(position)})
+    if rng.random() < _SHARE_OF_SEQUENCES:  # a search must leave nothing behind for the next
+        for position in islice(terrain.drive(rng, point, 10 * ONE), _SEQUENCE_LENGTH[0]):
+            yield Case(named(position), carried=True)
+
+
+def human_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+    point, kind = terrain.any_point(rng), rng.random()
+    state = follower_state(rng)
+    if kind < _SHARE_OF_SEQUENCES:
+        yield from _sequence(terrain, rng, point, state | named(terrain.positions[point], RUN))
+        return
+    if kind < 0.15:
+        yield _nearly_flagged(terrain, rng, point, state)
+        return
+    if kind < 0.48:
+        point, position = _at_a_limit(terrain, rng, point)
+        state["runs_to_wait"] = 0
+    elif kind < 0.55 and terrain.forks:
+        point = rng.choice(list(terrain.forks))
+        position = _at_a_fork(terrain, rng, point)
+    else:
+        point = terrain.any_point(rng, terrain.bends if kind < 0.68 else None)
+        position = terrain.around(rng, terrain.walk(rng, point, rng.choice(_STRAYS)))
+    run = _last_run(terrain, rng, point, position)
+    yield Case({"path_point": point, **named(position), **named(run, RUN), **state})
+
+
+def follower_state(rng: Random) -> Inputs:
+    at_limits = (0, about(rng, WRONG_WAY_DISTANCE), LARGEST - ONE)
+    against = rng.choice(at_limits) if rng.random() < 0.4 else rng.randrange(40 * ONE)
+    return {
+        "is_player": 1,
+        "runs_to_wait": rng.choice((0, 0, 0, 1, rng.randint(0, RUNS_BETWEEN_RELOCATIONS))),
+        "distance_against": against,
+        "wrong_way": int(rng.random() < (0.7 if against > WRONG_WAY_DISTANCE + 1 else 0.1)),
+        "wrong_way_frames": rng.choice((0, rng.randrange(100_000))),
+    }
+
+
+def _sequence(terrain: Terrain, rng: Random, point: int, state: Inputs) -> Iterator[Case]:
+    drive = terrain.drive(rng, point, rng.uniform(3, 14) * ONE)
+    yield Case({"path_point": point, **named(next(drive)), **state})
+    for position in islice(drive, rng.randint(*_SEQUENCE_LENGTH)):
+        yield Case(named(position), carried=True)
+
+
+def _between(rng: Random, one: Vector, other: Vector) -> Vector:
+    """As far from one as from the other, or nearly."""
+    middle = within_32_bits(*((a + b) / 2 for a, b in zip(one, other, strict=True)))
+    return moved(middle, any_direction(rng), rng.choice((0, 0.1, 1)) * ONE)
+
+
+def _at_a_fork(terrain: Terrain, rng: Random, last: int) -> Vector:
+    """Round the node, where the node and the branches' mean give different answers."""
+    node, kind = terrain.forks[last], rng.random()
+    if kind < 0.15:
+        return node if kind < 0.05 else _between(rng, node, terrain.positions[last])
+    if kind < 0.7:  # level with the node, where a branch has only just been entered
+        east, north = terrain.roads[last][:2]
+        abreast = moved(node, (-north, east, rng.gauss(0, 0.2) * ONE), rng.gauss(0, 8) * ONE)
+        return moved(abreast, (east, north, 0), 2 ** rng.uniform(8, 17))
+    spread = max(math.dist(node, terrain.positions[p]) for p in (last, *terrain.ahead[last]))
+    return moved(node, any_direction(rng, 0.1), rng.uniform(0, 2) * max(spread, 5 * ONE))
+
+
+def _nearly_flagged(terrain: Terrain, rng: Random, point: int, state: Inputs) -> Case:
+    """A run straight back, longer than a run can count, which ends right at F6's limit."""
+    position = terrain.positions[point]
+    east, north = terrain.roads[point][:2]
+    run = moved(position, (east, north, 0), 1.5 * MOST_AGAINST_IN_A_RUN)
+    against = about(rng, WRONG_WAY_DISTANCE - MOST_AGAINST_IN_A_RUN)
+    state = state | {"distance_against": against, "wrong_way": 0}
+    return Case({"path_point": point, **named(position), **named(run, RUN), **state})
+
+
+def _at_a_limit(terrain: Terrain, rng: Random, point: int) -> tuple[int, Vector]:
+    """A tracker, and a position right at one of the limits that make the follower relocate."""
+    kind, sign, along = (
+        rng.choice((0, 1, 1, 1, 2, 3, 4)),
+        rng.choice((-1, 1)),
+        rng.randrange(4 * ONE),
+    )
+    if kind == 0:  # only the lap line holds a tracker back this far
+        point = terrain.any_point(rng, terrain.lap_ends)
+        return point, terrain.beside(point, about(rng, FAR_ALONG) + 0.5, 0, 0)
+    if kind == 1:
+        point = terrain.any_point(rng, terrain.lap_ends)
+        x, y, _ = terrain.beside(point, rng.uniform(20, 45) * ONE, 0, 0)
+        z = terrain.positions[point][2] + sign * about(rng, RELOCATION_HEIGHT)
+        return point, within_32_bits(x, y, z)
+    if kind == 2:
+        above = sign * about(rng, FAR_ABOVE_OR_BELOW + along // 4)
+        return point, terrain.beside(point, along, 0, above)
+    if kind == 3:
+        point = terrain.any_point(rng, terrain.branches)
+    beyond = about(rng, along // 2 if kind == 3 else FAR_OUTSIDE + along // 4)
+    return point, terrain.beside(point, along, terrain.across(point, sign, beyond), 0)
+
+
+def _last_run(terrain: Terrain, rng: Random, point: int, position: Vector) -> Vector:
+    """From behind, from ahead, or from the side, where the vote is close."""
+    east, north = terrain.roads[point][:2]
+    turn = rng.choice((0, 0, math.pi, math.pi / 2, -math.pi / 2)) + rng.gauss(0, 0.3)
+    angle = math.atan2(north, east) + turn
+    direction = (math.cos(angle), math.sin(angle), rng.gauss(0, 0.3))
+    kind = rng.random()
+    if kind < 0.15:
+        return moved(
+            position, direction, math.sqrt(about(rng, RUN_DISTANCE_UNITS**2 - 1) + 0.5) * ONE
+        )
+    if kind < 0.18:
+        return moved(position, (0, 0, 1), 12 * ONE)
+    return moved(position, direction, rng.uniform(8, 22 if kind < 0.75 else 45) * ONE)

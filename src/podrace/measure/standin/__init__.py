@@ -1,0 +1,1 @@
+"""A stand-in for the game: docs/rules.md in C. Only measurements and benchmarks run it."""

@@ -1,0 +1,110 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from podrace.measure.plan import Plan, SetName
+from podrace.measure.request import Request
+
+from helpers.measuring import as_executable, counts, measured
+from helpers.shared import shared
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cases") / "cases.jsonl"
+    Request(Plan(cases=120), save=path).run()
+    return path
+
+
+def changed(saved, path, name, change, carried=False):
+    """A copy in which one case of a set, the first of its kind, is changed. Returns its number."""
+    lines = [json.loads(line) for line in saved.read_text().splitlines()]
+    line = next(n for n in lines if n.get("set") == name and n.get("carried", False) == carried)
+    change(line)
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return line["case"]
+
+
+def test_saved_cases_are_checked_with_no_track_and_no_emulator(saved):
+    hide = "import sys; sys.modules.update(unicorn=None, pefile=None, capstone=None, ziglang=None)"
+    script = f"{hide}; from podrace.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "measure", "--check", saved, "--json"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert counts(report) == dict.fromkeys(SetName, (120, 120))
+    assert report["stand_in"]
+
+
+def test_one_changed_answer_is_found_and_can_be_run_again(podrace, saved, tmp_path):
+    def add_one(line):
+        line["answer"]["clock"] += 1
+
+    path = tmp_path / "changed.jsonl"
+    number = changed(saved, path, "frame", add_one, carried=True)
+    tally = measured(podrace, "--check", path, status=1)["sets"]["frame"]
+    assert (tally["matched"], tally["first_mismatch"]["case"]) == (119, number)
+    again = measured(podrace, "--check", path, "--set", "frame", "--case", number, status=1)
+    assert again["case"]["differs"] == ["clock"]
+
+
+def test_the_file_holds_the_executables_answers_not_ours(podrace, tmp_path):
+    options = ("--set", "order", "--cases", 600, "--plant", "o3-fixed")
+    run = measured(podrace, *options, "--save", tmp_path / "c.jsonl", status=1)
+    assert counts(measured(podrace, "--check", tmp_path / "c.jsonl", status=1)) == counts(run)
+
+
+def test_a_mail_programs_line_ends_and_blank_lines_do_no_harm(podrace, saved, tmp_path):
+    path = tmp_path / "mailed.jsonl"
+    path.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert counts(measured(podrace, "--check", path, "--set", "gate")) == {"gate": (120, 120)}
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "cause"),
+    [
+        ("human", {"path_point": 10**6}, "human case 1: 'path_point' is out of range"),
+        ("gate", {"gate": -1}, "'gate' is out of range"),
+        ("order", {"place": [1] * 8}, "'place' is out of range"),
+        ("order", {"car": 8}, "'car' is out of range"),
+        ("order", {"lap": [1, 2]}, "'lap' has the wrong number of values"),
+        ("frame", {"lap": [4] * 8, "finished": [0] * 8}, "'lap' is out of range"),
+        ("frame", {"checkpoint": [200] * 8}, "'checkpoint' is out of range"),
+        ("fold", {"speed": 1}, "'speed' does not belong here"),
+    ],
+)
+def test_inputs_are_checked_before_they_reach_a_kernel(
+    podrace, saved, tmp_path, name, inputs, cause
+):
+    changed(saved, tmp_path / "bad.jsonl", name, lambda line: line["inputs"].update(inputs))
+    status, _, errors = podrace("measure", "--check", tmp_path / "bad.jsonl")
+    assert (status, cause in errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:-20], "is not a line of a case file"),
+        (lambda text: text.replace('"version":1', '"version":2'), "version 2 of the format"),
+        (lambda text: text.splitlines()[0], "has no cases"),
+        (lambda text: "\n".join(text.splitlines()[::2]), "line 2: a case comes before any course"),
+    ],
+)
+def test_a_damaged_file_is_refused(podrace, saved, tmp_path, damage, cause):
+    (tmp_path / "bad.jsonl").write_text(damage(saved.read_text()))
+    status, _, errors = podrace("measure", "--check", tmp_path / "bad.jsonl", "--set", "fold")
+    assert (status, cause in errors) == (2, True)
+
+
+def test_saving_never_replaces_an_input_or_enters_the_game(podrace, tmp_path):
+    options = as_executable(tmp_path)
+    for kept in options[1::2]:
+        content = kept.read_bytes()
+        assert podrace("measure", *options, "--save", kept)[0] == 2
+        assert kept.read_bytes() == content
+    circuits = tmp_path / "pod" / "DATA" / "BINARY" / "CIRCUITS"
+    circuits.mkdir(parents=True)
+    shutil.copy(shared("oddities/SMALL.BL4"), circuits)
+    status, _, errors = podrace("measure", "--save", tmp_path / "pod" / "cases.jsonl")
+    assert (status, "inside the game's folder" in errors) == (2, True)

@@ -1,0 +1,40 @@
+import io
+from contextlib import suppress
+
+from podrace.measure.capture.sampler import Sampler, TornError, UnreadableError
+from podrace.measure.capture.trace import TraceWriter, final_records
+from podrace.measure.plan import Plan
+from podrace.measure.profile.load import load_profile
+from podrace.measure.request import Request
+
+from helpers.captured_game import BASE, PROFILE, WORDS, short_race
+from helpers.measuring import as_executable
+from helpers.mutation import mutate_text, survive_mutations
+
+
+def test_damaged_measuring_profiles(tmp_path):
+    _, exe, _, profile = as_executable(tmp_path)
+
+    def use(path):
+        Request(Plan(cases=3), exe, str(path)).run()
+
+    outcomes = survive_mutations(profile.read_bytes(), mutate_text, profile, use, usual=25)
+    assert outcomes["accepted"]
+    assert outcomes["refused"]
+
+
+def test_damaged_capture_profiles(tmp_path):
+    memory = short_race().images[-1].tobytes()
+
+    def read(address, size):
+        return (
+            memory[address - BASE :][:size] if BASE <= address <= BASE + 4 * WORDS - size else None
+        )
+
+    def use(path):
+        with suppress(TornError, UnreadableError):
+            sample = Sampler(load_profile(path), read, 8).sample()
+            TraceWriter(io.BytesIO()).add(sample)
+            final_records(sample)
+
+    assert survive_mutations(PROFILE.encode(), mutate_text, tmp_path / "game.toml", use)["accepted"]
