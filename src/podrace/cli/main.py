@@ -13,6 +13,7 @@ from podrace.cli.export import export
 from podrace.cli.measure import measure
 from podrace.cli.race import race
 from podrace.cli.replay import replay
+from podrace.cli.watch import watch
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
@@ -34,6 +35,7 @@ def podrace() -> None:
 
 app.command()(race)
 app.command()(replay)
+app.command()(watch)
 app.command()(build)
 app.command()(batch)
 app.command()(check)

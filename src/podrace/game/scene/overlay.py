@@ -60,14 +60,14 @@ class Overlay:
         """A post on each tracker's point, tied to its car."""
         cars = np.flatnonzero(standings.cars["path_point"] != NONE)
         points = self._points[standings.cars["path_point"][cars]]
-        colours, tops = np.array(CAR_COLOURS)[cars], points + 2.5 * _UP
+        colours, tops = np.array(CAR_COLOURS)[cars], points + 1.8 * _UP
         camera = self._scene.view.camera
         ties = self._scene.bodies["position"][cars] + _UP
         return np.concatenate(
             [
-                _ribbons(points, tops, 0.09, colours, points - camera.eye),
-                _ribbons(ties, tops, 0.03, colours, tops - camera.eye),
-                _quads(tops[:, None] + 0.4 * _DIAMOND[:, [2, 0, 1]] @ camera.axes, colours),
+                _ribbons(points, tops, 0.045, colours, points - camera.eye),
+                _ribbons(ties, tops, 0.025, colours, tops - camera.eye),
+                _quads(tops[:, None] + 0.22 * _DIAMOND[:, [2, 0, 1]] @ camera.axes, colours),
             ]
         )
 

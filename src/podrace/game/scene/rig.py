@@ -20,7 +20,7 @@ _TAIL_DOWN_THE_SCREEN = 0.72  # from the middle, whatever the size of the car
 _TOP_SPEED = 85.0
 _FIELD_AT_REST, _FIELD_AT_TOP_SPEED = math.radians(52), math.radians(66)
 # The seconds in which each lag falls to 37%.
-_HEADING_LAG, _TILT_LAG, _SPEED_LAG, _BOOM_LAG, _BONNET_LAG = 0.16, 0.3, 0.6, 0.35, 0.04
+_HEADING_LAG, _TILT_LAG, _SPEED_LAG, _BOOM_LAG, _BONNET_LAG = 0.12, 0.3, 0.6, 0.35, 0.04
 _PIVOT_HEIGHT = 0.7  # above the roof
 _CLEARANCE = 0.6  # more than the distance to a corner of the near plane
 _UP = np.array([0.0, 0.0, 1.0])

@@ -1,0 +1,1 @@
+"""`podrace watch`: a recording or a ghost in the game's renderer."""

@@ -1,0 +1,53 @@
+"""Watches in a window, or saves one picture without one."""
+
+from pathlib import Path
+
+import pygame
+
+from podrace.game.scene.offscreen import Offscreen
+from podrace.game.scene.viewport import Viewport
+from podrace.game.watch.choices import WatchChoices
+from podrace.game.watch.remote import Remote
+from podrace.game.watch.viewer import Viewer, check_choices
+from podrace.game.window import Window
+from podrace.replay.playback import Playback
+from podrace.support.text import printable
+
+SCREENSHOT_SIZE = (1280, 720)
+_MOST_PIXELS_OVERSAMPLED = 2560 * 1440
+_KEY_REPEAT_MILLISECONDS = (350, 80)
+
+
+def save_screenshot(playback: Playback, choices: WatchChoices, output: Path) -> None:
+    check_choices(playback, choices)
+    size = choices.size or SCREENSHOT_SIZE
+    with Offscreen(size, 2 if size[0] * size[1] <= _MOST_PIXELS_OVERSAMPLED else 1) as screen:
+        viewer = Viewer(screen.context, playback, choices)
+        viewer.run_up()
+        viewer.draw(screen.viewport)
+        screen.save(output)
+
+
+def watch_in_window(playback: Playback, choices: WatchChoices) -> None:
+    check_choices(playback, choices)
+    with Window(size=choices.size) as window:
+        _play(window, playback, choices)
+
+
+def _play(window: Window, playback: Playback, choices: WatchChoices) -> None:
+    viewer = Viewer(window.context, playback, choices)
+    viewer.run_up()
+    remote = Remote(viewer)
+    pygame.key.set_repeat(*_KEY_REPEAT_MILLISECONDS)
+    while not (window.closed or remote.done):
+        for event in window.events():
+            remote.handle(event)
+        window.set_title(_title(viewer, choices.path))
+        window.begin()
+        remote.draw(Viewport.whole(window.size))
+        remote.advance(window.present())
+
+
+def _title(viewer: Viewer, path: Path) -> str:
+    paused = " (paused)" if viewer.transport.paused else ""
+    return printable(f"podrace - {path.name}: {viewer.playback.drivers[viewer.car]}{paused}")

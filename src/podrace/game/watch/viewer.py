@@ -1,0 +1,88 @@
+"""Draws a playback at the transport's time."""
+
+from functools import lru_cache
+
+import moderngl
+import numpy as np
+
+from podrace.game.hud.canvas import Canvas
+from podrace.game.hud.hud import Hud
+from podrace.game.hud.readings import Moment
+from podrace.game.scene.camera import Camera
+from podrace.game.scene.overlay import Overlay
+from podrace.game.scene.poses import between
+from podrace.game.scene.rig import CameraRig
+from podrace.game.scene.scene import Scene
+from podrace.game.scene.viewport import Viewport
+from podrace.game.watch.choices import WatchChoices
+from podrace.game.watch.transport import Transport
+from podrace.replay.playback import Playback
+from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
+
+_RUN_UP_SECONDS, _RUN_UP_FRAMES = 1.5, 45
+
+
+def check_choices(playback: Playback, choices: WatchChoices) -> None:
+    cars, at = len(playback.drivers), choices.at
+    if choices.car is not None and not 0 <= choices.car < cars:
+        known = f"cars 0 to {cars - 1}" if cars > 1 else "only car 0"
+        raise InputError(choices.path, f"it has {known}, so --car {choices.car} names none")
+    if not min(playback.clocks[0] / ONE, 0) <= at <= playback.duration:
+        length = np.floor(playback.duration * 100) / 100
+        raise InputError(choices.path, f"it lasts {length:g} seconds, so --at {at:g} is outside it")
+
+
+class Viewer:
+    def __init__(
+        self, context: moderngl.Context, playback: Playback, choices: WatchChoices
+    ) -> None:
+        self.playback = playback
+        self.transport = Transport(int(playback.clocks[0]) / ONE, playback.duration)
+        self.transport.seek(choices.at)
+        # From the back of the grid there are rivals to see.
+        usual = playback.players[0] if playback.players else len(playback.drivers) - 1
+        self.car = usual if choices.car is None else choices.car
+        self.shows_hud, self.shows_overlay = choices.hud, choices.overlay
+        self.canvas = Canvas(context)
+        self.scene = Scene(context, playback.track.scenery, playback.cars)
+        self.rig = CameraRig(self.scene, choices.camera)
+        self._overlay = Overlay(self.scene, playback.course)
+        self._hud = Hud(self.canvas, playback.track, playback.course, playback.drivers)
+        self._frame = lru_cache(maxsize=4)(playback.frame)
+
+    def run_up(self) -> None:
+        """Plays the moments before, unseen, so that smoke, marks and the camera are as in play."""
+        now = self.transport.seconds
+        first = max(now - _RUN_UP_SECONDS, self.transport.start)
+        for seconds in np.linspace(first, now, _RUN_UP_FRAMES).tolist():
+            self._move_to(seconds)
+
+    def draw(self, viewport: Viewport, footer: float = 0) -> None:
+        moment, camera = self._move_to(self.transport.seconds)
+        self.scene.draw(camera, viewport)
+        if self.shows_overlay:
+            self._overlay.draw(moment.standings)
+        if self.shows_hud:
+            self._hud.draw(viewport, moment, self.car, footer=footer, legend=self.shows_overlay)
+
+    def step_frames(self, frames: int) -> None:
+        index, share = self.playback.frame_at(self.transport.seconds)
+        clocks = self.playback.clocks
+        wanted = min(max(round(index + share) + frames, 0), len(clocks) - 1)
+        self.transport.seek(int(clocks[wanted]) / ONE)
+        self.transport.paused = True
+
+    def change_car(self, places: int) -> None:
+        """To the car so many places behind."""
+        standings = self._frame(self.playback.frame_at(self.transport.seconds)[0]).standings
+        order = standings.order.tolist()
+        self.car = order[(order.index(self.car) + places) % len(order)]
+
+    def _move_to(self, seconds: float) -> tuple[Moment, Camera]:
+        index, share = self.playback.frame_at(seconds)
+        before, after = self._frame(index), self._frame(index + 1)
+        bodies = between(before.bodies, after.bodies, share) if share else before.bodies
+        passed = seconds - self.scene.time
+        self.scene.update(bodies, seconds)
+        return Moment(before.standings, bodies, seconds), self.rig.follow(self.car, abs(passed))

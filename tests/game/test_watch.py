@@ -1,0 +1,167 @@
+import numpy as np
+import pygame
+import pytest
+from PIL import Image
+
+from podrace.game.scene.offscreen import Offscreen
+from podrace.game.watch.choices import WatchChoices
+from podrace.game.watch.remote import Remote
+from podrace.game.watch.viewer import Viewer
+from podrace.replay.playback import open_playback
+from podrace.replay.recorder import Recorder
+from podrace.sim.race import Race
+from podrace.sim.settings import RaceSettings
+from podrace.track.library import load_track
+
+from helpers.shared import shared
+from helpers.tracks import OVAL
+
+SMALL_PICTURE = ("--size", "160x90")
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("watch")
+    (folder / "oval.toml").write_text(OVAL)
+    race = Race(load_track(folder / "oval.toml"), RaceSettings(laps=2, cars=3))
+    with Recorder(race, folder / "oval.podrec", None) as recorder:
+        recorder.run()
+    return folder / "oval.podrec"
+
+
+@pytest.fixture
+def screenshot(podrace, tmp_path, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+    def take(*arguments):
+        path = tmp_path / "out.png"
+        status, _, errors = podrace("watch", *arguments, *SMALL_PICTURE, "--screenshot", path)
+        assert status == 0, errors
+        with Image.open(path) as picture:
+            assert (picture.format, picture.size) == ("PNG", (160, 90))
+            return np.asarray(picture).astype(int)
+
+    return take
+
+
+def test_a_screenshot_needs_no_display_and_follows_each_option(screenshot, recording):
+    usual = screenshot(recording, "--at", 6)
+    assert usual.std() > 20
+    assert (screenshot(recording, "--at", 6) == usual).all()
+    for option in (["--at", 9], ["--car", 0], ["--camera", "bonnet"], ["--no-hud"], ["--overlay"]):
+        assert (screenshot(recording, "--at", 6, *option) != usual).mean() > 0.01, option
+
+
+def test_a_ghost_from_a_game_folder_is_watched(screenshot):
+    ghost = shared("game/Data/GHOSTS/FOLDBACK.GHT")
+    assert (screenshot(ghost, "--at", 30) != screenshot(ghost)).mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "output", "cause"),
+    [
+        (["--at", 9999], "a.png", "--at 9999 is outside it"),
+        (["--at", "nan"], "a.png", "--at nan is outside it"),
+        (["--car", 3], "a.png", "cars 0 to 2"),
+        (["--car", -1], "a.png", "cars 0 to 2"),
+        (["--size", "big"], "a.png", "like 1280x720"),
+        (["--size", "9000x10"], "a.png", "1 to 8192"),
+        (SMALL_PICTURE, "a.gif", ".png or .jpg"),
+        (SMALL_PICTURE, "absent/a.png", "cannot be written"),
+    ],
+)
+def test_what_cannot_be_shown_is_refused(podrace, recording, tmp_path, options, output, cause):
+    status, _, errors = podrace("watch", recording, *options, "--screenshot", tmp_path / output)
+    assert (status, list(tmp_path.iterdir())) == (2, [])
+    assert cause in errors
+
+
+def test_a_screenshot_never_replaces_the_recording(podrace, recording, tmp_path):
+    link, before = tmp_path / "link.png", recording.read_bytes()
+    link.symlink_to(recording)
+    assert podrace("watch", recording, "--screenshot", link)[0] == 2
+    assert recording.read_bytes() == before
+
+
+class Sofa:
+    """A viewer and its remote, on a screen of 640 by 360."""
+
+    size = (640, 360)
+
+    def __init__(self, screen, recording):
+        self.screen = screen
+        self.viewer = Viewer(screen.context, open_playback(recording), WatchChoices(recording))
+        self.remote, self.transport = Remote(self.viewer), self.viewer.transport
+
+    def press(self, *keys, mod=0, scancode=0, release=True):
+        for key in keys:
+            self.remote.handle(pygame.Event(pygame.KEYDOWN, key=key, mod=mod, scancode=scancode))
+            if release:
+                self.remote.handle(pygame.Event(pygame.KEYUP, key=key))
+
+    def mouse(self, kind, x, y):
+        self.remote.handle(pygame.Event(kind, pos=(x, y), button=pygame.BUTTON_LEFT, window=self))
+
+    def wait(self, seconds, rate=10):
+        for _ in range(round(seconds * rate)):
+            self.remote.advance(1 / rate)
+        self.remote.draw(self.screen.viewport)
+        return self.transport.seconds
+
+
+@pytest.fixture
+def sofa(recording):
+    with Offscreen(Sofa.size) as screen:
+        yield Sofa(screen, recording)
+
+
+def test_pause_speed_and_seek(sofa):
+    assert sofa.wait(2) == pytest.approx(2)
+    sofa.press(pygame.K_SPACE, pygame.K_SPACE, release=False)  # a held key repeats
+    sofa.remote.handle(pygame.Event(pygame.KEYUP, key=pygame.K_SPACE))
+    assert sofa.wait(1) == pytest.approx(2)
+    sofa.press(pygame.K_PERIOD, pygame.K_PERIOD, pygame.K_COMMA)
+    assert sofa.wait(1) == 2 + 1 / 64
+    sofa.press(pygame.K_HOME, pygame.K_SPACE, pygame.K_UP, pygame.K_UP)
+    assert sofa.wait(1, rate=144) == pytest.approx(4)
+    sofa.press(pygame.K_RIGHT, pygame.K_RIGHT, pygame.K_LEFT, *[pygame.K_DOWN] * 9)
+    assert sofa.wait(1) == pytest.approx(9.125)
+    sofa.press(pygame.K_END)
+    assert (sofa.wait(1), sofa.transport.paused) == (sofa.viewer.playback.duration, True)
+    sofa.press(pygame.K_SPACE)
+    assert sofa.wait(0) == 0
+
+
+def test_the_mouse_seeks_on_the_bar_and_pauses_elsewhere(sofa):
+    sofa.wait(0)
+    sofa.mouse(pygame.MOUSEBUTTONDOWN, 324, 342)
+    assert sofa.wait(1) == pytest.approx(sofa.transport.end / 2, rel=0.01)
+    sofa.mouse(pygame.MOUSEMOTION, 639, 100)
+    assert sofa.transport.share == 1
+    sofa.mouse(pygame.MOUSEBUTTONUP, 639, 100)
+    sofa.press(pygame.K_HOME)
+    sofa.mouse(pygame.MOUSEBUTTONDOWN, 320, 100)
+    assert (sofa.wait(1), sofa.transport.paused) == (0, True)
+
+
+def test_the_choice_of_car(sofa):
+    assert sofa.viewer.car == 2
+    sofa.press(pygame.K_TAB)
+    assert sofa.viewer.car == 1
+    sofa.press(pygame.K_TAB, pygame.K_TAB, mod=pygame.KMOD_SHIFT)
+    assert sofa.viewer.car == 0
+    sofa.press(pygame.K_2, scancode=pygame.KSCAN_2)
+    sofa.press(pygame.K_8, scancode=pygame.KSCAN_8)
+    assert sofa.viewer.car == 1
+
+
+def test_slow_motion_moves_the_cars_between_frames(sofa):
+    def position(seconds):
+        sofa.transport.seek(seconds)
+        sofa.wait(0)
+        return sofa.viewer.scene.bodies["position"][0].copy()
+
+    before, after = position(3), position(3 + 1 / 64)
+    assert np.linalg.norm(after - before) > 0.2
+    assert position(3 + 1 / 256) == pytest.approx(0.75 * before + 0.25 * after)
