@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 from podrace.measure.x86.branches import branch_report
 from podrace.measure.x86.machine import Machine
 from podrace.measure.x86.tracer import Tracer
@@ -36,3 +39,12 @@ def test_one_case_that_passes_it_takes_it_off_the_list():
         ("f+0x14", "always jumped")
     ]
     assert (report.both_ways, report.never_reached) == (2, [])
+
+
+def test_a_machine_can_outlive_its_tracers():
+    machine = Machine(watcom_pe(BRANCHES))
+    for _ in range(3):
+        words = weakref.ref(Tracer(machine)._words)
+        gc.collect()
+        assert words() is not None
+    assert machine.call(CODE, 7) == 7

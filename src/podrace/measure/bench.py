@@ -33,7 +33,6 @@ from podrace.measure.sets.catalogue import SETS
 from podrace.measure.x86.faults import Fault
 from podrace.measure.x86.machine import Machine
 from podrace.measure.x86.tracer import Tracer
-from podrace.support.errors import InputError
 from podrace.support.records import Bools, Ints
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course
@@ -54,11 +53,6 @@ class _Traffic:
 
 class Bench:
     def __init__(self, machine: Machine, profile: Profile) -> None:
-        if profile.file.sha256 and profile.file.sha256.lower() != machine.image.sha256:
-            cause = f"is not the executable that {profile.source} describes"
-            raise InputError(
-                machine.image.source, f"{cause}: its SHA-256 is {machine.image.sha256}"
-            )
         self.machine, self.profile = machine, profile
         machine.control_word, machine.budget = profile.file.control_word, profile.file.budget
         for stub in profile.file.stubs:

@@ -8,7 +8,7 @@ from podrace.measure.bench import Bench
 from podrace.measure.case_file import FORMAT, VERSION, CaseWriter, Heading
 from podrace.measure.compare import compare_case, count_batch
 from podrace.measure.plan import Plan
-from podrace.measure.profile.missing import missing_for_set, unmet_needs
+from podrace.measure.profile.missing import gaps_in_sets, missing_for_set, unmet_needs
 from podrace.measure.profile.model import Profile
 from podrace.measure.reference import Reference
 from podrace.measure.result import Failure, Measurement, Progress, Tally
@@ -19,6 +19,7 @@ from podrace.measure.sets.ours import our_answers
 from podrace.measure.sets.terrain import Terrain
 from podrace.measure.x86.branch_report import BranchReport
 from podrace.measure.x86.branches import branch_report
+from podrace.measure.x86.machine import Machine
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.track.course import Course
@@ -38,7 +39,7 @@ def measure(
     functions = [name for name in SETS if not missing_for_set(profile, name)]
     edition = plan.edition or (None if _places(profile, "first_edition") else profile.file.edition)
     source = CaseSource(Terrain(course), plan.seed, edition, functions, _places(profile, "racing"))
-    bench = Bench(reference.machine, profile)
+    bench = Bench(Machine(reference.content, name=reference.source), profile)
     with ExitStack() as stack:
         heading = Heading(FORMAT, VERSION, result.reference, result.stand_in, result.track)
         writer = CaseWriter(stack.enter_context(atomic_file(save)), heading) if save else None
@@ -56,7 +57,7 @@ def measure(
 def _runnable_sets(
     reference: Reference, track: Track, course: Course, plan: Plan, result: Measurement
 ) -> list[str]:
-    result.not_run = reference.gaps(plan.sets)
+    result.not_run = gaps_in_sets(reference.profile, plan.sets)
     usual = [*SETS, TANGLE] if reference.is_stand_in else list(SETS)
     names = [name for name in dict.fromkeys(plan.sets) or usual if name not in result.not_run]
     for name in list(names):

@@ -3,7 +3,6 @@
 pefile's own mapped image is no use here: it fills a Watcom `.bss` from the start of the file.
 """
 
-import hashlib
 import mmap
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +35,6 @@ class Section:
 @dataclass(frozen=True)
 class Image:
     source: str
-    sha256: str
     base: int
     content: mmap.mmap  # whole pages
     sections: list[Section]
@@ -70,8 +68,7 @@ def load_image(executable: Path | bytes, source: str) -> Image:
     imports = _imports(pe)
     if any(not base <= slot <= end - 4 for slot in imports):
         raise InputError(source, "has an import table outside its sections")
-    digest = hashlib.sha256(executable).hexdigest()
-    return Image(source, digest, base, content, sections, _exports(pe, base), imports)
+    return Image(source, base, content, sections, _exports(pe, base), imports)
 
 
 def whole_pages(size: int) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
@@ -22,6 +23,9 @@ ENTERED, FELL_THROUGH, JUMPED = 1, 2, 4
 
 # The hook's words: three of its own, then marks for each address from the first byte of code.
 _FIRST, _SIZE, _LAST_END, _MARKS = range(4)
+
+# A hook writes to its words for as long as its emulator lasts, even if the tracer has gone.
+_WORDS_IN_USE: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()
 
 
 class Tracer:
@@ -44,7 +48,7 @@ class Tracer:
         )
         if status:
             raise UcError(status)
-        machine.emulator.traced_words = self._words  # they must last as long as the hook
+        _WORDS_IN_USE.setdefault(machine.emulator, []).append(self._words)
         machine.emulator.ctl_flush_tb()
 
     @contextmanager
