@@ -1,0 +1,91 @@
+"""Seeded cases for the player's follower, and what it did in each."""
+
+from enum import Enum
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from podrace.replay.drive import empty_moves, points_of
+from podrace.replay.logged_frames import run_logged
+from podrace.rules.clock import FRAME_LENGTH
+from podrace.rules.follower import RUN_DISTANCE_UNITS
+from podrace.rules.state import CarState, RaceState, Standings
+from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
+from podrace.support.fixed import ONE, to_fixed
+from podrace.support.records import Floats, Ints, Table
+from podrace.track.course import Course, PathPoint
+
+# The order update looks at every car ahead, so cases run in small fields.
+_CASES_AT_ONCE = 128
+
+
+class Outcome(Enum):
+    WAITED = "moved too little to run"
+    FOLLOWED = "with the path"
+    AGAINST = "against the path"
+    FLAGGED = "flagged wrong way"
+    RELOCATED = "relocated"
+
+
+class Cases(NamedTuple):
+    positions: Floats
+    outcomes: Ints  # places in `Outcome`
+
+
+def follower_cases(course: Course, count: int, seed: int) -> Cases:
+    rng = np.random.default_rng(seed)
+    chosen = rng.integers(len(course.paths.points), size=count)
+    points = course.paths.points[chosen]
+    positions, previous = _placed(points, rng)
+    before = CarState.table(
+        count,
+        is_player=1,
+        path_point=chosen,
+        link=points["link"],
+        value=points["value"],
+        distance_against=rng.integers(WRONG_WAY_DISTANCE, size=count),
+        **dict(zip(("run_x", "run_y", "run_z"), to_fixed(previous).T, strict=True)),
+    )
+    after = before.copy()
+    for first in range(0, count, _CASES_AT_ONCE):
+        batch = slice(first, first + _CASES_AT_ONCE)
+        _run_frame(course, after[batch], to_fixed(positions[batch]))
+    tests = {
+        Outcome.WAITED: (points_of(after, "run_") == points_of(before, "run_")).all(axis=1),
+        Outcome.RELOCATED: after["runs_to_wait"] > 0,
+        Outcome.FLAGGED: after["wrong_way"] > 0,
+        Outcome.AGAINST: after["distance_against"] > before["distance_against"],
+    }
+    places = [list(Outcome).index(outcome) for outcome in (*tests, Outcome.FOLLOWED)]
+    return Cases(positions, np.select(list(tests.values()), places[:-1], places[-1]))
+
+
+def _placed(points: Table[PathPoint], rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Each car near its tracker's point, a few beyond the walls; and where its last run was."""
+    count = len(points)
+    heading = np.arctan2(points["heading_y"], points["heading_x"])
+    side = rng.uniform(-1, 1, count) * np.where(rng.random(count) < 0.15, 1.8, 0.95)
+    side *= np.where(side > 0, points["left"], points["right"]) / ONE
+    positions = points_of(points) / ONE
+    positions += _level(heading, rng.uniform(-10, 10, count)) + _level(heading + np.pi / 2, side)
+    positions[:, 2] += side * points["bank"] / ONE
+    turned = np.where(rng.random(count) < 0.3, np.pi, 0) + rng.normal(0, 0.4, count)
+    distance = RUN_DISTANCE_UNITS * rng.uniform(0.95, 1.4, count)
+    return positions, positions - _level(heading + turned, distance)
+
+
+def _level(angles: Floats, lengths: Floats) -> Floats:
+    return np.column_stack([lengths * np.cos(angles), lengths * np.sin(angles), 0 * angles])
+
+
+def _run_frame(course: Course, cars: Table[CarState], positions: Ints) -> None:
+    """The moves have no length, so no gate is crossed and only the follower acts."""
+    order = np.arange(len(cars), dtype=np.int64)
+    cars["place"][:] = order + 1
+    moves = empty_moves(1, len(cars))
+    for axis, column in zip("xyz", positions.T, strict=True):
+        moves[f"from_{axis}"][:] = moves[f"to_{axis}"][:] = column
+    standings = Standings(RaceState.table(1, laps=1), cars, order, np.zeros((0, 0), np.int64))
+    log = cast("Table[CarState]", np.empty(moves.shape, CarState.dtype))
+    lengths = np.full(1, FRAME_LENGTH, np.int64)
+    run_logged(course, standings, moves, lengths, log, np.empty(moves.shape, np.int64))

@@ -1,0 +1,56 @@
+"""The look that the pictures share, and saving them."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from podrace.files.installed import GameChoice
+from podrace.replay.outputs import check_output
+from podrace.support.atomic import atomic_file
+from podrace.support.errors import InputError
+from podrace.support.text import printable
+
+INK, MUTED, FAINT = "#1d2329", "#66707a", "#d9dde2"
+
+_FORMATS = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+_DOTS_PER_INCH = 150
+_STYLE = {
+    "text.parse_math": False,  # names come from users' files
+    "svg.hashsalt": "podrace",
+    "font.size": 10,
+    "axes.edgecolor": FAINT,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "legend.frameon": False,
+    "text.color": INK,
+    **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), MUTED),
+}
+
+
+def check_picture_path(output: Path, game: GameChoice, inputs: Sequence[str | Path | None]) -> None:
+    if output.suffix.lower() not in _FORMATS:
+        raise InputError(output, f"a picture's name must end in one of {', '.join(_FORMATS)}")
+    check_output(output, game, *filter(None, inputs))
+
+
+def save_picture(draw: Callable[[], Figure], output: Path) -> None:
+    suffix = output.suffix.lower()
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = draw()
+        with atomic_file(output) as file:
+            figure.savefig(file, format=suffix[1:], dpi=_DOTS_PER_INCH, metadata=_FORMATS[suffix])
+
+
+def add_heading(figure: Figure, title: str, subtitle: str) -> None:
+    width, height = figure.get_size_inches()
+    figure.text(0.6 / width, 1 - 0.42 / height, title, size=16, weight="bold")
+    figure.text(0.6 / width, 1 - 0.68 / height, subtitle, color=MUTED)
+
+
+def short_name(name: str, longest: int = 18) -> str:
+    shown = printable(name)
+    return shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
