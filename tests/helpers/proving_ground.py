@@ -57,7 +57,7 @@ def ground(roads=None, walls=(), terrain=0, **changes):
     return replace(pathless_oval(), surfaces=surfaces, **changes)
 
 
-def trial(track=None, speed=0, starts=((0, 0, 0, 0),), damage=True, **settings):
+def trial(track=None, moving=0, starts=((0, 0, 0, 0),), damage=True, **settings):
     """A race of players, each at (x, y, z of the road, heading in degrees)."""
     track = track or open_ground()
     starts = np.array(starts, np.float64)
@@ -67,7 +67,7 @@ def trial(track=None, speed=0, starts=((0, 0, 0, 0),), damage=True, **settings):
     grid[:, 1, 0], grid[:, 1, 1] = np.cos(angles), np.sin(angles)
     track = replace(track, directions={False: replace(track.direction(), grid=grid)})
     race = Race(track, RaceSettings(damage=damage), [player(**settings)] * len(starts))
-    race.bodies["velocity"] = race.bodies["forward"] * np.reshape(speed, (-1, 1))
+    race.bodies["velocity"] = race.bodies["forward"] * np.reshape(moving, (-1, 1))
     return race
 
 

@@ -112,7 +112,7 @@ def _line_up(world: World) -> None:
         position, forward = load(body.position), load(body.forward)
         set_down(world.ground.road, body, world.chassis[car], position, forward, 0.0)
         if mind.line != NONE:
-            find_place(world.drivers.lines, mind, body)
+            find_place(world.drivers.lines, mind, load(body.position))
         take_refuge(world.refuges[car], mind, body)
         aim_move(world.moves[car], load(body.position))
         aim_move(world.moves[car], load(body.position))

@@ -9,7 +9,7 @@ from typing import Annotated
 from podrace.rules.gates import next_crossing
 from podrace.rules.state import CarState, Move
 from podrace.sim.drivers.bearings import find_place
-from podrace.sim.drivers.mind import Mind
+from podrace.sim.drivers.mind import Mind, roll_dice
 from podrace.sim.drivers.waypoints import Lines, waypoint_at
 from podrace.sim.moves import aim_move
 from podrace.sim.physics.body import set_down
@@ -17,7 +17,7 @@ from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.ground import Ground
 from podrace.sim.settings import FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls
-from podrace.sim.vectors import Vector, load, store
+from podrace.sim.vectors import Vector, dot, load, minus, store
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Record
@@ -26,6 +26,7 @@ from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE, Gates
 WATCH_EVERY = 8  # frames
 HELPLESS_FRAMES = 3 * FRAMES_PER_SECOND  # on its roof, or falling with no road below
 ABYSS = 20.0  # under the lowest road
+SAME_TROUBLE = 100.0  # the distance within which two rescues have one cause
 MOST_LEGS = 6
 OVER_THE_GATES = 100.0
 
@@ -42,6 +43,7 @@ class Refuge(Record):
     before_gate: Annotated[Floats, 3]
     after_gate: Annotated[Floats, 3]
     latest_gates_passed: int
+    last_rescue: Annotated[Floats, 3]
     helpless: int  # frames
     legs: int  # of a rescue that is under way
 
@@ -95,26 +97,42 @@ def rescue(
     move: Move,
 ) -> None:
     """Makes one leg of a rescue. `move` is scratch space."""
+    start = load(body.position)
+    if refuge.legs == 0:
+        body.rescues += 1
+        _choose_waypoint(lines, refuge, mind, body.rescues)
     goal, heading, speed = load(refuge.position), load(refuge.heading), 0.0
     if refuge.line != NONE:
-        waypoint = waypoint_at(lines, refuge.line, refuge.waypoint - 2)
+        waypoint = waypoint_at(lines, refuge.line, refuge.waypoint)
         heading, speed = (waypoint.heading_x, waypoint.heading_y, 0.0), waypoint.least_speed
         if waypoint.grip > 0 and _net_gates(gates, move, goal, load(waypoint.position)) == 0:
             goal = load(waypoint.position)
-    start = load(body.position)
     set_down(ground.road, body, chassis, goal, heading, speed)
     goal = load(body.position)
     body.rescued = 1
-    body.rescues += 1 if refuge.legs == 0 else 0
     refuge.legs += 1
     owed = refuge.gates_passed - refuge.latest_gates_passed
     if _net_gates(gates, move, start, goal) != owed and refuge.legs < MOST_LEGS:
         store(body.position, _detour(gates, move, refuge, start, goal, owed))
         return
     refuge.legs = refuge.helpless = 0
-    mind.astray = mind.fruitless = mind.stalled = mind.reversing = 0
+    mind.astray = mind.fallen = mind.fruitless = mind.stalled = mind.reversing = 0
     if refuge.line != NONE:
-        find_place(lines, mind, body)
+        find_place(lines, mind, goal)
+    take_refuge(refuge, mind, body)
+
+
+@inline_kernel
+def _choose_waypoint(lines: Lines, refuge: Refuge, mind: Mind, rescues: int) -> None:
+    """One a little behind the refuge. After the same trouble twice, it tries another line."""
+    apart = minus(load(refuge.position), load(refuge.last_rescue))
+    store(refuge.last_rescue, load(refuge.position))
+    if refuge.line != NONE and rescues > 1 and dot(apart, apart) < SAME_TROUBLE * SAME_TROUBLE:
+        mind.wanted_line = int(roll_dice(mind) * len(lines.lines))
+        mind.form = 0.6 + 0.5 * roll_dice(mind)
+        find_place(lines, mind, load(refuge.position))
+        refuge.line, refuge.waypoint = mind.line, mind.waypoint - int(10 * roll_dice(mind))
+    refuge.waypoint -= 2
 
 
 @kernel

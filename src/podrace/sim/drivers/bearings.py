@@ -4,7 +4,6 @@ import numpy as np
 
 from podrace.sim.drivers.mind import Mind
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at, wrapped
-from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, dot, load, minus
 from podrace.support.kernel import inline_kernel, kernel
 
@@ -40,18 +39,17 @@ def is_on_road(waypoint: Waypoint, position: Vector) -> bool:
     return (
         abs(along) < 8
         and -waypoint.edge_right - EDGE_TOLERANCE < across < waypoint.edge_left + EDGE_TOLERANCE
-        and abs(above + across * waypoint.bank) < HEIGHT_TOLERANCE + 0.2 * abs(across)
+        and abs(above + across * waypoint.bank) < HEIGHT_TOLERANCE + min(0.2 * abs(across), 3.0)
     )
 
 
 @kernel
-def find_place(lines: Lines, mind: Mind, body: Body) -> None:
-    """Takes the nearest waypoint whose road the car is on, and its own line's if it can."""
-    position = load(body.position)
+def find_place(lines: Lines, mind: Mind, position: Vector) -> None:
+    """Takes the nearest waypoint whose road the car is on, on the line that it wants if it can."""
     least = np.inf
     for number in range(len(lines.lines)):
         line = lines.lines[number]
-        if number != mind.own_line and least < OTHER_LINE_PENALTY:
+        if number != mind.wanted_line and least < OTHER_LINE_PENALTY:
             continue
         skipping = STRIDE * line.spacing
         for first in range(0, line.count, STRIDE):
@@ -63,7 +61,7 @@ def find_place(lines: Lines, mind: Mind, body: Body) -> None:
                 along, across, above = seen_from(waypoint, position)
                 cost = along * along + across * across + 9 * above * above
                 cost += 0.0 if is_on_road(waypoint, position) else OTHER_ROAD_PENALTY
-                cost += 0.0 if number == mind.own_line else OTHER_LINE_PENALTY
+                cost += 0.0 if number == mind.wanted_line else OTHER_LINE_PENALTY
                 if cost < least:
                     least, mind.line, mind.waypoint = cost, number, index
     mind.along, mind.across, _ = seen_from(waypoint_at(lines, mind.line, mind.waypoint), position)

@@ -22,7 +22,7 @@ LOOK_EVERY = 8  # frames, which is also the most cars, so that one looks round i
 FORM_SPREAD = 0.03
 COOLING_DOWN = 0.85
 LOST_FRAMES = FRAMES_PER_SECOND // 4
-FALL = 5.0  # a car that lands this far under its line has fallen to another road
+FALL = 4.0  # a car in the air this far under its line is falling to another road
 FALLEN_FRAMES = 3 * FRAMES_PER_SECOND  # for so long, a rescue still returns it to its own
 PATIENCE_FRAMES = 12 * FRAMES_PER_SECOND
 
@@ -51,7 +51,7 @@ def run_driver(
         here = keep_place(lines, mind, load(body.position))
         looks = (frame + car) % LOOK_EVERY == 0
         if looks and (_has_lost_its_way(here, mind, body, controls) | _takes_lane(mind, record)):
-            find_place(lines, mind, body)
+            find_place(lines, mind, load(body.position))
             here = keep_place(lines, mind, load(body.position))
         if not controls.autopilot:
             mind.offset, mind.fruitless, mind.gained = mind.across, 0, 0
@@ -71,14 +71,13 @@ def run_driver(
 @inline_kernel
 def _has_lost_its_way(here: Waypoint, mind: Mind, body: Body, controls: Controls) -> bool:
     if is_on_road(here, load(body.position)):
-        mind.astray = 0
-    if body.wheels_down == 0 or is_on_road(here, load(body.position)):
+        mind.astray = mind.fallen = 0
+        return False
+    if body.wheels_down == 0:
+        mind.fallen |= int(body.position[2] < here.position[2] - FALL)
         return False
     mind.astray += LOOK_EVERY
-    if (
-        body.position[2] < here.position[2] - FALL - 0.5 * abs(mind.across)
-        and mind.astray < FALLEN_FRAMES
-    ):
+    if mind.fallen and mind.astray < FALLEN_FRAMES:
         controls.rescue |= controls.autopilot
         return False
     return mind.astray % FRAMES_PER_SECOND == LOST_FRAMES
@@ -92,6 +91,8 @@ def _takes_lane(mind: Mind, record: CarState) -> bool:
     elif record.lane != mind.lane:
         mind.form = 1 + FORM_SPREAD * (roll_dice(mind) - 0.7)
     is_new, mind.lane = record.lane != mind.lane, record.lane
+    if is_new:
+        mind.wanted_line = mind.own_line
     return is_new and mind.line != mind.own_line
 
 

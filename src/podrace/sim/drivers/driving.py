@@ -61,7 +61,8 @@ def drive(
 @inline_kernel
 def _shift_offset(mind: Mind, speed: float) -> float:
     """Moves the offset towards the one wanted, and returns how fast, to the left."""
-    rate = min(DRIFT_BACK_SPEED if mind.wanted_offset == 0 else SIDESTEP_SPEED, 1 + 0.3 * speed)
+    rate = DRIFT_BACK_SPEED if mind.wanted_offset == 0 else SIDESTEP_SPEED
+    rate = min(rate + 0.2 * abs(mind.wanted_offset - mind.offset), 1 + 0.3 * speed)
     sidestep = clamp(3 * (mind.wanted_offset - mind.offset), -rate, rate)
     mind.offset += sidestep * DRIVE_SECONDS
     return sidestep

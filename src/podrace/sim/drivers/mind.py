@@ -30,11 +30,13 @@ class Mind(Record):
     lane: int  # the one that Troncon last gave it
     # Where it is.
     own_line: int  # along the lanes that P7 gives it; NONE without race paths
+    wanted_line: int  # another, for the rest of a section in which its own has failed it
     line: int
     waypoint: int
     along: float  # ahead of that waypoint
     across: float  # to its left
     astray: int  # frames since it was last on its line's road
+    fallen: int
     # What it means to do.
     offset: float  # to the left of the line
     wanted_offset: float
@@ -67,6 +69,7 @@ def minds_of(
         form=1.0,
         lane=NONE,
         own_line=lines,
+        wanted_line=lines,
         line=lines,
     )
 

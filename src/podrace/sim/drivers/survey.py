@@ -11,8 +11,8 @@ from podrace.track.course import NONE
 
 PROBE_RADIUS = 1.0
 PROBE_STEP = 1.9  # less than a probe's width, so that no wall slips between two
-WIDEST = 15.0
-FURTHEST_ROAD = 6  # how far aside a lane's road is looked for, where the lane is not on one
+WIDEST = 45.0
+FURTHEST_ROAD = 8  # how far aside a lane's road is looked for, where the lane is not on one
 LANE_HEIGHT_ERROR = 2.5
 WALL_MARGIN = 1.1
 DROP_MARGIN = 3.0

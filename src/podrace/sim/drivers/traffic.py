@@ -21,6 +21,8 @@ PULL_OUT_SECONDS = (0.0, 1.8, 2.2, 2.8)  # before it would reach the car in fron
 COVER = 2.5  # how far a defensive driver leaves its line to shut the door
 FOLLOWING_BRAKES = 12.0
 NUDGING_SPEED = 4.0
+MERGING_DISTANCE = 8.0  # a car going the same way this far beyond the edge may be about to join
+SIDESTEP_SECONDS = 0.5
 
 
 class Sighting(NamedTuple):
@@ -41,8 +43,9 @@ def read_traffic(
     """Chooses the mind's `wanted_offset` and `traffic_speed`."""
     here, speed = waypoint_at(lines, mind.line, mind.waypoint), max(bodies[car].speed, 0.0)
     spacing = lines.lines[mind.line].spacing
-    # A car that is far off its line, as on the grid, comes back gradually.
-    rightmost, leftmost = min(-here.room_right, mind.across), max(here.room_left, mind.across)
+    soon = waypoint_at(lines, mind.line, mind.waypoint + int(speed * SIDESTEP_SECONDS / spacing))
+    room = -min(here.room_right, soon.room_right), min(here.room_left, soon.room_left)
+    rightmost, leftmost = room
     wanted, nearest_obstacle = 0.0, SIGHT
     mind.traffic_speed = SPEED_LIMIT
     for number in range(len(bodies)):
@@ -55,22 +58,23 @@ def read_traffic(
         steps += int(clamp(seen_from(there, position)[0] / spacing, -8.0, 8.0))  # round a bend
         there = waypoint_at(lines, mind.line, mind.waypoint + steps)
         along, across, above = seen_from(there, position)
-        if abs(above) > 6 or not -there.edge_right - 1 < across < there.edge_left + 1:
-            continue
         ahead, its_speed = steps * spacing + along - mind.along, _speed_along(there, other)
+        beyond = MERGING_DISTANCE if its_speed > NUDGING_SPEED else 1.0
+        if abs(above) > 6 or not -there.edge_right - beyond < across < there.edge_left + beyond:
+            continue
         width = chassis[car].radius + chassis[number].radius
         gap = abs(ahead) - width - chassis[car].reach - chassis[number].reach
         closing = speed - its_speed if ahead > 0 else its_speed - speed
         seen = Sighting(ahead, across, its_speed, closing, gap, width)
         rightmost, leftmost = _leave_room(mind, seen, rightmost, leftmost)
         if ahead > 0:
-            _follow(mind, seen)
+            _follow(mind, seen, room)
             if gap < nearest_obstacle and _is_in_the_way(mind, seen):
                 wanted, nearest_obstacle = _side_to_pass(mind, seen, here, there), gap
         elif nearest_obstacle == SIGHT and gap > 0 and closing > 0:
             wanted = _answer_mirrors(mind, seen, wanted)
     if rightmost > leftmost:
-        rightmost = leftmost = clamp(0.5 * (rightmost + leftmost), -here.room_right, here.room_left)
+        rightmost = leftmost = clamp(0.5 * (rightmost + leftmost), room[0], room[1])
     mind.wanted_offset = clamp(wanted, rightmost, leftmost)
     mind.offset = clamp(mind.offset, rightmost - 0.5, leftmost + 0.5)
 
@@ -108,10 +112,13 @@ def _leave_room(
 
 
 @inline_kernel
-def _follow(mind: Mind, seen: Sighting) -> None:
-    if abs(seen.across - mind.across) < seen.width + 0.2:
-        room = seen.gap - FOLLOWING_GAP[mind.behaviour] - 0.15 * seen.closing
-        catch_up = sqrt(2 * FOLLOWING_BRAKES * (room - 3)) if room > 6 else 1.4 * room
+def _follow(mind: Mind, seen: Sighting, room: tuple[float, float]) -> None:
+    """Stays behind a car that is dead ahead, and drops behind one that leaves no room beside it."""
+    is_behind = abs(seen.across - mind.across) < seen.width + 0.2
+    beside = seen.across - room[0] if seen.across > mind.across else room[1] - seen.across
+    if is_behind or beside < seen.width:
+        spare = seen.gap - FOLLOWING_GAP[mind.behaviour] - 0.15 * seen.closing
+        catch_up = sqrt(2 * FOLLOWING_BRAKES * (spare - 3)) if spare > 6 else max(1.4 * spare, -6.0)
         mind.traffic_speed = min(mind.traffic_speed, max(seen.speed + catch_up, NUDGING_SPEED))
 
 

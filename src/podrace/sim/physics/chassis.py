@@ -68,5 +68,8 @@ def chassis_of(cars: list[Car], damage: bool) -> Table[Chassis]:
 
 @inline_kernel
 def cornering_limit(chassis: Chassis, speed: float) -> float:
-    """The sideways acceleration that the tyres give on a level, dry road."""
-    return chassis.grip * (GRAVITY + DOWNFORCE * speed * speed)
+    """The sideways acceleration that a dry road gives: a level one, or this one if it is banked."""
+    loads = chassis.tyre_load
+    level = GRAVITY + DOWNFORCE * speed * speed
+    load: float = loads[0] + loads[1] + loads[2] + loads[3]
+    return chassis.grip * max(level, level + 1.5 * (load - level))

@@ -14,7 +14,7 @@ from podrace.support.records import Table
 LONGEST_STEP = 0.5  # well under any radius, so that no step carries a sphere through a wall
 WALL_BOUNCE = 0.12
 WALL_FRICTION = 0.22
-WALL_TURNING = 0.6  # a hit turns a car less than it would a rigid block
+WALL_TURNING = 0.25  # a hit turns a car less than it would a rigid block
 CAR_BOUNCE = 0.2
 CAR_TURNING = 0.2
 CAR_HEIGHT = 1.4

@@ -1,0 +1,169 @@
+"""Walls, other cars, damage and the pit."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from podrace.files.car_file import BODY_PARTS
+from podrace.files.track_file import Pit
+from podrace.sim.physics.chassis import SPEED_LIMIT
+
+from helpers.proving_ground import floor, ground, hold, speed_of, trial, wall
+
+# In many pieces, so that their joints are tested too.
+WALL_AT_Y_20 = [wall((x, 20), (x + 10, 20)) for x in range(-600, 1500, 10)]
+BESIDE_A_WALL = ground(walls=WALL_AT_Y_20)
+
+
+def damaged_parts(body):
+    return {part for part, harm in zip(BODY_PARTS, body["damage"], strict=True) if harm > 0}
+
+
+@settings(max_examples=150)
+@given(
+    course=st.floats(3, 177),
+    facing=st.sampled_from([0, 0, 45, 90, 180]),
+    gap=st.floats(4, 6),
+    side=st.sampled_from([1, -1]),
+)
+def test_no_car_tunnels_through_a_wall_from_either_side(course, facing, gap, side):
+    race = trial(BESIDE_A_WALL, starts=[(0, 20 - side * gap, 0, side * (course + facing))])
+    angle = np.radians(side * course)
+    race.bodies["velocity"][0] = SPEED_LIMIT * np.array([np.cos(angle), np.sin(angle), 0])
+    bodies = hold(race, 2, throttle=1)
+    assert (side * (20 - bodies["position"][:, 1])).min() > 0.8
+    assert speed_of(bodies).max() <= SPEED_LIMIT + 1e-6
+
+
+@pytest.mark.parametrize("opening", [10, 30, 90])
+def test_no_car_is_squeezed_out_of_a_wedge(opening):
+    spread = 100 * np.tan(np.radians(opening / 2))
+    wedge = ground(walls=[wall((-40, side * spread), (60, 0)) for side in (1, -1)])
+    for heading in (-4, 0, 1, 7):
+        x, y, _ = hold(trial(wedge, 95, [(0, 0, 0, heading)]), 4, throttle=1)["position"].T
+        assert (np.abs(y) < (60 - x) * spread / 100).all()
+
+
+def test_the_end_of_a_thin_wall_stops_a_car_that_slides_into_it():
+    end_on = ground(walls=[wall((10, 0), (200, 0))])
+    for y in np.linspace(-1, 1, 9):
+        race = trial(end_on, starts=[(0, y, 0, 90)])
+        race.bodies["velocity"][0] = (60, 0, 0)
+        bodies = hold(race, 1)
+        beyond = bodies["position"][:, 0] > 11
+        assert (np.abs(bodies["position"][beyond, 1]) > 0.8).all()
+        assert bodies["impact"].max() > 10
+
+
+@pytest.mark.parametrize(("degrees", "kept"), [(3, 0.95), (10, 0.9), (25, 0.72)])
+def test_a_glancing_hit_slides_along_the_wall(degrees, kept):
+    bodies = hold(trial(BESIDE_A_WALL, 85, [(0, 16, 0, degrees)]), 2, throttle=1)
+    assert bodies["scraping"].any()
+    assert speed_of(bodies).min() > kept * 85
+    assert abs(np.degrees(np.arcsin(bodies["forward"][-1, 1]))) < 2 + degrees / 3
+
+
+def test_a_car_steers_away_from_a_wall_that_it_is_scraping():
+    race = trial(BESIDE_A_WALL, 30, [(0, 17, 0, 0)])
+    assert hold(race, 2, steer=1, throttle=1)["scraping"][-8:].any()
+    assert hold(race, 0.8, steer=-1, throttle=1)["position"][-1, 1] < 15
+
+
+def test_a_wall_under_the_road_or_overhead_is_not_hit():
+    walls = [wall((30, -20), (30, 20), -6, 0), wall((60, -20), (60, 20), 3.5, 9)]
+    bodies = hold(trial(ground(walls=walls), 85), 2, throttle=1)
+    assert not bodies["scraping"].any()
+
+
+def test_a_ceiling_stops_a_car_that_is_thrown_up():
+    race = trial(ground(walls=[floor((-50, 50), (-50, 50), z=5)]))
+    race.bodies["velocity"][0] = (0, 0, 40)
+    assert 2 < hold(race, 2)["position"][:, 2].max() < 4
+
+
+def test_a_shunt_passes_momentum_on():
+    race = trial(moving=[50, 20], starts=[(0, 0, 0, 0), (8, 0, 0, 0)])
+    hold(race, 0.4)
+    behind, ahead = race.bodies
+    assert behind["speed"] < 35 < ahead["speed"]
+    assert behind["speed"] + ahead["speed"] == pytest.approx(70, abs=2)
+    assert damaged_parts(behind) == {"front left", "front right"}
+    assert damaged_parts(ahead) == {"rear left", "rear right"}
+
+
+@pytest.mark.parametrize("start", [(40, 0, 0, 180), (40, 0.9, 0, 180), (20, -20, 0, 90)])
+def test_cars_at_top_speed_do_not_pass_through_each_other(start):
+    race = trial(moving=95, starts=[(0, 0, 0, 0), start])
+    hold(race, 0.4)
+    assert race.bodies["velocity"][0, 0] < 75
+    assert race.bodies["damage"].sum(axis=1).min() > 0.2
+
+
+def test_cars_on_different_levels_do_not_touch():
+    race = trial(ground([floor(), floor(z=4)]), 50, [(0, 0, 0, 0), (30, 0, 4, 180)])
+    assert not hold(race, 1)["impact"].any()
+
+
+def test_leaning_on_a_car_spins_neither_and_pushes_none_through_a_wall():
+    race = trial(BESIDE_A_WALL, 70, [(0, 18, 0, 0), (-1, 13, 0, 12)])
+    for _ in range(40):
+        hold(race, 0.05, throttle=1, steer=[0, 0.5])
+        assert race.bodies["position"][:, 1].max() < 19.2
+        assert np.linalg.norm(np.diff(race.bodies["position"], axis=0)) > 1.6
+    assert race.bodies["forward"][:, 0].min() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("heading", "parts"),
+    [(35, {"front left"}), (145, {"front right"}), (-90, {"rear left", "rear right"})],
+)
+def test_a_hit_damages_the_part_that_took_it(heading, parts):
+    race = trial(BESIDE_A_WALL, 30 if heading > 0 else -30, [(0, 15, 0, heading)])
+    bodies = hold(race, 1)
+    first = bodies[np.argmax(bodies["impact"] > 0)]
+    assert damaged_parts(first) == parts
+
+
+def test_a_gentle_touch_or_a_race_without_damage_does_no_harm():
+    for speed, damage in ((5, True), (60, False)):
+        bodies = hold(trial(BESIDE_A_WALL, speed, [(0, 16, 0, 90)], damage=damage), 1)
+        assert bodies["impact"].max() > 1
+        assert not bodies["damage"].any()
+
+
+def crashed(track):
+    """A race whose car has hit the wall head on, and stands at the origin."""
+    race, fresh = trial(track, 85, [(0, 10, 0, 90)]), trial(track)
+    hold(race, 1)
+    for field in ("position", "forward", "left", "up", "velocity", "rotation"):
+        race.bodies[field] = fresh.bodies[field]
+    return race
+
+
+def test_damage_slows_a_car():
+    whole, damaged = (
+        hold(race, 15, throttle=1)["speed"]
+        for race in (trial(BESIDE_A_WALL), crashed(BESIDE_A_WALL))
+    )
+    assert damaged[64] < 0.92 * whole[64]
+    assert 0.7 * whole[-1] < damaged[-1] < 0.92 * whole[-1]
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+def test_the_pit_repairs_a_car_in_the_tracks_repair_time(winding):
+    pit = Pit(np.array(floor((-20, 20), (-8, 8))[::winding], float), 5)
+    race = crashed(ground(walls=WALL_AT_Y_20, pits=[pit], repair_seconds=4))
+    worst = race.bodies["damage"].max()
+    bodies = hold(race, 5)
+    assert bodies["repairing"].sum() / 64 == pytest.approx(4 * worst, abs=0.05)
+    assert not bodies["damage"][-1].any()
+    assert hold(race, 18, throttle=1)["speed"][-1] > 84
+
+
+@pytest.mark.parametrize("zone", [floor((30, 60), (-8, 8)), floor((-20, 20), (-8, 8), z=9)])
+def test_nothing_is_repaired_outside_the_pit(zone):
+    race = crashed(ground(walls=WALL_AT_Y_20, pits=[Pit(np.array(zone, float), 5)]))
+    bodies = hold(race, 1)
+    assert not bodies["repairing"].any()
+    assert bodies["damage"][-1].max() > 0.5
