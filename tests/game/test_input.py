@@ -10,7 +10,8 @@ from podrace.game.input.bindings import (
     SECOND_OF_TWO,
     SOLO,
     Action,
-    rebind,
+    bind,
+    restore_usual,
     usual_bindings,
 )
 from podrace.game.input.commands import Command, CommandReader
@@ -116,16 +117,22 @@ def test_a_wheels_pedal_is_bound_over_its_whole_travel(devices):
     devices.pads[0].forget_travel()
     wheel.move(4, 0.4)
     assert pump(devices) == ["pedal 4+"]
-    rebind(settings.bindings[SOLO].pad, Action.THROTTLE, "pedal 4+")
+    bind(settings.bindings, SOLO, True, Action.THROTTLE, "pedal 4+")
     wheel.move(4, -0.5)
     pump(devices)
     assert Seat(SOLO, devices, settings).drive(STEP).throttle == pytest.approx(0.25, abs=0.01)
 
 
 def test_rebinding_a_key_in_use_swaps_it():
-    layout = usual_bindings(SECOND_OF_TWO).keys
-    rebind(layout, Action.THROTTLE, "DOWN")
-    assert (layout[Action.THROTTLE], layout[Action.BRAKE]) == (["DOWN"], ["UP"])
+    solo, first, second = everyone = Settings().bindings
+    bind(everyone, SECOND_OF_TWO, False, Action.THROTTLE, "DOWN")
+    assert (second.keys[Action.THROTTLE], second.keys[Action.BRAKE]) == (["DOWN"], ["UP"])
+    bind(everyone, SECOND_OF_TWO, False, Action.LEFT, "A")
+    assert (first.keys[Action.LEFT], second.keys[Action.LEFT]) == (["LEFT"], ["A"])
+    assert solo == usual_bindings(SOLO)
+    for seat in (FIRST_OF_TWO, SECOND_OF_TWO):
+        restore_usual(everyone, seat, False)
+    assert everyone == Settings().bindings
 
 
 def test_keys_have_stored_names_and_labels(devices):

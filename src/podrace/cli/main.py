@@ -11,6 +11,7 @@ from podrace.cli.capture import capture
 from podrace.cli.check import check
 from podrace.cli.export import export
 from podrace.cli.measure import measure
+from podrace.cli.play import play
 from podrace.cli.plot import plot
 from podrace.cli.race import race
 from podrace.cli.replay import replay
@@ -35,6 +36,7 @@ def podrace() -> None:
 
 
 app.command()(race)
+app.command()(play)
 app.command()(replay)
 app.command()(watch)
 app.add_typer(plot, name="plot")

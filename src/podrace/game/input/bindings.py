@@ -13,6 +13,7 @@ class Action(StrEnum):
     HANDBRAKE = "handbrake"
     RESCUE = "rescue"
     CAMERA = "camera"
+    LOOK_BACK = "look back"
     OVERLAY = "overlay"
     RESTART = "restart"
     PAUSE = "pause"
@@ -24,8 +25,18 @@ Layout = dict[Action, list[str]]
 _ARROWS = {Action.LEFT: "LEFT", Action.RIGHT: "RIGHT", Action.THROTTLE: "UP", Action.BRAKE: "DOWN"}
 _WASD = {Action.LEFT: "A", Action.RIGHT: "D", Action.THROTTLE: "W", Action.BRAKE: "S"}
 _SHARED_KEYS = {Action.OVERLAY: "F3", Action.RESTART: "F5", Action.PAUSE: "P"}
-_LEFT_HAND = {Action.HANDBRAKE: "SPACE", Action.RESCUE: "R", Action.CAMERA: "C"}
-_RIGHT_HAND = {Action.HANDBRAKE: "RCTRL", Action.RESCUE: "BACKSPACE", Action.CAMERA: "END"}
+_LEFT_HAND = {
+    Action.HANDBRAKE: "SPACE",
+    Action.RESCUE: "R",
+    Action.CAMERA: "C",
+    Action.LOOK_BACK: "X",
+}
+_RIGHT_HAND = {
+    Action.HANDBRAKE: "RCTRL",
+    Action.RESCUE: "BACKSPACE",
+    Action.CAMERA: "END",
+    Action.LOOK_BACK: "DELETE",
+}
 _KEYS = (
     [_ARROWS, _WASD, _LEFT_HAND, _SHARED_KEYS],
     [_WASD, _LEFT_HAND, _SHARED_KEYS],
@@ -40,6 +51,7 @@ _PAD = {
     Action.HANDBRAKE: ["B", "button 2"],
     Action.RESCUE: ["Y", "button 3"],
     Action.CAMERA: ["right shoulder", "button 5"],
+    Action.LOOK_BACK: ["left shoulder", "button 4"],
     Action.OVERLAY: ["back"],
     Action.RESTART: [],
     Action.PAUSE: ["start", "button 9"],
@@ -59,16 +71,28 @@ def usual_bindings(seat: int) -> Bindings:
     return Bindings(keys, {action: list(names) for action, names in _PAD.items()})
 
 
-def rebind(layout: Layout, action: Action, name: str) -> None:
+def bind(everyone: list[Bindings], seat: int, on_pad: bool, action: Action, name: str) -> None:
     """Makes `name` the input for `action`. An action left with none takes over the old ones."""
+    layout = everyone[seat].pad if on_pad else everyone[seat].keys
     freed = [old for old in layout.get(action, []) if old != name]
-    for other, names in layout.items():
-        if other != action and name in names:
-            layout[other] = [kept for kept in names if kept != name] or freed
+    for sharing in [layout] if on_pad else _sharing_keyboard(everyone, seat):
+        for other, names in sharing.items():
+            if name in names:
+                sharing[other] = [kept for kept in names if kept != name] or list(freed)
     layout[action] = [name]
 
 
-def release(layout: Layout, name: str) -> None:
-    for names in layout.values():
-        if name in names:
-            names.remove(name)
+def restore_usual(everyone: list[Bindings], seat: int, on_pad: bool) -> None:
+    usual = usual_bindings(seat)
+    if on_pad:
+        everyone[seat].pad = usual.pad
+        return
+    for action, names in usual.keys.items():
+        for name in names:
+            bind(everyone, seat, on_pad, action, name)
+    everyone[seat].keys = usual.keys
+
+
+def _sharing_keyboard(everyone: list[Bindings], seat: int) -> list[Layout]:
+    seats = [SOLO] if seat == SOLO else [FIRST_OF_TWO, SECOND_OF_TWO]
+    return [everyone[each].keys for each in seats]

@@ -60,6 +60,9 @@ class Seat:
             if pad is None or pad in self.pads
         )
 
+    def held(self, action: Action) -> bool:
+        return self._pedal(action) > 0.5
+
     def drive(self, seconds: float) -> Driving:
         """The controls for one step of the race."""
         wanted = self._switched(Action.LEFT) - self._switched(Action.RIGHT)
@@ -73,8 +76,17 @@ class Seat:
             min(max(self._keyed_steer + stick, -1.0), 1.0),
             self._pedal(Action.THROTTLE),
             self._pedal(Action.BRAKE),
-            self._pedal(Action.HANDBRAKE) > 0.5,
+            self.held(Action.HANDBRAKE),
         )
+
+    @property
+    def pad_in_use(self) -> Pad | None:
+        """A lone player who last touched the keyboard has none."""
+        return self.devices.latest_pad if self.number == SOLO else next(iter(self.pads), None)
+
+    def rumble(self, strength: float) -> None:
+        if pad := self.pad_in_use:
+            pad.rumble(strength)
 
     def _pedal(self, action: Action) -> float:
         return max(self._switched(action), self._analogue(action, self.settings.pedal_dead_zone))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -51,6 +52,10 @@ class Document(Generic[Content]):
         edit(self.content)
         self._unsaved.append(edit)
 
+    def set(self, **fields: object) -> None:
+        for name, value in fields.items():
+            self.change(partial(_set_field, name, value))
+
     def save(self) -> bool:
         """Whether every change is now on disk. If not, the player has been told why."""
         return not self._unsaved or self._locked(self._merge)
@@ -77,7 +82,9 @@ class Document(Generic[Content]):
                 edit(content)
         stored = {"version": self._version} | msgspec.to_builtins(content)
         write_atomically(self.path, msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
-        self.content, self._unsaved = content, []
+        self._unsaved = []
+        for name in content.__struct_fields__:
+            setattr(self.content, name, getattr(content, name))
 
     def _read_or_set_aside(self) -> Content | None:
         try:
@@ -107,3 +114,7 @@ class Document(Generic[Content]):
             return msgspec.json.decode(text, type=self._kind)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _Damaged(error) from error
+
+
+def _set_field(name: str, value: object, content: msgspec.Struct) -> None:
+    setattr(content, name, value)

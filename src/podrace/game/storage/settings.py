@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from podrace.game.input.bindings import SEATS, Bindings, usual_bindings
+from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.storage.document import Document
 from podrace.support.folders import settings_folder
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty
@@ -18,9 +19,25 @@ Pixels = Annotated[int, Meta(ge=1, le=1 << 15)]
 Setup = tuple[Percent, Percent, Percent, Percent, Percent]
 
 
-class Garage(Struct):
+class Choices(Struct, frozen=True):
+    track: str = ""
+    laps: Annotated[int, Meta(ge=1, le=MOST_LAPS)] | None = None  # None is the track's own
+    cars: Annotated[int, Meta(ge=1, le=MOST_CARS)] = MOST_CARS
+    difficulty: Difficulty = Difficulty.NORMAL
+    reverse: bool = False
+
+
+class Player(Struct):
+    camera: CameraKind = CameraKind.CHASE
     car: str = ""
     setups: dict[str, Setup] = {}  # by car, where the player has changed its five settings
+
+    def tune(self, car: str, setup: Setup | None) -> None:
+        """None brings back the car's own."""
+        if setup is None:
+            self.setups.pop(car, None)
+        else:
+            self.setups[car] = setup
 
 
 class Settings(Struct):
@@ -35,13 +52,8 @@ class Settings(Struct):
     bindings: Annotated[list[Bindings], Meta(min_length=len(SEATS), max_length=len(SEATS))] = field(
         default_factory=lambda: [usual_bindings(seat) for seat in SEATS]
     )
-    bonnet_camera: bool = False
-    track: str = ""
-    laps: Annotated[int, Meta(ge=1, le=MOST_LAPS)] | None = None  # None is the track's own
-    cars: Annotated[int, Meta(ge=1, le=MOST_CARS)] = MOST_CARS
-    difficulty: Difficulty = Difficulty.EASY
-    reverse: bool = False
-    garages: tuple[Garage, Garage] = field(default_factory=lambda: (Garage(), Garage()))
+    race: Choices = field(default_factory=Choices)
+    players: tuple[Player, Player] = field(default_factory=lambda: (Player(), Player()))
 
 
 def open_settings() -> Document[Settings]:

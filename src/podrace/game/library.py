@@ -1,0 +1,65 @@
+"""The tracks and cars to choose from."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
+from podrace.files.installed import find_game
+from podrace.game.background import OnDemand
+from podrace.game.launch import Launch
+from podrace.game.storage.settings import Player
+from podrace.track.builtin.tracks import BUILTIN_TRACKS
+from podrace.track.library import load_cars, load_track, track_names
+from podrace.track.model import Track
+
+_TRACKS_KEPT = 4
+
+
+class Venue(NamedTuple):
+    track: Track
+    cars: list[Car]
+
+
+class Library:
+    def __init__(self, launch: Launch) -> None:
+        self.game = find_game(launch.game)
+        self._folder = launch.game
+        self.names = track_names(self.game)
+        self._labels = {name: name.title() for name in BUILTIN_TRACKS}
+        self.venues = OnDemand(self.load, _TRACKS_KEPT)
+
+    def include(self, track: str) -> str:
+        """Lists a track from the command line, or refuses it. Returns its name in the list."""
+        listed = next((name for name in self.names if name.casefold() == track.casefold()), None)
+        if listed is None:
+            self._labels[track] = load_track(track, self.game).name
+            self.names.insert(0, track)
+        return listed or track
+
+    def label(self, name: str) -> str:
+        return self._labels.get(name, name)
+
+    def load(self, name: str) -> Venue:
+        track = load_track(name, self.game)
+        return Venue(track, load_cars(self._folder, track))
+
+
+def stock_car(player: Player, number: int, cars: list[Car]) -> Car:
+    """The car that the player has chosen, if it is among these."""
+    return next((car for car in cars if car_key(car) == player.car), cars[number % len(cars)])
+
+
+def tuned_car(player: Player, number: int, cars: list[Car]) -> Car:
+    car = stock_car(player, number, cars)
+    return replace(car, settings=within_limits(player.setups.get(car_key(car), car.settings)))
+
+
+def car_key(car: Car) -> str:
+    """Add-on cars can share a name, but not a file."""
+    return car.file_name or car.name
+
+
+def within_limits(setup: tuple[int, ...]) -> CarSettings:
+    points = [min(max(setting, 0), MOST_PER_SETTING) for setting in setup]
+    total = max(sum(points), MOST_IN_TOTAL)
+    return CarSettings(*(setting * MOST_IN_TOTAL // total for setting in points))

@@ -1,0 +1,1 @@
+"""The screens outside a race, and those laid over one."""

@@ -1,0 +1,131 @@
+"""What stands behind the menus: the chosen track, with a race on it once the engine is ready."""
+
+import math
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import moderngl
+import numpy as np
+
+from podrace.game.background import in_background
+from podrace.game.hud.canvas import Canvas
+from podrace.game.hud.colours import Colour, faded
+from podrace.game.library import Venue
+from podrace.game.menus.style import INK, LEAST_AREA
+from podrace.game.scene.camera import Camera, axes_along, looking_at
+from podrace.game.scene.poses import standing
+from podrace.game.scene.rig import CameraRig
+from podrace.game.scene.scene import Scene
+from podrace.game.scene.viewport import Viewport
+from podrace.game.warm_up import WarmUp
+from podrace.support.errors import InputError
+from podrace.track.choices import MOST_CARS, MOST_LAPS
+
+if TYPE_CHECKING:
+    from podrace.game.racing.pace import Pace
+
+_FADE_SECONDS = 0.35
+_FOLLOWED_CAR = 4
+_LOOK_ASIDE = 0.3  # so that the car stands clear of the menu
+_DUSK: Colour = (0.42, 0.15, 0.05, 1.0)
+_JUPITER: Colour = (0.93, 0.66, 0.4, 1.0)
+
+
+class Backdrop:
+    def __init__(self, context: moderngl.Context, warm_up: WarmUp) -> None:
+        self._context = context
+        self._warm_up = warm_up
+        self._show: _Show | None = None
+        self._brightness = 0.0
+
+    def update(self, venue: Venue | InputError | None, seconds: float) -> None:
+        """It fades out before it changes, so tracks that are scrolled past are never built."""
+        step = min(seconds, 0.1) / _FADE_SECONDS
+        if self._show and self._show.venue is venue:
+            self._brightness = min(self._brightness + step, 1.0)
+        elif self._brightness > 0:
+            self._brightness = max(self._brightness - step, 0.0)
+        else:
+            self.release()
+            if isinstance(venue, Venue) and venue.track.directions:
+                self._show = _Show(self._context, venue, self._warm_up)
+        if self._show:
+            self._show.update(seconds)
+
+    def draw(self, canvas: Canvas, viewport: Viewport) -> None:
+        if self._show and self._brightness > 0:
+            self._show.draw(viewport)
+        if self._brightness < 1:
+            canvas.begin(viewport, LEAST_AREA)
+            _draw_dusk(canvas, 1 - self._brightness)
+            canvas.end()
+
+    def release(self) -> None:
+        if self._show:
+            self._show.scene.release()
+        self._show, self._brightness = None, 0.0
+
+
+class _Show:
+    def __init__(self, context: moderngl.Context, venue: Venue, warm_up: WarmUp) -> None:
+        self.venue = venue
+        track, cars = venue
+        reverse = min(track.directions)
+        self._grid = track.directions[reverse].grid[:MOST_CARS]
+        field = [cars[slot % len(cars)] for slot in range(len(self._grid))]
+        self.scene = Scene(context, track.scenery, field)
+        self._rig = CameraRig(self.scene)
+        self._seconds = 0.0
+        self._pace: Pace | None = None
+        self._demonstration: Future[Pace] = in_background(
+            lambda: _demonstration(Venue(track, field), reverse, warm_up)
+        )
+        self.update(0.0)
+
+    def update(self, seconds: float) -> None:
+        self._seconds += seconds
+        if self._pace is None and self._demonstration.done():
+            self._pace = None if self._demonstration.exception() else self._demonstration.result()
+        if self._pace:
+            self._pace.advance(seconds, self._pace.race.step)
+        bodies = self._pace.bodies() if self._pace else standing(self._grid)
+        self.scene.update(bodies, self._seconds)
+        self._camera = self._follow(seconds)
+
+    def draw(self, viewport: Viewport) -> None:
+        self.scene.draw(self._camera, viewport)
+
+    def _follow(self, seconds: float) -> Camera:
+        if not len(self._grid):
+            return looking_at((0, 0, 50), (100, 0, 0))
+        camera = self._rig.follow(min(_FOLLOWED_CAR, len(self._grid) - 1), seconds)
+        aside = _LOOK_ASIDE + 0.04 * math.sin(self._seconds / 3)
+        return camera._replace(
+            axes=axes_along(np.array([1, aside, 0]) @ camera.axes, camera.axes[2])
+        )
+
+
+def _demonstration(venue: Venue, reverse: bool, warm_up: WarmUp) -> "Pace":
+    """It fails on a track without race paths, whose cars then stay on the grid."""
+    warm_up.wait()
+    from podrace.game.racing.pace import Pace
+    from podrace.sim.field import field_of
+    from podrace.sim.race import Race
+    from podrace.sim.settings import RaceSettings
+
+    settings = RaceSettings(MOST_LAPS, len(venue.cars), reverse=reverse, damage=False)
+    drivers = field_of(venue.track, settings, cars=venue.cars)
+    entrants = [replace(driver, car=car) for driver, car in zip(drivers, venue.cars, strict=True)]
+    return Pace(Race(venue.track, settings, entrants), countdown=0.0)
+
+
+def _draw_dusk(canvas: Canvas, opacity: float) -> None:
+    """Jupiter over Io's horizon."""
+    width, height = canvas.width + 4, canvas.height + 4
+    horizon, radius = 0.72 * height, 150
+    canvas.panel(-2, -2, width, horizon + 2, faded(INK, opacity), bottom=faded(_DUSK, opacity))
+    corner = 0.72 * width - radius, horizon - 1.75 * radius
+    lit, dark = faded(_JUPITER, 0.8 * opacity), faded(_DUSK, opacity)
+    canvas.panel(*corner, 2 * radius, 2 * radius, lit, radius=radius, bottom=dark)
+    canvas.panel(-2, horizon - 1, width, height - horizon, faded(INK, opacity))

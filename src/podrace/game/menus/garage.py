@@ -1,0 +1,105 @@
+"""A player's car, and its five settings."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
+from podrace.game.hud.colours import faded
+from podrace.game.library import car_key, stock_car, tuned_car
+from podrace.game.menus import style
+from podrace.game.menus.menu import Item, choice, slider
+from podrace.game.menus.page import Page
+from podrace.game.scene.turntable import Turntable
+from podrace.game.scene.viewport import Viewport
+
+if TYPE_CHECKING:
+    from podrace.game.app import App
+
+_POINTS = range(0, MOST_PER_SETTING + 1, 5)
+_MEANINGS = {
+    "acceleration": "How hard the car pulls out of a bend.",
+    "brakes": "How late it can brake.",
+    "grip": "How fast it can corner.",
+    "handling": "How quickly it answers the wheel.",
+    "speed": "How fast it goes on a long straight.",
+}
+
+
+def car_choice(app: "App", player: int, cars: list[Car], label: str) -> Item:
+    def choose(place: int) -> None:
+        key = car_key(cars[place])
+        app.stored.change(lambda stored: setattr(stored.players[player], "car", key))
+
+    current = stock_car(app.settings.players[player], player, cars)
+    place = next(place for place, car in enumerate(cars) if car is current)
+    return choice(label, range(len(cars)), place, choose, lambda place: cars[place].name)
+
+
+class GaragePage(Page):
+    name = "Garage"
+
+    def __init__(self, app: "App", player: int, cars: list[Car], note: str) -> None:
+        super().__init__(app)
+        self.note = note
+        self._player, self._cars = player, cars
+        self._shown: tuple[str, Turntable] | None = None
+        self._seconds = 0.0
+
+    @property
+    def car(self) -> Car:
+        return tuned_car(self.app.settings.players[self._player], self._player, self._cars)
+
+    def items(self) -> list[Item]:
+        setup = self.car.settings
+        spare = MOST_IN_TOTAL - sum(setup)
+        full = (
+            "" if spare else f"  All {MOST_IN_TOTAL} points are in use: lower one to raise another."
+        )
+        model = car_choice(self.app, self._player, self._cars, "Car")
+        model.accept = self.app.pop
+        return [
+            model,
+            *(
+                slider(
+                    name,
+                    _POINTS,
+                    now,
+                    partial(self._set, name),
+                    _MEANINGS[name] + full,
+                    now + spare,
+                )
+                for name, now in setup._asdict().items()
+            ),
+            Item("Factory settings", accept=partial(self._keep, None)),
+            Item("Done", accept=self.app.pop),
+        ]
+
+    def update(self, seconds: float) -> None:
+        super().update(seconds)
+        self._seconds += seconds
+
+    def draw_side(self, viewport: Viewport) -> None:
+        canvas, car = self.app.canvas, self.car
+        if self._shown is None or self._shown[0] != car_key(car):
+            self.leave()
+            self._shown = car_key(car), Turntable(self.app.window.context, car)
+        spare = MOST_IN_TOTAL - sum(car.settings)
+        left, top, height = style.card(canvas, style.LIST_TOP, 300), style.LIST_TOP, 300
+        canvas.panel(left, top, style.CARD_WIDTH, height, faded(style.INK, 0.6), radius=8)
+        canvas.text(f"{spare} of {MOST_IN_TOTAL} points to spare", left + 20, top + height - 24, 15)
+        style.bar(canvas, left + 230, top + height - 24, 146, spare / MOST_PER_SETTING, style.RUST)
+        canvas.end()
+        stand = style.part_of(viewport, left, top + 8, style.CARD_WIDTH, height - 50)
+        self._shown[1].draw(stand, self._seconds)
+
+    def leave(self) -> None:
+        if self._shown:
+            self._shown[1].release()
+        self._shown = None
+
+    def _set(self, name: str, points: int) -> None:
+        self._keep(self.car.settings._replace(**{name: points}))
+
+    def _keep(self, setup: CarSettings | None) -> None:
+        player, key = self._player, car_key(self.car)
+        self.app.stored.change(lambda stored: stored.players[player].tune(key, setup))

@@ -1,0 +1,45 @@
+"""The menu over a race that stands still."""
+
+from typing import TYPE_CHECKING
+
+from podrace.game.input.bindings import Action
+from podrace.game.menus.menu import Item
+from podrace.game.menus.options import OptionsPage
+from podrace.game.menus.page import Page
+
+if TYPE_CHECKING:
+    from podrace.game.app import App
+    from podrace.game.racing.screen import RaceScreen
+
+
+class PausePage(Page):
+    name = "Paused"
+    back = "Resume"
+
+    def __init__(self, app: "App", race: "RaceScreen") -> None:
+        super().__init__(app, race)
+        self._race = race
+        track = race.session.race.track
+        self.note = f"{track.name}  ·  {race.session.plan.summary(track)}"
+
+    def items(self) -> list[Item]:
+        app, race = self.app, self._race
+        return [
+            Item("Resume", accept=app.pop),
+            Item("Restart", accept=race.restart),
+            Item("Options", accept=lambda: app.push(OptionsPage(app, race))),
+            Item(
+                "Skip to the results",
+                accept=self._skip,
+                help="A computer driver takes you to the line. The total is not a record of yours.",
+            ),
+            Item("Quit the race", accept=race.quit),
+        ]
+
+    def update(self, seconds: float) -> None:
+        if self._race.pressed(Action.PAUSE):
+            self.app.pop()
+
+    def _skip(self) -> None:
+        self.app.pop()
+        self._race.show_results()

@@ -1,0 +1,24 @@
+"""The main controls, shown while a player waits on the grid."""
+
+from podrace.game.hud.canvas import Canvas
+from podrace.game.hud.colours import AMBER, WHITE, faded
+from podrace.game.input.bindings import Action
+from podrace.game.input.labels import ACTION_NAMES, input_labels
+from podrace.game.input.seat import Seat
+from podrace.game.menus.style import INK
+from podrace.game.scene.viewport import Viewport
+
+_SHOWN = list(Action)[: list(Action).index(Action.CAMERA) + 1]
+_WIDTH, _ROW = 250, 19
+
+
+def draw_reminder(canvas: Canvas, viewport: Viewport, seat: Seat, shared: bool) -> None:
+    canvas.begin(viewport, (600, 350) if shared else (640, 540))
+    left, top, pad = (canvas.width - _WIDTH) / 2, 92, seat.pad_in_use
+    canvas.panel(left, top, _WIDTH, _ROW * len(_SHOWN) + 14, faded(INK, 0.72), radius=6)
+    for row, action in enumerate(_SHOWN):
+        labels = input_labels(seat.settings.bindings[seat.number], action, pad is not None, pad)
+        y = top + 7 + (row + 0.5) * _ROW
+        canvas.text(ACTION_NAMES[action], left + 12, y, 12, WHITE)
+        canvas.text(", ".join(labels[:2]), left + _WIDTH - 12, y, 12, AMBER, "right", fit=124)
+    canvas.end()

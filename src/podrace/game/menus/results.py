@@ -1,0 +1,126 @@
+"""Places and times, over the race as it runs on."""
+
+from typing import TYPE_CHECKING
+
+from podrace.game.hud.canvas import ITALIC
+from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, WHITE, faded
+from podrace.game.input.commands import Command
+from podrace.game.menus import style
+from podrace.game.menus.menu import Item
+from podrace.game.menus.page import Page
+from podrace.game.racing.session import Outcome
+from podrace.game.scene.viewport import Viewport
+from podrace.rules.clock import format_seconds
+from podrace.rules.results import CarResult
+
+if TYPE_CHECKING:
+    from podrace.game.app import App
+    from podrace.game.racing.screen import RaceScreen
+
+_WIDTH = style.LEAST_AREA[0] - 2 * style.MARGIN
+_TOP, _ROW = 136, 29
+# Each column's right edge.
+_TIME_COLUMNS = {"Total": 520, "Gap": 630, "Best lap": 740, "Wrong way": 850}
+_MOST_LAPS_LISTED = 6
+_BUTTON_WIDTH = 200
+_SIDEWAYS = {Command.LEFT: Command.UP, Command.RIGHT: Command.DOWN}
+
+
+class ResultsPage(Page):
+    name = "Results"
+
+    def __init__(self, app: "App", race: "RaceScreen", outcome: Outcome) -> None:
+        super().__init__(app, race)
+        self._race, self._outcome = race, outcome
+        self._session = race.session
+        app.latest_outcome = outcome
+
+    def items(self) -> list[Item]:
+        return [
+            Item("Race again", accept=self._race.restart),
+            Item("Menu", accept=self._race.quit),
+        ]
+
+    def obey(self, command: Command) -> None:
+        super().obey(_SIDEWAYS.get(command, command))
+
+    def go_back(self) -> None:
+        self._race.quit()
+
+    def update(self, seconds: float) -> None:
+        self._race.run(seconds, audible=False)
+
+    def draw(self, viewport: Viewport) -> None:
+        self._race.draw(viewport)
+        canvas, track = self.app.canvas, self._session.race.track
+        canvas.begin(viewport, style.LEAST_AREA)
+        shade = faded(style.INK, 0.82), faded(style.INK, 0.55)
+        canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, shade[0], bottom=shade[1])
+        left = (canvas.width - _WIDTH) / 2
+        note = f"{track.name}  ·  {self._session.plan.summary(track)}"
+        style.heading(canvas, self.name, note, left)
+        self._draw_table(left)
+        self._draw_laps(left, _TOP + (len(self._outcome.results) + 0.6) * _ROW)
+        self._draw_records(left + _WIDTH)
+        items, y = self.items(), canvas.height - 72
+        for number, item in enumerate(items):
+            x = left + number * (_BUTTON_WIDTH + 16)
+            canvas.panel(x - 6, y - 15, _BUTTON_WIDTH + 6, 30, faded(WHITE, 0.1), slant=ITALIC)
+            style.item_row(canvas, item, x, y, number == self.cursor.row, _BUTTON_WIDTH)
+        style.button_hints(canvas, self.hints(items[self.cursor.row]), left, canvas.height - 30)
+        canvas.end()
+
+    def _draw_table(self, left: float) -> None:
+        canvas, results = self.app.canvas, self._outcome.results
+        for heading, x in (("DRIVER", 62), ("CAR", 250)):
+            canvas.text(heading, left + x, _TOP - 14, 11, GREY)
+        for heading, x in _TIME_COLUMNS.items():
+            canvas.text(heading.upper(), left + x, _TOP - 14, 11, GREY, "right")
+        fastest = min((result.best_lap for result in results if result.best_lap), default=None)
+        for row, result in enumerate(results):
+            own, y = result.car in self._session.players, _TOP + (row + 0.5) * _ROW
+            ink, paper = (style.INK, AMBER) if own else (WHITE, faded(WHITE, 0.08))
+            canvas.panel(left, y - _ROW / 2 + 1, _WIDTH, _ROW - 2, paper, radius=3)
+            canvas.text(str(result.place), left + 22, y, 19, ink, "centre", slant=ITALIC)
+            canvas.panel(left + 46, y - 8, 4, 16, ink if own else CAR_COLOURS[result.car])
+            canvas.text(result.driver, left + 62, y, 17, ink, fit=175)
+            car = self._session.race.entrants[result.car].car.name
+            canvas.text(car, left + 250, y, 15, ink if own else GREY, fit=160)
+            for x, cell in zip(_TIME_COLUMNS.values(), time_cells(result, results[0]), strict=True):
+                quickest = x == _TIME_COLUMNS["Best lap"] and result.best_lap == fastest
+                colour = GREEN if quickest and not own else ink
+                canvas.text(cell, left + x, y, 17, colour, "right", fit=100)
+
+    def _draw_laps(self, left: float, top: float) -> None:
+        """The players' latest laps."""
+        canvas = self.app.canvas
+        own = [result for result in self._outcome.results if result.car in self._session.players]
+        for line, result in enumerate(own):
+            y = top + 24 * line + 4
+            handed_over = result.car in self._outcome.handed_over
+            label = f"{result.driver}{' (driven to the line)' if handed_over else ''}"
+            canvas.text(label, left + 4, y, 13, GREY, fit=165)
+            laps = list(enumerate(result.laps, 1))[-_MOST_LAPS_LISTED:]
+            for column, (lap, seconds) in enumerate(laps):
+                x = left + 190 + 113 * column
+                x += canvas.text(f"LAP {lap}", x, y + 1, 10, GREY) + 6
+                colour = AMBER if seconds == result.best_lap else WHITE
+                canvas.text(format_seconds(seconds), x, y, 15, colour, fit=66)
+
+    def _draw_records(self, right: float) -> None:
+        canvas = self.app.canvas
+        for line, record in enumerate(self._outcome.records):
+            y = 84 - 30 * line
+            canvas.panel(right - 190, y - 12, 190, 24, GREEN, slant=ITALIC)
+            canvas.text(record.upper(), right - 95, y, 15, style.INK, "centre", slant=ITALIC)
+
+
+def time_cells(result: CarResult, winner: CarResult) -> tuple[str, str, str, str]:
+    """Total, gap, best lap, and time spent going the wrong way."""
+    behind = result.total and winner.total and result is not winner
+    return (
+        format_seconds(result.total) if result.total else "Unfinished",
+        f"+{format_seconds((result.total or 0) - (winner.total or 0))}" if behind else "",
+        format_seconds(result.best_lap) if result.best_lap else "",
+        format_seconds(result.wrong_way) if result.wrong_way else "",
+    )

@@ -1,0 +1,123 @@
+"""How every menu looks."""
+
+import math
+from collections.abc import Sequence
+
+from podrace.game.hud.canvas import ITALIC, Canvas, text_width
+from podrace.game.hud.colours import AMBER, GREY, WHITE, Colour, faded
+from podrace.game.menus.menu import Cursor, Item
+from podrace.game.scene.viewport import Viewport
+
+LEAST_AREA = (960, 540)
+MARGIN = 48
+LIST_WIDTH = 420
+LIST_TOP = 122
+ROW_HEIGHT = 35
+FOOTER_HEIGHT = 78
+CARD_LEFT = MARGIN + LIST_WIDTH + 48
+CARD_WIDTH = LEAST_AREA[0] - MARGIN - CARD_LEFT
+
+INK: Colour = (0.035, 0.025, 0.035, 1.0)
+RUST: Colour = (0.96, 0.42, 0.09, 1.0)
+DIM: Colour = (0.55, 0.55, 0.6, 1.0)
+
+_VALUE_WIDTH = 210
+
+
+def part_of(whole: Viewport, x: float, y: float, width: float, height: float) -> Viewport:
+    """The pixels of an area that is given in a menu's units."""
+    scale = min(whole.width / LEAST_AREA[0], whole.height / LEAST_AREA[1])
+    left, bottom = round(x * scale), whole.height - round((y + height) * scale)
+    return Viewport(left, bottom, max(round(width * scale), 1), max(round(height * scale), 1))
+
+
+def shade_left(canvas: Canvas) -> None:
+    """Darkens the backdrop where a list stands."""
+    edge = MARGIN + LIST_WIDTH - 90
+    canvas.panel(-2, -2, edge + 2, canvas.height + 4, faded(INK, 0.9), right=faded(INK, 0.74))
+    canvas.panel(edge, -2, 330, canvas.height + 4, faded(INK, 0.74), right=faded(INK, 0))
+
+
+def heading(canvas: Canvas, text: str, note: str = "", left: float = MARGIN) -> None:
+    canvas.text(note.upper(), left, 42, 13, AMBER, fit=LIST_WIDTH)
+    canvas.text(text.upper(), left + 2, 74, 38, slant=ITALIC, fit=LIST_WIDTH)
+    canvas.panel(left, 102, LIST_WIDTH, 2, RUST, right=faded(RUST, 0))
+
+
+def card(canvas: Canvas, top: float, height: float) -> float:
+    """A panel at the right of the screen. Returns its left edge."""
+    left = canvas.width - MARGIN - CARD_WIDTH
+    canvas.panel(left, top, CARD_WIDTH, height, faded(INK, 0.8), radius=8)
+    canvas.panel(left, top, CARD_WIDTH, height, faded(WHITE, 0.12), radius=8, outline=1)
+    return left
+
+
+def bar(canvas: Canvas, x: float, y: float, width: float, share: float, colour: Colour) -> None:
+    canvas.panel(x, y - 4, width, 8, faded(colour, 0.22), slant=ITALIC)
+    canvas.panel(x, y - 4, width * min(max(share, 0), 1), 8, colour, slant=ITALIC)
+
+
+def paragraph(
+    canvas: Canvas, text: str, x: float, y: float, width: float, colour: Colour = GREY
+) -> None:
+    for number, line in enumerate(wrapped(text, 15, width)):
+        canvas.text(line, x, y + 21 * number, 15, colour, fit=width)
+
+
+def wrapped(text: str, size: float, width: float) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and text_width(f"{lines[-1]} {word}", size) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
+def footer(canvas: Canvas, help: str, hints: Sequence[tuple[str, str]]) -> None:
+    """What the chosen item is for, over which buttons do what."""
+    width = canvas.width - 2 * MARGIN
+    canvas.text(help, MARGIN, canvas.height - 60, 14, GREY, shadow=True, fit=width)
+    button_hints(canvas, hints, MARGIN, canvas.height - 30)
+
+
+def button_hints(canvas: Canvas, hints: Sequence[tuple[str, str]], x: float, y: float) -> None:
+    for button, meaning in hints:
+        width = max(text_width(button, 11) + 14, 22)
+        canvas.panel(x, y - 10, width, 20, faded(WHITE, 0.86), radius=5)
+        canvas.text(button, x + width / 2, y, 11, INK, "centre")
+        x += width + canvas.text(meaning, x + width + 7, y, 13, WHITE, shadow=True) + 28
+
+
+def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float) -> None:
+    room = max(int((canvas.height - FOOTER_HEIGHT - top) / ROW_HEIGHT), 1)
+    shown = cursor.scroll(len(items), room)
+    for line, row in enumerate(shown):
+        item_row(canvas, items[row], MARGIN, top + (line + 0.5) * ROW_HEIGHT, row == cursor.row)
+    if len(shown) < len(items):
+        x, height = MARGIN + LIST_WIDTH + 14, room * ROW_HEIGHT
+        thumb = max(height * room / len(items), 16)
+        travelled = (height - thumb) * shown.start / (len(items) - room)
+        canvas.panel(x, top, 4, height, faded(WHITE, 0.15), radius=2)
+        canvas.panel(x, top + travelled, 4, thumb, AMBER, radius=2)
+
+
+def item_row(
+    canvas: Canvas, item: Item, left: float, y: float, chosen: bool, width: float = LIST_WIDTH
+) -> None:
+    if chosen:
+        canvas.panel(left - 6, y - 15, width + 6, 30, AMBER, slant=ITALIC, right=RUST)
+    ink = INK if chosen else DIM if item.dimmed else WHITE
+    value_ink = INK if chosen else DIM if item.dimmed else AMBER
+    room = width - 30 - (min(text_width(item.value, 17) + 44, _VALUE_WIDTH) if item.value else 0)
+    canvas.text(item.label.upper(), left + 10, y, 18, ink, slant=ITALIC, fit=room)
+    right = left + width - 30
+    if item.bar is None:
+        taken = canvas.text(item.value, right, y, 17, value_ink, "right", fit=_VALUE_WIDTH - 20)
+    else:
+        taken = 156
+        canvas.text(item.value, right, y, 17, value_ink, "right")
+        bar(canvas, right - taken, y, taken - 40, item.bar, value_ink)
+    if chosen and item.step and item.value:
+        canvas.arrow(right + 14, y, 10, 0, INK)
+        canvas.arrow(right - taken - 14, y, 10, math.pi, INK)

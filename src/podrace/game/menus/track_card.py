@@ -1,0 +1,81 @@
+"""A track's map, length and best times."""
+
+from typing import TYPE_CHECKING
+
+from podrace.game.hud.canvas import ITALIC
+from podrace.game.hud.colours import AMBER, GREY, RED, WHITE
+from podrace.game.hud.track_map import LARGEST, TrackMap
+from podrace.game.library import Venue
+from podrace.game.menus import style
+from podrace.game.racing.plan import Plan
+from podrace.game.scene.viewport import Viewport
+from podrace.rules.clock import format_time
+from podrace.support.fixed import ONE
+from podrace.track.course import Course
+from podrace.track.model import Track
+
+if TYPE_CHECKING:
+    from podrace.game.app import App
+
+_TOP, _HEIGHT = 32, 290
+_PADDING = 20
+_MAP_HEIGHT = 172
+
+
+class TrackCard:
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self._map: tuple[Course, TrackMap] | None = None
+
+    def draw(self, viewport: Viewport, plan: Plan) -> None:
+        canvas, venue = self._app.canvas, self._app.venue
+        left, width = style.card(canvas, _TOP, _HEIGHT) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
+        name = self._app.library.label(plan.choices.track)
+        canvas.text(name.upper(), left, _TOP + 28, 22, slant=ITALIC, fit=width)
+        if venue is None:
+            canvas.text("Loading", left + width / 2, _TOP + _HEIGHT / 2, 15, GREY, "centre")
+        elif refusal := self._app.refusal:
+            style.paragraph(
+                canvas, f"It cannot be raced: {refusal}."[:400], left, _TOP + 70, width, RED
+            )
+        elif isinstance(venue, Venue):
+            self._draw_facts(venue.track, plan, left, width)
+            self._draw_map(viewport, venue.track, plan, left, width)
+
+    def release(self) -> None:
+        if self._map:
+            self._map[1].release()
+        self._map = None
+
+    def _draw_facts(self, track: Track, plan: Plan, left: float, width: float) -> None:
+        canvas, times, laps = self._app.canvas, self._app.best_times, plan.laps(track)
+        length = track.course(plan.choices.reverse, plan.choices.difficulty).paths.lap_length
+        lap, total = times.best(plan.lap_contest(track)), times.best(plan.total_contest(track))
+        facts = {
+            "LENGTH": f"{length / ONE / 1000:.1f} km" if length > 0 else None,
+            "BEST LAP": format_time(lap.ticks) if lap else None,
+            f"BEST {laps}-LAP TOTAL": format_time(total.ticks) if total else None,
+        }
+        for column, (label, fact) in enumerate(facts.items()):
+            x = left + column * width * 0.31
+            canvas.text(label, x, _TOP + _HEIGHT - 48, 10, GREY)
+            ink = style.DIM if fact is None else AMBER if column else WHITE
+            canvas.text(fact or "-", x, _TOP + _HEIGHT - 27, 20, ink, fit=width * 0.3)
+
+    def _draw_map(
+        self, viewport: Viewport, track: Track, plan: Plan, left: float, width: float
+    ) -> None:
+        """The race display's map, enlarged by drawing it in a viewport of its own."""
+        canvas = self._app.canvas
+        course = track.course(plan.choices.reverse, plan.choices.difficulty)
+        if self._map is None or self._map[0] is not course:
+            self.release()
+            self._map = course, TrackMap(canvas, track, course)
+        track_map = self._map[1]
+        area = left, _TOP + 52, width, _MAP_HEIGHT
+        canvas.end()
+        canvas.begin(style.part_of(viewport, *area), (LARGEST[0], track_map.size[1]))
+        across, down = track_map.size
+        track_map.draw((canvas.width - across) / 2, (canvas.height - down) / 2)
+        canvas.end()
+        canvas.begin(viewport, style.LEAST_AREA)

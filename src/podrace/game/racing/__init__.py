@@ -1,0 +1,1 @@
+"""A race with players in it."""

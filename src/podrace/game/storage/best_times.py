@@ -1,0 +1,94 @@
+"""Best laps and totals, as best-times.json holds them, and the ghost of each best lone run."""
+
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from podrace.game.storage.document import Document
+from podrace.game.storage.recordings import SUFFIX, copy_recording
+from podrace.support.fixed import LARGEST
+from podrace.support.folders import data_folder
+
+VERSION = 1
+ONE_LAP = "lap"
+
+
+class Time(Struct, frozen=True):
+    ticks: Annotated[int, Meta(ge=1, le=LARGEST)]  # 16.16 seconds
+    car: str
+    date: str
+    ghost: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\.[a-z]{1,16}\Z")] | None = None
+
+
+class TrackTimes(Struct):
+    name: str
+    times: dict[str, Time] = {}
+
+
+class AllTimes(Struct):
+    tracks: dict[str, TrackTimes] = {}  # by digest, so that an altered track starts afresh
+
+
+class Contest(NamedTuple):
+    """What a time is the best of."""
+
+    track_digest: str
+    track_name: str
+    reverse: bool
+    event: str  # ONE_LAP, or from `race_event`
+
+    @property
+    def key(self) -> str:
+        return f"{'reverse' if self.reverse else 'forward'} {self.event}"
+
+
+def race_event(laps: int, time_attack: bool) -> str:
+    return f"{'time attack' if time_attack else 'race'} {laps}"
+
+
+class BestTimes:
+    def __init__(self) -> None:
+        self._document = Document(data_folder() / "best-times.json", AllTimes, VERSION)
+        self._ghosts = data_folder() / "ghosts"
+        self._beaten_ghosts: set[str] = set()
+
+    def best(self, contest: Contest) -> Time | None:
+        track = self._document.content.tracks.get(contest.track_digest)
+        return track.times.get(contest.key) if track else None
+
+    def ghost(self, contest: Contest) -> Path | None:
+        best = self.best(contest)
+        return self._ghosts / best.ghost if best and best.ghost else None
+
+    def offer(self, contest: Contest, time: Time, recording: Path | None = None) -> bool:
+        """Whether it is a new best. If so it is kept, with the recording as its ghost."""
+        best = self.best(contest)
+        if best and best.ticks <= time.ticks:
+            return False
+        if recording:
+            name = secrets.token_hex(8) + SUFFIX
+            if copy_recording(recording, self._ghosts / name):
+                time = replace(time, ghost=name)
+        self._document.change(lambda everything: self._keep_better(everything, contest, time))
+        return True
+
+    def save(self) -> None:
+        if not self._document.save():
+            return
+        tracks = self._document.content.tracks.values()
+        wanted = {time.ghost for track in tracks for time in track.times.values()}
+        for name in self._beaten_ghosts - wanted:
+            with suppress(OSError):
+                (self._ghosts / name).unlink()
+        self._beaten_ghosts.clear()
+
+    def _keep_better(self, everything: AllTimes, contest: Contest, time: Time) -> None:
+        track = everything.tracks.setdefault(contest.track_digest, TrackTimes(contest.track_name))
+        rival = track.times.get(contest.key, time)
+        track.times[contest.key], beaten = sorted((rival, time), key=lambda each: each.ticks)
+        if beaten.ghost:
+            self._beaten_ghosts.add(beaten.ghost)

@@ -1,0 +1,95 @@
+"""Where races are recorded. The last few are kept."""
+
+import logging
+import re
+import secrets
+import shutil
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from podrace.support.atomic import atomic_file
+from podrace.support.errors import InputError
+from podrace.support.folders import data_folder
+
+MOST_KEPT = 20
+SUFFIX = ".podrec"
+# Only files named like this are ever removed, so renaming one keeps it for good.
+_OUR_NAME = re.compile(rf"\d{{4}}-\d\d-\d\d_\d{{6}}_(?P<track>[\w-]*)_[0-9a-f]{{4}}\{SUFFIX}")
+_LONGEST_TRACK_NAME = 40
+
+log = logging.getLogger(__name__)
+
+
+class Recordings:
+    """`asked` is a file that the player wants the race in, as well as among the last few."""
+
+    def __init__(self, asked: Path | None = None) -> None:
+        self.folder = data_folder() / "recordings"
+        self._asked = self._next_asked = asked
+
+    def path_for(self, track: str) -> Path:
+        if self._next_asked:
+            return self._next_asked
+        with suppress(OSError):  # the recorder reports a folder that is not there
+            self.folder.mkdir(parents=True, exist_ok=True)
+        return self._new_path(track)
+
+    def keep(self, path: Path, track: str, finished: bool) -> None:
+        """A restart takes the place of an abandoned race in the file asked for, but no other."""
+        if self._asked:
+            copy_recording(path, self._new_path(track))
+            log.info("The race is recorded in %s.", path)
+            if finished:
+                self._next_asked = _unused_like(self._asked)
+        ours = [kept for kept in self.latest() if _OUR_NAME.fullmatch(kept.name)]
+        for old in ours[MOST_KEPT:]:
+            with suppress(OSError):
+                old.unlink()
+
+    def discard(self, path: Path) -> None:
+        if self._asked is None:
+            with suppress(OSError):
+                path.unlink()
+
+    def latest(self) -> list[Path]:
+        """Newest first."""
+        written = {}
+        with suppress(OSError):
+            for path in self.folder.glob(f"*{SUFFIX}"):
+                with suppress(OSError):  # another game may have just removed it
+                    written[path] = path.stat().st_mtime_ns
+        return sorted(written, key=lambda path: (written[path], path), reverse=True)
+
+    def _new_path(self, track: str) -> Path:
+        name = re.sub(r"\W+", "-", track)[:_LONGEST_TRACK_NAME]
+        return (
+            self.folder / f"{datetime.now():%Y-%m-%d_%H%M%S}_{name}_{secrets.token_hex(2)}{SUFFIX}"
+        )
+
+
+def described(path: Path) -> tuple[str, str]:
+    """The track and the time in a recording's name, or else the name alone."""
+    if match := _OUR_NAME.fullmatch(path.name):
+        return match["track"].replace(
+            "-", " "
+        ), f"{path.name[:10]} {path.name[11:13]}:{path.name[13:15]}"
+    return path.stem, ""
+
+
+def copy_recording(source: Path, target: Path) -> bool:
+    """Whether it was copied. If not, the player has been told why."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with source.open("rb") as original, atomic_file(target) as copy:
+            shutil.copyfileobj(original, copy)
+    except (OSError, InputError) as error:
+        log.warning("A copy of the recording could not be kept: %s", error)
+        return False
+    return True
+
+
+def _unused_like(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(candidate for candidate in numbered if not candidate.exists())

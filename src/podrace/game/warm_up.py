@@ -1,0 +1,66 @@
+"""Gets the compiled race loop ready. Run as a module, it only fills the cache."""
+
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from podrace.game.background import in_background
+from podrace.game.child import start_module
+from podrace.support.cache import load_cached, source_digest, store_cached
+from podrace.support.errors import InputError
+from podrace.track.library import load_track
+
+_MODULE = "podrace.game.warm_up"
+_SHELF = "warm"
+
+
+class WarmUp:
+    """Compiling holds the GIL for seconds at a time, so a child process does it."""
+
+    def __init__(self) -> None:
+        self._compiler = None if load_cached(_SHELF, _build()) else start_module(_MODULE)
+        self._loaded = in_background(self._load)
+
+    @property
+    def compiling(self) -> bool:
+        """Whether this is a first run that has not yet finished compiling."""
+        return self._compiler is not None and not self._loaded.done()
+
+    def wait(self) -> None:
+        self._loaded.result()
+
+    def close(self) -> None:
+        if self._compiler:
+            with self._compiler as compiler:
+                compiler.kill()
+
+    def _load(self) -> None:
+        # If the child has failed, or could not write the cache, this compiles by itself.
+        if self._compiler is None or self._compiler.wait() >= 0:
+            _rehearse()
+
+
+def _build() -> str:
+    return f"{source_digest(_MODULE)} {sys.version} {version('numba')}"
+
+
+def _rehearse() -> None:
+    """Does once all that a race does, so that nothing compiles or loads in the middle of one."""
+    from podrace.replay.playback import open_playback
+    from podrace.replay.recorder import Recorder
+    from podrace.sim.race import Race
+    from podrace.sim.settings import RaceSettings
+
+    race = Race(load_track(), RaceSettings(cars=1))
+    # A full disk is reported by the first real race.
+    with suppress(OSError, InputError), TemporaryDirectory(prefix="podrace-") as folder:
+        with Recorder(race, Path(folder, "rehearsal")) as recorder:
+            recorder.step(2)
+        open_playback(recorder.path, race.track)
+
+
+if __name__ == "__main__":
+    _rehearse()
+    store_cached(_SHELF, _build(), b"compiled", keep=8)
