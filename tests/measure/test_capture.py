@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -114,6 +115,15 @@ def test_it_waits_through_menus_and_stops_before_the_next_race(race, game, captu
     outcome = capture([menu, stale, stale, *race.images[:30], menu, *race.images[:5]])
     assert (outcome["samples"], outcome["ended_by"]) == (30, "the end of the race")
     assert float(game.rows()[0]["time"]) == 8 / 64
+
+
+def test_a_full_disk_keeps_the_whole_samples_so_far(race, game, capture, monkeypatch):
+    write = os.pwrite
+    monkeypatch.setattr(os, "pwrite", lambda file, text, at: write(file, text[: 2000 - at], at))
+    outcome = capture(race.images)
+    assert "No space left" in outcome["ended_by"]
+    assert len(game.rows()) == CARS * outcome["samples"] > 0
+    assert game.trace.read_text().endswith(",0\n")
 
 
 def test_with_no_sample_it_says_why_and_keeps_an_older_trace(race, game, capture):

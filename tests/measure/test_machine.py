@@ -111,14 +111,18 @@ def test_a_linked_in_library_function_can_be_stopped_at_or_stubbed():
 def test_the_budget_counts_instructions():
     count_down = "48 75fd c3"  # two instructions for each turn, and a return
     assert machine_of(count_down, budget=201).call(CODE, 100) == 0
+    with pytest.raises(Runaway):
+        machine_of(count_down, budget=200).call(CODE, 100)
     with pytest.raises(Runaway, match=r"case 8: the code at 0x40100. was still running after 201"):
         machine_of(count_down, budget=201).call(CODE, 110, case="case 8")
 
 
-def test_calling_a_stub_does_not_renew_the_budget():
-    machine = machine_of(f"ff15{at(IMPORT_SLOTS)} ebf8", imports=["Sleep"], budget=1000)
+@pytest.mark.parametrize(("turns", "what"), [(1, "calling Sleep after 20"), (1000, "running")])
+def test_a_loop_round_a_stub_is_a_runaway(turns, what):
+    code = f"b9{at(turns)} e2fe ff15{at(IMPORT_SLOTS)} ebf1"
+    machine = machine_of(code, imports=["Sleep"], budget=10_000)
     machine.stub("Sleep")
-    with pytest.raises(Runaway):
+    with pytest.raises(Runaway, match=f"0x40100. was still {what}"):
         machine.call(CODE)
 
 
@@ -130,7 +134,6 @@ def test_calling_a_stub_does_not_renew_the_budget():
         (f"a3{at(CODE)}", "wrote to read-only memory at 0x401000"),
         ("f7f1", "divided by zero"),
         ("0f0b", "is not a valid instruction"),
-        ("f4", "halted"),
         ("ec", "read a port"),
         ("ee", "wrote to a port"),
         ("0f34", "made a system call"),
@@ -142,6 +145,16 @@ def test_a_fault_names_its_address_and_case_and_the_machine_goes_on(code, what):
         with pytest.raises(Fault, match=f"test.exe: case 5: the code at 0x401004 {what}"):
             machine.call(CODE + 2, case="case 5")
         assert machine.call(CODE, 1) == 2
+
+
+def test_a_halt_ends_the_call():
+    with pytest.raises(Fault, match=r"0x401001 .* halted"):
+        machine_of("f4 c3").call(CODE)
+
+
+def test_a_call_to_an_import_with_no_stack_is_a_fault():
+    with pytest.raises(Fault, match=r"case 1: .* called Beep with no stack at 0x0"):
+        machine_of(f"31e4 ff25{at(IMPORT_SLOTS)}", imports=["Beep"]).call(CODE, case="case 1")
 
 
 def test_a_jump_into_data_is_a_fault():

@@ -1,4 +1,3 @@
-import io
 from contextlib import suppress
 
 from podrace.measure.capture.sampler import Sampler, TornError, UnreadableError
@@ -32,9 +31,9 @@ def test_damaged_capture_profiles(tmp_path):
         )
 
     def use(path):
-        with suppress(TornError, UnreadableError):
+        with suppress(TornError, UnreadableError), (tmp_path / "race.csv").open("wb") as trace:
             sample = Sampler(load_profile(path), read, 8).sample()
-            TraceWriter(io.BytesIO()).add(sample)
+            TraceWriter(trace.fileno()).add(sample)
             final_records(sample)
 
     assert survive_mutations(PROFILE.encode(), mutate_text, tmp_path / "game.toml", use)["accepted"]

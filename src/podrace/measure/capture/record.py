@@ -60,7 +60,7 @@ def capture(
         sampler = Sampler(profile, read, cars)
         with atomic_file(output) as file:
             log.info("Capturing process %d. Ctrl-C stops, and keeps the trace.", pid)
-            session = _Session(sampler, TraceWriter(file))
+            session = _Session(sampler, TraceWriter(file.fileno()))
             session.run(1 / rate, seconds or math.inf, interrupted)
             if session.last is None:
                 raise InputError(f"process {pid}", f"gave no sample: {session.trouble}")
@@ -72,7 +72,7 @@ class _Session:
     def __init__(self, sampler: Sampler, trace: TraceWriter) -> None:
         self._sampler, self._trace = sampler, trace
         self._first: Sample | None = None
-        self._under_way = False
+        self._under_way = self._has_said = False
         self.last: Sample | None = None
         self.trouble = "it ended at once"
         self.outcome = Captured()
@@ -90,17 +90,25 @@ class _Session:
     def _take_sample(self) -> str | None:
         """Says why, if the capture is over."""
         try:
-            sample = self._sampler.sample()
+            return self._keep(self._sampler.sample())
         except ProcessEndedError:
             return "the game's exit"
+        except OSError as error:
+            if self.last is None:
+                raise
+            return f"a failed write ({error.strerror})"
         except TornError:
             self.outcome.torn += 1
-            self.trouble = "its cars never read the same twice, with a place each. Try --cars"
+            self._wait("its cars never read the same twice, with a place each. Try --cars")
         except UnreadableError as error:
-            self.trouble = str(error)
-        else:
-            return self._keep(sample)
+            self._wait(str(error))
         return None
+
+    def _wait(self, trouble: str) -> None:
+        if self.last is None and trouble == self.trouble and not self._has_said:
+            log.info("Waiting for a race: %s.", trouble)
+            self._has_said = True
+        self.trouble = trouble
 
     def _keep(self, sample: Sample) -> str | None:
         last, clock = self.last, int(sample["clock"][0])
@@ -110,7 +118,7 @@ class _Session:
             self._trace.start_again()
             self._first = self.last = last = None
         if clock < 0:
-            self.trouble = "its race never started"
+            self._wait("its clock is before the start signal")
         elif last is None or any(not np.array_equal(sample[n], last.get(n, ())) for n in sample):
             self._trace.add(sample)
             first = self._first = self._first or sample

@@ -1,6 +1,8 @@
 """Writes samples as a trace, and the last one as final records."""
 
-from typing import Any, BinaryIO
+import errno
+import os
+from typing import Any
 
 import numpy as np
 
@@ -22,27 +24,32 @@ _BLANK_IF_NEGATIVE = ("lane", "link", "point", "crossed_at")
 
 
 class TraceWriter:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    """Writes whole samples or nothing, so that a full disk leaves a sound trace."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
         self._columns: list[str] = []
-        self.samples = 0
+        self._length = self.samples = 0
 
     def add(self, sample: Sample) -> None:
+        """Raises OSError if there is no room."""
+        rows: list[list[Any]] = []
         if not self.samples:
             self._columns = [column for column, name in _COLUMNS.items() if name in sample]
-            self._write([["time", "car", *self._columns]])
+            rows.append(["time", "car", *self._columns])
         time, cars = int(sample["clock"][0]) / ONE, range(len(sample["x"]))
         cells = [_cells(column, sample) for column in self._columns]
-        self._write([[time, car, *row] for car, *row in zip(cars, *cells, strict=True)])
+        rows += [[time, car, *row] for car, *row in zip(cars, *cells, strict=True)]
+        text = "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+        if os.pwrite(self._descriptor, text, self._length) < len(text):
+            os.ftruncate(self._descriptor, self._length)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        self._length += len(text)
         self.samples += 1
 
     def start_again(self) -> None:
-        self._file.seek(0)
-        self._file.truncate()
-        self.samples = 0
-
-    def _write(self, rows: list[list[Any]]) -> None:
-        self._file.write("".join(",".join(map(str, row)) + "\n" for row in rows).encode())
+        os.ftruncate(self._descriptor, 0)
+        self._length = self.samples = 0
 
 
 def _cells(column: str, sample: Sample) -> list[Any]:

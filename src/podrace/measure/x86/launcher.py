@@ -10,7 +10,7 @@ from podrace.measure.x86.conventions import WORD, WORD_MASK
 from podrace.measure.x86.image import PAGE
 from podrace.measure.x86.memory import CODE, DATA, Memory
 
-INSTRUCTIONS = 15
+INSTRUCTIONS = 14  # of its own, up to the last that stores the outcome
 
 # The words of the block through which Python and the launcher talk.
 _EAX, _EDX, _EBX, _ECX, _ESP, _TARGET, _CONTROL_WORD, _RESULT, _FINAL_ESP = range(0, 36, WORD)

@@ -28,6 +28,9 @@ from podrace.measure.x86.launcher import INSTRUCTIONS, Launcher
 from podrace.measure.x86.memory import CODE, Memory
 from podrace.support.errors import InputError
 
+# A stub is slow, so a call may use one only once for every so many instructions of its budget.
+STUB_COST = 500
+
 _BREAKPOINT, _BREAKPOINT_NUMBER, _HALT = b"\xcc", 3, b"\xf4"
 _STACK_WORDS_KEPT = 32
 _ARGUMENT_REGISTERS = (
@@ -83,6 +86,7 @@ class Machine:
         self._fresh_processor = self.emulator.context_save()
         self._fault: Fault | None = None
         self._case = ""
+        self._stub_calls = 0
 
     def address_of(self, target: int | str) -> int:
         """The address of an export or an import. An address stands for itself."""
@@ -104,12 +108,12 @@ class Machine:
         convention, address = Convention(convention), self.address_of(function)
         split = IN_REGISTERS[convention]
         self._launcher.prepare(address, arguments[:split], arguments[split:], self.control_word)
-        self._fault, self._case = None, case
+        self._fault, self._case, self._stub_calls = None, case, 0
         try:
             self._run()
             outcome = self._launcher.outcome()
             if self._fault or outcome is None:
-                raise self._fault or self._unfinished()
+                raise self._fault or self._runaway()
         except BaseException:
             self.emulator.context_restore(self._fresh_processor)
             raise
@@ -162,41 +166,48 @@ class Machine:
             invalid = error.errno == unicorn.UC_ERR_INSN_INVALID
             self._fail("is not a valid instruction" if invalid else f"failed: {error}")
 
-    def _unfinished(self) -> Fault:
+    def _runaway(self) -> Runaway:
         address = self._register(x86.UC_X86_REG_EIP)
-        if self._halted_before(address):
-            return Fault(self.image.source, address - 1, "halted the processor", self._case)
         what = f"was still running after {self.budget:,} instructions"
+        # Unicorn stops in the same way after a halt, whose byte can also end another instruction.
+        offset = address - 1 - self.image.base
+        if offset >= 0 and self.image.content[offset : offset + 1] == _HALT:
+            what += ", or had halted the processor"
         return Runaway(self.image.source, address, what, self._case)
 
-    def _halted_before(self, address: int) -> bool:
-        offset = address - 1 - self.image.base
-        return offset >= 0 and self.image.content[offset : offset + 1] == _HALT
-
     def _on_interrupt(self, _emulator: Any, number: int, _data: None) -> None:
-        after = self._register(x86.UC_X86_REG_EIP)
-        if number != _BREAKPOINT_NUMBER or after - 1 not in self._traps:
-            self._fail(
-                "divided by zero or overflowed" if number == 0 else f"raised interrupt {number:#x}"
-            )
-            return
-        trap = self._traps[after - 1]
+        trap = self._traps.get(self._register(x86.UC_X86_REG_EIP) - 1)
+        if trap and number == _BREAKPOINT_NUMBER:
+            self._on_trap(trap)
+        elif number == 0:
+            self._fail("divided by zero or overflowed")
+        else:
+            self._fail(f"raised interrupt {number:#x}")
+
+    def _on_trap(self, trap: _Trap) -> None:
         pointer = self._register(x86.UC_X86_REG_ESP)
         words = 1 + max(_STACK_WORDS_KEPT, trap.arguments)
-        caller, *stack = struct.unpack(f"<{words}I", self.memory.view(pointer, WORD * words))
+        try:
+            caller, *stack = struct.unpack(f"<{words}I", self.memory.view(pointer, WORD * words))
+        except InputError:
+            self._fail(f"called {trap.name} with no stack at {pointer:#x}")
+            return
+        registers = [self._register(register) for register in _ARGUMENT_REGISTERS]
         what = f"called {trap.name}, which has no stub"
         call = Stopped(self.image.source, caller, what, self._case)
-        call.target, call.stack = trap.name, stack
-        call.registers = [self._register(register) for register in _ARGUMENT_REGISTERS]
+        call.target, call.registers, call.stack = trap.name, registers, stack
+        self._stub_calls += 1
         if trap.answer is None:
-            self._fault = call
-            self.emulator.emu_stop()
-            return
-        result = trap.answer(*call.arguments(trap.arguments, trap.convention))
-        popped = WORD + bytes_popped(trap.convention, trap.arguments)
-        self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
-        self.emulator.reg_write(x86.UC_X86_REG_ESP, pointer + popped)
-        self.emulator.reg_write(x86.UC_X86_REG_EIP, caller)
+            self._stop(call)
+        elif self._stub_calls * STUB_COST > self.budget:
+            what = f"was still calling {trap.name} after {self._stub_calls - 1:,} stubbed calls"
+            self._stop(Runaway(self.image.source, caller, what, self._case))
+        else:
+            result = trap.answer(*call.arguments(trap.arguments, trap.convention))
+            popped = WORD + bytes_popped(trap.convention, trap.arguments)
+            self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
+            self.emulator.reg_write(x86.UC_X86_REG_ESP, pointer + popped)
+            self.emulator.reg_write(x86.UC_X86_REG_EIP, caller)
 
     def _on_bad_access(self, _emulator: Any, access: int, address: int, *_: Any) -> bool:
         self._fail(f"{_BAD_ACCESSES.get(access, 'went to what is not code, at')} {address:#x}")
@@ -207,9 +218,10 @@ class Machine:
         return 0
 
     def _fail(self, what: str) -> None:
-        if self._fault is None:
-            address = self._register(x86.UC_X86_REG_EIP)
-            self._fault = Fault(self.image.source, address, what, self._case)
+        self._stop(Fault(self.image.source, self._register(x86.UC_X86_REG_EIP), what, self._case))
+
+    def _stop(self, fault: Fault) -> None:
+        self._fault = self._fault or fault
         self.emulator.emu_stop()
 
     def _register(self, register: int) -> int:
