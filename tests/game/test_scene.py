@@ -163,6 +163,13 @@ def test_the_backdrop_stands_on_the_horizon_under_the_sky(show):
     assert count_of(column[35:45], RED) == 10
 
 
+def test_a_track_with_no_surroundings_gets_land_and_a_sky(show):
+    scenery = Scenery(plain_scenery(floor(-2, half=4, colour=BLUE)).sectors, [])
+    pixels = show(scenery, looking_at((0, 0, 0), (-1, 0, 0)))
+    assert pixels[:10, :, 0].min() > 60
+    assert pixels[50:70, :, 0].std() > 2
+
+
 def test_only_what_is_in_view_is_drawn_however_long_the_track(show, monkeypatch):
     def chunks_drawn(faces):
         x = np.arange(faces)[:, None] * 0.75 + [0, 0.75, 0.75, 0]

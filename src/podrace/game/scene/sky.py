@@ -16,6 +16,7 @@ from podrace.game.scene.triangles import channels
 from podrace.game.scene.view import Light
 
 _SHORTEST_SIGHT, _LONGEST_SIGHT = 300.0, 3000.0
+_USUAL_HAZE = 0xC08050
 _USUAL_SUN = np.array([1.0, 0.93, 0.8])
 _USUAL_LIGHT = (-0.55, -0.45, -0.7)
 _DOME = np.dtype([("position", "f4", 3), ("bearing", "f4")])
@@ -24,7 +25,8 @@ _WIDEST_BACKDROP = 8192
 
 
 def light_of(atmosphere: Atmosphere) -> Light:
-    fog = channels(atmosphere.colour)
+    is_blank = not (atmosphere.colour or atmosphere.backdrop) and atmosphere.sky is None
+    fog = channels(_USUAL_HAZE if is_blank else atmosphere.colour)
     overhead = fog * 0.45 if atmosphere.sky is None else atmosphere.sky.mean(axis=(0, 1)) / 255
     travels = np.array(atmosphere.light_direction or _USUAL_LIGHT, np.float64)
     distance = atmosphere.fog_distance if atmosphere.fog_distance > 0 else Atmosphere.fog_distance

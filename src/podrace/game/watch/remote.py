@@ -5,6 +5,7 @@ from functools import partial
 
 import pygame
 
+from podrace.game.hud.canvas import text_width
 from podrace.game.hud.colours import AMBER, GLASS, GREY, WHITE, faded
 from podrace.game.hud.hud import LEAST_ROOM
 from podrace.game.scene.viewport import Viewport
@@ -15,9 +16,16 @@ BAR_HEIGHT = 44.0
 SEEK_SECONDS = 5.0
 _BAR_LEFT, _BAR_RIGHT = 128.0, 116.0
 _HINTS = (
-    "Space pause    Left Right seek    Up Down speed    , . frame    Tab or 1-8 car"
-    "    C camera    O overlay    H hide    Esc quit"
+    ("Space", "pause"),
+    ("Left/Right", "seek"),
+    ("Up/Down", "speed"),
+    ("Tab", "car"),
+    ("C", "camera"),
+    ("O", "overlay"),
+    ("H", "hide"),
+    ("Esc", "quit"),
 )
+_HINT_SIZE, _HINT_GAP = 10.5, 16.0
 _REPEATING = (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_COMMA, pygame.K_PERIOD)
 
 
@@ -65,8 +73,16 @@ class Remote:
         speed = f"{transport.speed:g}x" if transport.speed >= 1 else f"1/{1 / transport.speed:g}x"
         canvas.text(speed, width - 14, y, 14, WHITE if transport.speed == 1 else AMBER, "right")
         self._draw_progress(y, width - _BAR_LEFT - _BAR_RIGHT)
-        canvas.text(_HINTS, width / 2, top + 33, 10.5, GREY, "centre", fit=width - 16)
+        self._draw_hints(top + 33)
         canvas.end()
+
+    def _draw_hints(self, y: float) -> None:
+        canvas = self._viewer.canvas
+        widths = [text_width(f"{key} {action}", _HINT_SIZE) + _HINT_GAP for key, action in _HINTS]
+        x = (canvas.width - sum(widths) + _HINT_GAP) / 2
+        for key, action in _HINTS:
+            x += canvas.text(f"{key} ", x, y, _HINT_SIZE, AMBER)
+            x += canvas.text(action, x, y, _HINT_SIZE, GREY) + _HINT_GAP
 
     def _draw_progress(self, y: float, length: float) -> None:
         viewer = self._viewer
