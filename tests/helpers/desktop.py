@@ -92,7 +92,8 @@ class RunningGame:
         self.until(lambda: words in self.title, f"{words!r} in the title")
 
     def press(self, *keys):
-        self._desktop.xdotool("key", "--delay", 0, *keys)
+        # SDL takes a press in the same millisecond as a release for the keyboard repeating.
+        self._desktop.xdotool("key", "--delay", 20, *keys)
 
     def hold(self, *keys):
         self._desktop.xdotool("keydown", *keys)
