@@ -53,3 +53,15 @@ def random_centre_line(seed):
         for wave in (1, -1, 2, -2, 3)
     )
     return centre_line_text(np.c_[line.real, line.imag], round(random.uniform(3, 9), 1))
+
+
+def winding_description(length):
+    """A ring of esses and hills, about so many units round."""
+    count = 2 * round(length / 460)
+    turns = np.arange(count) * 2 * np.pi / count
+    radii = length / 6.9 + 60 * (-1) ** np.arange(count)
+    points = ",\n".join(
+        f"{{ at = [{r * np.cos(t):.1f}, {r * np.sin(t):.1f}], height = {8 * np.sin(n):.1f} }}"
+        for n, (r, t) in enumerate(zip(radii, turns, strict=True))
+    )
+    return f"road = [\n{points}\n]\n"

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct, field
 
 FARTHEST = 20_000
 NARROWEST, WIDEST = 10, 80
+MOST_ROAD = 64_000  # units, with all branches
 MOST_POINTS = 5_000
 MOST_OF_A_KIND = 200
 
@@ -43,7 +44,7 @@ class Stretch(Table):
 
 
 class Bridge(Stretch):
-    depth: Annotated[float, Meta(ge=4, le=200)] = 20.0
+    depth: Annotated[float, Meta(ge=2, le=200)] = 20.0
 
 
 class Canyon(Stretch):

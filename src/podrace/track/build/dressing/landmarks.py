@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from podrace.support.records import Floats
 from podrace.track.build.description import Description, Impossible
 from podrace.track.build.dressing.faces import Faces, joined, patch
 from podrace.track.build.dressing.land import SHORE
@@ -127,17 +128,22 @@ KINDS: dict[str, tuple[Callable[[Random], list[Faces]], float]] = {
 }
 
 
+def _footprint(terrain: Terrain, spot: Floats, radius: float) -> Floats:
+    return terrain.height_at(spot + 0.7 * radius * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]))
+
+
 def landmarks(
     description: Description, theme: Theme, main: Road, terrain: Terrain
 ) -> Iterator[Faces]:
     random, land = np.random.default_rng(description.seed), terrain.land
     taken = [(*lake.centre, SHORE * lake.radius) for lake in land.lakes]
 
-    def raised(kind: str, spot: np.ndarray, turn: float, size: float) -> Faces:
+    def raised(kind: str, spot: Floats, turn: float, size: float) -> Faces:
         make, radius = KINDS[kind]
         taken.append((*spot, radius * size))
-        around = spot + 0.6 * radius * size * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
-        ground = max(terrain.height_at(around).min(), land.heights(spot[None])[0] - 20)
+        ground = max(
+            _footprint(terrain, spot, radius * size).min(), land.heights(spot[None])[0] - 20
+        )
         return joined(make(random)).placed([*spot, ground], turn, size)
 
     for number, landmark in enumerate(description.landmark, 1):
@@ -157,5 +163,6 @@ def landmarks(
         spot = main.plan[station] + random.choice([-1, 1]) * reach * main.left[station]
         others = np.reshape(taken, (-1, 3))
         crowded = (np.linalg.norm(others[:, :2] - spot, axis=1) < others[:, 2] + radius).any()
-        if not crowded and land.clearance(spot) > radius + ROADSIDE:
+        level = np.ptp(_footprint(terrain, spot, radius)) < -FOOTING
+        if level and not crowded and land.clearance(spot) > radius + ROADSIDE:
             yield raised(kind, spot, main.bearing(station), size)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from podrace.files.scenery import TWO_SIDED, VISIBLE
-from podrace.support.records import Bools, Ints
+from podrace.support.records import Bools, Floats, Ints
 from podrace.track.build.description import Roadside
 from podrace.track.build.dressing.faces import Faces, between, joined, patch, quads
 from podrace.track.build.dressing.land import Land
@@ -51,7 +51,7 @@ def _whole(sweep: Sweep, chosen: Bools) -> Bools:
 
 
 def _extruded(
-    sweep: Sweep, where: Bools, side: int, profile: np.ndarray, pages: list[Material], ends: bool
+    sweep: Sweep, where: Bools, side: int, profile: Floats, pages: list[Material], ends: bool
 ) -> Iterator[Faces]:
     """Sweeps a profile that runs clockwise as seen with the road on its left."""
     road, sign = sweep.road, SIGNS[side]

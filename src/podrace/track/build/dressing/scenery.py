@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from podrace.files.scenery import NO_PAGE, ROAD, WALL, Scenery, Sector, TextureAnimation
-from podrace.track.build.description import Description
+from podrace.track.build.description import MOST_ROAD, Description, Impossible, Roadside
 from podrace.track.build.dressing.faces import Faces, joined, welded, with_area
 from podrace.track.build.dressing.land import Land
 from podrace.track.build.dressing.landmarks import landmarks
@@ -17,7 +17,7 @@ from podrace.track.build.dressing.structures import bridges, tunnels
 from podrace.track.build.dressing.sweep import Sweep
 from podrace.track.build.dressing.terrain import LAKE_UVS, Terrain
 from podrace.track.build.layout.places import find_stretch
-from podrace.track.build.layout.road import Layout
+from podrace.track.build.layout.road import STATION_STEP, Layout
 from podrace.track.build.paint.land_pages import POOL_FRAMES
 from podrace.track.build.paint.materials import Material
 from podrace.track.build.paint.pages import material_page
@@ -37,9 +37,7 @@ def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Sc
     batches += _race_furniture(layout, checkpoints, land)
     for sweep in sweeps:
         batches += _road(sweep, terrain, theme)
-    for number, item in enumerate(description.roadside, 1):
-        road, stations = find_stretch(layout, item, f"roadside {number}")
-        batches += lined(sweeps[layout.roads.index(road)], stations, item, land)
+    batches += _roadsides(layout, description.roadside, sweeps, land)
     faces = with_area(joined(batches))
     bake_light(faces, terrain, theme)
 
@@ -60,8 +58,20 @@ def _road(sweep: Sweep, terrain: Terrain, theme: Theme) -> Iterator[Faces]:
     yield from bridges(sweep, terrain)
     yield from tunnels(sweep, light, terrain)
     if not sweep.road.repairs.any():
-        yield from chevrons(sweep.road, terrain.land)
+        yield from chevrons(sweep.road, terrain)
         yield from hoardings(sweep.road, terrain.land)
+
+
+def _roadsides(
+    layout: Layout, items: list[Roadside], sweeps: list[Sweep], land: Land
+) -> Iterator[Faces]:
+    total = 0.0
+    for number, item in enumerate(items, 1):
+        road, stations = find_stretch(layout, item, f"roadside {number}")
+        total += len(stations) * STATION_STEP
+        if total > MOST_ROAD:
+            raise Impossible(f"with roadside {number}, over {MOST_ROAD:,} units of road are lined")
+        yield from lined(sweeps[layout.roads.index(road)], stations, item, land)
 
 
 def _race_furniture(layout: Layout, checkpoints: set[int], land: Land) -> Iterator[Faces]:

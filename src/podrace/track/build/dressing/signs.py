@@ -9,6 +9,7 @@ from podrace.support.records import Floats, Ints
 from podrace.track.build.dressing.faces import Faces, joined, patch, quads
 from podrace.track.build.dressing.land import Land
 from podrace.track.build.dressing.solids import CUT_OUT, UP, board, box
+from podrace.track.build.dressing.terrain import Terrain
 from podrace.track.build.layout.road import SIGNS, Road
 from podrace.track.build.paint.materials import Material
 from podrace.track.build.paint.road_pages import BANNER_TEXTS
@@ -65,16 +66,19 @@ def gantry(road: Road, station: int, text: str | None, land: Land) -> Faces:
     return joined(parts)
 
 
-def chevrons(road: Road, land: Land) -> Iterator[Faces]:
+def chevrons(road: Road, terrain: Terrain) -> Iterator[Faces]:
     """On the outside of a bend, pointing inwards, so that they are right both ways round."""
     stations = np.arange(0, road.last, CHEVRON_STRIDE)
     for side, sign in enumerate(SIGNS):
         bends = stations[-sign * road.curvature[stations] > CHEVRON_CURVATURE]
-        bends = free_side(road, bends, side, 4.6, land)
-        inner = road.surface(bends, sign * (road.half[bends] + 0.5), 2.2)
-        outer = inner + 4 * sign * np.c_[road.left[bends], np.zeros(len(bends))]
-        yield quads(board(outer, inner, 2.4), Material.CHEVRON, None, VISIBLE | TWO_SIDED, 1)
-        post = board(0.12 * outer + 0.88 * inner - 2 * UP, inner - 2 * UP, 2)
+        bends = free_side(road, bends, side, 4.6, terrain.land)
+        foot = road.surface(bends, sign * (road.half[bends] + 0.4))
+        outwards = sign * np.c_[road.left[bends], np.zeros(len(bends))]
+        lift = np.clip(terrain.height_at(foot + 4 * outwards) - foot[:, 2], 2.2, 7)
+        inner = foot + lift[:, None] * UP
+        sheet = board(inner + 4 * outwards, inner, 2.4)
+        yield quads(sheet, Material.CHEVRON, None, VISIBLE | TWO_SIDED, 1)
+        post = np.stack([foot, foot + outwards / 2, inner + outwards / 2, inner], axis=1)
         yield quads(post, Material.METAL, patch(right=0.1), VISIBLE | TWO_SIDED)
 
 

@@ -76,5 +76,5 @@ def _portal(road: Road, station: int, opening: Floats, lid: Floats) -> list[Face
     wall = np.array([lid[0], (lid[0] + 3 * lid[1]) / 4, lid[1], lid[2]])
     return [
         quads(between(opening, frame), Material.HAZARD, patch(bottom=0.25), light=0.95),
-        quads(between(frame, wall), Material.CONCRETE),
+        quads(between(frame, wall), Material.METAL, light=0.9),
     ]

@@ -17,14 +17,13 @@ from podrace.track.build.layout.clearance import (
     settle_crossings,
 )
 from podrace.track.build.layout.curves import (
-    curvature_of,
     distances_along,
+    headings_of,
     interpolate,
     leftwards,
-    padded,
     smoothed,
-    unit,
 )
+from podrace.track.build.layout.hairpins import eased
 from podrace.track.build.layout.road import Layout, Road, check_length, resampled
 
 COLUMNS = (
@@ -38,9 +37,6 @@ SAME_PLACE = 0.01
 # A real circuit has grass or gravel beyond its edge, where ours has a wall.
 RUN_OFF = 4.0
 LEAST_HALF_WIDTH, LEAST_NARROWED = 9.0, 6.0
-# The radius to reach, and how far the line may move for it: first choice, and last resort.
-OPENING, CUTTING = (14.0, 25.0), (9.0, 100.0)
-MOST_EASINGS = 60
 LONGEST_CHORD = 20.0
 
 
@@ -66,17 +62,8 @@ def read_centre_line(path: Path) -> Floats:
 
 
 def lay_out_centre_line(rows: Floats) -> Layout:
-    line = _spline(np.vstack([rows, rows[:1]]))
-    plan, right, left = line[:, :2], line[:, 2], line[:, 3]
-    beyond = padded(plan, 1, closed=True)
-    middle = (
-        plan
-        + leftwards(unit(beyond[2:] - beyond[:-2])) * smoothed(left - right, 4, True)[:, None] / 2
-    )
-    half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
-    line = _eased(smoothed(np.c_[middle, half], 1.5, closed=True), *OPENING, bulge=True)
-    line = _eased(line, *CUTTING, bulge=False)
-    road = Road("the lap", line[:, :2], line[:, 2], closed=True)
+    surveyed = _between_walls(_spline(np.vstack([rows, rows[:1]])))
+    road = eased(Road("the lap", surveyed[:, :2], surveyed[:, 2], closed=True))
     _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
     check_shape(road)
     _narrow(road, _room_beside(road))
@@ -92,43 +79,21 @@ def _spline(rows: Floats) -> Floats:
     along = distances_along(rows[:, :2])
     check_length(along[-1], "the lap")
     gaps = np.diff(along)
-    long = gaps > max(LONGEST_CHORD, 3 * np.median(gaps))
-    added = np.concatenate(
-        [
-            [],
-            *(
-                np.arange(at, at + gap - 5, 10)
-                for at, gap in zip(along[:-1][long], gaps[long], strict=True)
-            ),
-        ]
-    )
-    knots = np.union1d(along, added)
-    filled = interpolate(knots, along, rows)
+    long = np.flatnonzero(gaps > max(LONGEST_CHORD, 3 * np.median(gaps)))
+    added = [np.arange(along[gap], along[gap + 1] - 5, 10) for gap in long]
+    knots = np.unique(np.concatenate([along, *added]))
+    spline = CubicSpline(knots, interpolate(knots, along, rows[:, :2]), bc_type="periodic")
     at = np.linspace(0, along[-1], int(along[-1]) + 1)
-    plan = CubicSpline(knots, filled[:, :2], bc_type="periodic")(at)
-    return resampled(np.c_[plan, interpolate(at, along, rows[:, 2:])])
+    return resampled(np.c_[spline(at), interpolate(at, along, rows[:, 2:])])
 
 
-def _eased(line: Floats, radius: float, farthest: float, bulge: bool) -> Floats:
-    """Blurs each bend that is tighter than the radius, and leaves the rest of the line alone.
-
-    A plain blur cuts off a hairpin's tip, but cannot part its legs. One that bulges can.
-    """
-    line = np.c_[line, np.zeros(len(line))]  # and how far each station has been moved
-    for _ in range(MOST_EASINGS):
-        line = resampled(line)
-        plan, moved = line[:, :2], line[:, 3]
-        check_length(distances_along(plan)[-1], "the lap, with its hairpins eased,")
-        tight = (np.abs(curvature_of(plan, closed=True)) > 1 / radius) & (moved < farthest)
-        if not tight.any():
-            break
-        near = smoothed(maximum_filter1d(tight.astype(np.float64), 25, mode="wrap"), 4, closed=True)
-        step = smoothed(plan, 4, closed=True) - plan
-        if bulge:
-            step -= smoothed(step, 4, closed=True)
-        plan += near[:, None] * step
-        moved += near * np.linalg.norm(step, axis=1)
-    return line[:, :3]
+def _between_walls(line: Floats) -> Floats:
+    """Rows of x, y and half width, for the middle of the road with its run-off."""
+    plan, right, left = line[:, :2], line[:, 2], line[:, 3]
+    shift = smoothed(left - right, 4, closed=True) / 2
+    middle = plan + leftwards(headings_of(plan, closed=True)) * shift[:, None]
+    half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
+    return resampled(smoothed(np.c_[middle, half], 1.5, closed=True))
 
 
 def _narrow(road: Road, most: Floats) -> None:

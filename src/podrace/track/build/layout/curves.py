@@ -50,6 +50,11 @@ def smoothed(values: Floats, samples: float, closed: bool) -> Floats:
     return np.asarray(blurred[reach:-reach])
 
 
+def headings_of(plan: Floats, closed: bool) -> Floats:
+    beyond = padded(plan, 1, closed)
+    return unit(beyond[2:] - beyond[:-2])
+
+
 def curvature_of(plan: Floats, closed: bool) -> Floats:
     """One over the radius, positive in a left-hand bend."""
     steps = np.diff(padded(plan, 1, closed), axis=0)

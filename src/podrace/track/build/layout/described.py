@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from podrace.track.build.description import Description, Impossible, Place
+from podrace.track.build.description import MOST_ROAD, Description, Impossible, Place
 from podrace.track.build.layout.branches import fork_branch, pit_branch
 from podrace.track.build.layout.clearance import check_shape, raise_bridges, settle_crossings
 from podrace.track.build.layout.corners import point_labels, road_through
@@ -13,7 +13,6 @@ from podrace.track.build.layout.places import find_place, find_stretch
 from podrace.track.build.layout.road import Layout
 
 SHORTEST_SECTION = 15  # stations
-MOST_ROAD = 64_000  # units, with all branches
 
 
 def lay_out(description: Description) -> Layout:
@@ -77,6 +76,8 @@ def _branch_ends(layout: Layout, label: str, leaves: Place, joins: Place | None)
     end = main.last if min(end, main.last - end) < SHORTEST_SECTION else end
     if end < start + SHORTEST_SECTION:
         raise Impossible(f"{never} before the lap line: its `to` is at {main.place(end)}")
+    if (start, end) == (0, main.last):
+        raise Impossible(f"{label} goes round the whole lap, which leaves nowhere for a checkpoint")
     return start, end
 
 

@@ -11,15 +11,14 @@ from podrace.track.build.description import Impossible
 from podrace.track.build.layout.curves import (
     curvature_of,
     distances_along,
+    headings_of,
     interpolate,
     leftwards,
-    padded,
-    unit,
 )
 
 STATION_STEP = 2.0
 STATIONS_PER_TILE = 12  # one length of the road's texture
-SHORTEST_LAP, LONGEST_LAP = 300, 32_000  # 16.16 ends at 32,767
+SHORTEST_LAP, LONGEST_LAP = 200, 32_000  # 16.16 ends at 32,767
 RIGHT, LEFT = 0, 1
 SIGNS = (-1, 1)  # of an offset to each side
 
@@ -51,8 +50,7 @@ class Road:
         self.height = np.zeros(count)
         self.bank = np.zeros(count)  # the rise for each unit to the left
         self.distance = distances_along(plan)
-        beyond = padded(plan, 1, closed)
-        self.heading = unit(beyond[2:] - beyond[:-2])
+        self.heading = headings_of(plan, closed)
         self.left = leftwards(self.heading)
         self.curvature = curvature_of(plan, closed)
         self.points: dict[str, int] = {}  # the description's points, as messages call them

@@ -1,0 +1,72 @@
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from podrace.check.track_faults import track_faults
+from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, MOST_IN_TOTAL
+from podrace.files.read_track import read_track
+from podrace.files.scenery import VISIBLE
+from podrace.files.write_track import track_bytes
+from podrace.sim.race import Race
+from podrace.sim.settings import RaceSettings
+from podrace.track.build.source import build_file
+from podrace.track.builtin.cars import builtin_cars
+from podrace.track.builtin.tracks import BUILTIN_TRACKS, builtin_source
+from podrace.track.decode.track import decode_track
+
+from helpers.audit import audit
+
+
+@cache
+def built(name):
+    return build_file(builtin_source(name))
+
+
+@pytest.mark.parametrize("name", BUILTIN_TRACKS)
+def test_a_track_is_sound_and_light_enough_to_draw(name):
+    audit(built(name))
+    meshes = [sector.mesh for sector in built(name).scenery.sectors]
+    assert sum((mesh.properties & VISIBLE).sum() for mesh in meshes) < 12_500
+
+
+@pytest.mark.parametrize("name", BUILTIN_TRACKS)
+def test_all_cars_lap_a_track_in_about_a_minute_both_ways(name):
+    track = decode_track(built(name), name, name)
+    assert track_faults(track) == []
+    for reverse in (False, True):
+        race = Race(track, RaceSettings(laps=2, reverse=reverse))
+        race.run()
+        assert [(result.finished, result.rescues) for result in race.results()] == [(True, 0)] * 8
+        assert 2 * 45 < race.frame / 64 < 2 * 75
+
+
+def test_a_file_holds_the_textures_and_their_animation_exactly(tmp_path):
+    (tmp_path / "T.BL4").write_bytes(track_bytes(built("foundry")))
+    made, read = built("foundry").scenery, read_track(tmp_path / "T.BL4").scenery
+    assert np.array_equal(made.pages, read.pages)
+    assert np.array_equal(made.atmosphere.backdrop, read.atmosphere.backdrop)
+    assert np.array_equal(made.texture_animations[0].faces, read.texture_animations[0].faces)
+
+
+def test_the_cars_differ_and_the_manual_lists_their_settings():
+    cars = builtin_cars()
+    manual = (Path(__file__).parents[2] / "docs/tracks.md").read_text(encoding="utf-8")
+    assert len({car.settings for car in cars}) == 8
+    assert len({car.look.pages[0].tobytes() for car in cars}) == 8
+    assert len({car.look.body[0][0].vertices.tobytes() for car in cars}) == 8
+    for car in cars:
+        assert sum(car.settings) == MOST_IN_TOTAL
+        assert " | ".join(map(str, [car.name, *car.settings])) in manual
+
+
+def test_each_part_is_where_its_name_says_and_shows_its_damage():
+    for car in builtin_cars():
+        assert len(car.look.body) == DAMAGE_STATES
+        for name, *states in zip(BODY_PARTS, *car.look.body, strict=True):
+            x, y, _ = states[0].vertices.mean(axis=0)
+            assert (x > 0.9, x < -0.9, y > 0) == ("front" in name, "rear" in name, "left" in name)
+            assert len({state.vertices.tobytes() for state in states}) == DAMAGE_STATES
+        rim = car.look.wheels[0].vertices[:, [0, 2]]
+        assert np.linalg.norm(rim, axis=1) == pytest.approx(car.wheel_radius, abs=1e-4)

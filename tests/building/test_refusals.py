@@ -1,0 +1,85 @@
+import pytest
+
+from podrace.support.errors import InputError
+from podrace.track.build.source import build_text
+
+from helpers.random_tracks import winding_description
+from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, OVAL
+
+REFUSALS = {
+    "fold": (
+        OVAL.replace("[220, 0] }", '[220, 0], radius = 5, name = "tight" }'),
+        r'folds over at \(21\d, \d\), 21\d units along the lap, near point "tight"',
+    ),
+    "turning back": (
+        "road = [{ at = [0, 0] }, { at = [400, 0] }, { at = [800, 0] }]",
+        "folds over at point 1",
+    ),
+    "same place": (
+        OVAL.replace("[220, 140]", "[220, 0]"),
+        "point 2 of the lap and the point after",
+    ),
+    "radii": (OVAL.replace("[220, 0] }", "[220, 0], radius = 200 }"), "point 2 .* overlap by 60"),
+    "too long": (winding_description(34_000), r"the lap is 3\d,\d+ units long; 16.16"),
+    "too short": ("road = [{ at = [0, 0] }, { at = [50, 0] }, { at = [0, 50] }]", "at least 200"),
+    "too steep": (
+        OVAL.replace("[0, 0]", "[0, 0], height = 0").replace("[220, 0]", "[220, 0], height = 150"),
+        r"too steep at \(",
+    ),
+    "level crossing": (
+        FIGURE_OF_EIGHT.replace("[0, 0]", "[0, 0], height = 0"),
+        r"the road at \(1\d\d, 0\).* runs into the road at \(200, ",
+    ),
+    "no to": (
+        FORK_AND_PIT.replace('to = "merge"', ""),
+        r"fork 1 leaves at \(400, 160\).*never rejoins",
+    ),
+    "unknown to": (FORK_AND_PIT.replace('to = "merge"', 'to = "x"'), 'never rejoins: .* "x"'),
+    "earlier to": (
+        FORK_AND_PIT.replace('to = "merge"', "to = 500"),
+        "never rejoins before the lap line",
+    ),
+    "to itself": (
+        FORK_AND_PIT.replace('to = "pit out"', 'to = "y"').replace(
+            "[80, 240]", '[80, 240], name = "y"'
+        ),
+        "the pit lane .* never rejoins: its `to` is on fork 1",
+    ),
+    "whole lap": (f"{OVAL}pit = {{ from = 0, to = 0 }}", "goes round the whole lap"),
+    "fork on the road": (FORK_AND_PIT.replace("240]", "165]"), "fork 1 never gets clear"),
+    "overlapping branches": (
+        FORK_AND_PIT.replace('to = "pit out"', "to = 900"),
+        "before the pit lane is",
+    ),
+    "short pit": (FORK_AND_PIT.replace('to = "pit out"', "to = 200"), r"14\d units long"),
+    "jump in a bend": (JUMP.replace('at = "jump"', "at = 400"), r"jump 1, at \(.* the road bends"),
+    "jump on the grid": (JUMP.replace('at = "jump"', "at = 60"), "the lap line is nearer"),
+    "jump in a tunnel": (f"tunnel = [{{ from = 700, to = 800 }}]{JUMP}", "is overhead"),
+    "tunnel at a fork": (
+        f"tunnel = [{{ from = 20, to = 200 }}]{FORK_AND_PIT}",
+        "covers the junction",
+    ),
+    "landmark": (
+        f'{OVAL}landmark = [{{ kind = "tank", at = [5, 5] }}]',
+        r"tank at \(5, 5\), is on",
+    ),
+    "beyond the lap": (f"{OVAL}canyon = [{{ from = 0, to = 5000 }}]", "canyon 1 .* lap is 1,03"),
+    "name twice": (
+        FORK_AND_PIT.replace('name = "merge"', 'name = "split"'),
+        '2 points are named "split"',
+    ),
+    "misspelt": (OVAL.replace("[220, 0]", "[220, 0], hieght = 3"), "road 2: unknown key `hieght`"),
+    "not a number": (OVAL.replace("[220, 0]", "[nan, 0]"), "road 2, at 1: "),
+    "no road": ("width = 20", "missing key `road`"),
+    "syntax": ("road = [{ at = [0 0] }]", "not valid TOML.*line 1"),
+    "nesting": ("road = " + "[" * 5000, "nested too deeply"),
+    "dotted key": ("a" + ".a" * 50_000 + " = 1", "over 32 parts"),
+    "huge number": ("seed = " + "9" * 5000, "not valid TOML"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_an_impossible_description_is_refused_with_the_place(case):
+    text, complaint = REFUSALS[case]
+    with pytest.raises(InputError, match=f"^mine.toml: .*{complaint}"):
+        build_text(text, "mine.toml")
