@@ -34,6 +34,7 @@ from podrace.track.course import (
 
 _NODES, _LINKS, _GATES, _SECTIONS, _LANES_IN_A_SECTION = 12, 16, 8, 4, 3
 _SPAN = 120  # units
+_ROUND = 25 * ONE  # values are multiples of it, so that they often land exactly on a limit
 _NO_CELLS = index_boxes(np.zeros((0, 2), np.int64), np.zeros((0, 2), np.int64), 0)
 
 
@@ -64,7 +65,8 @@ def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
 
     lap_length = int(rng.choice([150, 400, 1000])) * ONE
     angles = rng.integers(0, 8, len(link)) * np.pi / 4
-    values = (rng.integers(0, lap_length, count)[link] - number * ONE // 8) % lap_length
+    values = rng.integers(0, lap_length // _ROUND, len(link)) * _ROUND
+    values[link == 0] = lap_length - number[link == 0] * ONE // 8
     points = PathPoint.table(len(link), **_xyz(positions), value=values, link=link)
     points["heading_x"][:], points["heading_y"][:] = to_fixed([np.cos(angles), np.sin(angles)])
     points["left"][:], points["right"][:] = rng.integers(0, 25 * ONE, (2, len(link)))
@@ -75,7 +77,7 @@ def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
     links["point_count"][:] = lengths
     links["lane"][:] = rng.integers(0, _SECTIONS * _LANES_IN_A_SECTION, count)
     node_links = np.concatenate([np.argsort(side, kind="stable") for side in (starts, ends)])
-    bounds = np.sort(rng.integers(0, lap_length, checkpoints + 2))[::-1]
+    bounds = np.sort(rng.integers(0, lap_length // _ROUND, checkpoints + 2) * _ROUND)[::-1]
     legs = Leg.table(checkpoints + 1, highest=bounds[:-1], lowest=bounds[1:])
     lap_ends = np.sort(firsts + lengths - 1)[::4]
     nodes = _nodes(places, starts, ends)
