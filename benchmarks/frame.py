@@ -2,7 +2,7 @@
 
     python benchmarks/frame.py [TRACK...]
 
-It follows the last car of a live race, at 60 frames a second, in stretches all round a lap. Each
+It follows the last car of a live race, one picture to a step, in stretches round a lap. Each
 track is measured twice, in CPU time: with Mesa's do-nothing driver (GALLIUM_NOOP), which leaves
 our own work, the race's steps included; and with llvmpipe, over all of its threads.
 """
@@ -17,7 +17,7 @@ import numpy as np
 
 SIZE = (960, 540)
 STRETCHES, FRAMES_A_STRETCH, FRAMES_SKIPPED = 12, 25, 300
-OWN_TARGET_MS, RATE_TARGET, CORES = 3.0, 30, 2
+OWN_TARGET_MS, RATE_TARGET = 3.0, 30
 LARGE = "large"
 
 

@@ -84,7 +84,7 @@ def test_a_missed_checkpoint_is_named_at_once(display):
     assert "CHECKPOINT MISSED" not in display.words(standings, 40, car=2)
     standings.cars["missed_checkpoint"][2] = 1
     words = display.words(standings, 40, car=2)
-    assert {"CHECKPOINT MISSED", "Go back through checkpoint 1"} <= set(words)
+    assert {"CHECKPOINT MISSED", "Go back for checkpoint 1"} <= set(words)
 
 
 @pytest.mark.parametrize(

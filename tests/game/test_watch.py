@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pygame
 import pytest
@@ -13,6 +16,7 @@ from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.track.library import load_track
 
+from helpers.desktop import RunningGame, open_desktop
 from helpers.shared import shared
 from helpers.tracks import OVAL
 
@@ -165,3 +169,23 @@ def test_slow_motion_moves_the_cars_between_frames(sofa):
     before, after = position(3), position(3 + 1 / 64)
     assert np.linalg.norm(after - before) > 0.2
     assert position(3 + 1 / 256) == pytest.approx(0.75 * before + 0.25 * after)
+
+
+def test_the_real_window_plays_pauses_and_quits(recording, tmp_path):
+    command = [sys.executable, "-m", "podrace", "watch", recording, "--size", "320x200"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with (
+        open_desktop(tmp_path, (320, 200)) as desktop,
+        subprocess.Popen(command, env=desktop.environment(), **pipes) as process,
+    ):
+        try:
+            window = RunningGame(desktop, process)
+            window.until(lambda: desktop.pixels().std() > 20, "a picture")
+            first = desktop.pixels()
+            window.until(lambda: (desktop.pixels() != first).mean() > 0.3, "the race to move")
+            window.press("space", "1")
+            window.shows(f"{open_playback(recording).drivers[0]} (paused)")
+            window.press("Escape")
+            assert window.ended()[0] == 0
+        finally:
+            process.kill()

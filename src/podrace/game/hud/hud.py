@@ -96,7 +96,7 @@ class Hud:
             signs.draw_wrong_way(canvas, x, y, glow)
             y += 56
         if state.missed_checkpoint:
-            detail = f"Go back through checkpoint {state.checkpoint + 1}"
+            detail = f"Go back for checkpoint {state.checkpoint + 1}"
             signs.draw_notice(canvas, x, y, "CHECKPOINT MISSED", detail=detail)
         elif moment.bodies[car].repairing:
             signs.draw_notice(canvas, x, y, "REPAIRING", GREEN)
