@@ -22,11 +22,11 @@ from podrace.track.model import Track
 
 VALUE_COLOURS = colormaps["viridis"]
 
-_ROAD, _PIT = "#e6e8eb", "#ffc9a3"
+_ROAD, _PIT = "#e6e8eb", "#f7c6dc"
 _STYLES: dict[str, dict[str, Any]] = {
     "wall": {"color": "#7d868f", "linewidth": 0.4},
     "lane": {"color": "#a9b4c0", "linewidth": 0.3},
-    "pit lane": {"color": "#e8590c", "linewidth": 3.4, "solid_capstyle": "butt"},
+    "pit lane": {"color": "#ffa94d", "linewidth": 3.2, "solid_capstyle": "butt"},
     "section gate": {"color": MUTED, "linewidth": 0.8},
     "checkpoint": {"color": "#1666c5", "linewidth": 2.0},
     "lap line": {"color": INK, "linewidth": 2.4},

@@ -19,7 +19,7 @@ _ABOVE, _BELOW = np.array([0, 0, 3.0]), np.array([0, 0, 30.0])
 def share_on_road(track: Track, positions: Floats) -> float:
     """Of the places visited, so that a parked car counts once."""
     positions = positions[:: max(len(positions) // (100 * _PLACES_TRIED), 1) | 1]
-    _, firsts = np.unique(positions // _CELL_UNITS, axis=0, return_index=True)
+    _, firsts = np.unique(positions[:, :2] // _CELL_UNITS, axis=0, return_index=True)
     places = positions[np.sort(firsts)][:: max(len(firsts) // _PLACES_TRIED, 1)]
     shares, _ = first_hits(track.surfaces.road, places + _ABOVE, places - _BELOW)
     return float(np.isfinite(shares).mean())

@@ -39,7 +39,7 @@ class FinalRecord(Struct):
     def stamps(self) -> Ints:
         """When the car crossed timing gates, as far as the record tells."""
         if durations := list(chain(*self.splits or [])) or self.laps:
-            return to_fixed(np.cumsum(durations))
+            return np.cumsum(to_fixed(durations))
         return to_fixed([finish] if (finish := self.finish()) else [])
 
     def numbers(self) -> list[float]:

@@ -7,27 +7,17 @@ from numpy.typing import NDArray
 
 from podrace.replay.trace.curve import Knots, positions_at
 from podrace.rules.clock import FRAME_LENGTH
-from podrace.support.fixed import ONE, to_fixed
+from podrace.support.fixed import to_fixed
 from podrace.support.records import Ints
 from podrace.track.cells import spread_runs
 
 MOST_FRAMES_BETWEEN_SAMPLES = 512
-# How far a stamp may lie outside the samples round its crossing, since they straddle frames.
-STAMP_SLACK = ONE // 20
 NEVER = np.iinfo(np.int64).max
 
 
 class Frames(NamedTuple):
     clocks: Ints  # at each boundary
     positions: NDArray[np.int32]  # [boundary, car], 16.16
-
-
-class Stamps(NamedTuple):
-    """One car's recorded crossing times."""
-
-    times: Ints  # rising
-    shown_at: Ints  # the clock of the first sample that has each, or NEVER
-    slack: Ints
 
 
 class Placed(NamedTuple):
@@ -37,6 +27,7 @@ class Placed(NamedTuple):
     frame: int
     stamp: int
     shown_at: int
+    moved: int  # from the time given, to keep it between its samples
 
 
 def cut_frames(boundaries: Ints, curves: list[Knots]) -> Frames:
@@ -51,26 +42,6 @@ def cut_frames(boundaries: Ints, curves: list[Knots]) -> Frames:
     return Frames(clocks, positions)
 
 
-def match_stamps(
-    car: int, crossings: Ints, clocks: Ints, samples: Ints, stamps: Stamps
-) -> list[Placed]:
-    """Pairs the frames in which a car crosses timing gates with stamps from the same samples."""
-    if len(stamps.times) == 0 or len(crossings) == 0:
-        return []
-    crossed = clocks[crossings]
-    after = np.searchsorted(samples, crossed, "right")
-    earliest, latest = (
-        samples[np.maximum(after - 1, 0)],
-        samples[np.minimum(after, len(samples) - 1)],
-    )
-    nearest = _nearest(stamps.times, crossed)
-    times, slack = stamps.times[nearest], stamps.slack[nearest]
-    fits = (earliest - slack <= times) & (times <= latest + slack) & (times >= clocks[0])
-    fits &= _nearest(crossed, times) == np.arange(len(crossed))
-    pairs = zip(crossings[fits], times[fits], stamps.shown_at[nearest][fits], strict=True)
-    return [Placed(car, int(frame), int(stamp), int(shown)) for frame, stamp, shown in pairs]
-
-
 def place_crossings(
     frames: Frames, boundaries: Ints, curves: list[Knots], placed: list[Placed]
 ) -> Frames:
@@ -78,17 +49,14 @@ def place_crossings(
     stamps, shown = np.array([(p.stamp, p.shown_at) for p in placed]).T
     # A sample that does not show the stamp yet was taken while that frame was running.
     ends = np.minimum(stamps + FRAME_LENGTH, np.where(shown > stamps, shown, NEVER))
+    boundaries = np.r_[boundaries, ends]
     opened = np.searchsorted(np.sort(stamps), boundaries, "left")
     is_inside = opened > np.searchsorted(np.sort(ends), boundaries, "right")
-    again = cut_frames(np.unique(np.r_[boundaries[~is_inside], stamps, ends]), curves)
-    for car, frame, stamp, _ in placed:
+    again = cut_frames(np.unique(np.r_[boundaries[~is_inside], stamps]), curves)
+    for car, frame, stamp, *_ in placed:
         start, end = frames.clocks[frame : frame + 2]
         bounds = np.searchsorted(again.clocks, [start, stamp, end - 1], "right")
         before, after = frames.positions[frame : frame + 2, car]
         again.positions[bounds[0] : bounds[1], car] = before
         again.positions[bounds[1] : bounds[2], car] = after
     return again
-
-
-def _nearest(ascending: Ints, wanted: Ints) -> Ints:
-    return np.searchsorted((ascending[:-1] + ascending[1:]) // 2, wanted)

@@ -8,27 +8,22 @@ import numpy as np
 
 from podrace.replay.drive import Drive, History, stretches_through
 from podrace.replay.on_track import require_on_road
-from podrace.replay.records import Coverage, FinalRecord, rounding_of
+from podrace.replay.records import Coverage, FinalRecord
 from podrace.replay.request import Request
 from podrace.replay.trace.curve import knots_of
 from podrace.replay.trace.frames import (
-    NEVER,
-    STAMP_SLACK,
     Frames,
-    Placed,
-    Stamps,
     cut_frames,
-    match_stamps,
     place_crossings,
 )
 from podrace.replay.trace.lanes import LaneFinder
 from podrace.replay.trace.reader import Trace, read_trace
+from podrace.replay.trace.stamps import stamped_crossings
 from podrace.replay.trace.start import starting_standings
 from podrace.replay.trace.untested import untested_by
 from podrace.replay.trace.waypoints import with_waypoints
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
-from podrace.support.fixed import ONE, to_fixed
 from podrace.track.choices import Difficulty, Edition
 from podrace.track.library import load_track
 from podrace.track.model import Track
@@ -64,7 +59,7 @@ def open_trace(path: Path, request: Request) -> TraceRun:
     survey = History(drive, ("lane", "lap", "crossed_at")).complete()
     placed, coverage = [], []
     for car, knots in enumerate(sampled):
-        stamped, seen = _stamped_crossings(trace, car, survey, knots.times, records.get(car))
+        stamped, seen = stamped_crossings(trace, car, survey, knots.times, records.get(car))
         placed += stamped
         coverage.append(seen)
     if placed:
@@ -104,31 +99,3 @@ def _players(trace: Trace, request: Request) -> list[int]:
             raise InputError(trace.path, f"has no car {number} to be the human; it has {cars}")
     humans = request.humans or trace.final.race.humans
     return [car for car, number in enumerate(trace.numbers) if number in humans]
-
-
-def _stamped_crossings(
-    trace: Trace, car: int, survey: History, samples: np.ndarray, record: FinalRecord | None
-) -> tuple[list[Placed], Coverage]:
-    """A car's `crossed_at` places its crossings, and its final record any that are left."""
-    crossings = np.flatnonzero(np.diff(survey["crossed_at"][:, car]))
-    rows = trace.rows_of[car]
-    column = trace.optional["crossed_at"][rows] if "crossed_at" in trace.optional else np.zeros(0)
-    told = np.flatnonzero(column > 0)
-    times, firsts = np.unique(to_fixed(column[told]), return_index=True)
-    stamps = Stamps(times, trace.times[rows[told[firsts]]], np.full(len(times), STAMP_SLACK))
-    placed = match_stamps(car, crossings, survey.clocks, samples, stamps)
-    start_lap = int(survey.drive.start.cars[car].lap)
-    seen = Coverage(until=int(samples[-1]) / ONE, first_lap=start_lap + 1)
-    if record is None:
-        return placed, seen
-    rounding = rounding_of(np.array(record.numbers()))
-    times = np.unique(record.stamps())
-    drift = to_fixed(np.arange(1, len(times) + 1) * rounding / 2)
-    stamps = Stamps(times, np.full(len(times), NEVER), STAMP_SLACK + drift)
-    taken = {crossing.frame for crossing in placed}
-    summed = match_stamps(car, crossings, survey.clocks, samples, stamps)
-    summed = [crossing for crossing in summed if crossing.frame not in taken]
-    stamp_rounding = rounding_of(column[told[firsts]])
-    tolerance = stamp_rounding + rounding / 2 + (stamp_rounding + rounding > 0) / ONE
-    per_term = rounding / 2 if summed else 0.0
-    return placed + summed, seen._replace(tolerance=tolerance, tolerance_per_term=per_term)

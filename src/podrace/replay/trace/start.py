@@ -4,23 +4,26 @@ from collections.abc import Collection
 
 import numpy as np
 
-from podrace.replay.drive import points_of
 from podrace.replay.trace.frames import Frames
 from podrace.replay.trace.locate import locate
 from podrace.replay.trace.reader import Trace
+from podrace.rules.arithmetic import Vector
+from podrace.rules.gate_test import plane_distance
+from podrace.rules.relocation import relocate
 from podrace.rules.start import start_standings
 from podrace.rules.state import Standings
 from podrace.rules.tracker import set_tracker
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
-from podrace.support.records import Floats
-from podrace.track.course import NONE, Paths
+from podrace.support.records import Ints
+from podrace.track.course import LAP_LINE, NONE, Course, Paths
 from podrace.track.model import Track
 from podrace.track.rays import lengths
 
 # Later or further than this, the first sample is not of the start.
 _LATEST_START = ONE
 _FURTHEST_FROM_GRID = 50.0
+_BESIDE_THE_LINE = 25 * ONE
 
 
 def starting_standings(
@@ -32,7 +35,7 @@ def starting_standings(
     laps, levels = settings.laps or track.laps, [0] * len(positions)
     standings = start_standings(course, positions, levels, players, laps, settings.edition)
     standings.race["clock"][:] = frames.clocks[0]
-    _move_stray_trackers(course.paths, standings, positions / ONE)
+    _place_trackers(course, standings, positions)
     slots = track.direction(settings.reverse).grid[:, 0]
     from_grid = lengths(positions[:, None] / ONE - slots).min(axis=1).max()
     under_way = bool(frames.clocks[0] > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
@@ -41,17 +44,27 @@ def starting_standings(
     return standings, under_way
 
 
-def _move_stray_trackers(paths: Paths, standings: Standings, positions: Floats) -> None:
-    """The rules start every tracker before the lap line, but this car may be just beyond it."""
-    places = points_of(paths.points) / ONE
-    for car, point, position in zip(
-        standings.cars, locate(paths, positions), positions, strict=True
-    ):
-        if point != NONE:
-            found, given = lengths(places[[point, car.path_point]] - position)
-            spacing = lengths(places[point] - places[min(point + 1, len(places) - 1)])
-            if given > found + spacing:
-                set_tracker(paths, car, point)
+def _place_trackers(course: Course, standings: Standings, positions: Ints) -> None:
+    """The rules start every tracker before the lap line, but a car may be just beyond it."""
+    paths, values = course.paths, course.paths.points["value"]
+    for car, point in enumerate(locate(paths, positions / ONE).tolist()):
+        if point == NONE:
+            continue
+        position = tuple(positions[car].tolist())
+        if min(values[point], paths.lap_length - values[point]) < _BESIDE_THE_LINE:
+            if not _is_beyond_the_line(course, position):
+                continue
+            point = relocate(paths, int(values.argmax()), position)
+        set_tracker(paths, standings.cars[car], point)
+
+
+def _is_beyond_the_line(course: Course, position: Vector) -> bool:
+    for gate in course.gates.quads:
+        chains = (gate.along_first, gate.along_count), (gate.against_first, gate.against_count)
+        for is_along, (first, count) in zip((True, False), chains, strict=True):
+            if LAP_LINE in course.gates.events["action"][first : first + count]:
+                return bool(plane_distance(gate, *position) >= 0) == is_along
+    return False
 
 
 def _take_first_sample(trace: Trace, standings: Standings, paths: Paths) -> None:

@@ -1,0 +1,216 @@
+import json
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from podrace import InputError, Race, RaceSettings, Recorder, replay_file
+from podrace.replay.recording import chunks, simulation
+from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
+from podrace.replay.recording.columns import FRAME_COLUMNS, RECORD_FIELDS, _packed, unpack_columns
+from podrace.replay.recording.series import LARGEST_NUMBER, pack_series, unpack_series
+
+from helpers.replays import (
+    chunks_of,
+    differing,
+    joined_chunks,
+    race_with_player,
+    record,
+    small_track,
+    turn_round,
+)
+from helpers.same import assert_same
+
+KEPT = sorted(p for p in (Path(__file__).parent / "recordings").iterdir() if p.suffix != ".md")
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    path = tmp_path_factory.mktemp("played") / "race.podrec"
+    race = race_with_player(small_track(), laps=1, cars=4)
+    with Recorder(race, path) as recorder:
+        turn_round(race, recorder)
+        recorder.run()
+    return path, race
+
+
+def changed(source, target, column, by):
+    """The recording with one number changed, in frame 700 of car 3, under valid checksums."""
+    parts = chunks_of(source)
+    at = [n for n, (kind, _) in enumerate(parts) if kind == chunks.FRAMES][2]
+    columns, digest = unpack_columns(parts[at][1], FRAME_COLUMNS, 4)
+    columns[column][700 - 513, 3] += by
+    parts[at] = chunks.FRAMES, _packed(list(columns.values()), digest)
+    target.write_bytes(joined_chunks(parts))
+    return target
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)
+def test_a_kept_recording_still_replays(path):
+    replay = replay_file(path)
+    assert replay.first_difference is None
+    assert replay.agreement["wrong_way"].compared == replay.samples * len(replay.results) > 0
+
+
+def test_one_recording_of_each_version_is_kept():
+    versions = {struct.unpack_from("<I", p.read_bytes(), len(chunks.SIGNATURE))[0] for p in KEPT}
+    assert versions == set(range(1, chunks.VERSION + 1))
+
+
+def test_a_players_race_matches_in_every_field_and_simulates_again(played):
+    path, race = played
+    replay = replay_file(path)
+    assert replay.agrees()
+    assert {*RECORD_FIELDS, "order", "digest", "laps", "splits"} <= set(replay.agreement)
+    assert replay.history["wrong_way"][:, 3].any()
+    assert replay.results == race.results()
+    assert replay.results[-1].rescues == 1
+    assert (replay.samples, replay.untested) == (race.frame, [])
+
+
+def test_recording_does_not_change_a_race_however_it_is_stepped(tmp_path):
+    plain, whole, stepped = (Race(small_track(), RaceSettings(1, 3)) for _ in range(3))
+    plain.step(600)
+    record(whole, tmp_path / "whole", 600)
+    with Recorder(stepped, tmp_path / "stepped") as recorder:
+        assert [recorder.step(n) for n in (1, 0, 255, 300, 44)] == [1, 0, 255, 300, 44]
+    assert plain.digest() == whole.digest() == stepped.digest()
+    assert (tmp_path / "whole").read_bytes() == (tmp_path / "stepped").read_bytes()
+
+
+def test_a_computers_car_driven_by_the_caller_simulates_again(tmp_path):
+    race = Race(small_track(), RaceSettings(1, 2))
+    with Recorder(race, tmp_path / "race") as recorder:
+        recorder.step(100)
+        race.controls[0].autopilot, race.controls[0].steer = 0, 0.3
+        recorder.step(200)
+    assert replay_file(tmp_path / "race").agreement["digest"].matched == 2
+
+
+@pytest.mark.parametrize("field", [*RECORD_FIELDS, "order"])
+def test_one_value_changed_by_one_unit_is_named(played, tmp_path, field):
+    replay = replay_file(changed(played[0], tmp_path / "race", field, 1), simulate=False)
+    assert differing(replay) == {field}
+    assert (replay.first_difference.time, replay.first_difference.field) == (700 / 64, field)
+    assert replay.first_difference.recorded != replay.first_difference.computed
+    assert replay.agreement[field].compared - replay.agreement[field].matched == 1
+
+
+def test_other_controls_fail_unless_the_physics_has_changed(played, tmp_path, monkeypatch):
+    path = changed(played[0], tmp_path / "race", "control.steer", 50)
+    assert differing(replay_file(path)) == {"digest"}
+    monkeypatch.setattr(simulation, "physics_fingerprint", lambda: "tuned")
+    later = replay_file(path)
+    assert later.agrees()
+    assert "digest" not in later.agreement
+    assert "other physics" in later.untested[0]
+    assert "digest" in replay_file(played[0]).agreement
+
+
+def test_a_race_that_is_killed_replays_up_to_its_last_seconds(tmp_path):
+    with Recorder(Race(small_track()), tmp_path / "race") as recorder:
+        recorder.step(1000)
+        replay = replay_file(tmp_path / "race")
+    assert (replay.samples, replay.agrees()) == (768, True)
+    assert any("cut off" in note for note in replay.untested)
+
+
+@pytest.mark.parametrize("padding", [0, 50_000])
+def test_a_file_cut_in_a_chunk_replays_as_far_as_it_goes(played, tmp_path, padding):
+    (tmp_path / "cut").write_bytes(played[0].read_bytes()[:-20_000] + bytes(padding))
+    replay = replay_file(tmp_path / "cut")
+    assert replay.agrees()
+    assert 0 < replay.samples < played[1].frame
+
+
+def test_a_stuck_players_race_ends_with_its_records_as_they_stand(tmp_path):
+    race = race_with_player(small_track(), laps=1, cars=2)
+    replay = replay_file(record(race, tmp_path / "race"))
+    assert replay.agrees()
+    assert [result.finished for result in replay.results] == [True, False]
+
+
+def test_a_file_is_kept_until_there_is_a_race_to_replace_it(tmp_path):
+    path = tmp_path / "race"
+    path.write_text("an earlier race")
+    with Recorder(Race(small_track()), path):
+        pass
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("race", "an earlier race")]
+
+
+def test_a_failed_write_is_told_once_and_the_race_goes_on(tmp_path):
+    (folder := tmp_path / "gone").mkdir()
+    race = Race(small_track())
+    with Recorder(race, folder / "race") as recorder:
+        folder.rmdir()
+        with pytest.raises(InputError, match="cannot be written"):
+            recorder.step(300)
+        assert recorder.step(300) == 300
+
+
+def test_a_race_stepped_past_its_recorder_is_refused(tmp_path):
+    race = Race(small_track())
+    with Recorder(race, tmp_path / "race") as recorder, pytest.raises(ValueError, match="behind"):
+        race.step()
+        recorder.step()
+
+
+def without_a_chunk(path):
+    parts = chunks_of(path)
+    return joined_chunks(parts[:4] + parts[6:])
+
+
+def with_header(path, **changes):
+    (kind, header), *rest = chunks_of(path)
+    return joined_chunks([(kind, json.dumps(json.loads(header) | changes).encode()), *rest])
+
+
+def flipped(path, at):
+    content = bytearray(path.read_bytes())
+    content[at] ^= 2
+    return content
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda path: flipped(path, 12), "version 3 recording, newer"),
+        (lambda path: flipped(path, 0), "not a podrace recording"),
+        (lambda path: flipped(path, 23), "at byte 16 has a label"),
+        (lambda path: flipped(path, -3000), "checksum"),
+        (lambda path: path.read_bytes()[:2000], "cut short"),
+        (lambda path: b"", "empty"),
+        (without_a_chunk, "frames of"),
+        (lambda path: with_header(path, laps=0), r"\$.laps"),
+        (lambda path: with_header(path, frame_columns=[]), "no column 'length'"),
+        (lambda path: joined_chunks([(b"HEAD", bytes(2 << 20)), (b"TRAK", b"")]), "within 1 MB"),
+    ],
+)
+def test_damage_is_named(played, tmp_path, damage, cause):
+    (tmp_path / "race.podrec").write_bytes(damage(played[0]))
+    with pytest.raises(InputError, match=cause):
+        replay_file(tmp_path / "race.podrec")
+
+
+def test_a_carried_course_comes_back_whole():
+    course = small_track().course()
+    columns = {name: column.ravel() for name, column in course_columns(course).items()}
+    assert_same(rebuild_course(Columns(columns)), course)
+
+
+@given(
+    arrays(
+        np.int64,
+        array_shapes(min_dims=2, max_dims=2),
+        elements=st.sampled_from([0, 1, -300, LARGEST_NUMBER, -LARGEST_NUMBER]),
+    )
+)
+def test_series_come_back_exactly_and_only_from_whole_bytes(numbers):
+    packed = pack_series(numbers)
+    assert np.array_equal(unpack_series(packed, *numbers.shape), numbers)
+    assert unpack_series(packed[:-1], *numbers.shape) is None
+    assert unpack_series(packed + b"\1", *numbers.shape) is None
