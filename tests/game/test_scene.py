@@ -170,6 +170,12 @@ def test_a_track_with_no_surroundings_gets_land_and_a_sky(show):
     assert pixels[50:70, :, 0].std() > 2
 
 
+def test_a_bare_tracks_bridge_hides_the_sky(show):
+    scenery = Scenery(plain_scenery(floor(3, colour=BLUE), floor(-2)).sectors, [])
+    assert count_of(show(scenery)[:30], BLUE) == 30 * 160
+    assert not scenery.sectors[0].mesh.properties[0] & TWO_SIDED
+
+
 def test_only_what_is_in_view_is_drawn_however_long_the_track(show, monkeypatch):
     def chunks_drawn(faces):
         x = np.arange(faces)[:, None] * 0.75 + [0, 0.75, 0.75, 0]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.files.scenery import Mesh, Prop, Scenery
+from podrace.files.scenery import ROAD, TWO_SIDED, Mesh, Prop, Scenery
 from podrace.game.scene.animation import AnimatedFaces
 from podrace.game.scene.chunks import Chunks
 from podrace.game.scene.gpu import PAGES_UNIT, Gpu
@@ -29,6 +29,9 @@ class TrackModel:
         models = [on_layers(model.mesh, layers.add(model.pages)) for model in scenery.prop_models]
         self.mesh = joined([sectors, *_placed_props(models, scenery.props)])
         self._pages = layers.upload(gpu)
+        if not scenery.atmosphere.backdrop:
+            # A track so bare has no undersides to its bridges, and the sky would show through.
+            self.mesh.properties[self.mesh.properties & ROAD != 0] |= TWO_SIDED
         sides = visible_sides(self.mesh)
         if scenery.atmosphere.light_direction is None:
             _shade(sides.vertices, light)
