@@ -118,7 +118,10 @@ class Race:
 
     def _identity(self) -> tuple[Any, ...]:
         drivers = [(entrant.level, entrant.player) for entrant in self.entrants]
-        return self.track.digest or id(self.track), self.settings, self.laps, drivers
+        # The state holds indices into these, and a changed copy of a track keeps its digest.
+        world = self._world
+        sizes = world.drivers.lines.lines["count"].tolist(), len(world.ground.road.faces)
+        return self.track.digest or id(self.track), self.settings, self.laps, drivers, sizes
 
     def _state(self) -> tuple[NDArray[Any], ...]:
         world = self._world

@@ -50,8 +50,13 @@ def moved(a: Vector, direction: Vector, amount: float) -> Vector:
 
 @inline_kernel
 def clamp(value: float, lowest: float, highest: float) -> float:
-    capped = highest if value > highest else value
-    return lowest if capped < lowest else capped
+    return at_least(value if value < highest else highest, lowest)
+
+
+@inline_kernel
+def at_least(value: float, lowest: float) -> float:
+    """One instruction, where `max` also looks for NaN."""
+    return value if value > lowest else lowest
 
 
 def row_dots(a: Floats, b: Floats) -> Floats:

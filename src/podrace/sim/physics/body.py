@@ -3,25 +3,15 @@
 from math import sqrt
 
 from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
-from podrace.sim.physics.controls import CREEP, thrust_and_braking, turn_wheels
-from podrace.sim.physics.road import Road, face_under, height_above, search_faces
-from podrace.sim.physics.wheels import (
-    DROOP,
-    HANDBRAKE,
-    HANDBRAKE_GRIP,
-    REAR_GRIP,
-    TRAVEL,
-    load_tyre,
-    spring_force,
-    tyre_force,
-)
+from podrace.sim.physics.controls import CREEP, turn_wheels
+from podrace.sim.physics.road import Road, height_above, search_faces
+from podrace.sim.physics.wheels import feel_road, wheel_forces
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
 from podrace.sim.vectors import Vector, clamp, cross, dot, load, moved, scaled, store
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.course import NONE
 
-TYRE_LEVER = 0.1  # tyre forces act this far below the centre: a car leans, but does not trip
 GRIPPING_SLIP = 0.09  # the tail is sliding once it moves sideways at more than this angle
 SLIDE_RECOVERY = 14.0  # turns the nose back towards the way the car is going
 HANDBRAKE_RECOVERY = 0.3
@@ -30,12 +20,12 @@ LEVELLING = 14.0  # in the air, a car turns its wheels towards the ground
 AIR_DAMPING = 5.0
 FASTEST_TURN = 7.0
 PARKED = 0.15
-GENTLE_LANDING = 4.0
 
 
 @inline_kernel
 def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -> None:
     """Changes the car's velocity, rotation and axes. `travel` then changes its position."""
+    feel_road(road, body, chassis)
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     velocity, rotation = load(body.velocity), load(body.rotation)
     own = (dot(velocity, forward), dot(velocity, left), dot(velocity, up))
@@ -45,7 +35,7 @@ def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -
     if own[0] < 0 or body.wheels_down == 0:
         slide = 0.0
     turn_wheels(body, chassis, controls.steer, slide)
-    force, torque = _wheel_forces(road, controls, body, chassis, own)
+    force, torque = wheel_forces(controls, body, chassis, own)
 
     spin_up = (
         torque[0] * chassis.agility[0],
@@ -77,53 +67,6 @@ def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -
 @inline_kernel
 def _is_parked(controls: Controls, body: Body) -> bool:
     return controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
-
-
-@inline_kernel
-def _wheel_forces(
-    road: Road, controls: Controls, body: Body, chassis: Chassis, own: Vector
-) -> tuple[Vector, Vector]:
-    """The force and the torque from all four wheels, in the car's axes, as `own` velocity is."""
-    position, forward, left = load(body.position), load(body.forward), load(body.left)
-    up, (roll, pitch, yaw) = load(body.up), load(body.rotation)
-    thrust, braking = thrust_and_braking(controls, chassis, own[0])
-    angle = body.steering_angle
-    steered = (1 - angle * angle * 0.5, angle * (1 - angle * angle * (1 / 6)), 0.0)
-    force = torque = (0.0, 0.0, 0.0)
-    wheels_down, bite, landing = 0, 0.0, 0.0
-    for wheel in range(4):
-        x, y = chassis.wheel_x[wheel], chassis.wheel_y[wheel]
-        hub = moved(moved(position, forward, x), left, y)
-        index = chassis.wheel_face[wheel] = face_under(road, chassis.wheel_face[wheel], hub)
-        squeeze = -DROOP if index == NONE else RIDE_HEIGHT - height_above(road.faces[index], hub)
-        body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
-        if squeeze <= -DROOP:
-            load_tyre(chassis, wheel, 0.0)
-            continue
-        face = road.faces[index]
-        normal = load(face.normal)
-        normal = (dot(normal, forward), dot(normal, left), dot(normal, up))
-        velocity = (own[0] - yaw * y, own[1] + yaw * x, own[2] + roll * y - pitch * x)
-        sink = -dot(velocity, normal)
-        spring = spring_force(squeeze, sink)
-        grip = chassis.grip * face.grip * load_tyre(chassis, wheel, spring)
-        front = wheel < 2
-        heading, drive, drag = steered, thrust, braking
-        if not front:
-            heading, grip = (1.0, 0.0, 0.0), grip * REAR_GRIP
-            if controls.handbrake:
-                grip, drive, drag = grip * HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
-        tyre, asked = tyre_force(heading, normal, velocity, grip, front, drive, drag)
-        push = moved(tyre, normal, spring)
-        force = moved(force, push, 1.0)
-        torque = moved(torque, cross((x, y, -TYRE_LEVER), push), 1.0)
-        wheels_down, bite, landing = wheels_down + 1, max(bite, asked), max(landing, sink)
-        body.terrain = face.terrain
-    body.wheels_down = wheels_down
-    body.slip = clamp(0.5 * (bite - 0.9), 0.0, 1.0)
-    if landing > GENTLE_LANDING:
-        body.impact = max(body.impact, landing)
-    return force, torque
 
 
 @inline_kernel

@@ -37,6 +37,13 @@ class Chassis(Record):
     wheel_face: Annotated[Ints, 4]  # the road face last under each wheel, or NONE
     tyre_load: Annotated[Floats, 4]
     wear: float  # 0 to 1, from the damage to all parts
+    # Working space for a frame, with a column for each wheel.
+    compression: Annotated[Floats, 4]
+    road_normal: Annotated[Floats, (3, 4)]
+    road_grip: Annotated[Floats, 4]
+    push: Annotated[Floats, (3, 4)]
+    bite: Annotated[Floats, 4]
+    sink: Annotated[Floats, 4]
 
 
 def chassis_of(cars: list[Car], damage: bool) -> Table[Chassis]:

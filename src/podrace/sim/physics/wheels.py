@@ -1,12 +1,20 @@
-"""The force of the road on each wheel: its spring, and its tyre. Vectors are in the car's axes."""
+"""The force of the road on each wheel: its spring, and its tyre.
+
+The road is looked up first, and the forces then worked out with no branches and in one record, so
+that the compiler can do all four wheels at once.
+"""
 
 from math import sqrt
 
 from podrace.sim.physics.chassis import GRAVITY, Chassis
-from podrace.sim.physics.controls import CREEP
+from podrace.sim.physics.controls import CREEP, thrust_and_braking
+from podrace.sim.physics.road import Road, face_under, height_above
 from podrace.sim.settings import FRAMES_PER_SECOND
-from podrace.sim.vectors import Vector, clamp, cross, dot, moved, scaled
+from podrace.sim.state import RIDE_HEIGHT, Body, Controls
+from podrace.sim.vectors import Vector, at_least, clamp, cross, dot, load, moved, scaled
 from podrace.support.kernel import inline_kernel
+from podrace.support.records import Floats
+from podrace.track.course import NONE
 
 SPRING = 30.0
 DAMPER = 3.6
@@ -14,10 +22,12 @@ DROOP = 0.3  # how far a wheel reaches down from its place at rest
 TRAVEL = 0.28  # how far it rises before the bump stop
 BUMP_STOP = 0.19 * FRAMES_PER_SECOND  # with the dampers, four stop the car in one frame
 RECOVERY_SPEED = 2.0  # at which a wheel beyond its bump stop is pushed back
+GENTLE_LANDING = 4.0
 
 # A tyre's load follows its spring's with a lag, so that the joint between two faces costs no grip.
 LOAD_RESPONSE = 0.2
 MOST_TYRE_LOAD = 1.5 * GRAVITY
+TYRE_LEVER = 0.1  # tyre forces act this far below the centre: a car leans, but does not trip
 
 # The rear tyres hold more and bite sooner, so a car at its limit runs wide rather than spins.
 FRONT_BITE, REAR_BITE = 10.0, 14.0
@@ -30,43 +40,113 @@ DEEPEST_BITE = 1.6  # beyond this a sliding tyre's force turns no further sidewa
 
 
 @inline_kernel
-def spring_force(squeeze: float, sink: float) -> float:
+def feel_road(road: Road, body: Body, chassis: Chassis) -> None:
+    """Finds what is under each wheel."""
+    position, forward, left = load(body.position), load(body.forward), load(body.left)
+    wheels_down = 0
+    for wheel in range(4):
+        hub = moved(moved(position, forward, chassis.wheel_x[wheel]), left, chassis.wheel_y[wheel])
+        index = chassis.wheel_face[wheel] = face_under(road, chassis.wheel_face[wheel], hub)
+        squeeze = -DROOP
+        if index != NONE:
+            face = road.faces[index]
+            squeeze = RIDE_HEIGHT - height_above(face, hub)
+            for axis in range(3):
+                chassis.road_normal[axis, wheel] = face.normal[axis]
+            chassis.road_grip[wheel], body.terrain = face.grip, face.terrain
+        chassis.compression[wheel] = squeeze
+        body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
+        wheels_down += 1 if squeeze > -DROOP else 0
+    body.wheels_down = wheels_down
+
+
+@inline_kernel
+def wheel_forces(
+    controls: Controls, body: Body, chassis: Chassis, own: Vector
+) -> tuple[Vector, Vector]:
+    """The force and the torque from all four wheels, in the car's axes, as `own` velocity is."""
+    forward, left, up = load(body.forward), load(body.left), load(body.up)
+    roll, pitch, yaw = load(body.rotation)
+    thrust, braking = thrust_and_braking(controls, chassis, own[0])
+    angle, front_grip = body.steering_angle, chassis.grip
+    cosine, sine = 1 - angle * angle * 0.5, angle * (1 - angle * angle * (1 / 6))
+    rear_grip, rear_thrust, rear_braking = REAR_GRIP * front_grip, thrust, braking
+    if controls.handbrake:
+        rear_grip, rear_thrust, rear_braking = rear_grip * HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
+    for wheel in range(4):
+        x, y, squeeze = chassis.wheel_x[wheel], chassis.wheel_y[wheel], chassis.compression[wheel]
+        is_front, touch = x > 0, 1.0 if squeeze > -DROOP else 0.0
+        normal = _column(chassis.road_normal, wheel)
+        normal = (dot(normal, forward), dot(normal, left), dot(normal, up))
+        velocity = (own[0] - yaw * y, own[1] + yaw * x, own[2] + roll * y - pitch * x)
+        sink = -dot(velocity, normal) * touch
+        spring = _spring_force(squeeze, sink) * touch
+        tyre_load = chassis.tyre_load[wheel]
+        tyre_load += (clamp(spring, 0.0, MOST_TYRE_LOAD) - tyre_load) * LOAD_RESPONSE
+        grip = (front_grip if is_front else rear_grip) * chassis.road_grip[wheel] * tyre_load
+        tyre, bite = _tyre_force(
+            (cosine if is_front else 1.0, sine if is_front else 0.0, 0.0),
+            normal,
+            velocity,
+            grip * touch,
+            is_front,
+            thrust if is_front else rear_thrust,
+            braking * FRONT_BRAKES if is_front else rear_braking * REAR_BRAKES,
+        )
+        push = moved(tyre, normal, spring)
+        chassis.push[0, wheel], chassis.push[1, wheel], chassis.push[2, wheel] = push
+        chassis.tyre_load[wheel] = tyre_load
+        chassis.bite[wheel], chassis.sink[wheel] = bite * touch, sink
+    return _add_up(body, chassis)
+
+
+@inline_kernel
+def _add_up(body: Body, chassis: Chassis) -> tuple[Vector, Vector]:
+    force = torque = (0.0, 0.0, 0.0)
+    bite = landing = 0.0
+    for wheel in range(4):
+        push = _column(chassis.push, wheel)
+        lever = (chassis.wheel_x[wheel], chassis.wheel_y[wheel], -TYRE_LEVER)
+        force, torque = moved(force, push, 1.0), moved(torque, cross(lever, push), 1.0)
+        bite, landing = max(bite, chassis.bite[wheel]), max(landing, chassis.sink[wheel])
+    body.slip = clamp(0.5 * (bite - 0.9), 0.0, 1.0)
+    if landing > GENTLE_LANDING:
+        body.impact = max(body.impact, landing)
+    return force, torque
+
+
+@inline_kernel
+def _column(field: Floats, wheel: int) -> Vector:
+    return field[0, wheel], field[1, wheel], field[2, wheel]
+
+
+@inline_kernel
+def _spring_force(squeeze: float, sink: float) -> float:
     """For a wheel `squeeze` above its place at rest, whose hub nears the road at speed `sink`."""
-    force = max(GRAVITY / 4 + SPRING * min(squeeze, TRAVEL) + DAMPER * sink, 0.0)
-    allowed = max((TRAVEL - squeeze) * FRAMES_PER_SECOND, -RECOVERY_SPEED)
-    return force + BUMP_STOP * max(sink - allowed, 0.0)
+    force = at_least(GRAVITY / 4 + SPRING * clamp(squeeze, -DROOP, TRAVEL) + DAMPER * sink, 0.0)
+    allowed = at_least((TRAVEL - squeeze) * FRAMES_PER_SECOND, -RECOVERY_SPEED)
+    return force + BUMP_STOP * at_least(sink - allowed, 0.0)
 
 
 @inline_kernel
-def load_tyre(chassis: Chassis, wheel: int, spring: float) -> float:
-    load: float = chassis.tyre_load[wheel]
-    load += (min(spring, MOST_TYRE_LOAD) - load) * LOAD_RESPONSE
-    chassis.tyre_load[wheel] = load
-    return load
-
-
-@inline_kernel
-def tyre_force(
+def _tyre_force(
     heading: Vector,
     normal: Vector,
     velocity: Vector,
     grip: float,
-    front: bool,
+    is_front: bool,
     thrust: float,
-    braking: float,
+    brakes: float,
 ) -> tuple[Vector, float]:
     """The force along the road, at most `grip`, and the share of that which cornering asks."""
     ahead = moved(heading, normal, -dot(heading, normal))
     across = cross(normal, ahead)
     rolling = dot(velocity, ahead)
-    bite = dot(velocity, across) * (FRONT_BITE if front else REAR_BITE) / (abs(rolling) + CREEP)
+    bite = dot(velocity, across) * (FRONT_BITE if is_front else REAR_BITE) / (abs(rolling) + CREEP)
     sideways = -clamp(bite, -DEEPEST_BITE, DEEPEST_BITE) * grip
-    brakes = braking * (FRONT_BRAKES if front else REAR_BRAKES)
-    traction = grip * (FRONT_TRACTION if front else REAR_TRACTION)
+    traction = grip * (FRONT_TRACTION if is_front else REAR_TRACTION)
     stopping = clamp(rolling * (FRAMES_PER_SECOND / 4), -brakes, brakes)
     lengthways = clamp(thrust / 4 - stopping, -traction, traction)
-    force = moved(scaled(ahead, lengthways), across, sideways)
-    asked = lengthways * lengthways + sideways * sideways
-    if asked > grip * grip:
-        force = scaled(force, grip / sqrt(asked))
-    return force, abs(bite)
+    asked = sqrt(lengthways * lengthways + sideways * sideways)
+    given = grip / at_least(asked, grip + 1e-12)
+    return moved(scaled(ahead, lengthways * given), across, sideways * given), abs(bite)
