@@ -11,7 +11,7 @@ from podrace.game.storage.settings import Settings
 # Worn sticks and triggers stop short of the end of their range.
 _FULL_AT = 0.97
 # Keys turn the wheel gradually, so that a tap is a small correction. Shares of lock a second.
-_KEY_TURN, _KEY_RETURN = 3.2, 7.0
+_KEY_TURN, _KEY_RETURN = 5.0, 10.0
 
 
 class Driving(NamedTuple):

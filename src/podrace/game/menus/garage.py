@@ -85,7 +85,6 @@ class GaragePage(Page):
             self._shown = car_key(car), Turntable(self.app.window.context, car)
         spare = MOST_IN_TOTAL - sum(car.settings)
         left, top, height = style.card(canvas, style.LIST_TOP, 300), style.LIST_TOP, 300
-        canvas.panel(left, top, style.CARD_WIDTH, height, faded(style.INK, 0.6), radius=8)
         canvas.text(f"{spare} of {MOST_IN_TOTAL} points to spare", left + 20, top + height - 24, 15)
         style.bar(canvas, left + 230, top + height - 24, 146, spare / MOST_PER_SETTING, style.RUST)
         canvas.end()

@@ -8,6 +8,7 @@ from podrace.game.input.commands import Command
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item
 from podrace.game.menus.page import Page
+from podrace.game.menus.replays import watch
 from podrace.game.racing.session import Outcome
 from podrace.game.scene.viewport import Viewport
 from podrace.rules.clock import format_seconds
@@ -36,8 +37,11 @@ class ResultsPage(Page):
         app.latest_outcome = outcome
 
     def items(self) -> list[Item]:
+        recording = self._outcome.recording
+        replay = [Item("Replay", accept=lambda: watch(self.app, recording))] if recording else []
         return [
             Item("Race again", accept=self._race.restart),
+            *replay,
             Item("Menu", accept=self._race.quit),
         ]
 

@@ -47,7 +47,7 @@ def heading(canvas: Canvas, text: str, note: str = "", left: float = MARGIN) -> 
 def card(canvas: Canvas, top: float, height: float) -> float:
     """A panel at the right of the screen. Returns its left edge."""
     left = canvas.width - MARGIN - CARD_WIDTH
-    canvas.panel(left, top, CARD_WIDTH, height, faded(INK, 0.8), radius=8)
+    canvas.panel(left, top, CARD_WIDTH, height, faded(INK, 0.9), radius=8)
     canvas.panel(left, top, CARD_WIDTH, height, faded(WHITE, 0.12), radius=8, outline=1)
     return left
 

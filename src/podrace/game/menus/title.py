@@ -6,6 +6,7 @@ from podrace.game.menus import style
 from podrace.game.menus.menu import Item
 from podrace.game.menus.options import OptionsPage
 from podrace.game.menus.page import Page
+from podrace.game.menus.replays import ReplaysPage
 from podrace.game.menus.setup import SetupPage
 from podrace.game.racing.plan import Mode
 from podrace.game.scene.viewport import Viewport
@@ -20,11 +21,16 @@ _MODES = {
 class TitlePage(Page):
     name = "Main menu"
     back = ""
-    list_top = 246
+    list_top = 236
 
     def items(self) -> list[Item]:
         return [
             *(self._mode_item(mode) for mode in _MODES),
+            Item(
+                "Replays",
+                accept=lambda: self.app.push(ReplaysPage(self.app)),
+                help="Watch your last races again.",
+            ),
             Item(
                 "Options",
                 accept=lambda: self.app.push(OptionsPage(self.app)),
@@ -50,8 +56,7 @@ class TitlePage(Page):
         canvas = self.app.canvas
         if self.app.warm_up.compiling:
             words = "First run: compiling the engine for this machine"
-            right, y = canvas.width - style.MARGIN, 30
-            canvas.text(words, right, y, 13, faded(WHITE, 0.85), "right", shadow=True)
+            canvas.text(words, style.MARGIN, 30, 13, faded(WHITE, 0.7))
 
     def _mode_item(self, mode: Mode) -> Item:
         return Item(

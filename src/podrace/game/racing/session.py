@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
 from podrace.game.input.seat import Driving
@@ -22,6 +23,7 @@ class Outcome(NamedTuple):
     digest: str
     handed_over: list[int]  # players whom a computer driver took to the line
     records: list[str]
+    recording: Path | None
 
 
 class Session:
@@ -69,7 +71,7 @@ class Session:
         finishers = [car for car in self.players if car not in handed_over]
         records += self._offer_best_total(finishers)
         self._best_times.save()
-        self.outcome = Outcome(race.results(), race.digest(), handed_over, records)
+        self.outcome = Outcome(race.results(), race.digest(), handed_over, records, self._tape.whole_recording)
         race.restore(now)
         return self.outcome
 

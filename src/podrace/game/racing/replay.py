@@ -1,0 +1,51 @@
+"""The viewer of `podrace watch`, as a screen of the game."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from podrace.game.input.commands import Command
+from podrace.game.scene.viewport import Viewport
+from podrace.game.screen import Screen
+from podrace.game.watch.choices import WatchChoices
+from podrace.game.watch.remote import SEEK_SECONDS, Remote
+from podrace.game.watch.viewer import Viewer
+from podrace.replay.playback import Playback
+
+if TYPE_CHECKING:
+    from podrace.game.app import App
+
+
+class ReplayScreen(Screen):
+    title = "Replay"
+
+    def __init__(self, app: "App", playback: Playback, path: Path) -> None:
+        super().__init__(app)
+        choices = WatchChoices(path, camera=app.settings.players[0].camera)
+        self._viewer = Viewer(app.window.context, playback, choices)
+        self._remote = Remote(self._viewer)
+
+    def obey(self, command: Command) -> None:
+        """The viewer has keys of its own, so the other commands are for gamepads."""
+        transport = self._viewer.transport
+        if command == Command.BACK:
+            self.app.pop()
+        elif self.app.devices.latest_pad is None:
+            return
+        elif command == Command.ACCEPT:
+            transport.toggle()
+        elif command in (Command.UP, Command.DOWN):
+            self._viewer.change_car(1 if command == Command.DOWN else -1)
+        else:
+            direction = 1 if command == Command.RIGHT else -1
+            transport.seek(transport.seconds + direction * SEEK_SECONDS)
+
+    def update(self, seconds: float) -> None:
+        for event in self.app.events:
+            self._remote.handle(event)
+        self._remote.advance(seconds)
+
+    def draw(self, viewport: Viewport) -> None:
+        self._remote.draw(viewport)
+
+    def leave(self) -> None:
+        self._viewer.release()
