@@ -25,7 +25,7 @@ REACTIONS = (0.15, 0.25, 0.35)  # seconds
 LAPS, SEEDS = 2, 3
 FRAMES_A_DECISION = 6
 HEADING_ERROR = 0.008  # radians
-LOOKS_AHEAD = 0.55  # seconds, beyond where the car is thought to be
+LOOKS_AHEAD = 0.35  # seconds, beyond where the car is thought to be
 GRIP = 2.76  # what the driver expects of the tyres
 SLIDING, SPUN = math.radians(10), math.radians(45)
 
@@ -47,7 +47,9 @@ class KeyDriver:
         # It supposes that the car has gone on as it was going.
         heading = math.atan2(velocity[1], velocity[0]) + self._random.normal(0, HEADING_ERROR)
         midway = heading + turning * self._reaction / 2
-        position = position + speed * self._reaction * np.array([math.cos(midway), math.sin(midway)])
+        position = position + speed * self._reaction * np.array(
+            [math.cos(midway), math.sin(midway)]
+        )
         heading += turning * self._reaction
         near = self._line[self._at : self._at + 200]
         self._at += int(np.square(near - position).sum(axis=1).argmin())

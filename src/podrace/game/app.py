@@ -4,7 +4,6 @@ import logging
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
-import pygame
 from msgspec.structs import replace
 
 from podrace.game.hud.canvas import Canvas
@@ -25,6 +24,7 @@ from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.replay.outputs import check_output
 from podrace.support.errors import InputError
+from podrace.support.text import printable
 
 if TYPE_CHECKING:
     from podrace.game.racing.session import Outcome
@@ -36,7 +36,6 @@ class App:
     def __init__(self, launch: Launch, resources: ExitStack) -> None:
         self.launch = launch
         self.screens: list[Screen] = []
-        self.events: list[pygame.Event] = []  # of this frame
         self.latest_outcome: Outcome | None = None
         self._notices = Notices()
         logging.getLogger("podrace").addHandler(self._notices)
@@ -95,18 +94,25 @@ class App:
 
     def frame(self, seconds: float) -> float:
         """Takes how long the last frame took, and returns the same for this one."""
-        self.events = self.window.events()
-        self.devices.update(self.events)
+        self._update(seconds)
+        self.sound.send(self.settings.volume / 100)
+        return self._draw() if self.screens else 0.0
+
+    def _update(self, seconds: float) -> None:
+        events = self.window.events()
+        self.devices.update(events)
         first = self.screens[-1]
+        for event in events:
+            if self.screens[-1:] == [first]:
+                first.handle(event)
         for command in self._commands.read(seconds):
             if self.screens:
                 self.screens[-1].obey(command)
         # A screen that has just come to the top must not act on the press that brought it there.
         if self.screens[-1:] == [first]:
             first.update(seconds)
-        self.sound.send(self.settings.volume / 100)
-        if not self.screens:
-            return 0.0
+
+    def _draw(self) -> float:
         self.window.begin()
         viewport = Viewport.whole(self.window.size)
         self.screens[-1].draw(viewport)
@@ -114,7 +120,7 @@ class App:
         self._notices.draw(self.canvas)
         self.canvas.end()
         seconds = self.window.present()
-        self.window.set_title(f"podrace - {self.screens[-1].title}")
+        self.window.set_title(f"podrace - {printable(self.screens[-1].title)}")
         return seconds
 
     def _first_choices(self, track: str | None) -> Choices:

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import pygame
+
 from podrace.game.input.commands import Command
 from podrace.game.scene.viewport import Viewport
 
@@ -22,6 +24,9 @@ class Screen:
 
     def obey(self, command: Command) -> None:
         pass
+
+    def handle(self, event: pygame.Event) -> None:
+        """Takes each event as it comes, for what commands do not cover: the mouse, above all."""
 
     def update(self, seconds: float) -> None:
         pass

@@ -13,6 +13,7 @@ from podrace.support.errors import InputError
 SMALLEST = (320, 200)
 _USUAL_SHARE_OF_DESKTOP = 0.75
 _USUAL_REFRESH_RATE = 60
+_SECONDS_TO_HIDE_POINTER = 2.0
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
 _OPENGL = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
@@ -44,7 +45,7 @@ class Window:
         self.closed = False  # the user has asked to close it
         self.windowed_size: tuple[int, int] = self._window.size
         self._full_screen = False
-        self._presented_at = time.perf_counter()
+        self._presented_at = self._pointed_at = time.perf_counter()
         self.set_vsync(vsync)
         self.set_full_screen(full_screen)
 
@@ -62,6 +63,11 @@ class Window:
         return max(width, 1), max(height, 1)
 
     @property
+    def width_in_points(self) -> int:
+        """What the mouse's position is counted in."""
+        return max(self._window.size[0], 1)
+
+    @property
     def full_screen(self) -> bool:
         return self._full_screen
 
@@ -74,7 +80,6 @@ class Window:
             self._window.set_fullscreen(desktop=True)
         else:
             self._window.set_windowed()
-        pygame.mouse.set_visible(not wanted)
 
     def set_vsync(self, wanted: bool) -> None:
         accepted = sdl.set_vsync(wanted)
@@ -88,14 +93,19 @@ class Window:
 
     def events(self) -> list[pygame.Event]:
         """What has happened, less what the window handles: closing, F11 and Alt+Enter."""
-        events = []
+        events, now = [], time.perf_counter()
         for event in pygame.event.get():
+            if event.type == pygame.MOUSEMOTION:
+                self._pointed_at = now
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self.closed = True
             elif _toggles_full_screen(event):
                 self.set_full_screen(not self._full_screen)
             else:
                 events.append(event)
+        in_use = now - self._pointed_at < _SECONDS_TO_HIDE_POINTER
+        if in_use != pygame.mouse.get_visible():
+            pygame.mouse.set_visible(in_use)
         if not self._full_screen:
             self.windowed_size = self._window.size
         return events

@@ -4,7 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
-from podrace.game.hud.colours import faded
 from podrace.game.library import car_key, stock_car, tuned_car
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item, choice, slider

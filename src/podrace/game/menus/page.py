@@ -2,9 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+import pygame
+
 from podrace.game.input.commands import Command
 from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor, Item
+from podrace.game.menus.pointer import Target, pointed
 from podrace.game.scene.viewport import Viewport
 from podrace.game.screen import Screen
 from podrace.game.sound.cues import Effect
@@ -25,6 +28,7 @@ class Page(Screen):
         super().__init__(app)
         self.over = over
         self.cursor = Cursor()
+        self.targets: list[Target] = []
 
     @property
     def title(self) -> str:
@@ -40,6 +44,11 @@ class Page(Screen):
             self.go_back()
         elif effect := self.cursor.obey(command, self.items()):
             self.app.sound.play(effect)
+
+    def handle(self, event: pygame.Event) -> None:
+        units_a_point = self.app.canvas.width / self.app.window.width_in_points
+        if command := pointed(event, self.targets, self.cursor, units_a_point):
+            self.obey(command)
 
     def go_back(self) -> None:
         self.app.pop()
@@ -57,7 +66,7 @@ class Page(Screen):
         canvas.begin(viewport, style.LEAST_AREA)
         style.shade_left(canvas)
         self.draw_heading()
-        style.item_list(canvas, items, self.cursor, self.list_top)
+        self.targets = style.item_list(canvas, items, self.cursor, self.list_top)
         chosen = items[self.cursor.row]
         style.footer(canvas, chosen.help, self.hints(chosen))
         self.draw_side(viewport)
@@ -75,5 +84,5 @@ class Page(Screen):
         if pad:
             accept, back = ("A", "B") if pad.standard else ("Button 0", "Button 1")
         hints = [(accept, "Select")] if chosen.accept else []
-        hints += [("Left / Right", "Change")] if chosen.step and chosen.value else []
+        hints += [("Left / Right", "Change")] if chosen.step else []
         return [*hints, (back, self.back)] if self.back else hints

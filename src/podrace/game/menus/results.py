@@ -67,10 +67,13 @@ class ResultsPage(Page):
         self._draw_laps(left, _TOP + (len(self._outcome.results) + 0.6) * _ROW)
         self._draw_records(left + _WIDTH)
         items, y = self.items(), canvas.height - 72
-        for number, item in enumerate(items):
-            x = left + number * (_BUTTON_WIDTH + 16)
+        self.targets = []
+        for row in range(len(items)):
+            x = left + row * (_BUTTON_WIDTH + 16)
             canvas.panel(x - 6, y - 15, _BUTTON_WIDTH + 6, 30, faded(WHITE, 0.1), slant=ITALIC)
-            style.item_row(canvas, item, x, y, number == self.cursor.row, _BUTTON_WIDTH)
+            self.targets.append(
+                style.item_row(canvas, items, row, self.cursor, (x, y), _BUTTON_WIDTH)
+            )
         style.button_hints(canvas, self.hints(items[self.cursor.row]), left, canvas.height - 30)
         canvas.end()
 

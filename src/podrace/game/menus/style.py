@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from podrace.game.hud.canvas import ITALIC, Canvas, text_width
+from pygame import FRect
+
+from podrace.game.hud.canvas import ITALIC, Canvas, Point, text_width
 from podrace.game.hud.colours import AMBER, GREY, WHITE, Colour, faded
 from podrace.game.menus.menu import Cursor, Item
+from podrace.game.menus.pointer import Target
 from podrace.game.scene.viewport import Viewport
 
 LEAST_AREA = (960, 540)
@@ -89,22 +92,32 @@ def button_hints(canvas: Canvas, hints: Sequence[tuple[str, str]], x: float, y: 
         x += width + canvas.text(meaning, x + width + 7, y, 13, WHITE, shadow=True) + 28
 
 
-def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float) -> None:
+def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float) -> list[Target]:
     room = max(int((canvas.height - FOOTER_HEIGHT - top) / ROW_HEIGHT), 1)
     shown = cursor.scroll(len(items), room)
-    for line, row in enumerate(shown):
-        item_row(canvas, items[row], MARGIN, top + (line + 0.5) * ROW_HEIGHT, row == cursor.row)
+    targets = [
+        item_row(canvas, items, row, cursor, (MARGIN, top + (line + 0.5) * ROW_HEIGHT))
+        for line, row in enumerate(shown)
+    ]
     if len(shown) < len(items):
         x, height = MARGIN + LIST_WIDTH + 14, room * ROW_HEIGHT
         thumb = max(height * room / len(items), 16)
         travelled = (height - thumb) * shown.start / (len(items) - room)
         canvas.panel(x, top, 4, height, faded(WHITE, 0.15), radius=2)
         canvas.panel(x, top + travelled, 4, thumb, AMBER, radius=2)
+    return targets
 
 
 def item_row(
-    canvas: Canvas, item: Item, left: float, y: float, chosen: bool, width: float = LIST_WIDTH
-) -> None:
+    canvas: Canvas,
+    items: Sequence[Item],
+    row: int,
+    cursor: Cursor,
+    start: Point,
+    width: float = LIST_WIDTH,
+) -> Target:
+    """`start` is the middle of its left edge."""
+    item, chosen, (left, y) = items[row], row == cursor.row, start
     if chosen:
         canvas.panel(left - 6, y - 15, width + 6, 30, AMBER, slant=ITALIC, right=RUST)
     ink = INK if chosen else DIM if item.dimmed else WHITE
@@ -118,6 +131,8 @@ def item_row(
         taken = 156
         canvas.text(item.value, right, y, 17, value_ink, "right")
         bar(canvas, right - taken, y, taken - 40, item.bar, value_ink)
-    if chosen and item.step and item.value:
-        canvas.arrow(right + 14, y, 10, 0, INK)
-        canvas.arrow(right - taken - 14, y, 10, math.pi, INK)
+    arrows = (right - taken - 14, right + 14) if item.step else None
+    if chosen and arrows:
+        canvas.arrow(arrows[0], y, 10, math.pi, INK)
+        canvas.arrow(arrows[1], y, 10, 0, INK)
+    return Target(row, FRect(left, y - ROW_HEIGHT / 2, width, ROW_HEIGHT), arrows)

@@ -43,13 +43,22 @@ class TracksPage(Page):
             self.app.sound.play(Effect.MOVE)
         else:
             super().obey(command)
-        cancelled = command == Command.BACK
-        self.app.choose(
-            track=self._before if cancelled else self.app.library.names[self.cursor.row]
-        )
+        if command == Command.ACCEPT:
+            self._choose_row()
+
+    def go_back(self) -> None:
+        self.app.choose(track=self._before)
+        super().go_back()
+
+    def update(self, seconds: float) -> None:
+        self._choose_row()
+        super().update(seconds)
 
     def hints(self, chosen: Item) -> list[tuple[str, str]]:
         return [("Left / Right", "Ten at a time"), *super().hints(chosen)]
 
     def draw_side(self, viewport: Viewport) -> None:
         self._card.draw(viewport, Plan(self._mode, self.app.choices))
+
+    def _choose_row(self) -> None:
+        self.app.choose(track=self.app.library.names[self.cursor.row])

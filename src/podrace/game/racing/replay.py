@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pygame
+
 from podrace.game.input.commands import Command
 from podrace.game.scene.viewport import Viewport
 from podrace.game.screen import Screen
@@ -39,13 +41,15 @@ class ReplayScreen(Screen):
             direction = 1 if command == Command.RIGHT else -1
             transport.seek(transport.seconds + direction * SEEK_SECONDS)
 
+    def handle(self, event: pygame.Event) -> None:
+        self._remote.handle(event)
+
     def update(self, seconds: float) -> None:
-        for event in self.app.events:
-            self._remote.handle(event)
         self._remote.advance(seconds)
 
     def draw(self, viewport: Viewport) -> None:
         self._remote.draw(viewport)
 
     def leave(self) -> None:
-        self._viewer.release()
+        for part in (self._viewer.scene, self._viewer.canvas, self._viewer._hud):
+            part.release()

@@ -71,7 +71,9 @@ class Session:
         finishers = [car for car in self.players if car not in handed_over]
         records += self._offer_best_total(finishers)
         self._best_times.save()
-        self.outcome = Outcome(race.results(), race.digest(), handed_over, records, self._tape.whole_recording)
+        self.outcome = Outcome(
+            race.results(), race.digest(), handed_over, records, self._tape.whole_recording
+        )
         race.restore(now)
         return self.outcome
 

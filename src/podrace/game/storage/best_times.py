@@ -54,6 +54,7 @@ class BestTimes:
     def __init__(self) -> None:
         self._document = Document(data_folder() / "best-times.json", AllTimes, VERSION)
         self._ghosts = data_folder() / "ghosts"
+        self._uncopied: dict[str, Path] = {}  # ghosts that are still only a race's recording
         self._beaten_ghosts: set[str] = set()
 
     def best(self, contest: Contest) -> Time | None:
@@ -62,7 +63,9 @@ class BestTimes:
 
     def ghost(self, contest: Contest) -> Path | None:
         best = self.best(contest)
-        return self._ghosts / best.ghost if best and best.ghost else None
+        if best is None or best.ghost is None:
+            return None
+        return self._uncopied.get(best.ghost, self._ghosts / best.ghost)
 
     def offer(self, contest: Contest, time: Time, recording: Path | None = None) -> bool:
         """Whether it is a new best. If so it is kept, with the recording as its ghost."""
@@ -71,12 +74,18 @@ class BestTimes:
             return False
         if recording:
             name = secrets.token_hex(8) + SUFFIX
-            if copy_recording(recording, self._ghosts / name):
-                time = replace(time, ghost=name)
+            self._uncopied[name] = recording
+            time = replace(time, ghost=name)
         self._document.change(lambda everything: self._keep_better(everything, contest, time))
         return True
 
     def save(self) -> None:
+        """What cannot be written now is tried again the next time."""
+        self._uncopied = {
+            name: recording
+            for name, recording in self._uncopied.items()
+            if not copy_recording(recording, self._ghosts / name)
+        }
         if not self._document.save():
             return
         tracks = self._document.content.tracks.values()

@@ -1,0 +1,225 @@
+import errno
+import logging
+import os
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from podrace.files.car_file import MOST_IN_TOTAL
+from podrace.files.installed import find_game
+from podrace.game.input.seat import Driving
+from podrace.game.launch import Launch
+from podrace.game.library import Venue, car_key
+from podrace.game.racing.noise import RaceNoise
+from podrace.game.racing.plan import Mode, Plan
+from podrace.game.racing.prepare import prepare_session
+from podrace.game.racing.rival import rivals_on
+from podrace.game.sound.cues import Effect
+from podrace.game.storage.best_times import BestTimes
+from podrace.game.storage.recordings import Recordings
+from podrace.game.storage.settings import Choices, Settings
+from podrace.replay.playback import open_playback
+from podrace.support.fixed import ONE
+from podrace.track.library import load_cars, load_track
+
+from helpers.shared import FOLDBACK, shared
+from helpers.tracks import built_track
+from helpers.tracks_to_play import RING
+
+FLAT_OUT = Driving(0.0, 1.0, 0.0, False)
+PARKED = Driving(0.0, 0.0, 0.0, False)
+
+
+def start(mode=Mode.RACE, track=None, recordings=None, settings=None, ghost=None, **choices):
+    plan = Plan(mode, Choices(**{"laps": 1, "cars": 3} | choices))
+    return prepare_session(
+        plan._replace(ghost=ghost or plan.ghost),
+        Venue(track or built_track(RING), load_cars()),
+        Launch(seed=1),
+        settings or Settings(),
+        BestTimes(),
+        recordings or Recordings(),
+    )
+
+
+def drive(session, *drivings, until=None):
+    while not (until() if until else session.at_flag):
+        session.step(dict(zip(session.players, drivings, strict=True)))
+        assert session.race.frame < 20_000
+    return session
+
+
+def best_total(session):
+    return BestTimes().best(session.plan.total_contest(session.race.track))
+
+
+def test_the_frame_rate_never_changes_a_race():
+    def digest_at(frame_lengths):
+        session, digests = start(), {}
+
+        def step():
+            weave = float(np.sin(session.race.frame / 20))
+            session.step({session.players[0]: FLAT_OUT._replace(steer=weave)})
+            digests[session.race.frame] = session.race.frame == 400 and session.race.digest()
+
+        lengths = cycle(frame_lengths)
+        while 400 not in digests:
+            session.pace.advance(next(lengths), step)
+        session.close()
+        return digests[400]
+
+    uneven = np.random.default_rng(1).exponential(0.1, 50)
+    assert digest_at([1 / 144]) == digest_at([1 / 24]) == digest_at(uneven)
+
+
+def test_the_countdown_and_the_clock_are_the_originals():
+    pace = start().pace
+    for _ in range(549):
+        pace.advance(0.01, pace.race.step)
+    assert pace.race.frame == 0
+    for _ in range(1001):
+        pace.advance(0.01, pace.race.step)
+    assert pace.seconds == pytest.approx(10 * 65_000 / ONE)
+    assert 0 <= pace.race.frame / 64 - pace.seconds < 1 / 64
+    before = pace.seconds
+    pace.advance(60.0, pace.race.step)
+    assert pace.seconds - before == pytest.approx(30_000 / ONE)
+
+
+def test_drawing_moves_evenly_between_steps():
+    pace, places = start().pace, []
+    for frame in range(2000):
+        pace.advance(1 / 240, pace.race.step)
+        if frame >= 1980:
+            places.append(pace.bodies()["position"][0])
+    moves = np.linalg.norm(np.diff(places, axis=0), axis=1)
+    assert 0 < moves.max() < 1.1 * moves.min()
+
+
+def test_a_time_attack_becomes_the_next_ones_ghost():
+    first = drive(start(Mode.TIME_ATTACK), FLAT_OUT._replace(throttle=0.7))
+    assert (first.rival, len(first.race.entrants)) == (None, 1)
+    assert first.conclude().records == ["New best lap", "New best total"]
+
+    second = start(Mode.TIME_ATTACK)
+    drive(second, FLAT_OUT._replace(throttle=0.7), until=lambda: second.race.frame == 320)
+    assert second.rival.body(5.0)["position"] == pytest.approx(
+        second.race.bodies["position"], abs=0.01
+    )
+    assert second.rival.stamps[-1] == second.rival.total == best_total(first).ticks
+    second.close()
+
+    slower = drive(start(Mode.TIME_ATTACK), FLAT_OUT._replace(throttle=0.4))
+    assert slower.conclude().records == []
+    assert best_total(slower).ticks == first.outcome.results[0].total * ONE
+
+
+def test_a_damaged_ghost_is_reported_and_the_race_goes_on(caplog):
+    first = drive(start(Mode.TIME_ATTACK), FLAT_OUT)
+    first.close()
+    BestTimes().ghost(first.plan.total_contest(first.race.track)).write_bytes(b"spoilt")
+    assert start(Mode.TIME_ATTACK).rival is None
+    assert "without that ghost" in caplog.text
+
+
+def test_the_originals_ghost_is_found_on_its_own_track_and_sets_the_direction():
+    game, track = find_game(shared("game")), load_track(shared(FOLDBACK))
+    assert rivals_on(built_track(RING), game) == []
+    (rival,) = rivals_on(track, game)
+    session = start(Mode.TIME_ATTACK, track, ghost=rival.path, reverse=True, laps=None)
+    assert (session.race.settings.reverse, session.race.laps) == (False, 3)
+    assert session.rival.total == session.rival.stamps[-1] > 60 * ONE
+
+
+def test_a_car_that_a_computer_drives_to_the_line_sets_no_record():
+    session = start()
+    drive(session, FLAT_OUT, until=lambda: session.race.frame == 100)
+    digest, outcome = session.race.bodies.copy(), session.conclude()
+    assert all(result.finished for result in outcome.results)
+    assert (outcome.handed_over, outcome.records, best_total(session)) == ([2], [], None)
+    assert np.array_equal(session.race.bodies, digest)
+    assert open_playback(outcome.recording, session.race.track).results == outcome.results
+
+
+def test_leaving_a_race_keeps_its_best_lap():
+    session = start(laps=3)
+    drive(session, FLAT_OUT, until=lambda: session.race.standings.cars[2].lap == 2)
+    session.close()
+    lap = BestTimes().best(session.plan.lap_contest(session.race.track))
+    assert (lap.ticks, best_total(session)) == (session.race.standings.cars[2].best_lap, None)
+
+
+def test_the_first_of_two_keeps_their_total_when_the_second_gives_up():
+    session = start(Mode.SPLIT_SCREEN, cars=1)
+    drive(session, FLAT_OUT, PARKED, until=lambda: session.race.standings.cars[0].finished)
+    assert not session.at_flag
+    session.close()
+    assert session.outcome.handed_over == [1]
+    assert best_total(session).ticks == session.race.standings.cars[0].total
+
+
+def test_a_track_without_race_paths_is_raced_alone():
+    session = start(track=load_track(shared("oddities/NOPATHS.BL4")), cars=8)
+    drive(session, FLAT_OUT, until=lambda: session.race.frame == 200)
+    (result,) = session.conclude().results
+    assert (result.driver, result.finished) == ("Player", False)
+
+
+def test_the_rescue_key_waits_for_the_start_and_cannot_be_hammered():
+    session = start()
+    for _ in range(100):
+        session.rescue(2)
+        session.step({2: FLAT_OUT})
+    session.close()
+    assert session.race.bodies[2].rescues == 2
+
+
+def test_a_stored_setup_is_used_and_held_to_the_limit():
+    settings, car = Settings(), load_cars()[3]
+    settings.players[0].car = car_key(car)
+    settings.players[0].tune(car_key(car), (100, 100, 100, 100, 0))
+    driven = start(settings=settings).race.entrants[-1].car
+    assert (driven.name, driven.settings) == (car.name, (MOST_IN_TOTAL // 4,) * 4 + (0,))
+
+
+def test_a_second_race_does_not_replace_a_finished_recording(tmp_path):
+    recordings = Recordings(tmp_path / "race.podrec")
+    abandoned = start(recordings=recordings)
+    drive(abandoned, FLAT_OUT, until=lambda: abandoned.race.frame == 10).close()
+    paths = [drive(start(recordings=recordings), FLAT_OUT).conclude().recording for _ in range(2)]
+    assert [path.name for path in paths] == ["race.podrec", "race-2.podrec"]
+    assert [kept.read_bytes() for kept in recordings.latest()] == [p.read_bytes() for p in paths][
+        ::-1
+    ]
+
+
+def test_a_full_disk_does_not_stop_a_race(monkeypatch, caplog):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    caplog.set_level(logging.WARNING)
+    monkeypatch.setattr(os, "fsync", full)
+    outcome = drive(start(Mode.TIME_ATTACK), FLAT_OUT).conclude()
+    assert (outcome.results[0].finished, outcome.recording) == (True, None)
+    assert caplog.text.count("goes on unrecorded") == 1
+    assert not list(Path(os.environ["PODRACE_HOME"]).rglob("*.part"))
+
+
+def test_a_race_is_heard():
+    session, heard = start(laps=2), []
+    noise = RaceNoise(session.race, session.players)
+    beeps = [noise.countdown(seconds) for seconds in np.arange(-5.5, 2, 0.05)]
+    assert [beep for beep in beeps if beep] == [Effect.COUNT] * 3 + [Effect.GO]
+    rival, _, own = noise.cars(0.1)
+    assert 0 < rival.loudness < own.loudness / 2
+    scraped = False
+    while not session.at_flag:
+        session.step({2: FLAT_OUT})
+        heard += [effect for effect, _ in noise.effects_of_step(2)]
+        scraped = scraped or noise.cars(1 / 64)[2].scrape > 0
+    session.close()
+    assert scraped
+    assert Effect.IMPACT in heard
+    assert [effect for effect in heard if effect != Effect.IMPACT] == [Effect.LAP, Effect.FINISH]

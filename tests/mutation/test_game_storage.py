@@ -1,0 +1,54 @@
+"""Settings and best times never refuse: a damaged file is set aside, and play goes on."""
+
+from pathlib import Path
+
+from podrace.game.input.bindings import SEATS, Action, bind, restore_usual
+from podrace.game.library import tuned_car
+from podrace.game.storage.best_times import BestTimes, Contest, Time
+from podrace.game.storage.settings import open_settings
+from podrace.rules.clock import format_time
+from podrace.support.folders import data_folder
+from podrace.track.library import load_cars
+
+from helpers.mutation import mutate_text, survive_mutations
+
+VERSION_1 = Path(__file__).parents[1] / "game/stored/1"
+CONTEST = Contest("0123abcd", "Ring", False, "time attack 3")
+
+
+def survive(name, use):
+    def use_and_lose_nothing(path):
+        content = path.read_bytes()
+        use()
+        for aside in path.parent.glob("*damaged*"):
+            assert aside.read_bytes() == content
+            aside.unlink()
+
+    content, path = (VERSION_1 / name).read_bytes(), data_folder() / name
+    assert set(survive_mutations(content, mutate_text, path, use_and_lose_nothing)) == {"accepted"}
+
+
+def test_damaged_settings():
+    cars = load_cars()
+
+    def use():
+        stored = open_settings()
+        for number, player in enumerate(stored.content.players):
+            assert sum(tuned_car(player, number, cars).settings) <= 300
+        for seat in SEATS:
+            bind(stored.content.bindings, seat, True, Action.PAUSE, "A")
+            restore_usual(stored.content.bindings, seat, False)
+        stored.set(volume=5)
+        stored.save()
+
+    survive("settings.json", use)
+
+
+def test_damaged_best_times():
+    def use():
+        times = BestTimes()
+        times.offer(CONTEST, Time(2_000_000, "Ember", "2027-01-02"))
+        times.save()
+        assert format_time(times.best(CONTEST).ticks)
+
+    survive("best-times.json", use)
