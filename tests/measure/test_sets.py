@@ -139,7 +139,7 @@ def test_a_track_without_race_paths_runs_what_it_can(podrace):
     assert list(report["sets"]) == ["normalise", "gate", "frame", "tangle"]
     assert report["not_run"]["human"] == ["a track with race paths"]
     status, _, errors = podrace("measure", "--track", track, "--set", "fold")
-    assert (status, "has no race paths" in errors) == (2, True)
+    assert (status, "needs a track with race paths" in errors) == (2, True)
 
 
 def test_another_executable_is_refused_by_its_hash(podrace, tmp_path):

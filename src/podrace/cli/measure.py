@@ -20,7 +20,12 @@ PROFILE_HELP = "What is particular to the executable: a TOML file, `gold` or `fi
 
 _EXE = Option("--exe", metavar="FILE", help="Your copy of the game. Default: the stand-in.")
 _PROFILE = Option("--profile", metavar="FILE", help=PROFILE_HELP)
-_SET = Option("--set", case_sensitive=False, help="Run only this set. May be repeated.")
+_SET = Option(
+    "--set",
+    case_sensitive=False,
+    metavar="NAME",
+    help=f"Run only this set, or these if repeated: {', '.join(SetName)}.",
+)
 _CASES = Option("--cases", min=1, max=MOST_CASES, metavar="N", help="Cases in each set.")
 _CASE = Option("--case", min=1, max=MOST_CASES, metavar="N", help="Run and show one case of a set.")
 _EDITION = Option(
@@ -30,7 +35,12 @@ _EDITION = Option(
 )
 _SAVE = Option("--save", metavar="OUT.jsonl", help="Save the cases with the executable's answers.")
 _CHECK = Option("--check", metavar="FILE", help="Compare with saved answers, and run no x86 code.")
-_PLANT = Option("--plant", case_sensitive=False, help="Build the stand-in with this mistake in it.")
+_PLANT = Option(
+    "--plant",
+    case_sensitive=False,
+    metavar="NAME",
+    help=f"Build the stand-in with a mistake in it: {', '.join(Mistake)}.",
+)
 
 
 def measure(

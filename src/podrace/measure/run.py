@@ -17,6 +17,7 @@ from podrace.measure.sets.catalogue import SETS, TANGLE
 from podrace.measure.sets.generate import CaseSource
 from podrace.measure.sets.ours import our_answers
 from podrace.measure.sets.terrain import Terrain
+from podrace.measure.standin.build import MOST_GATES
 from podrace.measure.x86.branch_report import BranchReport
 from podrace.measure.x86.branches import branch_report
 from podrace.measure.x86.machine import Machine
@@ -60,13 +61,20 @@ def _runnable_sets(
     result.not_run = gaps_in_sets(reference.profile, plan.sets)
     usual = [*SETS, TANGLE] if reference.is_stand_in else list(SETS)
     names = [name for name in dict.fromkeys(plan.sets) or usual if name not in result.not_run]
-    for name in list(names):
-        if name in SETS and SETS[name].needs_paths and len(course.paths.points) == 0:
+    for name in names:
+        if need := _need_of_track(name, course, reference):
             if plan.sets:
-                raise InputError(track.source, f"has no race paths, which the {name} set needs")
-            names.remove(name)
-            result.not_run[name] = ["a track with race paths"]
-    return names
+                raise InputError(track.source, f"cannot be used: the {name} set needs {need}")
+            result.not_run[name] = [need]
+    return [name for name in names if name not in result.not_run]
+
+
+def _need_of_track(name: str, course: Course, reference: Reference) -> str | None:
+    if name in SETS and SETS[name].needs_paths and len(course.paths.points) == 0:
+        return "a track with race paths"
+    if name == "frame" and reference.is_stand_in and len(course.gates.quads) > MOST_GATES:
+        return f"a track with at most {MOST_GATES:,} gates, for the stand-in"
+    return None
 
 
 def _places(profile: Profile, value: str) -> bool:

@@ -15,6 +15,7 @@ from podrace.support.errors import InputError
 
 FOLDER = Path(__file__).parent
 PROFILE = FOLDER / "profile.toml"
+MOST_GATES = 1024  # that it can index
 
 _COMMON = "-std=c11 -s -shared -fwrapv"
 # -Oz and the -mllvm option keep the compiler from adding branches of its own. Zig turns a plain

@@ -33,6 +33,7 @@ STUB_COST = 500
 
 _BREAKPOINT, _BREAKPOINT_NUMBER, _HALT = b"\xcc", 3, b"\xf4"
 _STACK_WORDS_KEPT = 32
+_TRANSLATION_BYTES = 32 << 20  # Unicorn would reserve 1 GB
 _ARGUMENT_REGISTERS = (
     x86.UC_X86_REG_EAX,
     x86.UC_X86_REG_EDX,
@@ -77,6 +78,7 @@ class Machine:
         self.control_word = control_word
         self.budget = budget
         self.emulator: Any = unicorn.Uc(unicorn.UC_ARCH_X86, unicorn.UC_MODE_32)
+        self.emulator.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
         self.emulator.ctl_exits_enabled(True)  # no stop address, which each call would translate
         self.memory = Memory(self.emulator, self.image)
         self._launcher = Launcher(self.memory)
