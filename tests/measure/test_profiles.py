@@ -105,11 +105,14 @@ def test_a_profile_stubs_imports(podrace, tmp_path):
     assert report["case"]["theirs"]["unit_x"] == 77
 
 
-def test_a_case_does_not_depend_on_what_earlier_ones_left_in_globals(podrace, tmp_path):
+def test_the_executables_globals_last_through_a_sequence_and_no_longer(podrace, tmp_path):
     count_calls = f"ff05{at(BSS)} 8b15{at(BSS)} 8910 c3"
     options = own_game(tmp_path, count_calls, IN_PLACE)
-    podrace("measure", *options, "--cases", 5, "--save", tmp_path / "cases.jsonl")
-    assert (tmp_path / "cases.jsonl").read_text().count('"unit_x":1,') == 5
+    podrace("measure", *options, "--cases", 200, "--save", tmp_path / "cases.jsonl")
+    cases = (tmp_path / "cases.jsonl").read_text().splitlines()[2:]
+    firsts = ['"unit_x":1,' in case for case in cases]
+    assert firsts == ["carried" not in case for case in cases]
+    assert 1 < sum(firsts) < len(cases)
 
 
 def test_a_tracker_can_be_a_link_number_and_a_place_in_it(podrace, tmp_path):

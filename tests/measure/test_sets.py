@@ -34,9 +34,7 @@ def test_every_set_matches_and_only_f8_goes_one_way(podrace):
     report = measured(podrace, "--track", shared(FOLDBACK), "--cases", 2000)
     assert "stand-in" in report["reference"]
     assert counts(report) == dict.fromkeys(SetName, (2000, 2000))
-    assert all(
-        tally["in_sequences"] for name, tally in report["sets"].items() if name != "normalise"
-    )
+    assert all(tally["in_sequences"] for tally in report["sets"].values())
     assert report["branches"]["never_reached"] == []
     assert [branch["landmarks"] for branch in report["branches"]["one_way"]] == [["F8's constant"]]
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from podrace.measure.profile.vocabulary import CALL, GRID_SHAPE
+from podrace.measure.profile.vocabulary import CALL
 from podrace.support.records import Ints
-from podrace.track.cells import Cells, spread_runs
+from podrace.track.cells import spread_runs
 from podrace.track.course import NONE, Course
 
 Columns = dict[str, Ints]
 Tables = dict[str, Columns]
 
 
-def plain_tables(course: Course) -> Tables:
+def _plain_tables(course: Course) -> Tables:
     """All that the course holds, and nothing that follows from it. `call` has one row."""
     gates, lanes, paths = course
     tables = {
@@ -30,15 +30,12 @@ def plain_tables(course: Course) -> Tables:
         "lane_points": _columns(lanes.lane_points),
     }
     values = {"lap_length": paths.lap_length, "checkpoints": gates.checkpoints}
-    for grid, cells in (("point", paths.cells), ("gate", gates.cells)):
-        tables |= _grid_tables(grid, cells)
-        values |= {f"{grid}_grid_{name}": getattr(cells, name) for name in GRID_SHAPE}
     return tables | {CALL: {name: np.array([value], np.int64) for name, value in values.items()}}
 
 
 def course_tables(course: Course) -> Tables:
     """The plain tables, with the other ways in which an executable might hold the same."""
-    tables = plain_tables(course)
+    tables = _plain_tables(course)
     counts = {name: rows_in(columns) for name, columns in tables.items() if name != CALL}
     for name, count in counts.items():
         tables[name]["row"] = np.arange(count)
@@ -71,10 +68,3 @@ def look_up(column: Ints, rows: Ints, otherwise: int = NONE) -> Ints:
 
 def _columns(table: Any) -> Columns:
     return {name: table[name] for name in table.dtype.names}
-
-
-def _grid_tables(grid: str, cells: Cells) -> Tables:
-    return {
-        f"{grid}_cells": {"first": cells.starts[:-1], "count": np.diff(cells.starts)},
-        f"{grid}_cell_items": {grid: cells.items},
-    }

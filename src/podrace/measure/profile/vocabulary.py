@@ -22,9 +22,6 @@ OUTCOMES = ("unit_x", "unit_y", "unit_z", "direction", "crossed", "share", "step
 # Read back as 1 whenever they are not 0.
 FLAGS = ("crossed", "stepped", "found", "wrong_way", "finished", "missed_checkpoint")
 
-GRIDS = ("point", "gate")
-GRID_SHAPE = ("x", "y", "shift", "columns", "rows")
-
 COURSE_TABLES = {
     "points": (*_names(PathPoint), "point_number", "next", "previous"),
     "links": (*_names(Link), "last_point"),
@@ -37,13 +34,10 @@ COURSE_TABLES = {
     "sections": _names(Section),
     "lanes": _names(Lane),
     "lane_points": _names(LanePoint),
-    **{f"{grid}_cells": ("first", "count") for grid in GRIDS},
-    **{f"{grid}_cell_items": (grid,) for grid in GRIDS},
 }
 COURSE_VALUES = (
     "lap_length",
     "checkpoints",
-    *(f"{grid}_grid_{name}" for grid in GRIDS for name in GRID_SHAPE),
     *(f"number_of_{table}" for table in COURSE_TABLES),
 )
 CAR_VALUES = (*CAR_STATE, *MOVE, "point_number", "stamps")
@@ -76,6 +70,4 @@ def table_referred_to(table: str, value: str) -> str | None:
         return table
     if (table, value) == ("lanes", "first_point"):
         return "lane_points"
-    if value == "first":
-        return table.replace("cells", "cell_items")
     return next((target for target, values in _REFERENCES.items() if value in values), None)

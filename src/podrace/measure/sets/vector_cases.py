@@ -24,7 +24,9 @@ def normalise_cases(_terrain: Terrain, rng: Random) -> Iterator[Case]:
             return 0 if kind < 0.2 else about(rng, 1 << round(bits)) * rng.choice((-1, 1))
         return rng.uniform(-1, 1) * float(2 ** (bits if kind < 0.8 else rng.uniform(0, 32)))
 
-    yield Case(named(within_32_bits(component(), component(), component())))
+    # It has no state of its own, and a sequence shows that it keeps none.
+    for call in range(8 if rng.random() < 0.03 else 1):
+        yield Case(named(within_32_bits(component(), component(), component())), carried=call > 0)
 
 
 def gate_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
