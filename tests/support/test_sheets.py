@@ -60,6 +60,7 @@ def test_blanks_in_an_optional_column_are_nan_and_rows_keep_their_lines(tmp_path
         ("x,y,X\n1,2,3\n", "more than one column 'x'"),
         ("x,y\n1,2\n\n3,NaN\n", "row 4, column 'y': 'NaN'"),
         ("x,y,lap\n1,2,inf\n", "row 2, column 'lap'"),
+        ("x,y\n1,2\n#DIV/0!,2\n", "row 3, column 'x': '#DIV/0!'"),
         ("x,y\n1,\n", "row 2, column 'y': the cell is empty"),
         ("x,y\n1,5,2,5\n", "row 2 has 4 cells"),
         ("x;y\n1,5;2\n1.234;2\n", "row 3, column 'x': '1.234'"),

@@ -24,6 +24,7 @@ _LINES_PER_BLOCK = 4096
 _LINES_SAMPLED = 200
 _BLANK = "-1.5e308"  # stands for an empty cell, which NumPy's parser refuses
 _WORDS = {"true": 1.0, "false": 0.0}
+_REMARK = re.compile(r"\s*#(?!N/A|[A-Z_/0]+[!?]|##)")  # and not a spreadsheet's #DIV/0! or ####
 _FROM_DECIMAL_COMMAS = str.maketrans(",.", ".,")
 
 log = logging.getLogger("podrace.sheets")
@@ -80,10 +81,10 @@ def read_sheet(
         raise InputError(path, "has no rows of numbers")
     if count > most_rows:
         raise InputError(path, f"has more than {most_rows:,} rows")
-    found = {
-        column.name: np.concatenate([numbers[:, place] for numbers, _ in blocks])
-        for place, column in enumerate(layout.places)
-    }
+    del lines
+    table = np.empty((len(layout.places), count))
+    np.concatenate([numbers.T for numbers, _ in blocks], axis=1, out=table)
+    found = {column.name: numbers for column, numbers in zip(layout.places, table, strict=True)}
     return Sheet(found, np.concatenate([rows for _, rows in blocks]))
 
 
@@ -191,18 +192,12 @@ def _parse_quickly(lines: list[str], start: int, layout: _Layout) -> tuple[Float
         if mark == ",":
             return None
         text = text.translate(_FROM_DECIMAL_COMMAS)
-    for before, after in ((mark, mark), (mark, mark), (mark, "\n"), ("\n", mark)):
-        text = text.replace(before + after, before + _BLANK + after)
-    try:
-        numbers = np.loadtxt(
-            text.split("\n"),
-            delimiter=mark,
-            usecols=list(layout.places.values()),
-            quotechar='"',
-            comments=None,
-            ndmin=2,
-        )
-    except ValueError:
+    numbers = _load(text, layout)
+    if numbers is None:
+        for before, after in ((mark, mark), (mark, mark), (mark, "\n"), ("\n", mark)):
+            text = text.replace(before + after, before + _BLANK + after)
+        numbers = _load(text, layout)
+    if numbers is None:
         return None
     blank = numbers == float(_BLANK)
     required = [column.required for column in layout.places]
@@ -212,6 +207,20 @@ def _parse_quickly(lines: list[str], start: int, layout: _Layout) -> tuple[Float
     return numbers, rows + start + 1
 
 
+def _load(text: str, layout: _Layout) -> Floats | None:
+    try:
+        return np.loadtxt(
+            text.split("\n"),
+            delimiter=layout.separator,
+            usecols=list(layout.places.values()),
+            quotechar='"',
+            comments=None,
+            ndmin=2,
+        )
+    except ValueError:
+        return None
+
+
 def _parse_by_cell(
     path: Path, lines: list[str], start: int, layout: _Layout
 ) -> tuple[Floats, Ints]:
@@ -219,7 +228,7 @@ def _parse_by_cell(
     numbers, rows = [], []
     for cells in reader:
         row = start + reader.line_num
-        if not "".join(cells).strip() or cells[0].lstrip().startswith("#"):
+        if not "".join(cells).strip() or _REMARK.match(cells[0]):
             continue
         if "".join(cells[layout.width :]).strip():
             raise InputError(path, f"row {row} has {len(cells)} cells, not {layout.width}")

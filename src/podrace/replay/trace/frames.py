@@ -52,7 +52,7 @@ def place_crossings(
     boundaries = np.r_[boundaries, ends]
     opened = np.searchsorted(np.sort(stamps), boundaries, "left")
     is_inside = opened > np.searchsorted(np.sort(ends), boundaries, "right")
-    again = cut_frames(np.unique(np.r_[boundaries[~is_inside], stamps]), curves)
+    again = cut_frames(distinct(np.r_[boundaries[~is_inside], stamps]), curves)
     for car, frame, stamp, *_ in placed:
         start, end = frames.clocks[frame : frame + 2]
         bounds = np.searchsorted(again.clocks, [start, stamp, end - 1], "right")
@@ -60,3 +60,9 @@ def place_crossings(
         again.positions[bounds[0] : bounds[1], car] = before
         again.positions[bounds[1] : bounds[2], car] = after
     return again
+
+
+def distinct(clocks: Ints) -> Ints:
+    """As `np.unique`, whose hashing is many times slower on multiples of a frame's length."""
+    ascending = np.sort(clocks)
+    return np.asarray(ascending[np.diff(ascending, prepend=ascending[0] - 1) > 0])

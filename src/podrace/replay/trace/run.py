@@ -14,6 +14,7 @@ from podrace.replay.trace.curve import knots_of
 from podrace.replay.trace.frames import (
     Frames,
     cut_frames,
+    distinct,
     place_crossings,
 )
 from podrace.replay.trace.lanes import LaneFinder
@@ -47,7 +48,7 @@ def open_trace(path: Path, request: Request) -> TraceRun:
     records = {car: by_number[n] for car, n in enumerate(trace.numbers) if n in by_number}
     sampled = [knots_of(trace.times[rows], trace.positions[rows]) for rows in trace.rows_of]
     curves = [with_waypoints(knots, course.paths) for knots in sampled]
-    boundaries = np.unique(np.maximum(np.concatenate([knots.times for knots in sampled]), 0))
+    boundaries = distinct(np.maximum(np.concatenate([knots.times for knots in sampled]), 0))
     frames = cut_frames(boundaries, curves)
     start, under_way = starting_standings(trace, track, settings, _players(trace, request), frames)
     drivers = [
