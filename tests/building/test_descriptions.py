@@ -25,6 +25,7 @@ EXAMPLES = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
 SOUND = {
     "fork": FORK_AND_PIT,
     "eight": FIGURE_OF_EIGHT,
+    "shortest": "width = 12\n" + OVAL.replace("220", "38").replace("140", "50"),
     "first example": EXAMPLES[0],
     "second example": EXAMPLES[1],
     **{f"random {seed}": random_description(seed) for seed in (2, 7, 13, 21, 24)},

@@ -83,7 +83,7 @@ class Land:
 
     def _spread(self, spots: Floats, name: str) -> Floats:
         """A property of the roads, averaged with the nearest counting most."""
-        away, nearest = self._coarse_tree.query(spots, k=8)
+        away, nearest = self._coarse_tree.query(spots, k=min(8, len(self._coarse)))
         weights = (away**2 + 400) ** -2
         return np.asarray((weights * self._coarse[name][nearest]).sum(axis=1) / weights.sum(axis=1))
 

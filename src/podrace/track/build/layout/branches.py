@@ -149,10 +149,12 @@ def _level(main: Road, road: Road, own: Ints, beside: Ints, side: int, nose: int
 
 
 def _carried_on(heights: Floats, nose: int) -> Floats:
-    """The heights as far as the nose, and the same slope beyond it."""
+    """The heights as far as the nose, and beyond it the same slope, dying away."""
     beyond = np.maximum(np.arange(len(heights)) - nose, 0)
+    reach = SETTLING / 3 / STATION_STEP
+    carried = reach * np.tanh(beyond / reach)
     slope = heights[nose] - heights[nose - 1]
-    return np.where(beyond > 0, heights[nose] + slope * beyond, heights)
+    return np.where(beyond > 0, heights[nose] + slope * carried, heights)
 
 
 def _on_main(main: Road, stations: Ints, points: Floats) -> tuple[Ints, Floats, Floats]:
