@@ -7,7 +7,7 @@ from scipy.spatial import Delaunay
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.build.dressing.faces import Faces, joined, patch, quads
 from podrace.track.build.dressing.land import LAND_REACH, SHORE, UNDER_ROAD, Lake, Land
-from podrace.track.build.dressing.roadway import BARRIER_WIDTH, DECK_DEPTH
+from podrace.track.build.dressing.roadway import BARRIER_WIDTH
 from podrace.track.build.dressing.sweep import Sweep
 from podrace.track.build.layout.curves import unit
 from podrace.track.build.layout.road import SIGNS, STATIONS_PER_TILE, Road
@@ -28,10 +28,13 @@ class Terrain:
     def __init__(self, land: Land, sweeps: list[Sweep], seed: int) -> None:
         self.land = land
         random = np.random.default_rng(seed)
-        verge = np.concatenate([_verge(land, sweep) for sweep in sweeps])
+        feet = np.concatenate([_barrier_feet(land, sweep) for sweep in sweeps])
+        resting = feet[:, 3] < GROUNDED
+        verge = feet[resting, :3]
         plan = np.concatenate([sweep.road.plan for sweep in sweeps])
         spots = np.concatenate(
             [
+                feet[~resting, :2],
                 *(_ring(land, sweeps, reach, stride, random) for reach, stride in RINGS),
                 *(_grid(land, plan, *grid, random) for grid in GRIDS),
                 *(_shore(land, lake) for lake in land.lakes),
@@ -75,18 +78,16 @@ class Terrain:
         return joined([faces, *map(_lake_surface, self.land.lakes)])
 
 
-def _verge(land: Land, sweep: Sweep) -> Floats:
-    """Points along the foot of each barrier, and fewer on the ground beneath a bridge's."""
+def _barrier_feet(land: Land, sweep: Sweep) -> Floats:
+    """Rows of a point under a barrier and its drop to the land. A bridge has fewer of them."""
     road, rows, lines = sweep.road, sweep.rows, []
-    resting = road.drop[rows] < GROUNDED
-    wanted = resting | (rows % STATIONS_PER_TILE == 0)
+    wanted = (road.drop[rows] < GROUNDED) | (rows % STATIONS_PER_TILE == 0)
     for side, sign in enumerate(SIGNS):
         walled = road.walled[rows, side] | road.walled[rows - 1, side]
         line = sweep.line(road.edge(side) + sign * BARRIER_WIDTH, -UNDER_ROAD)
-        line[~resting, 2] = land.heights(line[~resting, :2])
-        lines.append(line[walled & wanted])
-    points = np.concatenate(lines)
-    return np.asarray(points[land.roads_below(points, 0) < 3])
+        lines.append(np.c_[line, road.drop[rows]][walled & wanted])
+    feet = np.concatenate(lines)
+    return np.asarray(feet[land.roads_below(feet[:, :3], 0) < 3])
 
 
 def _probes(road: Road) -> Floats:
@@ -96,8 +97,7 @@ def _probes(road: Road) -> Floats:
 def _paved_over(land: Land, corners: Floats) -> Bools:
     """Which triangles lie just under a road, where nobody can see them."""
     middles = (corners + np.roll(corners, 1, axis=1)) / 2
-    hidden = (land.clearance(middles) < BARRIER_WIDTH + 0.6).all(axis=1)
-    return np.asarray(hidden & (land.roads_below(corners.mean(axis=1), 0) > -DECK_DEPTH - 3))
+    return np.asarray((land.clearance(middles) < BARRIER_WIDTH + 0.6).all(axis=1))
 
 
 def _ring(
