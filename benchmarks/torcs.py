@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from xml.etree import ElementTree
 
 from frame import large_track
@@ -142,7 +143,9 @@ def main(names):
     large, first = frame_seconds(large_track()), tracks[0]
     seconds, megabytes = race_command(names[0])
     met += [
-        report(f"A frame on a 30 km track, over one on {first.name}", large / frames[0], most=1.3),
+        report(
+            "A frame on a 30 km track, over the median of those", large / median(frames), most=1.3
+        ),
         report("Two cores, over one", two_core_gain(first), least=1.8),
         report("Microseconds that a step from Python adds", step_overhead(first) * 1e6, most=10),
         report(f"podrace race: {seconds:.2f} s, over TORCS's", seconds / torcs_seconds, most=0.5),

@@ -12,7 +12,7 @@ from podrace.support.records import Floats, Record, Table
 from podrace.track.cells import Cells
 from podrace.track.model import Triangles
 
-WALL_REACH = 5.0  # more than half the longest car, and its longest move
+WALL_REACH = 3.9  # half the longest car, and half its longest move
 LEVEL = 0.95  # a face whose normal rises or falls this much is a floor or a ceiling
 OVER_THE_TOP = 0.8  # a push this steep comes from an edge that the car is clearing
 
@@ -63,15 +63,16 @@ def _outside(face: WallFace, point: Vector) -> float:
 @inline_kernel
 def wall_near(walls: Walls, centre: Vector, spine: Vector, radius: float, move: Vector) -> bool:
     """Whether a capsule, from `centre - spine` to `centre + spine`, might meet a wall."""
-    first, end = cell_items(walls.cells, centre)
     midway = moved(centre, move, 0.5)
+    first, end = cell_items(walls.cells, midway)
     for item in range(first, end):
         face = walls.faces[walls.cells.items[item]]
         normal = load(face.normal)
-        thickness = radius + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
         distance = abs(dot(normal, midway) - face.offset)
-        if distance < thickness and _outside(face, midway) < WALL_REACH - 1:
-            return True
+        if distance < WALL_REACH:
+            thickness = radius + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
+            if distance < thickness and _outside(face, midway) < WALL_REACH:
+                return True
     return False
 
 
