@@ -1,0 +1,166 @@
+import shutil
+
+import pygame
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from podrace.game.input.bindings import SOLO, Action
+from podrace.game.menus.menu import Cursor
+from podrace.game.storage.settings import open_settings
+from podrace.support.errors import InputError
+
+from helpers.desktop import open_desktop
+from helpers.game_in_process import LONG_FRAME, game_in_process
+from helpers.pads import VirtualPad
+from helpers.shared import SMALL, shared
+from helpers.tracks_to_play import RING
+
+
+@pytest.fixture(scope="module", autouse=True)
+def desktop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("screen")
+    with open_desktop(folder, (320, 200)) as desktop, pytest.MonkeyPatch.context() as patch:
+        for name, value in desktop.environment(SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS="1").items():
+            if name.startswith(("DISPLAY", "SDL_")):
+                patch.setenv(name, value)
+        yield desktop
+
+
+@pytest.fixture
+def ring(tmp_path):
+    (tmp_path / "ring.toml").write_text(RING)
+    return str(tmp_path / "ring.toml")
+
+
+@given(st.integers(1, 300), st.integers(1, 20), st.lists(st.integers(0, 299)))
+def test_a_list_always_shows_its_cursor_and_fills_its_room(count, room, rows):
+    cursor = Cursor()
+    for cursor.row in rows:
+        shown = cursor.scroll(count, room)
+        assert cursor.row in shown
+        assert len(shown) == min(count, room)
+
+
+def test_a_gamepad_alone_starts_a_race_and_unplugging_it_pauses():
+    with game_in_process() as hands:
+        pad = VirtualPad()
+        hands.frames()
+        hands.push(pad, "A", "DPAD_DOWN", "DPAD_DOWN", "DPAD_RIGHT", "DPAD_DOWN", "DPAD_LEFT")
+        hands.push(pad, *["DPAD_UP"] * 3, "A")
+        hands.reach("Get ready")
+        race = hands.screen.session.race
+        assert (race.settings.reverse, race.laps, len(race.entrants)) == (True, 2, 8)
+
+        pad.move(pygame.CONTROLLER_AXIS_TRIGGERRIGHT, 0.0)
+        hands.until(lambda: race.frame > 64, "the start")
+        assert 0.4 < race.controls[7].throttle < 0.6
+        hands.push(pad, "START")
+        assert hands.screen.title == "Paused"
+        hands.push(pad, "START")
+        assert "Lap 1" in hands.screen.title
+
+        pad.unplug()
+        frame = race.frame
+        hands.frames(3, LONG_FRAME)
+        assert (hands.screen.title, race.frame) == ("Paused", frame)
+        other = VirtualPad()
+        hands.frames()
+        hands.push(other, "A", "Y")
+        hands.frames(1, LONG_FRAME)
+        assert race.bodies[7].rescues == 1
+    assert open_settings().content.race.reverse
+
+
+def test_the_garage_holds_the_five_settings_to_300_and_remembers_them():
+    with game_in_process() as hands:
+        hands.select("Single race")
+        hands.until(lambda: hands.values()["Car"] != "...", "the cars")
+        hands.select("Car")
+        car = hands.screen.car
+        assert sum(car.settings) == 300
+        hands.go_to("brakes")
+        hands.press("right", "left", "left", "down", "right", "right", "right")
+        tuned = car.settings._replace(brakes=car.settings.brakes - 10, grip=car.settings.grip + 10)
+        assert hands.screen.car.settings == tuned
+    assert list(open_settings().content.players[0].setups.values()) == [tuned]
+
+
+def test_a_rebound_key_drives_and_restart_and_replay_work(ring):
+    with game_in_process(track=ring, choices={"laps": 1, "cars": 2}) as hands:
+        hands.reach("Get ready")
+        hands.press("escape")
+        hands.select("Options", "Controls", "Accelerate")
+        hands.press("k")
+        assert hands.values()["Accelerate"] == "K"
+        hands.press("escape", "escape", "escape")
+        first = hands.screen.session
+        hands.press("c", "f3", "f5")
+        hands.reach("Get ready")
+        assert hands.screen.session is not first
+        hands.key("k")
+        hands.reach("Results")
+        assert hands.app.latest_outcome.records == ["New best lap", "New best total"]
+        hands.select("Replay")
+        hands.reach("Replay")
+        hands.press("escape")
+        hands.select("Menu", "Replays")
+        assert list(hands.values()) == ["ring"]
+    settings = open_settings().content
+    assert settings.bindings[SOLO].keys[Action.THROTTLE] == ["K"]
+    assert settings.players[0].camera == "far"
+
+
+def test_two_players_drive_their_own_cars_on_their_own_halves(desktop, ring):
+    with game_in_process(track=ring) as hands:
+        hands.press("escape")
+        hands.select("Split screen", "Start")
+        hands.reach("Get ready")
+        race = hands.screen.session.race
+        hands.key("up")
+        hands.until(lambda: race.frame > 128, "the start")
+        assert race.bodies["speed"][6] < 1 < 15 < race.bodies["speed"][7]
+        top, bottom = desktop.pixels().reshape(2, 100, 320, 3)
+        assert min(top.std(), bottom.std(), abs(top - bottom).mean()) > 5
+
+
+def test_a_long_list_scrolls_past_tracks_that_cannot_be_raced(tmp_path):
+    circuits = tmp_path / "DATA/BINARY/CIRCUITS"
+    circuits.mkdir(parents=True)
+    for number in range(200):
+        (circuits / f"BAD{number:03}.BL4").write_bytes(b"not a track")
+    shutil.copy(shared("oddities/OEM.BL4"), circuits)
+    shutil.copy(shared(SMALL), circuits)
+    with game_in_process(game=tmp_path) as hands:
+        hands.select("Single race", "Track")
+        hands.press("right", "right", "return")
+        assert hands.values()["Track"].startswith("BAD01")
+        hands.until(lambda: hands.app.refusal, "the refusal")
+        hands.select("Start", "Track")
+        hands.press(*["left"] * 3, "up", "up")
+        hands.until(lambda: "OEM" in (hands.app.refusal or ""), "the reason")
+        assert hands.screen.cursor.first_shown > 190
+        hands.press("escape")
+        assert hands.values()["Track"].startswith("BAD01")
+
+
+def test_a_track_on_the_command_line_that_cannot_be_raced_is_an_error():
+    track = str(shared("oddities/OEM.BL4"))
+    with pytest.raises(InputError, match="OEM"), game_in_process(track=track) as hands:
+        hands.reach("Get ready")
+
+
+def test_the_mouse_works_the_menus():
+    def click(label, arrow=None):
+        row = list(hands.values()).index(label)
+        target = hands.screen.targets[row]
+        x = target.area.centerx - 100 if arrow is None else target.arrows[arrow]
+        place = (x * hands.app.canvas.scale, target.area.centery * hands.app.canvas.scale)
+        pygame.event.post(pygame.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=place))
+        hands.frames()
+
+    with game_in_process() as hands:
+        click("Options")
+        click("volume", arrow=0)
+        click("Rumble")
+    assert (open_settings().content.volume, open_settings().content.rumble) == (75, False)

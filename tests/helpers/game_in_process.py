@@ -1,0 +1,69 @@
+"""The whole game in this process, a frame at a time, so that a test need not wait for its clock."""
+
+from contextlib import ExitStack, contextmanager
+
+import pygame
+
+from podrace.game.launch import Launch
+from podrace.game.play import start
+
+from helpers.waiting import wait_until
+
+LONG_FRAME = 0.45
+
+
+class Hands:
+    def __init__(self, app):
+        self.app = app
+
+    @property
+    def screen(self):
+        return self.app.screens[-1]
+
+    def frames(self, count=1, seconds=0.01):
+        for _ in range(count):
+            self.app.frame(seconds)
+
+    def until(self, condition, what):
+        return wait_until(lambda: self.frames(1, LONG_FRAME) or condition(), what)
+
+    def reach(self, words):
+        self.until(lambda: words in self.screen.title, words)
+
+    def key(self, name, down=True):
+        name = name.upper()
+        code = getattr(pygame, f"K_{name.lower() if len(name) == 1 else name}")
+        details = {"scancode": getattr(pygame, f"KSCAN_{name}"), "key": code, "mod": 0}
+        pygame.event.post(pygame.Event(pygame.KEYDOWN if down else pygame.KEYUP, details))
+
+    def press(self, *names):
+        for name in names:
+            self.key(name)
+            self.key(name, down=False)
+            self.frames()
+
+    def push(self, pad, *buttons):
+        for button in buttons:
+            for down in (True, False):
+                pad.hold(getattr(pygame, f"CONTROLLER_BUTTON_{button}"), down)
+                self.frames()
+
+    def go_to(self, label):
+        labels = [item.label for item in self.screen.items()]
+        self.press(*["down"] * ((labels.index(label) - self.screen.cursor.row) % len(labels)))
+
+    def select(self, *labels):
+        for label in labels:
+            self.go_to(label)
+            self.press("return")
+
+    def values(self):
+        return {item.label: item.value for item in self.screen.items()}
+
+
+@contextmanager
+def game_in_process(size=(320, 200), **launch):
+    with ExitStack() as resources:
+        hands = Hands(start(Launch(size=size, **launch), resources))
+        hands.frames()
+        yield hands
