@@ -123,6 +123,14 @@ def test_a_wheels_pedal_is_bound_over_its_whole_travel(devices):
     assert Seat(SOLO, devices, settings).drive(STEP).throttle == pytest.approx(0.25, abs=0.01)
 
 
+def test_a_device_with_a_stuck_axis_does_not_steer(devices):
+    VirtualPad(WHEEL).move(0, -1)
+    pump(devices)
+    pump(devices)
+    assert devices.pads[0].levels["axis 0-"] > 0.99
+    assert Seat(SOLO, devices, Settings()).drive(STEP).steer == 0
+
+
 def test_rebinding_a_key_in_use_swaps_it():
     solo, first, second = everyone = Settings().bindings
     bind(everyone, SECOND_OF_TWO, False, Action.THROTTLE, "DOWN")

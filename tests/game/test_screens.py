@@ -57,7 +57,7 @@ def test_a_gamepad_alone_starts_a_race_and_unplugging_it_pauses():
         assert 0.4 < race.controls[7].throttle < 0.6
         hands.push(pad, "START")
         assert hands.screen.title == "Paused"
-        hands.push(pad, "START")
+        hands.push(pad, "DPAD_DOWN", "START")
         assert "Lap 1" in hands.screen.title
 
         pad.unplug()

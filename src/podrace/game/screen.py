@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pygame
 
+from podrace.game.input.bindings import SOLO
 from podrace.game.input.commands import Command
 from podrace.game.scene.viewport import Viewport
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 class Screen:
     """Screens stand in a stack. Only the top one is given input, updated and drawn."""
+
+    first_seat = SOLO  # whose controls a menu over it shows first
 
     def __init__(self, app: "App") -> None:
         self.app = app

@@ -50,8 +50,8 @@ class Devices:
         return press.pad in self.places and press.name in press.pad.held
 
     def close_ranks(self) -> None:
-        """Before a race: gives the pads that remain the first places."""
-        self.places = [*self.pads]
+        """Before a race: gives the first places to the pads that remain, those in use first."""
+        self.places = [*sorted(self.pads, key=lambda pad: not pad.awake)]
 
     def close(self) -> None:
         for pad in self.pads:

@@ -34,6 +34,7 @@ _HALF_AXES = {
 }
 # An input is pressed when it passes the first, having been under the second.
 _PRESSED, _RELEASED = 0.65, 0.35
+_WAKES = 0.03
 _RUMBLE_MILLISECONDS = 180
 
 
@@ -56,6 +57,9 @@ class Pad:
         self.levels: dict[str, float] = {}
         self.held: set[str] = set()
         self._at_rest: set[str] = set()
+        # Some devices that are no gamepad pass for one, with an axis that is stuck at one end.
+        self.awake = False
+        self._first_levels: dict[str, float] | None = None
         self.poll()
 
     @property
@@ -65,6 +69,8 @@ class Pad:
     def poll(self) -> list[str]:
         """Reads `levels`, and returns the inputs that have just been pressed."""
         self.levels = _named(self._gamepad) if self._gamepad else _numbered(self._joystick)
+        first = self._first_levels = self._first_levels or self.levels
+        self.awake = self.awake or any(abs(self.levels[n] - first[n]) > _WAKES for n in first)
         pressed = [n for n, level in self.levels.items() if level > _PRESSED and n in self._at_rest]
         released = {name for name, level in self.levels.items() if level < _RELEASED}
         self._at_rest = self._at_rest.difference(pressed) | released

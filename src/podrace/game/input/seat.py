@@ -103,6 +103,7 @@ class Seat:
         levels = (
             pad.levels.get(name, 0.0)
             for pad in self.pads
+            if pad.awake
             for name in names
             if is_analogue(name) == analogue
         )

@@ -29,7 +29,7 @@ class ControlsPage(Page):
 
     def __init__(self, app: "App", over: Screen | None) -> None:
         super().__init__(app, over)
-        self.seat = SOLO
+        self.seat = over.first_seat if over else SOLO
         self.on_pad = app.devices.latest_pad is not None
 
     def items(self) -> list[Item]:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from podrace.game.input.bindings import Action
+from podrace.game.input.commands import Command
 from podrace.game.menus.menu import Item
 from podrace.game.menus.options import OptionsPage
 from podrace.game.menus.page import Page
@@ -35,6 +36,11 @@ class PausePage(Page):
             ),
             Item("Quit the race", accept=race.quit),
         ]
+
+    def obey(self, command: Command) -> None:
+        # Elsewhere Start selects. Here it resumes, wherever the cursor is.
+        if not any(press.name == "start" for press in self.app.devices.presses):
+            super().obey(command)
 
     def update(self, seconds: float) -> None:
         if self._race.pressed(Action.PAUSE):

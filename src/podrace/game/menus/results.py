@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, WHITE, faded
+from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, RED, WHITE, faded
 from podrace.game.input.commands import Command
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item
@@ -11,8 +11,9 @@ from podrace.game.menus.page import Page
 from podrace.game.menus.replays import watch
 from podrace.game.racing.session import Outcome
 from podrace.game.scene.viewport import Viewport
-from podrace.rules.clock import format_seconds
+from podrace.rules.clock import format_gap, format_seconds, format_time
 from podrace.rules.results import CarResult
+from podrace.support.fixed import ONE
 
 if TYPE_CHECKING:
     from podrace.game.app import App
@@ -65,6 +66,7 @@ class ResultsPage(Page):
         style.heading(canvas, self.name, note, left)
         self._draw_table(left)
         self._draw_laps(left, _TOP + (len(self._outcome.results) + 0.6) * _ROW)
+        self._draw_ghost(left, _TOP + 2.6 * _ROW)
         self._draw_records(left + _WIDTH)
         items, y = self.items(), canvas.height - 72
         self.targets = []
@@ -113,6 +115,16 @@ class ResultsPage(Page):
                 x += canvas.text(f"LAP {lap}", x, y + 1, 10, GREY) + 6
                 colour = AMBER if seconds == result.best_lap else WHITE
                 canvas.text(format_seconds(seconds), x, y, 15, colour, fit=66)
+
+    def _draw_ghost(self, left: float, y: float) -> None:
+        canvas, rival, total = self.app.canvas, self._session.rival, self._outcome.results[0].total
+        if rival and rival.total and total and rival.laps == self._session.race.laps:
+            ticks = round(total * ONE)
+            canvas.text("Ghost", left + 4, y, 13, GREY)
+            x = left + 200 + canvas.text(format_time(rival.total), left + 190, y, 15)
+            canvas.text(
+                format_gap(ticks, rival.total), x, y, 15, GREEN if ticks < rival.total else RED
+            )
 
     def _draw_records(self, right: float) -> None:
         canvas = self.app.canvas

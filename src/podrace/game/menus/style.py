@@ -36,9 +36,10 @@ def part_of(whole: Viewport, x: float, y: float, width: float, height: float) ->
 
 def shade_left(canvas: Canvas) -> None:
     """Darkens the backdrop where a list stands."""
-    edge = MARGIN + LIST_WIDTH - 90
+    # On a whole pixel, where the two parts join without a seam.
+    edge = round((MARGIN + LIST_WIDTH - 30) * canvas.scale) / canvas.scale
     canvas.panel(-2, -2, edge + 2, canvas.height + 4, faded(INK, 0.9), right=faded(INK, 0.74))
-    canvas.panel(edge, -2, 330, canvas.height + 4, faded(INK, 0.74), right=faded(INK, 0))
+    canvas.panel(edge, -2, 220, canvas.height + 4, faded(INK, 0.74), right=faded(INK, 0))
 
 
 def heading(canvas: Canvas, text: str, note: str = "", left: float = MARGIN) -> None:

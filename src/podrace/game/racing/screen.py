@@ -32,6 +32,7 @@ class RaceScreen(Screen):
         self._start_again = start_again
         app.devices.close_ranks()
         seats = [Seat(number, app.devices, app.settings) for number in session.plan.mode.seats]
+        self.first_seat = seats[0].number
         self._seats = dict(zip(session.players, seats, strict=True))
         cameras = {car: app.settings.players[n].camera for n, car in enumerate(session.players)}
         self._view = RaceView(app.window.context, app.canvas, session.pace, cameras, session.rival)
