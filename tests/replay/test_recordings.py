@@ -1,5 +1,6 @@
 import json
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from podrace import InputError, Race, RaceSettings, Recorder, replay_file
+from podrace import (
+    CarSettings,
+    Entrant,
+    InputError,
+    Race,
+    RaceSettings,
+    Recorder,
+    load_cars,
+    load_track,
+    replay_file,
+)
 from podrace.replay.recording import chunks, simulation
 from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
 from podrace.replay.recording.columns import FRAME_COLUMNS, RECORD_FIELDS, _packed, unpack_columns
 from podrace.replay.recording.series import LARGEST_NUMBER, pack_series, unpack_series
+from podrace.replay.trace.export import export_trace
 
 from helpers.replays import (
     chunks_of,
@@ -24,6 +36,7 @@ from helpers.replays import (
     turn_round,
 )
 from helpers.same import assert_same
+from helpers.shared import shared
 
 KEPT = sorted(p for p in (Path(__file__).parent / "recordings").iterdir() if p.suffix != ".md")
 
@@ -70,6 +83,16 @@ def test_a_players_race_matches_in_every_field_and_simulates_again(played):
     assert replay.results == race.results()
     assert replay.results[-1].rescues == 1
     assert (replay.samples, replay.untested) == (race.frame, [])
+
+
+def test_a_tuned_car_alone_on_a_track_without_paths_replays(tmp_path):
+    car = replace(load_cars()[0], settings=CarSettings(60.5, 120, 0, 30, 70))
+    race = Race(load_track(shared("oddities/NOPATHS.BL4")), None, [Entrant("You", car, True)])
+    race.controls["throttle"] = 1
+    replay = replay_file(record(race, tmp_path / "race", 600))
+    assert (replay.agrees(), replay.agreement["digest"].matched) == (True, 3)
+    export_trace(tmp_path / "race", tmp_path / "trace.csv", 1)
+    assert replay_file(tmp_path / "trace.csv", race.track).agreement["lap"].share == 1
 
 
 def test_recording_does_not_change_a_race_however_it_is_stepped(tmp_path):

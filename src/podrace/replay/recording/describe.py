@@ -61,7 +61,7 @@ def entrants_of(header: Header) -> list[Entrant]:
 
 
 def _car(stored: StoredCar) -> Car:
-    settings, wheels = CarSettings(*stored.settings), np.array(stored.wheel_positions)
+    settings, wheels = CarSettings._make(stored.settings), np.array(stored.wheel_positions)
     return Car(stored.model, settings, wheels, stored.wheel_radius, CarLook([], [], []))
 
 

@@ -14,7 +14,7 @@ MOST_COLUMNS = 128
 
 Word = Annotated[int, Meta(ge=-LARGEST - 1, le=2 * LARGEST + 1)]
 Length = Annotated[float, Meta(ge=-1000, le=1000)]
-Setting = Annotated[int, Meta(ge=0, le=MOST_PER_SETTING)]
+Setting = Annotated[float, Meta(ge=0, le=MOST_PER_SETTING)]
 Offset = tuple[Length, Length, Length]
 
 

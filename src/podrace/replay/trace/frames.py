@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.replay.trace.curve import Knots, positions_at
-from podrace.rules.clock import FRAME_LENGTH
+from podrace.rules.clock import FRAME_LENGTH, LONGEST_FRAME
 from podrace.support.fixed import to_fixed
 from podrace.support.records import Ints
 from podrace.track.cells import spread_runs
@@ -30,10 +30,11 @@ class Placed(NamedTuple):
     moved: int  # from the time given, to keep it between its samples
 
 
-def cut_frames(boundaries: Ints, curves: list[Knots]) -> Frames:
-    """Frames of about our own length, with a boundary at each of those given."""
+def cut_frames(boundaries: Ints, curves: list[Knots], are_frames: bool) -> Frames:
+    """With a boundary at each of those given, and more unless they are the game's own frames."""
     spans = np.diff(boundaries)
     counts = np.clip((spans + FRAME_LENGTH // 2) // FRAME_LENGTH, 1, MOST_FRAMES_BETWEEN_SAMPLES)
+    counts[are_frames & (spans <= LONGEST_FRAME)] = 1
     span, place = spread_runs(counts)
     clocks = np.append(boundaries[span] + spans[span] * place // counts[span], boundaries[-1])
     positions = np.empty((len(clocks), len(curves), 3), np.int32)
@@ -43,16 +44,19 @@ def cut_frames(boundaries: Ints, curves: list[Knots]) -> Frames:
 
 
 def place_crossings(
-    frames: Frames, boundaries: Ints, curves: list[Knots], placed: list[Placed]
+    frames: Frames, boundaries: Ints, curves: list[Knots], placed: list[Placed], are_frames: bool
 ) -> Frames:
     """The frames again, with one starting at each stamp, and its car crossing in that one."""
     stamps, shown = np.array([(p.stamp, p.shown_at) for p in placed]).T
     # A sample that does not show the stamp yet was taken while that frame was running.
     ends = np.minimum(stamps + FRAME_LENGTH, np.where(shown > stamps, shown, NEVER))
+    if are_frames:
+        ends = boundaries[np.searchsorted(boundaries[:-1], stamps, "right")]
+        ends = np.maximum(ends, stamps + 1)
     boundaries = np.r_[boundaries, ends]
     opened = np.searchsorted(np.sort(stamps), boundaries, "left")
     is_inside = opened > np.searchsorted(np.sort(ends), boundaries, "right")
-    again = cut_frames(distinct(np.r_[boundaries[~is_inside], stamps]), curves)
+    again = cut_frames(distinct(np.r_[boundaries[~is_inside], stamps]), curves, are_frames)
     for car, frame, stamp, *_ in placed:
         start, end = frames.clocks[frame : frame + 2]
         bounds = np.searchsorted(again.clocks, [start, stamp, end - 1], "right")

@@ -19,7 +19,7 @@ from podrace.replay.trace.frames import (
 )
 from podrace.replay.trace.lanes import LaneFinder
 from podrace.replay.trace.reader import Trace, read_trace
-from podrace.replay.trace.stamps import stamped_crossings
+from podrace.replay.trace.stamps import samples_are_frames, stamped_crossings
 from podrace.replay.trace.start import starting_standings
 from podrace.replay.trace.untested import untested_by
 from podrace.replay.trace.waypoints import with_waypoints
@@ -49,7 +49,8 @@ def open_trace(path: Path, request: Request) -> TraceRun:
     sampled = [knots_of(trace.times[rows], trace.positions[rows]) for rows in trace.rows_of]
     curves = [with_waypoints(knots, course.paths) for knots in sampled]
     boundaries = distinct(np.maximum(np.concatenate([knots.times for knots in sampled]), 0))
-    frames = cut_frames(boundaries, curves)
+    are_frames = samples_are_frames(trace, boundaries)
+    frames = cut_frames(boundaries, curves, are_frames)
     start, under_way = starting_standings(trace, track, settings, _players(trace, request), frames)
     drivers = [
         (car in records and records[car].driver) or f"Car {number}"
@@ -64,11 +65,11 @@ def open_trace(path: Path, request: Request) -> TraceRun:
         placed += stamped
         coverage.append(seen)
     if placed:
-        frames = place_crossings(frames, boundaries, curves, placed)
+        frames = place_crossings(frames, boundaries, curves, placed, are_frames)
     finder = LaneFinder(trace, course)
     stretches = stretches_through(*frames, finder.lanes(survey, frames))
     drive = replace(drive, stretches=stretches)
-    drive.untested += untested_by(trace, drive, under_way, finder.guesses)
+    drive.untested += untested_by(trace, drive, under_way, are_frames, finder.guesses)
     return TraceRun(drive, trace, frames, records, coverage)
 
 

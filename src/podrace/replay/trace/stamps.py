@@ -13,6 +13,7 @@ from podrace.support.records import Ints
 
 # How far a stamp may lie outside the samples round its crossing, since they straddle frames.
 STAMP_SLACK = ONE // 20
+_STAMPS_THAT_TELL = 4
 
 
 class Stamps(NamedTuple):
@@ -21,6 +22,16 @@ class Stamps(NamedTuple):
     times: Ints  # rising
     shown_at: Ints  # the clock of the first sample that has each, or NEVER
     errors: Ints  # the most that rounding can have put each out
+
+
+def samples_are_frames(trace: Trace, clocks: Ints) -> bool:
+    """A stamp is the start of a frame, so if every one is a sample's clock, none was skipped."""
+    stamps = np.concatenate(
+        [_column_stamps(trace, car)[0].times for car in range(len(trace.numbers))]
+    )
+    stamps = stamps[stamps >= clocks[0]]
+    is_sampled = clocks[np.searchsorted(clocks[:-1], stamps)] == stamps
+    return len(stamps) >= _STAMPS_THAT_TELL and bool(is_sampled.all())
 
 
 def stamped_crossings(

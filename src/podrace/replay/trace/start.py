@@ -4,11 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
+from podrace.replay.drive import points_of
 from podrace.replay.trace.frames import Frames
 from podrace.replay.trace.locate import locate
 from podrace.replay.trace.reader import Trace
 from podrace.rules.arithmetic import Vector
 from podrace.rules.gate_test import plane_distance
+from podrace.rules.lanes import is_allowed
 from podrace.rules.relocation import relocate
 from podrace.rules.start import start_standings
 from podrace.rules.state import Standings
@@ -24,6 +26,7 @@ from podrace.track.rays import lengths
 _LATEST_START = ONE
 _FURTHEST_FROM_GRID = 50.0
 _BESIDE_THE_LINE = 25 * ONE
+_SAME_STRETCH = 100 * ONE
 
 
 def starting_standings(
@@ -40,6 +43,7 @@ def starting_standings(
     from_grid = lengths(positions[:, None] / ONE - slots).min(axis=1).max()
     under_way = bool(frames.clocks[0] > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
     if under_way:
+        _leave_forbidden_links(course, standings, positions)
         _take_first_sample(trace, standings, course.paths)
     return standings, under_way
 
@@ -65,6 +69,20 @@ def _is_beyond_the_line(course: Course, position: Vector) -> bool:
             if LAP_LINE in course.gates.events["action"][first : first + count]:
                 return bool(plane_distance(gate, *position) >= 0) == is_along
     return False
+
+
+def _leave_forbidden_links(course: Course, standings: Standings, positions: Ints) -> None:
+    """As in R3, a computer car's tracker stays off links that no allowed lane uses."""
+    points, lanes = course.paths.points, course.lanes.lanes[course.lanes.lanes["entry"] != NONE]
+    links = points["link"][lanes["entry"]]
+    forbidden = np.setdiff1d(links, links[[is_allowed(lane) for lane in lanes]])
+    for car, position in zip(standings.cars, positions, strict=True):
+        if car.link in forbidden and not car.is_player:
+            is_level = np.abs(points["value"] - car.value) < _SAME_STRETCH
+            others = np.flatnonzero(is_level & ~np.isin(points["link"], forbidden))
+            if len(others):
+                distances = lengths((points_of(points[others]) - position) / ONE)
+                set_tracker(course.paths, car, int(others[distances.argmin()]))
 
 
 def _take_first_sample(trace: Trace, standings: Standings, paths: Paths) -> None:

@@ -4,13 +4,14 @@ import numpy as np
 
 from podrace.replay.drive import Drive, History
 from podrace.replay.trace.reader import ANSWERS, Trace, results_path
-from podrace.rules.clock import FRAME_LENGTH
 from podrace.support.fixed import ONE
 
 _LONGEST_TO_THE_LINE = 20  # seconds
 
 
-def untested_by(trace: Trace, drive: Drive, under_way: bool, guesses: int) -> list[str]:
+def untested_by(
+    trace: Trace, drive: Drive, under_way: bool, are_frames: bool, guesses: int
+) -> list[str]:
     columns, notes = trace.optional, []
     has_records = bool(trace.final.results)
     if missing := [name for name in ANSWERS if name not in columns]:
@@ -23,10 +24,9 @@ def untested_by(trace: Trace, drive: Drive, under_way: bool, guesses: int) -> li
     if guesses:
         notes.append(f"Lane choice: {guesses:,} lanes were guessed from where cars drove (R3).")
     notes.append("Trackers: a trace's are not compared, but for their effect on the order.")
-    gaps = np.diff(trace.times[trace.rows_of[0]])
     if "wrong_way" in columns and not drive.start.cars["is_player"].any():
         notes.append("The player's follower: no car was named with --human.")
-    elif "wrong_way" in columns and len(gaps) and np.median(gaps) > 2 * FRAME_LENGTH:
+    elif "wrong_way" in columns and not are_frames:
         notes.append(
             "The wrong-way bit's exact frame: that takes the position in every frame (R4)."
         )
