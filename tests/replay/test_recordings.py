@@ -38,7 +38,7 @@ from helpers.replays import (
 from helpers.same import assert_same
 from helpers.shared import shared
 
-KEPT = sorted(p for p in (Path(__file__).parent / "recordings").iterdir() if p.suffix != ".md")
+KEPT = sorted((Path(__file__).parent / "recordings").glob("[!.]*"))
 
 
 @pytest.fixture(scope="module")
