@@ -212,8 +212,10 @@ def test_a_race_is_heard():
     noise = RaceNoise(session.race, session.players)
     beeps = [noise.countdown(seconds) for seconds in np.arange(-5.5, 2, 0.05)]
     assert [beep for beep in beeps if beep] == [Effect.COUNT] * 3 + [Effect.GO]
-    rival, _, own = noise.cars(0.1)
+    _, rival, own = noise.cars(0.1)
     assert 0 < rival.loudness < own.loudness / 2
+    _, rival_place, own_place = session.race.bodies["position"]
+    assert rival.pan * (rival_place[1] - own_place[1]) < 0  # the grid faces +X, so +Y is left
     scraped = False
     while not session.at_flag:
         session.step({2: FLAT_OUT})

@@ -9,7 +9,7 @@ from podrace.game.hud.readings import countdown
 from podrace.game.sound.cues import CarSound, Effect
 from podrace.game.sound.gearbox import Gearbox
 from podrace.sim.race import Race
-from podrace.sim.state import Body
+from podrace.support.records import Floats
 
 _TOP_SPEED = 90.0
 _SPEED_OF_SOUND = 340.0
@@ -24,7 +24,8 @@ _SPLIT_SCREEN_PAN = 0.4
 class RaceNoise:
     def __init__(self, race: Race, players: Sequence[int]) -> None:
         self._race = race
-        self._players = players
+        self._players = np.array(players)
+        self._is_player = race.standings.cars["is_player"]
         self._gearboxes = [Gearbox() for _ in race.bodies]
         self._word = ""
         self._laps = dict.fromkeys(players, 1)
@@ -52,38 +53,34 @@ class RaceNoise:
         return effects
 
     def cars(self, seconds: float) -> list[CarSound]:
-        race, sounds = self._race, []
-        for car, (body, gearbox) in enumerate(zip(race.bodies, self._gearboxes, strict=True)):
-            pace = min(abs(float(body.speed)) / _TOP_SPEED, 1.0)
-            controls = race.controls[car]
-            throttle = float(controls.brake if body.speed < -1 else controls.throttle)
-            gearbox.update(pace, throttle, race.frame > 0 and body.wheels_down > 0, seconds)
-            sound = CarSound(gearbox.revs, gearbox.load)
-            rolling = min(pace * 6, 1.0)
-            sound.slide = float(body.slip) * rolling if body.wheels_down else 0.0
-            sound.scrape = float(body.scraping) * rolling
-            if car in self._players:
-                self._from_inside(sound, car, pace)
-            else:
-                self._from_outside(sound, body)
-            sounds.append(sound)
-        return sounds
+        """By columns, since reading a record's fields one by one is slow."""
+        bodies, controls = self._race.bodies, self._race.controls
+        pace = np.minimum(np.abs(bodies["speed"]) / _TOP_SPEED, 1.0)
+        throttle = np.where(bodies["speed"] < -1, controls["brake"], controls["throttle"])
+        driven = (bodies["wheels_down"] > 0) & (self._race.frame > 0)
+        driving = zip(pace.tolist(), throttle.tolist(), driven.tolist(), strict=True)
+        for gearbox, state in zip(self._gearboxes, driving, strict=True):
+            gearbox.update(*state, seconds)
+        rolling = np.minimum(pace * 6, 1.0)
+        tyres = bodies["slip"] * rolling * driven, bodies["scraping"] * rolling
+        levels = np.column_stack([pace * pace * self._is_player, *tyres, *self._placed()])
+        return [
+            CarSound(gearbox.revs, gearbox.load, *rest)
+            for gearbox, rest in zip(self._gearboxes, levels.tolist(), strict=True)
+        ]
 
-    def _from_inside(self, sound: CarSound, car: int, pace: float) -> None:
-        sound.wind, sound.loudness = pace * pace, 1 / math.sqrt(len(self._players))
-        if len(self._players) > 1:
-            sound.pan = -_SPLIT_SCREEN_PAN if car == self._players[0] else _SPLIT_SCREEN_PAN
-
-    def _from_outside(self, sound: CarSound, body: Body) -> None:
-        distance, nearest = min(
-            (math.dist(body.position.tolist(), self._race.bodies[car].position.tolist()), car)
-            for car in self._players
-        )
-        if distance < _OUT_OF_EARSHOT:
-            listener = self._race.bodies[nearest]
-            away = (body.position - listener.position) / (distance + 1)
-            receding = float(np.dot(body.velocity - listener.velocity, away))
-            fading = (1 - distance / _OUT_OF_EARSHOT) / (1 + distance / _HALF_AS_LOUD_AT)
-            sound.loudness = _RIVAL_LOUDNESS * fading
-            sound.pan = min(max(-float(np.dot(away, listener.left)), -1.0), 1.0)
-            sound.doppler = _SPEED_OF_SOUND / (_SPEED_OF_SOUND + receding)
+    def _placed(self) -> tuple[Floats, Floats, Floats]:
+        """Each car's loudness, pan and Doppler shift, for the player who is nearest to it."""
+        bodies, players = self._race.bodies, self._players
+        position, velocity = bodies["position"], bodies["velocity"]
+        distances = np.sqrt(np.square(position[:, None] - position[players]).sum(axis=2))
+        distance, listener = distances.min(axis=1), players[distances.argmin(axis=1)]
+        away = (position - position[listener]) / (distance[:, None] + 1)
+        fading = np.maximum(1 - distance / _OUT_OF_EARSHOT, 0) / (1 + distance / _HALF_AS_LOUD_AT)
+        loudness = _RIVAL_LOUDNESS * fading
+        pan = -(away * bodies["left"][listener]).sum(axis=1)
+        loudness[players] = 1 / math.sqrt(len(players))
+        if len(players) > 1:
+            pan[players] = -_SPLIT_SCREEN_PAN, _SPLIT_SCREEN_PAN
+        receding = ((velocity - velocity[listener]) * away).sum(axis=1)
+        return loudness, pan, _SPEED_OF_SOUND / (_SPEED_OF_SOUND + receding)

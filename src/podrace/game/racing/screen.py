@@ -1,5 +1,6 @@
 """The screen on which a race is driven."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -38,6 +39,8 @@ class RaceScreen(Screen):
         self._view = RaceView(app.window.context, app.canvas, session.pace, cameras, session.rival)
         self._noise = RaceNoise(session.race, session.players)
         self._since_flag = 0.0
+        # Numba's objects are so many that a full collection of them would drop frames.
+        gc.freeze()
 
     @property
     def title(self) -> str:
@@ -101,6 +104,7 @@ class RaceScreen(Screen):
     def leave(self) -> None:
         self.session.close()
         self._view.release()
+        gc.unfreeze()
 
     def _obey_players(self) -> None:
         if self.pressed(Action.OVERLAY):
