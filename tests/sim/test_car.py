@@ -1,13 +1,17 @@
 """A car on open ground: its settings, its steering and its slides."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from podrace import FrameLog, Race, RaceSettings, load_track
 from podrace.sim.state import CONTROL_STEPS, RIDE_HEIGHT
+from podrace.track.builtin.tracks import BUILTIN_TRACKS
 
-from helpers.proving_ground import ground, hold, slide_degrees, speed_of, trial
+from helpers.proving_ground import ground, hold, player, slide_degrees, speed_of, trial
 
 
 def sideways_acceleration(speed=50, steer=1, track=None, **car):
@@ -70,7 +74,8 @@ def test_half_the_steering_gives_about_half_the_turn():
 def test_the_lock_narrows_with_speed_and_takes_time_to_reach():
     slow, fast = (hold(trial(moving=speed), 0.5, steer=1, throttle=0.1) for speed in (5, 80))
     assert slow["steering_angle"][-1] > 5 * fast["steering_angle"][-1] > 0
-    assert 0.15 < np.argmax(fast["steering"] == 1) / 64 < 0.3
+    slow_seconds, fast_seconds = (np.argmax(b["steering"] == 1) / 64 for b in (slow, fast))
+    assert 0.15 < slow_seconds < 0.25 < fast_seconds < 0.4
 
 
 def test_a_tap_on_a_key_at_top_speed_turns_the_car_under_two_degrees():
@@ -130,3 +135,31 @@ def test_controls_are_clamped_and_rounded(given_value, used):
     bodies = hold(race, 0.2, steer=given_value, throttle=given_value)
     assert (race.controls["steer"][0], race.controls["throttle"][0]) == (used, max(used, 0))
     assert np.isfinite(bodies["position"]).all()
+
+
+@pytest.mark.parametrize("name", BUILTIN_TRACKS)
+def test_keys_pressed_late_and_coarsely_still_lap_a_track_cleanly(name):
+    """Each key is fully on or off, for an eighth of a second at least, and acts an eighth late."""
+    track, log = load_track(name), FrameLog.empty(8000, 1)
+    coach = Race(
+        track, RaceSettings(1, difficulty="easy"), [replace(player(), player=False, level=4)]
+    )
+    lap = log.bodies[: coach.run(log=log), 0]
+    race, here, keys = Race(track, RaceSettings(1), [player()]), 0, {}
+    while not race.over and here < len(lap) - 60:
+        body = race.bodies[0]
+        here += np.argmin(np.linalg.norm(lap["position"][here : here + 60] - body.position, axis=1))
+        target = lap[min(here + 50, len(lap) - 1)]
+        # Where the car will be heading once the keys already pressed have acted.
+        aside = (target["position"] - body.position) @ body.left
+        aside -= 0.15 * body.speed * body.rotation[2]
+        wanted = min(target["speed"], lap["speed"][here] + 5)
+        decided = {
+            "steer": np.sign(aside) * (abs(aside) > 1.5),
+            "throttle": body.speed < wanted,
+            "brake": body.speed > wanted + 4,
+        }
+        hold(race, 1 / 8, **keys)
+        keys = decided
+    assert race.frame < 1.15 * coach.frame
+    assert not race.bodies["damage"].any()

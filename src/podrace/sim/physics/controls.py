@@ -11,7 +11,8 @@ from podrace.support.kernel import inline_kernel
 FULL_LOCK = 0.6
 UNDERSTEER = 0.037  # how much further the front tyres slip than the rear ones, at their limit
 SPARE_LOCK = 1.12  # full steering asks this much of the tyres' limit
-CENTRING = 2.0  # steering returns this much faster than it turns in
+CENTRING = 2.0  # steering returns this much faster than it turns in from rest
+CALMING = 0.004  # it turns in slower by this share for each unit of speed
 COUNTERSTEER = 0.7  # the front wheels follow a slide by themselves, as castors do
 CREEP = 8.0  # added to a speed before dividing by it, which keeps slow tyres from chattering
 
@@ -46,8 +47,7 @@ def turn_wheels(body: Body, chassis: Chassis, steer: float, slide: float) -> Non
     """Full steering is the tightest turn that the tyres hold at this speed, and a little more."""
     step = chassis.steering_rate * FRAME_SECONDS
     wanted = steer - body.steering
-    if wanted * body.steering < 0:
-        step *= CENTRING
+    step *= CENTRING if wanted * body.steering < 0 else 1 - CALMING * min(abs(body.speed), 100.0)
     body.steering += clamp(wanted, -step, step)
     speed = abs(body.speed) + WALKING_PACE
     per_speed = 1 / speed
