@@ -57,8 +57,3 @@ def clamp(value: float, lowest: float, highest: float) -> float:
 def at_least(value: float, lowest: float) -> float:
     """One instruction, where `max` also looks for NaN."""
     return value if value > lowest else lowest
-
-
-def row_dots(a: Floats, b: Floats) -> Floats:
-    """Dot products along the last axis, added in one order on every machine, unlike BLAS's."""
-    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]

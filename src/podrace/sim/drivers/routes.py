@@ -3,10 +3,10 @@
 import numpy as np
 
 from podrace.rules.lanes import choose_lane
-from podrace.sim.vectors import row_dots
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.course import DISABLED_LANE, LANE_TYPE_MASK, NONE, PIT_LANE, Course
+from podrace.track.rays import dots
 
 # Sections meet end to end. Turning right round counts as twice this distance between them.
 TURN_PENALTY = 40.0
@@ -60,12 +60,12 @@ class Router:
     def _section_after(self, lane: int) -> int:
         last_two = self.points(lane)[-2:]
         apart = self._starts - last_two[-1]
-        turn = 1 - row_dots(self._start_headings, _unit(last_two[-1] - last_two[0]))
-        cost = np.sqrt(row_dots(apart, apart)) + TURN_PENALTY * turn
+        turn = 1 - dots(self._start_headings, _unit(last_two[-1] - last_two[0]))
+        cost = np.sqrt(dots(apart, apart)) + TURN_PENALTY * turn
         cost[self._sections == self._lanes.lanes["section"][lane]] = np.inf
         return int(self._sections[np.argmin(cost)])
 
 
 def _unit(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.sqrt(np.maximum(row_dots(vectors, vectors), 1e-12))[..., None]
+    unit: Floats = vectors / np.sqrt(np.maximum(dots(vectors, vectors), 1e-12))[..., None]
     return unit

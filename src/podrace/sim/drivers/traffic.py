@@ -28,7 +28,6 @@ SIDESTEP_SECONDS = 0.5
 class Sighting(NamedTuple):
     """Another car, placed on this driver's line."""
 
-    ahead: float
     across: float
     speed: float
     closing: float  # how fast the gap is shrinking
@@ -65,7 +64,7 @@ def read_traffic(
         width = chassis[car].radius + chassis[number].radius
         gap = abs(ahead) - width - chassis[car].reach - chassis[number].reach
         closing = speed - its_speed if ahead > 0 else its_speed - speed
-        seen = Sighting(ahead, across, its_speed, closing, gap, width)
+        seen = Sighting(across, its_speed, closing, gap, width)
         rightmost, leftmost = _leave_room(mind, seen, rightmost, leftmost)
         if ahead > 0:
             _follow(mind, seen, room)

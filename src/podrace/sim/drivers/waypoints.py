@@ -36,7 +36,7 @@ class Lines(NamedTuple):
 
 @inline_kernel
 def wrapped(index: int, count: int) -> int:
-    """A line's waypoints go round. The division is rare, and so costs nothing."""
+    """A line's waypoints go round. Only an index beyond the ends pays for the division."""
     return index if 0 <= index < count else index % count
 
 

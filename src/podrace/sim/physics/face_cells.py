@@ -1,5 +1,6 @@
 """Finds the few faces near a point, whatever the size of the track."""
 
+from podrace.rules.nearby import listed_near
 from podrace.sim.vectors import Vector
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.kernel import inline_kernel
@@ -18,9 +19,4 @@ def index_faces(corners: Floats, reach: float) -> Cells:
 @inline_kernel
 def cell_items(cells: Cells, point: Vector) -> tuple[int, int]:
     """The run of `cells.items` for the cell that holds a point."""
-    column = (int(point[0] * ONE) - cells.x) >> cells.shift
-    row = (int(point[1] * ONE) - cells.y) >> cells.shift
-    if column < 0 or row < 0 or column >= cells.columns or row >= cells.rows:
-        return 0, 0
-    cell = row * cells.columns + column
-    return cells.starts[cell], cells.starts[cell + 1]
+    return listed_near(cells, int(point[0] * ONE), int(point[1] * ONE))

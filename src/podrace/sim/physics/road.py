@@ -5,13 +5,14 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from podrace.sim.physics.face_cells import cell_items, index_faces
-from podrace.sim.vectors import Vector, dot, load, row_dots
+from podrace.sim.vectors import Vector, dot, load
 from podrace.support.fixed import to_fixed
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Bools, Floats, Ints, Record, Table
 from podrace.track.cells import Cells, cells_touched, spread_runs
 from podrace.track.course import NONE
 from podrace.track.model import Triangles
+from podrace.track.rays import dots
 
 LEAST_RISE = 0.2  # a face whose normal rises less is too steep to drive on
 SEAM = 0.15  # a wheel bridges a crack twice this wide
@@ -98,7 +99,7 @@ def road_of(triangles: Triangles) -> Road:
         len(corners),
         edges=_edge_lines(corners),
         normal=normals,
-        offset=row_dots(normals, corners[:, 0]),
+        offset=dots(normals, corners[:, 0]),
         grip=HALF_GRIP_TERRAIN / (HALF_GRIP_TERRAIN + terrain.astype(np.float64)),
         terrain=terrain,
         neighbours=_neighbours(corners),
@@ -145,7 +146,7 @@ def _overlapping(road: Road, corners: Floats) -> Bools:
         line, point = road.faces["edges"][others, edge], points[sampled]
         within = line[:, 0] * point[:, 0] + line[:, 1] * point[:, 1] + line[:, 2] > 0
         sampled, others = sampled[within], others[within]
-    height = row_dots(road.faces["normal"][others], points[sampled]) - road.faces["offset"][others]
+    height = dots(road.faces["normal"][others], points[sampled]) - road.faces["offset"][others]
     near = (np.abs(height) > 0.02) & (np.abs(height) < 2 * STEP_UP)
     overlapping = np.zeros(len(corners), np.bool_)
     overlapping[others[near]] = overlapping[np.tile(owners, 2)[sampled[near]]] = True

@@ -6,11 +6,12 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from podrace.sim.physics.face_cells import cell_items, index_faces
-from podrace.sim.vectors import Vector, clamp, dot, load, load_row, minus, moved, row_dots, scaled
+from podrace.sim.vectors import Vector, clamp, dot, load, load_row, minus, moved, scaled
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Record, Table
 from podrace.track.cells import Cells
 from podrace.track.model import Triangles
+from podrace.track.rays import dots
 
 WALL_REACH = 3.9  # half the longest car, and half its longest move
 LEVEL = 0.95  # a face whose normal rises or falls this much is a floor or a ceiling
@@ -34,15 +35,15 @@ def walls_of(triangles: Triangles) -> Walls:
     corners, normals = triangles.corners, triangles.normals
     sides = np.roll(corners, -1, axis=1) - corners
     outward = np.cross(sides, normals[:, None])
-    winding = np.where(row_dots(outward[:, 0], sides[:, 1]) > 0, -1.0, 1.0)
-    lengths = np.sqrt(np.maximum(row_dots(outward, outward), 1e-18))
+    winding = np.where(dots(outward[:, 0], sides[:, 1]) > 0, -1.0, 1.0)
+    lengths = np.sqrt(np.maximum(dots(outward, outward), 1e-18))
     outward *= (winding[:, None] / lengths)[..., None]
     faces = WallFace.table(
         len(corners),
         normal=normals,
-        offset=row_dots(normals, corners[:, 0]),
+        offset=dots(normals, corners[:, 0]),
         edge_normals=outward,
-        edge_offsets=row_dots(outward, corners),
+        edge_offsets=dots(outward, corners),
         corners=corners,
     )
     return Walls(faces, index_faces(corners, WALL_REACH))
