@@ -110,6 +110,18 @@ def test_r4_every_frame_of_a_slow_game_gives_the_wrong_way_bit_exactly(replay):
     assert found.results == truth.results
 
 
+def test_a_position_rounded_onto_the_line_has_not_crossed_it_early(replay):
+    road = roads_of(small_track(), small_track().course())[0]
+    positions = road.drive(-60, 60, pace=1.03).positions
+    beside = np.abs(positions[:, 0]).argmin()
+    positions[beside, 0] = -0.003
+    truth = driven_truth(positions[:, None], 1024)
+    table = sample(truth, slice(beside % 6, None, 6), (*POSITIONS, "lap"))
+    assert truth.cars["lap"][beside : beside + 2, 0].tolist() == [0, 1]
+    table["x"], table["y"], table["z"] = (table[axis].round(2) for axis in "xyz")
+    assert replay(table).agrees()
+
+
 def test_r2_samples_straddle_frames_and_share_clocks(replay):
     truth, rng = race_truth(), np.random.default_rng(2)
     frames = at_rate(truth, 10)[:-2]

@@ -19,6 +19,7 @@ from podrace.replay.trace.frames import (
 )
 from podrace.replay.trace.lanes import LaneFinder
 from podrace.replay.trace.reader import Trace, read_trace
+from podrace.replay.trace.rounding import short_of_gates
 from podrace.replay.trace.stamps import samples_are_frames, stamped_crossings
 from podrace.replay.trace.start import starting_standings
 from podrace.replay.trace.untested import untested_by
@@ -47,7 +48,9 @@ def open_trace(path: Path, request: Request) -> TraceRun:
     by_number = {record.car: record for record in trace.final.results}
     records = {car: by_number[n] for car, n in enumerate(trace.numbers) if n in by_number}
     sampled = [knots_of(trace.times[rows], trace.positions[rows]) for rows in trace.rows_of]
-    curves = [with_waypoints(knots, course.paths) for knots in sampled]
+    curves = [
+        with_waypoints(short_of_gates(knots, course.gates), course.paths) for knots in sampled
+    ]
     boundaries = distinct(np.maximum(np.concatenate([knots.times for knots in sampled]), 0))
     are_frames = samples_are_frames(trace, boundaries)
     frames = cut_frames(boundaries, curves, are_frames)

@@ -13,12 +13,12 @@ from podrace.track.cells import spread_runs
 from podrace.track.course import NONE, Paths
 from podrace.track.rays import dots, lengths
 
-SHORTEST_ROUTE = 60.0
+SHORTEST_ROUTE = 30.0
 # A route that is no more than this longer than its chord is straight enough.
 LEAST_DETOUR = 0.4
 # Over more than this, the bends at its ends would swing a curve off even a straight road.
 LONGEST_CHORD = 120.0
-_SPACING = 20.0
+_SPACING = 15.0
 _MOST_WAYPOINTS = 64  # in one move
 _WALL_CLEARANCE = 1.0
 
