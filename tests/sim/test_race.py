@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import podrace
 from podrace import FrameLog, InputError, Race, RaceSettings, Referee, field_of
+from podrace.sim.race import FRAMES_PER_CALL
 from podrace.track.choices import Difficulty
 
 from helpers.proving_ground import pathless_oval, player
@@ -126,6 +128,15 @@ def test_stepping_running_and_logging_give_one_race():
     assert whole.standings.race[0].clock == 1024 * frames
     live = (logged.moves, logged.bodies, logged.standings.cars, logged.standings.order)
     assert all((table[last] == now).all() for table, now in zip(log[1:], live, strict=True))
+
+
+def test_other_threads_run_while_a_race_does():
+    race, frames, seen = Race(built_track(OVAL)), FRAMES_PER_CALL, set()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(race.step, frames)
+        while not wait([running], timeout=0.001).done:
+            seen.add(race.frame)
+    assert seen - {0, frames}
 
 
 def test_the_logged_controls_give_the_same_race_again():

@@ -24,7 +24,8 @@ COOLING_DOWN = 0.85
 LOST_FRAMES = FRAMES_PER_SECOND // 4
 FALL = 4.0  # a car in the air this far under its line is falling to another road
 FALLEN_FRAMES = 3 * FRAMES_PER_SECOND  # for so long, a rescue still returns it to its own
-PATIENCE_FRAMES = 12 * FRAMES_PER_SECOND
+RETHINK_FRAMES = 5 * FRAMES_PER_SECOND
+PATIENCE_FRAMES = 14 * FRAMES_PER_SECOND
 
 
 class Drivers(NamedTuple):
@@ -50,18 +51,21 @@ def run_driver(
     if mind.line != NONE and (frame + car) % DRIVE_EVERY == 0:
         here = keep_place(lines, mind, load(body.position))
         looks = (frame + car) % LOOK_EVERY == 0
-        if looks and (_has_lost_its_way(here, mind, body, controls) | _takes_lane(mind, record)):
+        if looks and (
+            _has_lost_its_way(here, mind, body, controls)
+            | _takes_lane(mind, record)
+            | _tries_another_line(lines, mind, controls)
+        ):
             find_place(lines, mind, load(body.position))
             here = keep_place(lines, mind, load(body.position))
         if not controls.autopilot:
-            mind.offset, mind.fruitless, mind.gained = mind.across, 0, 0
+            mind.offset = mind.across
         elif frame >= mind.reaction:
             if drivers.planned_lines[car] != mind.line:
                 plan_speeds(lines, mind, chassis[car], drivers.speeds[car])
                 drivers.planned_lines[car] = mind.line
             if looks:
                 read_traffic(lines, mind, car, bodies, chassis)
-                _give_up_if_hopeless(mind, controls)
             drive(lines, here, mind, body, chassis[car], drivers.speeds[car])
     if controls.autopilot:
         controls.throttle, controls.brake, controls.steer = mind.throttle, mind.brake, mind.steer
@@ -97,9 +101,15 @@ def _takes_lane(mind: Mind, record: CarState) -> bool:
 
 
 @inline_kernel
-def _give_up_if_hopeless(mind: Mind, controls: Controls) -> None:
-    mind.fruitless += LOOK_EVERY
-    if mind.gained > 2:
+def _tries_another_line(lines: Lines, mind: Mind, controls: Controls) -> bool:
+    """The line of a driver that gains no ground may lie behind a wall. In the end it gives up."""
+    if mind.gained > 2 or not controls.autopilot:
         mind.gained = mind.fruitless = 0
-    elif mind.fruitless > PATIENCE_FRAMES:
+        return False
+    mind.fruitless += LOOK_EVERY
+    if mind.fruitless > PATIENCE_FRAMES:
         controls.rescue = 1
+    elif mind.fruitless % RETHINK_FRAMES == 0:
+        mind.wanted_line = int(roll_dice(mind) * len(lines.lines))
+        return True
+    return False
