@@ -120,6 +120,11 @@ def test_two_players_drive_their_own_cars_on_their_own_halves(desktop, ring):
         hands.key("up")
         hands.until(lambda: race.frame > 128, "the start")
         assert race.bodies["speed"][6] < 1 < 15 < race.bodies["speed"][7]
+        hands.press("p")
+        for _ in range(10):
+            hands.frames(1, LONG_FRAME)
+            assert hands.screen.cursor.row == 0, "the held accelerator moved the menu's cursor"
+        hands.press("p")
         top, bottom = desktop.pixels().reshape(2, 100, 320, 3)
         assert min(top.std(), bottom.std(), abs(top - bottom).mean()) > 5
 

@@ -19,7 +19,7 @@ from podrace.cli.options import (
     TrackArgument,
 )
 from podrace.cli.race import RecordOption
-from podrace.cli.sizes import parse_size
+from podrace.cli.watch import _size
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
 
@@ -60,7 +60,7 @@ def play(
         seed=seed if given("seed") else None,
         record=record,
         ghost=ghost,
-        size=parse_size(size),
+        size=_size(size),
         full_screen=full_screen,
     )
     last = play(launch)

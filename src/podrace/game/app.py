@@ -77,6 +77,7 @@ class App:
 
     def push(self, screen: Screen) -> None:
         self.screens.append(screen)
+        self._commands.stop_repeating()
 
     def pop(self, down_to: Screen | None = None) -> None:
         """Leaves the top screen, or all from the top down to and including another."""

@@ -161,8 +161,18 @@ def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
             f"this display does not have it; install a graphics driver or Mesa ({error})",
         ) from error
     window.minimum_size = SMALLEST
+    window.set_icon(_icon())
     pygame.key.stop_text_input()
     return window
+
+
+def _icon() -> pygame.Surface:
+    """A chequered flag in the game's colours."""
+    flag = pygame.Surface((4, 4))
+    for square in range(16):
+        row, column = divmod(square, 4)
+        flag.set_at((column, row), "gray8" if (row + column) % 2 else "darkgoldenrod1")
+    return pygame.transform.scale(flag, (64, 64))
 
 
 def _usual_size() -> tuple[int, int]:

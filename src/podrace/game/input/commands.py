@@ -49,6 +49,10 @@ class CommandReader:
         self._held: tuple[Press, Command] | None = None
         self._until_repeat = 0.0
 
+    def stop_repeating(self) -> None:
+        """A key that is held for driving must not run through a menu that opens."""
+        self._held = None
+
     def read(self, seconds: float) -> list[Command]:
         commands = []
         for press in self._devices.presses:

@@ -106,7 +106,7 @@ class ResultsPage(Page):
         own = [result for result in self._outcome.results if result.car in self._session.players]
         for line, result in enumerate(own):
             y = top + 24 * line + 4
-            handed_over = result.car in self._outcome.handed_over
+            handed_over = result.finished and result.car in self._outcome.handed_over
             label = f"{result.driver}{' (driven to the line)' if handed_over else ''}"
             canvas.text(label, left + 4, y, 13, GREY, fit=165)
             laps = list(enumerate(result.laps, 1))[-_MOST_LAPS_LISTED:]

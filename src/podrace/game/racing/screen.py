@@ -40,6 +40,7 @@ class RaceScreen(Screen):
         self._noise = RaceNoise(session.race, session.players)
         self._since_flag = 0.0
         # Numba's objects are so many that a full collection of them would drop frames.
+        gc.collect()
         gc.freeze()
 
     @property
