@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from podrace.check.faults import Fault, Kind
-from podrace.check.geometry import LaneLines, gate_numbers, in_units
+from podrace.check.geometry import LaneLines, gate_numbers
 from podrace.support.records import Floats
 from podrace.track.course import (
     CHECKPOINT,
@@ -18,6 +18,7 @@ from podrace.track.course import (
     Gates,
 )
 from podrace.track.model import Triangles
+from podrace.track.positions import in_units
 from podrace.track.rays import dots, first_hits, lengths
 
 # A gate stands between two sections' lanes, so each lane is drawn on at both ends to reach it.

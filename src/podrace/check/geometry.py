@@ -1,14 +1,14 @@
 """A course's tables as positions in units, and casts at the road beneath them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from podrace.support.fixed import ONE
-from podrace.support.records import Floats, Ints, Table
+from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import DISABLED_LANE, Gate, Gates, Lanes
 from podrace.track.model import Triangles
+from podrace.track.positions import in_units
 from podrace.track.rays import first_hits
 
 UP = np.array([0.0, 0.0, 1.0])
@@ -38,10 +38,6 @@ def lane_lines(lanes: Lanes) -> LaneLines:
     owners, places = spread_runs(table["point_count"] * (table["constraint"] & DISABLED_LANE == 0))
     positions = in_units(lanes.lane_points)[table["first_point"][owners] + places]
     return LaneLines(lanes, positions, owners, places)
-
-
-def in_units(table: Table[Any], prefix: str = "") -> Floats:
-    return np.asarray(np.stack([table[prefix + axis] for axis in "xyz"], axis=-1) / ONE)
 
 
 def gate_numbers(gates: Gates, action: int) -> dict[int, int]:

@@ -1,9 +1,10 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
@@ -39,3 +40,14 @@ SeedOption = Annotated[
     int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")
 ]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+RecordOption = Annotated[
+    Path | None, Option("--record", metavar="FILE", help="Write a recording of the race.")
+]
+
+
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"([1-9]\d{0,4})[xX]([1-9]\d{0,4})", text.strip())):
+        raise BadParameter("give it like 1280x720", param_hint="--size")
+    return int(match[1]), int(match[2])

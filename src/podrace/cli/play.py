@@ -14,12 +14,12 @@ from podrace.cli.options import (
     GameOption,
     JsonOption,
     LapsOption,
+    RecordOption,
     ReverseOption,
     SeedOption,
     TrackArgument,
+    parse_size,
 )
-from podrace.cli.race import RecordOption
-from podrace.cli.watch import _size
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
 
@@ -60,7 +60,7 @@ def play(
         seed=seed if given("seed") else None,
         record=record,
         ghost=ghost,
-        size=_size(size),
+        size=parse_size(size),
         full_screen=full_screen,
     )
     last = play(launch)

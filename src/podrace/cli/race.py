@@ -2,10 +2,6 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from podrace.cli.options import (
     CarsOption,
@@ -14,15 +10,12 @@ from podrace.cli.options import (
     GameOption,
     JsonOption,
     LapsOption,
+    RecordOption,
     ReverseOption,
     SeedOption,
     TrackArgument,
 )
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
-
-RecordOption = Annotated[
-    Path | None, Option("--record", metavar="FILE", help="Write a recording of the race.")
-]
 
 
 def race(

@@ -1,12 +1,11 @@
 """`podrace watch`"""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
 
-from podrace.cli.options import GameOption, TrackOption
+from podrace.cli.options import GameOption, TrackOption, parse_size
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.watch.choices import WatchChoices
 
@@ -31,7 +30,7 @@ def watch(
     game: GameOption = None,
 ) -> None:
     """View a recording or a ghost in 3D."""
-    choices = WatchChoices(file, at, car, camera, hud, overlay, _size(size))
+    choices = WatchChoices(file, at, car, camera, hud, overlay, parse_size(size))
     from podrace.game.watch.run import save_screenshot, watch_in_window
     from podrace.replay.outputs import check_output
     from podrace.replay.playback import open_playback
@@ -45,11 +44,3 @@ def watch(
     else:
         save_screenshot(playback, choices, screenshot)
         print(f"Wrote {printable(str(screenshot))}")
-
-
-def _size(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"([1-9]\d{0,4})[xX]([1-9]\d{0,4})", text.strip())):
-        raise BadParameter("give it like 1280x720", param_hint="--size")
-    return int(match[1]), int(match[2])

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from podrace.replay.drive import empty_moves, points_of
+from podrace.replay.drive import empty_moves
 from podrace.replay.logged_frames import run_logged
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.follower import RUN_DISTANCE_UNITS
@@ -14,6 +14,7 @@ from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import Course, PathPoint
+from podrace.track.positions import in_units, points_of
 
 # The order update looks at every car ahead, so cases run in small fields.
 _CASES_AT_ONCE = 128
@@ -66,7 +67,7 @@ def _placed(points: Table[PathPoint], rng: np.random.Generator) -> tuple[Floats,
     heading = np.arctan2(points["heading_y"], points["heading_x"])
     side = rng.uniform(-1, 1, count) * np.where(rng.random(count) < 0.15, 1.8, 0.95)
     side *= np.where(side > 0, points["left"], points["right"]) / ONE
-    positions = points_of(points) / ONE
+    positions = in_units(points)
     positions += _level(heading, rng.uniform(-10, 10, count)) + _level(heading + np.pi / 2, side)
     positions[:, 2] += side * points["bank"] / ONE
     turned = np.where(rng.random(count) < 0.3, np.pi, 0) + rng.normal(0, 0.4, count)

@@ -13,12 +13,12 @@ from matplotlib.patches import Patch
 
 from podrace.plots.cases import Cases, Outcome
 from podrace.plots.picture import INK, MUTED
-from podrace.replay.drive import points_of
 from podrace.rules.lanes import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats
 from podrace.track.course import CHECKPOINT, LANE_TYPE_MASK, LAP_LINE, NEW_SECTION, PIT_LANE, Course
 from podrace.track.model import Track
+from podrace.track.positions import in_units, points_of
 
 VALUE_COLOURS = colormaps["viridis"]
 
@@ -57,7 +57,7 @@ class Layers:
         self._road = road[np.argsort(road[..., 2].mean(axis=1))]
         self._pits = np.array([pit.corners for pit in track.pits]).reshape(-1, 4, 3)
         self._slots = grid[:, :1] + _SLOT @ grid[:, 1:]
-        self._nodes = points_of(paths.nodes) / ONE
+        self._nodes = in_units(paths.nodes)
         self.lines = {
             "wall": _spans(track.surfaces.walls.corners),
             **_lanes(course),
@@ -129,7 +129,7 @@ class Layers:
 
 
 def _lanes(course: Course) -> dict[str, Floats]:
-    points = points_of(course.lanes.lane_points) / ONE
+    points = in_units(course.lanes.lane_points)
     found = {"lane": [np.zeros((0, 2, 3))], "pit lane": [np.zeros((0, 2, 3))]}
     for lane in course.lanes.lanes:
         is_pit = lane.constraint & LANE_TYPE_MASK == PIT_LANE
@@ -141,7 +141,7 @@ def _lanes(course: Course) -> dict[str, Floats]:
 
 def _gates(course: Course) -> dict[str, Floats]:
     spans, actions = (
-        _spans(points_of(course.gates.quads, "corner_") / ONE),
+        _spans(in_units(course.gates.quads, "corner_")),
         course.gates.events["action"],
     )
     does = [

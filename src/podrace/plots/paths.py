@@ -13,13 +13,13 @@ from matplotlib.patches import Rectangle
 from podrace.plots.cases import follower_cases
 from podrace.plots.layers import VALUE_COLOURS, Layers, View
 from podrace.plots.picture import MUTED, add_heading, save_picture, short_name
-from podrace.replay.drive import points_of
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import Difficulty
 from podrace.track.course import Course
 from podrace.track.model import Track
+from podrace.track.positions import in_units, points_of
 
 Box = tuple[float, float, float, float]  # left, bottom, width and height, in inches
 
@@ -103,7 +103,7 @@ def _sights(course: Course, grid: Floats) -> Iterator[tuple[str, Floats]]:
     paths = course.paths
     start = grid[0, 0] - grid[0, 1] * _CLOSE_UP_UNITS / 20
     candidates = [("The start", start)]
-    points = points_of(paths.points) / ONE
+    points = in_units(paths.points)
     for fork in paths.nodes[paths.nodes["out_count"] > 1]:
         link = paths.links[paths.node_links[fork.first_out]]
         beyond = points[link.first_point + min(link.point_count - 1, 7)]

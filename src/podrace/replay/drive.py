@@ -128,11 +128,6 @@ def empty_moves(frames: int, cars: int) -> Table[Move]:
     return cast("Table[Move]", np.zeros((frames, cars), Move.dtype))
 
 
-def points_of(table: NDArray[Any], prefix: str = "") -> Ints:
-    """The 16.16 x, y and z of a table's rows, along a last axis."""
-    return np.stack([table[prefix + axis] for axis in "xyz"], axis=-1)
-
-
 def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
     if len(parts) > 1:
         parts[:] = [np.concatenate(parts)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
-from podrace.replay.drive import Drive, History, Outcome, copy_standings, points_of
+from podrace.replay.drive import Drive, History, Outcome, copy_standings
 from podrace.replay.ghost import open_ghost
 from podrace.replay.poses import Poses, ghost_poses, make_bodies, travel_poses
 from podrace.replay.recording.reader import Recording
@@ -26,6 +26,7 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Ints, Table
 from podrace.track.library import load_cars
 from podrace.track.model import Track
+from podrace.track.positions import points_of
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.replay.drive import Stretch, points_of
+from podrace.replay.drive import Stretch
 from podrace.replay.ghost import GhostRun
 from podrace.sim.state import Body
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
+from podrace.track.positions import in_units
 from podrace.track.rays import dots, lengths
 
 Poses = dict[str, NDArray[Any]]
@@ -21,8 +22,8 @@ _LEAST_STEP = 0.01 * ONE
 
 def make_bodies(stretch: Stretch, poses: Poses) -> Table[Body]:
     bodies = np.zeros(stretch.moves.shape, Body.dtype)
-    positions = points_of(stretch.moves, "to_") / ONE
-    steps = positions - points_of(stretch.moves, "from_") / ONE
+    positions = in_units(stretch.moves, "to_")
+    steps = positions - in_units(stretch.moves, "from_")
     velocities = steps * ONE / np.maximum(stretch.lengths, 1)[:, None, None]
     forward = _unit(poses.get("forward", steps), _FORWARD)
     left = _unit(np.cross(poses.get("up", _UP), forward), _LEFT)

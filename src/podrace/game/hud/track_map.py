@@ -9,11 +9,12 @@ from PIL import Image, ImageDraw
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import AMBER, BLACK, BLUE, CAR_COLOURS, GREEN, RED, WHITE, faded
 from podrace.game.hud.readings import Moment
-from podrace.game.scene.course_lines import gate_corners, link_lines, timing_numbers
+from podrace.game.scene.course_lines import link_lines, timing_numbers
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.course import Course
 from podrace.track.model import Track
+from podrace.track.positions import in_units
 
 LARGEST = (200.0, 130.0)
 # A long thin track is stretched across, so that its two carriageways come apart.
@@ -32,7 +33,7 @@ class TrackMap:
         lines = _road_lines(track, course)
         self._fit(np.concatenate([np.zeros((0, 2)), *lines]))
         self._image = canvas.load_image(self._picture(lines, 3 if len(course.paths.points) else 1))
-        middles = self.places(gate_corners(course.gates).mean(axis=1)).tolist()
+        middles = self.places(in_units(course.gates.quads, "corner_").mean(axis=1)).tolist()
         self._gates = {n: middles[gate] for gate, n in timing_numbers(course.gates).items()}
         self._pits = [self.places(pit.corners.mean(axis=0)).tolist() for pit in track.pits[:4]]
 

@@ -51,5 +51,4 @@ class ReplayScreen(Screen):
         self._remote.draw(viewport)
 
     def leave(self) -> None:
-        for part in (self._viewer.scene, self._viewer.canvas, self._viewer._hud):
-            part.release()
+        self._viewer.release()

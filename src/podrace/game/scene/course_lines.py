@@ -2,13 +2,8 @@
 
 import numpy as np
 
-from podrace.support.fixed import ONE
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Ints
 from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths
-
-
-def path_positions(paths: Paths) -> Floats:
-    return np.column_stack([paths.points[axis] for axis in "xyz"]).astype(np.float64) / ONE
 
 
 def link_lines(paths: Paths) -> list[Ints]:
@@ -20,14 +15,6 @@ def link_lines(paths: Paths) -> list[Ints]:
         own = np.arange(link.first_point, link.first_point + link.point_count)
         lines.append(np.concatenate([own, paths.links["first_point"][onward]]))
     return [line for line in lines if len(line) > 1]
-
-
-def gate_corners(gates: Gates) -> Floats:
-    """(gates, 4, 3)."""
-    return (
-        np.stack([gates.quads[f"corner_{axis}"] for axis in "xyz"], axis=-1).astype(np.float64)
-        / ONE
-    )
 
 
 def timing_numbers(gates: Gates) -> dict[int, int]:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from podrace.game.hud.colours import CAR_COLOURS, CHECKPOINT_COLOUR, LAP_LINE_COLOUR, SECTION_COLOUR
 from podrace.game.scene.chunks import Chunks
-from podrace.game.scene.course_lines import gate_corners, link_lines, path_positions, timing_numbers
+from podrace.game.scene.course_lines import link_lines, timing_numbers
 from podrace.game.scene.patches import Patches
 from podrace.game.scene.poses import unit_rows
 from podrace.game.scene.scene import Scene
@@ -23,6 +23,7 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course, Gates, Paths
+from podrace.track.positions import in_units, points_of
 
 # Paths run through these as their value falls, and start again every so many units.
 _VALUE_COLOURS = np.array([[0.2, 1, 0.5, 0.85], [0.2, 0.7, 1, 0.85], [1, 0.4, 0.9, 0.85]])
@@ -37,7 +38,7 @@ class Overlay:
     def __init__(self, scene: Scene, course: Course) -> None:
         self._scene, self._course = scene, course
         self._parts: tuple[Chunks, Patches] | None = None
-        self._points = path_positions(course.paths)
+        self._points = in_units(course.paths.points)
 
     def draw(self, standings: Standings) -> None:
         """Straight after the scene has drawn a viewport."""
@@ -76,7 +77,7 @@ def _paths(paths: Paths) -> NDArray[Any]:
     lines = [*link_lines(paths), np.zeros(0, np.int64)]
     starts = np.concatenate([line[:-1] for line in lines])
     ends = np.concatenate([line[1:] for line in lines])
-    points = path_positions(paths)
+    points = in_units(paths.points)
     phases = -paths.points["value"] / ONE / _VALUE_CYCLE
     stops = np.arange(len(_VALUE_COLOURS)) / len(_VALUE_COLOURS)
     colours = np.column_stack([np.interp(phases, stops, c, period=1) for c in _VALUE_COLOURS.T])
@@ -85,12 +86,12 @@ def _paths(paths: Paths) -> NDArray[Any]:
 
 
 def _gates(gates: Gates) -> NDArray[Any]:
-    corners = gate_corners(gates)
+    corners = in_units(gates.quads, "corner_")
     colours = np.tile(SECTION_COLOUR, (len(corners), 1))
     opacities = np.full(len(corners), 0.08)
     for gate, number in timing_numbers(gates).items():
         colours[gate], opacities[gate] = CHECKPOINT_COLOUR if number else LAP_LINE_COLOUR, 0.25
-    normals = np.column_stack([gates.quads[f"normal_{axis}"] for axis in "xyz"])
+    normals = points_of(gates.quads, "normal_")
     frames = [_ribbons(corners[:, n - 1], corners[:, n], 0.15, colours, normals) for n in range(4)]
     panes = _quads(corners[:, [0, 1, 3, 2]], np.column_stack([colours[:, :3], opacities]))
     return np.concatenate([panes, *frames])

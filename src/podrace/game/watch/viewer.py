@@ -79,6 +79,10 @@ class Viewer:
         order = standings.order.tolist()
         self.car = order[(order.index(self.car) + places) % len(order)]
 
+    def release(self) -> None:
+        for part in (self.scene, self.canvas, self._hud):
+            part.release()
+
     def _move_to(self, seconds: float) -> tuple[Moment, Camera]:
         index, share = self.playback.frame_at(seconds)
         before, after = self._frame(index), self._frame(index + 1)

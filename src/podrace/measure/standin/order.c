@@ -30,9 +30,6 @@ FUNCTION void reorder_backwards(Car *car)
     put_in_place(car, worst);
 }
 
-/* The scan compares the trackers' values as they are, a player's included. */
-FUNCTION int32_t ranking_value(const Car *car) { return car->tracker.value; }
-
 INLINE int32_t has_fallen(const Car *car)
 {
     const Leg *leg = &course->legs[car->record.checkpoint];
@@ -42,7 +39,7 @@ INLINE int32_t has_fallen(const Car *car)
 
 FUNCTION void scan(Car *car)
 {
-    int32_t value = ranking_value(car), first = car->record.place - 1;
+    int32_t value = car->tracker.value, first = car->record.place - 1;
     for (int32_t place = first; place >= 1; place--) {
         Car *other = car_in(place);
         int32_t checkpoint_counts = place == first || MISTAKE_O4_FIXED; /* ODDITY O4 */
@@ -53,7 +50,7 @@ FUNCTION void scan(Car *car)
         else if (lead != 0 && (opaque(has_fallen(car)) || opaque(has_fallen(other))))
             passes = lead > 0;
         else
-            passes = (!checkpoint_counts || lead == 0) && value < ranking_value(other);
+            passes = (!checkpoint_counts || lead == 0) && value < other->tracker.value;
         if (passes) {
             put_in_place(other, car->record.place);
             put_in_place(car, place);

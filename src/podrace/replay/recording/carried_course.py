@@ -5,16 +5,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.replay.drive import points_of
-from podrace.support.fixed import LARGEST, ONE
+from podrace.support.fixed import LARGEST
 from podrace.support.records import Ints, Record, Table
 from podrace.track import course as tables
-from podrace.track.cells import index_boxes, spread_runs
-from podrace.track.course import NEW_SECTION, NONE, POINT_REACH_UNITS, Course, Gates, Lanes, Paths
+from podrace.track.cells import spread_runs
+from podrace.track.course import NEW_SECTION, NONE, Course, Gates, Lanes, Paths
+from podrace.track.course_cells import gate_cells, point_cells
 from podrace.track.decode import graph as limits
 from podrace.track.decode.checkpoints import MOST_CHECKPOINT_GATES
 from podrace.track.decode.gate_sides import MOST_GATES
-from podrace.track.decode.gates import _CELL_SHIFT, _reach
+from podrace.track.positions import in_units
 
 Row = TypeVar("Row", bound=Record)
 
@@ -105,10 +105,8 @@ def _paths(columns: Columns) -> Paths:
         _require("nodes", nodes[f"{way}_count"] <= limits.MOST_LINKS_AT_A_NODE)
     _require("links.point_count", links["point_count"] > 0)
     _check_owners("links", links["first_point"], links["point_count"], points["link"])
-    positions, reach = points_of(points), POINT_REACH_UNITS * ONE
-    cells = index_boxes(positions - reach, positions + reach, _CELL_SHIFT)
     lap_length = columns.take("lap_length", "i", 0, _LARGEST_WORD).item()
-    return Paths(nodes, links, node_links, points, legs, lap_ends, cells, lap_length)
+    return Paths(nodes, links, node_links, points, legs, lap_ends, point_cells(points), lap_length)
 
 
 def _lanes(columns: Columns, paths: Paths) -> Lanes:
@@ -130,9 +128,8 @@ def _gates(columns: Columns, sections: int, checkpoints: int) -> Gates:
     _require("events.action", (events["action"] >= 0) & (events["action"] <= NEW_SECTION))
     highest = np.where(events["action"] == NEW_SECTION, sections - 1, LARGEST)
     _require("events.number", (events["number"] >= 0) & (events["number"] <= highest))
-    corners, normals = points_of(quads, "corner_") / ONE, points_of(quads, "normal_") / ONE
-    _require("gates.normal", np.abs(normals) <= 2)
-    return Gates(quads, events, index_boxes(*_reach(corners, normals), _CELL_SHIFT), checkpoints)
+    _require("gates.normal", np.abs(in_units(quads, "normal_")) <= 2)
+    return Gates(quads, events, gate_cells(quads), checkpoints)
 
 
 def _check_runs(name: str, firsts: Ints, counts: Ints, available: int) -> None:

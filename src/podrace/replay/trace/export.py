@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from podrace.replay.drive import Drive, points_of
+from podrace.replay.drive import Drive
 from podrace.replay.recording.reader import Recording
 from podrace.replay.rows import Block, write_rows
 from podrace.replay.trace.reader import ResultsFile, TraceRace, results_path
@@ -15,6 +15,7 @@ from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
+from podrace.track.positions import points_of
 
 _RECORDED = ("lane", "link", "path_point", "crossed_at", "place", "lap", "checkpoint", "wrong_way")
 

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.replay.drive import History, points_of
+from podrace.replay.drive import History
 from podrace.replay.trace.frames import Frames
 from podrace.replay.trace.reader import Trace
 from podrace.rules.lanes import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 from podrace.track.course import NONE, Course
+from podrace.track.positions import in_units
 from podrace.track.rays import dots
 
 GUESS_SAMPLES = 20
@@ -21,7 +22,7 @@ class LaneFinder:
     def __init__(self, trace: Trace, course: Course) -> None:
         self._trace, self._course = trace, course
         self._lanes, self._sections = course.lanes.lanes, course.lanes.sections
-        self._points = points_of(course.lanes.lane_points) / ONE
+        self._points = in_units(course.lanes.lane_points)
         self._allowed: dict[int, Ints] = {}
         widest = self._sections["lane_count"].max(initial=0)
         self._counts_within_section = not (trace.optional.get("lane", np.zeros(1)) >= widest).any()

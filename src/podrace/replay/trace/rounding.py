@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from podrace.replay.drive import points_of
 from podrace.replay.records import rounding_of
 from podrace.replay.trace.curve import Knots
 from podrace.support.fixed import ONE
 from podrace.track.course import CHECKPOINT, LAP_LINE, Gates
+from podrace.track.positions import in_units, points_of
 from podrace.track.rays import dots
 
 _ROWS_TRIED = 1000
@@ -25,7 +25,7 @@ def short_of_gates(knots: Knots, gates: Gates) -> Knots:
         is_timing |= timed[first + gates.quads[f"{way}_count"]] > timed[first]
     quads = gates.quads[is_timing]
     for corner, normal in zip(
-        points_of(quads, "corner_")[:, 0] / ONE, points_of(quads, "normal_") / ONE, strict=True
+        points_of(quads, "corner_")[:, 0] / ONE, in_units(quads, "normal_"), strict=True
     ):
         distances = dots(positions - corner, normal)
         # The last sample has no later one to cross by.

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import numpy as np
 
-from podrace.replay.drive import points_of
 from podrace.replay.trace.frames import Frames
 from podrace.replay.trace.locate import locate
 from podrace.replay.trace.reader import Trace
@@ -20,6 +19,7 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Ints
 from podrace.track.course import LAP_LINE, NONE, Course, Paths
 from podrace.track.model import Track
+from podrace.track.positions import points_of
 from podrace.track.rays import lengths
 
 # Later or further than this, the first sample is not of the start.

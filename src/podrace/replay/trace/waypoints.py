@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.replay.drive import points_of
 from podrace.replay.trace.curve import Knots, is_teleport
 from podrace.replay.trace.locate import locate
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import NONE, Paths
+from podrace.track.positions import in_units
 from podrace.track.rays import dots, lengths
 
 SHORTEST_ROUTE = 30.0
@@ -67,7 +67,7 @@ def _road(paths: Paths) -> _Road:
     x, y, bank = (paths.points[field] / ONE for field in ("heading_x", "heading_y", "bank"))
     room = np.column_stack([paths.points["left"], paths.points["right"]]) / ONE - _WALL_CLEARANCE
     heading, leftwards = np.column_stack([x, y, 0 * x]), np.column_stack([-y, x, bank])
-    places = points_of(paths.points) / ONE
+    places = in_units(paths.points)
     return _Road(paths.points["value"] / ONE, places, heading, leftwards, np.maximum(room, 0))
 
 

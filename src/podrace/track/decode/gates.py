@@ -2,12 +2,8 @@
 
 import numpy as np
 
-from podrace.support.fixed import ONE, to_fixed
-from podrace.support.records import Floats, Ints
-from podrace.track.cells import index_boxes
 from podrace.track.course import (
     ANY_CHECKPOINT,
-    GATE_REACH_UNITS,
     NEW_SECTION,
     NONE,
     Event,
@@ -15,12 +11,11 @@ from podrace.track.course import (
     Gates,
     Lanes,
 )
+from podrace.track.course_cells import gate_cells
 from podrace.track.decode.findings import Findings, UnraceableError
 from podrace.track.decode.gate_sides import GateSides
 from podrace.track.decode.link_fit import NODE_TOLERANCE
-from podrace.track.rays import dots
-
-_CELL_SHIFT = 21  # 32 units
+from podrace.track.positions import columns_of, in_units
 
 
 def gate_tables(
@@ -50,15 +45,15 @@ def gate_tables(
     normals = np.array([gate.normal for gate in gates])
     quads = Gate.table(
         len(gates),
-        **{f"corner_{axis}": to_fixed(corners[..., i]) for i, axis in enumerate("xyz")},
-        **{f"normal_{axis}": to_fixed(normals[:, i]) for i, axis in enumerate("xyz")},
+        **columns_of(corners, "corner_"),
+        **columns_of(normals, "normal_"),
         along_first=firsts[::2],
         along_count=counts[::2],
         against_first=firsts[1::2],
         against_count=counts[1::2],
     )
     events = Event.table(len(actions), action=actions, number=numbers)
-    return Gates(quads, events, index_boxes(*_reach(corners, normals), _CELL_SHIFT), checkpoints)
+    return Gates(quads, events, gate_cells(quads), checkpoints)
 
 
 def _sections_started(gates: list[GateSides], lanes: Lanes, findings: Findings) -> dict[int, int]:
@@ -66,8 +61,7 @@ def _sections_started(gates: list[GateSides], lanes: Lanes, findings: Findings) 
     usable = lanes.lanes[lanes.lanes["entry"] != NONE]
     if len(usable) == 0:
         return {}
-    firsts = lanes.lane_points[usable["first_point"]]
-    starts = np.stack([firsts[axis] for axis in "xyz"], axis=1) / ONE
+    starts = in_units(lanes.lane_points[usable["first_point"]])
     sections = {}
     for index, gate in enumerate(gates):
         if NEW_SECTION in gate.along + gate.against:
@@ -80,12 +74,3 @@ def _sections_started(gates: list[GateSides], lanes: Lanes, findings: Findings) 
     is_in_order = list(sections.values()) == list(range(len(sections)))
     findings.read_as("Troncon's section", f"{'in' if is_in_order else 'not in'} the gates' order")
     return sections
-
-
-def _reach(corners: Floats, normals: Floats) -> tuple[Ints, Ints]:
-    """Boxes round every place from which a short move can cross each gate."""
-    # The gate test slides the corners into the plane, along the normal's longest axis.
-    off_plane = np.abs(dots(corners - corners[:, :1], normals[:, None])).max(axis=1)
-    slide = off_plane / np.maximum(np.abs(normals).max(axis=1), 0.25)
-    margin = (GATE_REACH_UNITS + 1 + slide)[:, None]
-    return to_fixed(corners.min(axis=1) - margin), to_fixed(corners.max(axis=1) + margin)

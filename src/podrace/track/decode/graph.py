@@ -22,6 +22,7 @@ from podrace.track.decode.findings import Findings, UnraceableError, refuse_abov
 from podrace.track.decode.lane_names import LaneNumbers
 from podrace.track.decode.link_fit import NODE_TOLERANCE
 from podrace.track.decode.link_lanes import LinkLanes, settle_link_lanes
+from podrace.track.positions import columns_of
 from podrace.track.rays import lengths
 
 MOST_SECTIONS = 2_000
@@ -61,13 +62,9 @@ def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
     positions = np.concatenate([np.zeros((0, 3)), *runs])
     values = to_fixed(np.concatenate([np.zeros(0), *(link.values for link in stored.links)]))
     owners = np.repeat(np.arange(len(counts)), counts)
-    points = PathPoint.table(len(values), **_xyz(positions), value=values, link=owners)
+    points = PathPoint.table(len(values), **columns_of(positions), value=values, link=owners)
     lanes = _lanes(stored, numbers, _entries(stored, numbers, named, links, positions))
     return Graph(lanes, nodes, links, node_links, points, positions, _lap(stored, values, findings))
-
-
-def _xyz(positions: Floats) -> dict[str, Ints]:
-    return dict(zip("xyz", to_fixed(positions).reshape(-1, 3).T, strict=True))
 
 
 def _validate(stored: StoredPaths, numbers: LaneNumbers) -> None:
@@ -113,7 +110,7 @@ def _nodes(stored: StoredPaths, findings: Findings) -> tuple[Table[Node], Ints]:
     firsts = np.cumsum(counts) - counts
     nodes = Node.table(
         len(stored.nodes),
-        **_xyz(np.array([node.position for node in stored.nodes])),
+        **columns_of(np.array([node.position for node in stored.nodes]).reshape(-1, 3)),
         first_out=firsts[::2],
         out_count=counts[::2],
         first_in=firsts[1::2],
@@ -167,7 +164,7 @@ def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lan
             point_count=count,
             entry=entries,
         ),
-        LanePoint.table(len(stored.positions), **_xyz(stored.positions)),
+        LanePoint.table(len(stored.positions), **columns_of(stored.positions)),
     )
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from podrace.support.fixed import ONE, to_fixed
+from podrace.support.fixed import to_fixed
 from podrace.support.records import Floats
 from podrace.track.decode.graph import Graph
 from podrace.track.model import Surfaces
+from podrace.track.positions import in_units
 from podrace.track.rays import dots, first_hits, lengths
 
 WIDEST_SIDE = 60.0
@@ -42,7 +43,7 @@ def _headings(graph: Graph) -> Floats:
     here = np.arange(len(graph.points))
     before = np.maximum(here - 1, links["first_point"])
     after = np.minimum(here + 1, links["first_point"] + links["point_count"] - 1)
-    nodes = np.stack([graph.nodes[axis] for axis in "xyz"], axis=1) / ONE
+    nodes = in_units(graph.nodes)
     node_to_node = nodes[links["end_node"]] - nodes[links["start_node"]]
     chord = graph.positions[after] - graph.positions[before]
     level = np.where((after > before)[:, None], chord, node_to_node) * (1 - _UP)

@@ -4,11 +4,10 @@ import numpy as np
 
 from podrace.files.track_file import StoredDirection, StoredPaths, TrackFile
 from podrace.support.errors import InputError
-from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats
-from podrace.track.cells import index_boxes
 from podrace.track.choices import Difficulty
-from podrace.track.course import POINT_REACH_UNITS, Course, Paths
+from podrace.track.course import Course, Paths
+from podrace.track.course_cells import point_cells
 from podrace.track.decode.checkpoints import number_checkpoints
 from podrace.track.decode.findings import Findings, UnraceableError
 from podrace.track.decode.gate_sides import GateSides, orient_gates, read_gates
@@ -20,7 +19,6 @@ from podrace.track.decode.surfaces import decode_surfaces
 from podrace.track.model import Direction, Surfaces, Track
 from podrace.track.rays import lengths
 
-_POINT_CELL_SHIFT = 21  # 32 units
 _NO_PATHS = StoredPaths(np.zeros((0, 3)), [], 0.0, [], [])
 
 
@@ -91,7 +89,6 @@ def _course(
     measure_road(graph, surfaces)
     gates = orient_gates(gates, graph, direction.grid, findings)
     numbers, legs = number_checkpoints(gates, direction.timing_gates, graph)
-    positions, reach = to_fixed(graph.positions), POINT_REACH_UNITS * ONE
     paths = Paths(
         nodes=graph.nodes,
         links=graph.links,
@@ -99,7 +96,7 @@ def _course(
         points=graph.points,
         legs=legs,
         lap_ends=lap_ends(graph),
-        cells=index_boxes(positions - reach, positions + reach, _POINT_CELL_SHIFT),
+        cells=point_cells(graph.points),
         lap_length=graph.lap_length,
     )
     return Course(
