@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.replay.drive import points_of, stretches_through
+from podrace.replay.drive import stretches_through
 from podrace.replay.recorder import Recorder
 from podrace.replay.recording import chunks
 from podrace.rules.frame import run_frames
@@ -21,6 +21,7 @@ from podrace.sim.settings import RaceSettings
 from podrace.sim.state import FrameLog
 from podrace.support.fixed import ONE, to_fixed
 from podrace.track.library import load_cars
+from podrace.track.positions import points_of
 
 from helpers.tracks import FORK_AND_PIT, built_track
 

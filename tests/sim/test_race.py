@@ -99,6 +99,10 @@ def test_the_field_is_filled_with_distinct_drivers(listed):
     assert [entrant.name for entrant in with_player] == [names[1], names[0], "You"]
 
 
+def test_an_added_driver_takes_a_car_that_nobody_else_has():
+    assert len({entrant.car.name for entrant in Race(built_track(OVAL)).entrants}) == 8
+
+
 def test_a_short_grid_is_continued_backwards():
     track = built_track(OVAL)
     direction = replace(track.direction(), grid=track.direction().grid[:1])

@@ -1,5 +1,6 @@
 """Fills the grid: the track's drivers, then our own, and any players at the back."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from podrace.files.car_file import Car
@@ -40,7 +41,9 @@ def field_of(
     listed = track.drivers.get(settings.difficulty, [])
     own = _our_drivers(listed, course)
     chosen = cars_of(listed, cars)
-    chosen += [cars[(len(listed) + n) % len(cars)] for n in range(len(own))]
+    for _ in own:
+        taken = Counter(car.name for car in [*chosen, *(player.car for player in players)])
+        chosen.append(min(cars, key=lambda car: taken[car.name]))
     computers = [
         Entrant(driver.name.strip() or f"Car {n}", car, False, driver.level, driver.behaviour)
         for n, (driver, car) in enumerate(zip([*listed, *own], chosen, strict=True))
