@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from podrace.files.track_file import END_OF_CHAIN, EventType, StoredEvent, StoredGate
-from podrace.support.records import Floats
+from podrace.support.records import Bools, Floats, Ints
 from podrace.track.build.layout.road import STATION_STEP, Layout, Road
 from podrace.track.choices import MOST_CARS
 
@@ -18,6 +18,7 @@ SECTION_LENGTH = 420.0
 FEWEST_SECTIONS = 4
 CHECKPOINTS = 3
 GATE_HEIGHT, GATE_DEPTH, GATE_OVERLAP = 40.0, 2.5, 0.9
+GATE_ROOM = 10.0
 FIRST_SLOT, SLOT_SPACING = 14.0, 10.0
 
 
@@ -34,9 +35,17 @@ def section_ends(layout: Layout) -> list[int]:
         leeway = np.arange(-int(usual / 4), int(usual / 4) + 1)
         for ideal in np.linspace(start, end, count + 1)[1:-1].astype(int):
             costs = awkward[ideal + leeway] + np.abs(leeway) / usual
+            costs += 20 * _crowded(main, ideal + leeway, [*fixed, *ends])
             ends.append(int(ideal + leeway[costs.argmin()]))
         ends.append(end)
     return ends
+
+
+def _crowded(main: Road, stations: Ints, gates: list[int]) -> Bools:
+    """Where a gate would be beside or above another, and a reader could mix up their lanes."""
+    apart = np.linalg.norm(main.plan[stations, None] - main.plan[gates], axis=2)
+    room = apart - main.half[stations, None] - main.half[gates]
+    return np.asarray(room.min(axis=1) < GATE_ROOM)
 
 
 def checkpoint_stations(ends: list[int]) -> set[int]:
@@ -76,7 +85,9 @@ def gates_of(
 
 def _gate_corners(main: Road, station: int, sign: int) -> Floats:
     reach = sign * (main.half[station] + GATE_OVERLAP)
-    top = min(GATE_HEIGHT, main.headroom[station] - 1)
+    # Well short of a road above, whose lanes must never be the nearest to this gate.
+    headroom = main.headroom[station]
+    top = min(GATE_HEIGHT, max(0.4 * headroom, headroom - 8))
     heights = [-GATE_DEPTH, -GATE_DEPTH, top, top]
     return main.surface(np.full(4, station), [reach, -reach, -reach, reach], heights)
 
