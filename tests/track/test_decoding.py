@@ -154,6 +154,14 @@ def test_gates_on_parallel_branches_are_one_checkpoint():
     assert course.paths.legs["lowest"][:3].tolist() == [955 * ONE, 805 * ONE, 605 * ONE]
 
 
+@pytest.mark.parametrize(
+    "bridge", [[(-1, y, 6) for y in (0, 10, 20)], [(x, 0, 6) for x in (1, -9)]]
+)
+def test_a_road_just_above_a_gate_is_not_taken_for_its_own(bridge):
+    track = decoded(sketch(straight(0, 200), sketches.Way(bridge[0], bridge, bridge[-1], 700)))
+    assert chains(track.course(), 0)[0] == [(LAP_LINE, 0), (NEW_SECTION, 0)]
+
+
 def test_event_names_become_actions():
     course = sketches.course_of(straight(0, 200), gates={100: sketches.CHECKPOINT})
     assert chains(course, 0) == [[(LAP_LINE, 0), (NEW_SECTION, 0)], [(LAP_LINE_BACKWARDS, 0)]]

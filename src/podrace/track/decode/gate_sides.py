@@ -6,14 +6,16 @@ import numpy as np
 
 from podrace.files.track_file import StoredDirection, StoredGate, TrackFile
 from podrace.support.fixed import ONE, to_fixed
-from podrace.support.records import Floats
-from podrace.track.course import LAP_LINE
+from podrace.support.records import Floats, Table
+from podrace.track.course import LAP_LINE, PathPoint
 from podrace.track.decode.chains import chain_actions
 from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
 from podrace.track.decode.graph import Graph
 from podrace.track.rays import dots, lengths
 
 MOST_GATES = 4_000
+_IN_LINE = 0.01
+_OTHER_ROAD = 50.0
 
 
 class GateSides(NamedTuple):
@@ -32,6 +34,14 @@ class GateSides(NamedTuple):
         axes = np.array([self.normal, edge, np.cross(self.normal, edge)])
         spans, placed = dots(self.corners[:, None], axes), dots(positions[:, None], axes)
         return lengths(placed - np.clip(placed, spans.min(axis=0), spans.max(axis=0)))
+
+    def misfits(self, positions: Floats, headings: Floats) -> Floats:
+        """Least for a point that is near and whose road goes through the quad, not over it."""
+        distances = self.distances(positions)
+        from_plane = np.abs(dots(positions - self.corners[0], self.normal))
+        is_beside = distances > from_plane + _IN_LINE
+        sideways = 1 - np.abs(dots(headings, self.normal))
+        return np.asarray(distances + _OTHER_ROAD * (is_beside + sideways))
 
 
 def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) -> list[GateSides]:
@@ -68,10 +78,15 @@ def orient_gates(
 def _way_through(line: GateSides, graph: Graph, grid: Floats) -> Floats:
     if len(graph.points) == 0:
         return np.asarray(grid[line.distances(grid[:, 0]).argmin(), 1])
-    centre = line.corners.mean(axis=0)
-    gaps = 2 * line.distances(graph.positions) + lengths(graph.positions - centre)
-    point = graph.points[gaps.argmin()]
-    return np.array([point.heading_x / ONE, point.heading_y / ONE, 0])
+    headings = headings_of(graph.points)
+    # A gate may be wide enough to reach an opposite carriageway; its own road is nearer its middle.
+    off_centre = lengths(graph.positions - line.corners.mean(axis=0))
+    return np.asarray(headings[(line.misfits(graph.positions, headings) + off_centre).argmin()])
+
+
+def headings_of(points: Table[PathPoint]) -> Floats:
+    level = [points["heading_x"] / ONE, points["heading_y"] / ONE]
+    return np.column_stack([*level, np.zeros(len(points))])
 
 
 def _unit_normal(gate: StoredGate) -> Floats:

@@ -9,11 +9,11 @@ from podrace.track.course import (
     Event,
     Gate,
     Gates,
-    Lanes,
 )
 from podrace.track.course_cells import gate_cells
 from podrace.track.decode.findings import Findings, UnraceableError
-from podrace.track.decode.gate_sides import GateSides
+from podrace.track.decode.gate_sides import GateSides, headings_of
+from podrace.track.decode.graph import Graph
 from podrace.track.decode.link_fit import NODE_TOLERANCE
 from podrace.track.positions import columns_of, in_units
 
@@ -22,10 +22,10 @@ def gate_tables(
     gates: list[GateSides],
     checkpoint_numbers: dict[int, int],
     checkpoints: int,
-    lanes: Lanes,
+    graph: Graph,
     findings: Findings,
 ) -> Gates:
-    sections = _sections_started(gates, lanes, findings)
+    sections = _sections_started(gates, graph, findings)
     chains = [
         [
             (
@@ -56,19 +56,21 @@ def gate_tables(
     return Gates(quads, events, gate_cells(quads), checkpoints)
 
 
-def _sections_started(gates: list[GateSides], lanes: Lanes, findings: Findings) -> dict[int, int]:
+def _sections_started(gates: list[GateSides], graph: Graph, findings: Findings) -> dict[int, int]:
     """For each Troncon gate, the section whose lanes begin at it."""
-    usable = lanes.lanes[lanes.lanes["entry"] != NONE]
+    usable = graph.lanes.lanes[graph.lanes.lanes["entry"] != NONE]
     if len(usable) == 0:
         return {}
-    starts = in_units(lanes.lane_points[usable["first_point"]])
+    starts = in_units(graph.lanes.lane_points[usable["first_point"]])
+    headings = headings_of(graph.points[usable["entry"]])
     sections = {}
     for index, gate in enumerate(gates):
         if NEW_SECTION in gate.along + gate.against:
-            distances = gate.distances(starts)
-            if distances.min() > NODE_TOLERANCE:
+            near = np.flatnonzero(gate.distances(starts) <= NODE_TOLERANCE)
+            if len(near) == 0:
                 raise UnraceableError(f"gate {index} is a Troncon, but no lane begins at it")
-            sections[index] = int(usable["section"][distances.argmin()])
+            best = near[gate.misfits(starts[near], headings[near]).argmin()]
+            sections[index] = int(usable["section"][best])
     if not sections:
         raise UnraceableError("it has race paths, but no gate starts a section (Troncon)")
     is_in_order = list(sections.values()) == list(range(len(sections)))

@@ -99,6 +99,4 @@ def _course(
         cells=point_cells(graph.points),
         lap_length=graph.lap_length,
     )
-    return Course(
-        gate_tables(gates, numbers, len(legs) - 1, graph.lanes, findings), graph.lanes, paths
-    )
+    return Course(gate_tables(gates, numbers, len(legs) - 1, graph, findings), graph.lanes, paths)
