@@ -38,9 +38,9 @@ def times_of(results):
     return [(result.car, result.total, result.laps, result.splits) for result in results]
 
 
-def assert_close(found):
+def assert_close(found, also=()):
     """Cars race side by side for much of so short a race, so a blurred trace can misorder them."""
-    assert differing(found) <= ORDER
+    assert differing(found) <= {*ORDER, *also}
     assert found.agreement["order"].share >= 0.95
 
 
@@ -75,7 +75,9 @@ def test_rounded_numbers_are_no_difference(replay, decimals, stamps):
     truth = race_truth()
     table = sample(truth, at_rate(truth, 10), (*POSITIONS, *stamps, *ANSWERS))
     found = replay(table, truth.results, decimals)
-    assert_close(found)
+    # Splits in hundredths cannot say that two cars finished in the very same frame.
+    is_dead_heat = len({result.total for result in truth.results}) < len(truth.results)
+    assert_close(found, also=["final_place"] * (is_dead_heat and decimals == 2 and not stamps))
     assert found.agreement["splits"].compared == sum(np.size(r.splits) for r in truth.results)
 
 
