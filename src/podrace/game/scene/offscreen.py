@@ -38,7 +38,7 @@ class Offscreen:
 
     def __exit__(self, *_: object) -> None:
         # Releasing leaves it current, and X11 then refuses this thread a window's context.
-        self.context.__exit__(None, None, None)
+        self.context.__exit__(None, None, None)  # type: ignore[no-untyped-call]
         self.context.release()
 
     def pixels(self) -> NDArray[np.uint8]:
