@@ -18,23 +18,11 @@ from podrace.measure.capture.sampler import Sampler, TornError
 from podrace.measure.profile.load import load_profile
 from podrace.support.fixed import ONE
 
-from helpers.captured_game import BASE, CARS, CARS_AT, PROFILE, RECORDS_AT, WORDS, short_race
+from helpers.captured_game import BASE, CARS, CARS_AT, GAME, PROFILE, RECORDS_AT, WORDS, short_race
 from helpers.shared import SMALL, shared
 from helpers.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="capture reads /proc")
-
-# It copies one image of its memory from each line of its input, and exits when the input ends.
-GAME = f"""
-import ctypes, mmap, sys
-libc = ctypes.CDLL(None)
-libc.mmap.restype = ctypes.c_void_p
-flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-assert libc.mmap(ctypes.c_void_p({BASE}), {4 * WORDS}, 3, flags, -1, 0) == {BASE}
-for line in sys.stdin:
-    ctypes.memmove({BASE}, bytes.fromhex(line), {4 * WORDS})
-    print(flush=True)
-"""
 
 
 @pytest.fixture

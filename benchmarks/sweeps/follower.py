@@ -1,20 +1,17 @@
-"""Promises 1 and 2 at full size, on every shared and built-in track. Exits 1 on any fault."""
+"""Promises 1 and 2 of docs/rules.md at full size, on every shared and built-in track."""
 
-import sys
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 from helpers.courses import TRACKS, course_and_roads
 from helpers.drives import all_drives
+from report import Table, Target
 
 LAPS_A_ROUTE, TURNS_A_ROUTE = 60, 60
 
 
-def main():
+def run():
     drives, faults = Counter(), Counter()
     for track in TRACKS:
         for reverse in (False, True):
@@ -25,10 +22,6 @@ def main():
                 faults[kind] += bool(found)
                 if found:
                     print(f"{track}, reverse={reverse}: {kind} at {place}: {', '.join(found)}")
-    for kind, count in drives.items():
-        print(f"{kind:10} {count:6} drives {faults[kind]:4} faults")
-    return 1 if faults.total() else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    rows = [[kind, count, faults[kind]] for kind, count in drives.items()]
+    yield Table("follower", ["Kind of drive", "Drives", "With a fault"], rows)
+    yield Target("Drives with a fault", faults.total(), most=0)

@@ -1,14 +1,7 @@
-"""Times the rules against the C stand-in, built natively with -O2, on the moves of real races.
-
-    python benchmarks/rules_against_c.py [TRACK...]
-
-Exits 1 if the two end with different standings, or ours takes over 1.25 times as long.
-"""
+"""The rules alone, against the C stand-in built natively with -O2; and the follower's cost."""
 
 import ctypes
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +10,12 @@ from podrace.measure.standin.build import build_native
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frames
 from podrace.rules.start import start_standings
-from podrace.sim.race import Race
-from podrace.sim.state import FrameLog
-from podrace.track.library import load_track, track_names
 
-SHARED_GAME = Path(__file__).resolve().parents[2] / "shared" / "game"
-TARGET = 1.25
-REPEATS = 25
-MOST_FRAMES = 40_000
+import inputs
+from report import Table, Target
+from timing import cpu_seconds
+
+REPEATS = 15
 PLAYER = 7  # its moves go through the follower
 
 # The order of standin_read_race's words for each car, before the stamps.
@@ -80,32 +71,25 @@ def course_words(course):
     return np.concatenate([np.ravel(part) for part in parts])
 
 
-def moves_of_a_race(track):
-    race, log = Race(track), FrameLog.empty(MOST_FRAMES, 8)
-    return race, log.moves[: race.run(log=log)]
+def starts_of(moves):
+    return words_of(moves[0], ["from_x", "from_y", "from_z"])
 
 
-def seconds(function, *arguments):
-    started = time.process_time()
-    function(*arguments)
-    return time.process_time() - started
-
-
-def run_both(library, race, moves, repeats):
+def run_both(library, race, moves):
     """The least time that each side took, and whether they ended with the same standings."""
     course, laps, levels = race.course, race.laps, [entrant.level for entrant in race.entrants]
-    positions = words_of(moves[0], ["from_x", "from_y", "from_z"])
+    positions = starts_of(moves)
     grid = np.column_stack([np.arange(len(levels)) == PLAYER, levels, positions])
     lengths = np.full(len(moves), FRAME_LENGTH)
     narrow = [pointer(words.astype(np.int32)) for words in (words_of(moves), lengths)]
     if not library.standin_load_course(pointer(course_words(course))):
         raise SystemExit("the stand-in cannot hold this course")
     ours, theirs = [], []
-    for _ in range(repeats):
+    for _ in range(REPEATS):
         standings = start_standings(course, positions, levels, [PLAYER], laps)
-        ours.append(seconds(run_frames, course, standings, moves, lengths))
+        ours.append(cpu_seconds(run_frames, course, standings, moves, lengths))
         library.standin_start_race(pointer(grid), len(grid), laps, 0)
-        theirs.append(seconds(library.standin_run_frames, *narrow, len(moves)))
+        theirs.append(cpu_seconds(library.standin_run_frames, *narrow, len(moves)))
     cars = np.hstack([words_of(standings.cars, CAR_WORDS), standings.stamps])
     expected = np.concatenate([words_of(standings.race, ["clock", "finishers"])[0], cars.ravel()])
     found = np.zeros_like(expected)
@@ -113,19 +97,27 @@ def run_both(library, race, moves, repeats):
     return min(ours), min(theirs), np.array_equal(found, expected)
 
 
-def main(names):
-    game = SHARED_GAME if SHARED_GAME.exists() else None
-    library, passed = native_library(), True
-    print(f"{'Track':<14}{'Frames':>8}{'Ours':>8}{'C':>8}  (ns a car-frame)  Ratio  Standings")
-    for name in names or track_names(game):
-        race, moves = moves_of_a_race(load_track(name, game))
-        ours, theirs, same = run_both(library, race, moves, REPEATS)
-        each = "".join(f"{1e9 * side / moves.size:>8.1f}" for side in (ours, theirs))
-        verdict = "the same" if same else "DIFFERENT"
-        print(f"{name:<14}{len(moves):>8}{each}{ours / theirs:>25.2f}  {verdict}")
-        passed &= same and ours <= TARGET * theirs
-    return 0 if passed else 1
+def player_seconds(race, moves):
+    """A frame of the rules for a player alone: the follower, and the gates too."""
+    moves, lengths = moves[:, [PLAYER]].copy(), np.full(len(moves), FRAME_LENGTH)
+    starts = (race.course, starts_of(moves), [race.entrants[PLAYER].level], [0], race.laps)
+    runs = [start_standings(*starts) for _ in range(REPEATS)]
+    return min(cpu_seconds(run_frames, race.course, run, moves, lengths) for run in runs) / len(
+        moves
+    )
 
 
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+def run():
+    library, rows, ratios, players, differing = native_library(), [], [], [], 0
+    for track in [*inputs.usual_tracks(), inputs.SMALL.track, inputs.LARGE.track]:
+        race, log = inputs.logged_race(track, laps=1 if track is inputs.LARGE.track else 3)
+        ours, theirs, same = run_both(library, race, log.moves)
+        ratios.append(ours / theirs)
+        players.append(1e9 * player_seconds(race, log.moves))
+        differing += not same
+        each = [1e9 * side / log.moves.size for side in (ours, theirs)]
+        rows.append([track.name, *each, players[-1]])
+    yield Table("rules", ["Track", "Ours, ns a car-frame", "C", "A player, ns a frame"], rows)
+    yield Target("The rules alone, over C's time (worst track)", max(ratios), most=1.25)
+    yield Target("Tracks on which the rules and C end differently", differing, most=0)
+    yield Target("The follower with the gates, ns a frame (worst track)", max(players), most=100)

@@ -1,14 +1,11 @@
 """How the car drives on keys, for a scripted driver with a person's limits.
 
-    python benchmarks/keyboard_driver.py [TRACK...]
-
 The driver sees the race late and a little wrongly, has only keys that are down or up, and changes
 them at most ten times a second. It aims for the line and the speeds of a computer driver's lap in
 the same car, and its keys go through the game's own steering ramp.
 """
 
 import math
-import sys
 from collections import deque
 
 import numpy as np
@@ -20,6 +17,8 @@ from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import FrameLog
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.library import load_cars, load_track
+
+from report import Table
 
 REACTIONS = (0.15, 0.25, 0.35)  # seconds
 LAPS, SEEDS = 2, 3
@@ -89,23 +88,26 @@ def key_run(track, car, lap, reaction, seed):
     return race.results()[0].total or math.nan, hits / LAPS, np.array(slips)
 
 
-def main(names):
-    print("track          reaction  time/computer  wall hits a lap  sliding  worst slip  spins")
-    car = load_cars()[0]
-    for name in names or BUILTIN_TRACKS:
-        track = load_track(name)
+def run():
+    car, rows = load_cars()[0], []
+    for track in map(load_track, BUILTIN_TRACKS):
         lap, computer = computer_run(track, car)
         for reaction in REACTIONS:
             runs = [key_run(track, car, lap, reaction, seed) for seed in range(SEEDS)]
             totals, hits, slips = zip(*runs, strict=True)
             slip = np.concatenate(slips)
-            spins = np.count_nonzero(np.diff((slip > SPUN).astype(int)) > 0)
-            print(
-                f"{track.name[:14]:14}{reaction:8.2f} s{np.mean(totals) / computer:14.3f}"
-                f"{np.mean(hits):17.1f}{np.mean(slip > SLIDING):9.1%}"
-                f"{math.degrees(slip.max()):11.0f}°{spins:7}"
+            spins = int(np.count_nonzero(np.diff((slip > SPUN).astype(int)) > 0))
+            sliding = [f"{np.mean(slip > SLIDING):.1%}", f"{math.degrees(slip.max()):.0f}°", spins]
+            rows.append(
+                [track.name, f"{reaction} s", np.mean(totals) / computer, np.mean(hits), *sliding]
             )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+    header = [
+        "Track",
+        "Reaction",
+        "Time, over the computer's",
+        "Wall hits a lap",
+        "Sliding",
+        "Worst slip",
+        "Spins",
+    ]
+    yield Table("keyboard_driver", header, rows)

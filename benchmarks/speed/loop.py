@@ -1,0 +1,64 @@
+"""The race loop beside TORCS. A rate is simulated seconds for each CPU second."""
+
+import time
+from statistics import median
+
+from podrace import Race, RaceSettings, load_cars
+from podrace.sim.batch import Fixture, run_batch
+from podrace.sim.settings import FRAMES_PER_SECOND
+
+import inputs
+from report import Table, Target
+from timing import PODRACE, RUNS, cpu_seconds, least_cost
+from torcs import torcs_race
+
+BATCH_RACES = 60
+STEPS = 8000
+
+
+def frame_seconds(track):
+    """For eight cars: physics, drivers and rules."""
+    races = [Race(track, RaceSettings(laps=3, seed=seed)) for seed in range(RUNS)]
+    return min(cpu_seconds(race.run) / race.frame for race in races)
+
+
+def step_overhead(track):
+    def best(action):
+        return min(cpu_seconds(action, Race(track)) for _ in range(RUNS))
+
+    one_by_one = best(lambda race: [race.step() for _ in range(STEPS)])
+    return (one_by_one - best(lambda race: race.step(STEPS))) / STEPS
+
+
+def two_core_gain(track):
+    """By the clock, so it needs two idle cores."""
+
+    def clock_seconds(jobs):
+        started = time.perf_counter()
+        run_batch([Fixture(track, load_cars())], RaceSettings(laps=3), BATCH_RACES, jobs)
+        return time.perf_counter() - started
+
+    pairs = [(clock_seconds(1), clock_seconds(2)) for _ in range(RUNS)]
+    return min(one for one, _ in pairs) / min(two for _, two in pairs)
+
+
+def run():
+    simulated, torcs_seconds = torcs_race()
+    torcs_rate, usual = simulated / torcs_seconds, inputs.usual_tracks()
+    frames = {track.name: frame_seconds(track) for track in [*usual, inputs.LARGE.track]}
+    rates = {name: 1 / (seconds * FRAMES_PER_SECOND) for name, seconds in frames.items()}
+    rows = [[name, 1e9 * frames[name] / 8, rate, rate / torcs_rate] for name, rate in rates.items()]
+    rows.append(["TORCS, g-track-1", "", torcs_rate, ""])
+    yield Table("loop", ["Track", "ns a car-frame", "Rate", "Over TORCS's"], rows)
+
+    growth = frames[inputs.LARGE.name] / median(frames[track.name] for track in usual)
+    cost = least_cost([*PODRACE, "race", inputs.usual_names()[0], "--laps", 3])
+    slowest = min(rates.values()) / torcs_rate
+    yield Target("Eight cars on one core, over TORCS's rate (worst track)", slowest, least=40)
+    yield Target("Two cores, over one", two_core_gain(usual[0]), least=1.8)
+    yield Target("A frame on the large track, over the usual tracks' median", growth, most=1.3)
+    yield Target("What a step from Python adds, µs", 1e6 * step_overhead(usual[0]), most=10)
+    yield Target(
+        "Three-lap `podrace race`, over TORCS's ten laps", cost.cpu / torcs_seconds, most=0.5
+    )
+    yield Target("Three-lap `podrace race`, peak MB", cost.megabytes, most=300)

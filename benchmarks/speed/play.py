@@ -1,0 +1,67 @@
+"""How soon `podrace play` shows its menu, and what a frame of its race screen costs.
+
+Frames are measured with Mesa's do-nothing driver (GALLIUM_NOOP), which leaves our own work: input,
+the race's steps, recording, sound, scene and display.
+"""
+
+import shutil
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import inputs
+from helpers.desktop import open_desktop
+from report import Table, Target, UnavailableError
+from timing import in_child
+
+FRAMES = 1200
+
+
+def seconds_to_menu(desktop, **environment):
+    started = time.perf_counter()
+    with desktop.play(**environment) as game:
+        shown = time.perf_counter() - started
+        game.press("Escape", "Return")
+        game.ended()
+    return shown
+
+
+def frame_costs(track):
+    """Milliseconds of CPU on the drawing thread, with a computer driver in the player's car."""
+    from helpers.game_in_process import game_in_process
+
+    with game_in_process(inputs.PICTURE, track=track, seed=0) as hands:
+        hands.reach("Lap 1")
+        session, costs = hands.screen.session, []
+        session.race.hand_over(session.players[0])
+        for _ in range(FRAMES):
+            started = time.thread_time()
+            hands.frames(1, 1 / 60)
+            costs.append(time.thread_time() - started)
+    return np.array(costs) * 1000
+
+
+def run():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        raise UnavailableError("needs Xvfb and xdotool")
+    tracks = {"rustbelt": "rustbelt", inputs.LARGE.name: str(inputs.LARGE.track_file)}
+    with TemporaryDirectory() as folder, open_desktop(Path(folder), inputs.PICTURE) as desktop:
+        quiet = desktop.environment(GALLIUM_NOOP="1")
+        costs = {name: in_child(frame_costs, track, **quiet) for name, track in tracks.items()}
+        starts = {
+            "First run, while it compiles": {"PODRACE_CACHE": f"{folder}/empty"},
+            "Later": {},
+            "With the large game": {"PODRACE_GAME": str(inputs.LARGE.game)},
+        }
+        menus = {name: seconds_to_menu(desktop, **start) for name, start in starts.items()}
+    rows = [
+        [name, each.mean(), np.percentile(each, 99), each.max()] for name, each in costs.items()
+    ]
+    yield Table("play", ["Track", "A frame, ms", "99% under", "Worst"], rows)
+    yield Table("menu", ["Start", "To the menu, s"], list(menus.items()))
+    yield Target(
+        "A frame of the race screen, ms (worst track)", max(row[1] for row in rows), most=3
+    )
+    yield Target("To the menu, s (worst start)", max(menus.values()), most=2)

@@ -1,0 +1,29 @@
+"""Every set against the stand-in, 5,000 cases each, on each shared track in both directions."""
+
+from podrace import load_track
+from podrace.measure.plan import Plan
+from podrace.measure.reference import stand_in
+from podrace.measure.run import measure
+
+import inputs
+from helpers.shared import GAME_TRACKS
+from report import Table, Target
+
+PLANS = (Plan(cases=5000), Plan(cases=5000, seed=1, reverse=True, difficulty="hard"))
+DEAD_BRANCH = ["F8's constant"]
+
+
+def run():
+    rows, disagreeing, uncovered = [], 0, 0
+    for track in (load_track(inputs.shared(path)) for path in GAME_TRACKS):
+        for plan in PLANS:
+            result = measure(stand_in(), track, plan)
+            matched = sum(tally.matched for tally in result.sets.values())
+            left = result.branches.one_way + result.branches.never_reached
+            disagreeing += not result.agrees
+            uncovered += sum(branch.landmarks != DEAD_BRANCH for branch in left)
+            name = track.name + ", reversed" * plan.reverse
+            rows.append([name, plan.cases * len(result.sets), matched, len(left)])
+    yield Table("measure_sets", ["Track", "Cases", "Matched", "Branches not taken both ways"], rows)
+    yield Target("Runs that disagree with the stand-in", disagreeing, most=0)
+    yield Target("Branches not taken both ways, other than F8's", uncovered, most=0)
