@@ -11,20 +11,22 @@ import numba
 from numba.extending import register_jitable
 
 from podrace.support.kernel_cache import KernelCache
+from podrace.support.kernel_linking import CalleeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLEE_OPTIONS = {**_OPTIONS, "pipeline_class": CalleeCompiler}
 
 
 def kernel(function: Function) -> Function:
     """Compiled when a kernel calls it; plain Python when Python does."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_CALLEE_OPTIONS)(function))
 
 
 def inline_kernel(function: Function) -> Function:
     """A kernel for hot paths: always inlined, so that its arrays are never passed."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_CALLEE_OPTIONS)(function))
 
 
 def entry_kernel(function: Function) -> Function:
