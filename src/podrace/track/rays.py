@@ -17,7 +17,8 @@ _EDGE_SLACK = 1e-6  # so that a segment through a seam hits one of its sides
 def first_hits(triangles: Triangles, starts: Floats, ends: Floats) -> tuple[Floats, Ints]:
     """For each segment, the share of it before its first hit, and the triangle; or inf and -1."""
     shares, hit = np.full(len(starts), np.inf), np.full(len(starts), -1)
-    low, high = triangles.corners.min(axis=1), triangles.corners.max(axis=1)
+    a, b, c = triangles.corners.swapaxes(0, 1)  # far quicker than a reduction over three
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
     ray_low, ray_high = np.minimum(starts, ends), np.maximum(starts, ends)
     cells = index_boxes(to_fixed(low), to_fixed(high), _CELL_SHIFT)
     rays, touched = cells_touched(cells, to_fixed(ray_low), to_fixed(ray_high))
@@ -29,9 +30,14 @@ def first_hits(triangles: Triangles, starts: Floats, ends: Floats) -> tuple[Floa
         visits, places = spread_runs(counts[batch])
         ray = rays[batch][visits]
         face = cells.items[cells.starts[touched[batch]][visits] + places]
-        overlap = ((low[face] <= ray_high[ray]) & (high[face] >= ray_low[ray])).all(axis=1)
-        ray, face = ray[overlap], face[overlap]
-        share = hit_shares(triangles.corners[face], starts[ray], ends[ray])
+        for least, most, ray_least, ray_most in zip(
+            low.T, high.T, ray_low.T, ray_high.T, strict=True
+        ):
+            overlap = np.flatnonzero(
+                (least[face] <= ray_most[ray]) & (most[face] >= ray_least[ray])
+            )
+            ray, face = ray[overlap], face[overlap]
+        share = hit_shares(triangles.corners.take(face, 0), starts.take(ray, 0), ends.take(ray, 0))
         np.minimum.at(shares, ray, share)
         first = np.isfinite(share) & (share == shares[ray])
         hit[ray[first]] = face[first]

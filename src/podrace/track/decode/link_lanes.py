@@ -65,13 +65,17 @@ def _name_lanes(
     section: int,
     numbers: LaneNumbers,
 ) -> tuple[list[int], int] | None:
-    lanes = [listing.lane(name, section, numbers) for name in link.lanes]
+    lanes = []
+    for name in link.lanes:
+        if (lane := listing.lane(name, section, numbers)) == NONE:
+            return None
+        lanes.append(lane)
     if isinstance(measuring, InList):
         place = link.measured_lane - measuring.base
         measured = lanes[place] if 0 <= place < len(lanes) else NONE
     else:
         measured = measuring.lane(link.measured_lane, section, numbers)
     named = [*lanes, measured]
-    if NONE in named or len({numbers.section_of[lane] for lane in named}) > 1:
+    if measured == NONE or len({numbers.section_of[lane] for lane in named}) > 1:
         return None
     return (lanes, measured) if measured in lanes or not lanes else None
