@@ -107,8 +107,29 @@ def test_every_way_of_naming_lanes_gives_the_same_course(name, base, naming, mea
     assert course.lanes.lanes.tobytes() == original(name).lanes.lanes.tobytes()
 
 
-@pytest.mark.parametrize("cut", [1, 2, 20, 46])
-def test_a_link_may_cover_part_of_a_lane(cut):
+@pytest.mark.parametrize("repeated", [0, 7, -1])
+def test_repeated_lane_points_are_dropped(repeated):
+    def with_repeat(rows):
+        return np.insert(rows, repeated, rows[repeated], axis=0)
+
+    file, paths = one_course(FOLDBACK)
+    runs, first = [], 0
+    for section in paths.sections:
+        for index, lane in enumerate(section):
+            runs.append(with_repeat(paths.positions[lane.first_position :][: lane.position_count]))
+            section[index] = lane._replace(first_position=first, position_count=len(runs[-1]))
+            first += len(runs[-1])
+    paths.positions = np.concatenate(runs)
+    for link in paths.links:
+        link.values = with_repeat(link.values)
+    course, before = decoded(file).course(), original(FOLDBACK)
+    assert course.paths.points.tobytes() == before.paths.points.tobytes()
+    assert course.lanes.lanes.tobytes() == before.lanes.lanes.tobytes()
+    assert course.lanes.lane_points.tobytes() == before.lanes.lane_points.tobytes()
+
+
+@pytest.mark.parametrize(("cut", "shared_points"), [(1, 0), (2, 0), (20, 0), (46, 0), (20, 1)])
+def test_a_link_may_cover_part_of_a_lane(cut, shared_points):
     file, paths = one_course(SPA)
     link, before = paths.links[2], original(SPA).paths
     middle = xyz(before.points)[before.links[2].first_point + cut - 1 :][:2].mean(axis=0)
@@ -118,7 +139,7 @@ def test_a_link_may_cover_part_of_a_lane(cut):
     paths.links.append(
         StoredLink(len(paths.nodes), link.end_node, link.lanes, link.measured_lane, rest)
     )
-    link.end_node, link.values = len(paths.nodes), link.values[:cut]
+    link.end_node, link.values = len(paths.nodes), link.values[: cut + shared_points]
     course = decoded(file).course()
     fields = ["value", "x", "y", "z"]
     assert sorted(course.paths.points[fields].tolist()) == sorted(before.points[fields].tolist())

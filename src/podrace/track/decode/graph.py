@@ -22,6 +22,7 @@ from podrace.track.decode.findings import Findings, UnraceableError, refuse_abov
 from podrace.track.decode.lane_names import LaneNumbers
 from podrace.track.decode.link_fit import NODE_TOLERANCE
 from podrace.track.decode.link_lanes import LinkLanes, settle_link_lanes
+from podrace.track.decode.repeats import kept_of_links, moves_on
 from podrace.track.positions import columns_of
 from podrace.track.rays import lengths
 
@@ -48,7 +49,7 @@ def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
     _validate(stored, numbers)
     nodes, node_links = _nodes(stored, findings)
     named = settle_link_lanes(stored, numbers, findings) if stored.links else []
-    counts = np.array([len(link.values) for link in stored.links], np.int64)
+    counts, positions, values = _path_points(stored, numbers, named)
     links = Link.table(
         len(counts),
         start_node=[link.start_node - 1 for link in stored.links],
@@ -57,14 +58,29 @@ def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
         point_count=counts,
         lane=[link.measured for link in named],
     )
-    starts = [numbers.lanes[link.measured].first_position + link.fit.offset for link in named]
-    runs = [stored.positions[start : start + n] for start, n in zip(starts, counts, strict=True)]
-    positions = np.concatenate([np.zeros((0, 3)), *runs])
-    values = to_fixed(np.concatenate([np.zeros(0), *(link.values for link in stored.links)]))
     owners = np.repeat(np.arange(len(counts)), counts)
     points = PathPoint.table(len(values), **columns_of(positions), value=values, link=owners)
     lanes = _lanes(stored, numbers, _entries(stored, numbers, named, links, positions))
     return Graph(lanes, nodes, links, node_links, points, positions, _lap(stored, values, findings))
+
+
+def _path_points(
+    stored: StoredPaths, numbers: LaneNumbers, named: list[LinkLanes]
+) -> tuple[Ints, Floats, Ints]:
+    """How many each link has, then all their positions and values."""
+    starts = [numbers.lanes[link.measured].first_position + link.fit.offset for link in named]
+    runs = [
+        stored.positions[start : start + len(link.values)]
+        for start, link in zip(starts, stored.links, strict=True)
+    ]
+    kept = kept_of_links(stored, runs)
+    positions = [run[rows] for run, rows in zip(runs, kept, strict=True)]
+    values = [link.values[rows] for link, rows in zip(stored.links, kept, strict=True)]
+    return (
+        np.array([len(rows) for rows in kept], np.int64),
+        np.concatenate([np.zeros((0, 3)), *positions]),
+        to_fixed(np.concatenate([np.zeros(0), *values])),
+    )
 
 
 def _validate(stored: StoredPaths, numbers: LaneNumbers) -> None:
@@ -151,6 +167,10 @@ def _nearest_link(links: Table[Link], positions: Floats, start: Floats) -> int:
 
 def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lanes:
     level, first, count, constraint = np.array(numbers.lanes, np.int64).reshape(-1, 4).T
+    first = np.where(count > 0, first, 0)
+    kept = moves_on(stored.positions)
+    kept[first[count > 0]] = True
+    renumbered = np.r_[0, np.cumsum(kept)]
     return Lanes(
         Section.table(
             len(numbers.counts), first_lane=numbers.firsts[:-1], lane_count=numbers.counts
@@ -160,11 +180,11 @@ def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lan
             section=numbers.section_of,
             level=level,
             constraint=constraint,
-            first_point=np.where(count > 0, first, 0),
-            point_count=count,
+            first_point=renumbered[first],
+            point_count=renumbered[first + count] - renumbered[first],
             entry=entries,
         ),
-        LanePoint.table(len(stored.positions), **columns_of(stored.positions)),
+        LanePoint.table(int(kept.sum()), **columns_of(stored.positions[kept])),
     )
 
 
