@@ -31,6 +31,20 @@ def _with_lanes(track, change):
     return replace(track, directions=directions)
 
 
+def overlapping(track):
+    """Each lane starts a step early and ends a step late."""
+
+    def lengthened(lanes):
+        points, first = lanes.lane_points.copy(), lanes.lanes["first_point"]
+        last = first + lanes.lanes["point_count"] - 1
+        for axis in "xyz":
+            points[axis][first] += points[axis][first] - points[axis][first + 1]
+            points[axis][last] += points[axis][last] - points[axis][last - 1]
+        return lanes._replace(lane_points=points)
+
+    return _with_lanes(track, lengthened)
+
+
 def without_walls(track):
     road, walls = track.surfaces
     return replace(track, surfaces=Surfaces(road, _kept(walls, slice(0))))

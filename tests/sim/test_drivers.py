@@ -12,7 +12,7 @@ from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.choices import Difficulty
 
 from helpers.proving_ground import player, wall
-from helpers.rough_tracks import ROUGHNESSES, with_walls, without_road
+from helpers.rough_tracks import ROUGHNESSES, overlapping, with_walls, without_road
 from helpers.shared import FOLDBACK, GAME_TRACKS, MONZA, RACEABLE_ODDITIES, shared
 from helpers.tracks import FORK_AND_PIT, JUMP, OVAL, built_track
 
@@ -42,6 +42,13 @@ def test_everyone_finishes_both_ways_and_harder_is_faster(name):
         easy, normal, hard = (race.results()[0].total for race in races)
         assert easy > 1.02 * normal > 1.04 * hard
         assert races[0].course.paths.lap_length / ONE / easy > 40
+
+
+def test_lanes_that_overlap_at_the_gates_cost_no_time():
+    track = load_track(shared(FOLDBACK))
+    tidy, overlapped = (finished_race(t, laps=1).results() for t in (track, overlapping(track)))
+    assert not any(result.rescues for result in overlapped)
+    assert overlapped[0].total == pytest.approx(tidy[0].total, rel=0.05)
 
 
 @pytest.mark.parametrize("roughen", ROUGHNESSES)

@@ -43,10 +43,7 @@ class Venue:
         return self._made[routes], [routes.index(route) if route else NONE for route in own]
 
     def _lines_along(self, routes: Sequence[Route]) -> Lines:
-        made = [
-            line_through(np.concatenate([self._router.points(lane) for lane in route]), self.ground)
-            for route in routes
-        ]
+        made = [line_through(self._router.lap_points(route), self.ground) for route in routes]
         counts = np.array([len(waypoints) for waypoints, _ in made], np.int64)
         spacings = [spacing for _, spacing in made]
         lines = Line.table(

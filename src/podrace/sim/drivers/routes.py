@@ -34,9 +34,10 @@ class Router:
         """The lane numbers that this course has."""
         return sorted(set(self._lanes.lanes["level"][self._open].tolist()))
 
-    def points(self, lane: int) -> Floats:
-        stored = self._lanes.lanes[lane]
-        return self._points[stored.first_point : stored.first_point + stored.point_count]
+    def lap_points(self, route: Route) -> Floats:
+        """Where a lane starts before the last one ends, the line does not double back to it."""
+        lanes = [self._lane_points(lane) for lane in route]
+        return np.concatenate([_beyond(lanes[i - 1], lane) for i, lane in enumerate(lanes)])
 
     def route(self, level: int, through_pits: bool = False) -> Route:
         """A closed lap of lanes. It is empty where the course has none to drive."""
@@ -49,6 +50,10 @@ class Router:
             section = self._section_after(taken[section])
         return tuple(taken.values())[list(taken).index(section) :]
 
+    def _lane_points(self, lane: int) -> Floats:
+        stored = self._lanes.lanes[lane]
+        return self._points[stored.first_point : stored.first_point + stored.point_count]
+
     def _lane_in(self, section: int, level: int, through_pits: bool) -> int:
         lanes = self._open[self._sections == section]
         pits = lanes[self._lanes.lanes["constraint"][lanes] & LANE_TYPE_MASK == PIT_LANE]
@@ -58,12 +63,21 @@ class Router:
         return int(chosen if chosen in lanes else lanes[0])
 
     def _section_after(self, lane: int) -> int:
-        last_two = self.points(lane)[-2:]
+        last_two = self._lane_points(lane)[-2:]
         apart = self._starts - last_two[-1]
         turn = 1 - dots(self._start_headings, _unit(last_two[-1] - last_two[0]))
         cost = np.sqrt(dots(apart, apart)) + TURN_PENALTY * turn
         cost[self._sections == self._lanes.lanes["section"][lane]] = np.inf
         return int(self._sections[np.argmin(cost)])
+
+
+def _beyond(earlier: Floats, lane: Floats) -> Floats:
+    """A lane from its first point that is past the end of the earlier one."""
+    heading = earlier[-1] - earlier[-2:][0]
+    is_past = dots(lane - earlier[-1], heading) > 0
+    runs_alongside = dots(np.diff(lane, axis=0), heading) > 0
+    first = int(is_past.argmax())
+    return lane[first:] if runs_alongside[:first].all() else lane
 
 
 def _unit(vectors: Floats) -> Floats:
