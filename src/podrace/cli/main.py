@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import redirect_stdout
 
 import typer
 
@@ -11,6 +12,7 @@ from podrace.cli.capture import capture
 from podrace.cli.check import check
 from podrace.cli.export import export
 from podrace.cli.measure import measure
+from podrace.cli.output import GuardedOutput
 from podrace.cli.play import play
 from podrace.cli.plot import plot
 from podrace.cli.race import race
@@ -67,7 +69,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="podrace")
+        with redirect_stdout(sys.stdout and GuardedOutput(sys.stdout)):
+            app(arguments, prog_name="podrace")
     except InputError as error:
         log.error("%s", error)
         sys.exit(UNUSABLE_INPUT)

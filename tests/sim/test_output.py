@@ -1,0 +1,26 @@
+"""Standard output that cannot take the results."""
+
+import os
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import pytest
+
+RACE = ("race", "--laps", 1, "--cars", 1)
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_a_reader_that_leaves_early_is_no_error(podrace, form):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, redirect_stdout(pipe):
+        assert podrace(*RACE, *form) == (0, "", "")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_a_full_disk_is_named(podrace, form):
+    with Path("/dev/full").open("w") as full, redirect_stdout(full):
+        status, _, errors = podrace(*RACE, *form)
+    assert status == 2
+    assert "standard output: cannot be written: No space" in errors
