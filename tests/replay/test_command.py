@@ -136,3 +136,9 @@ def test_ten_samples_a_second_without_lanes_reach_99_7_percent(podrace, tmp_path
         assert agreement[field]["matched"] == agreement[field]["compared"]
     other = MONZA if track == FOLDBACK else FOLDBACK
     assert "another track" in podrace("replay", trace, "--track", shared(other))[2]
+
+
+def test_only_a_ghost_has_runs(podrace, raced):
+    status, _, errors = podrace("replay", raced[0], "--run", 2)
+    assert status == 2
+    assert "is a recording, and only a ghost has runs" in errors

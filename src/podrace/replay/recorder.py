@@ -17,8 +17,8 @@ from podrace.replay.recording.columns import frame_bytes, pose_bytes
 from podrace.replay.recording.describe import header_of
 from podrace.replay.recording.header import Ending
 from podrace.replay.records import record_of
+from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
-from podrace.sim.settings import FRAME_LENGTH
 from podrace.sim.state import FrameLog
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError

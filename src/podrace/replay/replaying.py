@@ -21,6 +21,7 @@ from podrace.replay.trace.run import open_trace
 from podrace.replay.trace.samples import compare_samples, find_samples
 from podrace.replay.trace.untested import hints_for
 from podrace.rules.results import CarResult, results_of
+from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
 from podrace.track.choices import Difficulty, Edition
@@ -46,6 +47,8 @@ def replay_file(
     path = Path(path)
     request = Request(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
     kind = kind_of(path)
+    if run is not None and kind is not Kind.GHOST:
+        raise InputError(path, f"is a {kind}, and only a ghost has runs; leave --run out")
     if kind is Kind.RECORDING:
         return _replay_recording(Recording(path), request, simulate)
     return _replay_ghost(path, request) if kind is Kind.GHOST else _replay_trace(path, request)

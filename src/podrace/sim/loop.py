@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
 from podrace.rules.state import Move, Standings
 from podrace.sim.drivers.bearings import find_place
@@ -23,7 +24,6 @@ from podrace.sim.rescue import (
     take_refuge,
     watch_over,
 )
-from podrace.sim.settings import FRAME_LENGTH
 from podrace.sim.state import Body, Controls, FrameLog
 from podrace.sim.vectors import load
 from podrace.support.fixed import LARGEST

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from numbers import Integral
 
+from podrace.rules.clock import FRAMES_PER_SECOND as FRAMES_PER_SECOND
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
-FRAME_LENGTH = 1024  # in 16.16 seconds (N6)
-FRAMES_PER_SECOND = 64
 FRAME_SECONDS = 1 / FRAMES_PER_SECOND
 LARGEST_SEED = (1 << 63) - 1
 

@@ -9,8 +9,8 @@ from podrace.replay.drive import Stretch
 from podrace.replay.recording.columns import CONTROL_SCALES
 from podrace.replay.recording.describe import entrants_of, physics_fingerprint
 from podrace.replay.recording.reader import Recording
+from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
-from podrace.sim.settings import FRAME_LENGTH
 from podrace.sim.state import Controls
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
