@@ -107,6 +107,15 @@ def test_a_track_that_nobody_can_finish_names_each_kind_of_fault(podrace, tmp_pa
     assert "FAULT lane off the road: section" in output
     assert "FAULT unfinished: cars that did not finish a lap: 0, 1, 2" in output
     assert "in the reverse direction: on hard, link 3" in output
+    assert output.splitlines()[1].endswith(" 0/8 -")
+
+
+def test_notices_beside_the_json_name_no_folder(podrace, tmp_path):
+    binary = small_game(tmp_path / "Home of Alice")
+    put(binary / "voitures/bad.bv4", b"bad"), put(binary / "scripts/Circuits.bin", b"bad")
+    _, output, errors = podrace("check", binary, "--json")
+    assert "bad.bv4" in errors and "Circuits.bin" in errors
+    assert "Alice" not in output + errors
 
 
 def test_a_single_car_or_ghost_is_listed(podrace):

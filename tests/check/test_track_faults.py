@@ -12,7 +12,7 @@ from podrace.track.decode.track import decode_track
 from helpers.shared import FOLDBACK, shared
 from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, built_track
 
-EASY_FORWARD = "(forward easy)"
+EASY_FORWARD, PATHLESS = "(forward easy)", "(forward normal/hard)"
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +137,23 @@ def test_a_checkpoint_that_every_lane_misses(track):
     track.directions[0].gates[3].corners[:, 2] += 30
     expected = f"gate missed: no lane passes through gate 3, a checkpoint {EASY_FORWARD}"
     assert expected in faults(track)
+    assert f"gate missed: no road passes through gate 3, a checkpoint {PATHLESS}" in faults(track)
+
+
+def test_a_checkpoint_that_faces_backwards(track):
+    track.directions[0].gates[3].normal *= -1
+    expected = f"gate missed: the lanes pass backwards through gate 3, a checkpoint {EASY_FORWARD}"
+    assert faults(track) == [expected]
+
+
+@pytest.mark.parametrize("shift", [(0, 0, 30), (0, 0, -60), (0, -500, 0)])
+def test_a_track_with_no_lanes_on_which_no_lap_can_count(track, shift):
+    track.directions[0].paths[0] = None
+    assert faults(track) == []
+    track.directions[0].gates[0].corners += shift
+    assert faults(track) == [
+        "gate missed: no road passes through gate 0, the lap line (forward easy/normal/hard)"
+    ]
 
 
 def test_a_grid_slot_in_the_air(track):

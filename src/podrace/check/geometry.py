@@ -40,17 +40,20 @@ def lane_lines(lanes: Lanes) -> LaneLines:
     return LaneLines(lanes, positions, owners, places)
 
 
+def gate_events(gates: Gates, gate: Gate, along: bool) -> list[tuple[int, int]]:
+    """The action and number of each event that a crossing runs, along the normal or against it."""
+    first = gate.along_first if along else gate.against_first
+    count = gate.along_count if along else gate.against_count
+    return list(gates.events[first : first + count].tolist())
+
+
 def gate_numbers(gates: Gates, action: int) -> dict[int, int]:
     """The gates that run this action, each with its event's number."""
-
-    def events(gate: Gate) -> list[tuple[int, int]]:
-        runs = (gate.along_first, gate.along_count), (gate.against_first, gate.against_count)
-        return [event for at, count in runs for event in gates.events[at : at + count].tolist()]
-
     return {
         index: number
         for index, gate in enumerate(gates.quads)
-        for kind, number in events(gate)
+        for along in (True, False)
+        for kind, number in gate_events(gates, gate, along)
         if kind == action
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from podrace.check.faults import Fault, Kind, direction_name
-from podrace.check.gate_faults import gate_faults
+from podrace.check.gate_faults import gate_faults, gates_off_the_road
 from podrace.check.geometry import lane_lines
 from podrace.check.graph_faults import graph_faults
 from podrace.check.lane_faults import grid_faults, off_road_faults, wall_faults
@@ -37,6 +37,7 @@ def _direction_faults(direction: Direction, surfaces: Surfaces) -> list[Fault]:
 
 def _course_faults(course: Course, surfaces: Surfaces) -> Iterator[Fault]:
     if len(course.paths.links) == 0:
+        yield from gates_off_the_road(course.gates, surfaces.road)
         return
     lines = lane_lines(course.lanes)
     yield from graph_faults(course)

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from podrace.check.faults import direction_name
 from podrace.check.report import (
     CarFacts,
     FileReport,
@@ -59,7 +60,8 @@ def _row(report: FileReport) -> list[object]:
     match report.facts:
         case TrackFacts() as t:
             laps = f"{t.laps}x{t.lap_length}" if t.lap_length else t.laps
-            finished = " ".join(f"{len(race.finished)}/{race.cars}" for race in t.races) or "-"
+            ways = {race.direction: f"{len(race.finished)}/{race.cars}" for race in t.races}
+            finished = " ".join(ways.get(direction_name(back), "-") for back in (False, True))
             counts = [t.faces, laps, t.sections, t.lanes, t.gates, t.drivers]
             return [report.file, f"{t.layout} {t.release}", size, *counts, finished]
         case CarFacts(layout, faces, pages):
@@ -89,7 +91,7 @@ def _readings(reports: list[FileReport]) -> list[str]:
     held: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for report in reports:
         for meaning, readings in report.readings.items():
-            held[meaning][" and ".join(readings)].append(report.file)
+            held[meaning]["; also ".join(readings)].append(report.file)
     return [
         f"{meaning}: {reading}" + (f" ({_some_of(files)})" if len(readings) > 1 else "")
         for meaning, readings in held.items()

@@ -133,7 +133,7 @@ def _game_cars(game: Game) -> list[Car]:
         try:
             car = load_car(entry.path)
         except InputError as error:
-            log.warning("%s. That car is left out.", error)
+            log.warning("%s: %s. That car is left out.", entry.path.name, error.cause)
         else:
             name = entry.name if entry.listed else car.name
             cars.append(replace(car, name=name, list_position=entry.position))
