@@ -21,6 +21,7 @@ CIRCUITS = ["Austin", "Monza", "Norisring", "SaoPaulo", "Shanghai", "Spa", "Suzu
 TURNS = np.linspace(0, 2 * np.pi, 120, endpoint=False)
 ELLIPSE = np.c_[200 * np.cos(TURNS), 90 * np.sin(TURNS)]
 CLEAN = centre_line_text(ELLIPSE, 5.5)
+BARE = CLEAN.split("\n", 1)[1]
 AS_SAVED = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "byte-order mark": f"\ufeff{CLEAN}",
@@ -30,7 +31,9 @@ AS_SAVED = {
     "every point twice": "".join(
         CLEAN.splitlines(True)[:1] + [2 * row for row in CLEAN.splitlines(True)[1:]]
     ),
-    "no header": CLEAN.split("\n", 1)[1],
+    "no header": BARE,
+    "no header, and empty cells": BARE.replace("\n", ",,\n"),
+    "header in words": f"X (m),Y (m),Width right (m),Width to the left\n{BARE}",
 }
 
 
@@ -115,10 +118,12 @@ def test_unequal_widths_move_the_road_to_the_wider_side(tmp_path):
         (CLEAN.replace("5.5", "-1", 1), "row 2: a width"),
         (centre_line_text([(0, 0), (0, 0), (9, 0)]), "three different points"),
         (centre_line_text(ELLIPSE * 40), "16.16"),
-        (centre_line_text(ELLIPSE / 1000), "at least 200"),
+        (centre_line_text(ELLIPSE / 10), "at least 200"),
+        (centre_line_text(ELLIPSE / 100_000 + [9.3, 45.6]), "in metres, not degrees"),
+        (BARE.replace("5.5,5.5", "0,5.5,5.5"), "over four columns, so it needs a header"),
         (centre_line_text(ELLIPSE * [5, 0]), r"folds over at \("),
     ],
-    ids=["width", "few", "long", "short", "flat"],
+    ids=["width", "few", "long", "short", "degrees", "heights", "flat"],
 )
 def test_an_impossible_line_is_refused(text, complaint, tmp_path):
     with pytest.raises(InputError, match=f"line.csv: .*{complaint}"):

@@ -68,7 +68,21 @@ REFUSALS = {
         FORK_AND_PIT.replace('name = "merge"', 'name = "split"'),
         '2 points are named "split"',
     ),
-    "misspelt": (OVAL.replace("[220, 0]", "[220, 0], hieght = 3"), "road 2: unknown key `hieght`"),
+    "misspelt": (
+        OVAL.replace("[220, 0]", "[220, 0], hieght = 3"),
+        "road 2: unknown key `hieght`; did you mean 'height'",
+    ),
+    "no such key": (f"laps = 5{OVAL}", "unknown key `laps`; there are: road, width, theme"),
+    "key like a path": (f'"a - at `$.road[9]" = 5{OVAL}', "unknown key `a - at"),
+    "no such choice": (f'theme = "Sulfur"{OVAL}', "theme: 'Sulfur' is not a choice; .* 'sulphur'"),
+    "bare points": (
+        "road = [[0, 0], [9, 0], [0, 9]]",
+        "road 1: expected a table in { }, not a list",
+    ),
+    "first point again": (
+        OVAL.replace("[-220, 0] },", "[-220, 0] }, { at = [0, 0] },"),
+        "point 6 of the lap repeats the first point: leave it out",
+    ),
     "not a number": (OVAL.replace("[220, 0]", "[nan, 0]"), "road 2, at 1: "),
     "no road": ("width = 20", "missing key `road`"),
     "syntax": ("road = [{ at = [0 0] }]", "not valid TOML.*line 1"),

@@ -175,7 +175,13 @@ CAR = '[structures.car]\nrows = "cars"\nsize = 8\n'
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("adress = 1", "unknown field `adress`"),
+        ("budgt = 1", "unknown key `budgt`; did you mean 'budget'"),
+        ('convention = "x87"', "convention: 'x87' is not a choice; there are: watcom, cdecl"),
+        (
+            "[structures]\na.size = 4\nb = { size = 8, fields = { x = 0, y = 0.5, z = 4 } }",
+            "structures, b, fields, y: expected a whole number or a table in { }, not a number",
+        ),
+        ("a" + ".a" * 5000 + " = 1", "over 32 parts"),
         ("[functions.folds]", "'folds' is not a set; did you mean 'fold'?"),
         (CAR + "fields.lapp = 0", "structures.car.fields.lapp: .* did you mean 'lap'?"),
         (CAR + "fields.lap = 6", "ends beyond the structure's 8 bytes"),
@@ -200,3 +206,8 @@ def test_notepads_mark_and_line_ends_change_nothing(tmp_path):
     content = b"\xef\xbb\xbf" + SHIPPED["first"].read_bytes().replace(b"\n", b"\r\n")
     (tmp_path / "first.toml").write_bytes(content)
     assert load_profile(tmp_path / "first.toml").file == load_profile("first").file
+
+
+def test_a_path_that_cannot_be_reached_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot be read"):
+        load_profile(tmp_path / ("x" * 300))

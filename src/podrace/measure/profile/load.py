@@ -1,16 +1,14 @@
 """Reads a profile, and refuses one that does not hold together."""
 
 import dataclasses
-import difflib
-import tomllib
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
-from podrace.files.kinds import MEGABYTE, file_content
+from podrace.files.checked_toml import parse_toml, suggestion, toml_text
 from podrace.measure.profile.fields import extent_of, width_of
 from podrace.measure.profile.format import (
     MOST_STRUCTURE_BYTES,
@@ -42,17 +40,9 @@ AnySlot = TypeVar("AnySlot", bound=Slot)
 def load_profile(name_or_path: str | Path) -> Profile:
     """A profile from its file, or one that we ship: `gold` or `first`."""
     path = Path(name_or_path)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (which would raise)
         path = SHIPPED.get(str(name_or_path).lower(), path)
-    try:
-        text = file_content(path, MEGABYTE).decode("utf-8-sig")
-        file = msgspec.convert(tomllib.loads(text), ProfileFile)
-    except UnicodeDecodeError as error:
-        raise InputError(path, "is not UTF-8 text") from error
-    except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(path, f"is not a valid profile: {error}") from error
-    except RecursionError as error:
-        raise InputError(path, "is nested too deeply") from error
+    file = parse_toml(toml_text(path), ProfileFile, str(path))
     return _Checker(str(path), file).profile()
 
 
@@ -145,8 +135,7 @@ class _Checker:
 
     def _require_known(self, where: str, kind: str, name: str, known: Collection[str]) -> None:
         if name not in known:
-            near = difflib.get_close_matches(name[:100], known, 1)
-            hint = f"did you mean '{near[0]}'?" if near else f"there are: {', '.join(known)}"
+            hint = suggestion(name, known)
             raise self._refusal(where, f"'{name[:100]}' is not a {kind}; {hint}")
 
     def _refusal(self, where: str, cause: str) -> InputError:

@@ -26,12 +26,27 @@ from podrace.track.build.layout.curves import (
 from podrace.track.build.layout.hairpins import eased
 from podrace.track.build.layout.road import Layout, Road, check_length, resampled
 
+_WIDTH_NAMES = (
+    "w_tr_{}_m",
+    "w_tr_{}",
+    "w_{}",
+    "{}_m",
+    "width_{}",
+    "width_{}_m",
+    "{}_width",
+    "{}_width_m",
+    "width_to_the_{}",
+)
 COLUMNS = (
     Column("x", ("x_m",)),
     Column("y", ("y_m",)),
-    Column("right", ("w_tr_right_m", "w_tr_right", "w_right", "width_right", "right_width")),
-    Column("left", ("w_tr_left_m", "w_tr_left", "w_left", "width_left", "left_width")),
+    *(
+        Column(side, tuple(name.format(side) for name in _WIDTH_NAMES))
+        for side in ("right", "left")
+    ),
 )
+# Only a file with no header has it, and then any of its five might be a height or a row number.
+_FIFTH_COLUMN = Column("fifth, with no header", required=False)
 MOST_ROWS, MOST_BYTES = 200_000, 16 << 20
 SAME_PLACE = 0.01
 # A real circuit has grass or gravel beyond its edge, where ours has a wall.
@@ -43,13 +58,23 @@ LONGEST_CHORD = 20.0
 def read_centre_line(path: Path) -> Floats:
     """Rows of x, y and the widths to the right and left, without repeated points."""
     sheet = read_sheet(
-        path, COLUMNS, header_optional=True, most_rows=MOST_ROWS, most_bytes=MOST_BYTES
+        path,
+        (*COLUMNS, _FIFTH_COLUMN),
+        header_optional=True,
+        most_rows=MOST_ROWS,
+        most_bytes=MOST_BYTES,
     )
+    if np.isfinite(sheet.columns.get(_FIFTH_COLUMN.name, np.nan)).any():
+        raise Impossible(
+            "has over four columns, so it needs a header that names x, y, right and left"
+        )
     rows = np.stack([sheet.columns[column.name] for column in COLUMNS], axis=1)
     for row in sheet.rows[((rows[:, 2:] < 0) | (rows[:, 2:] > WIDEST)).any(axis=1)]:
         raise Impossible(f"row {row}: a width must be from 0 to {WIDEST}")
     for row in sheet.rows[(np.abs(rows[:, :2]) > 1e9).any(axis=1)]:
         raise Impossible(f"row {row}: x and y must be in metres, and this is too far away")
+    if 0 < np.ptp(rows[:, :2], axis=0).max() < 1:
+        raise Impossible("its points lie within a metre: x and y must be in metres, not degrees")
     along = distances_along(rows[:, :2])
     rows = rows[np.diff(along // SAME_PLACE, prepend=-1) > 0]
     while len(rows) > 1 and np.linalg.norm(rows[-1, :2] - rows[0, :2]) < SAME_PLACE:

@@ -77,6 +77,10 @@ def road_through(
 
 def _reaches(points: list[Point], names: list[str], lengths: Floats, turns: Floats) -> Floats:
     """How far before and after each point its bend reaches."""
+    if lengths[-1] < 1:
+        raise Impossible(
+            f"{names[-1]} repeats the first point: leave it out, as the lap closes itself"
+        )
     for index in np.flatnonzero(lengths < 1):
         raise Impossible(f"{names[index]} and the point after it are in the same place")
     for index in np.flatnonzero(np.abs(turns) > SHARPEST_TURN):
