@@ -31,6 +31,7 @@ from podrace.track.course import (
     Paths,
     Section,
 )
+from podrace.track.positions import columns_of
 
 _NODES, _LINKS, _GATES, _SECTIONS, _LANES_IN_A_SECTION = 12, 16, 8, 4, 3
 _SPAN = 120  # units
@@ -48,10 +49,6 @@ def tangled_course(seed: Random, with_paths: bool = True) -> Course:
     return rebuild_course(Columns(course_columns(course)))
 
 
-def _xyz(units: Floats) -> dict[str, Ints]:
-    return dict(zip("xyz", to_fixed(units).T, strict=True))
-
-
 def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
     places = rng.integers(0, _SPAN // 10, (_NODES if count else 0, 3)) * [10.0, 10.0, 1.0]
     starts, ends = rng.integers(0, _NODES, (2, count))
@@ -67,7 +64,7 @@ def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
     angles = rng.integers(0, 8, len(link)) * np.pi / 4
     values = rng.integers(0, lap_length // _ROUND, len(link)) * _ROUND
     values[link == 0] = lap_length - number[link == 0] * ONE // 8
-    points = PathPoint.table(len(link), **_xyz(positions), value=values, link=link)
+    points = PathPoint.table(len(link), **columns_of(positions), value=values, link=link)
     points["heading_x"][:], points["heading_y"][:] = to_fixed([np.cos(angles), np.sin(angles)])
     points["left"][:], points["right"][:] = rng.integers(0, 25 * ONE, (2, len(link)))
     points["bank"][:] = rng.integers(-ONE // 3, ONE // 3, len(link))
@@ -85,7 +82,7 @@ def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
 
 
 def _nodes(places: Floats, starts: Ints, ends: Ints) -> Table[Node]:
-    nodes = Node.table(len(places), **_xyz(places))
+    nodes = Node.table(len(places), **columns_of(places))
     for way, side, skipped in (("out", starts, 0), ("in", ends, len(starts))):
         counts = np.bincount(side, minlength=len(places))
         nodes[f"{way}_count"][:] = counts
@@ -132,8 +129,8 @@ def _gates(rng: np.random.Generator, checkpoints: int, sections: int) -> Gates:
     highest = np.where(actions == NEW_SECTION, sections - 1, checkpoints)
     quads = Gate.table(
         _GATES,
-        **{f"corner_{axis}": to_fixed(corners[..., i]) for i, axis in enumerate("xyz")},
-        **{f"normal_{axis}": column for axis, column in _xyz(normals).items()},
+        **columns_of(corners, "corner_"),
+        **columns_of(normals, "normal_"),
         along_first=firsts[:_GATES],
         along_count=counts[:_GATES],
         against_first=firsts[_GATES:],

@@ -12,6 +12,7 @@ from podrace.rules.fold import STRETCH_STEPS
 from podrace.support.fixed import LARGEST, ONE
 from podrace.support.records import Ints
 from podrace.track.course import NONE, Course
+from podrace.track.positions import points_of
 
 _SHARPEST_BENDS = 40
 
@@ -44,7 +45,7 @@ class Terrain:
         self.course = course
         tables = course_tables(course)
         points, links, nodes = tables["points"], tables["links"], tables["nodes"]
-        self.positions = _vectors(points["x"], points["y"], points["z"])
+        self.positions = _vectors(points_of(course.paths.points))
         self.roads = course.paths.points[
             ["heading_x", "heading_y", "left", "right", "bank"]
         ].tolist()
@@ -60,7 +61,7 @@ class Terrain:
 
         ends = links["end_node"]
         forks = nodes["out_count"][ends] > 1
-        at_forks = _vectors(*(nodes[axis][ends[forks]] for axis in "xyz"))
+        at_forks = _vectors(points_of(course.paths.nodes)[ends[forks]])
         self.forks = dict(zip(links["last_point"][forks].tolist(), at_forks, strict=True))
         self.lap_ends: list[int] = course.paths.lap_ends.tolist()
         self.bends = _sharpest_bends(points["heading_x"], points["heading_y"])
@@ -138,8 +139,8 @@ class Terrain:
                 yield position
 
 
-def _vectors(x: Ints, y: Ints, z: Ints) -> list[Vector]:
-    return list(zip(x.tolist(), y.tolist(), z.tolist(), strict=True))
+def _vectors(points: Ints) -> list[Vector]:
+    return [(x, y, z) for x, y, z in points.tolist()]
 
 
 def _sharpest_bends(east: Ints, north: Ints) -> list[int]:

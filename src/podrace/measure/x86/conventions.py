@@ -23,7 +23,3 @@ def bytes_popped(convention: Convention, arguments: int) -> int:
     if convention == Convention.CDECL:
         return 0
     return WORD * max(arguments - IN_REGISTERS[convention], 0)
-
-
-def signed(word: int) -> int:
-    return (word ^ 0x8000_0000) - 0x8000_0000
