@@ -95,7 +95,8 @@ def test_an_argument_beats_the_environment_which_beats_the_saved_folder(tmp_path
 def test_the_option_remembers_and_forgets_the_folder(podrace, binary, tmp_path):
     output = tmp_path / "car.glb"
     assert podrace("export", "The Slab", "-o", output, "--game", binary)[0] == 0
-    assert podrace("export", "The Slab", "-o", output)[0] == 0
+    status, printed, _ = podrace("export", "The Slab", "-o", output, "--json")
+    assert (status, json.loads(printed)) == (0, {"output": str(output)})
     assert podrace("export", "The Slab", "-o", output, "--game", tmp_path / "absent")[0] == 2
     assert find_game().binary == binary
     assert podrace("export", "The Slab", "-o", output, "--game", "none")[0] == 2
@@ -140,3 +141,15 @@ def test_outputs_are_refused_inside_a_game_and_only_there(binary, tmp_path, monk
     refuse_output_in_game(top.parent / "a.BL4", binary)
     monkeypatch.setenv("HOME", str(top))
     refuse_output_in_game(top / "a.BL4", binary)
+
+
+def test_a_folder_that_cannot_be_read_is_not_taken_for_an_empty_one(binary, monkeypatch, caplog):
+    # The tests may run as root, who can read anything.
+    monkeypatch.setattr("os.access", lambda path, _: path.name != "CIRCUITS")
+    assert find_game(binary).tracks == []
+    assert "The folder CIRCUITS cannot be read" in caplog.text
+
+
+def test_a_settings_folder_that_cannot_be_reached_holds_no_game(tmp_path, monkeypatch):
+    monkeypatch.setenv("PODRACE_HOME", str(tmp_path / ("x" * 300)))
+    assert find_game() is None

@@ -184,6 +184,7 @@ def test_a_process_that_has_gone_is_named(podrace, game):
 def test_it_writes_neither_over_the_profile_nor_into_the_game(podrace, game, tmp_path):
     (tmp_path / "pod" / "Data" / "Binary" / "Circuits").mkdir(parents=True)
     refusals = {game.profile: "also uses that file", tmp_path / "pod" / "race.csv": "game's folder"}
+    refusals[tmp_path / ("x" * 300) / "race.csv"] = "no such folder"
     for output, cause in refusals.items():
         status, _, errors = podrace(*game.command, "-o", output)
         assert (status, cause in errors) == (2, True)

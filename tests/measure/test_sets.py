@@ -151,7 +151,7 @@ def test_without_the_extra_it_says_how_to_install_it(podrace, monkeypatch):
     find = importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n == "unicorn" else find(n))
     status, _, errors = podrace("measure")
-    assert (status, "pip install 'podrace[measure]'" in errors) == (2, True)
+    assert (status, "pip install -e '.[measure]'" in errors) == (2, True)
 
 
 @pytest.mark.parametrize(

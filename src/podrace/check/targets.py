@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from podrace.files.game_folders import files_in
+from podrace.files.game_folders import files_in, readable
 from podrace.files.installed import Game, GameChoice, find_game, game_around, game_at
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
 from podrace.files.listing import CAR_LIST, TRACK_LIST
@@ -58,7 +58,7 @@ def _game_targets(game: Game) -> list[Target]:
 
 
 def _folder_targets(folder: Path, chosen: GameChoice) -> list[Target]:
-    loose = files_in([folder], TRACK_SUFFIXES + CAR_SUFFIXES + GHOST_SUFFIXES)
+    loose = files_in(readable([folder]), TRACK_SUFFIXES + CAR_SUFFIXES + GHOST_SUFFIXES)
     game = game_around(folder) if loose else game_at(folder)
     whole = _game_targets(game) if game else []
     folders = {target.path.parent.resolve() for target in whole}

@@ -1,11 +1,12 @@
 """`podrace export`"""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from podrace.cli.options import DifficultyOption, GameOption, ReverseOption
+from podrace.cli.options import DifficultyOption, GameOption, JsonOption, ReverseOption
 from podrace.track.choices import Difficulty
 
 
@@ -15,10 +16,11 @@ def export(
     reverse: ReverseOption = False,
     difficulty: DifficultyOption = Difficulty.NORMAL,
     game: GameOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Write a track or a car as glTF, for Blender and the like."""
     from podrace.support.text import printable
     from podrace.track.export.source import export_glb
 
     export_glb(file, output, game, reverse, difficulty)
-    print(f"Wrote {printable(str(output))}")
+    print(json.dumps({"output": str(output)}) if as_json else f"Wrote {printable(str(output))}")

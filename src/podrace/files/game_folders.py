@@ -1,5 +1,6 @@
 """Finds the folders of an installed game, whatever their letter case."""
 
+import logging
 import os
 from collections.abc import Iterator
 from itertools import islice
@@ -11,6 +12,8 @@ from podrace.support.errors import InputError
 LEVELS_SEARCHED = 6
 MOST_FOLDERS_SEARCHED = 5000
 _LEVELS_INSIDE = 5
+
+log = logging.getLogger(__name__)
 
 
 def entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -34,6 +37,14 @@ def files_in(folders: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
     names = [(folder, entry.name) for folder in folders for entry in entries(folder)]
     # macOS leaves a hidden `._NAME` beside each file that it copies.
     return [f / name for f, name in names if name.lower().endswith(suffixes) and name[0] != "."]
+
+
+def readable(folders: list[Path]) -> list[Path]:
+    """Those that can be listed. The others get a notice, or they would seem to be empty."""
+    closed = [folder for folder in folders if not os.access(folder, os.R_OK)]
+    for folder in closed:
+        log.warning("The folder %s cannot be read, and is left out.", folder.name)
+    return [folder for folder in folders if folder not in closed]
 
 
 def folders_below(top: Path, levels: int) -> Iterator[list[Path]]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import secrets
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def _setting_path() -> Path:
 
 def _stored() -> dict[str, object]:
     path = _setting_path()
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (which would raise)
         return {}
     try:
         stored = json.loads(file_content(path, MEGABYTE))

@@ -13,6 +13,7 @@ from podrace.files.game_folders import (
     files_in,
     folders_below,
     matching,
+    readable,
     top_folder,
 )
 from podrace.files.game_setting import save_folder, saved_folder
@@ -46,11 +47,11 @@ class Game:
     @cached_property
     def track_files(self) -> list[Path]:
         """Every layout of every track."""
-        return files_in(self._inside("circuits"), TRACK_SUFFIXES)
+        return files_in(readable(self._inside("circuits")), TRACK_SUFFIXES)
 
     @cached_property
     def car_files(self) -> list[Path]:
-        return files_in(self._inside("voitures"), CAR_SUFFIXES)
+        return files_in(readable(self._inside("voitures")), CAR_SUFFIXES)
 
     @cached_property
     def list_files(self) -> list[Path]:
@@ -81,7 +82,7 @@ class Game:
             try:
                 return read_list(path)
             except InputError as error:
-                log.warning("%s. Going by the files in the folder instead.", error)
+                log.warning("%s: %s. Going by the folder instead.", path.name, error.cause)
         return []
 
 

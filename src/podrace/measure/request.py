@@ -81,5 +81,5 @@ class Request(NamedTuple):
 
 def _require_installed(packages: tuple[str, ...]) -> None:
     if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
-        cause = f"needs {', '.join(absent)}. Install the extra: pip install 'podrace[measure]'"
+        cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
         raise InputError("podrace measure", cause)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import signal
 import threading
 import time
@@ -52,7 +53,7 @@ def capture(
     game: GameChoice = None,
 ) -> Captured:
     """Writes a trace and, beside it, the race's settings and final records."""
-    if output.is_dir():
+    if os.path.isdir(output):  # noqa: PTH112 (which would raise)
         raise InputError(output, "is a folder, not a file")
     for path in (output, results_path(output)):
         check_output(path, game, profile.source)
