@@ -11,7 +11,7 @@ from timing import least_seconds
 REPLAY = "`replay_file(simulate=False)`"
 
 
-def measure(track, laps, runs):
+def measure(track, laps):
     """Car-frames, the recording's bytes, and each job's seconds."""
     recording, dense, sparse = (inputs.FOLDER / name for name in ("r.podrec", "all.csv", "ten.csv"))
     car_frames = 8 * inputs.record(track, laps, recording)
@@ -26,15 +26,15 @@ def measure(track, laps, runs):
         "`replay_file` of a 10 Hz trace": lambda: replay_file(sparse, track),
     }
     seconds = {
-        name: least_seconds(job, runs=5 if name == REPLAY else runs) for name, job in jobs.items()
+        name: least_seconds(job, runs=5 if name == REPLAY else 2) for name, job in jobs.items()
     }
     return car_frames, recording.stat().st_size, seconds
 
 
 def run():
     track = load_track(inputs.shared(FOLDBACK))
-    few, size, short = measure(track, inputs.SMALL.laps, runs=2)
-    many, _, long = measure(track, inputs.LARGE.laps, runs=1)
+    few, size, short = measure(track, inputs.SMALL.laps)
+    many, _, long = measure(track, inputs.LARGE.laps)
     rows = [
         [job, short[job], long[job], long[job] / short[job], many / long[job] / 1e6]
         for job in short

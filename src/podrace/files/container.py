@@ -39,15 +39,24 @@ class _PayloadReader(BoundedReader):
 
 def open_container(content: bytes, path: Path, kind: str) -> Container:
     key, block_size = _find_cipher(content, path, kind)
-    blocks = len(content) // block_size
+    payload = _plainly_deciphered(content, key, block_size)
     try:
         with PbdfReader(io.BytesIO(content), key, block_size) as reader:
             header_size = _header_size(len(reader.ofs))
-            body = reader.raw(blocks * (block_size - CHECKSUM_BYTES) - header_size)
+            size = len(content) // block_size * (block_size - CHECKSUM_BYTES)
+            body = payload[header_size:] if payload else reader.raw(size - header_size)
     except (OSError, ValueError) as error:
         raise InputError(path, f"is a damaged {kind}: a block fails its checksum") from error
     offsets = [offset - offset // block_size * CHECKSUM_BYTES for offset in reader.ofs]
     return Container(key, block_size, offsets, bytes(header_size) + body)
+
+
+def _plainly_deciphered(content: bytes, key: int, block_size: int) -> bytes | None:
+    """The usual cipher, far quicker than ubipod's loop. None for the chained one, or for damage."""
+    blocks = np.frombuffer(content, "<u4").reshape(-1, block_size // 4)
+    words = blocks[:, :-1] ^ np.uint32(key)
+    is_sound = np.array_equal(words.sum(axis=1, dtype=np.uint32), blocks[:, -1])
+    return words.astype("<u4", copy=False).tobytes() if is_sound else None
 
 
 def parse_container(
