@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from helpers.tracks import OVAL
+
 RACE = ("race", "--laps", 1, "--cars", 1)
 
 
@@ -24,3 +26,11 @@ def test_a_full_disk_is_named(podrace, form):
         status, _, errors = podrace(*RACE, *form)
     assert status == 2
     assert "standard output: cannot be written: No space" in errors
+
+
+def test_a_name_that_the_encoding_lacks_is_still_printed(podrace, tmp_path):
+    track, printed = tmp_path / "Łódź.toml", tmp_path / "printed.txt"
+    track.write_text(OVAL)
+    with printed.open("w", encoding="cp1252") as file, redirect_stdout(file):
+        assert podrace("batch", track, "--races", 1, "--cars", 1)[0] == 0
+    assert "?ód?" in printed.read_text("cp1252")

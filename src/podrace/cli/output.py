@@ -1,6 +1,7 @@
 """Standard output that may be a closed pipe or a full disk."""
 
 import os
+from io import TextIOWrapper
 from typing import Any, TextIO
 
 from podrace.support.errors import InputError
@@ -11,6 +12,8 @@ class GuardedOutput:
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a name may not fit the terminal's encoding
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
