@@ -1,6 +1,7 @@
 """`podrace race` and `podrace batch`."""
 
 import csv
+import errno
 import json
 import shutil
 import signal
@@ -12,7 +13,7 @@ import pytest
 
 from podrace import Race, RaceSettings, load_cars
 from podrace.sim import batch
-from podrace.sim.batch_report import csv_output
+from podrace.sim.batch_report import write_csv
 from podrace.track.choices import Difficulty
 
 from helpers.shared import FOLDBACK, SMALL, shared
@@ -129,7 +130,8 @@ def test_ctrl_c_keeps_the_finished_races(podrace, oval, tmp_path, monkeypatch):
 
 def test_a_batch_refuses_to_write_where_it_must_not(podrace, oval, tmp_path):
     game = shutil.copytree(shared("game"), tmp_path / "game")
-    refused = {game / "o.csv": "game's folder", oval: "overwritten", oval / "o.csv": "written"}
+    refused = {game / "o.csv": "game's folder", oval: "also uses", oval / "o.csv": "written"}
+    refused[tmp_path] = "not a regular file"
     for output, cause in refused.items():
         status, _, errors = podrace("batch", oval, "--races", 100_000, "-o", output)
         assert status == 2
@@ -138,13 +140,24 @@ def test_a_batch_refuses_to_write_where_it_must_not(podrace, oval, tmp_path):
     assert not (game / "o.csv").exists()
 
 
+def test_a_full_disk_leaves_the_summary_and_the_earlier_file(podrace, oval, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (earlier := tmp_path / "o.csv").write_text("earlier")
+    monkeypatch.setattr("os.fsync", full)
+    status, output, errors = podrace("batch", oval, "--races", 2, "-o", earlier)
+    assert (status, earlier.read_text()) == (2, "earlier")
+    assert "2/2" in output
+    assert "No space" in errors
+
+
 def test_names_are_not_formulas_in_the_csv(tmp_path):
     track = built_track(OVAL)
     driver = track.drivers[Difficulty.NORMAL][0]._replace(name="=1+1")
     track = replace(track, name="@x", drivers={Difficulty.NORMAL: [driver]})
     races = batch.run_batch([batch.Fixture(track, load_cars())], RaceSettings(1, 1), 1)
-    with csv_output(tmp_path / "o.csv", [track]) as write:
-        write(races)
+    write_csv(tmp_path / "o.csv", races)
     (row,) = rows_of(tmp_path / "o.csv")
     assert (row["driver"], row["track"]) == ("'=1+1", "'@x")
 

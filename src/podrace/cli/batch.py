@@ -50,23 +50,29 @@ def batch(
 ) -> None:
     """Run many races over tracks and seeds, and sum them up."""
     from podrace.cli.batch_tables import GROUPS, print_tallies, race_progress
+    from podrace.replay.outputs import check_output
     from podrace.sim.batch import Fixture, run_batch
-    from podrace.sim.batch_report import csv_output, tallies
+    from podrace.sim.batch_report import tallies, write_csv
     from podrace.sim.settings import RaceSettings
     from podrace.track.library import load_cars, load_track
 
     loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
     fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
     settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
-    with csv_output(output, loaded, game) as write, race_progress(races) as on_race:
+    if output is not None:
+        check_output(output, game, *(track.source for track in loaded))
+    with race_progress(races) as on_race:
         finished = run_batch(fixtures, settings, races, jobs, on_race)
-        write(finished)
     sums = {field: tallies(finished, field) for field in GROUPS}
-    if as_json:
-        rows = {f"{field}s": [tally._asdict() for tally in sums[field]] for field in GROUPS}
-        print(json.dumps({"races": len(finished), **rows}))
-    elif finished:
-        print_tallies(sums)
+    try:
+        if output is not None and finished:
+            write_csv(output, finished)
+    finally:  # a full disk does not cost the summary too
+        if as_json:
+            rows = {f"{field}s": [tally._asdict() for tally in sums[field]] for field in GROUPS}
+            print(json.dumps({"races": len(finished), **rows}))
+        elif finished:
+            print_tallies(sums)
     if len(finished) < races:
         log.warning("Stopped after %d of %d races, which are kept.", len(finished), races)
         raise Exit(INTERRUPTED)

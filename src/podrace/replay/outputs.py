@@ -1,4 +1,4 @@
-"""Where replays, recordings and pictures may be written."""
+"""Where a command's files may be written."""
 
 import os
 from contextlib import suppress
@@ -18,5 +18,7 @@ def check_output(output: Path, game: GameChoice, *inputs: str | Path) -> None:
                 raise InputError(output, "cannot be written: this command also uses that file")
     if not os.path.isdir(target.parent):  # noqa: PTH112 (which would raise)
         raise InputError(output, "cannot be written: there is no such folder")
+    if os.path.exists(target) and not target.is_file():  # noqa: PTH110
+        raise InputError(output, "cannot be written: it is not a regular file")
     if not os.access(target.parent, os.W_OK):
         raise InputError(output, "cannot be written: its folder is read-only")

@@ -2,20 +2,15 @@
 
 import csv
 import io
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from math import fsum
 from pathlib import Path
 from typing import NamedTuple
 
-from podrace.files.installed import GameChoice, refuse_output_in_game
 from podrace.sim.batch import Outcome
-from podrace.support.atomic import atomic_file
-from podrace.support.errors import InputError
+from podrace.support.atomic import write_atomically
 from podrace.support.text import spreadsheet_text
-from podrace.track.model import Track
 
 
 class Tally(NamedTuple):
@@ -54,30 +49,12 @@ def _tally(name: str | int, outcomes: list[Outcome]) -> Tally:
     )
 
 
-@contextmanager
-def csv_output(
-    path: Path | None, tracks: Sequence[Track], game: GameChoice = None
-) -> Iterator[Callable[[list[list[Outcome]]], None]]:
-    """Gives a function that writes the races. A bad path is refused before they run."""
-    if path is None:
-        yield lambda races: None
-        return
-    refuse_output_in_game(path, game)
-    for source in (Path(track.source) for track in tracks):
-        if os.path.realpath(path) == os.path.realpath(source):
-            raise InputError(path, "is one of the tracks, and would be overwritten")
-
-    def write(races: list[list[Outcome]]) -> None:
-        if not races:
-            raise KeyboardInterrupt  # with nothing to keep, an earlier file stays
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(Outcome._fields)
-        writer.writerows(map(_cell, outcome) for race in races for outcome in race)
-        file.write(text.getvalue().encode())
-
-    with atomic_file(path) as file:
-        yield write
+def write_csv(path: Path, races: Iterable[list[Outcome]]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(Outcome._fields)
+    writer.writerows(map(_cell, outcome) for race in races for outcome in race)
+    write_atomically(path, text.getvalue().encode())
 
 
 def _cell(value: object) -> object:
