@@ -33,3 +33,11 @@ def test_the_custom_driver_beats_the_easy_field(run_example):
     lines = run_example("custom_driver.py").splitlines()
     assert len(lines) == 8
     assert lines[0].startswith("1 You ")
+
+
+def test_the_code_in_the_api_page_runs_as_written(tmp_path, monkeypatch):
+    page = (EXAMPLES.parent / "docs" / "api.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["report"].agrees()

@@ -200,6 +200,15 @@ def test_the_referee_reaches_a_races_results_from_its_positions():
             referee.move(bad)
 
 
+def test_the_referee_names_an_argument_that_does_not_fit_its_cars():
+    track, positions = built_track(OVAL), np.zeros((2, 3))
+    for name, numbers in (("players", [2]), ("players", [-1]), ("levels", [1, 2, 3])):
+        with pytest.raises(InputError, match=name):
+            Referee(track, positions, **{name: numbers})
+    with pytest.raises(InputError, match="seconds"):
+        Referee(track, positions).move([positions] * 2, [0.1] * 3)
+
+
 def test_every_top_level_name_is_there_and_costs_nothing_until_used():
     assert all(getattr(podrace, name).__name__ == name for name in podrace.__all__)
     assert not hasattr(podrace, "missing")

@@ -39,11 +39,14 @@ class Referee:
         count = len(self._last)
         if self._last.shape != (count, 3) or not 1 <= count <= MOST_CARS:
             raise InputError("positions", f"must be x, y and z for each of 1 to {MOST_CARS} cars")
+        players = range(count) if players is None else players
+        if not set(players) <= set(range(count)):
+            raise InputError("players", f"must be cars from 0 to {count - 1}")
         self.standings = start_standings(
             self.course,
             self._last,
-            np.broadcast_to(levels, count).tolist(),
-            range(count) if players is None else players,
+            _one_each(levels, count, "levels", "car").tolist(),
+            players,
             settings.laps or track.laps,
             settings.edition,
         )
@@ -54,7 +57,7 @@ class Referee:
         if ends.shape[-2:] != self._last.shape or ends.ndim > 3:
             raise InputError("positions", f"must be x, y and z for each of {len(self._last)} cars")
         path = np.concatenate([self._last[None], ends.reshape(-1, *self._last.shape)])
-        lengths = np.broadcast_to(_fixed(seconds, "seconds"), len(path) - 1).copy()
+        lengths = _one_each(_fixed(seconds, "seconds"), len(path) - 1, "seconds", "frame")
         if (lengths < 0).any() or self.standings.race[0].clock + lengths.sum() > LARGEST:
             raise InputError("seconds", f"must not be negative, or add up to over {LARGEST_UNITS}")
         moves = np.zeros((len(lengths), len(self._last)), Move.dtype)
@@ -66,6 +69,12 @@ class Referee:
 
     def results(self) -> list[CarResult]:
         return results_of(self.standings, [f"Car {car}" for car in range(len(self._last))])
+
+
+def _one_each(numbers: ArrayLike, count: int, name: str, thing: str) -> Ints:
+    if np.shape(numbers) not in ((), (1,), (count,)):
+        raise InputError(name, f"must be one number, or one for each {thing}")
+    return np.full(count, numbers, np.int64)
 
 
 def _fixed(numbers: ArrayLike, name: str) -> Ints:
