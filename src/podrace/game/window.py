@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from typing import Self
 
 import moderngl
@@ -15,6 +16,9 @@ _USUAL_SHARE_OF_DESKTOP = 0.75
 _USUAL_REFRESH_RATE = 60
 _SECONDS_TO_HIDE_POINTER = 2.0
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
+_SAMPLES = 4
+# Lower-case parts of GL_RENDERER. Multisampling would cost these much of their frame rate.
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _OPENGL = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
     pygame.GL_CONTEXT_MINOR_VERSION: 3,
@@ -40,8 +44,7 @@ class Window:
     ) -> None:
         _open_display()
         self._window = _open_window(title, size or _usual_size())
-        moderngl.init_context(sdl.FunctionLoader())
-        self.context = moderngl.get_context()
+        self.context = _current_context()
         self.closed = False  # the user has asked to close it
         self.windowed_size: tuple[int, int] = self._window.size
         self._full_screen = False
@@ -142,18 +145,9 @@ def _open_display() -> None:
 
 
 def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
-    for attribute, wanted in _OPENGL.items():
-        pygame.display.gl_set_attribute(attribute, wanted)
     width, height = map(min, size, pygame.display.get_desktop_sizes()[0])
     try:
-        window = pygame.Window(
-            title,
-            (max(width, SMALLEST[0]), max(height, SMALLEST[1])),
-            pygame.WINDOWPOS_CENTERED,
-            opengl=True,
-            resizable=True,
-            allow_high_dpi=True,
-        )
+        window = _smoothest_window(title, (max(width, SMALLEST[0]), max(height, SMALLEST[1])))
     except pygame.error as error:
         pygame.display.quit()
         raise InputError(
@@ -162,8 +156,44 @@ def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
         ) from error
     window.minimum_size = SMALLEST
     window.set_icon(_icon())
+    window.show()
     pygame.key.stop_text_input()
     return window
+
+
+def _smoothest_window(title: str, size: tuple[int, int]) -> pygame.Window:
+    """Only a window can tell which renderer it has, and its samples are fixed when it is made."""
+    plain = _hidden_window(title, size, samples=0)
+    renderer = _current_context().info["GL_RENDERER"].lower()
+    if any(name in renderer for name in _SOFTWARE_RENDERERS):
+        return plain
+    plain.destroy()
+    with suppress(pygame.error):
+        return _hidden_window(title, size, _SAMPLES)
+    return _hidden_window(title, size, samples=0)
+
+
+def _hidden_window(title: str, size: tuple[int, int], samples: int) -> pygame.Window:
+    sampling = {
+        pygame.GL_MULTISAMPLEBUFFERS: min(samples, 1),
+        pygame.GL_MULTISAMPLESAMPLES: samples,
+    }
+    for attribute, wanted in (_OPENGL | sampling).items():
+        pygame.display.gl_set_attribute(attribute, wanted)
+    return pygame.Window(
+        title,
+        size,
+        pygame.WINDOWPOS_CENTERED,
+        opengl=True,
+        resizable=True,
+        allow_high_dpi=True,
+        hidden=True,
+    )
+
+
+def _current_context() -> moderngl.Context:
+    moderngl.init_context(sdl.FunctionLoader())
+    return moderngl.get_context()
 
 
 def _icon() -> pygame.Surface:
