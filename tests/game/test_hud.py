@@ -84,7 +84,25 @@ def test_a_missed_checkpoint_is_named_at_once(display):
     assert "CHECKPOINT MISSED" not in display.words(standings, 40, car=2)
     standings.cars["missed_checkpoint"][2] = 1
     words = display.words(standings, 40, car=2)
-    assert {"CHECKPOINT MISSED", "Go back for checkpoint 1"} <= set(words)
+    assert {"CHECKPOINT MISSED", "Go back and drive forwards through checkpoint 1"} <= set(words)
+
+
+@pytest.mark.parametrize(
+    ("leg", "wrong_way", "advice"),
+    [
+        (2, 0, "Turn round and go back past checkpoint 2"),
+        (2, 1, "Keep going back past checkpoint 2"),
+        (1, 1, "Now turn round and drive through checkpoint 2"),
+        (1, 0, "Drive on through checkpoint 2"),
+        (0, 0, "Turn round and go back past checkpoint 2"),  # it drove on over the lap line
+    ],
+)
+def test_the_notice_leads_the_car_back_to_the_checkpoint(display, leg, wrong_way, advice):
+    legs, standings = display.track.course().paths.legs, standings_of()
+    values = legs[0].lowest + 200 * ONE, legs[1].lowest, legs[2].highest
+    car = standings.cars[0]
+    car.missed_checkpoint, car.path_point, car.value, car.wrong_way = 1, 0, values[leg], wrong_way
+    assert advice in display.words(standings, 40)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,14 @@ from podrace.game.hud import dials, signs, timing
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import GREEN, WHITE
 from podrace.game.hud.legend import draw_legend
-from podrace.game.hud.readings import Moment, countdown, lap_times, recent_split, wrong_way_glow
+from podrace.game.hud.readings import (
+    Moment,
+    countdown,
+    lap_times,
+    recent_split,
+    way_to_missed_checkpoint,
+    wrong_way_glow,
+)
 from podrace.game.hud.track_map import TrackMap
 from podrace.game.scene.viewport import Viewport
 from podrace.support.fixed import ONE
@@ -19,7 +26,7 @@ from podrace.track.model import Track
 
 _MARGIN = 16.0
 LEAST_ROOM = (640.0, 540.0)
-_LEAST_ROOM_SHARED = (600.0, 350.0)
+LEAST_ROOM_SHARED = (600.0, 350.0)
 _WIDEST = 2.4  # on a wider screen the display keeps to the middle, where the eyes are
 _FINAL_LAP_SECONDS = 2.5
 _PLACE_ENDINGS = {1: "ST", 2: "ND", 3: "RD"}
@@ -29,6 +36,7 @@ class Hud:
     def __init__(self, canvas: Canvas, track: Track, course: Course, names: Sequence[str]) -> None:
         self._canvas = canvas
         self._names = names
+        self._legs = course.paths.legs
         self._map = TrackMap(canvas, track, course)
 
     def draw(
@@ -45,7 +53,7 @@ class Hud:
         `footer` keeps so many units free along the bottom.
         """
         canvas = self._canvas
-        canvas.begin(viewport, _LEAST_ROOM_SHARED if shared else LEAST_ROOM)
+        canvas.begin(viewport, LEAST_ROOM_SHARED if shared else LEAST_ROOM)
         left = _MARGIN + (0 if shared else max(canvas.width - _WIDEST * canvas.height, 0) / 2)
         right, bottom = canvas.width - left, canvas.height - _MARGIN - footer
         self._map.draw(left, bottom - self._map.size[1], moment, car)
@@ -96,7 +104,7 @@ class Hud:
             signs.draw_wrong_way(canvas, x, y, glow)
             y += 56
         if state.missed_checkpoint:
-            detail = f"Go back for checkpoint {state.checkpoint + 1}"
+            detail = way_to_missed_checkpoint(state, self._legs)
             signs.draw_notice(canvas, x, y, "CHECKPOINT MISSED", detail=detail)
         elif moment.bodies[car].repairing:
             signs.draw_notice(canvas, x, y, "REPAIRING", GREEN)

@@ -8,10 +8,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from podrace.rules.order import LEG_MARGIN
 from podrace.rules.state import CarState, Standings
 from podrace.sim.state import Body
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
+from podrace.track.course import NONE, Leg
 
 SPLIT_SECONDS = 4.0
 COUNTDOWN_FROM = 3
@@ -47,6 +49,17 @@ def wrong_way_glow(car: CarState) -> float:
     if not car.wrong_way or car.wrong_way_frames <= 0:
         return 0.0
     return 1.0 if car.wrong_way_frames % _SIGN_BLINK_FRAMES < _SIGN_BLINK_FRAMES * 0.6 else 0.55
+
+
+def way_to_missed_checkpoint(car: CarState, legs: Table[Leg]) -> str:
+    """It counts only when crossed forwards, so the car must go back past it and turn again."""
+    checkpoint = f"checkpoint {car.checkpoint + 1}"
+    if car.path_point == NONE:
+        return f"Go back and drive forwards through {checkpoint}"
+    leg = legs[car.checkpoint]
+    if leg.lowest <= car.value <= leg.highest + LEG_MARGIN:
+        return f"{'Now turn round and drive' if car.wrong_way else 'Drive on'} through {checkpoint}"
+    return f"{'Keep going' if car.wrong_way else 'Turn round and go'} back past {checkpoint}"
 
 
 def countdown(seconds: float) -> tuple[str, float] | None:

@@ -43,12 +43,12 @@ def draw_wrong_way(canvas: Canvas, x: float, y: float, glow: float) -> None:
 def draw_notice(
     canvas: Canvas, x: float, y: float, words: str, colour: Colour = AMBER, detail: str = ""
 ) -> None:
-    half = max(text_width(words, 22), text_width(detail, 12)) / 2 + 22
+    half = max(text_width(words, 22), text_width(detail, 14)) / 2 + 22
     canvas.panel(x - half, y - 18, 2 * half, 36, faded(colour, 0.94), radius=4, slant=ITALIC)
     canvas.text(words, x, y, 22, BLACK, "centre", slant=ITALIC)
     if detail:
-        canvas.panel(x - half - 6, y + 20, 2 * half, 22, GLASS, radius=4, slant=ITALIC)
-        canvas.text(detail, x - 6, y + 31, 12, WHITE, "centre")
+        canvas.panel(x - half - 6, y + 20, 2 * half, 24, faded(GLASS, 1.3), radius=4, slant=ITALIC)
+        canvas.text(detail, x - 6, y + 32, 14, WHITE, "centre")
 
 
 def draw_finish(canvas: Canvas, x: float, y: float, words: str, total: int) -> None:

@@ -55,6 +55,7 @@ class TrackMap:
             elif number == missed:
                 canvas.disc(x + across, y + down, 8, RED, outline=2.5)
             else:
+                canvas.disc(x + across, y + down, 2.8, WHITE)
                 canvas.disc(x + across, y + down, 1.4, BLACK)
         if moment:
             self._draw_cars(x, y, moment, own)

@@ -2,6 +2,7 @@
 
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import AMBER, WHITE, faded
+from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
 from podrace.game.input.bindings import Action
 from podrace.game.input.labels import ACTION_NAMES, input_labels
 from podrace.game.input.seat import Seat
@@ -13,9 +14,9 @@ _WIDTH, _ROW = 250, 19
 
 
 def draw_reminder(canvas: Canvas, viewport: Viewport, seat: Seat, shared: bool) -> None:
-    canvas.begin(viewport, (600, 350) if shared else (640, 540))
+    canvas.begin(viewport, LEAST_ROOM_SHARED if shared else LEAST_ROOM)
     left, top, pad = (canvas.width - _WIDTH) / 2, 92, seat.pad_in_use
-    canvas.panel(left, top, _WIDTH, _ROW * len(_SHOWN) + 14, faded(INK, 0.72), radius=6)
+    canvas.panel(left, top, _WIDTH, _ROW * len(_SHOWN) + 14, faded(INK, 0.92), radius=6)
     for row, action in enumerate(_SHOWN):
         labels = input_labels(seat.settings.bindings[seat.number], action, pad is not None, pad)
         y = top + 7 + (row + 0.5) * _ROW
