@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from podrace.files.write_track import track_bytes
+from podrace.game.window import SMALLEST
 from podrace.replay.playback import open_playback
 from podrace.support.folders import data_folder
 from podrace.track.build.source import build_text
@@ -71,11 +72,14 @@ def test_through_the_menu_and_the_countdown_to_the_wrong_way_sign_and_a_pause(de
     assert open_playback(recording).results[0].wrong_way > 0
 
 
-def test_a_player_reaches_the_results_and_the_recording_replays_alike(desktop, tmp_path, podrace):
+def test_a_player_reaches_the_results_and_the_recording_replays_alike(tmp_path, podrace):
     track, recording = tmp_path / "ring.toml", tmp_path / "ring.podrec"
     track.write_text(RING)
     options = ("--laps", 1, "--cars", 3, "--seed", 1, "--record", recording, "--json")
-    with desktop.play(track, *options, SDL_AUDIODRIVER="none at all") as game:
+    with (
+        open_desktop(tmp_path, SMALLEST) as desktop,
+        desktop.play(track, *options, SDL_AUDIODRIVER="none at all") as game,
+    ):
         game.hold("w")
         game.shows("Results")
         game.let_go("w")

@@ -5,6 +5,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -83,6 +84,7 @@ class RunningGame:
     def until(self, condition, what):
         def while_running():
             assert self._process.poll() is None, f"the game ended: {self._process.stderr.read()}"
+            time.sleep(0.05)  # most conditions start xdotool, which would keep a core busy
             return condition()
 
         return wait_until(while_running, what)

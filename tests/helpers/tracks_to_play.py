@@ -16,7 +16,7 @@ RING = """
 scatter = 0
 road = [
   { at = [0, 0] },
-  { at = [110, 0], radius = 65 }, { at = [110, 130], radius = 65 },
-  { at = [-150, 130], radius = 65 }, { at = [-150, 0], radius = 65 },
+  { at = [60, 0], radius = 45 }, { at = [60, 90], radius = 45 },
+  { at = [-110, 90], radius = 45 }, { at = [-110, 0], radius = 45 },
 ]
 """
