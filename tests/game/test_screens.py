@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from podrace.game import window
 from podrace.game.input.bindings import SOLO, Action
 from podrace.game.menus.menu import Cursor
 from podrace.game.storage.settings import open_settings
@@ -15,6 +16,7 @@ from helpers.game_in_process import LONG_FRAME, game_in_process
 from helpers.pads import VirtualPad
 from helpers.shared import SMALL, shared
 from helpers.tracks_to_play import RING
+from helpers.waiting import wait_until
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -102,8 +104,12 @@ def test_a_rebound_key_drives_and_restart_and_replay_work(ring):
         hands.reach("Results")
         assert hands.app.latest_outcome.records == ["New best lap", "New best total"]
         hands.select("Replay")
-        hands.reach("Replay")
-        hands.press("escape")
+        hands.until(lambda: "Space " in hands.words(), "the viewer's keys")
+        pad = VirtualPad()
+        hands.frames()
+        hands.push(pad, "A")
+        assert {"A ", "B ", "Space "} & set(hands.words()) == {"A ", "B "}
+        hands.push(pad, "B")
         hands.select("Menu", "Replays")
         assert list(hands.values()) == ["ring"]
     settings = open_settings().content
@@ -141,12 +147,67 @@ def test_a_long_list_scrolls_past_tracks_that_cannot_be_raced(tmp_path):
         hands.press("right", "right", "return")
         assert hands.values()["Track"].startswith("BAD01")
         hands.until(lambda: hands.app.refusal, "the refusal")
+        assert hands.app.refusal.startswith("It cannot be opened: ")
         hands.select("Start", "Track")
+        assert "Ten at a time" in hands.words()
         hands.press(*["left"] * 3, "up", "up")
         hands.until(lambda: "OEM" in (hands.app.refusal or ""), "the reason")
+        assert " ".join(hands.words()).count("cannot be raced") == 1
         assert hands.screen.cursor.first_shown > 190
         hands.press("escape")
         assert hands.values()["Track"].startswith("BAD01")
+
+
+def test_a_short_list_of_tracks_offers_no_leaps():
+    with game_in_process() as hands:
+        hands.select("Single race", "Track")
+        assert {"Select", "Ten at a time"} & set(hands.words()) == {"Select"}
+
+
+def test_without_race_paths_nobody_is_promised_a_drive_to_the_line():
+    with game_in_process(track=str(shared("oddities/NOPATHS.BL4"))) as hands:
+        hands.reach("Get ready")
+        hands.press("escape")
+        hands.go_to("Skip to the results")
+        assert any("you will not finish" in words for words in hands.words())
+        hands.press("return")
+        words = hands.words()
+        assert ("Unfinished" in words, words.count("Player")) == (True, 1)
+
+
+def test_a_time_attack_against_the_games_ghost_says_whose_gap_it_shows():
+    with game_in_process(
+        game=shared("game"), ghost=shared("game/Data/GHOSTS/FOLDBACK.GHT")
+    ) as hands:
+        hands.reach("Get ready")
+        hands.press("escape")
+        hands.select("Skip to the results")
+        ghost = hands.words()
+        ghost = ghost[ghost.index("Ghost") :]
+        assert ghost[1:4] == ["TOTAL", "5'12\"03", "YOU"]
+        assert ghost[4].startswith("-")
+
+
+@pytest.mark.parametrize(
+    ("is_software", "asked", "given"), [(True, 4, 0), (False, 4, 4), (False, 4096, 0)]
+)
+def test_edges_are_multisampled_only_where_that_is_cheap_and_on_offer(
+    monkeypatch, desktop, is_software, asked, given
+):
+    monkeypatch.setattr(window, "_SAMPLES", asked)
+    if not is_software:
+        monkeypatch.setattr(window, "_SOFTWARE_RENDERERS", ())
+    with window.Window(size=desktop.size) as opened:
+        assert pygame.display.gl_get_attribute(pygame.GL_MULTISAMPLESAMPLES) == given
+
+        def shows_red():
+            opened.events()
+            opened.begin().clear(1, 0, 0)
+            opened.present()
+            return (desktop.pixels() == (255, 0, 0)).all()
+
+        wait_until(shows_red, "the picture")
+        assert not opened.closed
 
 
 def test_a_track_on_the_command_line_that_cannot_be_raced_is_an_error():

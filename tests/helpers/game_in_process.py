@@ -1,9 +1,11 @@
 """The whole game in this process, a frame at a time, so that a test need not wait for its clock."""
 
 from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
 
 import pygame
 
+from podrace.game.hud.canvas import Canvas
 from podrace.game.launch import Launch
 from podrace.game.play import start
 
@@ -56,6 +58,12 @@ class Hands:
         for label in labels:
             self.go_to(label)
             self.press("return")
+
+    def words(self):
+        """Every piece of text in the next frame."""
+        with patch.object(Canvas, "text", autospec=True, side_effect=Canvas.text) as text:
+            self.frames()
+        return [call.args[1] for call in text.call_args_list]
 
     def values(self):
         return {item.label: item.value for item in self.screen.items()}

@@ -66,11 +66,12 @@ class App:
 
     @property
     def refusal(self) -> str | None:
-        """Why the chosen track cannot be raced in the chosen direction."""
+        """Why the chosen track cannot be raced in the chosen direction, as a sentence."""
         venue = self.venue
         if isinstance(venue, Venue):
-            return venue.track.refusals.get(self.choices.reverse)
-        return venue.cause if venue else None
+            refusal = venue.track.refusals.get(self.choices.reverse)
+            return refusal and f"It {refusal}."
+        return f"It cannot be opened: {venue.cause}." if venue else None
 
     def choose(self, **choices: Any) -> None:
         self.choices = replace(self.choices, **choices)

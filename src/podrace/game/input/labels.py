@@ -19,6 +19,13 @@ ACTION_NAMES = {
 }
 
 
+def menu_buttons(pad: Pad | None) -> tuple[str, str]:
+    """What accepts, and what goes back."""
+    if pad is None:
+        return "Enter", "Esc"
+    return ("A", "B") if pad.standard else ("Button 0", "Button 1")
+
+
 def input_labels(bindings: Bindings, action: Action, on_pad: bool, pad: Pad | None) -> list[str]:
     """Of a pad's inputs, only those that this kind of pad has."""
     if not on_pad:

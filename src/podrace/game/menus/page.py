@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pygame
 
 from podrace.game.input.commands import Command
+from podrace.game.input.labels import menu_buttons
 from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor, Item
 from podrace.game.menus.pointer import Target, pointed
@@ -79,10 +80,7 @@ class Page(Screen):
         """Whatever stands to the right of the list."""
 
     def hints(self, chosen: Item) -> list[tuple[str, str]]:
-        pad = self.app.devices.latest_pad
-        accept, back = ("Enter", "Esc")
-        if pad:
-            accept, back = ("A", "B") if pad.standard else ("Button 0", "Button 1")
+        accept, back = menu_buttons(self.app.devices.latest_pad)
         hints = [(accept, "Select")] if chosen.accept else []
         hints += [("Left / Right", "Change")] if chosen.step else []
         return [*hints, (back, self.back)] if self.back else hints

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from podrace.game.app import App
     from podrace.game.racing.screen import RaceScreen
 
+_DRIVEN_HOME = "A computer driver takes you to the line. The total is not a record of yours."
+_LEFT_UNFINISHED = "This track has no race paths for a computer driver, so you will not finish."
+
 
 class PausePage(Page):
     name = "Paused"
@@ -32,7 +35,9 @@ class PausePage(Page):
             Item(
                 "Skip to the results",
                 accept=self._skip,
-                help="A computer driver takes you to the line. The total is not a record of yours.",
+                help=_DRIVEN_HOME
+                if len(race.session.race.course.paths.points)
+                else _LEFT_UNFINISHED,
             ),
             Item("Quit the race", accept=race.quit),
         ]

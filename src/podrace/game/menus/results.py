@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, RED, WHITE, faded
+from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, RED, WHITE, Colour, faded
 from podrace.game.input.commands import Command
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item
@@ -104,27 +104,31 @@ class ResultsPage(Page):
         """The players' latest laps."""
         canvas = self.app.canvas
         own = [result for result in self._outcome.results if result.car in self._session.players]
-        for line, result in enumerate(own):
+        for line, result in enumerate(result for result in own if result.laps):
             y = top + 24 * line + 4
             handed_over = result.finished and result.car in self._outcome.handed_over
             label = f"{result.driver}{' (driven to the line)' if handed_over else ''}"
             canvas.text(label, left + 4, y, 13, GREY, fit=165)
             laps = list(enumerate(result.laps, 1))[-_MOST_LAPS_LISTED:]
             for column, (lap, seconds) in enumerate(laps):
-                x = left + 190 + 113 * column
-                x += canvas.text(f"LAP {lap}", x, y + 1, 10, GREY) + 6
                 colour = AMBER if seconds == result.best_lap else WHITE
-                canvas.text(format_seconds(seconds), x, y, 15, colour, fit=66)
+                self._draw_time(left, y, column, f"LAP {lap}", format_seconds(seconds), colour)
 
     def _draw_ghost(self, left: float, y: float) -> None:
         canvas, rival, total = self.app.canvas, self._session.rival, self._outcome.results[0].total
         if rival and rival.total and total and rival.laps == self._session.race.laps:
             ticks = round(total * ONE)
             canvas.text("Ghost", left + 4, y, 13, GREY)
-            x = left + 200 + canvas.text(format_time(rival.total), left + 190, y, 15)
-            canvas.text(
-                format_gap(ticks, rival.total), x, y, 15, GREEN if ticks < rival.total else RED
-            )
+            self._draw_time(left, y, 0, "TOTAL", format_time(rival.total), WHITE)
+            colour = GREEN if ticks < rival.total else RED
+            self._draw_time(left, y, 1, "YOU", format_gap(ticks, rival.total), colour)
+
+    def _draw_time(
+        self, left: float, y: float, column: int, label: str, time: str, colour: Colour
+    ) -> None:
+        x = left + 190 + 113 * column
+        x += self.app.canvas.text(label, x, y + 1, 10, GREY) + 6
+        self.app.canvas.text(time, x, y, 15, colour, fit=66)
 
     def _draw_records(self, right: float) -> None:
         canvas = self.app.canvas

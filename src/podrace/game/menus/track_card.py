@@ -35,9 +35,7 @@ class TrackCard:
         if venue is None:
             canvas.text("Loading", left + width / 2, _TOP + _HEIGHT / 2, 15, GREY, "centre")
         elif refusal := self._app.refusal:
-            style.paragraph(
-                canvas, f"It cannot be raced: {refusal}."[:400], left, _TOP + 70, width, RED
-            )
+            style.paragraph(canvas, refusal[:400], left, _TOP + 70, width, RED)
         elif isinstance(venue, Venue):
             self._draw_facts(venue.track, plan, left, width)
             self._draw_map(viewport, venue.track, plan, left, width)

@@ -55,7 +55,8 @@ class TracksPage(Page):
         super().update(seconds)
 
     def hints(self, chosen: Item) -> list[tuple[str, str]]:
-        return [("Left / Right", "Ten at a time"), *super().hints(chosen)]
+        is_long = len(self._items) > _LEAPS[Command.RIGHT]
+        return [("Left / Right", "Ten at a time")] * is_long + super().hints(chosen)
 
     def draw_side(self, viewport: Viewport) -> None:
         self._card.draw(viewport, Plan(self._mode, self.app.choices))

@@ -1,15 +1,17 @@
 """The viewer of `podrace watch`, as a screen of the game."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pygame
 
 from podrace.game.input.commands import Command
+from podrace.game.input.labels import menu_buttons
 from podrace.game.scene.viewport import Viewport
 from podrace.game.screen import Screen
 from podrace.game.watch.choices import WatchChoices
-from podrace.game.watch.remote import SEEK_SECONDS, Remote
+from podrace.game.watch.remote import KEY_HINTS, SEEK_SECONDS, Remote
 from podrace.game.watch.viewer import Viewer
 from podrace.replay.playback import Playback
 
@@ -48,7 +50,11 @@ class ReplayScreen(Screen):
         self._remote.advance(seconds)
 
     def draw(self, viewport: Viewport) -> None:
-        self._remote.draw(viewport)
+        hints: Sequence[tuple[str, str]] = KEY_HINTS
+        if pad := self.app.devices.latest_pad:
+            accept, back = menu_buttons(pad)
+            hints = (accept, "pause"), ("Left/Right", "seek"), ("Up/Down", "car"), (back, "close")
+        self._remote.draw(viewport, hints)
 
     def leave(self) -> None:
         self._viewer.release()

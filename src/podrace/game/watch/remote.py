@@ -1,6 +1,6 @@
 """The viewer's keys, and the bar along the bottom that the mouse seeks on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import pygame
@@ -15,7 +15,7 @@ from podrace.rules.clock import format_seconds
 BAR_HEIGHT = 44.0
 SEEK_SECONDS = 5.0
 _BAR_LEFT, _BAR_RIGHT = 128.0, 116.0
-_HINTS = (
+KEY_HINTS = (
     ("Space", "pause"),
     ("Left/Right", "seek"),
     ("Up/Down", "speed"),
@@ -23,7 +23,7 @@ _HINTS = (
     ("C", "camera"),
     ("O", "overlay"),
     ("H", "hide"),
-    ("Esc", "quit"),
+    ("Esc", "close"),
 )
 _HINT_SIZE, _HINT_GAP = 10.5, 16.0
 _REPEATING = (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_COMMA, pygame.K_PERIOD)
@@ -53,7 +53,7 @@ class Remote:
         if not self._dragging:
             self._viewer.transport.advance(real_seconds)
 
-    def draw(self, viewport: Viewport) -> None:
+    def draw(self, viewport: Viewport, hints: Sequence[tuple[str, str]] = KEY_HINTS) -> None:
         viewer = self._viewer
         viewer.draw(viewport, footer=BAR_HEIGHT - 8)
         if not viewer.shows_hud:
@@ -73,14 +73,14 @@ class Remote:
         speed = f"{transport.speed:g}x" if transport.speed >= 1 else f"1/{1 / transport.speed:g}x"
         canvas.text(speed, width - 14, y, 14, WHITE if transport.speed == 1 else AMBER, "right")
         self._draw_progress(y, width - _BAR_LEFT - _BAR_RIGHT)
-        self._draw_hints(top + 33)
+        self._draw_hints(hints, top + 33)
         canvas.end()
 
-    def _draw_hints(self, y: float) -> None:
+    def _draw_hints(self, hints: Sequence[tuple[str, str]], y: float) -> None:
         canvas = self._viewer.canvas
-        widths = [text_width(f"{key} {action}", _HINT_SIZE) + _HINT_GAP for key, action in _HINTS]
+        widths = [text_width(f"{key} {action}", _HINT_SIZE) + _HINT_GAP for key, action in hints]
         x = (canvas.width - sum(widths) + _HINT_GAP) / 2
-        for key, action in _HINTS:
+        for key, action in hints:
             x += canvas.text(f"{key} ", x, y, _HINT_SIZE, AMBER)
             x += canvas.text(action, x, y, _HINT_SIZE, GREY) + _HINT_GAP
 
