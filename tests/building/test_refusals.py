@@ -84,6 +84,7 @@ REFUSALS = {
         "point 6 of the lap repeats the first point: leave it out",
     ),
     "not a number": (OVAL.replace("[220, 0]", "[nan, 0]"), "road 2, at 1: "),
+    "fraction": (f"seed = 1.5{OVAL}", "seed: expected a whole number, with no decimal point"),
     "no road": ("width = 20", "missing key `road`"),
     "syntax": ("road = [{ at = [0 0] }]", "not valid TOML.*line 1"),
     "nesting": ("road = " + "[" * 5000, "nested too deeply"),

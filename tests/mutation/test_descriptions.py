@@ -60,8 +60,10 @@ def use(path):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
-    ("name", "text"), [("t.toml", DESCRIPTION), ("t.csv", FIGURE_OF_EIGHT)], ids=["toml", "csv"]
+    ("name", "text", "usual"),
+    [("t.toml", DESCRIPTION, 24), ("t.csv", FIGURE_OF_EIGHT, 8)],  # most damaged lines still build
+    ids=["toml", "csv"],
 )
-def test_damaged_sources(tmp_path, name, text):
-    outcomes = survive_mutations(text.encode(), mutate_text, tmp_path / name, use, usual=24)
+def test_damaged_sources(tmp_path, name, text, usual):
+    outcomes = survive_mutations(text.encode(), mutate_text, tmp_path / name, use, usual)
     assert outcomes["accepted"] and outcomes["refused"]

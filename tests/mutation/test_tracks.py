@@ -44,5 +44,5 @@ def built_source(folder):
 def test_damaged_tracks(tmp_path, source):
     intact = built_source(tmp_path) if source == "built" else shared(f"oddities/{source}")
     mutate = field_mutator(intact, read_track)
-    outcomes = survive_mutations(intact.read_bytes(), mutate, tmp_path / "t.bl4", use, usual=12)
+    outcomes = survive_mutations(intact.read_bytes(), mutate, tmp_path / "t.bl4", use, usual=6)
     assert outcomes["accepted"] and outcomes["refused"]

@@ -31,8 +31,9 @@ _TYPE_NAMES = {
 _WORDING = {
     "Object missing required field": "missing key",
     "Expected": "expected",
-    ", got": ", not",
     " | null": "",
+    "`int`, got `float`": "a whole number, with no decimal point",
+    ", got": ", not",
 }
 
 
