@@ -51,6 +51,11 @@ def test_two_writers_at_once_leave_one_whole_file(tmp_path):
     assert (tmp_path / "out").read_bytes() == b"slow"
 
 
+def test_a_name_that_the_system_refuses_is_explained(tmp_path):
+    with pytest.raises(InputError, match="cannot be written: File name too long"):
+        write_atomically(tmp_path / ("x" * 300), b"")
+
+
 def test_a_folder_is_not_replaced(tmp_path):
     with pytest.raises(InputError, match="not a regular file"):
         write_atomically(tmp_path, b"")

@@ -14,10 +14,10 @@ from podrace.support.errors import InputError
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` once the block has ended without an error."""
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise InputError(path, "cannot be written: it is not a regular file")
     partial = target.parent / f".podrace-{secrets.token_hex(6)}.part"
     try:
+        if target.exists() and not target.is_file():
+            raise InputError(path, "cannot be written: it is not a regular file")
         with partial.open("xb") as file:
             yield file
             file.flush()
