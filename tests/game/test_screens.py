@@ -204,7 +204,7 @@ def test_edges_are_multisampled_only_where_that_is_cheap_and_on_offer(
             opened.events()
             opened.begin().clear(1, 0, 0)
             opened.present()
-            return (desktop.pixels() == (255, 0, 0)).all()
+            return (desktop.pixels()[:50] == (255, 0, 0)).all()  # clear of the pointer
 
         wait_until(shows_red, "the picture")
         assert not opened.closed

@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from podrace.rules.order import LEG_MARGIN
 from podrace.rules.state import CarState, Standings
 from podrace.sim.state import Body
 from podrace.support.fixed import ONE
@@ -18,6 +17,7 @@ from podrace.track.course import NONE, Leg
 SPLIT_SECONDS = 4.0
 COUNTDOWN_FROM = 3
 _SIGN_BLINK_FRAMES = 40
+_TRACKER_LAG = 50 * ONE  # how far it may still be behind a gate that its car has crossed
 
 
 class Moment(NamedTuple):
@@ -57,7 +57,7 @@ def way_to_missed_checkpoint(car: CarState, legs: Table[Leg]) -> str:
     if car.path_point == NONE:
         return f"Go back and drive forwards through {checkpoint}"
     leg = legs[car.checkpoint]
-    if leg.lowest <= car.value <= leg.highest + LEG_MARGIN:
+    if leg.lowest <= car.value <= leg.highest + _TRACKER_LAG:
         return f"{'Now turn round and drive' if car.wrong_way else 'Drive on'} through {checkpoint}"
     return f"{'Keep going' if car.wrong_way else 'Turn round and go'} back past {checkpoint}"
 
