@@ -128,7 +128,9 @@ def test_repeated_lane_points_are_dropped(repeated):
     assert course.lanes.lane_points.tobytes() == before.lanes.lane_points.tobytes()
 
 
-@pytest.mark.parametrize(("cut", "shared_points"), [(1, 0), (2, 0), (20, 0), (46, 0), (20, 1)])
+@pytest.mark.parametrize(
+    ("cut", "shared_points"), [(1, 0), (2, 0), (20, 0), (46, 0), (20, 1), (20, 3)]
+)
 def test_a_link_may_cover_part_of_a_lane(cut, shared_points):
     file, paths = one_course(SPA)
     link, before = paths.links[2], original(SPA).paths
