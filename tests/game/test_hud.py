@@ -5,6 +5,7 @@ from podrace.game.hud.canvas import Canvas, text_width
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.readings import Moment, gaps_to_leader, lap_times, recent_split
 from podrace.game.hud.track_map import TrackMap
+from podrace.game.scene.course_lines import timing_numbers
 from podrace.game.scene.offscreen import Offscreen
 from podrace.game.scene.overlay import Overlay
 from podrace.game.scene.poses import standing
@@ -14,6 +15,7 @@ from podrace.game.scene.viewport import Viewport
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE
 from podrace.track.library import load_track
+from podrace.track.positions import in_units
 
 from helpers.scenes import box_car
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared
@@ -196,6 +198,20 @@ def test_the_map_holds_the_whole_road_unmirrored(display, name):
     start = track.direction().grid[0, 0, :2]
     here, east, north = chart.places(start + np.array([[0, 0], [1, 0], [0, 1]]))
     assert np.linalg.det([east - here, north - here]) < 0  # since Y runs down the screen
+
+
+def test_a_checkpoint_is_ringed_so_that_it_is_no_gap_in_the_maps_road(display):
+    course, canvas = display.track.course(), display.canvas
+    chart = TrackMap(canvas, display.track, course)
+    gate = next(gate for gate, number in timing_numbers(course.gates).items() if number == 1)
+    across, down = chart.places(in_units(course.gates.quads, "corner_")[gate].mean(axis=0))
+    display.screen.context.clear()
+    canvas.begin(display.screen.viewport, (48, 27))
+    chart.draw(24 - across, 13.5 - down)
+    canvas.end()
+    pixels, angles = display.screen.pixels(), np.radians(np.arange(0, 360, 30))
+    ring = pixels[(135 + 21 * np.sin(angles)).astype(int), (240 + 21 * np.cos(angles)).astype(int)]
+    assert pixels[135, 240].max() < 50 < 200 < ring.min()
 
 
 def test_the_map_parts_the_carriageways_of_a_long_thin_track(display):
