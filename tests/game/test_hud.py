@@ -6,7 +6,6 @@ from podrace.game.hud.hud import Hud
 from podrace.game.hud.readings import Moment, gaps_to_leader, lap_times, recent_split
 from podrace.game.hud.track_map import TrackMap
 from podrace.game.scene.course_lines import timing_numbers
-from podrace.game.scene.offscreen import Offscreen
 from podrace.game.scene.overlay import Overlay
 from podrace.game.scene.poses import standing
 from podrace.game.scene.rig import CameraRig
@@ -17,7 +16,7 @@ from podrace.support.fixed import ONE
 from podrace.track.library import load_track
 from podrace.track.positions import in_units
 
-from helpers.scenes import box_car
+from helpers.scenes import box_car, offscreen_of
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared
 
 NAMES = ["Ann", "Bo", "A name far too long for its row", "Di", "Ed", "Flo", "Gus", "Hal"]
@@ -64,7 +63,7 @@ class Display:
 
 @pytest.fixture(scope="module")
 def display():
-    with Offscreen((480, 270)) as screen:
+    with offscreen_of((480, 270)) as screen:
         yield Display(screen)
 
 

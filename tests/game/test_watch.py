@@ -6,7 +6,6 @@ import pygame
 import pytest
 from PIL import Image
 
-from podrace.game.scene.offscreen import Offscreen
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.viewer import Viewer
@@ -17,6 +16,7 @@ from podrace.sim.settings import RaceSettings
 from podrace.track.library import load_track
 
 from helpers.desktop import RunningGame, open_desktop
+from helpers.scenes import offscreen_of, require_opengl
 from helpers.shared import shared
 from helpers.tracks import OVAL
 
@@ -35,6 +35,7 @@ def recording(tmp_path_factory):
 
 @pytest.fixture
 def screenshot(podrace, tmp_path, monkeypatch):
+    require_opengl()
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
@@ -76,6 +77,7 @@ def test_a_ghost_from_a_game_folder_is_watched(screenshot):
     ],
 )
 def test_what_cannot_be_shown_is_refused(podrace, recording, tmp_path, options, output, cause):
+    require_opengl()
     status, _, errors = podrace("watch", recording, *options, "--screenshot", tmp_path / output)
     assert (status, list(tmp_path.iterdir())) == (2, [])
     assert cause in errors
@@ -116,7 +118,7 @@ class Sofa:
 
 @pytest.fixture
 def sofa(recording):
-    with Offscreen(Sofa.size) as screen:
+    with offscreen_of(Sofa.size) as screen:
         yield Sofa(screen, recording)
 
 

@@ -9,8 +9,8 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
-import pytest
 
+from helpers.needs import missing
 from helpers.waiting import PATIENCE_SECONDS, wait_until
 
 
@@ -18,7 +18,7 @@ from helpers.waiting import PATIENCE_SECONDS, wait_until
 def open_desktop(folder, size):
     for program in ("Xvfb", "xdotool"):
         if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {program}")
+            missing(program)
     screen = ["-screen", "0", f"{size[0]}x{size[1]}x24", "-fbdir", str(folder)]
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", *screen]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:

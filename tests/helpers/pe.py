@@ -1,10 +1,9 @@
 """Small PE32 files, laid out the way that Watcom's linker lays them out."""
 
-import os
 import struct
 from pathlib import Path
 
-import pytest
+from helpers.needs import missing
 
 BASE = 0x40_0000
 CODE, DATA, BSS, IMPORTS = (BASE + 0x1000 * page for page in range(1, 5))
@@ -15,8 +14,7 @@ ZLIB = Path("/usr/i686-w64-mingw32/lib/zlib1.dll")
 
 def zlib_dll():
     if not ZLIB.exists():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("needs Debian's libz-mingw-w64")
+        missing("Debian's libz-mingw-w64")
     return ZLIB
 
 

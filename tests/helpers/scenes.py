@@ -1,5 +1,7 @@
 """Tiny sceneries and cars in flat colours, whose pictures a test can predict."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -7,14 +9,36 @@ from podrace.files.car_file import Car, CarLook, CarSettings
 from podrace.files.scenery import NO_PAGE, ROAD, VISIBLE, Atmosphere, Mesh, Scenery, Sector
 from podrace.game.scene.offscreen import Offscreen
 from podrace.game.scene.poses import standing
+from podrace.support.errors import InputError
+
+from helpers.needs import missing
 
 RED, GREEN, BLUE, WHITE = 0xFF0000, 0x00FF00, 0x0000FF, 0xFFFFFF
 WHOLE_PAGE = [[0, 255], [255, 255], [255, 0], [0, 0]]
 
 
+@cache
+def _can_draw():
+    try:
+        with Offscreen((1, 1)):
+            return True
+    except InputError:
+        return False
+
+
+def require_opengl():
+    if not _can_draw():
+        missing("OpenGL 3.3 through EGL, such as Mesa's")
+
+
+def offscreen_of(size):
+    require_opengl()
+    return Offscreen(size)
+
+
 @pytest.fixture(scope="module")
 def screen():
-    with Offscreen((160, 90)) as offscreen:
+    with offscreen_of((160, 90)) as offscreen:
         yield offscreen
 
 

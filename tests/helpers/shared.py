@@ -1,9 +1,8 @@
 """The files in ../shared. Tests that need them skip where it is absent, except in CI."""
 
-import os
 from pathlib import Path
 
-import pytest
+from helpers.needs import missing
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 CIRCUITS = "game/Data/BINARY/Circuits"
@@ -19,6 +18,5 @@ RACEABLE_ODDITIES = [SMALL, "oddities/SMALL.BL3", "oddities/SMALL.BL9", "odditie
 def shared(relative):
     path = SHARED / relative
     if not path.exists():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"needs ../shared/{relative}")
+        missing(f"../shared/{relative}")
     return path

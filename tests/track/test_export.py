@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import shutil
 import struct
 import subprocess
@@ -15,6 +14,7 @@ from podrace.files.write_track import track_bytes
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
 
 from helpers.games import SLAB, put, small_game
+from helpers.needs import missing
 from helpers.shared import FOLDBACK, SMALL, shared
 
 VALIDATE = """
@@ -87,8 +87,7 @@ def khronos_reports(files):
         ["node", "-e", "require('gltf-validator')"], capture_output=True, check=False
     )
     if not found or found.returncode:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("needs Node, with npm's gltf-validator on NODE_PATH")
+        missing("Node, with npm's gltf-validator on NODE_PATH")
     return json.loads(subprocess.check_output(["node", "-e", VALIDATE, *files]))
 
 
