@@ -196,7 +196,7 @@ def test_edges_are_multisampled_only_where_that_is_cheap_and_on_offer(
 ):
     monkeypatch.setattr(window, "_SAMPLES", asked)
     if not is_software:
-        monkeypatch.setattr(window, "_SOFTWARE_RENDERERS", ())
+        monkeypatch.setattr(window, "is_software", lambda context: False)
     with window.Window(size=desktop.size) as opened:
         assert pygame.display.gl_get_attribute(pygame.GL_MULTISAMPLESAMPLES) == given
 

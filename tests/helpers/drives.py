@@ -3,10 +3,11 @@
 import numpy as np
 
 from podrace.support.fixed import ONE
+from podrace.track.positions import in_units
 from podrace.track.rays import first_hits
 
 from helpers.observe import observe, run, start
-from helpers.roads import UP, Drive, xyz
+from helpers.roads import UP, Drive
 
 SETTLING_DISTANCE = 80
 NEVER_FLAGGED_WITHIN = 20
@@ -30,7 +31,7 @@ def off_road_samples(course, road, drive, seen):
     links = course.paths.links
     is_twin = links["start_node"][seen["link"]] == links["start_node"][drive.links]
     other = np.flatnonzero(is_twin & (seen["link"] != drive.links))
-    points = xyz(course.paths.points[seen["path_point"][other]])
+    points = in_units(course.paths.points[seen["path_point"][other]])
     shares, _ = first_hits(road.surfaces.walls, drive.positions[other] + UP, points + UP)
     is_wrong[other[np.isfinite(shares)]] = True
     return is_wrong

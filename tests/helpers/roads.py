@@ -6,16 +6,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from podrace.support.fixed import ONE
+from podrace.track.positions import in_units
 from podrace.track.rays import first_hits
 
 UP = np.array([0.0, 0.0, 1.0])
 WALL_CLEARANCE = 1.5
 _WIDEST = 45.0
 _STEEPEST_SWERVE = 0.4
-
-
-def xyz(table):
-    return np.stack([table[axis] for axis in "xyz"], axis=-1) / ONE
 
 
 def routes(paths):
@@ -53,7 +50,7 @@ class Road:
     def __init__(self, track, course, route):
         self.surfaces, paths = track.surfaces, course.paths
         points = np.concatenate([paths.points[paths.points["link"] == link] for link in route])
-        corners = xyz(points)
+        corners = in_units(points)
         steps = np.linalg.norm(corners - np.roll(corners, 1, axis=0), axis=1)
         marks = np.cumsum(steps) - steps[0] / 2
         self.length = round(steps.sum())

@@ -7,11 +7,11 @@ from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
 from podrace.rules.lanes import choose_lane
 from podrace.support.fixed import ONE
+from podrace.track.positions import in_units
 
 from helpers.courses import TRACKS, course_and_roads
 from helpers.drives import SETTLING_DISTANCE, all_drives, bridges, falling
 from helpers.observe import moves_through, observe, run, start
-from helpers.roads import xyz
 from helpers.shared import FOLDBACK, SUZUKA
 
 courses = st.tuples(st.sampled_from(TRACKS), st.booleans())
@@ -34,7 +34,9 @@ def lane_lap(course, level):
     for lane in lanes[np.argsort(-course.paths.points["value"][lanes["entry"]])]:
         link = course.paths.links[course.paths.points[lane.entry].link]
         path = course.paths.points[link.first_point : link.first_point + link.point_count]
-        own = xyz(course.lanes.lane_points[lane.first_point : lane.first_point + lane.point_count])
+        own = in_units(
+            course.lanes.lane_points[lane.first_point : lane.first_point + lane.point_count]
+        )
         points.append(own)
         places = np.linspace(0, len(path) - 1, len(own))
         values.append(np.interp(places, np.arange(len(path)), path["value"]))

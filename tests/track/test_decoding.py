@@ -17,9 +17,9 @@ from podrace.track.course import (
     LAP_LINE_BACKWARDS,
     NEW_SECTION,
 )
+from podrace.track.positions import in_units
 
 from helpers import sketch as sketches
-from helpers.roads import xyz
 from helpers.shared import FOLDBACK, GAME_TRACKS, RACEABLE_ODDITIES, SMALL, SPA, SUZUKA, shared
 from helpers.sketch import decoded, sketch, straight
 
@@ -61,14 +61,14 @@ def test_shared_tracks_decode_to_consistent_graphs(name):
         assert sorted(started) == list(range(len(lanes.sections)))
         for link in paths.links:
             points = paths.points[link.first_point : link.first_point + link.point_count]
-            ends = xyz(paths.nodes[[link.start_node, link.end_node]])
+            ends = in_units(paths.nodes[[link.start_node, link.end_node]])
             assert (np.diff(points["value"]) < 0).all()
-            assert np.linalg.norm(xyz(points)[[0, -1]] - ends, axis=1).max() < 15
+            assert np.linalg.norm(in_units(points)[[0, -1]] - ends, axis=1).max() < 15
 
 
 def test_values_measure_the_distance_to_the_line():
     paths = original(SUZUKA).paths
-    to_go = np.cumsum(np.linalg.norm(np.diff(xyz(paths.points), axis=0), axis=1)[::-1])[::-1]
+    to_go = np.cumsum(np.linalg.norm(np.diff(in_units(paths.points), axis=0), axis=1)[::-1])[::-1]
     assert paths.points["value"][:-1] / ONE == pytest.approx(to_go + 6, rel=0.03)
     assert paths.lap_length / ONE == pytest.approx(to_go[0] + 12, rel=0.03)
 
@@ -134,7 +134,7 @@ def test_repeated_lane_points_are_dropped(repeated):
 def test_a_link_may_cover_part_of_a_lane(cut, shared_points):
     file, paths = one_course(SPA)
     link, before = paths.links[2], original(SPA).paths
-    middle = xyz(before.points)[before.links[2].first_point + cut - 1 :][:2].mean(axis=0)
+    middle = in_units(before.points)[before.links[2].first_point + cut - 1 :][:2].mean(axis=0)
     paths.nodes.append(StoredNode(middle, 0, [len(paths.links) + 1], [3]))
     paths.nodes[link.end_node - 1].in_links = [len(paths.links) + 1]
     rest = link.values[cut:]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from podrace.check.faults import Fault, Kind
-from podrace.check.geometry import LaneLines, gate_events, gate_numbers
+from podrace.check.geometry import LaneLines
 from podrace.check.lane_faults import MOST_OVER_ROAD
 from podrace.support.records import Floats, Ints
 from podrace.track.course import (
@@ -18,6 +18,7 @@ from podrace.track.course import (
     START_LANE,
     Gates,
 )
+from podrace.track.gate_events import gate_events, gate_numbers
 from podrace.track.model import Triangles
 from podrace.track.positions import in_units
 from podrace.track.rays import dots, first_hits, lengths

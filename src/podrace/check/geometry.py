@@ -6,7 +6,7 @@ import numpy as np
 
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
-from podrace.track.course import DISABLED_LANE, Gate, Gates, Lanes
+from podrace.track.course import DISABLED_LANE, Lanes
 from podrace.track.model import Triangles
 from podrace.track.positions import in_units
 from podrace.track.rays import first_hits
@@ -38,24 +38,6 @@ def lane_lines(lanes: Lanes) -> LaneLines:
     owners, places = spread_runs(table["point_count"] * (table["constraint"] & DISABLED_LANE == 0))
     positions = in_units(lanes.lane_points)[table["first_point"][owners] + places]
     return LaneLines(lanes, positions, owners, places)
-
-
-def gate_events(gates: Gates, gate: Gate, along: bool) -> list[tuple[int, int]]:
-    """The action and number of each event that a crossing runs, along the normal or against it."""
-    first = gate.along_first if along else gate.against_first
-    count = gate.along_count if along else gate.against_count
-    return list(gates.events[first : first + count].tolist())
-
-
-def gate_numbers(gates: Gates, action: int) -> dict[int, int]:
-    """The gates that run this action, each with its event's number."""
-    return {
-        index: number
-        for index, gate in enumerate(gates.quads)
-        for along in (True, False)
-        for kind, number in gate_events(gates, gate, along)
-        if kind == action
-    }
 
 
 def heights_over_road(road: Triangles, points: Floats, above: float, below: float) -> Floats:

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from podrace.check.faults import Fault, Kind
-from podrace.check.geometry import gate_numbers
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.course import LAP_LINE, Course
 from podrace.track.decode.gate_sides import GateSides
 from podrace.track.decode.graph import Graph
 from podrace.track.decode.steps import steps_within_lap
+from podrace.track.gate_events import gate_numbers
 from podrace.track.positions import in_units
 
 # A point is at the lap line if it is at most this much further from it than the nearest one.

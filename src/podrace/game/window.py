@@ -9,6 +9,7 @@ import moderngl
 import pygame
 
 from podrace.game import sdl
+from podrace.game.scene.gpu import is_software
 from podrace.support.errors import InputError
 
 SMALLEST = (320, 200)
@@ -17,8 +18,6 @@ _USUAL_REFRESH_RATE = 60
 _SECONDS_TO_HIDE_POINTER = 2.0
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
 _SAMPLES = 4
-# Lower-case parts of GL_RENDERER. Multisampling would cost these much of their frame rate.
-_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _OPENGL = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
     pygame.GL_CONTEXT_MINOR_VERSION: 3,
@@ -164,8 +163,8 @@ def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
 def _smoothest_window(title: str, size: tuple[int, int]) -> pygame.Window:
     """Only a window can tell which renderer it has, and its samples are fixed when it is made."""
     plain = _hidden_window(title, size, samples=0)
-    renderer = _current_context().info["GL_RENDERER"].lower()
-    if any(name in renderer for name in _SOFTWARE_RENDERERS):
+    # Multisampling would cost a software renderer much of its frame rate.
+    if is_software(_current_context()):
         return plain
     plain.destroy()
     with suppress(pygame.error):

@@ -17,6 +17,7 @@ from podrace.rules.lanes import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats
 from podrace.track.course import CHECKPOINT, LANE_TYPE_MASK, LAP_LINE, NEW_SECTION, PIT_LANE, Course
+from podrace.track.gate_events import gate_numbers
 from podrace.track.model import Track
 from podrace.track.positions import in_units, points_of
 
@@ -140,19 +141,9 @@ def _lanes(course: Course) -> dict[str, Floats]:
 
 
 def _gates(course: Course) -> dict[str, Floats]:
-    spans, actions = (
-        _spans(in_units(course.gates.quads, "corner_")),
-        course.gates.events["action"],
-    )
-    does = [
-        {
-            *actions[gate.along_first :][: gate.along_count],
-            *actions[gate.against_first :][: gate.against_count],
-        }
-        for gate in course.gates.quads
-    ]
+    spans = _spans(in_units(course.gates.quads, "corner_"))
     return {
-        name: spans[[action in own for own in does]]
+        name: spans[list(gate_numbers(course.gates, action))]
         for action, name in reversed(_GATE_KINDS.items())
     }
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from podrace.support.records import Ints
 from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths
+from podrace.track.gate_events import gate_events
 
 
 def link_lines(paths: Paths) -> list[Ints]:
@@ -21,10 +22,9 @@ def timing_numbers(gates: Gates) -> dict[int, int]:
     """For each timing gate: 0 if it is the lap line, and otherwise its checkpoint."""
     numbers = {}
     for index, gate in enumerate(gates.quads):
-        runs = (gate.along_first, gate.along_count), (gate.against_first, gate.against_count)
-        for event in (event for first, count in runs for event in gates.events[first:][:count]):
-            if event.action == LAP_LINE:
+        for action, number in gate_events(gates, gate, True) + gate_events(gates, gate, False):
+            if action == LAP_LINE:
                 numbers[index] = 0
-            elif event.action == CHECKPOINT:
-                numbers[index] = int(event.number) or len(gates.quads) + index
+            elif action == CHECKPOINT:
+                numbers[index] = number or len(gates.quads) + index
     return numbers

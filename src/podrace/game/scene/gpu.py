@@ -31,9 +31,7 @@ Resource = TypeVar("Resource", bound=_Releasable)
 class Gpu:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
-        renderer = context.info["GL_RENDERER"].lower()
-        is_software = any(name in renderer for name in _SOFTWARE_RENDERERS)
-        self._taps = 2 if is_software else 4
+        self._taps = 2 if is_software(context) else 4
         self._resources: list[_Releasable] = []
 
     def keep(self, resource: Resource) -> Resource:
@@ -101,3 +99,8 @@ def set_uniforms(program: moderngl.Program, **values: float | Sequence[float]) -
 def quad_indices(quads: int) -> NDArray[np.uint32]:
     """Two triangles for every four corners, taken in rows of two."""
     return (np.arange(quads)[:, None] * 4 + [0, 1, 2, 2, 1, 3]).astype(np.uint32)
+
+
+def is_software(context: moderngl.Context) -> bool:
+    renderer = context.info["GL_RENDERER"].lower()
+    return any(name in renderer for name in _SOFTWARE_RENDERERS)

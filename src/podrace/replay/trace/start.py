@@ -18,6 +18,7 @@ from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
 from podrace.track.course import LAP_LINE, NONE, Course, Paths
+from podrace.track.gate_events import gate_events
 from podrace.track.model import Track
 from podrace.track.positions import points_of
 from podrace.track.rays import lengths
@@ -64,9 +65,8 @@ def _place_trackers(course: Course, standings: Standings, positions: Ints) -> No
 
 def _is_beyond_the_line(course: Course, position: Vector) -> bool:
     for gate in course.gates.quads:
-        chains = (gate.along_first, gate.along_count), (gate.against_first, gate.against_count)
-        for is_along, (first, count) in zip((True, False), chains, strict=True):
-            if LAP_LINE in course.gates.events["action"][first : first + count]:
+        for is_along in (True, False):
+            if any(action == LAP_LINE for action, _ in gate_events(course.gates, gate, is_along)):
                 return bool(plane_distance(gate, *position) >= 0) == is_along
     return False
 
