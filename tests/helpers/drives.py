@@ -111,10 +111,10 @@ def jump(course, road, rng, station):
 
 
 def rescue(course, road, rng, station):
-    """Put back on the road, up to 150 units behind, in one move."""
+    """Put back on the road, up to 150 units behind, in one move. F6 counts that as driving back."""
     side, placed = rng.uniform(-1, 1), station - rng.uniform(0, 150)
     stuck = road.at([station], side)
-    return _recovery(course, road, station, side, stuck, road.drive(placed, placed + 250))
+    return _recovery(course, road, station, side, stuck, road.drive(placed, placed + 250), True)
 
 
 def bridges(road):
@@ -142,11 +142,13 @@ def fall(course, road, rng, upper, lower):
     return _recovery(course, road, upper, side, drop, onward)
 
 
-def _recovery(course, road, station, side, upset, onward):
+def _recovery(course, road, station, side, upset, onward, may_flag=False):
     drive = road.drive(station - _RUN_UP, station, side).then(upset).then(onward)
     seen = _follow(course, road, station - _RUN_UP, side, drive)
     lost = _stays_lost(course, road, onward, seen[-len(onward.values) :])
-    return _faults(flagged=seen["wrong_way_frames"][-1] > 0, lost=lost)
+    if may_flag:
+        seen = seen[-len(onward.values) :][onward.travelled() >= SETTLING_DISTANCE]
+    return _faults(flagged=seen["wrong_way"].any(), lost=lost)
 
 
 def _gate_distances(course, positions):

@@ -183,9 +183,11 @@ def test_a_fold_breaks_a_tied_vote():
     assert vote(bulb.paths, 3, at(40, 5), at(0, -10)) == -2
 
 
-def test_a_car_that_is_astray_is_not_judged():
-    field = player(runs_to_wait=6).move(0, *[(x, 0, 7) for x in range(495, 445, -10)])
-    assert (field.cars[0].wrong_way, field.cars[0].distance_against) == (0, 0)
+@pytest.mark.parametrize("runs_to_wait", [0, 6])
+@pytest.mark.parametrize(("y", "z"), [(0, 7), (0, 30), (0, -30), (200, 0)])
+def test_a_car_off_the_road_is_judged_like_any_other(runs_to_wait, y, z):
+    field = player(runs_to_wait=runs_to_wait).move(0, *[(x, y, z) for x in range(495, 455, -10)])
+    assert (field.cars[0].wrong_way, field.cars[0].distance_against) == (1, 40 * ONE)
 
 
 @pytest.mark.parametrize(("last", "flagged"), [(475, 0), (475 - TICK, 1)])
@@ -204,9 +206,9 @@ def test_only_the_part_of_a_run_that_is_against_the_path_counts():
     assert player().move(0, (499, 8)).cars[0].distance_against == 6 * ONE
 
 
-def test_one_leap_cannot_set_the_bit():
-    car = player().move(0, 305).cars[0]
-    assert (car.wrong_way, car.distance_against) == (0, 20 * ONE)
+def test_one_long_run_sets_the_bit():
+    car = player().move(0, 460).cars[0]
+    assert (car.wrong_way, car.distance_against) == (1, 45 * ONE)
 
 
 def test_a_run_with_the_path_clears_the_bit():

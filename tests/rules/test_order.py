@@ -40,9 +40,11 @@ def test_a_pass_can_jump_over_a_car():
     assert standing((105, 1, 0), (305, 1, 0), (205, 1, 0)).move(2, 215).order == [2, 1, 0]
 
 
-def test_later_comparisons_ignore_the_checkpoint():
-    assert standing((105, 1, 1), (105, 1, 1), (205, 1, 0)).move(2, 215).order == [2, 1, 0]
-    assert standing((105, 1, 1), (105, 1, 0), (205, 1, 0)).move(2, 215).order == [2, 0, 1]
+@pytest.mark.parametrize("players", [(), [0], [2], [0, 1, 2]])
+def test_later_comparisons_ignore_the_checkpoint(players):
+    for nearest, order in (((105, 1, 1), [2, 1, 0]), ((105, 1, 0), [2, 0, 1])):
+        field = standing((105, 1, 1), nearest, (205, 1, 0), players=players)
+        assert field.move(2, 215).order == order
 
 
 def test_later_comparisons_still_test_the_lap():
@@ -61,11 +63,11 @@ def test_a_player_passes_and_is_passed_between_gates():
     assert field.move(0, 225).order == [0, 1]
 
 
-def test_a_fall_that_skips_a_checkpoint_gains_nothing():
+def test_a_player_who_skips_a_checkpoint_can_lead():
     field = standing((605, 1, 1), (555, 1, 1), (485, 1, 0), players=[2])
     field.move(2, (495, 30), (505, 30), *range(520, 800, 10))
     assert field.tracker(2)[0] >= 785
-    assert field.order == [0, 1, 2]
+    assert field.order == [2, 1, 0]
     assert field.cars[2].missed_checkpoint
 
 
@@ -74,13 +76,3 @@ def test_a_player_is_told_of_a_missed_checkpoint_before_the_next_gate():
     assert not field.cars[0].missed_checkpoint
     assert field.move(0, 556).cars[0].missed_checkpoint
     assert not field.move(0, 490, 510).cars[0].missed_checkpoint
-
-
-def test_a_player_who_falls_back_a_leg_keeps_the_lead_of_its_checkpoints():
-    field = standing((105, 1, 1), (305, 1, 0), (205, 1, 0), players=[0])
-    assert field.move(2, 215).order == [0, 1, 2]
-
-
-def test_the_oddity_holds_for_a_player_who_has_not_fallen():
-    field = standing((505, 1, 1), (505, 1, 1), (495, 1, 0), players=[2])
-    assert field.move(2, (495, 30), (515, 30)).order == [2, 1, 0]

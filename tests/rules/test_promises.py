@@ -10,9 +10,9 @@ from podrace.support.fixed import ONE
 from podrace.track.positions import in_units
 
 from helpers.courses import TRACKS, course_and_roads
-from helpers.drives import SETTLING_DISTANCE, all_drives, bridges, falling
+from helpers.drives import all_drives
 from helpers.observe import moves_through, observe, run, start
-from helpers.shared import FOLDBACK, SUZUKA
+from helpers.shared import FOLDBACK
 
 courses = st.tuples(st.sampled_from(TRACKS), st.booleans())
 seeds = st.integers(0, 1 << 32)
@@ -113,28 +113,6 @@ def test_a_backward_lap_gains_nothing(which, share, player):
     assert (seen["place"] == 3).all() or not player
     assert (np.diff(seen["lap"] * 100 + seen["checkpoint"]) <= 0).all()
     assert seen[-1].lap < seen[0].lap
-
-
-@pytest.mark.parametrize("reverse", [False, True])
-@pytest.mark.parametrize("seed", range(8))
-def test_after_a_fall_the_place_follows_from_lap_checkpoints_and_value(reverse, seed):
-    course, (road,) = course_and_roads(SUZUKA, reverse)
-    rng = np.random.default_rng(seed)
-    ((upper, lower),) = bridges(road)
-    approach, (drop, onward) = road.drive(-80, upper), falling(road, upper, lower, 0.0, rng)
-    own = approach.then(drop).then(onward).positions
-    reached = np.sort(rng.uniform(min(upper, lower) - 500, max(upper, lower) + 900, 7))[::-1]
-    rivals = on_lanes(course, np.linspace(-10.0 * np.arange(1, 8), reached, len(own)))
-    positions = np.concatenate([rivals, own[:, None]], axis=1)
-    seen = observe(course, start(course, positions, [7]), positions)
-    seen = seen[SETTLING_DISTANCE - len(onward.values) :]
-    progress = (seen["lap"] * 100 + seen["checkpoint"]) * 1e5 - seen["value"] / ONE
-    leads, is_placed_ahead = progress[:, 7:] - progress, seen["place"][:, 7:] < seen["place"]
-    is_clear = np.abs(leads) > TRUE_ORDER_GAP
-    is_wrong = ((leads > 0) != is_placed_ahead) & is_clear
-    # A rival that draws level on checkpoints passes only at its tracker's next step (O1).
-    frames_a_step = 20
-    assert not (is_wrong[frames_a_step:] & is_wrong[:-frames_a_step]).any()
 
 
 @pytest.mark.parametrize("edition", ["gold", "first"])

@@ -48,9 +48,7 @@ def _run(
     elif _needs_relocating(paths, car, position, distance_before):
         set_tracker(paths, car, relocate(paths, car.path_point, position))
         car.runs_to_wait = RUNS_BETWEEN_RELOCATIONS
-    # Another road's direction says nothing about this car's.
-    if not is_astray(paths.points[car.path_point], position):
-        judge_direction(paths, car, position, displacement)
+    judge_direction(paths, car, position, displacement)
     return stepped
 
 

@@ -3,13 +3,17 @@
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import follow_player
 from podrace.rules.gates import next_crossing, run_crossing
-from podrace.rules.order import LEG_MARGIN, scan_cars_ahead
+from podrace.rules.order import scan_cars_ahead
 from podrace.rules.road import is_astray
 from podrace.rules.state import CarState, Move, Standings
 from podrace.rules.tracker import step_tracker
+from podrace.support.fixed import ONE
 from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Ints, Table
 from podrace.track.course import NONE, Course, Paths
+
+# How far past a checkpoint a tracker can be without having skipped it.
+LEG_MARGIN = 50 * ONE
 
 
 @entry_kernel
@@ -41,7 +45,7 @@ def run_frame(course: Course, standings: Standings, moves: Table[Move], length: 
         else:
             stepped = step_tracker(course.paths, car, position, race.first_edition)
         if stepped and not car.finished:
-            scan_cars_ahead(course.paths.legs, standings, index)
+            scan_cars_ahead(standings, index)
     race.clock += length
 
 

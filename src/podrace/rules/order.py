@@ -1,17 +1,11 @@
 """The order of the cars: at gates (G6) and between them (O1 to O5)."""
 
 from podrace.rules.state import CarState, Standings
-from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.support.records import Table
-from podrace.track.course import Leg
-
-# How far past a checkpoint, or short of one, a tracker can be without having skipped it.
-LEG_MARGIN = 50 * ONE
 
 
 @inline_kernel
-def scan_cars_ahead(legs: Table[Leg], standings: Standings, index: int) -> None:
+def scan_cars_ahead(standings: Standings, index: int) -> None:
     """After a step of this car's tracker (first edition 0x4afd3c)."""
     car = standings.cars[index]
     nearest = car.place - 2
@@ -20,23 +14,8 @@ def scan_cars_ahead(legs: Table[Leg], standings: Standings, index: int) -> None:
         other = standings.cars[standings.order[slot]]
         # ODDITY (O4): later comparisons test the lap twice, and the checkpoint never.
         is_level = other.checkpoint == car.checkpoint if slot == nearest else other.lap == car.lap
-        passes = other.lap == car.lap and is_level and car.value < other.value
-        # Ours: O4 would otherwise reward a fall that skips a checkpoint.
-        if other.checkpoint != car.checkpoint and (
-            _has_fallen(legs, car) or _has_fallen(legs, other)
-        ):
-            passes = other.lap == car.lap and car.checkpoint > other.checkpoint
-        if passes:
+        if other.lap == car.lap and is_level and car.value < other.value:
             _swap(standings, slot, car.place - 1)
-
-
-@inline_kernel
-def _has_fallen(legs: Table[Leg], car: CarState) -> bool:
-    """Whether this is a player whose tracker is in another leg than its checkpoints say."""
-    if not car.is_player:
-        return False
-    leg = legs[car.checkpoint]
-    return car.value < leg.lowest - LEG_MARGIN or car.value > leg.highest + LEG_MARGIN
 
 
 @kernel

@@ -10,8 +10,6 @@ from podrace.track.course import Paths
 
 VOTES = 4
 WRONG_WAY_DISTANCE = 30 * ONE
-# So that one leap, such as a rescue, cannot raise the flag alone.
-MOST_AGAINST_IN_A_RUN = 20 * ONE
 
 
 @inline_kernel
@@ -52,7 +50,7 @@ def distance_against(paths: Paths, point: int, position: Vector, displacement: V
     # ODDITY (F6): the step's height is dropped, at Gold's 0x4c6dd4.
     x, y, z = normalise(step[0], step[1], 0)
     along = (displacement[0] * x + displacement[1] * y + displacement[2] * z) >> 16
-    return min(max(-along, 0), MOST_AGAINST_IN_A_RUN)
+    return max(-along, 0)
 
 
 @inline_kernel

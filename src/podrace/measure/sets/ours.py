@@ -96,7 +96,7 @@ def _answer(function: int, course: Course, call: _Call, standings: Standings, mo
     elif function == _TRACKER:
         call.stepped = step_tracker(paths, car, position, first_edition)
     elif function == _ORDER:
-        scan_cars_ahead(paths.legs, standings, call.car)
+        scan_cars_ahead(standings, call.car)
     elif function == _RELOCATE:
         set_tracker(paths, car, relocate(paths, car.path_point, position))
     elif function == _FOLD:

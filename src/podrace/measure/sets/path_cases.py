@@ -15,7 +15,7 @@ from podrace.rules.follower import RELOCATION_HEIGHT, RUN_DISTANCE_UNITS, RUNS_B
 from podrace.rules.relocation import REACH
 from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE
 from podrace.rules.tracker import MOST_STEPS
-from podrace.rules.wrong_way import MOST_AGAINST_IN_A_RUN, WRONG_WAY_DISTANCE
+from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
 from podrace.support.fixed import LARGEST, ONE
 
 RUN = FOLLOWER_STATE[:3]
@@ -138,11 +138,11 @@ def _at_a_fork(terrain: Terrain, rng: Random, last: int) -> Vector:
 
 
 def _nearly_flagged(terrain: Terrain, rng: Random, point: int, state: Inputs) -> Case:
-    """A run straight back, longer than a run can count, which ends right at F6's limit."""
-    position = terrain.positions[point]
+    """A run straight back, short or long, which ends right at F6's limit."""
+    position, length = terrain.positions[point], rng.randint(11, 30) * ONE
     east, north = terrain.roads[point][:2]
-    run = moved(position, (east, north, 0), 1.5 * MOST_AGAINST_IN_A_RUN)
-    against = about(rng, WRONG_WAY_DISTANCE - MOST_AGAINST_IN_A_RUN)
+    run = moved(position, (east, north, 0), length)
+    against = max(about(rng, WRONG_WAY_DISTANCE - length), 0)
     state = state | {"distance_against": against, "wrong_way": 0}
     return Case({"path_point": point, **named(position), **named(run, RUN), **state})
 

@@ -7,7 +7,6 @@ typedef struct {
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
-INLINE int64_t clamp(int64_t v, int64_t low, int64_t high) { return greatest(least(v, high), low); }
 INLINE int64_t magnitude(int64_t v) { return __builtin_llabs(v); }
 INLINE int32_t sign(int64_t v) { return (v > 0) - (v < 0); }
 INLINE uint32_t gap(int32_t a, int32_t b) { return (uint32_t)magnitude((int64_t)a - b); }

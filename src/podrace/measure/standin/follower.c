@@ -5,7 +5,6 @@ enum {
     HEIGHT_LIMIT = (8 + MISTAKE_F2_LIMIT) * ONE,
     RUNS_TO_WAIT = 6 + MISTAKE_F3_LIMIT,
     AGAINST_LIMIT = (30 + MISTAKE_F6_LIMIT) * ONE,
-    MOST_AGAINST_IN_A_RUN = 20 * ONE,
 };
 
 /* Volatile, or the compiler would prove the test dead and remove it. */
@@ -75,7 +74,7 @@ FUNCTION void go_against_path(Car *car, const Vector *position, const Offset *di
         step.z = 0; /* ODDITY F6 */
     normalise_offset(&step, &u);
     int64_t against = -((displacement->x * u.x + displacement->y * u.y + displacement->z * u.z) >> 16);
-    int64_t total = car->follower.distance_against + clamp(against, 0, MOST_AGAINST_IN_A_RUN);
+    int64_t total = car->follower.distance_against + greatest(against, 0);
     car->follower.distance_against = (int32_t)least(total, INT32_MAX);
     if (car->follower.distance_against > AGAINST_LIMIT)
         car->record.wrong_way = 1;
@@ -98,8 +97,6 @@ FUNCTION int32_t run_follower(Car *car, const Vector *position)
         set_tracker(car, relocate(car->tracker.point, position));
         follower->runs_to_wait = RUNS_TO_WAIT;
     }
-    if (is_astray(car->tracker.point, position))
-        return stepped;
 
     int32_t verdict = count_votes(car->tracker.point, position, &displacement);
     if (verdict > 0) {

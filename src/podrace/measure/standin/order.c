@@ -30,28 +30,14 @@ FUNCTION void reorder_backwards(Car *car)
     put_in_place(car, worst);
 }
 
-INLINE int32_t has_fallen(const Car *car)
-{
-    const Leg *leg = &course->legs[car->record.checkpoint];
-    int64_t value = car->tracker.value;
-    return (car->is_player != 0) & ((value + 50 * ONE < leg->lowest) | (value - 50 * ONE > leg->highest));
-}
-
 FUNCTION void scan(Car *car)
 {
     int32_t value = car->tracker.value, first = car->record.place - 1;
     for (int32_t place = first; place >= 1; place--) {
         Car *other = car_in(place);
         int32_t checkpoint_counts = place == first || MISTAKE_O4_FIXED; /* ODDITY O4 */
-        int32_t lead = car->record.checkpoint - other->record.checkpoint;
-        int32_t passes;
-        if (other->record.lap != car->record.lap)
-            passes = 0;
-        else if (lead != 0 && (opaque(has_fallen(car)) || opaque(has_fallen(other))))
-            passes = lead > 0;
-        else
-            passes = (!checkpoint_counts || lead == 0) && value < other->tracker.value;
-        if (passes) {
+        int32_t is_level = !checkpoint_counts || other->record.checkpoint == car->record.checkpoint;
+        if (other->record.lap == car->record.lap && is_level && value < other->tracker.value) {
             put_in_place(other, car->record.place);
             put_in_place(car, place);
         } else if (MISTAKE_O3_FIXED) {
