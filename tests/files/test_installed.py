@@ -1,19 +1,27 @@
 import json
+import os
 import shutil
 
 import pytest
 
+from podrace.files.game_folders import binary_folders
 from podrace.files.installed import choose_game, find_game, refuse_output_in_game
 from podrace.support.errors import InputError
 from podrace.support.folders import settings_folder
+from podrace.track.library import load_cars, load_track
 
-from helpers.games import put, small_game, track_list
+from helpers.games import car_list, put, small_game, track_list
 from helpers.shared import shared
 
 
 @pytest.fixture
 def binary(tmp_path):
     return small_game(tmp_path / "Program Files/Pod")
+
+
+def binary_of(game):
+    [found] = binary_folders(*game.folders)
+    return found
 
 
 def listed(game):
@@ -86,10 +94,10 @@ def test_a_damaged_list_still_leaves_the_files(binary, caplog):
 def test_an_argument_beats_the_environment_which_beats_the_saved_folder(tmp_path, monkeypatch):
     saved, stated, given = (small_game(tmp_path / name) for name in "abc")
     assert find_game() is None
-    choose_game(saved / "scripts")
-    assert find_game().binary == saved
+    choose_game([saved / "scripts"])
+    assert binary_of(find_game()) == saved
     monkeypatch.setenv("PODRACE_GAME", str(stated))
-    assert (find_game().binary, find_game(given).binary) == (stated, given)
+    assert (binary_of(find_game()), binary_of(find_game(given))) == (stated, given)
 
 
 def test_the_option_remembers_and_forgets_the_folder(podrace, binary, tmp_path):
@@ -98,13 +106,13 @@ def test_the_option_remembers_and_forgets_the_folder(podrace, binary, tmp_path):
     status, printed, _ = podrace("export", "The Slab", "-o", output, "--json")
     assert (status, json.loads(printed)) == (0, {"output": str(output)})
     assert podrace("export", "The Slab", "-o", output, "--game", tmp_path / "absent")[0] == 2
-    assert find_game().binary == binary
+    assert binary_of(find_game()) == binary
     assert podrace("export", "The Slab", "-o", output, "--game", "none")[0] == 2
     assert find_game() is None
 
 
 def test_a_game_that_has_gone_is_done_without(binary, caplog):
-    shutil.rmtree(choose_game(binary))
+    shutil.rmtree(*choose_game([binary]))
     assert find_game() is None
     assert "no longer in" in caplog.text
 
@@ -113,16 +121,16 @@ def test_a_game_that_has_gone_is_done_without(binary, caplog):
 def test_a_damaged_setting_is_set_aside(binary, damage):
     put(settings_folder() / "game-folder.json", damage)
     assert find_game() is None
-    choose_game(binary)
-    assert find_game().binary == binary
+    choose_game([binary])
+    assert binary_of(find_game()) == binary
     assert [kept.read_bytes() for kept in settings_folder().glob("*.damaged-*")] == [damage]
 
 
 def test_a_later_releases_setting_is_read_and_kept(binary, tmp_path):
     setting = {"version": 2, "folder": str(binary), "more": 1}
     path = put(settings_folder() / "game-folder.json", json.dumps(setting).encode())
-    assert find_game().binary == binary
-    other = choose_game(small_game(tmp_path / "other"))
+    assert binary_of(find_game()) == binary
+    [other] = choose_game([small_game(tmp_path / "other")])
     assert json.loads(path.read_text()) == {**setting, "folder": str(other)}
 
 
@@ -153,3 +161,60 @@ def test_a_folder_that_cannot_be_read_is_not_taken_for_an_empty_one(binary, monk
 def test_a_settings_folder_that_cannot_be_reached_holds_no_game(tmp_path, monkeypatch):
     monkeypatch.setenv("PODRACE_HOME", str(tmp_path / ("x" * 300)))
     assert find_game() is None
+
+
+def test_an_install_hides_its_cd_file_by_file(binary, tmp_path):
+    install = tmp_path / "install"
+    put(binary / "CIRCUITS/Hill.bl4", b"on the CD")
+    patched = put(install / "DATA/BINARY/circuits/HILL.BL4", b"patched")
+    music = put(install / "Track02.wav", b"x")
+    ghost = put(install / "Ghosts/a.ght", b"x")
+    put(binary.parent.parent / "GHOSTS/A.GHT", b"x")
+    game = find_game([install, binary])
+    assert [track.path for track in game.tracks] == [binary / "CIRCUITS/Loop.Bl4", patched]
+    assert game.tracks[0].name == "Little Loop"
+    assert (game.file("Circuits", "hill.bl4"), game.file("circuits", "ill.bl4")) == (patched, None)
+    assert (game.files_beside_program((".wav",)), game.ghosts) == ([music], [ghost])
+
+
+def test_an_install_with_no_data_needs_its_cd_and_is_never_written_to(binary, tmp_path):
+    install = put(tmp_path / "install/POD.EXE", b"x").parent
+    with pytest.raises(InputError, match="add --game CD"):
+        find_game(install)
+    assert listed(find_game([install, binary])) == listed(find_game(binary))
+    for output in (install / "a.glb", binary / "a.glb"):
+        with pytest.raises(InputError, match="never changes"):
+            refuse_output_in_game(output, [install, binary])
+
+
+def test_an_overlay_is_remembered_and_gives_a_patched_track_the_cds_cars(podrace, binary, tmp_path):
+    install, content = tmp_path / "install", (binary / "CIRCUITS/Loop.Bl4").read_bytes()
+    patched = put(install / "Data/Binary/Circuits/LOOP.BL4", content)
+    both = ("--game", install, "--game", binary)
+    assert podrace("export", "The Slab", "-o", tmp_path / "car.glb", *both)[0] == 0
+    track = load_track(patched)
+    assert (track.name, load_cars(track=track)[0].name) == ("Little Loop", "The Dart")
+    shutil.rmtree(binary.parent.parent)
+    assert find_game().folders == (install,)
+    choose_game([install])
+    assert "over" not in json.loads((settings_folder() / "game-folder.json").read_text())
+
+
+def test_the_environment_may_name_an_overlay(binary, tmp_path, monkeypatch):
+    monkeypatch.setenv("PODRACE_GAME", f"{put(tmp_path / 'a/b', b'x').parent}{os.pathsep}{binary}")
+    assert find_game().folders == (tmp_path / "a", binary.parent.parent)
+
+
+def test_the_first_releases_setting_opens(binary):
+    setting = {"version": 1, "folder": str(binary.parent.parent)}
+    put(settings_folder() / "game-folder.json", json.dumps(setting).encode())
+    assert binary_of(find_game()) == binary
+
+
+def test_the_second_car_list_follows_the_first(binary):
+    first = find_game(binary).cars[0]
+    for name in ("AAA.BV4", "ZED.BV4"):
+        put(first.path.with_name(name), b"x")
+    put(binary / "scripts/Voiture2.bin", car_list(("Zed", "ZED"), ("Again", first.path.stem)))
+    cars = [(car.name, car.position, car.listed) for car in find_game(binary).cars]
+    assert cars[1:] == [("The Slab", 1, True), ("Zed", 2, True), ("AAA", 4, False)]

@@ -28,7 +28,7 @@ def check_ghost(report: FileReport, path: Path, game: Game | None) -> None:
         report.notes.append("its track cannot be looked for without --game")
         return
     try:
-        run = open_ghost(path, Request(game=game.folder))
+        run = open_ghost(path, Request(game=game))
     except InputError:
         report.notes.append("does not lie on a raceable track that it names in this game")
         return

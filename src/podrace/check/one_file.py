@@ -9,7 +9,7 @@ from podrace.check.report import CarFacts, FileReport, ListFacts
 from podrace.check.targets import Target
 from podrace.check.tracks import check_track
 from podrace.files.car_file import Car
-from podrace.files.listing import TRACK_LIST, read_list
+from podrace.files.listing import TRACK_LIST, join_list, read_list
 from podrace.support.errors import InputError
 from podrace.track.library import load_car
 
@@ -62,9 +62,11 @@ def _check_list(report: FileReport, target: Target) -> None:
     report.facts = ListFacts(len(records))
     if target.game is None:
         return
-    entries = target.game.tracks if target.path.name.lower() == TRACK_LIST else target.game.cars
-    present = {entry.position for entry in entries if entry.listed}
+    of_tracks = target.path.name.lower() == TRACK_LIST
+    entries = target.game.tracks if of_tracks else target.game.cars
+    files = {entry.path.stem.casefold(): entry.path for entry in entries}
+    present = {entry.position for entry in join_list(records, files) if entry.listed}
     if absent := [str(n) for n in range(len(records)) if n not in present]:
         report.notes.append(f"records that name no file: {', '.join(absent)}")
-    if add_ons := len(entries) - len(present):
+    if add_ons := sum(not entry.listed for entry in entries):
         report.notes.append(f"add-ons that it does not list: {add_ons}")

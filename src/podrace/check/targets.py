@@ -7,7 +7,7 @@ from typing import NamedTuple
 from podrace.files.game_folders import files_in, readable
 from podrace.files.installed import Game, GameChoice, find_game, game_around, game_at
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
-from podrace.files.listing import CAR_LIST, TRACK_LIST
+from podrace.files.listing import LISTS
 from podrace.support.errors import InputError
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.locate import LocatedTrack, locate_file, locate_track
@@ -34,7 +34,7 @@ def find_targets(subject: str | Path | None, game: GameChoice = None) -> list[Ta
 
 
 def _kind(path: Path) -> str:
-    if path.name.lower() in (TRACK_LIST, CAR_LIST):
+    if path.name.lower() in LISTS:
         return "list"
     suffix = path.suffix.lower()
     return "car" if suffix in CAR_SUFFIXES else "ghost" if suffix in GHOST_SUFFIXES else "track"
@@ -59,7 +59,7 @@ def _game_targets(game: Game) -> list[Target]:
 
 def _folder_targets(folder: Path, chosen: GameChoice) -> list[Target]:
     loose = files_in(readable([folder]), TRACK_SUFFIXES + CAR_SUFFIXES + GHOST_SUFFIXES)
-    game = game_around(folder) if loose else game_at(folder)
+    game = game_around(folder, chosen) if loose else game_at(folder, chosen)
     whole = _game_targets(game) if game else []
     folders = {target.path.parent.resolve() for target in whole}
     if whole and (not loose or folder.resolve() in folders):

@@ -9,21 +9,24 @@ from typer import Argument, BadParameter, Option
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
-GAME_HELP = "The folder of an installed POD. It is remembered, until you give --game none."
+GAME_HELP = (
+    "The folder of an installed POD. For an install that needs its CD, give that second."
+    " It is remembered, until you give --game none."
+)
 
 
-def _remembered(folder: Path | None) -> Path | None:
-    if folder is None:
+def _remembered(folders: list[Path] | None) -> list[Path] | None:
+    if not folders:
         return None
     from podrace.files.installed import choose_game
 
-    return choose_game(folder)
+    return choose_game(folders) or None
 
 
 TrackArgument = Annotated[str | None, Argument(help=TRACK_HELP, show_default=False)]
 TrackOption = Annotated[str | None, Option("--track", metavar="TRACK", help=TRACK_HELP)]
 GameOption = Annotated[
-    Path | None, Option("--game", metavar="DIR", help=GAME_HELP, callback=_remembered)
+    list[Path] | None, Option("--game", metavar="DIR", help=GAME_HELP, callback=_remembered)
 ]
 LapsOption = Annotated[
     int | None, Option("--laps", min=1, max=MOST_LAPS, help="Default: the track's, else 3.")

@@ -88,10 +88,11 @@ def top_folder(binary: Path) -> Path:
     return binary.parent if home.is_relative_to(binary.parent.parent) else binary.parent.parent
 
 
-def binary_folders(binary: Path) -> list[Path]:
-    """This BINARY folder, and those that differ from it only in letter case."""
-    top = top_folder(binary)
-    return matching(top, *(part.lower() for part in binary.relative_to(top).parts))
+def binary_folders(top: Path) -> list[Path]:
+    """The BINARY folders of a game's own folder, in every letter case."""
+    if found := matching(top, "data", "binary"):
+        return found
+    return [top] if top.name.lower() == "binary" else matching(top, "binary")
 
 
 def _is_binary_folder(folder: Path) -> bool:

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
 from podrace.files.kinds import MEGABYTE, file_content
@@ -16,28 +17,40 @@ VERSION = 1
 log = logging.getLogger(__name__)
 
 
-def saved_folder() -> Path | None:
+def saved_folders() -> list[Path]:
+    """The game's folder, and then any that it is laid over."""
     try:
-        folder = _stored().get("folder")
+        stored = _stored()
     except InputError as error:
         log.warning("%s. Give --game to set it again.", error)
-        return None
-    return Path(folder) if isinstance(folder, str) else None
+        return []
+    return [Path(folder) for folder in _folders(stored)]
 
 
-def save_folder(folder: Path | None) -> None:
-    """Failing to remember the folder is no reason to stop the command that named it."""
-    path, wanted = _setting_path(), None if folder is None else str(folder)
+def save_folders(folders: Sequence[Path]) -> None:
+    """Failing to remember the folders is no reason to stop the command that named them."""
+    path, wanted = _setting_path(), [str(folder) for folder in folders]
     try:
         stored = _stored_or_set_aside(path)
-        if stored.get("folder") != wanted:
+        if _folders(stored) != wanted:
             path.parent.mkdir(parents=True, exist_ok=True)
             # What a later release added is kept.
-            setting = {"version": VERSION, **stored, "folder": wanted}
+            setting = {"version": VERSION, **stored, "folder": next(iter(wanted), None)}
+            setting.pop("over", None)
+            if wanted[1:]:
+                setting["over"] = wanted[1:]
             write_atomically(path, json.dumps(setting, indent=2).encode() + b"\n")
-            log.info(f"Remembering the game in {folder}" if folder else "The game is forgotten.")
+            where = " over ".join(wanted)
+            log.info(f"Remembering the game in {where}" if wanted else "The game is forgotten.")
     except (OSError, InputError) as error:
         log.warning("The game folder could not be remembered: %s", error)
+
+
+def _folders(stored: dict[str, object]) -> list[str]:
+    first, others = stored.get("folder"), stored.get("over")
+    if not isinstance(first, str):
+        return []
+    return [first, *(f for f in (others if isinstance(others, list) else []) if isinstance(f, str))]
 
 
 def _setting_path() -> Path:

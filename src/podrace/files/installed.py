@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +17,11 @@ from podrace.files.game_folders import (
     readable,
     top_folder,
 )
-from podrace.files.game_setting import save_folder, saved_folder
+from podrace.files.game_setting import save_folders, saved_folders
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
 from podrace.files.listing import (
-    CAR_LIST,
+    CAR_LISTS,
+    LISTS,
     TRACK_LIST,
     GameFile,
     Listed,
@@ -36,26 +38,48 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Game:
-    """An installed game. Each kind of content is looked for when it is first wanted."""
+    """An installed game. Each kind of content is looked for when it is first wanted.
 
-    binary: Path
+    Its folders lie one over another, as an install does over its CD: a file in an earlier one
+    hides the file of that name in a later one.
+    """
+
+    folders: tuple[Path, ...]
 
     @property
     def folder(self) -> Path:
-        return top_folder(self.binary)
+        return self.folders[0]
+
+    def files(self, folder: str, suffixes: tuple[str, ...]) -> list[Path]:
+        """What a folder of DATA/BINARY holds. Give the folder and the suffixes in lower case."""
+        binaries = [binary for top in self.folders for binary in binary_folders(top)]
+        folders = [path for binary in binaries for path in matching(binary, folder)]
+        return _unhidden(files_in(readable(folders), suffixes))
+
+    def file(self, folder: str, name: str) -> Path | None:
+        """One file in a folder of DATA/BINARY, in any letter case."""
+        found = self.files(folder.lower(), (name.lower(),))
+        return next((path for path in found if path.name.lower() == name.lower()), None)
+
+    def files_beside_program(self, suffixes: tuple[str, ...]) -> list[Path]:
+        return _unhidden(files_in(list(self.folders), suffixes))
+
+    def holds(self, path: Path) -> bool:
+        tops = [top for folder in self.folders for top in _as_named_and_real(folder)]
+        return any(named.is_relative_to(top) for named in _as_named_and_real(path) for top in tops)
 
     @cached_property
     def track_files(self) -> list[Path]:
         """Every layout of every track."""
-        return files_in(readable(self._inside("circuits")), TRACK_SUFFIXES)
+        return self.files("circuits", TRACK_SUFFIXES)
 
     @cached_property
     def car_files(self) -> list[Path]:
-        return files_in(readable(self._inside("voitures")), CAR_SUFFIXES)
+        return self.files("voitures", CAR_SUFFIXES)
 
     @cached_property
     def list_files(self) -> list[Path]:
-        return self._inside("scripts", TRACK_LIST) + self._inside("scripts", CAR_LIST)
+        return [path for name in LISTS if (path := self.file("scripts", name))]
 
     @cached_property
     def tracks(self) -> list[GameFile]:
@@ -67,18 +91,23 @@ class Game:
 
     @cached_property
     def cars(self) -> list[GameFile]:
-        return join_list(self._listed(CAR_LIST), best_layouts(self.car_files, CAR_SUFFIXES))
+        racing, reserve = map(self._listed, CAR_LISTS)
+        entries = join_list(racing + reserve, best_layouts(self.car_files, CAR_SUFFIXES))
+        first = {entry.path: entry.position for entry in reversed(entries)}
+        return [e for e in entries if e.position < len(racing) or e.position == first[e.path]]
 
     @cached_property
     def ghosts(self) -> list[Path]:
-        levels = folders_below(self.folder, _GHOST_LEVELS)
-        return [ghost for level in levels for ghost in files_in(level, GHOST_SUFFIXES)]
-
-    def _inside(self, *names: str) -> list[Path]:
-        return [path for binary in binary_folders(self.binary) for path in matching(binary, *names)]
+        found: dict[str, Path] = {}
+        for top in self.folders:
+            levels = folders_below(top, _GHOST_LEVELS)
+            ghosts = [ghost for level in levels for ghost in files_in(level, GHOST_SUFFIXES)]
+            for ghost in ghosts:
+                found.setdefault(str(ghost.relative_to(top)).casefold(), ghost)
+        return list(found.values())
 
     def _listed(self, name: str) -> list[Listed]:
-        for path in self._inside("scripts", name):
+        if path := self.file("scripts", name):
             try:
                 return read_list(path)
             except InputError as error:
@@ -86,64 +115,108 @@ class Game:
         return []
 
 
-GameChoice = Game | str | Path | None
-"""A game, a folder at any level of one, or None for PODRACE_GAME and then the saved folder."""
+GameChoice = Game | str | Path | Sequence[str | Path] | None
+"""A game, a folder at any level of one, or several such folders, the install before its CD.
+
+None is PODRACE_GAME, and then the saved folders.
+"""
 
 
-def find_game(folder: GameChoice = None) -> Game | None:
+def find_game(choice: GameChoice = None) -> Game | None:
     """The game chosen. None only where nothing was asked for and no game is known."""
-    if isinstance(folder, Game):
-        return folder
-    if folder := folder or os.environ.get("PODRACE_GAME"):
-        return require_game(Path(folder))
-    saved = saved_folder()
-    game = game_around(saved) if saved else None
-    if saved and game is None:
-        log.warning("The game is no longer in %s. Give --game DIR, or --game none.", saved)
-    return game
+    if isinstance(choice, Game):
+        return choice
+    if folders := _asked_for(choice):
+        return require_game(folders)
+    saved = saved_folders()
+    present = [folder for folder in saved if os.path.isdir(folder)]  # noqa: PTH112 (would raise)
+    if not any(map(_top_around, present)):
+        present = []
+    for folder in saved:
+        if folder not in present:
+            log.warning("The game is no longer in %s. Give --game DIR, or --game none.", folder)
+    return _overlay(_top_around(folder) or folder for folder in present) if present else None
 
 
-def choose_game(folder: Path) -> Path | None:
-    """Remembers the game at this folder, and returns where it is. `none` forgets the game."""
-    if str(folder).lower() == "none":
-        save_folder(None)
-        return None
-    game = require_game(folder)
-    save_folder(game.folder)
-    return game.folder
+def choose_game(folders: Sequence[Path]) -> list[Path]:
+    """Remembers the game in these folders, and returns where it is. `none` forgets the game."""
+    forget = [str(folder).lower() for folder in folders] == ["none"]
+    tops = [] if forget else list(require_game(folders).folders)
+    save_folders(tops)
+    return tops
 
 
-def require_game(folder: Path) -> Game:
-    if not os.path.exists(folder):  # noqa: PTH110 (which would raise)
-        raise InputError(folder, "there is no such folder")
-    game = game_at(folder)
-    if game is None:
-        raise InputError(folder, "is not an installed POD: it has no DATA/BINARY/CIRCUITS")
-    return game
+def require_game(folders: Sequence[Path]) -> Game:
+    """Only one of the folders need hold tracks: an install may leave them all on its CD."""
+    for folder in folders:
+        if not os.path.exists(folder):  # noqa: PTH110 (which would raise)
+            raise InputError(folder, "there is no such folder")
+    tops = [_top_around(folder) or _top_below(folder) for folder in folders]
+    if not any(tops):
+        cause = "is not an installed POD: it has no DATA/BINARY/CIRCUITS"
+        raise InputError(folders[0], f"{cause}. If that is on the CD, add --game CD")
+    return _overlay(top or _bare_top(folder) for top, folder in zip(tops, folders, strict=True))
 
 
-def game_at(folder: Path) -> Game | None:
+def game_at(folder: Path, choice: GameChoice = None) -> Game | None:
     """The game around this folder, or else inside it."""
-    if game := game_around(folder):
+    return game_around(_top_around(folder) or _top_below(folder) or folder, choice)
+
+
+def game_around(path: Path, choice: GameChoice = None) -> Game | None:
+    """The game whose folder this path lies in, with the other folders that it is known to have."""
+    top = _top_around(path)
+    known = choice.folders if isinstance(choice, Game) else _asked_for(choice) or saved_folders()
+    if len(known) > 1 and (game := find_game(choice)) and game.holds(top or path):
         return game
-    binary = binary_folder_below(Path(os.path.realpath(folder)))
-    return Game(binary) if binary else None
-
-
-def game_around(path: Path) -> Game | None:
-    """The game whose folder this path lies in."""
-    binaries = map(binary_folder_around, _as_named_and_real(path))
-    return next((Game(binary) for binary in binaries if binary), None)
+    return Game((top,)) if top else None
 
 
 def refuse_output_in_game(output: Path, game: GameChoice = None) -> None:
     """For commands that write: podrace never changes a game's folder."""
-    targets = _as_named_and_real(output)
-    for found in filter(None, [*map(game_around, targets), find_game(game)]):
-        tops = _as_named_and_real(found.folder)
-        if any(target.is_relative_to(top) for target in targets for top in tops):
-            cause = f"is inside the game's folder ({found.folder}), which podrace never changes"
+    chosen = find_game(game)
+    around = filter(None, map(_top_around, _as_named_and_real(output)))
+    for top in [*around, *(chosen.folders if chosen else [])]:
+        if Game((top,)).holds(output):
+            cause = f"is inside the game's folder ({top}), which podrace never changes"
             raise InputError(output, cause)
+
+
+def _asked_for(choice: str | Path | Sequence[str | Path] | None) -> list[Path]:
+    if choice:
+        return [Path(choice)] if isinstance(choice, str | Path) else list(map(Path, choice))
+    stated = os.environ.get("PODRACE_GAME", "")
+    # A folder's own name may hold the separator, as Wine's `c:` does.
+    names = [stated] if os.path.exists(stated) else stated.split(os.pathsep)  # noqa: PTH110
+    return [Path(name) for name in names if name]
+
+
+def _overlay(tops: Iterable[Path]) -> Game:
+    return Game(tuple(dict.fromkeys(tops)))
+
+
+def _unhidden(files: list[Path]) -> list[Path]:
+    first = {path.name.casefold(): path for path in reversed(files)}
+    return [path for _, path in sorted(first.items())]
+
+
+def _top_around(path: Path) -> Path | None:
+    binaries = map(binary_folder_around, _as_named_and_real(path))
+    return next((top_folder(binary) for binary in binaries if binary), None)
+
+
+def _top_below(folder: Path) -> Path | None:
+    binary = binary_folder_below(Path(os.path.realpath(folder)))
+    return top_folder(binary) if binary else None
+
+
+def _bare_top(folder: Path) -> Path:
+    """The own folder of an install that has no tracks."""
+    if not folder.is_dir():
+        raise InputError(folder, "is not a folder")
+    real = folder.resolve()
+    binaries = [real] if real.name.lower() == "binary" else matching(real, "binary")
+    return top_folder(binaries[0]) if binaries else real
 
 
 def _as_named_and_real(path: Path) -> list[Path]:

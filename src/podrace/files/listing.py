@@ -7,7 +7,8 @@ from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.kinds import MEGABYTE, file_content
 
 TRACK_LIST = "circuits.bin"
-CAR_LIST = "voitures.bin"
+CAR_LISTS = ("voitures.bin", "voiture2.bin")  # the cars that race, and then the reserve
+LISTS = (TRACK_LIST, *CAR_LISTS)
 LARGEST_LIST = 8 * MEGABYTE
 
 _LISTS = Shelf("lists", ("podrace.files.read_lists",), keep=16)
@@ -37,7 +38,7 @@ class GameFile(NamedTuple):
 
 
 def read_list(path: Path) -> list[Listed]:
-    """The records of CIRCUITS.BIN or VOITURES.BIN."""
+    """The records of a list of tracks or of cars."""
     content = file_content(path, LARGEST_LIST)
     of_tracks = path.name.lower() == TRACK_LIST
 

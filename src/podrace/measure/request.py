@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from podrace.files.installed import GameChoice
 from podrace.measure.plan import Mistake, Plan
 from podrace.measure.profile.load import load_profile
 from podrace.measure.profile.missing import gaps_in_sets
@@ -22,7 +23,7 @@ class Request(NamedTuple):
     exe: Path | None = None
     profile: str | None = None
     track: str | None = None
-    game: Path | None = None
+    game: GameChoice = None
     plant: Mistake | None = None
     save: Path | None = None
     check: Path | None = None

@@ -62,10 +62,15 @@ def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
 
     Pass the track too: where no game is named, a track file inside a game uses that game's cars.
     """
-    if game is None and track is not None and Path(track.source).suffix.lower() in TRACK_SUFFIXES:
-        game = game_around(Path(track.source))
-    found = find_game(game)
+    found = game_of(track, game)
     return (_game_cars(found) if found else []) or _builtin_cars()
+
+
+def game_of(track: Track | None, game: GameChoice = None) -> Game | None:
+    """The game that is named, else the one that the track's file lies in, else the usual one."""
+    if not game and track is not None and Path(track.source).suffix.lower() in TRACK_SUFFIXES:
+        game = game_around(Path(track.source))
+    return find_game(game)
 
 
 def find_car(name: str, game: GameChoice = None) -> Car | None:

@@ -28,7 +28,7 @@ def locate_track(track: str | Path | None, game: GameChoice = None) -> LocatedTr
     """A file comes first, then a built-in track, then a track of the game."""
     name = BUILTIN_TRACKS[0] if track is None else str(track)
     if track is not None and os.path.isfile(name):  # noqa: PTH113 (which would raise)
-        return locate_file(Path(name), game_around(Path(name)))
+        return locate_file(Path(name), game_around(Path(name), game))
     for builtin in BUILTIN_TRACKS:
         if builtin.casefold() == name.casefold():
             return LocatedTrack(builtin_source(builtin), builtin, builtin)
