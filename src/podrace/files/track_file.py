@@ -24,6 +24,23 @@ class StoredEvent(NamedTuple):
 
 
 @dataclass
+class MacroTables:
+    """What each event that changes macros acts on. Its parameter's number picks the entry."""
+
+    reset: list[int] = field(default_factory=list)
+    enable: list[int] = field(default_factory=list)
+    disable: list[int] = field(default_factory=list)
+    replace: list[tuple[int, int]] = field(default_factory=list)
+    swap: list[tuple[int, int]] = field(default_factory=list)
+
+
+class StoredConstraint(NamedTuple):
+    gate: int
+    guide: int
+    constraint: int  # a word like a lane's
+
+
+@dataclass
 class StoredGate:
     corners: Floats  # (4, 3)
     normal: Floats
@@ -64,6 +81,7 @@ class StoredPaths:
     lap_length: float
     nodes: list[StoredNode]
     links: list[StoredLink]
+    constraints: list[StoredConstraint] = field(default_factory=list)
 
 
 @dataclass
@@ -73,6 +91,8 @@ class StoredDirection:
     timing_gates: list[int]  # the lap line, then the checkpoints in the order driven
     grid: Floats  # (slots, 3, 3): position, forward axis, left axis
     paths: list[StoredPaths | None]  # easy, normal, hard
+    phase_events: list[StoredEvent] = field(default_factory=list)
+    phases: dict[str, int] = field(default_factory=dict)  # each one's first event, by its name
 
 
 class Driver(NamedTuple):
@@ -98,6 +118,7 @@ class TrackFile:
     drivers: list[list[Driver]]  # easy, normal, hard
     macro_events: list[StoredEvent] = field(default_factory=list)
     macros: list[int] = field(default_factory=list)  # each macro's first event
+    macro_tables: MacroTables = field(default_factory=MacroTables)
     pits: list[Pit] = field(default_factory=list)
     repair_seconds: float = 0.0
     flaws: list[str] = field(default_factory=list)  # decoration that the reader had to leave out

@@ -1,6 +1,7 @@
 """Writes a track file that ubipod, and so `read_track`, loads."""
 
 import struct
+from dataclasses import astuple
 
 import numpy as np
 from ubipod import track as pod
@@ -47,7 +48,9 @@ def _track(track: TrackFile, layout: PbdfFormat) -> pod.Track:
     record = pod.Track()
     add_scenery(record, track.scenery, layout)
     record.event_type_file.types = [_event_type(kind) for kind in track.event_types]
-    record.event_macro_file = pod.EventMacroFile(_events(track.macro_events), list(track.macros))
+    record.event_macro_file = pod.EventMacroFile(
+        _events(track.macro_events), list(track.macros), *astuple(track.macro_tables)
+    )
     if track.pits or track.repair_seconds:
         record.repair_zone_filename = "track.lev"
         zones = [_repair_zone(pit) for pit in track.pits]
@@ -92,6 +95,10 @@ def _direction(direction: StoredDirection, types: list[EventType]) -> pod.TrackD
         beacon_filename="track.bal",
         beacon_file=pod.BeaconFile(
             _events(direction.events), beacons, _checkpoints(direction, types)
+        ),
+        phase_file=pod.PhaseFile(
+            _events(direction.phase_events),
+            [pod.Phase(storable_name(name), first) for name, first in direction.phases.items()],
         ),
         gate_file=pod.GateFile([pod.Gate(*slot) for slot in exact(direction.grid)]),
         difficulty_easy=easy,
@@ -144,6 +151,9 @@ def _difficulty(name: str, paths: StoredPaths | None) -> pod.TrackDifficulty:
         for node in paths.nodes
     ]
     lanes = pod.MapFile(exact(paths.positions), sections)
+    if paths.constraints:
+        lanes.constraint_name = "PLANS CONTRAINTES"
+        lanes.constraints = [pod.MapConstraint(*row) for row in paths.constraints]
     graph = pod.PathFile(exact(paths.lap_length), nodes, [_arc(link) for link in paths.links])
     return pod.TrackDifficulty(name, "track.lev", lanes, "track.lev", graph)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
-from podrace.replay.drive import Drive, History, Outcome, copy_standings
+from podrace.replay.drive import Drive, History, Outcome, Stretch, copy_standings
 from podrace.replay.ghost import open_ghost
 from podrace.replay.poses import Poses, ghost_poses, make_bodies, travel_poses
 from podrace.replay.recording.reader import Recording
@@ -87,12 +87,22 @@ class Playback:
             first = cast("Table[Body]", bodies[:1].reshape(-1).copy())
             first["position"][:] = points_of(outcome.stretch.moves[:1], "from_")[0] / ONE
             return Frame(first, copy_standings(self._drive.start))
-        race, _, _, stamps = copy_standings(self._starts[stretch + 1])
+        race, _, _, stamps, macros, animations = copy_standings(self._starts[stretch + 1])
+        if len(macros) or len(animations):
+            *_, macros, animations = self._run_again(stretch, outcome.stretch, row + 1)
         cars = outcome.cars[row : row + 1].reshape(-1).copy()
         race["clock"][:], race["finishers"][:] = outcome.clocks[row], cars["finished"].sum()
         stamps[stamps >= outcome.clocks[row]] = 0
-        standings = Standings._make((race, cars, outcome.order[row].copy(), stamps))
+        standings = Standings._make(
+            (race, cars, outcome.order[row].copy(), stamps, macros, animations)
+        )
         return Frame(cast("Table[Body]", bodies[row : row + 1].reshape(-1).copy()), standings)
+
+    def _run_again(self, index: int, stretch: Stretch, frames: int) -> Standings:
+        """For the state that no log holds."""
+        standings = copy_standings(self._starts[index])
+        self._drive.run(Stretch(stretch.lengths[:frames], stretch.moves[:frames], {}), standings)
+        return standings
 
     def _load_stretch(self, index: int) -> tuple[Outcome, Table[Body]]:
         stretch = self._drive.stretches[index]()

@@ -50,6 +50,35 @@ class CarState(Record):
     run_z: int
     runs_to_wait: int
     distance_against: int
+    # What event chains switch (docs/events.md). All are 0 until an event says otherwise.
+    wrong_way_off: int  # the warning is suspended; `wrong_way` itself goes on as F5 to F7 say
+    damage_off: int
+    in_tunnel: int
+    reverb: int
+    camera_ceiling: int  # 16.16 units above the car
+    # A computer car's constraint. Speeds are 16.16 units a second.
+    speed_limit: int
+    required_speed: int
+    attack_off: int
+    constraint_ends: int  # on the clock; 0 if it lasts until the next section
+
+
+class MacroState(Record):
+    holds: int  # the macro whose chain this one now runs
+    disabled: int
+    # Only while it runs: the step to go back to (never 0), and the macro which that is in.
+    resume: int
+    caller: int
+
+
+# An animation's `motion`. Until an event names it, it does what its own flags say.
+UNTOUCHED, RUNNING, FROZEN, STOPPED = range(4)
+
+
+class AnimationState(Record):
+    motion: int
+    since: int  # the clock when `motion` last changed
+    played: int  # how much of it had been played by then
 
 
 class Standings(NamedTuple):
@@ -57,3 +86,6 @@ class Standings(NamedTuple):
     cars: Table[CarState]  # in grid order
     order: Ints  # the car in each place
     stamps: Ints  # [car, (lap - 1) * (checkpoints + 1) + n]: when split n of that lap ended
+    # Both reach as far as the last one that the course's events name.
+    macros: Table[MacroState] = MacroState.table(0)
+    animations: Table[AnimationState] = AnimationState.table(0)

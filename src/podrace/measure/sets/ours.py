@@ -107,7 +107,9 @@ def _answer(function: int, course: Course, call: _Call, standings: Standings, mo
 
 @inline_kernel
 def _standings_of(states: Any, case: int) -> Standings:
-    return Standings(states.race[case], states.cars[case], states.order[case], states.stamps[case])
+    race, cars = states.race[case], states.cars[case]
+    order, stamps = states.order[case], states.stamps[case]
+    return Standings(race, cars, order, stamps, states.macros, states.animations)
 
 
 @inline_kernel
