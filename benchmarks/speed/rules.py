@@ -77,7 +77,11 @@ def starts_of(moves):
 
 def run_both(library, race, moves):
     """The least time that each side took, and whether they ended with the same standings."""
-    course, laps, levels = race.course, race.laps, [entrant.level for entrant in race.entrants]
+    course, laps, levels = (
+        race._world.course,
+        race.laps,
+        [entrant.level for entrant in race.entrants],
+    )
     positions = starts_of(moves)
     grid = np.column_stack([np.arange(len(levels)) == PLAYER, levels, positions])
     lengths = np.full(len(moves), FRAME_LENGTH)
@@ -100,11 +104,11 @@ def run_both(library, race, moves):
 def player_seconds(race, moves):
     """A frame of the rules for a player alone: the follower, and the gates too."""
     moves, lengths = moves[:, [PLAYER]].copy(), np.full(len(moves), FRAME_LENGTH)
-    starts = (race.course, starts_of(moves), [race.entrants[PLAYER].level], [0], race.laps)
+    starts = (race._world.course, starts_of(moves), [race.entrants[PLAYER].level], [0], race.laps)
     runs = [start_standings(*starts) for _ in range(REPEATS)]
-    return min(cpu_seconds(run_frames, race.course, run, moves, lengths) for run in runs) / len(
-        moves
-    )
+    return min(
+        cpu_seconds(run_frames, race._world.course, run, moves, lengths) for run in runs
+    ) / len(moves)
 
 
 def run():

@@ -67,7 +67,7 @@ def trial(track=None, moving=0, starts=((0, 0, 0, 0),), damage=True, **settings)
     grid[:, 1, 0], grid[:, 1, 1] = np.cos(angles), np.sin(angles)
     track = replace(track, directions={False: replace(track.direction(), grid=grid)})
     race = Race(track, RaceSettings(damage=damage), [player(**settings)] * len(starts))
-    race.bodies["velocity"] = race.bodies["forward"] * np.reshape(moving, (-1, 1))
+    race._world.bodies["velocity"] = race.bodies["forward"] * np.reshape(moving, (-1, 1))
     return race
 
 

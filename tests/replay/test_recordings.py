@@ -86,7 +86,7 @@ def test_a_players_race_matches_in_every_field_and_simulates_again(played):
 
 
 def test_a_tuned_car_alone_on_a_track_without_paths_replays(tmp_path):
-    car = replace(load_cars()[0], settings=CarSettings(60.5, 120, 0, 30, 70))
+    car = replace(load_cars()[0], settings=CarSettings(60.5, 100, 0, 30, 70))
     race = Race(load_track(shared("oddities/NOPATHS.BL4")), None, [Entrant("You", car, True)])
     race.controls["throttle"] = 1
     replay = replay_file(record(race, tmp_path / "race", 600))

@@ -30,7 +30,7 @@ def damaged_parts(body):
 def test_no_car_tunnels_through_a_wall_from_either_side(course, facing, gap, side):
     race = trial(BESIDE_A_WALL, starts=[(0, 20 - side * gap, 0, side * (course + facing))])
     angle = np.radians(side * course)
-    race.bodies["velocity"][0] = SPEED_LIMIT * np.array([np.cos(angle), np.sin(angle), 0])
+    race._world.bodies["velocity"][0] = SPEED_LIMIT * np.array([np.cos(angle), np.sin(angle), 0])
     bodies = hold(race, 2, throttle=1)
     assert (side * (20 - bodies["position"][:, 1])).min() > 0.8
     assert speed_of(bodies).max() <= SPEED_LIMIT + 1e-6
@@ -49,7 +49,7 @@ def test_the_end_of_a_thin_wall_stops_a_car_that_slides_into_it():
     end_on = ground(walls=[wall((10, 0), (200, 0))])
     for y in np.linspace(-1, 1, 9):
         race = trial(end_on, starts=[(0, y, 0, 90)])
-        race.bodies["velocity"][0] = (60, 0, 0)
+        race._world.bodies["velocity"][0] = (60, 0, 0)
         bodies = hold(race, 1)
         beyond = bodies["position"][:, 0] > 11
         assert (np.abs(bodies["position"][beyond, 1]) > 0.8).all()
@@ -78,7 +78,7 @@ def test_a_wall_under_the_road_or_overhead_is_not_hit():
 
 def test_a_ceiling_stops_a_car_that_is_thrown_up():
     race = trial(ground(walls=[floor((-50, 50), (-50, 50), z=5)]))
-    race.bodies["velocity"][0] = (0, 0, 40)
+    race._world.bodies["velocity"][0] = (0, 0, 40)
     assert 2 < hold(race, 2)["position"][:, 2].max() < 4
 
 
@@ -137,7 +137,7 @@ def crashed(track):
     race, fresh = trial(track, 85, [(0, 10, 0, 90)]), trial(track)
     hold(race, 1)
     for field in ("position", "forward", "left", "up", "velocity", "rotation"):
-        race.bodies[field] = fresh.bodies[field]
+        race._world.bodies[field] = fresh.bodies[field]
     return race
 
 

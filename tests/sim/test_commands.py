@@ -163,7 +163,7 @@ def test_names_are_not_formulas_in_the_csv(tmp_path):
 
 
 def test_overtakes_are_counted_from_gate_to_gate():
-    standings = Race(built_track(OVAL), RaceSettings(1, 3)).standings
+    standings = Race(built_track(OVAL), RaceSettings(1, 3))._world.standings
     # Car 1 passes car 0, draws level, leads again and is passed back. Car 2 leads, then stops.
     standings = standings._replace(stamps=np.array([[5, 7, 10, 11], [4, 7, 9, 12], [3, 0, 0, 0]]))
     standings.cars["lap"], standings.cars["checkpoint"] = [2, 2, 1], [0, 0, 1]

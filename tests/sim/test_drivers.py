@@ -152,7 +152,7 @@ def test_drivers_avoid_a_car_that_is_parked_on_their_line():
         race.controls[7] = 0
         race.controls["handbrake"][7] = 1
         race.step(640)
-        race.bodies["damage"] = 0  # from stopping in the thick of the race
+        race._world.bodies["damage"] = 0  # from stopping in the thick of the race
         race.step(6400)
         assert race.standings.cars["finished"].tolist() == [1] * 7 + [0]
         assert not race.bodies["damage"][7].any()
@@ -175,8 +175,8 @@ def test_a_driver_takes_over_from_wherever_a_player_has_got_stuck(steer, seconds
 
 def test_a_driver_with_its_nose_in_a_wall_backs_out():
     race = Race(built_track(OVAL), RaceSettings(1), [computer()])
-    race.bodies["position"][0, :2] = (20, 11)
-    race.bodies["forward"][0], race.bodies["left"][0] = (0, 1, 0), (-1, 0, 0)
+    race._world.bodies["position"][0, :2] = (20, 11)
+    race._world.bodies["forward"][0], race._world.bodies["left"][0] = (0, 1, 0), (-1, 0, 0)
     log = logged(race)
     assert log.bodies["speed"].min() < -2
     assert race.results()[0].finished

@@ -1,6 +1,8 @@
 """The race loop: players, logs, scripts, snapshots and sameness."""
 
+import copy
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,7 +12,16 @@ import numpy as np
 import pytest
 
 import podrace
-from podrace import FrameLog, InputError, Race, RaceSettings, Referee, field_of
+from podrace import (
+    CarSettings,
+    Entrant,
+    FrameLog,
+    InputError,
+    Race,
+    RaceSettings,
+    Referee,
+    field_of,
+)
 from podrace.sim.race import FRAMES_PER_CALL
 from podrace.track.choices import Difficulty
 
@@ -113,11 +124,136 @@ def test_a_short_grid_is_continued_backwards():
 
 @pytest.mark.parametrize(
     "bad",
-    [{"laps": 0}, {"laps": 100}, {"laps": 1.5}, {"cars": 9}, {"seed": -1}, {"difficulty": "x"}],
+    [
+        *({"laps": laps} for laps in (0, 100, 1.5, True, np.nan)),
+        *({"cars": 9}, {"seed": -1}, {"difficulty": "x"}, {"reverse": "no"}, {"damage": None}),
+    ],
 )
 def test_bad_settings_are_named(bad):
     with pytest.raises(InputError, match=f"{next(iter(bad))}: must be"):
         RaceSettings(**bad)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"name": 3}, {"car": "Ember"}, {"player": "no"}, {"level": 0.5}, {"level": 1 << 63},
+     {"behaviour": 4}],
+)  # fmt: skip
+def test_bad_entrants_are_named(bad):
+    with pytest.raises(InputError, match=f"{next(iter(bad))}: must be"):
+        replace(player(), **bad)
+
+
+@pytest.mark.parametrize("points", [np.nan, np.inf, -1, 100.5, "60", None])
+def test_a_car_with_a_bad_setting_cannot_enter(points):
+    entrant = player()
+    entrant.car.settings = CarSettings(grip=points)
+    for enter in (
+        lambda: Entrant("You", entrant.car),
+        lambda: Race(built_track(OVAL), None, [entrant]),
+    ):
+        with pytest.raises(InputError, match=f"grip: must be from 0 to 100, not {points!r}"):
+            enter()
+
+
+def test_a_car_needs_four_wheels_that_are_somewhere():
+    car = player().car
+    for wheels in (car.wheel_positions * np.nan, car.wheel_positions[:3]):
+        with pytest.raises(InputError, match="wheel_positions"):
+            Entrant("You", replace(car, wheel_positions=wheels))
+
+
+def test_a_tracks_driver_with_an_unknown_behaviour_is_defensive():
+    track = built_track(OVAL)
+    drivers = [track.drivers[Difficulty.NORMAL][0]._replace(behaviour=9)]
+    track = replace(track, drivers={Difficulty.NORMAL: drivers})
+    assert field_of(track, RaceSettings())[0].behaviour == 2
+
+
+def test_only_the_controls_can_be_written_to():
+    race = race_with_player()
+    referee = Referee(race.track, race.bodies["position"])
+    tables = [race.bodies, race.moves, *race.standings, *referee.standings, *race.snapshot().arrays]
+    for table in (*tables, race.course.paths.links, referee.course.gates.quads):
+        with pytest.raises(ValueError, match="read-only"):
+            table[...] = table
+    for write in (
+        race.standings.order.sort,
+        lambda: setattr(race.standings.cars[0], "place", 99),
+        lambda: race.bodies[0].position.fill(np.nan),
+    ):
+        with pytest.raises((ValueError, RuntimeError), match=r"read-only|writeable"):
+            write()
+    with pytest.raises(AttributeError, match="controls cannot be replaced"):
+        race.controls = race.controls.copy()
+    for car in (8, True):
+        with pytest.raises(InputError, match="car: must be from 0 to 7"):
+            race.hand_over(car)
+
+
+@pytest.mark.parametrize("has_paths", [True, False])
+def test_no_controls_upset_a_race(has_paths):
+    race = race_with_player() if has_paths else Race(pathless_oval(), None, [player()] * 3)
+    rng, count = np.random.default_rng(1), len(race.controls)
+    for _ in range(300):
+        for name in ("throttle", "brake", "steer"):
+            race.controls[name] = rng.choice([np.nan, np.inf, -np.inf, 1e300, -1, 0, 1], count)
+        for name in ("handbrake", "rescue", "autopilot"):
+            race.controls[name] = rng.choice([0, 0, 0, 0, 1, -1, 2**63 - 1, -(2**63)], count)
+        race.step(rng.integers(1, 40))
+        assert np.abs(race.bodies["position"]).max() < 500
+    assert sorted(race.standings.order) == list(range(count))
+
+
+def test_threads_that_step_one_race_take_turns():
+    race, alone = Race(built_track(OVAL)), Race(built_track(OVAL))
+    with ThreadPoolExecutor(4) as pool:
+        alone.step(sum(pool.map(race.step, [1000] * 8)))
+    assert (race.frame, race.digest()) == (8000, alone.digest())
+
+
+COPIERS = [copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
+
+
+@pytest.mark.parametrize("copier", COPIERS)
+def test_a_copy_of_a_race_goes_its_own_way_to_the_same_end(copier):
+    race = race_with_player()
+    race.step(600)
+    twin, before = copier(race), race.digest()
+    for each in (twin, race):
+        assert (each.frame, each.digest()) == (600, before)
+        each.controls["throttle"][7] = 1
+        each.step(100)
+        assert each.bodies["speed"][7] > 10
+        each.hand_over(7)
+        each.run()
+        assert each.over
+    assert (twin.frame, twin.digest(), twin.results()) == (
+        race.frame,
+        race.digest(),
+        race.results(),
+    )
+    twin.restore(race_with_player().snapshot())
+    assert twin.frame == 0
+
+
+def test_a_snapshot_fits_no_race_with_other_cars_drivers_or_ground():
+    track, you = built_track(OVAL), player()
+    kept = Race(track, None, [you]).snapshot()
+    Race(replace(track), None, [player("Renamed")]).restore(kept)
+    road = track.surfaces.road
+    icy = replace(
+        track, surfaces=track.surfaces._replace(road=road._replace(terrain=road.terrain + 90))
+    )
+    for other in (
+        Race(track, None, [player(grip=61)]),
+        Race(track, None, [replace(you, behaviour=3)]),
+        Race(track, RaceSettings(seed=1), [you]),
+        Race(track, None, [you, you]),
+        Race(icy, None, [you]),
+    ):
+        with pytest.raises(InputError, match="different race"):
+            other.restore(kept)
 
 
 def test_stepping_running_and_logging_give_one_race():
@@ -202,11 +338,29 @@ def test_the_referee_reaches_a_races_results_from_its_positions():
 
 def test_the_referee_names_an_argument_that_does_not_fit_its_cars():
     track, positions = built_track(OVAL), np.zeros((2, 3))
-    for name, numbers in (("players", [2]), ("players", [-1]), ("levels", [1, 2, 3])):
-        with pytest.raises(InputError, match=name):
-            Referee(track, positions, **{name: numbers})
+    wrong = {"players": ([2], [-1], [True], [0.5], [1, 1]), "levels": ([1, 2, 3], np.nan, 0.5)}
+    for name, choices in wrong.items():
+        for numbers in choices:
+            with pytest.raises(InputError, match=name):
+                Referee(track, positions, **{name: numbers})
     with pytest.raises(InputError, match="seconds"):
         Referee(track, positions).move([positions] * 2, [0.1] * 3)
+
+
+@pytest.mark.parametrize("players", [[2], {2}, [False, False, True], np.arange(3) == 2])
+def test_the_referees_players_are_numbers_or_booleans(players):
+    referee = Referee(built_track(OVAL), np.zeros((3, 3)), players=players)
+    assert referee.standings.cars["is_player"].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("copier", COPIERS)
+def test_the_referee_keeps_true_time_and_so_does_a_copy(copier):
+    referee = Referee(built_track(OVAL), np.zeros((1, 3)))
+    for _ in range(1000):
+        referee.move(np.zeros((1, 3)), seconds=0.001)
+    twin = copier(referee)
+    twin.move(np.zeros((59_000, 1, 3)), seconds=0.001)
+    assert [each.standings.race[0].clock for each in (referee, twin)] == [1 << 16, 60 << 16]
 
 
 def test_every_top_level_name_is_there_and_costs_nothing_until_used():

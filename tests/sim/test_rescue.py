@@ -74,7 +74,7 @@ def test_a_car_that_falls_past_a_gate_comes_back_through_it():
         race.step(int(gate) - 14 - race.frame)
         kept = race.snapshot()
         for sideways in (-25, -8, 8, 25):
-            race.bodies["velocity"][0] += race.bodies["left"][0] * sideways + [0, 0, 12]
+            race._world.bodies["velocity"][0] += race.bodies["left"][0] * sideways + [0, 0, 12]
             log = FrameLog.empty(5000, 1)
             frames = race.run(log=log)
             longest = max(longest, log.bodies["rescued"][:frames].sum())
@@ -88,8 +88,8 @@ def test_a_driver_that_falls_from_a_bridge_is_put_back_on_the_bridge():
     while np.hypot(*(race.bodies["position"][0, :2] - [200, 0])) > 6 or race.frame < 800:
         race.step()
     height = race.bodies["position"][0, 2]
-    race.bodies["velocity"][0] = (14, 0, 0)
-    race.bodies["position"][0, 0] += 22
+    race._world.bodies["velocity"][0] = (14, 0, 0)
+    race._world.bodies["position"][0, 0] += 22
     log = FrameLog.empty(300, 1)
     race.step(300, log)
     assert log.bodies["position"][:, 0, 2].min() < height - 8
@@ -106,8 +106,8 @@ def test_a_player_who_drives_off_the_world_is_brought_back():
 
 def test_a_car_on_its_roof_is_righted():
     race = trial()
-    race.bodies["up"] *= -1
-    race.bodies["left"] *= -1
+    race._world.bodies["up"] *= -1
+    race._world.bodies["left"] *= -1
     assert hold(race, 4)["up"][-1, 2] > 0.99
 
 

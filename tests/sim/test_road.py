@@ -75,7 +75,7 @@ def test_a_jump_is_ballistic_and_ends_on_the_wheels():
 def test_no_fall_goes_through_the_road(falling):
     for height in np.linspace(4, 6, 7):
         race = trial(starts=[(0, 0, height, 0)])
-        race.bodies["velocity"][0] = (20, 0, -falling)
+        race._world.bodies["velocity"][0] = (20, 0, -falling)
         bodies = hold(race, 4)
         assert bodies["position"][-1, 2] == pytest.approx(RIDE_HEIGHT, abs=0.03)
         assert bodies["rescues"][-1] == 0

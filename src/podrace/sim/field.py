@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from podrace.files.car_file import Car
 from podrace.files.track_file import Driver
-from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE, PASSIVE, Entrant
+from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE, PASSIVE, Entrant, known_behaviour
 from podrace.sim.settings import RaceSettings
 from podrace.track.course import Course
 from podrace.track.library import cars_of, load_cars
@@ -45,7 +45,13 @@ def field_of(
         taken = Counter(car.name for car in [*chosen, *(player.car for player in players)])
         chosen.append(min(cars, key=lambda car: taken[car.name]))
     computers = [
-        Entrant(driver.name.strip() or f"Car {n}", car, False, driver.level, driver.behaviour)
+        Entrant(
+            driver.name.strip() or f"Car {n}",
+            car,
+            False,
+            driver.level,
+            known_behaviour(driver.behaviour),
+        )
         for n, (driver, car) in enumerate(zip([*listed, *own], chosen, strict=True))
     ]
     computers = computers[: max(settings.cars - len(players), 0)]

@@ -1,10 +1,13 @@
 """A race that can be stepped, run, kept and brought back."""
 
+import copy
 import hashlib
 import operator
-from collections.abc import Sequence
+import threading
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +15,11 @@ from numpy.typing import NDArray
 from podrace.rules.results import CarResult, results_of
 from podrace.sim.entrants import Entrant
 from podrace.sim.field import field_of
-from podrace.sim.loop import LAST_FRAME, quick_entry, run_world
+from podrace.sim.loop import LAST_FRAME, World, quick_entry, run_world
 from podrace.sim.settings import RaceSettings
 from podrace.sim.start import NO_LOG, start_world
 from podrace.sim.state import Controls, FrameLog
+from podrace.support.errors import InputError
 from podrace.support.records import Table
 from podrace.track.course import NONE
 from podrace.track.model import Track
@@ -23,19 +27,27 @@ from podrace.track.model import Track
 # Compiled code cannot be interrupted, so a long run comes back to Python this often.
 FRAMES_PER_CALL = 1 << 15
 
+Tables = TypeVar("Tables")
+
 
 @dataclass(frozen=True)
 class Snapshot:
     """A race's whole state. It is for this process: recordings are what keeps."""
 
-    race: tuple[Any, ...]
+    race: str
     arrays: tuple[NDArray[Any], ...]
+
+
+class SnapshotError(InputError, ValueError):
+    pass
 
 
 class Race:
     """Starts at the start signal, with the cars at rest on the grid.
 
     `controls`, `bodies`, `moves` and `standings` are live: each stays the same array throughout.
+    Only `controls` can be written to, since compiled code trusts the rest. Code that knows what
+    it is doing, such as a test that places a car, writes to `_world`.
     """
 
     def __init__(
@@ -47,15 +59,51 @@ class Race:
         self.track = track
         self.settings = settings or RaceSettings()
         self.entrants = list(field_of(track, self.settings) if entrants is None else entrants)
-        self._world = world = start_world(track, self.settings, self.entrants)
-        self.course = world.course
-        self.controls = world.controls
-        self.bodies = world.bodies
-        self.moves = world.moves
-        self.standings = world.standings
+        for entrant in self.entrants:
+            entrant.check()  # again, since its car can have been changed
+        self._world = start_world(track, self.settings, self.entrants)
+        self._start = _hash(_state_of(self._world))
+        self._open_views()
+
+    def _open_views(self) -> None:
+        world = self._world
+        self.course = read_only(world.course)
+        self.controls = cast("Table[Controls]", world.controls.view())
+        self.bodies = read_only(world.bodies)
+        self.moves = read_only(world.moves)
+        self.standings = read_only(world.standings)
         self.laps = int(world.standings.race[0].laps)
         self._frame, self._over = world.progress["frame"], world.progress["over"]
         self._run_world = quick_entry()
+        self._turn = threading.RLock()  # compiled code runs without the GIL
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self):
+            raise AttributeError(f"a race's {name} cannot be replaced")
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the views, which would come back as arrays of their own."""
+        views = ("course", "controls", "bodies", "moves", "standings", "laps", "_frame", "_over")
+        left_out = (*views, "_run_world", "_turn")
+        return {name: value for name, value in vars(self).items() if name not in left_out}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        run_world(self._world, 0, False, NO_LOG, NO_LOG.controls)  # checks the types, once
+        self._open_views()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A race that goes its own way from here. It shares the track and the cars."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        for shared in (self.track, *self.entrants, *_fixed_parts(self._world)):
+            memo.setdefault(id(shared), shared)
+        with self._turn:
+            twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     @property
     def frame(self) -> int:
@@ -87,6 +135,8 @@ class Race:
 
     def hand_over(self, car: int) -> None:
         """Lets a computer driver take a player's car, from wherever it is."""
+        if isinstance(car, bool) or car not in range(-len(self.bodies), len(self.bodies)):
+            raise InputError("car", f"must be from 0 to {len(self.bodies) - 1}, not {car!r}")
         self.controls["autopilot"][car] = 1
         progress = self._world.progress[0]
         if not self.standings.cars[car].finished and progress.frame < LAST_FRAME:
@@ -106,27 +156,23 @@ class Race:
         return digest.hexdigest()[:16]
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self._identity(), tuple(array.copy() for array in self._state()))
+        with self._turn:
+            arrays = tuple(read_only(array.copy()) for array in _state_of(self._world))
+        return Snapshot(self._identity, arrays)
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Takes a snapshot of this race, or of one with the same track, settings and drivers."""
-        if snapshot.race != self._identity():
-            raise ValueError("the snapshot is of a different race")
-        for array, kept in zip(self._state(), snapshot.arrays, strict=True):
-            array[...] = kept
-        self._world.drivers.planned_lines[:] = NONE
+        """Takes a snapshot of this race, or of one with the same track, settings and entrants."""
+        if snapshot.race != self._identity:
+            raise SnapshotError("snapshot", "is of a different race")
+        with self._turn:
+            for array, kept in zip(_state_of(self._world), snapshot.arrays, strict=True):
+                array[...] = kept
+            self._world.drivers.planned_lines[:] = NONE
 
-    def _identity(self) -> tuple[Any, ...]:
-        drivers = [(entrant.level, entrant.player) for entrant in self.entrants]
-        # The state holds indices into these, and a changed copy of a track keeps its digest.
-        world = self._world
-        sizes = world.drivers.lines.lines["count"].tolist(), len(world.ground.road.faces)
-        return self.track.digest or id(self.track), self.settings, self.laps, drivers, sizes
-
-    def _state(self) -> tuple[NDArray[Any], ...]:
-        world = self._world
-        cars = (world.controls, world.bodies, world.chassis, world.refuges, world.moves)
-        return *cars, *world.standings, world.drivers.minds, world.most_gates_passed, world.progress
+    @cached_property
+    def _identity(self) -> str:
+        """Races are the same if they started in the same state, on the same ground."""
+        return self._start + _hash(_leaves(_fixed_parts(self._world)))
 
     def _advance(
         self, frames: int, until_over: bool, log: FrameLog | None, script: Table[Controls] | None
@@ -137,7 +183,8 @@ class Race:
         done = 0
         while True:
             wanted = min(frames - done, FRAMES_PER_CALL)
-            ran = self._run_world(self._world, wanted, until_over, NO_LOG, NO_LOG.controls)
+            with self._turn:
+                ran = self._run_world(self._world, wanted, until_over, NO_LOG, NO_LOG.controls)
             done += ran
             if ran < wanted or done == frames:
                 return done
@@ -149,10 +196,11 @@ class Race:
             for table, model in zip(log, NO_LOG, strict=True):
                 frames = min(frames, self._rows_of(table, model, "the log"))
         if script is not None:
-            script = np.require(script, requirements=["C", "W"])
+            script = np.require(script, requirements=["C", "W", "A"])
             frames = min(frames, self._rows_of(script, NO_LOG.controls, "the script"))
         controls = NO_LOG.controls if script is None else script
-        return run_world(self._world, frames, until_over, log or NO_LOG, controls)
+        with self._turn:
+            return run_world(self._world, frames, until_over, log or NO_LOG, controls)
 
     def _rows_of(self, table: Any, model: Any, name: str) -> int:
         """Compiled code checks no bounds."""
@@ -162,3 +210,39 @@ class Race:
                 f"{name} must be shaped like FrameLog.empty(frames, {len(self.bodies)})"
             )
         return len(table)
+
+
+def read_only(tables: Tables) -> Tables:
+    """Live views of an array, or of all those in nested named tuples."""
+    if isinstance(tables, tuple):
+        return cast(Tables, type(tables)(*map(read_only, tables)))
+    if not isinstance(tables, np.ndarray):
+        return tables
+    view = tables.view()
+    view.flags.writeable = False
+    return cast(Tables, view)
+
+
+def _fixed_parts(world: World) -> tuple[Any, ...]:
+    """What no frame changes, and races on one track share."""
+    return world.course, world.ground, world.drivers.lines
+
+
+def _state_of(world: World) -> list[NDArray[Any]]:
+    """Every other array, but for the drivers' plans, which they make again."""
+    plans = world.drivers.speeds, world.drivers.planned_lines
+    leaves = _leaves(world, {id(part) for part in (*_fixed_parts(world), *plans)})
+    return [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]
+
+
+def _leaves(tables: tuple[Any, ...], skipped: Container[int] = ()) -> Iterator[Any]:
+    for part in tables:
+        if id(part) not in skipped:
+            yield from _leaves(part, skipped) if isinstance(part, tuple) else [part]
+
+
+def _hash(leaves: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for leaf in leaves:
+        digest.update(str(np.shape(leaf)).encode() + np.asarray(leaf).tobytes())
+    return digest.hexdigest()

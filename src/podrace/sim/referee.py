@@ -1,28 +1,33 @@
 """The rules alone, for positions that come from anywhere."""
 
+import copy
 from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from podrace.rules.frame import run_frames
 from podrace.rules.results import CarResult, results_of
 from podrace.rules.start import start_standings
-from podrace.rules.state import Move
-from podrace.sim.settings import FRAME_SECONDS, RaceSettings
+from podrace.rules.state import Move, Standings
+from podrace.sim.entrants import check_level
+from podrace.sim.race import read_only
+from podrace.sim.settings import FRAME_SECONDS, RaceSettings, check_number
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, LARGEST_UNITS, to_fixed
-from podrace.support.records import Ints
+from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS
-from podrace.track.course import NONE
+from podrace.track.course import NONE, Course
 from podrace.track.model import Track
 
 
 class Referee:
     """Keeps the standings of cars that start at `positions`, a row of x, y and z for each.
 
-    `players` have the player's follower, and by default all do. The others are computer cars with
-    the lane numbers in `levels`.
+    `players` have the player's follower, and by default all do. They are the cars' numbers, or a
+    boolean for each car. The others are computer cars with the lane numbers in `levels`.
     """
 
     def __init__(
@@ -34,51 +39,81 @@ class Referee:
         levels: ArrayLike = 0,
     ) -> None:
         settings = settings or RaceSettings()
-        self.course = track.course(settings.reverse, settings.difficulty)
-        self._last = _fixed(positions, "positions")
+        self._course = track.course(settings.reverse, settings.difficulty)
+        self._last = to_fixed(_numbers(positions, "positions"))
+        self._seconds = 0.0  # unrounded, so that the clock never drifts from it
         count = len(self._last)
         if self._last.shape != (count, 3) or not 1 <= count <= MOST_CARS:
             raise InputError("positions", f"must be x, y and z for each of 1 to {MOST_CARS} cars")
-        players = range(count) if players is None else players
-        if not set(players) <= set(range(count)):
-            raise InputError("players", f"must be cars from 0 to {count - 1}")
-        self.standings = start_standings(
-            self.course,
+        levels = _one_each(levels, count, "levels", "car").tolist()
+        for level in levels:
+            check_level("levels", level)
+        self._standings = start_standings(
+            self._course,
             self._last,
-            _one_each(levels, count, "levels", "car").tolist(),
-            players,
+            levels,
+            range(count) if players is None else _cars_among(players, count),
             settings.laps or track.laps,
             settings.edition,
         )
 
+    @property
+    def course(self) -> Course:
+        return read_only(self._course)
+
+    @property
+    def standings(self) -> Standings:
+        """Live, and read-only."""
+        return read_only(self._standings)
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self, {id(self._course): self._course})
+
     def move(self, positions: ArrayLike, seconds: ArrayLike = FRAME_SECONDS) -> None:
         """Runs a frame that ends at `positions[car]`, or several: `positions[frame, car]`."""
-        ends = _fixed(positions, "positions")
+        ends = to_fixed(_numbers(positions, "positions"))
         if ends.shape[-2:] != self._last.shape or ends.ndim > 3:
             raise InputError("positions", f"must be x, y and z for each of {len(self._last)} cars")
         path = np.concatenate([self._last[None], ends.reshape(-1, *self._last.shape)])
-        lengths = _one_each(_fixed(seconds, "seconds"), len(path) - 1, "seconds", "frame")
-        if (lengths < 0).any() or self.standings.race[0].clock + lengths.sum() > LARGEST:
+        spans = _one_each(_numbers(seconds, "seconds"), len(path) - 1, "seconds", "frame")
+        times = np.concatenate([[self._seconds], spans]).cumsum()
+        clocks = to_fixed(times)
+        lengths = clocks[1:] - clocks[:-1]
+        if (spans < 0).any() or clocks[-1] > LARGEST:
             raise InputError("seconds", f"must not be negative, or add up to over {LARGEST_UNITS}")
         moves = np.zeros((len(lengths), len(self._last)), Move.dtype)
         moves["lane"] = NONE
         for axis, name in enumerate("xyz"):
             moves[f"from_{name}"], moves[f"to_{name}"] = path[:-1, :, axis], path[1:, :, axis]
-        run_frames(self.course, self.standings, moves, lengths)  # type: ignore[arg-type]
-        self._last = path[-1].copy()
+        run_frames(self._course, self._standings, moves, lengths)  # type: ignore[arg-type]
+        self._last, self._seconds = path[-1].copy(), times[-1]
 
     def results(self) -> list[CarResult]:
-        return results_of(self.standings, [f"Car {car}" for car in range(len(self._last))])
+        return results_of(self._standings, [f"Car {car}" for car in range(len(self._last))])
 
 
-def _one_each(numbers: ArrayLike, count: int, name: str, thing: str) -> Ints:
+def _cars_among(players: Collection[int], count: int) -> list[int]:
+    cars = list(players)
+    if cars and all(isinstance(car, bool | np.bool_) for car in cars):
+        if len(cars) != count:
+            raise InputError("players", f"must be cars' numbers, or {count} booleans")
+        return [car for car in range(count) if cars[car]]
+    for car in cars:
+        check_number("players", car, 0, count - 1)
+    if len(set(cars)) < len(cars):
+        raise InputError("players", "names a car twice; to mark each car, use True and False")
+    return cars
+
+
+def _one_each(numbers: ArrayLike, count: int, name: str, thing: str) -> NDArray[Any]:
     if np.shape(numbers) not in ((), (1,), (count,)):
         raise InputError(name, f"must be one number, or one for each {thing}")
-    return np.full(count, numbers, np.int64)
+    return np.full(count, numbers)
 
 
-def _fixed(numbers: ArrayLike, name: str) -> Ints:
-    units = np.atleast_1d(np.asarray(numbers, np.float64))
-    if not (np.abs(units) <= LARGEST_UNITS).all():
-        raise InputError(name, f"must be numbers from -{LARGEST_UNITS} to {LARGEST_UNITS}")
-    return to_fixed(units)
+def _numbers(numbers: ArrayLike, name: str) -> Floats:
+    with suppress(TypeError, ValueError):
+        units = np.atleast_1d(np.asarray(numbers, np.float64))
+        if (np.abs(units) <= LARGEST_UNITS).all():
+            return units
+    raise InputError(name, f"must be numbers from -{LARGEST_UNITS} to {LARGEST_UNITS}")

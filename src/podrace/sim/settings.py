@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import cast
 
 from podrace.rules.clock import FRAMES_PER_SECOND as FRAMES_PER_SECOND
 from podrace.support.errors import InputError
@@ -25,9 +26,11 @@ class RaceSettings:
 
     def __post_init__(self) -> None:
         if self.laps is not None:
-            _check_number("laps", self.laps, 1, MOST_LAPS)
-        _check_number("cars", self.cars, 1, MOST_CARS)
-        _check_number("seed", self.seed, 0, LARGEST_SEED)
+            check_number("laps", self.laps, 1, MOST_LAPS)
+        check_number("cars", self.cars, 1, MOST_CARS)
+        check_number("seed", self.seed, 0, LARGEST_SEED)
+        check_flag("reverse", self.reverse)
+        check_flag("damage", self.damage)
         for name, kind in (("difficulty", Difficulty), ("edition", Edition)):
             given = getattr(self, name)
             if given not in list(kind):
@@ -35,6 +38,12 @@ class RaceSettings:
             object.__setattr__(self, name, kind(given))
 
 
-def _check_number(name: str, number: object, lowest: int, highest: int) -> None:
-    if not isinstance(number, Integral) or not lowest <= int(number) <= highest:
+def check_number(name: str, number: object, lowest: int, highest: int) -> None:
+    is_whole = isinstance(number, Integral) and not isinstance(number, bool)
+    if not (is_whole and lowest <= cast(int, number) <= highest):
         raise InputError(name, f"must be a whole number from {lowest} to {highest}, not {number!r}")
+
+
+def check_flag(name: str, flag: object) -> None:
+    if flag not in (True, False):
+        raise InputError(name, f"must be True or False, not {flag!r}")

@@ -9,7 +9,7 @@ import numpy as np
 from podrace.files.car_file import MOST_PER_SETTING, Car, CarLook, CarSettings
 from podrace.replay.recording.columns import FRAME_COLUMNS, POSE_COLUMNS
 from podrace.replay.recording.header import Header, StoredCar, StoredTrack
-from podrace.sim.entrants import Entrant
+from podrace.sim.entrants import Entrant, known_behaviour
 from podrace.sim.race import Race
 from podrace.support.cache import source_digest
 
@@ -55,7 +55,13 @@ def header_of(race: Race, path: Path) -> Header:
 def entrants_of(header: Header) -> list[Entrant]:
     """With cars that drive as recorded, but have no look."""
     return [
-        Entrant(stored.driver, _car(stored), stored.player, stored.level, stored.behaviour)
+        Entrant(
+            stored.driver,
+            _car(stored),
+            stored.player,
+            stored.level,
+            known_behaviour(stored.behaviour),
+        )
         for stored in header.cars
     ]
 
