@@ -14,7 +14,9 @@ from podrace.files.read_scenery import read_scenery
 from podrace.files.track_file import (
     Driver,
     EventType,
+    MacroTables,
     Pit,
+    StoredConstraint,
     StoredDirection,
     StoredEvent,
     StoredGate,
@@ -25,8 +27,12 @@ from podrace.files.track_file import (
     TrackFile,
 )
 from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
 
 _RELEASES_BY_OFFSET_COUNT = {4: [PbdfRelease.OEM], 10: [PbdfRelease.RETAIL, PbdfRelease.ARCADE]}
+_OEM_PIT_FLOOR = np.array([(8, 8, -2), (-8, 8, -2), (-8, -8, -2), (8, -8, -2)])
+_OEM_PIT_HEIGHT = 6.0
+_MOST_WHOLE_SECONDS = 1000
 
 
 def read_track(path: str | Path) -> TrackFile:
@@ -46,6 +52,7 @@ def parse_track(content: bytes, path: Path) -> TrackFile:
     with refusing_damage(path, "track"):
         scenery = read_scenery(stored, layout.version, flaws)
         event_types = _event_types(stored.event_type_file.types)
+    pits, repair_seconds = _oem_pits(stored.pit_file_oem) if is_oem else _pits(stored)
     return TrackFile(
         layout=layout.version,
         release=layout.release.name.lower(),
@@ -55,8 +62,9 @@ def parse_track(content: bytes, path: Path) -> TrackFile:
         drivers=[_drivers(field) for field in _fields(stored, is_oem)],
         macro_events=_events(stored.event_macro_file.event_list),
         macros=stored.event_macro_file.macro_event_indices,
-        pits=[Pit(vectors(z.positions), z.height) for z in stored.repair_zone_file.repair_zones],
-        repair_seconds=stored.repair_zone_file.repair_seconds,
+        macro_tables=_macro_tables(stored.event_macro_file),
+        pits=pits,
+        repair_seconds=repair_seconds,
         flaws=list(dict.fromkeys(flaws)),
     )
 
@@ -65,6 +73,7 @@ def _directions(stored: pod.Track, is_oem: bool) -> list[pod.TrackDirection]:
     if is_oem:
         only = pod.TrackDirection(
             beacon_file=stored.beacon_file_oem,
+            phase_file=stored.phase_file_oem,
             gate_file=stored.gate_file_oem,
             difficulty_easy=stored.difficulty_easy_oem,
             difficulty_medium=stored.difficulty_medium_oem,
@@ -107,6 +116,27 @@ def _events(stored: pod.EventList) -> list[StoredEvent]:
     return [StoredEvent(event.type, event.param, event.link) for event in stored.events]
 
 
+def _macro_tables(stored: pod.EventMacroFile) -> MacroTables:
+    return MacroTables(
+        reset=stored.reset_macro_indices,
+        enable=stored.enable_macro_indices,
+        disable=stored.disable_macro_indices,
+        replace=stored.replace_macro_indices,
+        swap=stored.swap_macros_indices,
+    )
+
+
+def _pits(stored: pod.Track) -> tuple[list[Pit], float]:
+    zones = stored.repair_zone_file
+    return [Pit(vectors(z.positions), z.height) for z in zones.repair_zones], zones.repair_seconds
+
+
+def _oem_pits(stored: pod.PitFile) -> tuple[list[Pit], float]:
+    """Each is one point, so we give it a box. The time is whole seconds, or else 16.16."""
+    seconds = stored.repair_seconds / (ONE if stored.repair_seconds > _MOST_WHOLE_SECONDS else 1)
+    return [Pit(point + _OEM_PIT_FLOOR, _OEM_PIT_HEIGHT) for point in vectors(stored.pits)], seconds
+
+
 def _direction(stored: pod.TrackDirection) -> StoredDirection:
     slots = [(slot.position, slot.axis_x, slot.axis_y) for slot in stored.gate_file.gates]
     levels = stored.difficulty_easy, stored.difficulty_medium, stored.difficulty_hard
@@ -116,6 +146,8 @@ def _direction(stored: pod.TrackDirection) -> StoredDirection:
         timing_gates=[checkpoint.beacon_index for checkpoint in stored.beacon_file.checkpoints],
         grid=vectors(slots).reshape(-1, 3, 3),
         paths=[_paths(level.map_file, level.path_file) for level in levels],
+        phase_events=_events(stored.phase_file.event_list),
+        phases={phase.name: phase.event_index for phase in stored.phase_file.phases},
     )
 
 
@@ -136,6 +168,10 @@ def _paths(lanes: pod.MapFile, graph: pod.PathFile) -> StoredPaths | None:
             for node in graph.nodes
         ],
         links=[_link(arc) for arc in graph.arcs],
+        constraints=[
+            StoredConstraint(row.beacon_index, row.guide_index, row.constraint)
+            for row in lanes.constraints
+        ],
     )
 
 
