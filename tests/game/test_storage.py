@@ -185,7 +185,7 @@ def test_a_ghosts_name_cannot_lead_out_of_its_folder(home):
 def test_the_last_recordings_and_any_renamed_one_are_kept():
     recordings, paths = Recordings(), []
     for race in range(MOST_KEPT + 3):
-        paths.append(path := recordings.path_for(f"../Ring {race}\x1b"))
+        paths.append(path := recordings.file_for(f"../Ring {race}\x1b").path)
         path.touch()
         os.utime(path, (race, race))
         if race == 0:

@@ -160,7 +160,7 @@ def test_a_stuck_players_race_ends_with_its_records_as_they_stand(tmp_path):
 def test_a_file_is_kept_until_there_is_a_race_to_replace_it(tmp_path):
     path = tmp_path / "race"
     path.write_text("an earlier race")
-    with Recorder(Race(small_track()), path):
+    with Recorder(Race(small_track()), path, force=True):
         pass
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("race", "an earlier race")]
 

@@ -13,7 +13,7 @@ import pytest
 
 from podrace import Race, RaceSettings, load_cars
 from podrace.sim import batch
-from podrace.sim.batch_report import write_csv
+from podrace.sim.batch_report import csv_bytes
 from podrace.track.choices import Difficulty
 
 from helpers.shared import FOLDBACK, SMALL, shared
@@ -146,7 +146,7 @@ def test_a_full_disk_leaves_the_summary_and_the_earlier_file(podrace, oval, tmp_
 
     (earlier := tmp_path / "o.csv").write_text("earlier")
     monkeypatch.setattr("os.fsync", full)
-    status, output, errors = podrace("batch", oval, "--races", 2, "-o", earlier)
+    status, output, errors = podrace("batch", oval, "--races", 2, "-o", earlier, "--force")
     assert (status, earlier.read_text()) == (2, "earlier")
     assert "2/2" in output
     assert "No space" in errors
@@ -157,7 +157,7 @@ def test_names_are_not_formulas_in_the_csv(tmp_path):
     driver = track.drivers[Difficulty.NORMAL][0]._replace(name="=1+1")
     track = replace(track, name="@x", drivers={Difficulty.NORMAL: [driver]})
     races = batch.run_batch([batch.Fixture(track, load_cars())], RaceSettings(1, 1), 1)
-    write_csv(tmp_path / "o.csv", races)
+    (tmp_path / "o.csv").write_bytes(csv_bytes(races))
     (row,) = rows_of(tmp_path / "o.csv")
     assert (row["driver"], row["track"]) == ("'=1+1", "'@x")
 

@@ -11,6 +11,7 @@ from podrace.cli.options import (
     CarsOption,
     DifficultyOption,
     EditionOption,
+    ForceOption,
     GameOption,
     JsonOption,
     LapsOption,
@@ -46,29 +47,38 @@ def batch(
     reverse: ReverseOption = False,
     edition: EditionOption = Edition.GOLD,
     seed: SeedOption = 0,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Run many races over tracks and seeds, and sum them up."""
+    from podrace.files.outputs import RaceFile, check_output
+
+    file = RaceFile(output) if output else None
+
     from podrace.cli.batch_tables import GROUPS, print_tallies, race_progress
-    from podrace.replay.outputs import check_output
     from podrace.sim.batch import Fixture, run_batch
-    from podrace.sim.batch_report import tallies, write_csv
+    from podrace.sim.batch_report import OUTCOMES, csv_bytes, tallies
     from podrace.sim.settings import RaceSettings
+    from podrace.support.signals import collecting_stops
     from podrace.track.library import load_cars, load_track
 
     loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
     fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
     settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
     if output is not None:
-        check_output(output, game, *(track.source for track in loaded))
-    with race_progress(races) as on_race:
-        finished = run_batch(fixtures, settings, races, jobs, on_race)
-    sums = {field: tallies(finished, field) for field in GROUPS}
+        check_output(output, OUTCOMES, game, *(track.source for track in loaded), force=force)
+    finished = []
     try:
-        if output is not None and finished:
-            write_csv(output, finished)
+        with race_progress(races) as on_race:
+            finished = run_batch(fixtures, settings, races, jobs, on_race)
+            # Before anything is printed, since the terminal may have gone.
+            if file is not None and finished:
+                with collecting_stops():
+                    may_replace = len(finished) == races or not OUTCOMES.matches(file.asked)
+                    file.write(csv_bytes(finished), may_replace)
     finally:  # a full disk does not cost the summary too
-        if as_json:
+        sums = {field: tallies(finished, field) for field in GROUPS}
+        if as_json and finished:
             rows = {f"{field}s": [tally._asdict() for tally in sums[field]] for field in GROUPS}
             print(json.dumps({"races": len(finished), **rows}))
         elif finished:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from podrace.cli.measure import PROFILE_HELP
-from podrace.cli.options import CarsOption, GameOption, JsonOption
+from podrace.cli.options import CarsOption, ForceOption, GameOption, JsonOption
 from podrace.measure.plan import USUAL_RATE
 from podrace.track.choices import MOST_CARS
 
@@ -21,6 +21,7 @@ def capture(
     seconds: Annotated[float | None, Option(min=0.01, help="Stop after this long.")] = None,
     cars: CarsOption = MOST_CARS,
     game: GameOption = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Record a trace from a running game's memory, until its race ends or Ctrl-C."""
@@ -30,6 +31,13 @@ def capture(
 
     with listing_gaps():
         captured = record.capture(
-            pid, load_profile(profile), output, rate=rate, seconds=seconds, cars=cars, game=game
+            pid,
+            load_profile(profile),
+            output,
+            rate=rate,
+            seconds=seconds,
+            cars=cars,
+            game=game,
+            force=force,
         )
-    print_capture(captured, output, as_json)
+    print_capture(captured, as_json)

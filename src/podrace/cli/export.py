@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from podrace.cli.options import DifficultyOption, GameOption, JsonOption, ReverseOption
+from podrace.cli.options import DifficultyOption, ForceOption, GameOption, JsonOption, ReverseOption
 from podrace.track.choices import Difficulty
 
 
@@ -16,11 +16,12 @@ def export(
     reverse: ReverseOption = False,
     difficulty: DifficultyOption = Difficulty.NORMAL,
     game: GameOption = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a track or a car as glTF, for Blender and the like."""
     from podrace.support.text import printable
     from podrace.track.export.source import export_glb
 
-    export_glb(file, output, game, reverse, difficulty)
+    export_glb(file, output, game, reverse, difficulty, force)
     print(json.dumps({"output": str(output)}) if as_json else f"Wrote {printable(str(output))}")

@@ -1,76 +1,21 @@
-"""Gathers the commands, and turns errors into messages and exit statuses."""
+"""Where the command line starts. It imports next to nothing until Ctrl-C is taken care of."""
 
-import logging
+import signal
 import sys
-from contextlib import redirect_stdout
 
-import typer
+from podrace.support.signals import raising_stops
 
-from podrace.cli.batch import batch
-from podrace.cli.build import build
-from podrace.cli.capture import capture
-from podrace.cli.check import check
-from podrace.cli.export import export
-from podrace.cli.measure import measure
-from podrace.cli.output import GuardedOutput
-from podrace.cli.play import play
-from podrace.cli.plot import plot
-from podrace.cli.race import race
-from podrace.cli.replay import replay
-from podrace.cli.watch import watch
-from podrace.support.errors import InputError
-from podrace.support.text import printable
-
-UNUSABLE_INPUT = 2
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-@app.callback()
-def podrace() -> None:
-    """An open engine for the 1997 racer POD."""
-
-
-app.command()(race)
-app.command()(play)
-app.command()(replay)
-app.command()(watch)
-app.add_typer(plot, name="plot")
-app.command()(build)
-app.command()(batch)
-app.command()(check)
-app.command()(export)
-app.command()(measure)
-app.command()(capture)
-
-
-class _Notices(logging.Handler):
-    """Prints each different notice once."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._said: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        notice = printable(record.getMessage())
-        if notice not in self._said:
-            self._said.add(notice)
-            print(f"podrace: {notice}", file=sys.stderr)
+_SIGNALLED = 128
 
 
 def main(arguments: list[str] | None = None) -> None:
-    log = logging.getLogger("podrace")
-    log.handlers = [_Notices()]
-    log.setLevel(logging.INFO)
-    try:
-        with redirect_stdout(sys.stdout and GuardedOutput(sys.stdout)):
-            app(arguments, prog_name="podrace")
-    except InputError as error:
-        log.error("%s", error)
-        sys.exit(UNUSABLE_INPUT)
+    with raising_stops() as stops:
+        try:
+            from podrace.cli.commands import run
+
+            run(arguments)
+        except BaseException as error:
+            # An interrupted import or compilation can end in any exception.
+            if not stops and not isinstance(error, KeyboardInterrupt):
+                raise
+            sys.exit(_SIGNALLED + (stops[0] if stops else signal.SIGINT))

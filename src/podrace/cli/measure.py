@@ -7,6 +7,7 @@ from typer import Exit, Option
 
 from podrace.cli.options import (
     DifficultyOption,
+    ForceOption,
     GameOption,
     JsonOption,
     ReverseOption,
@@ -58,6 +59,7 @@ def measure(
     check: Annotated[Path | None, _CHECK] = None,
     plant: Annotated[Mistake | None, _PLANT] = None,
     game: GameOption = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Compare the rules with x86 code under an emulator."""
@@ -66,7 +68,7 @@ def measure(
 
     names = [str(name) for name in sets or []]
     plan = Plan(names, cases, case, seed, reverse, difficulty, edition)
-    request = Request(plan, exe, profile, track, game, plant, save, check)
+    request = Request(plan, exe, profile, track, game, plant, save, check, force)
     with listing_gaps(), progress_bar(None if check else cases) as progress:
         result = request.run(progress)
     print_measurement(result, request, as_json)

@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podrace.measure.profile.missing import IncompleteProfileError
@@ -65,12 +64,12 @@ def print_measurement(result: Measurement, request: Request, as_json: bool) -> N
     print(json.dumps(report))
 
 
-def print_capture(captured: "Captured", output: Path, as_json: bool) -> None:
+def print_capture(captured: "Captured", as_json: bool) -> None:
     if as_json:
-        print(json.dumps({"trace": output, **asdict(captured)}, default=str))
+        print(json.dumps(asdict(captured), default=str))
         return
     summary = f"{captured.samples:,} samples, to {captured.seconds:.2f} s of the race"
-    print(printable(f"Wrote {output}: {summary}. Stopped by {captured.ended_by}."))
+    print(printable(f"Wrote {captured.trace}: {summary}. Stopped by {captured.ended_by}."))
     if captured.results:
         print(printable(f"Wrote the race records to {captured.results}."))
     if captured.torn:
@@ -89,12 +88,13 @@ def _lines(result: Measurement, request: Request) -> Iterator[str]:
         if comparison := result.case or tally.first_mismatch:
             yield ""
             yield from _comparison_lines(name, comparison, is_first=result.case is None)
+            if not result.case:
+                yield f"  Run it again: {request.command_for(name, comparison.case)}"
         if tally.fault:
             yield ""
             yield f"Stopped at {tally.fault.what}"
-        trouble = tally.first_mismatch or tally.fault
-        if trouble and not result.case:
-            yield f"  Run it again: {request.command_for(name, trouble.case)}"
+            if not result.case:
+                yield f"  Run it again: {request.command_for(name, tally.fault.case)}"
     if result.not_run:
         yield from ("", "Not run:", *_gap_lines(result.not_run))
     if result.branches:

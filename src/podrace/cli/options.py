@@ -43,6 +43,9 @@ SeedOption = Annotated[
     int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")
 ]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+ForceOption = Annotated[
+    bool, Option("--force", help="Let an output replace a file of another kind, or an input.")
+]
 RecordOption = Annotated[
     Path | None, Option("--record", metavar="FILE", help="Write a recording of the race.")
 ]

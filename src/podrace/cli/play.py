@@ -1,6 +1,7 @@
 """`podrace play`"""
 
 import json
+import signal
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,7 @@ from podrace.cli.options import (
     CarsOption,
     DifficultyOption,
     EditionOption,
+    ForceOption,
     GameOption,
     JsonOption,
     LapsOption,
@@ -41,6 +43,7 @@ def play(
     full_screen: Annotated[
         bool | None, Option("--full-screen/--windowed", help="Default: as last time.")
     ] = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Drive. With a TRACK the race starts at once; without one, the menu opens."""
@@ -59,10 +62,12 @@ def play(
         edition=edition,
         seed=seed if given("seed") else None,
         record=record,
+        force=force,
         ghost=ghost,
         size=parse_size(size),
         full_screen=full_screen,
     )
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # which SDL then turns into quitting
     last = play(launch)
     if as_json:
         results = [asdict(result) for result in last.results] if last else []

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 from podrace.cli.options import (
     TRACK_HELP,
     DifficultyOption,
+    ForceOption,
     GameOption,
     LapsOption,
     ReverseOption,
@@ -37,13 +38,14 @@ def paths(
     difficulty: DifficultyOption = Difficulty.NORMAL,
     reverse: ReverseOption = False,
     seed: SeedOption = 0,
+    force: ForceOption = False,
 ) -> None:
     """Draw the race paths."""
     from podrace.plots.paths import plot_paths
     from podrace.plots.picture import check_picture_path
     from podrace.track.library import load_track
 
-    check_picture_path(output, game, [track])
+    check_picture_path(output, game, [track], force)
     loaded = load_track(track, game)
     plot_paths(loaded, output, reverse=reverse, difficulty=difficulty, cases=cases, seed=seed)
 
@@ -59,13 +61,14 @@ def places(
     difficulty: TraceDifficultyOption = None,
     reverse: ReverseOption = False,
     edition: TraceEditionOption = None,
+    force: ForceOption = False,
 ) -> None:
     """Draw the cars' places through a race."""
     from podrace.plots.picture import check_picture_path
     from podrace.plots.places import plot_places
     from podrace.replay.replaying import replay_file
 
-    check_picture_path(output, game, [file, track])
+    check_picture_path(output, game, [file, track], force)
     replay = replay_file(
         file,
         track,

@@ -7,6 +7,7 @@ from podrace.cli.options import (
     CarsOption,
     DifficultyOption,
     EditionOption,
+    ForceOption,
     GameOption,
     JsonOption,
     LapsOption,
@@ -28,25 +29,34 @@ def race(
     edition: EditionOption = Edition.GOLD,
     seed: SeedOption = 0,
     record: RecordOption = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Race computer cars without a window, and print the results."""
+    from podrace.files.outputs import RaceFile, check_output
+
+    file = RaceFile(record) if record else None
+
     from podrace.sim.settings import RaceSettings
     from podrace.track.library import load_cars, load_track
 
     loaded = load_track(track, game)
+    if record is not None:
+        from podrace.replay.outputs import RECORDING
+
+        check_output(record, RECORDING, game, loaded.source, force=force)
 
     from podrace.sim.field import field_of
     from podrace.sim.race import Race
 
     settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
     running = Race(loaded, settings, field_of(loaded, settings, cars=load_cars(game, loaded)))
-    if record is None:
+    if file is None:
         running.run()
     else:
         from podrace.replay.recorder import Recorder
 
-        with Recorder(running, record, game) as recorder:
+        with Recorder(running, file, game, force=force) as recorder:
             recorder.run()
     if as_json:
         results = [asdict(result) for result in running.results()]

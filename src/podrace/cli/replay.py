@@ -6,7 +6,14 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from podrace.cli.options import GameOption, JsonOption, LapsOption, ReverseOption, TrackOption
+from podrace.cli.options import (
+    ForceOption,
+    GameOption,
+    JsonOption,
+    LapsOption,
+    ReverseOption,
+    TrackOption,
+)
 from podrace.track.choices import Difficulty, Edition
 
 FileArgument = Annotated[Path, Argument(help="A recording, a trace (CSV) or a ghost (GHT).")]
@@ -50,6 +57,7 @@ def replay(
         float | None, Option(help="That trace's samples a second. Default: every frame.")
     ] = None,
     lanes: Annotated[bool, Option(help="Give that trace the lanes and trackers.")] = True,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Run the rules over a recording, a trace or a ghost, and compare."""
@@ -57,7 +65,7 @@ def replay(
     from podrace.replay.written import Written
 
     written = Written(states, trace, rate, lanes)
-    written.check(file, track, game)
+    written.check(file, track, game, force)
     found = replay_file(
         file,
         track,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from podrace.cli.options import GameOption, TrackOption, parse_size
+from podrace.cli.options import ForceOption, GameOption, TrackOption, parse_size
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.watch.choices import WatchChoices
 
@@ -28,16 +28,17 @@ def watch(
     track: TrackOption = None,
     reverse: Annotated[bool, Option("--reverse", help="The trace ran the other way.")] = False,
     game: GameOption = None,
+    force: ForceOption = False,
 ) -> None:
     """View a recording or a ghost in 3D."""
     choices = WatchChoices(file, at, car, camera, hud, overlay, parse_size(size))
+    from podrace.files.outputs import PICTURE, check_output
     from podrace.game.watch.run import save_screenshot, watch_in_window
-    from podrace.replay.outputs import check_output
     from podrace.replay.playback import open_playback
     from podrace.support.text import printable
 
     if screenshot is not None:
-        check_output(screenshot, game, file)
+        check_output(screenshot, PICTURE, game, file, track, force=force)
     playback = open_playback(file, track, game, reverse=reverse or None)
     if screenshot is None:
         watch_in_window(playback, choices)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from podrace.files.outputs import check_output
 from podrace.game.hud.canvas import Canvas
 from podrace.game.input.commands import CommandReader
 from podrace.game.input.devices import Devices
@@ -22,7 +23,7 @@ from podrace.game.storage.recordings import Recordings
 from podrace.game.storage.settings import Choices, open_settings
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
-from podrace.replay.outputs import check_output
+from podrace.replay.outputs import RECORDING
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
@@ -43,12 +44,13 @@ class App:
         self.library = Library(launch)
         track = None if launch.track is None else self.library.include(launch.track)
         if launch.record:
-            check_output(launch.record, self.library.game, track or "", launch.ghost or "")
+            inputs = (track, launch.ghost)
+            check_output(launch.record, RECORDING, self.library.game, *inputs, force=launch.force)
         self.stored = open_settings()
         self.settings = self.stored.content
         self.choices = self._first_choices(track)
         self.best_times = BestTimes()
-        self.recordings = Recordings(launch.record)
+        self.recordings = Recordings(launch.record, launch.force)
         self.window = resources.enter_context(self._open_window())
         self._opened_as = self._window_shape()
         self.canvas = Canvas(self.window.context)

@@ -16,6 +16,7 @@ class Launch:
     edition: Edition = Edition.GOLD
     seed: int | None = None  # None is a new one for each race
     record: Path | None = None
+    force: bool = False
     ghost: Path | None = None
     size: tuple[int, int] | None = None
     full_screen: bool | None = None

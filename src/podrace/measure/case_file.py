@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from podrace.files.outputs import FileKind
 from podrace.measure.course_tables import Columns
 from podrace.measure.sets.batch import Batch, Case, plain
 from podrace.measure.sets.catalogue import SETS, TANGLE
@@ -19,6 +20,7 @@ from podrace.support.errors import InputError
 from podrace.track.course import Course
 
 FORMAT, VERSION = "podrace cases", 1
+CASES = FileKind.starting("a case file", f'{{"format":"{FORMAT}",'.encode())
 MOST_LINE_BYTES = 64 << 20
 MOST_CASES_IN_A_SEQUENCE = 1000
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from podrace.files.installed import GameChoice
+from podrace.files.outputs import check_output
 from podrace.measure.plan import Mistake, Plan
 from podrace.measure.profile.load import load_profile
 from podrace.measure.profile.missing import gaps_in_sets
 from podrace.measure.profile.model import Profile
 from podrace.measure.result import Measurement, Progress
-from podrace.replay.outputs import check_output
 from podrace.support.errors import InputError
 from podrace.track.library import load_track
 
@@ -27,6 +27,7 @@ class Request(NamedTuple):
     plant: Mistake | None = None
     save: Path | None = None
     check: Path | None = None
+    force: bool = False
 
     def run(self, progress: Progress | None = None) -> Measurement:
         if self.plan.case is not None and len(set(self.plan.sets)) != 1:
@@ -37,7 +38,10 @@ class Request(NamedTuple):
         _require_installed(_EMULATOR if self.exe else _EMULATOR + _COMPILER)
         track = load_track(self.track, self.game)
         if self.save:
-            check_output(self.save, self.game, self.exe or "", self.profile or "", track.source)
+            from podrace.measure.case_file import CASES
+
+            inputs = (self.exe, self.profile, track.source)
+            check_output(self.save, CASES, self.game, *inputs, force=self.force)
         from podrace.measure.reference import executable, stand_in
         from podrace.measure.run import measure
 

@@ -8,7 +8,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from podrace.files.installed import GameChoice
-from podrace.replay.outputs import check_output
+from podrace.files.outputs import PICTURE, check_output
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.text import printable
@@ -30,10 +30,12 @@ _STYLE = {
 }
 
 
-def check_picture_path(output: Path, game: GameChoice, inputs: Sequence[str | Path | None]) -> None:
+def check_picture_path(
+    output: Path, game: GameChoice, inputs: Sequence[str | Path | None], force: bool
+) -> None:
     if output.suffix.lower() not in _FORMATS:
         raise InputError(output, f"a picture's name must end in one of {', '.join(_FORMATS)}")
-    check_output(output, game, *filter(None, inputs))
+    check_output(output, PICTURE, game, *inputs, force=force)
 
 
 def save_picture(draw: Callable[[], Figure], output: Path) -> None:

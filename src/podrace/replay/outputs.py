@@ -1,24 +1,36 @@
-"""Where a command's files may be written."""
+"""Knows a recording, a trace and its results by their content, for the rule on outputs."""
 
-import os
-from contextlib import suppress
+import json
 from pathlib import Path
 
-from podrace.files.installed import GameChoice, refuse_output_in_game
+from podrace.files.kinds import MEGABYTE, file_content
+from podrace.files.outputs import FileKind
+from podrace.replay.recording.chunks import SIGNATURE
 from podrace.support.errors import InputError
 
 
-def check_output(output: Path, game: GameChoice, *inputs: str | Path) -> None:
-    """Refuses, before any work is done, a path that cannot or must not be written."""
-    refuse_output_in_game(output, game)
-    target = Path(os.path.realpath(output))
-    for source in inputs:
-        with suppress(OSError, ValueError):
-            if target == Path(os.path.realpath(source)) or target.samefile(source):
-                raise InputError(output, "cannot be written: this command also uses that file")
-    if not os.path.isdir(target.parent):  # noqa: PTH112 (which would raise)
-        raise InputError(output, "cannot be written: there is no such folder")
-    if os.path.exists(target) and not target.is_file():  # noqa: PTH110
-        raise InputError(output, "cannot be written: it is not a regular file")
-    if not os.access(target.parent, os.W_OK):
-        raise InputError(output, "cannot be written: its folder is read-only")
+def _is_results(path: Path) -> bool:
+    found = json.loads(file_content(path, 4 * MEGABYTE))
+    return isinstance(found, dict) and {"results"} <= found.keys() <= {"results", "race"}
+
+
+RECORDING = FileKind.starting("a recording", SIGNATURE)
+TRACE = FileKind.table(
+    "a trace of podrace's",
+    ("time", "car", "x", "y", "z"),
+    ("lane", "link", "point", "crossed_at", "place", "lap", "checkpoint", "wrong_way"),
+)
+RESULTS = FileKind("a trace's results", _is_results)
+
+
+def holds_finished_race(path: Path) -> bool:
+    """Whether any car of a recording finished. One that cannot be read may well have."""
+    from podrace.replay.recording.reader import Recording
+
+    if not RECORDING.matches(path):
+        return False
+    try:
+        ending = Recording(path).ending
+    except InputError:
+        return True
+    return ending is not None and any(record.finished for record in ending.results)

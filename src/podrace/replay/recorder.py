@@ -1,7 +1,6 @@
 """Records a race as it goes."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO, Self
@@ -9,7 +8,8 @@ from typing import BinaryIO, Self
 import msgspec
 
 from podrace.files.installed import GameChoice
-from podrace.replay.outputs import check_output
+from podrace.files.outputs import RaceFile, check_output
+from podrace.replay.outputs import RECORDING, holds_finished_race
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import pack_track
 from podrace.replay.recording.chunks import chunk_bytes
@@ -20,7 +20,7 @@ from podrace.replay.records import record_of
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
 from podrace.sim.state import FrameLog
-from podrace.support.atomic import atomic_file
+from podrace.support.atomic import naming_failure
 from podrace.support.errors import InputError
 
 FRAMES_PER_CHUNK = 256
@@ -29,15 +29,24 @@ FRAMES_PER_CHUNK = 256
 class Recorder:
     """Advances a race that has not started yet, and appends its frames every four seconds.
 
-    A file already at `path` stays until there are frames to replace it with. If writing fails,
-    InputError is raised once, and the race can go on unrecorded through the same calls.
+    A recording already at `path` stays until this one is closed, and for good if that race was
+    finished and this one is not. If writing fails, InputError is raised once, and the race can
+    go on unrecorded through the same calls.
     """
 
-    def __init__(self, race: Race, path: str | Path, game: GameChoice = None) -> None:
+    def __init__(
+        self,
+        race: Race,
+        path: str | Path | RaceFile,
+        game: GameChoice = None,
+        *,
+        force: bool = False,
+    ) -> None:
         if race.frame != 0:
             raise ValueError("a recording must begin at the start signal")
-        self.race, self.path = race, Path(path)
-        check_output(self.path, game, race.track.source)
+        self.race = race
+        self._output = path if isinstance(path, RaceFile) else RaceFile(Path(path))
+        check_output(self.path, RECORDING, game, race.track.source, force=force)
         self._opening = (
             chunks.opening_bytes()
             + chunk_bytes(chunks.HEADER, msgspec.json.encode(header_of(race, self.path)))
@@ -47,6 +56,11 @@ class Recorder:
         self._written = self._logged = 0  # frames since the start
         self._file: BinaryIO | None = None
         self._closed = False
+
+    @property
+    def path(self) -> Path:
+        """Where the race is: the file asked for, or NAME-2 beside it while that one is kept."""
+        return self._output.path
 
     def step(self, frames: int = 1) -> int:
         """As `Race.step`."""
@@ -58,13 +72,12 @@ class Recorder:
 
     def close(self) -> None:
         """Writes the last frames, and the records as they stand."""
-        if self._closed:
-            return
-        if self.race.frame == self._logged > 0:
+        if not self._closed and self.race.frame == self._logged > 0:
             self._flush()
             records = [record_of(result) for result in self.race.results()]
             ending = msgspec.json.encode(Ending(self._written, records))
             self._append(chunk_bytes(chunks.ENDING, ending), is_last=True)
+            self._stop(self.race.over or not holds_finished_race(self._output.asked))
         self._stop()
 
     def __enter__(self) -> Self:
@@ -103,31 +116,21 @@ class Recorder:
     def _append(self, content: bytes, is_last: bool = False) -> None:
         # Whatever interrupts a write, nothing may follow it.
         self._closed = True
+        is_first = self._file is None
         try:
-            if self._file is None:
-                self._file = self._create(self._opening + content)
-            else:
-                self._file.write(content)
-                self._file.flush()
-            if is_last:
-                os.fsync(self._file.fileno())
-        except OSError as error:
+            with naming_failure(self._output.asked):
+                file = self._file = self._file or self._output.open()
+                file.write(self._opening + content if is_first else content)
+                file.flush()
+                if is_first or is_last:
+                    os.fsync(file.fileno())
+        except InputError:
+            if is_first:
+                self._output.discard()
             self._stop()
-            raise InputError(self.path, f"cannot be written: {error.strerror or error}") from error
+            raise
         self._closed = False
 
-    def _create(self, content: bytes) -> BinaryIO:
-        with atomic_file(self.path) as file:
-            file.write(content)
-            created = os.fstat(file.fileno())
-        appended = self.path.open("ab")
-        if not os.path.samestat(created, os.fstat(appended.fileno())):
-            appended.close()
-            raise InputError(self.path, "cannot be written: another race is being recorded there")
-        return appended
-
-    def _stop(self) -> None:
+    def _stop(self, may_replace: bool = False) -> None:
         self._closed = True
-        if self._file is not None:
-            with suppress(OSError):
-                self._file.close()
+        self._output.close(may_replace)

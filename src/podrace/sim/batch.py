@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -18,6 +18,8 @@ from podrace.sim.field import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
 from podrace.track.model import Track
+
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class Fixture(NamedTuple):
@@ -78,6 +80,9 @@ def run_batch(
         with ThreadPoolExecutor(threads) as pool:
             try:
                 workers: list[Future[None]] = [pool.submit(work) for _ in range(threads)]
+                # On Windows, Ctrl-C does not end a wait that has no time limit.
+                while wait(workers, _SECONDS_BETWEEN_LOOKS).not_done:
+                    pass
                 for worker in workers:
                     worker.result()
             finally:

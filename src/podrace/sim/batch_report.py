@@ -5,12 +5,13 @@ import io
 from collections import defaultdict
 from collections.abc import Iterable
 from math import fsum
-from pathlib import Path
 from typing import NamedTuple
 
+from podrace.files.outputs import FileKind
 from podrace.sim.batch import Outcome
-from podrace.support.atomic import write_atomically
 from podrace.support.text import spreadsheet_text
+
+OUTCOMES = FileKind.table("the results of a batch", Outcome._fields)
 
 
 class Tally(NamedTuple):
@@ -49,12 +50,12 @@ def _tally(name: str | int, outcomes: list[Outcome]) -> Tally:
     )
 
 
-def write_csv(path: Path, races: Iterable[list[Outcome]]) -> None:
+def csv_bytes(races: Iterable[list[Outcome]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(Outcome._fields)
     writer.writerows(map(_cell, outcome) for race in races for outcome in race)
-    write_atomically(path, text.getvalue().encode())
+    return text.getvalue().encode()
 
 
 def _cell(value: object) -> object:

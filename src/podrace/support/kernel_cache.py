@@ -9,6 +9,7 @@ import pickle
 import re
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -30,7 +31,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         stored = load_cached(self._shelf, self._key(signature, target_context.codegen()))
         if stored is None:
-            log.info("Compiling for this machine. This happens once, and takes under a minute.")
+            _announce_compiling()
             return None
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
 
@@ -45,3 +46,14 @@ class KernelCache(NullCache):  # type: ignore[misc]
         types = re.sub(r"#\d+", "", repr(signature))
         build = (sys.version, numba.__version__, numba.config.BOUNDSCHECK, codegen.magic_tuple())
         return f"{source_digest(self._module)} {build} {types}"
+
+
+@cache
+def _announce_compiling() -> None:
+    """Once a run. Each part is compiled when it is first used, and most of it by the first race."""
+    build = f"{sys.version} {numba.__version__}"
+    if load_cached("announced", build):
+        log.info("Preparing code that this machine has not run before.")
+    else:
+        log.info("Compiling for this machine, which takes under a minute. The result is kept.")
+        store_cached("announced", build, b"compiling", _VERSIONS_KEPT)

@@ -23,7 +23,8 @@ class Tape:
         self._recorder: Recorder | None = None
         self.whole_recording: Path | None = None  # once the race has been recorded to its end
         with self._failure_reported():
-            self._recorder = Recorder(race, recordings.path_for(race.track.name))
+            file = recordings.file_for(race.track.name)
+            self._recorder = Recorder(race, file, force=recordings.force)
 
     def step(self) -> None:
         with self._failure_reported():
@@ -43,10 +44,10 @@ class Tape:
         if recorder := self._recorder:
             with self._failure_reported():
                 recorder.close()
-                if self._race.frame < _FEWEST_FRAMES_WORTH_KEEPING:
-                    self._recordings.discard(recorder.path)
-                else:
+                if self._race.frame >= _FEWEST_FRAMES_WORTH_KEEPING:
                     self._recordings.keep(recorder.path, self._race.track.name, finished=False)
+                elif self._race.frame:
+                    self._recordings.keep_if_asked(recorder.path)
         self._recorder = None
 
     @contextmanager

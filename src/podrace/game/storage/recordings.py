@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from podrace.files.outputs import RaceFile
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.folders import data_folder
@@ -25,33 +26,47 @@ log = logging.getLogger(__name__)
 class Recordings:
     """`asked` is a file that the player wants the race in, as well as among the last few."""
 
-    def __init__(self, asked: Path | None = None) -> None:
+    def __init__(self, asked: Path | None = None, force: bool = False) -> None:
         self.folder = data_folder() / "recordings"
+        self.force = force
         self._asked = self._next_asked = asked
+        self._next_file = RaceFile(asked) if asked else None
+        self._abandoned: Path | None = None
 
-    def path_for(self, track: str) -> Path:
-        if self._next_asked:
-            return self._next_asked
+    def file_for(self, track: str) -> RaceFile:
+        if self._next_file:
+            return self._next_file
         with suppress(OSError):  # the recorder reports a folder that is not there
             self.folder.mkdir(parents=True, exist_ok=True)
-        return self._new_path(track)
+        return RaceFile(self._new_path(track))
 
     def keep(self, path: Path, track: str, finished: bool) -> None:
-        """A restart takes the place of an abandoned race in the file asked for, but no other."""
         if self._asked:
             copy_recording(path, self._new_path(track))
-            log.info("The race is recorded in %s.", path)
-            if finished:
-                self._next_asked = _unused_like(self._asked)
+            self._follow(path, finished)
         ours = [kept for kept in self.latest() if _OUR_NAME.fullmatch(kept.name)]
         for old in ours[MOST_KEPT:]:
             with suppress(OSError):
                 old.unlink()
 
-    def discard(self, path: Path) -> None:
-        if self._asked is None:
+    def keep_if_asked(self, path: Path) -> None:
+        if self._asked:
+            self._follow(path, finished=False)
+        else:
             with suppress(OSError):
                 path.unlink()
+
+    def _follow(self, path: Path, finished: bool) -> None:
+        """Readies the next race's file. A restart takes the place of the race that it abandons."""
+        assert self._asked and self._next_asked
+        log.info("The race is recorded in %s.", path)
+        if self._abandoned and self._abandoned != path:
+            with suppress(OSError):
+                self._abandoned.unlink()
+        self._abandoned = None if finished or path == self._next_asked else path
+        if finished:
+            self._next_asked = _unused_like(self._asked)
+        self._next_file = RaceFile(self._next_asked)
 
     def latest(self) -> list[Path]:
         """Newest first."""

@@ -3,11 +3,8 @@
 import logging
 import math
 import os
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,26 +12,31 @@ import msgspec
 import numpy as np
 
 from podrace.files.installed import GameChoice
+from podrace.files.outputs import RaceFile, check_output
 from podrace.measure.capture.process import ProcessEndedError, process_memory
 from podrace.measure.capture.sampler import Sample, Sampler, TornError, UnreadableError
 from podrace.measure.capture.trace import TraceWriter, final_records, race_laps
 from podrace.measure.plan import USUAL_RATE
 from podrace.measure.profile.model import Profile
-from podrace.replay.outputs import check_output
+from podrace.replay.outputs import RESULTS, TRACE
+from podrace.replay.records import FinalRecord
 from podrace.replay.trace.reader import ResultsFile, TraceRace, results_path
-from podrace.support.atomic import atomic_file, write_atomically
+from podrace.support.atomic import naming_failure, write_atomically
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
+from podrace.support.signals import collecting_stops
 from podrace.track.choices import MOST_CARS
 
 # Until some car has gone this far, the game is in a menu or a countdown, and its clock may restart.
 _UNDER_WAY = 10 * ONE
+_END_OF_RACE, _TIME_LIMIT = "the end of the race", "the time limit"
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class Captured:
+    trace: Path
     samples: int = 0
     torn: int = 0  # readings left out because the game was writing
     seconds: float = 0.0  # the race's clock at the last sample
@@ -51,32 +53,58 @@ def capture(
     seconds: float | None = None,
     cars: int = MOST_CARS,
     game: GameChoice = None,
+    force: bool = False,
 ) -> Captured:
     """Writes a trace and, beside it, the race's settings and final records."""
     if os.path.isdir(output):  # noqa: PTH112 (which would raise)
         raise InputError(output, "is a folder, not a file")
-    for path in (output, results_path(output)):
-        check_output(path, game, profile.source)
-    with process_memory(pid) as read, _catching_signals() as interrupted:
+    trace = RaceFile(output)
+    for path, kind in ((output, TRACE), (results_path(output), RESULTS)):
+        check_output(path, kind, game, profile.source, force=force)
+    with process_memory(pid) as read, collecting_stops() as interrupted, naming_failure(output):
         sampler = Sampler(profile, read, cars)
-        with atomic_file(output) as file:
+        file = trace.open(lambda path: not os.path.lexists(results_path(path)))
+        outcome = Captured(trace.path)
+        session = _Session(sampler, TraceWriter(file.fileno()), outcome)
+        try:
             log.info("Capturing process %d. Ctrl-C stops, and keeps the trace.", pid)
-            session = _Session(sampler, TraceWriter(file.fileno()))
             session.run(1 / rate, seconds or math.inf, interrupted)
+        finally:
             if session.last is None:
-                raise InputError(f"process {pid}", f"gave no sample: {session.trouble}")
-        _write_results(session.last, profile, results_path(output), session.outcome)
-    return session.outcome
+                trace.discard()
+        if session.last is None:
+            raise InputError(f"process {pid}", f"gave no sample: {session.trouble}")
+        os.fsync(file.fileno())
+        records = final_records(session.last)
+        trace.close(_may_replace(output, records, outcome.ended_by))
+        outcome.trace = trace.path
+        _write_results(session.last, records, profile, outcome)
+    return outcome
+
+
+def _may_replace(output: Path, records: list[FinalRecord], ended_by: str) -> bool:
+    """A race that was cut short replaces no trace that may hold a finished one."""
+    earlier = []
+    with suppress(OSError, msgspec.DecodeError):
+        earlier = msgspec.json.decode(results_path(output).read_bytes(), type=ResultsFile).results
+    if not TRACE.matches(output) or (records and all(record.finish() for record in records)):
+        return True
+    if earlier and not any(record.finish() for record in earlier):
+        return True
+    if any(record.finish() for record in records):
+        return ended_by == _END_OF_RACE
+    # Where the profile places no times, only the way that a capture ended tells.
+    return not earlier and not records and ended_by in (_END_OF_RACE, _TIME_LIMIT)
 
 
 class _Session:
-    def __init__(self, sampler: Sampler, trace: TraceWriter) -> None:
+    def __init__(self, sampler: Sampler, trace: TraceWriter, outcome: Captured) -> None:
         self._sampler, self._trace = sampler, trace
         self._first: Sample | None = None
         self._under_way = self._has_said = False
         self.last: Sample | None = None
         self.trouble = "it ended at once"
-        self.outcome = Captured()
+        self.outcome = outcome
 
     def run(self, interval: float, seconds: float, interrupted: list[int]) -> None:
         due = started = time.monotonic()
@@ -84,7 +112,7 @@ class _Session:
             due = max(due + interval, time.monotonic())
             time.sleep(max(due - time.monotonic(), 0))
             if interrupted or due - started > seconds:
-                ending = "an interruption" if interrupted else "the time limit"
+                ending = "an interruption" if interrupted else _TIME_LIMIT
                 break
         self.outcome.ended_by, self.outcome.samples = ending, self._trace.samples
 
@@ -115,7 +143,7 @@ class _Session:
         last, clock = self.last, int(sample["clock"][0])
         if last is not None and (clock < last["clock"][0] or len(sample["x"]) != len(last["x"])):
             if self._under_way:
-                return "the end of the race"
+                return _END_OF_RACE
             self._trace.start_again()
             self._first = self.last = last = None
         if clock < 0:
@@ -130,24 +158,12 @@ class _Session:
         return None
 
 
-def _write_results(last: Sample, profile: Profile, path: Path, outcome: Captured) -> None:
+def _write_results(
+    last: Sample, records: list[FinalRecord], profile: Profile, outcome: Captured
+) -> None:
     """Written even with no records, so that an earlier race's never stand beside this trace."""
     humans = np.flatnonzero(last.get("is_player", 0)).tolist()
     race = TraceRace(laps=race_laps(last), edition=profile.file.edition, humans=humans)
-    records = final_records(last)
+    path = results_path(outcome.trace)
     write_atomically(path, msgspec.json.format(msgspec.json.encode(ResultsFile(records, race))))
     outcome.results = path if records else None
-
-
-@contextmanager
-def _catching_signals() -> Iterator[list[int]]:
-    """Turns Ctrl-C, a closed terminal and `kill` into a request to stop after this sample."""
-    caught: list[int] = []
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    kinds = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
-    previous = {kind: signal.signal(kind, lambda kind, _: caught.append(kind)) for kind in kinds}
-    try:
-        yield caught
-    finally:
-        for kind, handler in previous.items():
-            signal.signal(kind, handler)

@@ -47,7 +47,7 @@ def _build(source: str, output: str, options: list[str]) -> bytes:
     key = f"{hashlib.sha256(sources).hexdigest()} {compiler} {source} {options}"
     if (stored := load_cached("stand-in", key)) is not None:
         return bytes(stored)
-    log.info("Compiling the stand-in. This happens once.")
+    log.info("Building this version of the stand-in.")
     try:
         built = _compile(source, output, options)
     except OSError as error:

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from podrace.files.installed import GameChoice, refuse_output_in_game
+from podrace.files.installed import GameChoice
 from podrace.files.kinds import CAR_SUFFIXES
+from podrace.files.outputs import MODEL, check_output
 from podrace.support.atomic import write_atomically
 from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty
@@ -20,11 +21,12 @@ def export_glb(
     game: GameChoice = None,
     reverse: bool = False,
     difficulty: Difficulty = Difficulty.NORMAL,
+    force: bool = False,
 ) -> None:
     # A link is followed when it is written, and may lead to the input.
     if any(path.suffix.lower() != ".glb" for path in (output, Path(os.path.realpath(output)))):
         raise InputError(output, "the output's name must end in .glb")
-    refuse_output_in_game(output, game)
+    check_output(output, MODEL, game, source, force=force)
     write_atomically(output, _glb(source, game, reverse, difficulty))
 
 
