@@ -17,6 +17,9 @@ TERRAIN_SHIFT = 16
 
 NO_PAGE = -1
 NO_CORNER = -1
+NO_MODEL = -1
+
+USUAL_HAZE = 0xC08050
 
 Page = NDArray[np.uint8]
 """A square texture: rows from the top, columns, RGB."""
@@ -74,8 +77,48 @@ class TextureAnimation:
 
 
 @dataclass
+class SectorAnimation:
+    """Whole meshes, shown in turn in a sector's place. Cars still meet the sector's own."""
+
+    sector: int
+    keys: list[Mesh]
+    step_times: Floats  # (steps,), seconds into the loop
+    step_keys: Ints  # (steps,)
+    duration: float
+
+
+@dataclass
+class MovingMesh:
+    """A rigid mesh on the track's pages. It shows only in the frames that it has poses for."""
+
+    mesh: Mesh
+    first_frame: int
+    rotations: Floats  # (frames, 3, 3), as a prop's
+    positions: Floats  # (frames, 3)
+
+
+@dataclass
+class AnimationModel:
+    name: str
+    parts: list[MovingMesh]
+
+    @property
+    def frames(self) -> int:
+        return max((part.first_frame + len(part.positions) for part in self.parts), default=0)
+
+
+@dataclass
+class PlacedAnimation:
+    model: int  # NO_MODEL for one that cannot be drawn, which keeps its number for events
+    position: Floats
+    rotation: Floats
+    paused: bool = False  # it waits for an event
+    speed: int = 0  # as stored
+
+
+@dataclass
 class Atmosphere:
-    fog_distance: float = 900.0
+    fog_distance: float = 900.0  # and the least that a file is believed to mean
     colour: int = 0  # of the fog and the background
     backdrop: list[Page] = field(default_factory=list)  # side by side round the horizon
     backdrop_span: tuple[float, float] = (0.0, 0.0)
@@ -94,3 +137,7 @@ class Scenery:
     props: list[Prop] = field(default_factory=list)
     texture_animations: list[TextureAnimation] = field(default_factory=list)
     atmosphere: Atmosphere = field(default_factory=Atmosphere)
+    sector_animations: list[SectorAnimation] = field(default_factory=list)
+    animation_models: list[AnimationModel] = field(default_factory=list)
+    # The file's global list, and then each sector's.
+    animations: list[PlacedAnimation] = field(default_factory=list)

@@ -7,10 +7,13 @@ from ubipod.pbdf import PbdfFormat
 
 from podrace.files.scenery import (
     NO_CORNER,
+    AnimationModel,
     Atmosphere,
+    PlacedAnimation,
     PropModel,
     Scenery,
     Sector,
+    SectorAnimation,
     TextureAnimation,
 )
 from podrace.files.write_mesh import chapter_record, exact, mesh_record, storable_name
@@ -39,6 +42,13 @@ def add_scenery(track: pod.Track, scenery: Scenery, layout: PbdfFormat) -> None:
         loops = [_loop(number, animation) for number, animation in enumerate(animations)]
         uses = [_use(number, animation, scenery) for number, animation in enumerate(animations)]
         track.ani_filenames, track.ani_files = ["ANIME TEXTURE"], [pod.TextureAniFile(loops, uses)]
+    if scenery.sector_animations:
+        track.ani_filenames.append("ANIME SECTEUR")
+        track.ani_files.append(pod.SectorAniFile([*map(_sector_loop, scenery.sector_animations)]))
+    if scenery.animation_models or scenery.animations:
+        track.animation_filename = "track.anc"
+        track.animation_file.descriptors = [*map(_animation_model, scenery.animation_models)]
+        track.animation_file.global_list.animations = [*map(_placed, scenery.animations)]
 
 
 def _sector(sector: Sector) -> pod.Sector:
@@ -100,9 +110,36 @@ def _prop_model(model: PropModel, layout: PbdfFormat) -> pod.DecorDescriptor:
 
 def _loop(number: int, animation: TextureAnimation) -> pod.TextureAniDescriptor:
     keys = map(pod.TextureAniKey, animation.key_pages.tolist(), animation.key_uvs.tolist())
-    steps = map(pod.SyncStep, exact(animation.step_times), animation.step_keys.tolist())
     duration = exact(animation.duration)
-    return pod.TextureAniDescriptor(f"loop{number}.ani", list(keys), duration, list(steps))
+    return pod.TextureAniDescriptor(f"loop{number}.ani", list(keys), duration, _steps(animation))
+
+
+def _sector_loop(animation: SectorAnimation) -> pod.SectorAniDescriptor:
+    keys, duration = [*map(mesh_record, animation.keys)], exact(animation.duration)
+    return pod.SectorAniDescriptor(animation.sector, False, keys, duration, _steps(animation))
+
+
+def _steps(animation: TextureAnimation | SectorAnimation) -> list[pod.SyncStep]:
+    return [*map(pod.SyncStep, exact(animation.step_times), animation.step_keys.tolist())]
+
+
+def _animation_model(model: AnimationModel) -> pod.AnimDescriptor:
+    runs = []
+    for part in model.parts:
+        poses = zip(exact(part.rotations.reshape(-1, 9)), exact(part.positions), strict=True)
+        keys = [[pod.Anim3DKey(True, *pose)] for pose in poses]
+        runs.append(pod.Anim3D(part.first_frame, False, "TRACK", [mesh_record(part.mesh)], keys))
+    return pod.AnimDescriptor(storable_name(model.name), file=pod.Anim(model.frames, runs))
+
+
+def _placed(animation: PlacedAnimation) -> pod.Animation:
+    return pod.Animation(
+        animation.model,
+        paused=int(animation.paused),
+        speed=animation.speed,
+        position=exact(animation.position),
+        rotation=exact(np.ravel(animation.rotation)),
+    )
 
 
 def _use(number: int, animation: TextureAnimation, scenery: Scenery) -> pod.TextureAni:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from podrace.files.scenery import Atmosphere
+from podrace.files.scenery import USUAL_HAZE, Atmosphere
 from podrace.game.scene.gpu import BACKDROP_UNIT, CLOUDS_UNIT, Gpu, set_uniforms
 from podrace.game.scene.horizon import HORIZON_BAND, painted_horizon, windswept
 from podrace.game.scene.pages import with_black_clear
@@ -15,8 +15,7 @@ from podrace.game.scene.poses import unit_rows
 from podrace.game.scene.triangles import channels
 from podrace.game.scene.view import Light
 
-_SHORTEST_SIGHT, _LONGEST_SIGHT = 300.0, 3000.0
-_USUAL_HAZE = 0xC08050
+_LONGEST_SIGHT = 3000.0
 _USUAL_SUN = np.array([1.0, 0.93, 0.8])
 _USUAL_LIGHT = (-0.55, -0.45, -0.7)
 _DOME = np.dtype([("position", "f4", 3), ("bearing", "f4")])
@@ -26,12 +25,11 @@ _WIDEST_BACKDROP = 8192
 
 def light_of(atmosphere: Atmosphere) -> Light:
     is_blank = not (atmosphere.colour or atmosphere.backdrop) and atmosphere.sky is None
-    fog = channels(_USUAL_HAZE if is_blank else atmosphere.colour)
+    fog = channels(USUAL_HAZE if is_blank else atmosphere.colour)
     overhead = fog * 0.45 if atmosphere.sky is None else atmosphere.sky.mean(axis=(0, 1)) / 255
     travels = np.array(atmosphere.light_direction or _USUAL_LIGHT, np.float64)
-    distance = atmosphere.fog_distance if atmosphere.fog_distance > 0 else Atmosphere.fog_distance
     return Light(
-        distance=min(max(distance, _SHORTEST_SIGHT), _LONGEST_SIGHT),
+        distance=min(max(atmosphere.fog_distance, Atmosphere.fog_distance), _LONGEST_SIGHT),
         fog=fog,
         zenith=overhead * 0.8,
         sun=channels(atmosphere.sun_colour) if atmosphere.sun_colour else _USUAL_SUN,
