@@ -14,6 +14,7 @@ from podrace.support.errors import InputError
 from helpers.desktop import open_desktop
 from helpers.game_in_process import LONG_FRAME, game_in_process
 from helpers.pads import VirtualPad
+from helpers.replays import keep_first_release_run
 from helpers.shared import SMALL, shared
 from helpers.tracks_to_play import RING
 from helpers.waiting import wait_until
@@ -230,3 +231,13 @@ def test_the_mouse_works_the_menus():
         click("volume", arrow=0)
         click("Rumble")
     assert (open_settings().content.volume, open_settings().content.rumble) == (75, False)
+
+
+def test_times_under_older_physics_are_shown_as_such():
+    keep_first_release_run()
+    with game_in_process() as hands:
+        hands.app.choose(track="foundry", laps=1)
+        hands.select("Time attack")
+        hands.until(lambda: "BEST LAP" in hands.words(), "the track")
+        assert hands.words().count("1'19\"94 older physics") == 2
+        assert hands.values()["Ghost"] == "Your run, older physics"

@@ -1,6 +1,7 @@
 import errno
 import logging
 import os
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
@@ -17,13 +18,14 @@ from podrace.game.racing.plan import Mode, Plan
 from podrace.game.racing.prepare import prepare_session
 from podrace.game.racing.rival import rivals_on
 from podrace.game.sound.cues import Effect
-from podrace.game.storage.best_times import BestTimes
+from podrace.game.storage.best_times import BestTimes, Time
 from podrace.game.storage.recordings import Recordings
 from podrace.game.storage.settings import Choices, Settings
 from podrace.replay.playback import open_playback
 from podrace.support.fixed import ONE
 from podrace.track.library import load_cars, load_track
 
+from helpers.replays import keep_first_release_run
 from helpers.shared import FOLDBACK, shared
 from helpers.tracks import built_track
 from helpers.tracks_to_play import RING
@@ -225,3 +227,20 @@ def test_a_race_is_heard():
     assert scraped
     assert Effect.IMPACT in heard
     assert [effect for effect in heard if effect != Effect.IMPACT] == [Effect.LAP, Effect.FINISH]
+
+
+def test_a_time_and_ghost_of_release_one_outlive_new_physics_and_a_new_track_file():
+    keep_first_release_run()
+    track = replace(load_track("foundry"), digest="of a later release's file")
+    session = start(Mode.TIME_ATTACK, track)
+    contest, times = session.plan.total_contest(track), BestTimes()
+    old, old_ghost = times.older_best(contest), times.ghost(contest)
+    assert (times.best(contest), old.ticks) == (None, session.rival.total)
+    session.close()
+    for ticks in (old.ticks + 1, old.ticks - 1):
+        assert times.offer(contest, Time(ticks, "Ember", "2027-01-02"), old_ghost)
+        times.save()
+    times = BestTimes()
+    assert (times.best(contest).ticks, times.older_best(contest)) == (old.ticks - 1, old)
+    assert set(old_ghost.parent.iterdir()) == {old_ghost, times.ghost(contest)}
+    assert times.older_best(session.plan.total_contest(replace(track, source="mine.toml"))) is None

@@ -14,7 +14,7 @@ from podrace.game.storage.settings import Choices, Player, Settings, open_settin
 from podrace.support.folders import data_folder
 
 VERSION_1 = Path(__file__).with_name("stored") / "1"
-CONTEST = Contest("0123abcd", "Ring", False, "time attack 3")
+CONTEST = Contest("0123abcd", "Ring", False, "time attack 3", physics=1)
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """Races with their truth in every frame, and traces of them as other recorders would write."""
 
 import json
+import shutil
 import zlib
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.sim.state import FrameLog
 from podrace.support.fixed import ONE, to_fixed
+from podrace.support.folders import data_folder
 from podrace.track.library import load_cars
 from podrace.track.positions import points_of
 
@@ -131,3 +134,12 @@ def joined_chunks(parts):
 
 def differing(replay):
     return {field for field, agreement in replay.agreement.items() if agreement.share < 1}
+
+
+def keep_first_release_run():
+    """Fills the data folder as release 0.1.0 does after a one-lap time attack on foundry."""
+    tests, home = Path(__file__).parents[1], data_folder()
+    (home / "ghosts").mkdir(parents=True)
+    shutil.copy(tests / "game/stored/1/best-times-foundry.json", home / "best-times.json")
+    ghost = home / "ghosts/119179424db9657f.podrec"
+    shutil.copy(tests / "replay/recordings/0.1.0-foundry.podrec", ghost)

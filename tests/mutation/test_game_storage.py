@@ -13,7 +13,7 @@ from podrace.track.library import load_cars
 from helpers.mutation import mutate_text, survive_mutations
 
 VERSION_1 = Path(__file__).parents[1] / "game/stored/1"
-CONTEST = Contest("0123abcd", "Ring", False, "time attack 3")
+CONTEST = Contest("0123abcd", "Ring", False, "time attack 3", physics=1)
 
 
 def survive(name, use):

@@ -6,9 +6,10 @@ import pytest
 
 from podrace import replay_file
 from podrace.replay.playback import open_playback
-from podrace.replay.recording import chunks
+from podrace.replay.recording import chunks, describe
 from podrace.replay.recording.columns import FRAME_COLUMNS, POSE_COLUMNS, _packed, unpack_columns
 from podrace.replay.trace.export import export_trace
+from podrace.replay.versions import RULES_VERSION
 
 from helpers.mutation import EDGE_WORDS, mutate_bytes, mutate_text, survive_mutations
 from helpers.replays import chunks_of, joined_chunks, race_with_player, record, small_track
@@ -46,7 +47,9 @@ MUTATORS = {
 
 
 @pytest.mark.filterwarnings("error")
-def test_damaged_recordings(tmp_path):
+@pytest.mark.parametrize("rules", [1, RULES_VERSION])
+def test_damaged_recordings(tmp_path, monkeypatch, rules):
+    monkeypatch.setattr(describe, "RULES_VERSION", rules)
     intact = record(race_with_player(small_track(), cars=CARS), tmp_path / "intact", 600)
     parts = chunks_of(intact)
 

@@ -1,7 +1,5 @@
 import json
-import struct
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,11 +18,13 @@ from podrace import (
     load_track,
     replay_file,
 )
-from podrace.replay.recording import chunks, simulation
+from podrace.replay.playback import open_playback
+from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
 from podrace.replay.recording.columns import FRAME_COLUMNS, RECORD_FIELDS, _packed, unpack_columns
 from podrace.replay.recording.series import LARGEST_NUMBER, pack_series, unpack_series
 from podrace.replay.trace.export import export_trace
+from podrace.replay.versions import RULES_VERSION
 
 from helpers.replays import (
     chunks_of,
@@ -37,8 +37,6 @@ from helpers.replays import (
 )
 from helpers.same import assert_same
 from helpers.shared import shared
-
-KEPT = sorted((Path(__file__).parent / "recordings").glob("[!.]*"))
 
 
 @pytest.fixture(scope="module")
@@ -60,18 +58,6 @@ def changed(source, target, column, by):
     parts[at] = chunks.FRAMES, _packed(list(columns.values()), digest)
     target.write_bytes(joined_chunks(parts))
     return target
-
-
-@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)
-def test_a_kept_recording_still_replays(path):
-    replay = replay_file(path)
-    assert replay.first_difference is None
-    assert replay.agreement["wrong_way"].compared == replay.samples * len(replay.results) > 0
-
-
-def test_one_recording_of_each_version_is_kept():
-    versions = {struct.unpack_from("<I", p.read_bytes(), len(chunks.SIGNATURE))[0] for p in KEPT}
-    assert versions == set(range(1, chunks.VERSION + 1))
 
 
 def test_a_players_race_matches_in_every_field_and_simulates_again(played):
@@ -123,15 +109,65 @@ def test_one_value_changed_by_one_unit_is_named(played, tmp_path, field):
     assert replay.agreement[field].compared - replay.agreement[field].matched == 1
 
 
-def test_other_controls_fail_unless_the_physics_has_changed(played, tmp_path, monkeypatch):
-    path = changed(played[0], tmp_path / "race", "control.steer", 50)
-    assert differing(replay_file(path)) == {"digest"}
-    monkeypatch.setattr(simulation, "physics_fingerprint", lambda: "tuned")
-    later = replay_file(path)
-    assert later.agrees()
-    assert "digest" not in later.agreement
-    assert "other physics" in later.untested[0]
-    assert "digest" in replay_file(played[0]).agreement
+def test_other_controls_fail_under_the_same_versions(played, tmp_path):
+    replay = replay_file(changed(played[0], tmp_path / "race", "control.steer", 50))
+    assert (differing(replay), replay.agrees(), replay.untested) == ({"digest"}, False, [])
+
+
+@pytest.mark.parametrize("what", ["physics", "rules"])
+def test_a_race_of_another_version_is_not_simulated(played, tmp_path, what):
+    (path := tmp_path / "race").write_bytes(with_header(played[0], **{f"{what}_version": 1}))
+    replay = replay_file(path)
+    assert (differing(replay), "digest" in replay.agreement) == (set(), False)
+    assert f"version 1 of the {what}" in replay.untested[0]
+
+
+@pytest.mark.parametrize(
+    ("version", "field", "explained"),
+    [
+        (1, "wrong_way", True),
+        (1, "best_lap", False),
+        (RULES_VERSION, "wrong_way", False),
+        (RULES_VERSION + 1, "wrong_way", False),
+    ],
+)
+def test_older_rules_explain_only_what_has_changed(
+    played, tmp_path, podrace, version, field, explained
+):
+    path = changed(played[0], tmp_path / "race", field, 1)
+    path.write_bytes(with_header(path, rules_version=version))
+    status, out, _ = podrace("replay", path, "--no-simulate")
+    assert (status == 0, "under version 1 of the rules, and" in out) == (explained, explained)
+    assert f"car 3, {field}: recorded" in out
+    assert ("upgrade podrace" in out) == (version > RULES_VERSION)
+
+
+def test_an_explained_difference_does_not_hide_a_later_one(played, tmp_path):
+    path = changed(played[0], tmp_path / "race", "wrong_way", 1)
+    changed(path, path, "best_lap", 1).write_bytes(with_header(path, rules_version=1))
+    replay = replay_file(path)
+    assert (replay.first_difference.field, replay.agrees()) == ("best_lap", False)
+    assert replay.as_json()["explained"]["fields"] == ["wrong_way"]
+
+
+def test_older_rules_explain_nothing_in_a_race_that_they_could_not_touch(tmp_path):
+    path = record(Race(small_track(), RaceSettings(1, 4)), tmp_path / "race", 800)
+    changed(path, path, "value", 1).write_bytes(with_header(path, rules_version=1))
+    assert (replay_file(path).explained, replay_file(path).agrees()) == (None, False)
+
+
+def test_a_race_under_other_rules_plays_back_as_it_was_recorded(played, tmp_path):
+    path = changed(played[0], tmp_path / "race", "wrong_way_time", 5)
+    path.write_bytes(with_header(path, rules_version=1))
+    ours, recorded = (open_playback(each, small_track()) for each in (played[0], path))
+    assert recorded.results == ours.results
+    for frame in [*range(0, len(ours), 50), len(ours)]:
+        expected = ours.frame(frame).standings
+        expected.cars["wrong_way_time"][3] += 5 * (frame == 700)
+        assert all(map(np.array_equal, recorded.frame(frame).standings, expected))
+    changed(path, path, "path_point", 1 << 20)
+    with pytest.raises(InputError, match="'path_point' is missing or out of range"):
+        open_playback(path)
 
 
 def test_a_race_that_is_killed_replays_up_to_its_last_seconds(tmp_path):
@@ -201,7 +237,7 @@ def flipped(path, at):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda path: flipped(path, 12), "version 3 recording, newer"),
+        (lambda path: flipped(path, 13), f"version {512 + chunks.VERSION} recording, newer"),
         (lambda path: flipped(path, 0), "not a podrace recording"),
         (lambda path: flipped(path, 23), "at byte 16 has a label"),
         (lambda path: flipped(path, -3000), "checksum"),

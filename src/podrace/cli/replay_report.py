@@ -22,6 +22,9 @@ def print_replay(replay: Replay) -> None:
         print(f"\n{_verdict(replay.first_difference)}")
     else:
         print("It holds no answers to compare.")
+    if explained := replay.explained:
+        print(f"Older rules explain the differences in {', '.join(explained.fields)}.")
+        print(explained.why)
     if replay.runs:
         print(f"\n{_some(replay.run_count, 'run')} of differing samples:")
         print("\n".join(f"  {_run(run)}" for run in replay.runs[:RUNS_PRINTED]))

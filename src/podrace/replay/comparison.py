@@ -1,5 +1,6 @@
 """Tallies how far the recorded answers and ours agree."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ class _Misses(NamedTuple):
 class Comparison:
     def __init__(self) -> None:
         self.agreement: dict[str, Agreement] = {}
-        self.first_difference: Difference | None = None
+        self._firsts: dict[str, Difference] = {}  # by field, in the order that they were found
         self._misses: dict[str, list[_Misses]] = {}
 
     def count(self, field: str, matched: int, compared: int) -> None:
@@ -66,8 +67,17 @@ class Comparison:
             self.differ(candidate)
 
     def differ(self, difference: Difference) -> None:
-        if self.first_difference is None or difference.time < self.first_difference.time:
-            self.first_difference = difference
+        first = self._firsts.get(difference.field)
+        if first is None or difference.time < first.time:
+            self._firsts[difference.field] = difference
+
+    def differing_fields(self) -> list[str]:
+        return [field for field, agreement in self.agreement.items() if agreement.share < 1]
+
+    def first_difference(self, explained: Collection[str] = ()) -> Difference | None:
+        """One in an explained field comes first only if there is no other."""
+        firsts = self._firsts.values()
+        return min(firsts, key=lambda each: (each.field in explained, each.time), default=None)
 
     def mark(self, field: str, samples: Ints, cars: Ints) -> None:
         """Notes that these cars differ in these samples."""

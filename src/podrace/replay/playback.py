@@ -11,13 +11,15 @@ import numpy as np
 
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
-from podrace.replay.drive import Drive, History, Outcome, Stretch, copy_standings
+from podrace.replay.drive import Drive, History, Stretch, copy_standings
 from podrace.replay.ghost import open_ghost
 from podrace.replay.poses import Poses, ghost_poses, make_bodies, travel_poses
+from podrace.replay.recording.frames import RecordedStandings
 from podrace.replay.recording.reader import Recording
 from podrace.replay.recording.same_track import original_track
 from podrace.replay.request import Kind, Request, kind_of
 from podrace.replay.trace.run import open_trace
+from podrace.replay.versions import RULES_VERSION
 from podrace.rules.results import results_of
 from podrace.rules.state import Standings
 from podrace.sim.state import Body
@@ -44,25 +46,34 @@ class Frame(NamedTuple):
 class Playback:
     """Frame 0 is the start, and frame `n` the state after `n` frames, at `clocks[n]`."""
 
-    def __init__(self, drive: Drive, track: Track, cars: list[Car], poses: PoseSource) -> None:
+    def __init__(
+        self,
+        drive: Drive,
+        track: Track,
+        cars: list[Car],
+        poses: PoseSource,
+        recorded: RecordedStandings | None = None,
+    ) -> None:
         self.track = track  # with its scenery
         self.settings = drive.settings
         self.course = drive.course
         self.drivers = drive.drivers
         self.cars = cars
         self.players: list[int] = np.flatnonzero(drive.start.cars["is_player"]).tolist()
-        self._drive, self._poses = drive, poses
+        self._drive, self._poses, self._recorded = drive, poses, recorded
         history = History(drive, ())
         self._starts, self._firsts = [drive.start], [0]
         for outcome in history.outcomes():
             self._starts.append(copy_standings(history.standings))
             self._firsts.append(self._firsts[-1] + len(outcome.clocks))
+            if recorded:
+                recorded.add(outcome.stretch)
         if len(self._starts) == 1:
             raise InputError(drive.path, "has no move to watch")
         self.clocks: Ints = history.clocks  # 16.16
         self._stretch = lru_cache(maxsize=3)(self._load_stretch)
-        rescues = self.frame(len(self) - 1).bodies["rescues"].tolist()
-        self.results = results_of(history.standings, drive.drivers, rescues)
+        last = self.frame(len(self) - 1)
+        self.results = results_of(last.standings, drive.drivers, last.bodies["rescues"].tolist())
 
     def __len__(self) -> int:
         return len(self.clocks)
@@ -80,35 +91,22 @@ class Playback:
     def frame(self, index: int) -> Frame:
         """Indices beyond either end give that end."""
         index = min(max(index, 0), len(self) - 1)
-        stretch = max(int(np.searchsorted(self._firsts, index)) - 1, 0)
-        outcome, bodies = self._stretch(stretch)
-        row = index - self._firsts[stretch] - 1
-        if row < 0:
-            first = cast("Table[Body]", bodies[:1].reshape(-1).copy())
-            first["position"][:] = points_of(outcome.stretch.moves[:1], "from_")[0] / ONE
-            return Frame(first, copy_standings(self._drive.start))
-        race, _, _, stamps, macros, animations = copy_standings(self._starts[stretch + 1])
-        if len(macros) or len(animations):
-            *_, macros, animations = self._run_again(stretch, outcome.stretch, row + 1)
-        cars = outcome.cars[row : row + 1].reshape(-1).copy()
-        race["clock"][:], race["finishers"][:] = outcome.clocks[row], cars["finished"].sum()
-        stamps[stamps >= outcome.clocks[row]] = 0
-        standings = Standings._make(
-            (race, cars, outcome.order[row].copy(), stamps, macros, animations)
-        )
-        return Frame(cast("Table[Body]", bodies[row : row + 1].reshape(-1).copy()), standings)
-
-    def _run_again(self, index: int, stretch: Stretch, frames: int) -> Standings:
-        """For the state that no log holds."""
-        standings = copy_standings(self._starts[index])
+        number = max(int(np.searchsorted(self._firsts, index)) - 1, 0)
+        stretch, bodies = self._stretch(number)
+        frames, standings = index - self._firsts[number], copy_standings(self._starts[number])
+        body = cast("Table[Body]", bodies[max(frames - 1, 0) :][:1].reshape(-1).copy())
+        if frames == 0:
+            body["position"][:] = points_of(stretch.moves[:1], "from_")[0] / ONE
+            return Frame(body, standings)
         self._drive.run(Stretch(stretch.lengths[:frames], stretch.moves[:frames], {}), standings)
-        return standings
+        if self._recorded:
+            self._recorded.show(standings, number, stretch, frames)
+        return Frame(body, standings)
 
-    def _load_stretch(self, index: int) -> tuple[Outcome, Table[Body]]:
+    def _load_stretch(self, index: int) -> tuple[Stretch, Table[Body]]:
         stretch = self._drive.stretches[index]()
-        outcome = self._drive.run(stretch, copy_standings(self._starts[index]))
         boundaries = slice(self._firsts[index] + 1, self._firsts[index + 1] + 1)
-        return outcome, make_bodies(stretch, self._poses(index, boundaries))
+        return stretch, make_bodies(stretch, self._poses(index, boundaries))
 
 
 def open_playback(
@@ -143,11 +141,13 @@ def _recorded(recording: Recording, request: Request) -> Playback:
         log.warning("%s is not here as it was raced, so it is bare; --track gives it.", name)
         track = recording.track
     cars = _cars_called([car.model for car in recording.header.cars], track, request.game)
+    drive = recording.drive()
     return Playback(
-        recording.drive(),
+        drive,
         replace(track, laps=recording.header.laps),
         cars,
         lambda index, boundaries: recording.poses(index, boundaries.stop - boundaries.start),
+        None if recording.header.rules_version == RULES_VERSION else RecordedStandings(drive),
     )
 
 

@@ -16,6 +16,7 @@ from podrace.replay.recording.chunks import chunk_bytes
 from podrace.replay.recording.columns import frame_bytes, pose_bytes
 from podrace.replay.recording.describe import header_of
 from podrace.replay.recording.header import Ending
+from podrace.replay.recording.same_track import remember_place
 from podrace.replay.records import record_of
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
@@ -49,9 +50,10 @@ class Recorder:
         check_output(self.path, RECORDING, game, race.track.source, force=force)
         self._opening = (
             chunks.opening_bytes()
-            + chunk_bytes(chunks.HEADER, msgspec.json.encode(header_of(race, self.path)))
+            + chunk_bytes(chunks.HEADER, msgspec.json.encode(header_of(race)))
             + chunk_bytes(chunks.TRACK, pack_track(race.track, race.settings))
         )
+        remember_place(race.track)
         self._log = FrameLog.empty(FRAMES_PER_CHUNK, len(race.entrants))
         self._written = self._logged = 0  # frames since the start
         self._file: BinaryIO | None = None

@@ -13,13 +13,14 @@ from podrace.replay.ghost import open_ghost
 from podrace.replay.recording.frames import compare_frames
 from podrace.replay.recording.reader import Recording
 from podrace.replay.recording.same_track import require_given_track, require_same_settings
-from podrace.replay.recording.simulation import Simulation
+from podrace.replay.recording.simulation import Simulation, why_not_simulated
 from podrace.replay.records import Coverage, FinalRecord, compare_record
 from podrace.replay.report import Replay, Rows
 from podrace.replay.request import Kind, Request, kind_of
 from podrace.replay.trace.run import open_trace
 from podrace.replay.trace.samples import compare_samples, find_samples
 from podrace.replay.trace.untested import hints_for
+from podrace.replay.versions import RULES_VERSION, explain
 from podrace.rules.results import CarResult, results_of
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -58,7 +59,8 @@ def _replay_recording(recording: Recording, request: Request, simulate: bool) ->
     require_given_track(recording, request)
     require_same_settings(recording, request)
     history, comparison, frames = History(recording.drive()), Comparison(), 0
-    simulation = Simulation(recording) if simulate else None
+    unsimulated = why_not_simulated(recording.header) if simulate else "it was turned off"
+    simulation = None if unsimulated else Simulation(recording)
     for outcome in history.outcomes():
         compare_frames(comparison, outcome, frames)
         frames += len(outcome.clocks)
@@ -66,16 +68,18 @@ def _replay_recording(recording: Recording, request: Request, simulate: bool) ->
             simulation.follow(outcome.stretch)
     untested = history.drive.untested
     if simulation:
-        simulation.report(comparison, untested)
+        simulation.report(comparison)
     else:
-        untested.append("Simulating again from the controls: it was turned off.")
+        untested.append(f"Simulating again from the controls: {unsimulated}.")
+    if (rules := recording.header.rules_version) > RULES_VERSION:
+        untested.append(f"Version {rules} of the rules, which it was raced under: upgrade podrace.")
     if not history.drive.start.cars["is_player"].any():
         untested.append("The player's follower: every car was a computer's.")
     if recording.ending is None:
         untested.append("Final records: the recording was cut off, and is compared up to there.")
     records = {r.car: r for r in recording.ending.results} if recording.ending else {}
     results = _compare_records(comparison, history, records, rescues=recording.rescues())
-    return _report(Kind.RECORDING, history, comparison, history.clocks[1:], results)
+    return _report(Kind.RECORDING, history, comparison, history.clocks[1:], results, rules=rules)
 
 
 def _replay_trace(path: Path, request: Request) -> Replay:
@@ -136,14 +140,16 @@ def _report(
     times: Ints,
     results: list[CarResult],
     rows: Rows | None = None,
+    rules: int = RULES_VERSION,
 ) -> Replay:
+    explained = explain(comparison.differing_fields(), rules, history.drive.start)
     runs, run_count = comparison.runs(times, MOST_RUNS_LISTED)
     return Replay(
         kind=kind,
         track=history.drive.track.name,
         samples=len(times),
         agreement=comparison.agreement,
-        first_difference=comparison.first_difference,
+        first_difference=comparison.first_difference(explained.fields if explained else ()),
         runs=runs,
         run_count=run_count,
         untested=history.drive.untested,
@@ -151,4 +157,5 @@ def _report(
         order_differs_at=times[comparison.differing(len(times), "place", "order")] / ONE,
         history=history,
         rows=rows,
+        explained=explained,
     )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from podrace.replay.comparison import Agreement, Difference, Run
 from podrace.replay.drive import History
 from podrace.replay.request import Kind
+from podrace.replay.versions import Explanation
 from podrace.rules.results import CarResult
 from podrace.support.records import Floats, Ints
 
@@ -32,10 +33,15 @@ class Replay:
     order_differs_at: Floats = field(repr=False)  # seconds
     history: History = field(repr=False)
     rows: Rows | None = field(repr=False)  # None where every frame is a sample
+    explained: Explanation | None = None  # by an older version of the rules
 
     def agrees(self, share: float = 1.0) -> bool:
-        """Whether every compared field matched in at least this share of its samples."""
-        return all(agreement.share >= share for agreement in self.agreement.values())
+        """Whether every field that is not explained matched in this share of its samples."""
+        explained = self.explained.fields if self.explained else []
+        return all(
+            agreement.share >= share or name in explained
+            for name, agreement in self.agreement.items()
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -45,6 +51,7 @@ class Replay:
             "samples": self.samples,
             "agreement": {name: asdict(counts) for name, counts in self.agreement.items()},
             "first_difference": self.first_difference and asdict(self.first_difference),
+            "explained": self.explained and asdict(self.explained),
             "runs": [asdict(run) for run in self.runs],
             "run_count": self.run_count,
             "untested": self.untested,

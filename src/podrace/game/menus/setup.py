@@ -132,10 +132,20 @@ class SetupPage(Page):
         def text(ghost: Ghost | Path) -> str:
             if rival := ghosts[ghost]:
                 return f"{rival.path.stem} {format_time(rival.total) if rival.total else ''}"
-            return str(ghost)
+            return (
+                "Your run, older physics" if ghost is Ghost.BEST and self._is_old() else str(ghost)
+            )
 
         help = "Ghosts that the original recorded on this track are listed here too."
         return [choice("Ghost", list(ghosts), self.plan.ghost, choose, text, help)]
+
+    def _is_old(self) -> bool:
+        """Whether the only best run to race against was set under older physics."""
+        venue, times = self.app.venue, self.app.best_times
+        if not isinstance(venue, Venue):
+            return False
+        contest = self.plan.total_contest(venue.track)
+        return times.best(contest) is None and times.ghost(contest) is not None
 
     def _ghosts(self) -> "dict[Ghost | Path, Rival | None]":
         wanted = self._mode is Mode.TIME_ATTACK and isinstance(self.app.venue, Venue)

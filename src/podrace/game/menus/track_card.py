@@ -48,17 +48,24 @@ class TrackCard:
     def _draw_facts(self, track: Track, plan: Plan, left: float, width: float) -> None:
         canvas, times, laps = self._app.canvas, self._app.best_times, plan.laps(track)
         length = track.course(plan.choices.reverse, plan.choices.difficulty).paths.lap_length
-        lap, total = times.best(plan.lap_contest(track)), times.best(plan.total_contest(track))
-        facts = {
-            "LENGTH": f"{length / ONE / 1000:.1f} km" if length > 0 else None,
-            "BEST LAP": format_time(lap.ticks) if lap else None,
-            f"BEST {laps}-LAP TOTAL": format_time(total.ticks) if total else None,
+        contests = {
+            "BEST LAP": plan.lap_contest(track),
+            f"BEST {laps}-LAP TOTAL": plan.total_contest(track),
         }
-        for column, (label, fact) in enumerate(facts.items()):
-            x = left + column * width * 0.31
-            canvas.text(label, x, _TOP + _HEIGHT - 48, 10, GREY)
+        facts = {"LENGTH": (f"{length / ONE / 1000:.1f} km" if length > 0 else None, "")}
+        for label, contest in contests.items():
+            best, older = times.best(contest), times.older_best(contest)
+            note = f"{format_time(older.ticks)} older physics" if older else ""
+            facts[label] = format_time(best.ticks) if best else None, note
+        bottom = _TOP + _HEIGHT - (8 if any(note for _, note in facts.values()) else 0)
+        for column, (label, (fact, note)) in enumerate(facts.items()):
+            x = left + (0, 0.24, 0.63)[column] * width
+            canvas.text(label, x, bottom - 48, 10, GREY)
             ink = style.DIM if fact is None else AMBER if column else WHITE
-            canvas.text(fact or "-", x, _TOP + _HEIGHT - 27, 20, ink, fit=width * 0.3)
+            canvas.text(
+                fact or "-", x, bottom - 27, 20, ink, fit=width * (0.36 if column else 0.22)
+            )
+            canvas.text(note, x, bottom - 7, 10, GREY, fit=width * 0.37)
 
     def _draw_map(
         self, viewport: Viewport, track: Track, plan: Plan, left: float, width: float

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from podrace.game.input.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
 from podrace.game.storage.best_times import ONE_LAP, Contest, race_event
 from podrace.game.storage.settings import Choices
+from podrace.track.builtin.tracks import ROAD_DIGESTS
 from podrace.track.model import Track
 
 
@@ -47,7 +48,8 @@ class Plan(NamedTuple):
         return players if alone else max(self.choices.cars, players)
 
     def lap_contest(self, track: Track) -> Contest:
-        return Contest(track.digest, track.name, self.choices.reverse, ONE_LAP)
+        digest = ROAD_DIGESTS.get(track.source, track.digest)
+        return Contest(digest, track.name, self.choices.reverse, ONE_LAP)
 
     def total_contest(self, track: Track) -> Contest:
         event = race_event(self.laps(track), self.mode is Mode.TIME_ATTACK)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from podrace.game.storage.document import Document
 from podrace.game.storage.recordings import SUFFIX, copy_recording
+from podrace.replay.versions import PHYSICS_VERSION
 from podrace.support.fixed import LARGEST
 from podrace.support.folders import data_folder
 
@@ -40,10 +41,13 @@ class Contest(NamedTuple):
     track_name: str
     reverse: bool
     event: str  # ONE_LAP, or from `race_event`
+    physics: int = PHYSICS_VERSION  # times under one version never beat those under another
 
     @property
     def key(self) -> str:
-        return f"{'reverse' if self.reverse else 'forward'} {self.event}"
+        """Release 0.1.0 had the first physics, and named none."""
+        physics = f", physics {self.physics}" if self.physics > 1 else ""
+        return f"{'reverse' if self.reverse else 'forward'} {self.event}{physics}"
 
 
 def race_event(laps: int, time_attack: bool) -> str:
@@ -61,8 +65,14 @@ class BestTimes:
         track = self._document.content.tracks.get(contest.track_digest)
         return track.times.get(contest.key) if track else None
 
+    def older_best(self, contest: Contest) -> Time | None:
+        """The best under the latest of the earlier physics that has one."""
+        earlier = (contest._replace(physics=each) for each in range(contest.physics - 1, 0, -1))
+        return next(filter(None, map(self.best, earlier)), None)
+
     def ghost(self, contest: Contest) -> Path | None:
-        best = self.best(contest)
+        """One from older physics serves until there is a run under these."""
+        best = self.best(contest) or self.older_best(contest)
         if best is None or best.ghost is None:
             return None
         return self._uncopied.get(best.ghost, self._ghosts / best.ghost)

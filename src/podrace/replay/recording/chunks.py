@@ -8,7 +8,7 @@ from typing import NamedTuple
 from podrace.support.errors import InputError
 
 SIGNATURE = b"\x89podrace\r\n\x1a\n"
-VERSION = 1
+VERSION = 2
 
 HEADER, TRACK, FRAMES, POSES, ENDING = b"HEAD", b"TRAK", b"FRMS", b"POSE", b"DONE"
 

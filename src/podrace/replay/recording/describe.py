@@ -1,7 +1,5 @@
 """A race's settings and entrants as a recording's header, and back."""
 
-import hashlib
-import os
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +7,13 @@ import numpy as np
 from podrace.files.car_file import MOST_PER_SETTING, Car, CarLook, CarSettings
 from podrace.replay.recording.columns import FRAME_COLUMNS, POSE_COLUMNS
 from podrace.replay.recording.header import Header, StoredCar, StoredTrack
+from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.sim.entrants import Entrant, known_behaviour
 from podrace.sim.race import Race
-from podrace.support.cache import source_digest
+from podrace.track.builtin.tracks import BUILTIN_TRACKS
 
 
-def physics_fingerprint() -> str:
-    """Changes whenever the simulation's source does, so nobody has to remember to."""
-    sources = ("podrace.sim.race", "podrace.replay.recording.carried_track")
-    return hashlib.sha256("".join(map(source_digest, sources)).encode()).hexdigest()[:16]
-
-
-def header_of(race: Race, path: Path) -> Header:
+def header_of(race: Race) -> Header:
     track, settings = race.track, race.settings
     cars = [
         StoredCar(
@@ -36,9 +29,9 @@ def header_of(race: Race, path: Path) -> Header:
         )
         for entrant, state in zip(race.entrants, race.standings.cars, strict=True)
     ]
-    file = _relative_file(track.source, path)
+    # Recordings get shared, so they name no folder.
+    file = "" if track.source in BUILTIN_TRACKS else Path(track.source).name
     return Header(
-        physics=physics_fingerprint(),
         track=StoredTrack(_encodable(track.name), _encodable(file), track.digest),
         laps=race.laps,
         difficulty=settings.difficulty,
@@ -49,6 +42,8 @@ def header_of(race: Race, path: Path) -> Header:
         cars=cars,
         frame_columns=FRAME_COLUMNS,
         pose_columns=POSE_COLUMNS,
+        physics_version=PHYSICS_VERSION,
+        rules_version=RULES_VERSION,
     )
 
 
@@ -69,15 +64,6 @@ def entrants_of(header: Header) -> list[Entrant]:
 def _car(stored: StoredCar) -> Car:
     settings, wheels = CarSettings._make(stored.settings), np.array(stored.wheel_positions)
     return Car(stored.model, settings, wheels, stored.wheel_radius, CarLook([], [], []))
-
-
-def _relative_file(source: str, recording: Path) -> str:
-    if not os.path.isfile(source):  # noqa: PTH113 (which would raise)
-        return ""
-    try:
-        return Path(os.path.relpath(Path(source).resolve(), recording.resolve().parent)).as_posix()
-    except ValueError:  # on another drive
-        return Path(source).name
 
 
 def _encodable(name: str) -> str:

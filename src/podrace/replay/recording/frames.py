@@ -1,14 +1,19 @@
-"""Compares a recording's frames with ours. Every field must match in its own frame."""
+"""The answers in a recording's frames: compared with ours, or shown in their place."""
 
 import numpy as np
 
 from podrace.replay.comparison import Comparison, Difference, shown
-from podrace.replay.drive import Outcome
+from podrace.replay.drive import Drive, Outcome, Stretch
 from podrace.replay.recording.columns import RECORD_FIELDS
-from podrace.support.fixed import ONE
+from podrace.rules.state import Standings
+from podrace.support.errors import InputError
+from podrace.support.fixed import LARGEST, ONE
+from podrace.support.records import Ints
+from podrace.track.course import NONE
 
 
 def compare_frames(comparison: Comparison, outcome: Outcome, first_sample: int) -> None:
+    """Every field must match in its own frame."""
     columns = outcome.stretch.recorded
     for field in (field for field in (*RECORD_FIELDS, "order") if field in columns):
         is_order = field == "order"
@@ -28,3 +33,55 @@ def compare_frames(comparison: Comparison, outcome: Outcome, first_sample: int) 
         ]
         time = int(outcome.clocks[frames[0]]) / ONE
         comparison.differ(Difference(time, int(cars[0]), field, *values))
+
+
+class RecordedStandings:
+    """For showing a race that other rules decided. Each stretch is to be added, in order."""
+
+    def __init__(self, drive: Drive) -> None:
+        self._drive = drive
+        self._per_lap = drive.course.gates.checkpoints + 1
+        # At the start of each stretch: the stamps, and how many of each car's hold.
+        self._starts = [(drive.start.stamps, np.zeros(len(drive.drivers), np.int64))]
+
+    def add(self, stretch: Stretch) -> None:
+        self._check(stretch.recorded)
+        self._starts.append(self._stamps(-1, stretch, len(stretch.lengths)))
+
+    def show(self, standings: Standings, index: int, stretch: Stretch, frames: int) -> None:
+        """Makes the standings what they were after so many frames of stretch `index`."""
+        for field in RECORD_FIELDS:
+            standings.cars[field][:] = stretch.recorded[field][frames - 1]
+        standings.order[:] = stretch.recorded["order"][frames - 1]
+        standings.race["finishers"][:] = standings.cars["finished"].sum()
+        standings.stamps[:] = self._stamps(index, stretch, frames)[0]
+
+    def _stamps(self, index: int, stretch: Stretch, frames: int) -> tuple[Ints, Ints]:
+        """None is stored, but each is `crossed_at` in the frame that its split ended."""
+        (stamps, done_before), columns = self._starts[index], stretch.recorded
+        stamps = stamps.copy()
+        done = (columns["lap"][:frames] - 1) * self._per_lap + columns["checkpoint"][:frames]
+        done = np.vstack([done_before, np.maximum(done, 0)])
+        for frame, car in np.argwhere(done[1:] > done[:-1]).tolist():
+            stamps[car, done[frame, car] : done[frame + 1, car]] = columns["crossed_at"][frame, car]
+        return stamps, done[-1]
+
+    def _check(self, columns: dict[str, Ints]) -> None:
+        """Whatever draws the standings uses them as indices."""
+        drive, cars = self._drive, len(self._drive.drivers)
+        paths = drive.course.paths
+        ranges = dict.fromkeys(RECORD_FIELDS, (-2 * LARGEST - 2, 2 * LARGEST + 2)) | {
+            "lap": (0, int(drive.start.race[0].laps) + 1),
+            "checkpoint": (0, self._per_lap - 1),
+            "place": (1, cars),
+            "order": (0, cars - 1),
+            "lane": (NONE, len(drive.course.lanes.lanes) - 1),
+            "link": (NONE, len(paths.links) - 1),
+            "path_point": (NONE, len(paths.points) - 1),
+        }
+        for field, (lowest, highest) in ranges.items():
+            column = columns.get(field)
+            if column is None or column.min() < lowest or column.max() > highest:
+                raise InputError(drive.path, f"is damaged: '{field}' is missing or out of range")
+        if (np.take_along_axis(columns["place"], columns["order"], 1) != np.arange(cars) + 1).any():
+            raise InputError(drive.path, "is damaged: its places and its order disagree")

@@ -15,12 +15,14 @@ MOST_COLUMNS = 128
 Word = Annotated[int, Meta(ge=-LARGEST - 1, le=2 * LARGEST + 1)]
 Length = Annotated[float, Meta(ge=-1000, le=1000)]
 Setting = Annotated[float, Meta(ge=0, le=MOST_PER_SETTING)]
+Version = Annotated[int, Meta(ge=1, le=LARGEST)]
 Offset = tuple[Length, Length, Length]
 
 
 class StoredTrack(Struct):
     name: str
-    file: str  # from the recording's folder, with slashes; empty for a built-in track
+    # Its name alone; empty for a built-in track. Format 1 has a path from the recording's folder.
+    file: str
     digest: str
 
 
@@ -45,7 +47,6 @@ StoredColumns = Annotated[list[StoredColumn], Meta(max_length=MOST_COLUMNS)]
 
 
 class Header(Struct):
-    physics: str  # a hash of the simulation's source
     track: StoredTrack
     laps: Annotated[int, Meta(ge=1, le=MOST_LAPS)]
     difficulty: Difficulty
@@ -56,6 +57,9 @@ class Header(Struct):
     cars: Annotated[list[StoredCar], Meta(min_length=1, max_length=MOST_CARS)]
     frame_columns: StoredColumns
     pose_columns: StoredColumns
+    # Format 1 names no versions, and was written by the first of each.
+    physics_version: Version = 1
+    rules_version: Version = 1
 
     def race_settings(self) -> RaceSettings:
         return RaceSettings(

@@ -1,30 +1,54 @@
 """Finds the track that a recording was raced on, and tells it from others."""
 
+import os
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from podrace.files.installed import game_around
 from podrace.replay.recording.reader import Recording
 from podrace.replay.request import Request
+from podrace.support.cache import load_cached, store_cached
 from podrace.support.errors import InputError
+from podrace.support.records import Floats, Ints
+from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.library import load_track
-from podrace.track.model import Track
+from podrace.track.model import Surfaces, Track
+
+_PLACES_SHELF, _MOST_PLACES = "track-places", 1024
+_CELL_UNITS = 1 / 32
+
+
+def remember_place(track: Track) -> None:
+    """A recording names no folder, so this machine alone keeps where the track's file was."""
+    if track.source not in BUILTIN_TRACKS:
+        place = os.fsencode(Path(track.source).absolute())
+        store_cached(_PLACES_SHELF, track.digest, place, _MOST_PLACES)
 
 
 def original_track(recording: Recording, request: Request) -> Track | None:
     """The track given, which must be the right one; or else one of the recorded name."""
     if (given := require_given_track(recording, request)) is not None:
         return given
-    stored = recording.header.track
-    file, folder = PureWindowsPath(stored.file), recording.path.resolve().parent
-    paths = [folder / stored.file, folder / file.name] if file.name and not file.anchor else []
-    for name in (*map(str, paths), PureWindowsPath(stored.name).name):
+    game = request.game or game_around(recording.path)
+    for name in _likely_names(recording):
         with suppress(InputError, OSError, ValueError):
-            track = load_track(name, request.game)
+            track = load_track(name, game)
             if _is_raced_track(recording, track):
                 return track
     return None
+
+
+def _likely_names(recording: Recording) -> Iterator[str]:
+    stored = recording.header.track
+    file, folder = PureWindowsPath(stored.file), recording.path.resolve().parent
+    if file.name and not file.anchor:
+        if place := load_cached(_PLACES_SHELF, stored.digest):
+            yield os.fsdecode(bytes(place))
+        yield from dict.fromkeys([str(folder / stored.file), str(folder / file.name), file.name])
+    yield PureWindowsPath(stored.name).name
 
 
 def require_given_track(recording: Recording, request: Request) -> Track | None:
@@ -38,9 +62,26 @@ def require_given_track(recording: Recording, request: Request) -> Track | None:
 
 
 def _is_raced_track(recording: Recording, track: Track) -> bool:
-    """The same road will do, whatever its textures or its file's layout."""
-    ours, theirs = recording.track.surfaces.road.corners, track.surfaces.road.corners
-    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=1e-3)
+    """The same road will do, whatever its textures, its events or its file's layout."""
+    ours, theirs = recording.track.surfaces, track.surfaces
+    return np.array_equal(ours.road.corners, theirs.road.corners) or (
+        _road_is_in(ours, theirs) and _road_is_in(theirs, ours)
+    )
+
+
+def _road_is_in(surfaces: Surfaces, other: Surfaces) -> bool:
+    """By corners, since a later decoder may split a face otherwise, or take it for a wall."""
+    corners = np.concatenate([other.road.corners, other.walls.corners])
+    found = np.zeros(surfaces.road.corners.shape[:2], bool)
+    # Points within a quarter of a cell share one in at least one of four staggered grids.
+    for shift in np.arange(4) / 4:
+        found |= np.isin(_cells(surfaces.road.corners, shift), _cells(corners, shift))
+    return bool(found.all())
+
+
+def _cells(points: Floats, shift: float) -> Ints:
+    cells: Ints = np.floor(points / _CELL_UNITS + shift).astype(np.int64) @ [1, 1 << 21, 1 << 42]
+    return cells
 
 
 def require_same_settings(recording: Recording, request: Request) -> None:

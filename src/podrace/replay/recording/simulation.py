@@ -7,19 +7,26 @@ import numpy as np
 from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import Stretch
 from podrace.replay.recording.columns import CONTROL_SCALES
-from podrace.replay.recording.describe import entrants_of, physics_fingerprint
+from podrace.replay.recording.describe import entrants_of
+from podrace.replay.recording.header import Header
 from podrace.replay.recording.reader import Recording
+from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
 from podrace.sim.state import Controls
-from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
 
-_OTHER_PHYSICS = (
-    "Simulating again: the recording was made with other physics, so its controls no longer give"
-    " the same race."
-)
+
+def why_not_simulated(header: Header) -> str | None:
+    """Its digests are of the bodies and the standings, so they need both versions."""
+    for what, recorded, ours in (
+        ("physics", header.physics_version, PHYSICS_VERSION),
+        ("rules", header.rules_version, RULES_VERSION),
+    ):
+        if recorded != ours:
+            return f"it was raced under version {recorded} of the {what}, and this is {ours}"
+    return None
 
 
 class Simulation:
@@ -27,16 +34,10 @@ class Simulation:
 
     def __init__(self, recording: Recording) -> None:
         header = recording.header
-        self._is_same_physics = header.physics == physics_fingerprint()
         self._matched = self._compared = 0
         self._difference: Difference | None = None
         self._computers = [car for car, stored in enumerate(header.cars) if not stored.player]
-        self._race: Race | None = None
-        try:
-            self._race = Race(recording.track, header.race_settings(), entrants_of(header))
-        except InputError:
-            if self._is_same_physics:
-                raise
+        self._race: Race | None = Race(recording.track, header.race_settings(), entrants_of(header))
 
     def follow(self, stretch: Stretch) -> None:
         self._compared += 1
@@ -58,10 +59,7 @@ class Simulation:
             self._difference = Difference(time, None, "digest", stretch.digest, digest)
             self._race = None
 
-    def report(self, comparison: Comparison, untested: list[str]) -> None:
-        if self._matched < self._compared and not self._is_same_physics:
-            untested.append(_OTHER_PHYSICS)
-            return
+    def report(self, comparison: Comparison) -> None:
         comparison.count("digest", self._matched, self._compared)
         if self._difference:
             comparison.differ(self._difference)

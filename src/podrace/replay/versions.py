@@ -1,0 +1,54 @@
+"""The versions of the physics and the rules. tests/helpers/pins.py holds each to its answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from podrace.rules.state import Standings
+
+# Whatever decides where the cars go: the bodies, the computer drivers and rescues.
+PHYSICS_VERSION = 2
+# Whatever turns moves into standings.
+RULES_VERSION = 2
+
+_ORDER = ("place", "order", "final_place")
+_TRACKER = ("lane", "link", "path_point", "value")
+_WRONG_WAY = ("wrong_way", "wrong_way_frames", "wrong_way_time")
+
+
+class RuleChange(NamedTuple):
+    version: int
+    what: str
+    fields: tuple[str, ...]  # those that it can alter, as a replay's report names them
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Fields that differ, and that the rules have changed since the recording was made."""
+
+    fields: list[str]
+    why: str
+
+
+def explain(differing: Iterable[str], version: int, start: Standings) -> Explanation | None:
+    """For a race that began as `start`, and was recorded under this version of the rules."""
+    differing = list(differing)
+    changes = [
+        change
+        for change in _changes_in(start)
+        if change.version > version and set(change.fields) & set(differing)
+    ]
+    if not changes:
+        return None
+    fields = [field for field in differing if any(field in each.fields for each in changes)]
+    since = "; ".join(f"version {each.version} changed {each.what}" for each in changes)
+    return Explanation(fields, f"It was raced under version {version} of the rules, and {since}.")
+
+
+def _changes_in(start: Standings) -> list[RuleChange]:
+    """Only those that can touch this race, so that no other difference is excused."""
+    changes = []
+    if start.cars["is_player"].any():
+        fields = (*_ORDER, *_TRACKER, *_WRONG_WAY, "missed_checkpoint")
+        changes.append(RuleChange(2, "how a player is followed and placed", fields))
+    return changes

@@ -1,0 +1,138 @@
+"""Digests that hold the physics and the rules to their version numbers.
+
+They are taken on the tracks that the kept recordings carry, so neither the builder nor the decoder
+moves them. After raising a number in podrace/replay/versions.py, run from tests/:
+
+    python -m helpers.pins
+
+With --unreleased it also pins again a number that no release has had.
+"""
+
+import hashlib
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from podrace import Race, Recorder, load_track
+from podrace.replay.drive import History, stretches_through
+from podrace.replay.recording.columns import RECORD_FIELDS
+from podrace.replay.recording.describe import entrants_of
+from podrace.replay.recording.reader import Recording
+from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
+from podrace.rules.start import start_standings
+from podrace.sim.state import FrameLog
+from podrace.support.fixed import ONE
+from podrace.track.choices import Edition
+from podrace.track.positions import points_of
+
+from helpers.replays import race_with_player, turn_round
+
+PINS = Path(__file__).parents[1] / "replay/pins.json"
+KEPT = PINS.with_name("recordings")
+# What must be raised before each kind of digest may change.
+VERSIONS = {
+    "rules": [RULES_VERSION],
+    "physics": [PHYSICS_VERSION],
+    "races": [PHYSICS_VERSION, RULES_VERSION],
+}
+
+
+def digest(arrays):
+    content = b"".join((np.asarray(array, "<f8") + 0).tobytes() for array in arrays)
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def rules_digest(recording):
+    """The stored moves, then the same paths driven badly. No physics runs."""
+    drive = recording.drive()
+    path = np.vstack([points_of(load().moves, "to_") for load in drive.stretches])
+    frames = np.arange(len(path))
+    weave = np.abs(frames % 1200 - 600)[:, None, None] * ONE
+    there_and_back = np.r_[frames[: len(path) // 2], frames[len(path) // 2 : 0 : -3], frames]
+    paths = [
+        path[there_and_back],
+        path[::-1],
+        path[::40],
+        path[::2] + weave[::2] * [0, 0, 1] // 50,
+        path + weave * [1, 1, 0] // 15,
+        path[np.r_[frames[: len(path) // 4], frames[len(path) // 2 :], frames]],
+    ]
+    drives, cars = [drive], range(path.shape[1])
+    for edition in Edition:
+        for players in (cars, cars[1::2]):
+            for driven in paths:
+                start = start_standings(drive.course, driven[0], cars, players, 2, edition)
+                stretches = stretches_through(np.arange(len(driven)) * 1024, driven)
+                drives.append(replace(drive, start=start, stretches=stretches))
+    answers = []
+    for history in (History(each, ()) for each in drives):
+        for outcome in history.outcomes():
+            answers += [digest([outcome.order, *(outcome.cars[name] for name in RECORD_FIELDS)])]
+        answers.append(digest([history.standings.stamps]))
+    return digest([[int(answer[:12], 16) for answer in answers]])
+
+
+def physics_digest(recording):
+    """Players who slide, brake, and hit walls and each other. The bodies alone count."""
+    entrants = [replace(entrant, player=True) for entrant in entrants_of(recording.header)]
+    race = Race(recording.track, recording.header.race_settings(), entrants)
+    log = FrameLog.empty(900, len(entrants))
+    script = log.controls.copy()
+    frames, cars = np.indices(script.shape)
+    script["throttle"] = frames % 450 < 380
+    script["brake"] = frames % 450 >= 400
+    script["steer"] = np.where(frames > 200, (frames // 50 + 2 * cars) % 5 / 2 - 1, 0)
+    script["handbrake"] = frames % 300 > 280
+    race.step(len(script), log, script)
+    return digest(log.bodies[name] for name in ("position", "forward", "up", "damage"))
+
+
+def race_digest(recording):
+    """A full grid of computer cars, and a player who is rescued."""
+    settings = replace(recording.header.race_settings(), cars=8, laps=2)
+    stored = entrants_of(recording.header)
+    entrants = [
+        replace(stored[car % len(stored)], player=car == 7, level=car, behaviour=car % 3 + 1)
+        for car in range(8)
+    ]
+    race = Race(recording.track, settings, entrants)
+    turn_round(race, race)
+    race.run()
+    return race.digest()
+
+
+DIGESTS = {"rules": rules_digest, "physics": physics_digest, "races": race_digest}
+
+
+def drifted(kind, pinned):
+    return [
+        name
+        for name, expected in pinned["digests"].items()
+        if DIGESTS[kind](Recording(KEPT / name)) != expected
+    ]
+
+
+def pin(unreleased):
+    for kind, pinned in ({} if unreleased else json.loads(PINS.read_text())).items():
+        if pinned["versions"] == VERSIONS[kind] and (names := drifted(kind, pinned)):
+            sys.exit(f"The {kind} changed on {', '.join(names)}. Raise the version first.")
+    path = KEPT / f"physics-{PHYSICS_VERSION}-rules-{RULES_VERSION}.podrec"
+    if unreleased or not path.exists():
+        path.unlink(missing_ok=True)
+        race = race_with_player(load_track("foundry"), laps=1, cars=2)
+        with Recorder(race, path) as recorder:
+            turn_round(race, recorder)
+            recorder.run()
+    recordings = [Recording(path) for path in sorted(KEPT.glob("*.podrec"))]
+    pins = {
+        kind: {"versions": VERSIONS[kind], "digests": {r.path.name: take(r) for r in recordings}}
+        for kind, take in DIGESTS.items()
+    }
+    PINS.write_text(json.dumps(pins, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    pin(unreleased=sys.argv[1:] == ["--unreleased"])
