@@ -11,12 +11,23 @@ from helpers.games import DART, SLAB, put, record_of, write_record
 from helpers.same import assert_same
 from helpers.shared import SMALL, shared
 
+UPRIGHT = "quirks/UPRIGHT.BV4"
+WHEELS = ("wheel_fl", "wheel_fr", "wheel_rl", "wheel_rr")
 
-def test_a_car_is_turned_upright():
+
+def test_a_car_has_its_name_and_settings():
     car = read_car(shared(DART))
     assert (car.name, car.settings) == ("Dart", CarSettings(70, 40, 45, 50, 95))
+
+
+@pytest.mark.parametrize(
+    ("name", "half_width"),
+    [(DART, 1.2), (UPRIGHT, 1.2), ("quirks/GOURAUD.BV4", 1.2), ("quirks/BIKE.BV4", 0.15)],
+)
+def test_a_car_is_turned_upright(name, half_width):
+    car = read_car(shared(name))
     corners = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]])
-    assert np.allclose(car.wheel_positions, corners * [1.6, 1.2, 0], atol=1e-4)
+    assert np.allclose(car.wheel_positions, corners * [1.6, half_width, 0], atol=1e-4)
     for name, part in zip(BODY_PARTS, car.look.body[0], strict=True):
         x, y, z = middle = part.vertices.mean(axis=0)
         assert (x > 1, x < -1, y > 0, z > 0) == ("front" in name, "rear" in name, "left" in name, 1)
@@ -56,10 +67,30 @@ def test_settings_beyond_the_games_limits_are_scaled_to_fit(tmp_path):
     assert (car.settings, len(car.flaws)) == ((75, 0, 75, 75, 75), 1)
 
 
-def test_a_car_that_could_not_be_driven_is_refused(tmp_path):
-    record = record_of(SLAB)
-    record.params.wheel_fl.offset = (500.0, -1.2, 0.0)
-    with pytest.raises(InputError, match=r"its wheelbase is 501\.60"):
-        read_car(write_record(record, tmp_path / "long.bv4"))
+@pytest.mark.parametrize("name", [SLAB, UPRIGHT])
+@pytest.mark.parametrize("offset", [None, (0.0, 0.0, 0.0), (500.0, 9.0, 3.0)])
+def test_the_body_shows_which_way_is_up_where_the_wheels_do_not(tmp_path, name, offset):
+    record = record_of(name)
+    for wheel in (getattr(record.params, name) for name in WHEELS):
+        wheel.offset = offset or (wheel.offset[0], 0.0, 0.0)
+    car = read_car(write_record(record, tmp_path / "bike.bv4"))
+    assert_same(car.look, read_car(shared(name)).look)
+    assert car.wheel_positions[:, 0] == pytest.approx([1.55, 1.55, -1.55, -1.55], abs=0.06)
+    assert len(car.flaws) == (offset is not None)
+
+
+@pytest.mark.parametrize(
+    ("name", "offset", "floor"), [(UPRIGHT, 0.5, 0.3), (SLAB, -0.5, 0.3), (UPRIGHT, 40, 0)]
+)
+def test_the_chassis_offset_lifts_the_body_over_the_hubs(tmp_path, name, offset, floor):
+    record = record_of(name)
+    record.params.chassis.offset = (0.0, 0.0, offset)
+    record.params.wheel_fl.offset = (*record.params.wheel_fl.offset[:2], 7.0)
+    car = read_car(write_record(record, tmp_path / "tall.bv4"))
+    assert car.look.body[0][0].vertices[:, 2].min() == pytest.approx(floor, abs=1e-3)
+    assert not car.wheel_positions[:, 2].any()
+
+
+def test_a_track_is_not_a_car(tmp_path):
     with pytest.raises(InputError, match="not a car"):
         read_car(put(tmp_path / "track.bv4", shared(SMALL).read_bytes()))

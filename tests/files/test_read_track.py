@@ -114,10 +114,14 @@ def test_a_count_that_needs_no_bytes_is_refused_too(tmp_path):
 
 
 @pytest.mark.parametrize("index", [-1, 1000])
-def test_a_face_on_a_missing_vertex_is_refused(tmp_path, index):
+def test_a_face_on_a_missing_vertex_costs_only_itself(small, tmp_path, index):
     record = record_of(SMALL)
     record.route_file.sectors[4].object.faces[0].indices[1] = index
-    assert "sector 4 has a face on" in cause_of_refusing(write_record(record, tmp_path / "t.bl4"))
+    track = read_track(write_record(record, tmp_path / "t.bl4"))
+    mesh, intact = track.scenery.sectors[4].mesh, small.scenery.sectors[4].mesh
+    assert mesh.properties.tolist() == [0, *intact.properties[1:]]
+    assert mesh.corners.tolist() == [[0, 0, 0, 0], *intact.corners[1:].tolist()]
+    assert track.flaws[0].startswith("sector 4 has a face")
 
 
 def test_decoration_that_points_at_nothing_is_left_out_and_noted(small, tmp_path):

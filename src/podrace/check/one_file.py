@@ -53,6 +53,7 @@ def _check_car(report: FileReport, target: Target) -> None:
     faces = sum(len(mesh.corners) for mesh in (*car.look.body[0], *car.look.wheels))
     report.facts = CarFacts(int(target.path.suffix[-1]), faces, len(car.look.pages))
     report.notes += car.flaws
+    report.readings["a car's roof"] = ["towards -Z" if car.stored_upside_down else "towards +Z"]
     settings = ", ".join(f"{name} {value}" for name, value in car.settings._asdict().items())
     report.for_owner.append(f"{car.name}: {settings}")
 

@@ -47,15 +47,13 @@ def refusing_damage(path: Path, kind: str) -> Iterator[None]:
         raise InputError(path, f"is a damaged {kind}: {_PAST_THE_END}") from error
     except AssertionError as error:
         raise InputError(path, f"is a damaged {kind}: {error}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(path, f"is a damaged {kind}: a name in it is not text") from error
     except (LookupError, ValueError) as error:
         cause = "a field holds a value that the format does not have"
         raise InputError(path, f"is a damaged {kind}: {cause}") from error
 
 
 class BoundedReader(BinaryReader):
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes | bytearray) -> None:
         super().__init__(io.BytesIO())
         self.content = content
         self.position = 0
@@ -75,7 +73,7 @@ class BoundedReader(BinaryReader):
 
     def take(self, count: int) -> bytes:
         self.skip(count)
-        return self.content[self.position - count : self.position]
+        return bytes(self.content[self.position - count : self.position])
 
     def raw(self, count: int) -> bytearray:
         return bytearray(self.take(count))
@@ -84,6 +82,9 @@ class BoundedReader(BinaryReader):
         if not 0 <= count <= len(self.content) - self.position:
             raise DamageError(_PAST_THE_END)
         self.position += count
+
+    def strraw(self, count: int) -> builtins.str:
+        return _text(self.take(count).partition(b"\0")[0])
 
     # The rest only saves time: these are nearly all of a track's fields.
 
@@ -105,8 +106,12 @@ class BoundedReader(BinaryReader):
         start = self.position
         if start >= len(self.content):
             raise DamageError(_PAST_THE_END)
-        stored = self.content[start : start + 1 + self.content[start]]
+        stored = self.take(1 + self.content[start])
         if stored not in self._names:
-            self._names[stored] = super().str()
-        self.position = start + len(stored)
+            self._names[stored] = _text(bytes(c ^ 255 - n for n, c in enumerate(stored[1:])))
         return self._names[stored]
+
+
+def _text(name: bytes) -> str:
+    """Fan tracks have names with bytes that Windows-1252 lacks."""
+    return name.decode("cp1252", "replace")

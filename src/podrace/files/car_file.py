@@ -42,3 +42,4 @@ class Car:
     file_name: str = ""  # without its extension
     list_position: int | None = None  # in the game's list of cars, from 0
     flaws: list[str] = field(default_factory=list)  # what the reader had to put right
+    stored_upside_down: bool = False

@@ -9,7 +9,8 @@ import numpy as np
 from ubipod.binary import BinaryWriter
 from ubipod.pbdf import PbdfFormat, PbdfReader, PbdfRelease, PbdfWriter
 
-from podrace.files.bounded import BoundedReader, refusing_damage
+from podrace.files.bounded import refusing_damage
+from podrace.files.departures import PayloadReader
 from podrace.support.errors import InputError
 
 CHECKSUM_BYTES = 4
@@ -24,17 +25,10 @@ class Container(NamedTuple):
     payload: bytes  # deciphered, without the checksums, header included
 
 
-class _PayloadReader(BoundedReader):
-    """Stands in for PbdfReader, whose `offset` loses its place when it changes block."""
-
-    def __init__(self, container: Container, layout: PbdfFormat) -> None:
-        super().__init__(container.payload)
-        self.key = container.key
-        self.format = layout
-        self._offsets = container.offsets
-
-    def offset(self, index: int) -> None:
-        self.position = self._offsets[index]
+class Parsed(NamedTuple):
+    record: Any  # ubipod's
+    layout: PbdfFormat
+    notes: list[str]  # what was assumed, or left out
 
 
 def open_container(content: bytes, path: Path, kind: str) -> Container:
@@ -61,17 +55,31 @@ def _plainly_deciphered(content: bytes, key: int, block_size: int) -> bytes | No
 
 def parse_container(
     container: Container, path: Path, record: type, releases: Sequence[PbdfRelease]
-) -> tuple[Any, PbdfFormat]:
-    """The ubipod record, read as the first of these releases that fits."""
-    failures = []
+) -> Parsed:
+    """The record under the reading that its offsets confirm, else the one that assumes least."""
+    key, _, offsets, payload = container
+    failures: list[InputError] = []
+    fitting: list[tuple[tuple[int, int], Parsed]] = []
     for release in releases:
         layout = PbdfFormat(f"file{path.suffix}", release)
-        try:
-            with refusing_damage(path, record.__name__.lower()):
-                return _PayloadReader(container, layout).any(record), layout
-        except InputError as error:
-            failures.append(error.cause)
-    raise InputError(path, failures[0])
+        for as_reported in (True, False):
+            reader = PayloadReader(payload, key, offsets, layout, as_reported)
+            try:
+                with refusing_damage(path, record.__name__.lower()):
+                    stored = reader.any(record)
+            except InputError as error:
+                failures.append(InputError(path, error.cause))
+            else:
+                assumed = reader.departures + reader.unnamed
+                parsed = Parsed(stored, layout, reader.lost + assumed)
+                if not reader.lost and all(reader.in_step) and (reader.in_step or not assumed):
+                    return parsed
+                fitting.append(((len(reader.lost), len(assumed)), parsed))
+            if not reader.departures:
+                break
+    if not fitting:
+        raise failures[0]
+    return min(fitting, key=lambda fit: fit[0])[1]
 
 
 class _PayloadWriter(BinaryWriter):

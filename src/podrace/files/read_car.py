@@ -7,7 +7,7 @@ import numpy as np
 from ubipod import car as pod
 from ubipod.pbdf import PbdfRelease
 
-from podrace.files.bounded import DamageError, refusing_damage
+from podrace.files.bounded import refusing_damage
 from podrace.files.car_file import (
     DAMAGE_STATES,
     MOST_IN_TOTAL,
@@ -26,14 +26,15 @@ from podrace.support.records import Floats
 # ubipod's names, in the order of BODY_PARTS and WHEELS.
 _BODY_PARTS = ("fl", "fr", "sl", "sr", "rl", "rr")
 _WHEELS = ("wheel_fl", "wheel_fr", "wheel_rl", "wheel_rr")
-_ROLLED_OVER = np.array([1.0, -1.0, -1.0])
-_TURNED_ROUND = np.array([-1.0, -1.0, 1.0])
+_CORNERS = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]])
 
 WHEELBASE_RANGE = (0.5, 12.0)
-AXLE_WIDTH_RANGE = (0.4, 6.0)
+MOST_AXLE_WIDTH = 6.0
 WHEEL_RADIUS_RANGE = (0.05, 2.0)
-MOST_WHEEL_STEP = 1.0  # of a hub above or below the others' mean
+MOST_HUB_CLEARANCE = 1.0  # above or below the bodywork
 MOST_REACH = 30.0  # of the bodywork from the middle
+_USUAL_HUBS = _CORNERS * [1.5, 1.0, 0.0]
+_USUAL_RADIUS = 0.45
 
 
 def read_car(path: str | Path) -> Car:
@@ -46,41 +47,58 @@ def parse_car(content: bytes, path: Path) -> Car:
     container = open_container(content, path, "car")
     if len(container.offsets) != 1:
         raise InputError(path, "is a POD file, but not a car")
-    stored, _ = parse_container(container, path, pod.Car, [PbdfRelease.RETAIL, PbdfRelease.OEM])
+    parsed = parse_container(container, path, pod.Car, [PbdfRelease.RETAIL, PbdfRelease.OEM])
     with refusing_damage(path, "car"):
-        return _upright_car(stored, path.stem)
+        return _upright_car(parsed.record, path.stem, parsed.notes)
 
 
-def _upright_car(stored: pod.Car, file_name: str) -> Car:
+def _upright_car(stored: pod.Car, file_name: str, flaws: list[str]) -> Car:
     wheels = [getattr(stored.params, name) for name in _WHEELS]
     hubs = vectors([wheel.offset for wheel in wheels])
-    axes = _ROLLED_OVER if hubs[0, 0] > hubs[2, 0] else _ROLLED_OVER * _TURNED_ROUND
+    parts = [getattr(stored.models, f"chassis_{name}0").object for name in _BODY_PARTS]
+    body = [vectors(part.positions) for part in parts]
+    axes = _axes(hubs, body)
+    hubs[:, 2] = _hub_height(stored.params.chassis.offset[2], np.concatenate(body), axes, flaws)
     middle = hubs.mean(axis=0)
     positions = (hubs - middle) * axes
-    if positions[0, 1] < positions[1, 1]:
-        positions = positions[[1, 0, 3, 2]]
+    if not _can_carry_a_car(positions):
+        flaws.append("its wheels are not where a car's could be, and are put in the usual places")
+        middle[:2], positions = _centre(np.concatenate(body))[:2], _USUAL_HUBS
     radius = float(np.mean([wheel.radius for wheel in wheels]))
-    _require_drivable(positions, radius)
-    flaws: list[str] = []
+    if not WHEEL_RADIUS_RANGE[0] <= radius <= WHEEL_RADIUS_RANGE[1]:
+        flaws.append("its wheels have no likely radius, and are given the usual one")
+        radius = _USUAL_RADIUS
     settings = _legal_settings(stored, flaws)
     look = _look(stored.models, middle, axes, flaws)
     name = stored.name.strip() or file_name
-    return Car(name, settings, positions, radius, look, file_name, None, list(dict.fromkeys(flaws)))
+    flaws = list(dict.fromkeys(flaws))
+    return Car(name, settings, positions, radius, look, file_name, None, flaws, bool(axes[2] < 0))
 
 
-def _require_drivable(positions: Floats, radius: float) -> None:
-    measures = (
-        ("wheelbase", positions[:2, 0] - positions[2:, 0], WHEELBASE_RANGE),
-        ("axle width", positions[::2, 1] - positions[1::2, 1], AXLE_WIDTH_RANGE),
-        ("wheel radius", [radius], WHEEL_RADIUS_RANGE),
-        ("hub height", positions[:, 2], (-MOST_WHEEL_STEP, MOST_WHEEL_STEP)),
-    )
-    for name, values, (least, most) in measures:
-        for value in values:
-            if not least <= value <= most:
-                raise DamageError(f"its {name} is {value:.2f}, outside {least:g} to {most:g}")
-    if (np.sign(positions[:, :2]) != [[1, 1], [1, -1], [-1, 1], [-1, -1]]).any():
-        raise DamageError("its wheels are not one at each corner")
+def _axes(hubs: Floats, body: list[Floats]) -> Floats:
+    """The signs that turn the nose to +X and the left to +Y; which way is up follows from them.
+
+    The wheels decide. Where they coincide, as a bike's may, the body parts do.
+    """
+    centres = np.array([_centre(part) for part in body])[[0, 1, 4, 5]]
+    by_wheels, by_body = (np.sign((places * _CORNERS).sum(axis=0)) for places in (hubs, centres))
+    forward, left = (by_wheels[axis] or by_body[axis] or 1.0 for axis in (0, 1))
+    return np.array([forward, left, forward * left])
+
+
+def _hub_height(chassis_z: float, body: Floats, axes: Floats, flaws: list[str]) -> float:
+    low, high = (body[:, 2].min(), body[:, 2].max()) if len(body) else (-chassis_z, -chassis_z)
+    if low - MOST_HUB_CLEARANCE <= -chassis_z <= high + MOST_HUB_CLEARANCE:
+        return -chassis_z
+    flaws.append("its chassis offset would part it from its wheels, and is not used")
+    return float(low if axes[2] > 0 else high)
+
+
+def _can_carry_a_car(positions: Floats) -> bool:
+    wheelbases = positions[:2, 0] - positions[2:, 0]
+    is_long_enough = WHEELBASE_RANGE[0] <= wheelbases.min()
+    width, length = np.ptp(positions[:, 1]), np.ptp(positions[:, 0])
+    return bool(is_long_enough and length <= WHEELBASE_RANGE[1] and width <= MOST_AXLE_WIDTH)
 
 
 def _legal_settings(stored: pod.Car, flaws: list[str]) -> CarSettings:
@@ -102,9 +120,10 @@ def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) ->
 
     def part(name: str, origin: Floats | None) -> Mesh:
         mesh = read_mesh(getattr(models, name).object, len(pages), "a part", flaws)
-        vertices = (mesh.vertices - (_centre(mesh) if origin is None else origin)) * axes
+        vertices = (mesh.vertices - (_centre(mesh.vertices) if origin is None else origin)) * axes
         if (np.abs(vertices) > MOST_REACH).any():
-            raise DamageError(f"a part reaches more than {MOST_REACH:g} units from its middle")
+            flaws.append(f"a part reaches over {MOST_REACH:g} units from the middle, and is cut")
+            vertices = vertices.clip(-MOST_REACH, MOST_REACH)
         return replace(mesh, vertices=vertices, normals=mesh.normals * axes)
 
     body = [
@@ -114,7 +133,5 @@ def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) ->
     return CarLook(body, [part(name, None) for name in _WHEELS], pages, is_blank)
 
 
-def _centre(mesh: Mesh) -> Floats:
-    if len(mesh.vertices) == 0:
-        return np.zeros(3)
-    return np.array((mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2)
+def _centre(points: Floats) -> Floats:
+    return np.array((points.min(axis=0) + points.max(axis=0)) / 2) if len(points) else np.zeros(3)

@@ -4,12 +4,11 @@ from math import isqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from ubipod.object import Object
+from ubipod.object import Face, Object
 from ubipod.texture import TextureChapter
 
-from podrace.files.bounded import DamageError
 from podrace.files.scenery import NO_CORNER, NO_PAGE, Mesh, Page
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Bools, Floats, Ints
 
 COLOUR_MASK = 0xFFFFFF
 _COLOUR_OF_A_MISSING_PAGE = 0x808080
@@ -33,8 +32,14 @@ def read_pages(chapter: TextureChapter) -> list[Page]:
 
 
 def read_mesh(stored: Object, page_count: int, name: str, flaws: list[str]) -> Mesh:
-    """A fully lit mesh. A face whose page is missing turns grey, and is noted in `flaws`."""
-    faces = stored.faces
+    """A fully lit mesh. What is amiss costs only its face, and is noted in `flaws`."""
+    faces = stored.faces if stored.positions else []
+    corners, is_sound = _corners(faces, len(stored.positions))
+    if np.count_nonzero(is_sound) < len(stored.faces):
+        flaws.append(f"{name} has a face without three or four corners, which is left out")
+    normals = vectors([face.normal for face in faces])
+    # A face with no normal is invalid, and its property word is unused.
+    is_valid = is_sound & normals.any(axis=1)
     plain = np.array([face.effect.is_color() for face in faces], bool)
     pages = np.array([face.effect_data.texture_index for face in faces], np.int64)
     colours = np.array([face.effect_data.color for face in faces], np.int64) & COLOUR_MASK
@@ -44,24 +49,23 @@ def read_mesh(stored: Object, page_count: int, name: str, flaws: list[str]) -> M
     return Mesh(
         vertices=vectors(stored.positions),
         brightness=np.full(len(stored.positions), 255, np.uint8),
-        corners=_corners(stored, name),
-        normals=vectors([face.normal for face in faces]),
+        corners=corners,
+        normals=normals,
         pages=np.where(plain | missing, NO_PAGE, pages),
         colours=np.where(missing, _COLOUR_OF_A_MISSING_PAGE, colours),
         uvs=texture_uvs([face.effect_data.texture_uvs for face in faces]),
-        properties=np.array([face.property for face in faces], np.int64) & 0xFFFFFFFF,
+        properties=np.array([face.property for face in faces], np.int64) * is_valid & 0xFFFFFFFF,
     )
 
 
-def _corners(stored: Object, name: str) -> Ints:
-    counts = np.array([face.index_count for face in stored.faces], np.int64)
-    corners = np.array([face.indices for face in stored.faces], np.int64).reshape(-1, 4)
-    if ((counts < 3) | (counts > 4)).any():
-        raise DamageError(f"{name} has a face that is neither a triangle nor a quad")
-    used = np.arange(4) < counts[:, None]
-    if (used & ((corners < 0) | (corners >= len(stored.positions)))).any():
-        raise DamageError(f"{name} has a face on a vertex that is not there")
-    return np.where(used, corners, NO_CORNER)
+def _corners(faces: list[Face], vertex_count: int) -> tuple[Ints, Bools]:
+    """A face that is not sound shrinks to a point, so that the others keep their numbers."""
+    counts = np.array([face.index_count for face in faces], np.int64)
+    corners = np.array([face.indices for face in faces], np.int64).reshape(-1, 4)
+    used = np.arange(4) < np.maximum(counts, 3)[:, None]
+    is_missing = used & ((corners < 0) | (corners >= vertex_count))
+    is_sound = np.isin(counts, (3, 4)) & ~is_missing.any(axis=1)
+    return np.where(used, corners * is_sound[:, None], NO_CORNER), is_sound
 
 
 def _from_rgb565(words: np.ndarray[tuple[int], np.dtype[np.uint16]]) -> Page:

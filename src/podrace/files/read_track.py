@@ -46,9 +46,8 @@ def parse_track(content: bytes, path: Path) -> TrackFile:
     releases = _RELEASES_BY_OFFSET_COUNT.get(len(container.offsets))
     if releases is None:
         raise InputError(path, "is a POD file, but not a track")
-    stored, layout = parse_container(container, path, pod.Track, releases)
+    stored, layout, flaws = parse_container(container, path, pod.Track, releases)
     is_oem = layout.release == PbdfRelease.OEM
-    flaws: list[str] = []
     with refusing_damage(path, "track"):
         scenery = read_scenery(stored, layout.version, flaws)
         event_types = _event_types(stored.event_type_file.types)
