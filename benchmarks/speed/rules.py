@@ -43,7 +43,7 @@ def pointer(array):
 
 def course_words(course):
     """The course as standin_load_course reads it."""
-    (quads, events, _, checkpoints), (sections, lanes, _), paths = course
+    (quads, events, _, checkpoints), (sections, lanes, _), paths, _ = course
     tables = (
         quads,
         events,

@@ -193,7 +193,7 @@ def test_event_names_become_actions():
 
 def test_macros_are_expanded_cycles_end_and_other_events_are_skipped():
     file = sketch(straight(0, 200))
-    file.event_types += [EventType("MACRO", (b"\1\0\0\0",)), EventType("? Joueur")]
+    file.event_types += [EventType("MACRO", (b"\1\0\0\0",)), EventType("Son Source")]
     file.macros = [END_OF_CHAIN, 0]
     file.macro_events = [StoredEvent(4, 0, 1), StoredEvent(5, 0, 0)]
     events = file.directions[0].events
@@ -201,7 +201,7 @@ def test_macros_are_expanded_cycles_end_and_other_events_are_skipped():
     events += [StoredEvent(0, 0, len(events) + 1), StoredEvent(0, 0, 0)]
     track = decoded(file)
     assert chains(track.course(), 0)[0] == [(NEW_SECTION, 0), (LAP_LINE, 0)]
-    assert track.skipped_events == ["? Joueur"]
+    assert track.skipped_events == ["Son Source"]
 
 
 def test_the_road_is_measured_to_its_walls():
@@ -222,7 +222,6 @@ def set_link(**changes):
         (set_link(values=np.zeros(0)), "link 3 has no values"),
         (set_link(end_node=0), "link 3 ends at a node that does not exist"),
         (set_link(end_node=2), "link 3: its ends and the nodes' lists disagree"),
-        (lambda d: setattr(d.gates[2], "positive_chain", 999), "gate 2: its chain names event 999"),
         (lambda d: setattr(d, "gates", d.gates[1:]), "no gate is a lap line"),
         (lambda d: setattr(d, "grid", d.grid[:0]), "no starting grid"),
         (lambda d: setattr(d.paths[1], "positions", np.zeros((9, 3))), "lane 0 takes 28 points"),

@@ -14,8 +14,8 @@ Tables = dict[str, Columns]
 
 
 def _plain_tables(course: Course) -> Tables:
-    """All that the course holds, and nothing that follows from it. `call` has one row."""
-    gates, lanes, paths = course
+    """The course but for its chains, and nothing that follows from it. `call` has one row."""
+    gates, lanes, paths = course.gates, course.lanes, course.paths
     tables = {
         "points": _columns(paths.points),
         "links": _columns(paths.links),

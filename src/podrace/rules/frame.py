@@ -1,6 +1,7 @@
 """One frame of the rules. Live races, replays and ghosts all come through here."""
 
 from podrace.rules.arithmetic import Vector
+from podrace.rules.chains import follow_lane
 from podrace.rules.follower import follow_player
 from podrace.rules.gates import next_crossing, run_crossing
 from podrace.rules.order import scan_cars_ahead
@@ -29,6 +30,8 @@ def run_frame(course: Course, standings: Standings, moves: Table[Move], length: 
     race = standings.race[0]
     for index in range(len(standings.cars)):
         car, move = standings.cars[index], moves[index]
+        if 0 < car.constraint_ends <= race.clock:
+            follow_lane(course.lanes, car)
         crossing = NONE
         while True:
             crossing = next_crossing(course.gates, move, crossing)
@@ -40,7 +43,7 @@ def run_frame(course: Course, standings: Standings, moves: Table[Move], length: 
         position = (move.to_x, move.to_y, move.to_z)
         if car.is_player and not car.finished:
             stepped = follow_player(course.paths, car, position, race.first_edition)
-            car.wrong_way_time += car.wrong_way * length
+            car.wrong_way_time += 0 if car.wrong_way_off else car.wrong_way * length
             _notice_missed_checkpoint(course.paths, car, position)
         else:
             stepped = step_tracker(course.paths, car, position, race.first_edition)

@@ -1,5 +1,6 @@
 """Finds the gates that a move crosses, and runs their events (G1, G2, P6)."""
 
+from podrace.rules.chains import follow_lane, run_chain, run_finish
 from podrace.rules.gate_test import ALONG, MISSED, gate_crossing
 from podrace.rules.lanes import start_section
 from podrace.rules.nearby import listed_near
@@ -49,11 +50,18 @@ def next_crossing(gates: Gates, move: Move, after: int) -> int:
 def run_crossing(
     course: Course, standings: Standings, index: int, move: Move, crossing: int
 ) -> None:
-    gate = course.gates.quads[(crossing >> 1) % len(course.gates.quads)]
+    number = (crossing >> 1) % len(course.gates.quads)
+    gate, had_finished = course.gates.quads[number], standings.cars[index].finished
     first = gate.along_first if crossing & 1 else gate.against_first
     count = gate.along_count if crossing & 1 else gate.against_count
     for slot in range(first, first + count):
         _run_event(course, standings, index, move, course.gates.events[slot])
+    if len(course.chains.gates):
+        own = course.chains.gates[number]
+        first = own.along if crossing & 1 else own.against
+        run_chain(course.chains, standings, index, first, own.constraint, True)
+        if standings.cars[index].finished != had_finished:
+            run_finish(course.chains, standings, index)
 
 
 @inline_kernel
@@ -62,6 +70,7 @@ def _run_event(course: Course, standings: Standings, index: int, move: Move, eve
     position = (move.to_x, move.to_y, move.to_z)
     if event.action == NEW_SECTION:
         start_section(course.lanes, course.paths, car, event.number, move.lane, position)
+        follow_lane(course.lanes, car)
         return
     if event.action == LAP_LINE_BACKWARDS:
         return_to_lap_end(course.paths, car, position)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from podrace.rules.chains import follow_lane, run_start, starting_tables
 from podrace.rules.lanes import choose_lane
 from podrace.rules.relocation import relocate
 from podrace.rules.state import CarState, RaceState, Standings
@@ -36,7 +37,9 @@ def start_standings(
         _place_trackers(course.lanes, course.paths, cars)
     race = RaceState.table(1, laps=laps, first_edition=Edition(edition) is Edition.FIRST)
     stamps = np.zeros((count, laps * (course.gates.checkpoints + 1)), np.int64)
-    return Standings(race, cars, order, stamps)
+    standings = Standings(race, cars, order, stamps, *starting_tables(course.chains))
+    run_start(course.chains, standings)
+    return standings
 
 
 @entry_kernel
@@ -47,3 +50,4 @@ def _place_trackers(lanes: Lanes, paths: Paths, cars: Table[CarState]) -> None:
         return_to_lap_end(paths, car, position)
         set_tracker(paths, car, relocate(paths, car.path_point, position))
         car.lane = choose_lane(lanes, lanes.lanes[paths.links[car.link].lane].section, car.level)
+        follow_lane(lanes, car)

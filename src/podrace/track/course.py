@@ -5,12 +5,14 @@ Lengths are 16.16. Every index counts from 0, is NONE where it is absent, and ha
 
 from typing import Annotated, NamedTuple
 
+import numpy as np
+
 from podrace.support.records import Ints, Record, Table
 from podrace.track.cells import Cells
 
 NONE = -1
 
-# What a gate's event chain does.
+# What a crossing does to the race record and the tracker. These never depend on a condition.
 LAP_LINE = 0
 LAP_LINE_BACKWARDS = 1
 CHECKPOINT = 2
@@ -19,12 +21,28 @@ NEW_SECTION = 4
 
 ANY_CHECKPOINT = 0
 
-# Lane types, and the bits of a lane's constraint word.
+# The steps of a chain (docs/events.md). A jump, or a test that fails, goes on at step `other`.
+END, JUMP, IF_PLAYER, IF_COMPUTER, IF_LAP, IF_CHANCE = range(6)
+RUN_MACRO, RESET_MACRO, ENABLE_MACRO, DISABLE_MACRO, REPLACE_MACRO, SWAP_MACROS = range(6, 12)
+DISABLE_ALL_MACROS = 12  # or enable them, if `number` is 0
+START_ANIMATION, FREEZE_ANIMATION, STOP_ANIMATION = range(13, 16)
+SET_WRONG_WAY_OFF, SET_DAMAGE_OFF, SET_TUNNEL, SET_REVERB, SET_CEILING, CONSTRAIN = range(16, 22)
+
+NO_CHAIN = 0  # step 0 is always END
+ON_LOADING, ON_START, ON_FINISH, ON_RACE_END = PHASES = range(4)
+MOST_MACROS = MOST_ANIMATIONS = 1024
+
+# The types and bits of a constraint word, which lanes and gates have.
+REQUIRE_SPEED = 1
+LIMIT_SPEED = 2
+STOP_ATTACKING = 3
 RECOVERY_LANE = 4
 PIT_LANE = 5
 START_LANE = 6
 LANE_TYPE_MASK = 0x0F
 DISABLED_LANE = 0x80
+DURATION_SHIFT, SPEED_SHIFT = 8, 16
+LOWEST_SPEED, HIGHEST_SPEED = 40, 400  # km/h; the unit is a guess, so others are not believed
 
 # A gate is listed in every cell from which a move this long, along each axis, could reach it.
 GATE_REACH_UNITS = 32
@@ -49,6 +67,20 @@ class Gate(Record):
 class Event(Record):
     action: int
     number: int  # the checkpoint, from 1, or the section
+
+
+class Step(Record):
+    action: int
+    number: int  # a macro, an animation, a lap, a 16.16 chance or height, or a switch's new state
+    other: int  # a later step, or a second macro
+
+
+class GateChains(Record):
+    """The first step for each way of crossing, and the word that CONSTRAIN applies, or NONE."""
+
+    along: int
+    against: int
+    constraint: int
 
 
 class Section(Record):
@@ -136,9 +168,24 @@ class Paths(NamedTuple):
     lap_length: int
 
 
+class Chains(NamedTuple):
+    """All that events do besides timing. Each chain is a run of `steps` that closes with END."""
+
+    steps: Table[Step]
+    gates: Table[GateChains]  # a row for each gate, or no rows
+    macros: Ints  # each one's first step
+    phases: Ints  # the same, for each of PHASES
+
+
+NO_CHAINS = Chains(
+    Step.table(1), GateChains.table(0), np.zeros(0, np.int64), np.zeros(len(PHASES), np.int64)
+)
+
+
 class Course(NamedTuple):
     """On a track without race paths, the tables of `lanes` and `paths` are empty."""
 
     gates: Gates
     lanes: Lanes
     paths: Paths
+    chains: Chains = NO_CHAINS

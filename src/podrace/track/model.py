@@ -47,6 +47,7 @@ class Track:
     skipped_events: list[str]
     laps: int = USUAL_LAPS
     digest: str = field(default="", repr=False)  # of the file or description
+    assumptions: list[str] = field(default_factory=list)  # what doubts were settled, and how
 
     def direction(self, reverse: bool = False) -> Direction:
         if reverse in self.refusals:

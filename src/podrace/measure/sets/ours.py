@@ -18,7 +18,7 @@ from podrace.rules.state import CarState, Move, RaceState, Standings
 from podrace.rules.tracker import set_tracker, step_tracker
 from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Ints, Record, Table
-from podrace.track.course import Course
+from podrace.track.course import NO_CHAINS, Course
 
 _FUNCTIONS = ("normalise", "gate", "tracker", "order", "relocate", "fold", "human", "frame")
 _NORMALISE, _GATE, _TRACKER, _ORDER, _RELOCATE, _FOLD, _HUMAN, _FRAME = range(len(_FUNCTIONS))
@@ -55,7 +55,9 @@ def our_answers(batch: Batch) -> Answered:
     moves = _table(Move, shape, [given[name] for name in MOVE])
     state = Standings(race, cars, given["order"].copy(), given["stamps"].copy())
     function = _FUNCTIONS.index(batch.function)
-    _answer_all(function, batch.course, calls, state, moves, given["frame_length"])
+    # No profile can place a chain, so neither side runs any.
+    course = batch.course._replace(chains=NO_CHAINS)
+    _answer_all(function, course, calls, state, moves, given["frame_length"])
 
     after = {name: race[name][:, 0] for name in RACE} | {name: cars[name] for name in CAR_STATE}
     after |= {"order": state.order, "stamps": state.stamps}

@@ -17,7 +17,7 @@ def check_cases(batch: Batch) -> None:
     for index, case in enumerate(batch.cases):
         _check_names(batch, index, case.inputs, GIVEN if case.carried else INPUTS)
     columns, rules = columns_of(batch), SETS[batch.function]
-    gates, _, paths = batch.course
+    gates, paths = batch.course.gates, batch.course.paths
     needs_gate = batch.function == "gate"
     limits = dict.fromkeys(INPUTS, (-LARGEST - 1, LARGEST)) | {
         "car": (0, rules.cars - 1),

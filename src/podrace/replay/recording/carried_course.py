@@ -9,9 +9,10 @@ from podrace.support.fixed import LARGEST
 from podrace.support.records import Ints, Record, Table
 from podrace.track import course as tables
 from podrace.track.cells import spread_runs
-from podrace.track.course import NEW_SECTION, NONE, Course, Gates, Lanes, Paths
+from podrace.track.course import NEW_SECTION, NO_CHAINS, NONE, Chains, Course, Gates, Lanes, Paths
 from podrace.track.course_cells import gate_cells, point_cells
 from podrace.track.decode import graph as limits
+from podrace.track.decode.chains import MOST_STEPS
 from podrace.track.decode.checkpoints import MOST_CHECKPOINT_GATES
 from podrace.track.decode.gate_sides import MOST_GATES
 from podrace.track.positions import in_units
@@ -36,6 +37,8 @@ _STORED = {
     "links": (limits.MOST_LINKS, "start_node end_node first_point point_count lane"),
     "points": (limits.MOST_PATH_POINTS, "x y z value link heading_x heading_y left right bank"),
     "legs": (MOST_CHECKPOINT_GATES + 1, "highest lowest"),
+    "steps": (MOST_STEPS, "action number other"),
+    "gate_chains": (MOST_GATES, "along against constraint"),
 }
 
 
@@ -44,6 +47,9 @@ class Columns:
 
     def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
         self._arrays = arrays
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
 
     def take(self, name: str, kind: str, lowest: float, highest: float) -> NDArray[Any]:
         array = self._arrays.get(name)
@@ -70,6 +76,8 @@ def course_columns(course: Course) -> dict[str, Ints]:
     found = {
         "gates": course.gates.quads,
         "events": course.gates.events,
+        "steps": course.chains.steps,
+        "gate_chains": course.chains.gates,
         **course.lanes._asdict(),
         **course.paths._asdict(),
     }
@@ -82,13 +90,18 @@ def course_columns(course: Course) -> dict[str, Ints]:
         "node_links": course.paths.node_links,
         "lap_ends": course.paths.lap_ends,
         "lap_length": np.array([course.paths.lap_length]),
+        "macro_chains": course.chains.macros,
+        "phase_chains": course.chains.phases,
     }
 
 
 def rebuild_course(columns: Columns) -> Course:
     paths = _paths(columns)
     lanes = _lanes(columns, paths)
-    return Course(_gates(columns, len(lanes.sections), len(paths.legs) - 1), lanes, paths)
+    gates = _gates(columns, len(lanes.sections), len(paths.legs) - 1)
+    # Version 1 carries no chains.
+    chains = _chains(columns, len(gates.quads)) if "steps.action" in columns else NO_CHAINS
+    return Course(gates, lanes, paths, chains)
 
 
 def _paths(columns: Columns) -> Paths:
@@ -130,6 +143,36 @@ def _gates(columns: Columns, sections: int, checkpoints: int) -> Gates:
     _require("events.number", (events["number"] >= 0) & (events["number"] <= highest))
     _require("gates.normal", np.abs(in_units(quads, "normal_")) <= 2)
     return Gates(quads, events, gate_cells(quads), checkpoints)
+
+
+def _chains(columns: Columns, gate_count: int) -> Chains:
+    steps = columns.table("steps", tables.Step)
+    gates = columns.table("gate_chains", tables.GateChains)
+    macros = columns.take("macro_chains", "i", 0, len(steps) - 1)
+    phases = columns.take("phase_chains", "i", 0, len(steps) - 1)
+    _require("macro_chains", len(macros) <= tables.MOST_MACROS)
+    _require("phase_chains", len(phases) == len(tables.PHASES))
+    _require("gate_chains", len(gates) in (0, gate_count))
+    for way in ("along", "against"):
+        _require("gate_chains", (gates[way] >= 0) & (gates[way] < len(steps)))
+    _check_steps(steps, len(macros))
+    return Chains(steps, gates, macros, phases)
+
+
+def _check_steps(steps: Table[tables.Step], macros: int) -> None:
+    actions, rows = steps["action"], np.arange(len(steps))
+    _require("steps.action", (actions >= 0) & (actions <= tables.CONSTRAIN))
+    _require("steps.action", actions[[0, -1]] == tables.END)
+    for first, last, field, lowest, end in (
+        (tables.JUMP, tables.IF_CHANCE, "other", rows + 1, len(steps)),
+        (tables.RUN_MACRO, tables.SWAP_MACROS, "number", 0, macros),
+        (tables.REPLACE_MACRO, tables.SWAP_MACROS, "other", 0, macros),
+        (tables.START_ANIMATION, tables.STOP_ANIMATION, "number", 0, tables.MOST_ANIMATIONS),
+        (tables.SET_WRONG_WAY_OFF, tables.SET_REVERB, "number", 0, 2),
+        (tables.SET_CEILING, tables.SET_CEILING, "number", 0, LARGEST),
+    ):
+        is_within = (steps[field] >= lowest) & (steps[field] < end)
+        _require(f"steps.{field}", is_within | (actions < first) | (actions > last))
 
 
 def _check_runs(name: str, firsts: Ints, counts: Ints, available: int) -> None:

@@ -1,60 +1,240 @@
-"""Reduces a gate's event chain to the actions that the rules run (G2)."""
+"""Follows a file's event chains, and compiles all but their timing into steps (docs/events.md)."""
 
-from podrace.files.track_file import END_OF_CHAIN, EventType, StoredEvent, TrackFile
-from podrace.track.course import (
-    CHECKPOINT,
-    CHECKPOINT_BACKWARDS,
-    LAP_LINE,
-    LAP_LINE_BACKWARDS,
-    NEW_SECTION,
-)
-from podrace.track.decode.findings import Findings, UnraceableError
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from podrace.files.track_file import END_OF_CHAIN, StoredDirection, StoredEvent, TrackFile
+from podrace.support.fixed import ONE
+from podrace.track import course
+from podrace.track.course import END, JUMP, MOST_ANIMATIONS, MOST_MACROS, NO_CHAIN, Step
+from podrace.track.decode.findings import Findings
 
 MOST_EVENTS_IN_A_CHAIN = 1000
+# In a direction's gates, and again in the macros. Where there are many chains, they share it.
+MOST_EVENTS = 100_000
+MOST_STEPS = 1 << 18
+LOWEST_CEILING, HIGHEST_CEILING = 2, 1000  # units
 
-_ACTIONS = {
-    "p-chrono tour": LAP_LINE,
-    "n-chrono tour": LAP_LINE_BACKWARDS,
-    "p-chrono inter": CHECKPOINT,
-    "n-chrono inter": CHECKPOINT_BACKWARDS,
-    "troncon": NEW_SECTION,
-    "tronçon": NEW_SECTION,
+BEGIN, ELSE, CLOSE, BREAK, MACRO = "debut-cond", "...sinon...", "fin-cond", "}}} (rupture)", "macro"
+TESTS = {
+    "? joueur": course.IF_PLAYER,
+    "? concurrent": course.IF_COMPUTER,
+    "? tour": course.IF_LAP,
+    "? proba unique": course.IF_CHANCE,
 }
-_MACRO = "macro"
+TIMING = {
+    "p-chrono tour": course.LAP_LINE,
+    "n-chrono tour": course.LAP_LINE_BACKWARDS,
+    "p-chrono inter": course.CHECKPOINT,
+    "n-chrono inter": course.CHECKPOINT_BACKWARDS,
+    "troncon": course.NEW_SECTION,
+    "tronçon": course.NEW_SECTION,
+}
+_SWITCHES = {
+    "wrong-way off": (course.SET_WRONG_WAY_OFF, 1),
+    "wrong-way on": (course.SET_WRONG_WAY_OFF, 0),
+    "degats off": (course.SET_DAMAGE_OFF, 1),
+    "degats on": (course.SET_DAMAGE_OFF, 0),
+    "tunnel entree": (course.SET_TUNNEL, 1),
+    "tunnel sortie": (course.SET_TUNNEL, 0),
+    "reverb voiture": (course.SET_REVERB, 1),
+    "reset reverb voit": (course.SET_REVERB, 0),
+    "camera libre": (course.SET_CEILING, 0),
+    "all macros off": (course.DISABLE_ALL_MACROS, 1),
+    "all macros on": (course.DISABLE_ALL_MACROS, 0),
+    "contrainte": (course.CONSTRAIN, 0),
+}
+_MACRO_CHANGES = {
+    "init macro": (course.RESET_MACRO, "reset"),
+    "active macro": (course.ENABLE_MACRO, "enable"),
+    "desactive macro": (course.DISABLE_MACRO, "disable"),
+    "remplace macro": (course.REPLACE_MACRO, "replace"),
+    "echange macros": (course.SWAP_MACROS, "swap"),
+}
+_ANIMATING = {
+    "lance anim": course.START_ANIMATION,
+    "fige anim": course.FREEZE_ANIMATION,
+    "arret anim": course.STOP_ANIMATION,
+}
+_CEILING = "camera plafond"
+_PHASES = ("charge", "depart", "arrivee", "fincourse")  # in the order of `course.PHASES`
+
+# An OEM file names no type. These are inferred from their parameters' sizes.
+_OEM_NAMES = {
+    1: "Active Macro",
+    **dict(enumerate(("Aff Env OFF", "Aff Env ON", "All Macros OFF", "All Macros ON"), 2)),
+    6: "Arret Anim",
+    **dict(enumerate(("Deplace Anim", "Desactive Macro", "Echange Macros", "Fige Anim"), 12)),
+    **dict(enumerate(("Init Macro", "Lance Anim", "Macro"), 19)),
+    **dict(enumerate(("N-Chrono Inter", "N-Chrono Tour", "P-Chrono Inter", "P-Chrono Tour"), 22)),
+    **dict(enumerate(("Pistes cachees", "Reinit Anim", "Relance Anim", "Remplace Macro"), 26)),
+    **dict(enumerate(("Reset Reverb Voit", "Reverb Voiture"), 30)),
+    **dict(enumerate(("Son Localisé", "Son Source", "Son Statique", "Stop Anim"), 32)),
+    **dict(enumerate(("Troncon", "Tue Sons Localisés"), 36)),
+}
 
 
-def chain_actions(
-    file: TrackFile, events: list[StoredEvent], first: int, findings: Findings
-) -> list[int]:
-    """Each action once, in the chain's order, with macros expanded. A cycle ends the chain."""
-    actions: list[int] = []
-    seen: set[tuple[bool, int]] = set()
-    pending = [(False, first)]
-    while pending:
-        in_macro, index = place = pending.pop()
-        if index == END_OF_CHAIN or place in seen:
-            continue
-        seen.add(place)
-        if len(seen) > MOST_EVENTS_IN_A_CHAIN:
-            raise UnraceableError(f"its chain has over {MOST_EVENTS_IN_A_CHAIN:,} events")
-        table = file.macro_events if in_macro else events
-        if not 0 <= index < len(table):
-            raise UnraceableError(f"its chain names event {index}, of {len(table)}")
-        event = table[index]
-        pending.append((in_macro, event.next))
-        is_named = 0 <= event.type < len(file.event_types)
-        kind = file.event_types[event.type] if is_named else EventType(f"type {event.type}")
-        name = kind.name.strip().casefold()
-        if name in _ACTIONS:
-            actions.append(_ACTIONS[name])
-        elif name == _MACRO and 0 <= (macro := _macro_number(kind, event)) < len(file.macros):
-            pending.append((True, file.macros[macro]))
+class Named(NamedTuple):
+    """An event, with its type looked up."""
+
+    name: str  # as the file spells it
+    key: str  # as the tables above do
+    number: int  # of its parameter
+    word: int | None  # that parameter's first
+
+
+Chain = list[Named]
+
+
+def follow_chains(
+    file: TrackFile, events: list[StoredEvent], firsts: Sequence[int], findings: Findings, of: str
+) -> dict[int, Chain]:
+    """The chain from each first event. It ends at a cycle, and at an event that is not there."""
+    chains: dict[int, Chain] = {first: [] for first in firsts}
+    most = min(MOST_EVENTS // max(len(chains), 1), MOST_EVENTS_IN_A_CHAIN)
+    for first, chain in chains.items():
+        index, seen = first, set()
+        while 0 <= index < len(events) and index not in seen and len(seen) < most:
+            seen.add(index)
+            chain.append(_named(file, events[index]))
+            index = events[index].next
+        if index != END_OF_CHAIN:
+            why = f"names event {index}, of {len(events)}"
+            if 0 <= index < len(events):
+                why = "loops" if index in seen else f"has over {most:,} events"
+            findings.assume(f"a chain of {of} {why}, and is taken to end there")
+    return chains
+
+
+def macro_chains(file: TrackFile, findings: Findings) -> list[Chain]:
+    if len(file.macros) > MOST_MACROS:
+        findings.assume(f"only the first {MOST_MACROS:,} macros are run")
+    firsts = file.macros[:MOST_MACROS]
+    chains = follow_chains(file, file.macro_events, firsts, findings, "the macros")
+    return [chains[first] for first in firsts]
+
+
+def _named(file: TrackFile, event: StoredEvent) -> Named:
+    name, word = "", None
+    if 0 <= event.type < len(file.event_types):
+        name, parameters = file.event_types[event.type]
+        if 0 <= event.parameter < len(parameters):
+            word = int.from_bytes(parameters[event.parameter][:4], "little", signed=True)
+    if file.release == "oem":
+        name = _OEM_NAMES.get(event.type, "")
+    return Named(name or f"type {event.type}", name.strip().casefold(), event.parameter, word)
+
+
+class Compiler:
+    """Gathers the steps of one direction's chains. Timing events are `timing_events`' to find."""
+
+    def __init__(self, file: TrackFile, macros: list[Chain], findings: Findings) -> None:
+        self._file, self._macro_count, self._findings = file, len(macros), findings
+        self._steps = [[END, 0, 0]]
+        distinct = {id(chain): chain for chain in macros}
+        firsts = {key: self.add(chain) for key, chain in distinct.items()}
+        self._macros = [firsts[id(chain)] for chain in macros]
+
+    def add(self, chain: Chain) -> int:
+        """The chain's first step, or NO_CHAIN if it does nothing."""
+        steps, first = self._steps, len(self._steps)
+        # For each open condition, the steps that jump to its else or its end.
+        blocks: list[list[list[int]]] = [[]]
+        breaks, tests = [], 0
+        begins = [place for place, event in enumerate(chain) if event.key == BEGIN]
+        tests_come_first = all(place and chain[place - 1].key in TESTS for place in begins)
+        for event in chain:
+            waiting, step = blocks[-1], None
+            if event.key == BEGIN:
+                blocks.append([waiting.pop() for _ in range(tests if tests_come_first else 0)])
+            elif event.key == ELSE:
+                steps.append([JUMP, 0, 0])
+                self._land(waiting)
+                waiting.append(steps[-1])
+            elif event.key == CLOSE:
+                # Tests with nothing to guard inside their brackets guard what follows.
+                unused = [waiting.pop() for _ in range(tests if tests == len(waiting) else 0)]
+                self._land(blocks.pop() if len(blocks) > 1 else waiting)
+                blocks[-1] += unused
+            elif event.key == BREAK:
+                steps.append([JUMP, 0, 0])
+                breaks.append(steps[-1])
+            elif event.key not in TIMING and (step := self._step(event)):
+                steps.append(step)
+            if step and event.key in TESTS:
+                waiting.append(step)
+            tests = tests + bool(step) if event.key in TESTS else 0
+        for waiting in (*blocks, breaks):
+            self._land(waiting)
+        if all(action <= course.IF_CHANCE for action, _, _ in steps[first:]):
+            del steps[first:]
+            return NO_CHAIN
+        steps.append([END, 0, 0])
+        return first
+
+    def finish(self, direction: StoredDirection) -> course.Chains:
+        """With the phases' chains, and as yet no row for any gate."""
+        named = {name.strip().casefold(): first for name, first in direction.phases.items()}
+        firsts = [named.get(phase, END_OF_CHAIN) for phase in _PHASES]
+        events = direction.phase_events
+        chains = follow_chains(self._file, events, firsts, self._findings, "the phases")
+        phases = [self.add(chains[first]) for first in firsts]
+        if len(self._steps) == 1:
+            return course.NO_CHAINS
+        actions, numbers, others = np.array(self._steps).T
+        return course.NO_CHAINS._replace(
+            steps=Step.table(len(actions), action=actions, number=numbers, other=others),
+            macros=np.array(self._macros, np.int64),
+            phases=np.array(phases, np.int64),
+        )
+
+    def _land(self, jumps: list[list[int]]) -> None:
+        while jumps:
+            jumps.pop()[2] = len(self._steps)
+
+    def _step(self, event: Named) -> list[int] | None:
+        if event.key in _SWITCHES:
+            return [*_SWITCHES[event.key], 0]
+        if event.key in TESTS:
+            step = _test(TESTS[event.key], event.word)
+        elif event.key == MACRO:
+            step = self._on_macros(course.RUN_MACRO, event.number)
+        elif event.key in _MACRO_CHANGES:
+            action, name = _MACRO_CHANGES[event.key]
+            table = getattr(self._file.macro_tables, name)
+            is_listed = 0 <= event.number < len(table)
+            step = self._on_macros(action, table[event.number]) if is_listed else None
+        elif event.key in _ANIMATING:
+            is_known = event.word is not None and 0 <= event.word < MOST_ANIMATIONS
+            step = [_ANIMATING[event.key], event.word or 0, 0] if is_known else None
+        elif event.key == _CEILING:
+            step = _ceiling(event.word or 0)
         else:
-            findings.skipped_events.add(kind.name)
-    return list(dict.fromkeys(actions))
+            self._findings.skipped_events.add(event.name)
+            return None
+        if step is None:
+            self._findings.assume(f"a '{event.name}' whose parameter makes no sense is left out")
+        return step
+
+    def _on_macros(self, action: int, named: int | tuple[int, int]) -> list[int] | None:
+        macros = named if isinstance(named, tuple) else (named, 0)
+        return [action, *macros] if min(macros) >= 0 and max(macros) < self._macro_count else None
 
 
-def _macro_number(kind: EventType, event: StoredEvent) -> int:
-    if 0 <= event.parameter < len(kind.parameters) and kind.parameters[event.parameter]:
-        return int.from_bytes(kind.parameters[event.parameter][:4], "little", signed=True)
-    return event.parameter
+def _test(action: int, word: int | None) -> list[int] | None:
+    if action in (course.IF_PLAYER, course.IF_COMPUTER):
+        return [action, 0, 0]
+    if word is None or word < 0:
+        return None
+    if action == course.IF_LAP:
+        return [action, word if word % ONE else word // ONE, 0]
+    return [action, word * ONE // 100 if word <= 100 else word, 0]
+
+
+def _ceiling(word: int) -> list[int] | None:
+    height = word * ONE if word <= HIGHEST_CEILING else word
+    if not 0 < height <= HIGHEST_CEILING * ONE:
+        return None
+    return [course.SET_CEILING, max(height, LOWEST_CEILING * ONE), 0]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+MOST_ASSUMPTIONS = 100  # that are kept
+
 
 class UnraceableError(Exception):
     """A direction or a course makes no sense under any reading."""
@@ -11,6 +13,11 @@ class UnraceableError(Exception):
 class Findings:
     readings: dict[str, list[str]] = field(default_factory=dict)
     skipped_events: set[str] = field(default_factory=set)
+    assumptions: list[str] = field(default_factory=list)
+
+    def assume(self, what: str) -> None:
+        if what not in self.assumptions and len(self.assumptions) < MOST_ASSUMPTIONS:
+            self.assumptions.append(what)
 
     def read_as(self, meaning: str, reading: str) -> None:
         held = self.readings.setdefault(meaning, [])

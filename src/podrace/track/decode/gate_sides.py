@@ -7,15 +7,19 @@ import numpy as np
 from podrace.files.track_file import StoredDirection, StoredGate, TrackFile
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Table
-from podrace.track.course import LAP_LINE, PathPoint
-from podrace.track.decode.chains import chain_actions
+from podrace.track.course import LAP_LINE, NEW_SECTION, NO_CHAIN, Chains, PathPoint
+from podrace.track.decode.chains import Compiler, follow_chains, macro_chains
 from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
 from podrace.track.decode.graph import Graph
+from podrace.track.decode.link_fit import NODE_TOLERANCE
+from podrace.track.decode.timing_events import BACKWARDS, TimingFinder, settle_sides
 from podrace.track.rays import dots, lengths
 
 MOST_GATES = 4_000
 _IN_LINE = 0.01
 _OTHER_ROAD = 50.0
+_ABREAST = 30.0
+_GRID_TO_LINE = 200.0
 
 
 class GateSides(NamedTuple):
@@ -23,6 +27,25 @@ class GateSides(NamedTuple):
     normal: Floats
     along: list[int]  # the actions of a crossing along the normal
     against: list[int]
+    doubtful: frozenset[int] = frozenset()  # actions that the file runs only now and then
+    chains: tuple[int, int] = (NO_CHAIN, NO_CHAIN)  # the first steps, along and against
+
+    def runs(self, action: int) -> bool:
+        return action in self.along or action in self.against
+
+    def turned(self) -> "GateSides":
+        along, against = self.chains
+        return self._replace(along=self.against, against=self.along, chains=(against, along))
+
+    def without(self, *actions: int) -> "GateSides":
+        along, against = ([a for a in s if a not in actions] for s in (self.along, self.against))
+        return self._replace(along=along, against=against)
+
+    def is_abreast_of(self, other: "GateSides") -> bool:
+        """Beside it, as a pit lane's line is, so that no car goes through both."""
+        centre = self.corners.mean(axis=0)
+        from_plane = abs(float(dots(centre - other.corners[0], other.normal)))
+        return from_plane < _ABREAST and other.distances(centre[None])[0] > from_plane + _IN_LINE
 
     def forwards(self, action: int) -> Floats:
         return self.normal if action in self.along else -self.normal
@@ -44,35 +67,88 @@ class GateSides(NamedTuple):
         return np.asarray(distances + _OTHER_ROAD * (is_beside + sideways))
 
 
-def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) -> list[GateSides]:
+class ReadGates(NamedTuple):
+    """What a direction's three courses share."""
+
+    sides: list[GateSides]
+    chains: Chains
+
+
+def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) -> ReadGates:
     refuse_above(MOST_GATES, len(direction.gates), "gates")
-    gates = []
-    for index, gate in enumerate(direction.gates):
-        try:
-            along, against = (
-                chain_actions(file, direction.events, first, findings)
-                for first in (gate.positive_chain, gate.negative_chain)
-            )
-        except UnraceableError as error:
-            raise UnraceableError(f"gate {index}: {error}") from error
-        gates.append(GateSides(gate.corners, _unit_normal(gate), along, against))
-    if not any(LAP_LINE in gate.along + gate.against for gate in gates):
+    sides, chains = gate_sides(file, direction, findings)
+    lines = [index for index, gate in enumerate(sides) if gate.runs(LAP_LINE)]
+    if file.release == "oem":
+        _confirm_oem_numbers(sides, direction)
+        findings.assume("its events, which OEM tracks do not name, have the inferred numbers")
+    if not lines:
         raise UnraceableError("no gate is a lap line (P-Chrono Tour)")
-    return gates
+    sure = [index for index in lines if LAP_LINE not in sides[index].doubtful]
+    real = sides[min(sure or lines, key=lambda index: _from_grid(sides[index], direction))]
+    for index in set(lines) - set(sure):
+        if sides[index] is not real and not sides[index].is_abreast_of(real):
+            sides[index] = sides[index].without(LAP_LINE, BACKWARDS[LAP_LINE])
+            findings.assume(f"gate {index}, a lap line only under some condition, is not one")
+    return ReadGates(sides, chains)
+
+
+def gate_sides(file: TrackFile, direction: StoredDirection, findings: Findings) -> ReadGates:
+    """As the chains have them, with no thought of where the gates stand."""
+    gates, macros = direction.gates[:MOST_GATES], macro_chains(file, findings)
+    finder, compiler = TimingFinder(macros, file.macro_tables), Compiler(file, macros, findings)
+    firsts = [first for gate in gates for first in (gate.positive_chain, gate.negative_chain)]
+    chains = follow_chains(file, direction.events, firsts, findings, "the gates")
+    timings = {first: finder.timing(chain) for first, chain in chains.items()}
+    steps = {first: compiler.add(chain) for first, chain in chains.items()}
+    sides = []
+    for index, gate in enumerate(gates):
+        stored = timings[gate.positive_chain], timings[gate.negative_chain]
+        along, against = settle_sides(*stored)
+        if (along, against) != stored:
+            findings.assume(f"gate {index}'s timing events conflict, and the likelier are kept")
+        sure = {action for side in (along, against) for action in side if side[action]}
+        doubtful = frozenset({*along, *against} - sure)
+        own = steps[gate.positive_chain], steps[gate.negative_chain]
+        sides.append(
+            GateSides(gate.corners, _unit_normal(gate), [*along], [*against], doubtful, own)
+        )
+    if any(gate.doubtful for gate in sides):
+        findings.assume("timing events under a condition or in a changing macro always run")
+    return ReadGates(sides, compiler.finish(direction))
+
+
+def _confirm_oem_numbers(gates: list[GateSides], direction: StoredDirection) -> None:
+    unconfirmed = "an OEM track does not name its events, and the inferred numbers do not fit:"
+    if not any(g.runs(LAP_LINE) and _from_grid(g, direction) <= _GRID_TO_LINE for g in gates):
+        raise UnraceableError(f"{unconfirmed} no gate by the grid runs event 25, the lap line")
+    starts = [
+        paths.positions[lane.first_position]
+        for paths in filter(None, direction.paths)
+        for section in paths.sections
+        for lane in section[:2]
+        if 0 <= lane.first_position < len(paths.positions)
+    ]
+    if starts:
+        places = np.array(starts)
+        fits = [g.distances(places).min() <= NODE_TOLERANCE for g in gates if g.runs(NEW_SECTION)]
+        if 2 * sum(fits) <= len(fits):
+            raise UnraceableError(f"{unconfirmed} lanes do not begin where event 36 is run")
+
+
+def _from_grid(gate: GateSides, direction: StoredDirection) -> float:
+    return float(gate.distances(direction.grid[:, 0]).min(initial=np.inf))
 
 
 def orient_gates(
     gates: list[GateSides], graph: Graph, grid: Floats, findings: Findings
 ) -> list[GateSides]:
     """The gates as read, or with their chains exchanged if cars would cross the line backwards."""
-    lines = [gate for gate in gates if LAP_LINE in gate.along + gate.against]
+    lines = [gate for gate in gates if (LAP_LINE in gate.along) != (LAP_LINE in gate.against)]
     agreement = sum(
         float(dots(line.forwards(LAP_LINE), _way_through(line, graph, grid))) for line in lines
     )
     findings.read_as("positive crossing", f"{'against' if agreement < 0 else 'along'} the normal")
-    if agreement < 0:
-        return [gate._replace(along=gate.against, against=gate.along) for gate in gates]
-    return gates
+    return [gate.turned() for gate in gates] if agreement < 0 else gates
 
 
 def _way_through(line: GateSides, graph: Graph, grid: Floats) -> Floats:

@@ -2,23 +2,123 @@
 
 import numpy as np
 
+from podrace.files.track_file import StoredConstraint, StoredDirection, StoredPaths
+from podrace.support.records import Table
 from podrace.track.course import (
     ANY_CHECKPOINT,
+    CHECKPOINT,
+    CHECKPOINT_BACKWARDS,
+    DISABLED_LANE,
+    HIGHEST_SPEED,
+    LANE_TYPE_MASK,
+    LAP_LINE,
+    LIMIT_SPEED,
+    LOWEST_SPEED,
     NEW_SECTION,
     NONE,
+    REQUIRE_SPEED,
+    SPEED_SHIFT,
+    Chains,
     Event,
     Gate,
+    GateChains,
     Gates,
+    Leg,
 )
 from podrace.track.course_cells import gate_cells
+from podrace.track.decode.checkpoints import MOST_CHECKPOINT_GATES, number_checkpoints
 from podrace.track.decode.findings import Findings, UnraceableError
-from podrace.track.decode.gate_sides import GateSides, headings_of
+from podrace.track.decode.gate_sides import GateSides, ReadGates, headings_of, orient_gates
 from podrace.track.decode.graph import Graph
 from podrace.track.decode.link_fit import NODE_TOLERANCE
 from podrace.track.positions import columns_of, in_units
 
+_WORD = 0xFFFFFFFF
 
-def gate_tables(
+
+def decode_gates(
+    read: ReadGates,
+    direction: StoredDirection,
+    paths: StoredPaths,
+    graph: Graph,
+    findings: Findings,
+) -> tuple[Gates, Chains, Table[Leg]]:
+    gates, listed = (
+        orient_gates(read.sides, graph, direction.grid, findings),
+        direction.timing_gates,
+    )
+    gates = _without_doubtful_checkpoints(gates, listed, graph, findings)
+    numbers, legs = number_checkpoints(gates, listed, graph)
+    gates = _without_undoing_on_the_way(gates, numbers, graph, findings)
+    _note_wild_speeds(paths, findings)
+    chains = read.chains
+    if len(chains.steps) > 1:
+        chains = chains._replace(gates=_gate_chains(gates, paths.constraints))
+    return _gate_tables(gates, numbers, len(legs) - 1, graph, findings), chains, legs
+
+
+def _without_doubtful_checkpoints(
+    gates: list[GateSides], listed: list[int], graph: Graph, findings: Findings
+) -> list[GateSides]:
+    """No lap waits for a gate that is a checkpoint only now and then, unless the file lists it."""
+    timed = {index for index, gate in enumerate(gates) if gate.runs(CHECKPOINT)}
+    lines = {index for index in timed if gates[index].runs(LAP_LINE)}
+    doubted = {i for i in timed if CHECKPOINT in gates[i].doubtful} - (set(listed) - lines)
+    if doubted and len(graph.points) and len(timed) <= MOST_CHECKPOINT_GATES:
+        # One on another branch, or off the paths, may be some cars' only way past a real one.
+        numbers, _ = number_checkpoints(gates, listed, graph)
+        real = {numbers.get(index) for index in timed - doubted}
+        doubted = {i for i in doubted if i in lines or (i in numbers and numbers[i] not in real)}
+    for index in sorted(doubted):
+        findings.assume(f"gate {index}, a checkpoint only under some condition, is not one")
+    return [
+        gate.without(CHECKPOINT, CHECKPOINT_BACKWARDS) if index in doubted else gate
+        for index, gate in enumerate(gates)
+    ]
+
+
+def _without_undoing_on_the_way(
+    gates: list[GateSides], numbers: dict[int, int], graph: Graph, findings: Findings
+) -> list[GateSides]:
+    """A gate that takes a checkpoint from cars that follow the paths would let no lap count."""
+    undoing = [i for i, g in enumerate(gates) if g.runs(CHECKPOINT_BACKWARDS) and i not in numbers]
+    if len(graph.points) == 0:
+        return gates
+    gates = list(gates)
+    for index in undoing[:MOST_CHECKPOINT_GATES]:
+        gate = gates[index]
+        way = gate.forwards(CHECKPOINT_BACKWARDS)
+        if number_checkpoints([GateSides(gate.corners, way, [CHECKPOINT], [])], [], graph)[0]:
+            gates[index] = gate.without(CHECKPOINT_BACKWARDS)
+            findings.assume(f"gate {index}, a checkpoint that faces backwards, undoes nothing")
+    return gates
+
+
+def _gate_chains(gates: list[GateSides], rows: list[StoredConstraint]) -> Table[GateChains]:
+    """What a row's guide means is unknown, so of a gate's rows the mildest is taken."""
+    along, against = np.array([gate.chains for gate in gates]).T
+    table = GateChains.table(len(gates), along=along, against=against, constraint=NONE)
+    for gate, _, word in sorted(rows, key=lambda row: _mildness(row.constraint)):
+        if 0 <= gate < len(gates) and not word & DISABLED_LANE:
+            table["constraint"][gate] = word & _WORD
+    return table
+
+
+def _mildness(word: int) -> tuple[int, int]:
+    kind, speed = word & LANE_TYPE_MASK, (word & _WORD) >> SPEED_SHIFT
+    return {LIMIT_SPEED: (2, speed), REQUIRE_SPEED: (1, -speed)}.get(kind, (0, 0))
+
+
+def _note_wild_speeds(paths: StoredPaths, findings: Findings) -> None:
+    lanes = (lane.constraint for section in paths.sections for lane in section)
+    for word in {*lanes, *(row.constraint for row in paths.constraints)}:
+        if word & LANE_TYPE_MASK in (REQUIRE_SPEED, LIMIT_SPEED):
+            is_believed = LOWEST_SPEED <= (word & _WORD) >> SPEED_SHIFT <= HIGHEST_SPEED
+            reading = "taken as km/h" if is_believed else "ignored, being unlikely as km/h"
+            findings.read_as("speed constraints", reading)
+
+
+def _gate_tables(
     gates: list[GateSides],
     checkpoint_numbers: dict[int, int],
     checkpoints: int,
@@ -33,7 +133,7 @@ def gate_tables(
                 sections[i] if action == NEW_SECTION else checkpoint_numbers.get(i, ANY_CHECKPOINT),
             )
             for action in chain
-            if action != NEW_SECTION or sections
+            if action != NEW_SECTION or i in sections
         ]
         for i, gate in enumerate(gates)
         for chain in (gate.along, gate.against)
@@ -65,10 +165,11 @@ def _sections_started(gates: list[GateSides], graph: Graph, findings: Findings) 
     headings = headings_of(graph.points[usable["entry"]])
     sections = {}
     for index, gate in enumerate(gates):
-        if NEW_SECTION in gate.along + gate.against:
+        if gate.runs(NEW_SECTION):
             near = np.flatnonzero(gate.distances(starts) <= NODE_TOLERANCE)
             if len(near) == 0:
-                raise UnraceableError(f"gate {index} is a Troncon, but no lane begins at it")
+                findings.assume(f"gate {index}, a Troncon where no lane begins, starts no section")
+                continue
             best = near[gate.misfits(starts[near], headings[near]).argmin()]
             sections[index] = int(usable["section"][best])
     if not sections:

@@ -8,10 +8,9 @@ from podrace.support.records import Floats
 from podrace.track.choices import Difficulty
 from podrace.track.course import Course, Paths
 from podrace.track.course_cells import point_cells
-from podrace.track.decode.checkpoints import number_checkpoints
 from podrace.track.decode.findings import Findings, UnraceableError
-from podrace.track.decode.gate_sides import GateSides, orient_gates, read_gates
-from podrace.track.decode.gates import gate_tables
+from podrace.track.decode.gate_sides import ReadGates, read_gates
+from podrace.track.decode.gates import decode_gates
 from podrace.track.decode.graph import decode_graph
 from podrace.track.decode.road_shape import measure_road
 from podrace.track.decode.steps import lap_ends
@@ -28,9 +27,7 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
     surfaces = decode_surfaces(file.scenery)
     directions, refusals = {}, {}
     for reverse, way in ((False, "forward"), (True, "reverse")):
-        if file.release == "oem":
-            refusals[reverse] = "cannot be raced: an OEM track does not name its events"
-        elif reverse >= len(file.directions):
+        if reverse >= len(file.directions):
             refusals[reverse] = f"cannot be raced: it has no {way} direction"
         else:
             try:
@@ -51,6 +48,7 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
         repair_seconds=file.repair_seconds,
         readings=findings.readings,
         skipped_events=sorted(findings.skipped_events),
+        assumptions=findings.assumptions,
     )
 
 
@@ -80,15 +78,14 @@ def _validate_grid(grid: Floats) -> None:
 
 def _course(
     direction: StoredDirection,
-    gates: list[GateSides],
+    read: ReadGates,
     stored: StoredPaths,
     surfaces: Surfaces,
     findings: Findings,
 ) -> Course:
     graph = decode_graph(stored, findings)
     measure_road(graph, surfaces)
-    gates = orient_gates(gates, graph, direction.grid, findings)
-    numbers, legs = number_checkpoints(gates, direction.timing_gates, graph)
+    gates, chains, legs = decode_gates(read, direction, stored, graph, findings)
     paths = Paths(
         nodes=graph.nodes,
         links=graph.links,
@@ -99,4 +96,4 @@ def _course(
         cells=point_cells(graph.points),
         lap_length=graph.lap_length,
     )
-    return Course(gate_tables(gates, numbers, len(legs) - 1, graph, findings), graph.lanes, paths)
+    return Course(gates, graph.lanes, paths, chains)

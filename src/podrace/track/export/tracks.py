@@ -3,13 +3,12 @@
 It works from the stored file, so a track that cannot be raced can still be looked at.
 """
 
-from contextlib import suppress
 from functools import cache
 
 import numpy as np
 
 from podrace.files.scenery import ROAD, VISIBLE, WALL, Scenery
-from podrace.files.track_file import StoredDirection, StoredGate, StoredPaths, TrackFile
+from podrace.files.track_file import StoredDirection, StoredPaths, TrackFile
 from podrace.support.records import Floats
 from podrace.track.choices import Difficulty
 from podrace.track.course import (
@@ -22,9 +21,8 @@ from podrace.track.course import (
     RECOVERY_LANE,
     START_LANE,
 )
-from podrace.track.decode.chains import chain_actions
-from podrace.track.decode.findings import Findings, UnraceableError
-from podrace.track.decode.gate_sides import MOST_GATES
+from podrace.track.decode.findings import Findings
+from podrace.track.decode.gate_sides import gate_sides
 from podrace.track.decode.graph import MOST_LANE_POINTS
 from podrace.track.export.glb import LINE_STRIP, Glb
 from podrace.track.export.meshes import Painter, marker_material, triangle_corners
@@ -129,19 +127,12 @@ def _lanes(markers: _Markers, paths: StoredPaths) -> list[int]:
 
 
 def _gates(markers: _Markers, file: TrackFile, direction: StoredDirection) -> list[int]:
-    nodes = []
+    nodes, sides = [], gate_sides(file, direction, Findings()).sides
     for number, gate in enumerate(direction.gates):
-        kind = _gate_kind(file, direction, gate) if number < MOST_GATES else "other"
+        kinds = (k for a, k in _GATE_KINDS.items() if number < len(sides) and sides[number].runs(a))
+        kind = next(kinds, "other")
         nodes.append(markers.surface(f"gate {number} ({kind})", kind, gate.corners[_QUAD]))
     return nodes
-
-
-def _gate_kind(file: TrackFile, direction: StoredDirection, gate: StoredGate) -> str:
-    actions = []
-    for first in (gate.positive_chain, gate.negative_chain):
-        with suppress(UnraceableError):
-            actions += chain_actions(file, direction.events, first, Findings())
-    return next((kind for action, kind in _GATE_KINDS.items() if action in actions), "other")
 
 
 def _grid(glb: Glb, direction: StoredDirection) -> list[int]:
