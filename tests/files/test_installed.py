@@ -5,13 +5,19 @@ import shutil
 import pytest
 
 from podrace.files.game_folders import binary_folders
-from podrace.files.installed import choose_game, find_game, refuse_output_in_game
+from podrace.files.game_setting import save_folders
+from podrace.files.installed import chosen_folders, find_game, refuse_output_in_game
 from podrace.support.errors import InputError
 from podrace.support.folders import settings_folder
 from podrace.track.library import load_cars, load_track
 
 from helpers.games import car_list, put, small_game, track_list
 from helpers.shared import shared
+
+
+def choose_game(folders):
+    save_folders(chosen := chosen_folders(folders))
+    return chosen
 
 
 @pytest.fixture
@@ -218,3 +224,20 @@ def test_the_second_car_list_follows_the_first(binary):
     put(binary / "scripts/Voiture2.bin", car_list(("Zed", "ZED"), ("Again", first.path.stem)))
     cars = [(car.name, car.position, car.listed) for car in find_game(binary).cars]
     assert cars[1:] == [("The Slab", 1, True), ("Zed", 2, True), ("AAA", 4, False)]
+
+
+def test_a_command_that_fails_remembers_no_game(podrace, binary, tmp_path):
+    for wrong in (["absent"], ["--laps", 0], ["--record", tmp_path]):
+        assert podrace("race", "--game", binary, *wrong)[0] == 2
+        assert find_game() is None
+
+
+def test_a_remembered_game_does_not_change_a_race_unannounced(podrace, binary, tmp_path):
+    race = ("race", "--laps", 1, "--json")
+    plain = podrace(*race)[1]
+    assert podrace(*race, "--game", binary)[1] != plain
+    assert binary_of(find_game()) == binary
+    assert podrace(*race) == (0, plain, "")
+    assert podrace(*race, "Little Loop")[2] == ""
+    loose = shutil.copy(find_game().tracks[0].path, tmp_path)
+    assert "cars are those of the remembered game" in podrace(*race, loose)[2]

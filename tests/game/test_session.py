@@ -22,6 +22,7 @@ from podrace.game.storage.best_times import BestTimes, Time
 from podrace.game.storage.recordings import Recordings
 from podrace.game.storage.settings import Choices, Settings
 from podrace.replay.playback import open_playback
+from podrace.replay.replaying import replay_file
 from podrace.support.fixed import ONE
 from podrace.track.library import load_cars, load_track
 
@@ -244,3 +245,20 @@ def test_a_time_and_ghost_of_release_one_outlive_new_physics_and_a_new_track_fil
     assert (times.best(contest).ticks, times.older_best(contest)) == (old.ticks - 1, old)
     assert set(old_ghost.parent.iterdir()) == {old_ghost, times.ghost(contest)}
     assert times.older_best(session.plan.total_contest(replace(track, source="mine.toml"))) is None
+
+
+@pytest.mark.parametrize("frames", [6 * 64, 21 * 64])
+def test_an_abandoned_race_is_kept_beside_a_finished_one(tmp_path, frames):
+    best = tmp_path / "best.podrec"
+    drive(start(recordings=Recordings(best)), FLAT_OUT).conclude()
+    finished, recordings = best.read_bytes(), Recordings(best)
+    for last in (100, frames):  # a restart
+        session = start(recordings=recordings)
+        drive(session, PARKED, until=lambda: session.race.frame == last).close()  # noqa: B023
+    (stub,) = set(tmp_path.iterdir()) - {best}
+    assert best.read_bytes() == finished
+    assert replay_file(stub).samples == frames
+
+    drive(start(recordings=recordings, cars=2), FLAT_OUT).conclude()
+    assert list(tmp_path.iterdir()) == [best]
+    assert len(replay_file(best).results) == 2

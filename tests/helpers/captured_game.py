@@ -71,7 +71,7 @@ def image_of(race):
     def address(word):
         return BASE + 4 * word
 
-    words, (state, cars, _, stamps) = np.zeros(WORDS, "<i4"), race.standings
+    words, (state, cars, _, stamps, *_) = np.zeros(WORDS, "<i4"), race.standings
     words[:4] = state[0].clock, CARS, race.laps, race.course.gates.checkpoints
     words[4:7] = address(CARS_AT), address(LINKS_AT), POINTS_AT
     firsts = race.course.paths.links["first_point"]

@@ -189,3 +189,32 @@ def test_it_writes_neither_over_the_profile_nor_into_the_game(podrace, game, tmp
         status, _, errors = podrace(*game.command, "-o", output)
         assert (status, cause in errors) == (2, True)
     assert game.profile.read_text() == PROFILE
+
+
+def test_a_capture_that_is_cut_short_is_kept_beside_a_finished_one(race, game, capture):
+    capture(race.images)
+    pair = [game.trace, game.trace.with_name("race.results.json")]
+    finished = [path.read_bytes() for path in pair]
+    game.__init__(game.trace.parent)
+    with game.process:
+        outcome = capture(race.images[:30])
+    assert [path.read_bytes() for path in pair] == finished
+    assert [Path(outcome[key]).name for key in ("trace", "results")] == [
+        "race-2.csv",
+        "race-2.results.json",
+    ]
+    assert len(Path(outcome["trace"]).read_text().splitlines()) == 1 + 30 * CARS
+
+
+def test_a_finished_capture_replaces_an_earlier_one(race, game, capture):
+    game.trace.write_text("time,car,x,y,z\n")
+    assert capture(race.images)["trace"] == str(game.trace)
+    assert len(game.rows()) == len(race.images) * CARS
+    assert not game.trace.with_stem("race-2").exists()
+
+
+def test_it_replaces_another_kind_of_file_only_by_force(race, game, capture):
+    game.trace.write_text("x,y,right,left\n")
+    assert "--force" in capture(race.images[:5])
+    assert game.trace.read_text() == "x,y,right,left\n"
+    assert capture(race.images[:5], "--force")["samples"] == len(game.rows()) / CARS == 5

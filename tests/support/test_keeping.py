@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -113,12 +114,12 @@ def test_a_kernel_is_compiled_once_and_again_if_its_cache_is_damaged(cache_folde
         tests = Path(__file__).parents[1]
         done = subprocess.run([sys.executable, "-c", program], cwd=tests, capture_output=True)
         assert done.stdout.strip() == b"30", done.stderr
-        return b"Compiling" in done.stderr
+        return re.findall(rb"Compiling|Preparing", done.stderr)
 
-    assert (compiles(), compiles()) == (True, False)
-    for entry in cache_folder.rglob("*.bin"):
+    assert (compiles(), compiles()) == ([b"Compiling"], [])
+    for entry in (cache_folder / "kernels").rglob("*.bin"):
         entry.write_bytes(entry.read_bytes()[:1000])
-    assert compiles()
+    assert compiles() == [b"Preparing"]
 
 
 def test_a_record_may_not_hide_behind_numpys_attributes():

@@ -13,6 +13,7 @@ from podrace.check.report import FileReport
 from podrace.check.targets import Target
 from podrace.files.car_file import CarLook
 from podrace.sim.batch import usable_cores
+from podrace.support.signals import ignoring_ctrl_c
 from podrace.track.library import load_cars
 
 # Starting a worker costs about as much as checking this many tracks.
@@ -37,7 +38,9 @@ def check_targets(targets: list[Target], jobs: int | None = None) -> Iterator[Fi
     if rest := list(waiting):
         pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
         try:
-            yield from pool.map(check, rest)
+            with ignoring_ctrl_c():  # which the workers inherit, before they import anything
+                reports = pool.map(check, rest)
+            yield from reports
         finally:
             pool.shutdown(cancel_futures=True)
 

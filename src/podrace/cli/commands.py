@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 
 import typer
 
@@ -21,7 +21,7 @@ from podrace.cli.watch import watch
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
-UNUSABLE_INPUT = 2
+FOUND_DIFFERENCES, UNUSABLE_INPUT = 1, 2
 
 app = typer.Typer(
     add_completion=False,
@@ -69,8 +69,21 @@ def run(arguments: list[str] | None) -> None:
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)
     try:
-        with redirect_stdout(sys.stdout and GuardedOutput(sys.stdout)):
-            app(arguments, prog_name="podrace")
+        with redirect_stdout(sys.stdout and GuardedOutput(sys.stdout)), ExitStack() as on_success:
+            status = _status_of(arguments, on_success)
     except InputError as error:
         log.error("%s", error)
-        sys.exit(UNUSABLE_INPUT)
+        status = UNUSABLE_INPUT
+    sys.exit(status)
+
+
+def _status_of(arguments: list[str] | None, on_success: ExitStack) -> int:
+    """Returns only if the command did its job, as a check that finds faults has."""
+    try:
+        app(arguments, prog_name="podrace", obj=on_success)
+    except SystemExit as ended:
+        if ended.code == FOUND_DIFFERENCES:
+            return FOUND_DIFFERENCES
+        if ended.code:
+            raise
+    return 0

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
@@ -15,12 +15,18 @@ GAME_HELP = (
 )
 
 
-def _remembered(folders: list[Path] | None) -> list[Path] | None:
+def _remembered(context: Context, folders: list[Path] | None) -> list[Path] | None:
     if not folders:
         return None
-    from podrace.files.installed import choose_game
+    from podrace.files.game_setting import save_folders, trying_folders
+    from podrace.files.installed import chosen_folders
 
-    return choose_game(folders) or None
+    chosen = chosen_folders(folders)
+    if chosen:
+        context.obj.enter_context(trying_folders(chosen))
+    else:
+        save_folders([])
+    return chosen or None
 
 
 TrackArgument = Annotated[str | None, Argument(help=TRACK_HELP, show_default=False)]

@@ -4,7 +4,8 @@ import json
 import logging
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from podrace.files.kinds import MEGABYTE, file_content
@@ -16,9 +17,24 @@ VERSION = 1
 
 log = logging.getLogger(__name__)
 
+_trials: list[list[Path]] = []
+
+
+@contextmanager
+def trying_folders(folders: list[Path]) -> Iterator[None]:
+    """Acts as if these were saved, and saves them if the block ends without an exception."""
+    _trials.append(folders)
+    try:
+        yield
+    finally:
+        _trials.pop()
+    save_folders(folders)
+
 
 def saved_folders() -> list[Path]:
     """The game's folder, and then any that it is laid over."""
+    if _trials:
+        return _trials[-1]
     try:
         stored = _stored()
     except InputError as error:

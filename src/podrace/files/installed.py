@@ -17,7 +17,7 @@ from podrace.files.game_folders import (
     readable,
     top_folder,
 )
-from podrace.files.game_setting import save_folders, saved_folders
+from podrace.files.game_setting import saved_folders
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
 from podrace.files.listing import (
     CAR_LISTS,
@@ -138,12 +138,15 @@ def find_game(choice: GameChoice = None) -> Game | None:
     return _overlay(_top_around(folder) or folder for folder in present) if present else None
 
 
-def choose_game(folders: Sequence[Path]) -> list[Path]:
-    """Remembers the game in these folders, and returns where it is. `none` forgets the game."""
+def chosen_folders(folders: Sequence[Path]) -> list[Path]:
+    """The own folders of the game that `--game` names, or none for `none`."""
     forget = [str(folder).lower() for folder in folders] == ["none"]
-    tops = [] if forget else list(require_game(folders).folders)
-    save_folders(tops)
-    return tops
+    return [] if forget else list(require_game(folders).folders)
+
+
+def is_named(choice: GameChoice) -> bool:
+    """Whether the game comes from an argument or PODRACE_GAME, and not from the saved folders."""
+    return isinstance(choice, Game) or bool(_asked_for(choice))
 
 
 def require_game(folders: Sequence[Path]) -> Game:

@@ -9,7 +9,7 @@ from podrace.game.background import OnDemand
 from podrace.game.launch import Launch
 from podrace.game.storage.settings import Player
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.library import load_cars, load_track, track_names
+from podrace.track.library import game_of, load_cars, load_track, track_names
 from podrace.track.model import Track
 
 _TRACKS_KEPT = 4
@@ -41,7 +41,7 @@ class Library:
 
     def load(self, name: str) -> Venue:
         track = load_track(name, self.game)
-        return Venue(track, load_cars(self._folder, track))
+        return Venue(track, load_cars(game_of(track, self._folder)))
 
 
 def stock_car(player: Player, number: int, cars: list[Car]) -> Car:

@@ -54,6 +54,17 @@ def raising_stops() -> Iterator[list[int]]:
 
 
 @contextmanager
+def ignoring_ctrl_c() -> Iterator[None]:
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main_thread else None
+    try:
+        yield
+    finally:
+        if in_main_thread:
+            signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
 def _handling(handler: Callable[[int], None]) -> Iterator[None]:
     in_main_thread = threading.current_thread() is threading.main_thread()
     previous = {number: signal.getsignal(number) for number in _STOPS if in_main_thread}

@@ -9,7 +9,7 @@ from pathlib import Path
 from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.car_file import Car
 from podrace.files.game_folders import files_in
-from podrace.files.installed import Game, GameChoice, find_game, game_around
+from podrace.files.installed import Game, GameChoice, find_game, game_around, is_named
 from podrace.files.kinds import CAR_SUFFIXES, TRACK_SUFFIXES, file_content
 from podrace.files.listing import best_layouts
 from podrace.files.rounding import as_stored
@@ -60,9 +60,15 @@ def decode_located(found: LocatedTrack, file: TrackFile) -> Track:
 def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
     """The game's cars, or else the built-in ones.
 
-    Pass the track too: where no game is named, a track file inside a game uses that game's cars.
+    Pass the track too: where no game is named, a track file inside a game uses that game's cars,
+    and a built-in track or a description the built-in ones, whichever game is remembered.
     """
-    found = game_of(track, game)
+    if track is None or is_named(game):
+        found = game_of(track, game)
+    elif Path(track.source).suffix.lower() not in TRACK_SUFFIXES:
+        found = None
+    elif (found := game_of(track)) and found.cars and not found.holds(Path(track.source)):
+        log.info("The cars are those of the remembered game, in %s.", found.folder)
     return (_game_cars(found) if found else []) or _builtin_cars()
 
 
