@@ -105,7 +105,7 @@ def test_an_input_is_known_by_any_name(podrace, folder):
     Path("hard").hardlink_to("race.podrec")
     before = files(folder)
     for name in ("race.podrec", "soft", "hard", f"../{folder.name}/race.podrec"):
-        status, _, errors = podrace("play", "--ghost", "race.podrec", "--record", name)
+        status, _, errors = podrace("play", "oval.toml", "--ghost", "race.podrec", "--record", name)
         assert (status, "also uses that file" in errors) == (2, True)
     assert files(folder) == before
 

@@ -24,7 +24,9 @@ def interrupt(*_):
     signal.raise_signal(signal.SIGINT)
 def in_a_callback():
     kept = weakref.ref(lambda: 0, interrupt)
-    time.sleep(20)
+    for _ in range(2000):
+        time.sleep(0.01)
+    print("it went on")
 def as_another_error():
     try:
         interrupt()

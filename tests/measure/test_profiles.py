@@ -95,6 +95,15 @@ def test_a_runaway_names_its_case_and_the_command_for_it(podrace, tmp_path):
     assert "--set normalise --case 1" in output
 
 
+def test_a_fault_after_a_mismatch_offers_its_own_case(podrace, tmp_path):
+    hang_if_x_is_negative = "833800 78fe c3"
+    options = own_game(tmp_path, hang_if_x_is_negative, "budget = 5000\n" + IN_PLACE)
+    output = podrace("measure", *options, "--seed", 1)[1]
+    named = re.findall(r"normalise case (\d+)", output)
+    assert re.findall(r"--case (\d+)", output) == named
+    assert len(set(named)) == 2
+
+
 def test_a_profile_stubs_imports(podrace, tmp_path):
     code = f"50 ff15{at(IMPORT_SLOTS)} 5a 8902 c3"  # the import's answer becomes unit_x
     report = measured(podrace, *own_game(tmp_path, code, IN_PLACE, ["rand"]), status=1)
