@@ -214,17 +214,92 @@ def set_link(**changes):
     return lambda direction: vars(direction.paths[1].links[3]).update(changes)
 
 
+def same_path_points(course, name):
+    fields = ["value", "x", "y", "z"]
+    return course.paths.points[fields].tolist() == original(name).paths.points[fields].tolist()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [set_link(measured_lane=999), set_link(lanes=[999]), set_link(lanes=[-5], measured_lane=-5)],
+)
+def test_a_link_that_misnames_its_lanes_goes_by_its_geometry(damage):
+    file, _ = one_course(SPA)
+    damage(file.directions[0])
+    track = decoded(file)
+    assert same_path_points(track.course(), SPA)
+    assert track.assumptions == [
+        "link 3 does not fit its lanes, and goes by its geometry (forward normal)"
+    ]
+
+
+def test_lanes_named_in_a_way_that_we_do_not_know_are_found_by_geometry():
+    file, paths = one_course(SPA)
+    for link in paths.links:
+        link.lanes, link.measured_lane = [0x500000 + 16 * n for n in link.lanes], -1
+    track = decoded(file)
+    assert track.course().paths.points["value"].tolist() == (
+        original(SPA).paths.points["value"].tolist()
+    )
+    assert "geometry" in track.readings["a link's lanes"][0]
+
+
+def test_values_that_fit_no_lane_are_spread_over_the_links_own():
+    file, paths = one_course(SMALL)
+    paths.links[3].values = np.linspace(*paths.links[3].values[[0, -1]], 500)
+    points, before = decoded(file).course().paths.points, original(SMALL).paths.points
+    assert points["value"] / ONE == pytest.approx(before["value"] / ONE, abs=3)
+
+
+def test_a_link_may_list_a_disabled_lane():
+    track = decoded(stored("quirks/FLAGGED.BL4"))
+    course, intact = (t.course(False, "hard") for t in (track, decoded(stored(SMALL))))
+    assert course.paths.points.tobytes() == intact.paths.points.tobytes()
+    assert (track.assumptions, track.unusable_paths) == ([], [])
+
+
+def test_the_nodes_own_lists_are_not_needed():
+    file, paths = one_course(SMALL)
+    paths.nodes[2].out_links = [77]
+    assert same_path_points(decoded(file).course(), SMALL)
+
+
+@pytest.mark.parametrize("changes", [{"end_node": 0}, {"values": np.zeros(0)}])
+def test_a_senseless_link_costs_its_branch_or_else_its_difficulty(changes):
+    file, paths = one_course(FOLDBACK)
+    file.directions[0].paths[2] = stored(FOLDBACK).directions[0].paths[2]
+    fork = next(node for node in paths.nodes if len(node.out_links) > 1)
+    vars(paths.links[fork.out_links[1] - 1]).update(changes)
+    track = decoded(file)
+    assert len(track.course().paths.links) == len(paths.links) - 1
+    assert "so it is left out (forward normal)" in track.assumptions[0]
+    vars(paths.links[fork.out_links[0] - 1]).update(changes)
+    track = decoded(file)
+    assert track.course() is track.course(False, "hard")
+    assert track.unusable_paths[0].endswith("a lap needs it; those of hard are used")
+
+
+def test_a_player_can_drive_where_no_race_paths_make_sense():
+    file, paths = one_course(SMALL)
+    paths.positions = np.zeros((9, 3))
+    track = decoded(file)
+    assert (len(track.course().paths.links), track.course().gates.checkpoints) == (0, 3)
+    assert track.unusable_paths[0].startswith("forward normal: no lane joins the nodes of link 0")
+
+
+def test_a_grid_slot_without_axes_faces_as_the_others_do():
+    file, _ = one_course(SMALL)
+    intact = file.directions[0].grid
+    file.directions[0].grid = grid = intact.copy()
+    grid[0, 1:], grid[3, 2] = 0, 0
+    assert decoded(file).direction().grid == pytest.approx(intact, abs=0.1)
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (set_link(measured_lane=999), "on normal, link 3: under no reading"),
-        (set_link(values=np.arange(500.0)), "on normal, link 3: under no reading"),
-        (set_link(values=np.zeros(0)), "link 3 has no values"),
-        (set_link(end_node=0), "link 3 ends at a node that does not exist"),
-        (set_link(end_node=2), "link 3: its ends and the nodes' lists disagree"),
         (lambda d: setattr(d, "gates", d.gates[1:]), "no gate is a lap line"),
         (lambda d: setattr(d, "grid", d.grid[:0]), "no starting grid"),
-        (lambda d: setattr(d.paths[1], "positions", np.zeros((9, 3))), "lane 0 takes 28 points"),
     ],
 )
 def test_a_direction_that_makes_no_sense_is_refused_with_the_place_named(damage, cause):

@@ -7,6 +7,7 @@ from enum import StrEnum
 class Kind(StrEnum):
     UNREADABLE = "unreadable"
     UNRACEABLE = "unraceable"
+    UNUSABLE_PATHS = "unusable race paths"
     VALUE_RISES = "value rises"
     UNREACHABLE_LINK = "unreachable link"
     DEAD_END = "dead end"

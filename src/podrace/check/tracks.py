@@ -20,7 +20,8 @@ def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> Non
     track = decode_located(found, file)
     report.facts = facts = _facts(file, track)
     report.readings = {**track.readings, **_car_readings(track, cars)}
-    report.notes += file.flaws
+    report.notes += file.flaws + track.assumptions
+    report.faults += [Fault(Kind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
     for reverse, refusal in track.refusals.items():
         if file.release == "oem" or reverse >= len(file.directions):
             report.notes += [refusal] * (refusal not in report.notes)

@@ -19,7 +19,7 @@ from podrace.files.car_file import (
 from podrace.files.container import open_container, parse_container
 from podrace.files.kinds import CAR_SUFFIXES, file_content, require_suffix
 from podrace.files.read_mesh import read_mesh, read_pages, vectors
-from podrace.files.scenery import Mesh
+from podrace.files.scenery import VISIBLE, Mesh
 from podrace.support.errors import InputError
 from podrace.support.records import Floats
 
@@ -130,7 +130,14 @@ def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) ->
         [part(f"chassis_{name}{state}", middle) for name in _BODY_PARTS]
         for state in range(DAMAGE_STATES)
     ]
-    return CarLook(body, [part(name, None) for name in _WHEELS], pages, is_blank)
+    wheels = [part(name, None) for name in _WHEELS]
+    meshes = [*(mesh for state in body for mesh in state), *wheels]
+    # What the property word means is known only for tracks.
+    if not any((mesh.properties & VISIBLE).any() for mesh in meshes):
+        flaws.append("none of its faces is flagged as visible, so all are shown")
+        for mesh in meshes:
+            mesh.properties |= VISIBLE
+    return CarLook(body, wheels, pages, is_blank)
 
 
 def _centre(points: Floats) -> Floats:

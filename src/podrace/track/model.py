@@ -47,7 +47,8 @@ class Track:
     skipped_events: list[str]
     laps: int = USUAL_LAPS
     digest: str = field(default="", repr=False)  # of the file or description
-    assumptions: list[str] = field(default_factory=list)  # what doubts were settled, and how
+    assumptions: list[str] = field(default_factory=list)  # how each doubt was settled
+    unusable_paths: list[str] = field(default_factory=list)  # why a course lost its race paths
 
     def direction(self, reverse: bool = False) -> Direction:
         if reverse in self.refusals:

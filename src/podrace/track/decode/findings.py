@@ -13,11 +13,23 @@ class UnraceableError(Exception):
 class Findings:
     readings: dict[str, list[str]] = field(default_factory=dict)
     skipped_events: set[str] = field(default_factory=set)
-    assumptions: list[str] = field(default_factory=list)
+    where: str = ""  # the direction, or the course, that is being decoded
+    assumed: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # and where
+    unusable_paths: list[str] = field(default_factory=list)
 
-    def assume(self, what: str) -> None:
-        if what not in self.assumptions and len(self.assumptions) < MOST_ASSUMPTIONS:
-            self.assumptions.append(what)
+    def assume(self, assumption: str) -> None:
+        """Says how a doubt was settled, naming things by number only."""
+        if assumption in self.assumed or len(self.assumed) < MOST_ASSUMPTIONS:
+            way, _, difficulty = self.where.partition(" ")
+            levels = self.assumed.setdefault(assumption, {}).setdefault(way, [])
+            if difficulty not in levels:
+                levels.append(difficulty)
+
+    def assumptions(self) -> list[str]:
+        def courses(ways: dict[str, list[str]]) -> str:
+            return ", ".join(f"{way} {'/'.join(levels)}".strip() for way, levels in ways.items())
+
+        return [f"{assumption} ({courses(ways)})" for assumption, ways in self.assumed.items()]
 
     def read_as(self, meaning: str, reading: str) -> None:
         held = self.readings.setdefault(meaning, [])

@@ -1,10 +1,12 @@
 """Decodes one course's lanes, nodes, links and path points."""
 
+from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from podrace.files.track_file import StoredPaths
+from podrace.files.track_file import StoredLink, StoredPaths
 from podrace.support.fixed import to_fixed
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import (
@@ -45,10 +47,10 @@ class Graph(NamedTuple):
 
 
 def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
+    stored = _within_limits(stored, findings)
     numbers = LaneNumbers(stored.sections)
-    _validate(stored, numbers)
-    nodes, node_links = _nodes(stored, findings)
-    named = settle_link_lanes(stored, numbers, findings) if stored.links else []
+    stored, named = _usable_links(stored, numbers, findings)
+    nodes, node_links = _nodes(stored)
     counts, positions, values = _path_points(stored, numbers, named)
     links = Link.table(
         len(counts),
@@ -83,44 +85,88 @@ def _path_points(
     )
 
 
-def _validate(stored: StoredPaths, numbers: LaneNumbers) -> None:
+def _within_limits(stored: StoredPaths, findings: Findings) -> StoredPaths:
+    """A lane whose points are not in the file has none."""
     refuse_above(MOST_SECTIONS, len(stored.sections), "sections")
-    refuse_above(MOST_LANES, len(numbers.lanes), "lanes")
+    refuse_above(MOST_LANES, sum(map(len, stored.sections)), "lanes")
     refuse_above(MOST_LINKS, max(len(stored.links), len(stored.nodes)), "links or nodes")
     refuse_above(MOST_PATH_POINTS, sum(len(link.values) for link in stored.links), "path points")
-    for index, (_, first, count, _) in enumerate(numbers.lanes):
-        if count < 0 or (count and not 0 <= first <= len(stored.positions) - count):
-            raise UnraceableError(
-                f"lane {index} takes {count} points from number {first}, of {len(stored.positions)}"
-            )
-    refuse_above(MOST_LANE_POINTS, sum(n.position_count for n in numbers.lanes), "lane points")
-    for index, link in enumerate(stored.links):
-        if not all(1 <= node <= len(stored.nodes) for node in (link.start_node, link.end_node)):
-            raise UnraceableError(f"link {index} ends at a node that does not exist")
-        if len(link.values) == 0:
-            raise UnraceableError(f"link {index} has no values")
+    sections = [list(section) for section in stored.sections]
+    for number, section in enumerate(sections):
+        for index, (_, first, count, _) in enumerate(section):
+            if count < 0 or (count and not 0 <= first <= len(stored.positions) - count):
+                findings.assume(f"section {number} has a lane without its points, which is unused")
+                section[index] = section[index]._replace(first_position=0, position_count=0)
+    points = sum(lane.position_count for section in sections for lane in section)
+    refuse_above(MOST_LANE_POINTS, points, "lane points")
+    return replace(stored, sections=sections)
 
 
-def _nodes(stored: StoredPaths, findings: Findings) -> tuple[Table[Node], Ints]:
-    """The links' own end nodes decide; each node's lists must agree with them."""
+def _usable_links(
+    stored: StoredPaths, numbers: LaneNumbers, findings: Findings
+) -> tuple[StoredPaths, list[LinkLanes]]:
+    """The paths without the links that make no sense, as long as a lap can do without them."""
+    if not stored.links:
+        return stored, []
+    findings.read_as("a node's links", _node_lists_reading(stored))
+    joined = [
+        index
+        for index, link in enumerate(stored.links)
+        if all(1 <= node <= len(stored.nodes) for node in (link.start_node, link.end_node))
+    ]
+    named = settle_link_lanes(stored, numbers, joined, findings)
+    links = [replace(stored.links[index], values=found.values) for index, found in named.items()]
+    refuse_above(MOST_PATH_POINTS, sum(len(link.values) for link in links), "path points")
+    lost = [index for index in range(len(stored.links)) if index not in named]
+    if lost and not _makes_a_lap(links, stored.links):
+        raise UnraceableError(f"no lane joins the nodes of link {lost[0]}, and a lap needs it")
+    for index in lost:
+        findings.assume(f"no lane joins the nodes of link {index}, so it is left out")
+    return replace(stored, links=links), list(named.values())
+
+
+def _makes_a_lap(kept: list[StoredLink], links: list[StoredLink]) -> bool:
+    """Whether the kept links lead from about the highest value of all to about the lowest."""
+    if not kept:
+        return False
+    values = np.concatenate([link.values for link in links])
+    top, bottom = values.max() - NODE_TOLERANCE, values.min() + NODE_TOLERANCE
+    leaving = defaultdict(list)
+    for link in kept:
+        leaving[link.start_node].append(link)
+    pending = [link for link in kept if link.values.max() >= top]
+    while pending:
+        link = pending.pop()
+        if link.values.min() <= bottom:
+            return True
+        pending += leaving.pop(link.end_node, [])
+    return False
+
+
+def _node_lists_reading(stored: StoredPaths) -> str:
+    """Only for `check`: the links' own end nodes decide."""
+    ends = {
+        (node, side, index)
+        for index, link in enumerate(stored.links)
+        for side, node in enumerate((link.start_node, link.end_node))
+    }
+    listed = [
+        (number, side, link)
+        for number, node in enumerate(stored.nodes, 1)
+        for side, links in enumerate((node.out_links, node.in_links))
+        for link in links
+    ]
+    for base in (0, 1):
+        if ends == {(node, side, link - base) for node, side, link in listed}:
+            return f"from {base}"
+    return "not as the links have it, so unused"
+
+
+def _nodes(stored: StoredPaths) -> tuple[Table[Node], Ints]:
     lists: list[list[int]] = [[] for _ in range(2 * len(stored.nodes))]
     for index, link in enumerate(stored.links):
         lists[2 * link.start_node - 2].append(index)
         lists[2 * link.end_node - 1].append(index)
-    written = [set(links) for node in stored.nodes for links in (node.out_links, node.in_links)]
-    disagreements = [
-        [
-            link
-            for derived, listed in zip(lists, written, strict=True)
-            for link in set(derived) ^ {number - base for number in listed}
-        ]
-        for base in (0, 1)
-    ]
-    if all(disagreements):
-        link_number = min(disagreements, key=len)[0]
-        raise UnraceableError(f"link {link_number}: its ends and the nodes' lists disagree")
-    if stored.links:
-        findings.read_as("a node's links", f"from {disagreements.index([])}")
     counts = np.array([len(links) for links in lists], np.int64)
     refuse_above(MOST_LINKS_AT_A_NODE, int(counts.max(initial=0)), "links at one node")
     firsts = np.cumsum(counts) - counts

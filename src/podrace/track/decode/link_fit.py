@@ -52,6 +52,21 @@ class LinkFitter:
             self._fits[link, lane] = self._measure(link, lane)
         return self._fits[link, lane]
 
+    def refit(self, link: int, lane: int) -> tuple[Fit, Floats] | None:
+        """The lane's run between the link's nodes, with the link's fall in value spread over it."""
+        points, stored = self.points(lane), self._stored.links[link]
+        if min(len(points), len(stored.values)) < 2:
+            return None
+        from_start, to_end = (lengths(points - end) for end in self._ends(link))
+        first = int(from_start[:-1].argmin())
+        last = first + 1 + int(to_end[first + 1 :].argmin())
+        along = np.r_[0, np.cumsum(lengths(np.diff(points[first : last + 1], axis=0)))]
+        if max(from_start[first], to_end[last]) > NODE_TOLERANCE or along[-1] == 0:
+            return None
+        high, low = stored.values[[0, -1]]
+        fit = Fit(0.0, float(from_start[first] + to_end[last]), first)
+        return fit, high + (low - high) * along / along[-1]
+
     def _ends(self, link: int) -> tuple[Floats, Floats]:
         stored, nodes = self._stored.links[link], self._stored.nodes
         return nodes[stored.start_node - 1].position, nodes[stored.end_node - 1].position
@@ -59,7 +74,7 @@ class LinkFitter:
     def _measure(self, link: int, lane: int) -> Fit | None:
         points, values = self.points(lane), self._stored.links[link].values
         spare = len(points) - len(values)
-        if spare < 0 or self.is_disabled(lane):
+        if spare < 0 or len(values) == 0:
             return None
         start, end = self._ends(link)
         from_start, to_end = lengths(points[: spare + 1] - start), lengths(points - end)

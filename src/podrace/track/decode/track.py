@@ -1,5 +1,7 @@
 """Decodes a whole track."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from podrace.files.track_file import StoredDirection, StoredPaths, TrackFile
@@ -19,6 +21,8 @@ from podrace.track.model import Direction, Surfaces, Track
 from podrace.track.rays import lengths
 
 _NO_PATHS = StoredPaths(np.zeros((0, 3)), [], 0.0, [], [])
+_LEVEL = np.array([1.0, 1.0, 0.0])
+_LEAST_AXIS = 1e-3
 
 
 def decode_track(file: TrackFile, name: str, source: str) -> Track:
@@ -27,6 +31,7 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
     surfaces = decode_surfaces(file.scenery)
     directions, refusals = {}, {}
     for reverse, way in ((False, "forward"), (True, "reverse")):
+        findings.where = way
         if reverse >= len(file.directions):
             refusals[reverse] = f"cannot be raced: it has no {way} direction"
         else:
@@ -34,6 +39,8 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
                 directions[reverse] = _direction(file, file.directions[reverse], surfaces, findings)
             except UnraceableError as error:
                 refusals[reverse] = f"cannot be raced in the {way} direction: {error}"
+            except InputError as error:
+                refusals[reverse] = f"cannot be raced in the {way} direction: {error.cause}"
     return Track(
         name=name,
         source=source,
@@ -48,7 +55,8 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
         repair_seconds=file.repair_seconds,
         readings=findings.readings,
         skipped_events=sorted(findings.skipped_events),
-        assumptions=findings.assumptions,
+        assumptions=findings.assumptions(),
+        unusable_paths=findings.unusable_paths,
     )
 
 
@@ -56,24 +64,43 @@ def _direction(
     file: TrackFile, stored: StoredDirection, surfaces: Surfaces, findings: Findings
 ) -> Direction:
     gates = read_gates(file, stored, findings)
-    _validate_grid(stored.grid)
-    courses = {}
+    way, grid = findings.where, _usable_grid(stored.grid, findings)
+    stored = replace(stored, grid=grid)
+    courses, failures = {}, {}
     for difficulty, paths in zip(Difficulty, stored.paths, strict=True):
+        findings.where = f"{way} {difficulty}"
         try:
             usable = paths if paths is not None and paths.links else _NO_PATHS
             courses[difficulty] = _course(stored, gates, usable, surfaces, findings)
         except UnraceableError as error:
-            raise UnraceableError(f"on {difficulty}, {error}") from error
+            failures[difficulty] = str(error)
         except InputError as error:
-            raise UnraceableError(f"on {difficulty}, {error.cause}") from error
-    return Direction(stored.grid, courses)
+            failures[difficulty] = error.cause
+    findings.where = way
+    if failures:
+        with_paths = [level for level, course in courses.items() if len(course.paths.links)]
+        lender = min(with_paths, key=lambda level: level != Difficulty.NORMAL, default=None)
+        spare = courses[lender] if lender else _course(stored, gates, _NO_PATHS, surfaces, findings)
+        instead = f"those of {lender} are used" if lender else "only a player can drive it"
+        for difficulty, cause in failures.items():
+            courses[difficulty] = spare
+            findings.unusable_paths.append(f"{way} {difficulty}: {cause}; {instead}")
+    return Direction(grid, {difficulty: courses[difficulty] for difficulty in Difficulty})
 
 
-def _validate_grid(grid: Floats) -> None:
-    if len(grid) == 0:
-        raise UnraceableError("it has no starting grid")
-    if len(flat := np.flatnonzero(lengths(np.cross(grid[:, 1], grid[:, 2])) < 1e-3)):
-        raise UnraceableError(f"grid slot {flat[0]} faces no way")
+def _usable_grid(grid: Floats, findings: Findings) -> Floats:
+    """A slot whose axes are lost stands level, and faces as the first that faces some way."""
+    is_lost = lengths(np.cross(grid[:, 1], grid[:, 2])) < _LEAST_AXIS
+    if len(grid) and not is_lost.any():
+        return grid
+    faces_a_way = lengths(grid[:, 1] * _LEVEL) >= _LEAST_AXIS
+    if not faces_a_way.any():
+        raise UnraceableError("it has no starting grid that faces any way")
+    findings.assume(f"grid slot {is_lost.argmax()} has lost an axis, and is set level")
+    ahead = np.where(faces_a_way[:, None], grid[:, 1], grid[faces_a_way.argmax(), 1]) * _LEVEL
+    ahead /= lengths(ahead)[:, None]
+    level = np.stack([grid[:, 0], ahead, np.cross(1 - _LEVEL, ahead)], axis=1)
+    return np.where(is_lost[:, None, None], level, grid)
 
 
 def _course(
