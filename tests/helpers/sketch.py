@@ -51,7 +51,7 @@ def sketch(*ways, gates=None, walls=()):
     events, stored_gates = [], []
     for x, chains in ({0: LAP_LINE} | (gates or {})).items():
         corners = np.array([(x, 20, -5), (x, -20, -5), (x, -20, 5), (x, 20, 5)], float)
-        firsts = [_chain(names, events) for names in chains]
+        firsts = [chain(names, events) for names in chains]
         stored_gates.append(StoredGate(corners, np.array([1.0, 0, 0]), *firsts))
     grid = np.array([[(-10.0, 0, 0), (1, 0, 0), (0, 1, 0)]])
     paths = [_paths(ways) if ways else None] * 3
@@ -72,7 +72,7 @@ def _spatial(point):
     return np.array([*point, 0, 0][:3], float)
 
 
-def _chain(names, events):
+def chain(names, events):
     first = len(events) if names else END_OF_CHAIN
     for place, name in enumerate(names, 1):
         following = len(events) + 1 if place < len(names) else END_OF_CHAIN

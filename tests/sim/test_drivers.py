@@ -12,8 +12,8 @@ from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.choices import Difficulty
 
 from helpers.proving_ground import player, wall
-from helpers.rough_tracks import ROUGHNESSES, overlapping, with_walls, without_road
 from helpers.shared import FOLDBACK, GAME_TRACKS, MONZA, RACEABLE_ODDITIES, shared
+from helpers.spoilt_tracks import ROUGHNESSES, overlapping, with_walls, without_road
 from helpers.tracks import FORK_AND_PIT, JUMP, OVAL, built_track
 
 

@@ -8,7 +8,7 @@ from podrace.sim.state import RIDE_HEIGHT, FrameLog
 from podrace.support.fixed import ONE
 
 from helpers.proving_ground import floor, ground, hold, player, trial
-from helpers.rough_tracks import without_walls
+from helpers.spoilt_tracks import without_walls
 from helpers.tracks import FIGURE_OF_EIGHT, OVAL, built_track
 
 
