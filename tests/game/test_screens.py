@@ -1,4 +1,5 @@
 import shutil
+from unittest.mock import patch
 
 import pygame
 import pytest
@@ -7,12 +8,16 @@ from hypothesis import strategies as st
 
 from podrace.game import window
 from podrace.game.input.bindings import SOLO, Action
+from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor
 from podrace.game.storage.settings import open_settings
 from podrace.support.errors import InputError
+from podrace.track.library import load_cars
 
 from helpers.desktop import open_desktop
 from helpers.game_in_process import LONG_FRAME, game_in_process
+from helpers.games import put, small_game
+from helpers.media import picture_bytes, tone_file
 from helpers.pads import VirtualPad
 from helpers.replays import keep_first_release_run
 from helpers.shared import SMALL, shared
@@ -87,6 +92,38 @@ def test_the_garage_holds_the_five_settings_to_300_and_remembers_them():
         tuned = car.settings._replace(brakes=car.settings.brakes - 10, grip=car.settings.grip + 10)
         assert hands.screen.car.settings == tuned
     assert list(open_settings().content.players[0].setups.values()) == [tuned]
+
+
+def test_a_game_brings_its_pictures_music_and_cars_and_the_built_in_cars_stay(tmp_path):
+    binary = small_game(tmp_path / "pod")
+    put(binary / "Mimg/LOOP.img", picture_bytes((288, 167), (68, 17)))
+    put(binary / "Mimg/dart.IMG", picture_bytes((333, 257), paletted=True))
+    put(binary / "Mimg/SLAB.IMG", b"no picture")
+    music = put(tmp_path / "pod/TRACK02.Wav", tone_file(440))
+
+    def shows_a_picture():
+        with patch.object(style, "picture", side_effect=style.picture) as picture:
+            hands.frames()
+        return [call.args[1].size for call in picture.call_args_list]
+
+    with game_in_process(game=binary, choices={"track": "Little Loop"}) as hands:
+        assert hands.app.library.music == [music]
+        hands.select("Single race")
+        hands.until(lambda: hands.values()["Car"] != "...", "the cars")
+        assert shows_a_picture() == [(288, 167)]
+        hands.select("Car")
+        shown = {}
+        for _ in range(3):
+            shown[hands.screen.car.name] = shows_a_picture()
+            hands.press("right")
+        assert shown == {"The Dart": [(333, 257)], "The Slab": [], load_cars()[0].name: []}
+        chosen = hands.screen.car.name
+        hands.press("escape")
+        hands.select(hands.screen.items()[0].label)
+        hands.reach("Get ready")
+        *rivals, player = (entrant.car.name for entrant in hands.screen.session.race.entrants)
+        assert (set(rivals), player) == ({"The Dart", "The Slab"}, chosen)
+        assert chosen == load_cars()[1].name
 
 
 def test_a_rebound_key_drives_and_restart_and_replay_work(ring):

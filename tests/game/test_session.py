@@ -39,7 +39,7 @@ def start(mode=Mode.RACE, track=None, recordings=None, settings=None, ghost=None
     plan = Plan(mode, Choices(**{"laps": 1, "cars": 3} | choices))
     return prepare_session(
         plan._replace(ghost=ghost or plan.ghost),
-        Venue(track or built_track(RING), load_cars()),
+        Venue(track or built_track(RING), load_cars(), load_cars()),
         Launch(seed=1),
         settings or Settings(),
         BestTimes(),

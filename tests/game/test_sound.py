@@ -1,14 +1,19 @@
 import logging
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from podrace.game.sound.cues import CarSound, Cue, Effect
+from podrace.game.sound.engines import echo_around
 from podrace.game.sound.gearbox import Gearbox
 from podrace.game.sound.output import Sound
 from podrace.game.sound.synthesiser import Synthesiser
 from podrace.game.sound.waves import RATE, effect_waves
+from podrace.rules.state import CarState, Standings
 
+from helpers.games import put
+from helpers.media import tone_file
 from helpers.waiting import wait_until
 
 NO_CLICK = 0.002
@@ -41,7 +46,7 @@ def test_wild_changes_between_blocks_make_no_click():
             for _ in range(random.integers(9))
         ]
         effects = [(effect, 0.5) for effect in Effect if random.random() < 0.02]
-        synthesiser.take(Cue(random.random(), cars, effects))
+        synthesiser.take(Cue(random.random(), cars, effects, random.integers(2)))
         blocks.append(synthesiser.render(int(random.integers(100, 1500))))
     samples = np.concatenate(blocks)
     assert samples.std() > 0.02
@@ -52,8 +57,8 @@ def test_wild_changes_between_blocks_make_no_click():
 def test_everything_at_once_stays_in_range():
     synthesiser = Synthesiser()
     effects = [(effect, 1.0) for effect in Effect] * 3
-    synthesiser.take(Cue(1.0, [CarSound(1, 1, 1, 1, 1, 1)] * 8, effects))
-    assert 0.9 < np.abs(synthesiser.render(RATE // 2)).max() <= 1
+    synthesiser.take(Cue(1.0, [CarSound(1, 1, 1, 1, 1, 1)] * 8, effects, 1.0, 1.0))
+    assert 0.9 < np.abs(synthesiser.render(RATE // 2, np.ones((RATE // 2, 2)))).max() <= 1
 
 
 @pytest.mark.parametrize("effect", Effect)
@@ -85,7 +90,25 @@ def test_revs_fall_at_each_change_up_and_gears_do_not_hunt():
     assert all(revs[change + 15] < revs[change] - 0.1 for change in changes)
 
 
-def test_what_reaches_the_device_has_no_click_though_the_game_stalls(tmp_path, monkeypatch):
+@pytest.mark.parametrize("echo", [0, 1])
+def test_an_echo_outlasts_its_sound_and_then_dies(echo):
+    synthesiser = Synthesiser()
+    synthesiser.take(Cue(1.0, [], [(Effect.MOVE, 1.0)], echo))
+    samples = np.concatenate([synthesiser.render(RATE // 100) for _ in range(50)])
+    assert (np.abs(samples[RATE // 10 :]).max() > 0.002) == bool(echo)
+    assert not samples[4 * RATE // 10 :].any()
+
+
+def test_only_a_listeners_own_tunnel_or_reverb_echoes():
+    standings = Standings(
+        None, CarState.table(3, in_tunnel=[1, 0, 0], reverb=[0, 1, 0]), None, None
+    )
+    assert [echo_around(standings, cars) for cars in ([0], [1], [2], [0, 2])] == [1, 1, 0, 0.5]
+
+
+@pytest.fixture
+def samples(tmp_path, monkeypatch):
+    """What has reached the device so far."""
     played = tmp_path / "played.raw"
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(played))
@@ -94,6 +117,28 @@ def test_what_reaches_the_device_has_no_click_though_the_game_stalls(tmp_path, m
         content = played.read_bytes() if played.exists() else b""
         return np.frombuffer(content[: len(content) // 8 * 8], "<f4").reshape(-1, 2)
 
+    return samples
+
+
+def test_the_first_music_that_opens_loops_at_a_volume_of_its_own(tmp_path, samples):
+    files = [put(tmp_path / "a.mp3", b"not music" * 99), put(tmp_path / "b.wav", tone_file(1000))]
+
+    def after(seconds):
+        count = len(samples())
+        wait_until(lambda: len(samples()) > count + seconds * RATE, "more sound")
+        return samples()[-RATE // 10 :]
+
+    with closing(Sound(files)) as sound:
+        sound.send(0.0, 1.0)
+        wait_until(lambda: samples().any(), "the music")
+        loud = after(0.5)
+        assert pitch(loud) == pytest.approx(1000, abs=10)
+        sound.send(1.0, 0.0)
+        wait_until(lambda: np.abs(after(0.1)).max() < 1e-4, "silence")
+    assert loud.std() > 0.02
+
+
+def test_what_reaches_the_device_has_no_click_though_the_game_stalls(samples):
     sound = Sound()
     sound.cars = [CarSound(revs=1, load=1, loudness=1)]
     sound.send(1.0)

@@ -9,9 +9,12 @@ from podrace.files.container import open_container, seal_container
 from helpers.mutation import mutate_bytes, mutate_word
 
 
-def field_mutator(path, read):
-    """A mutator that picks each kind of record equally often; textures would get most otherwise."""
-    fields = list(_field_positions(path, read).values())
+def field_mutator(path, read, within=()):
+    """A mutator that picks each kind of record equally often; textures would get most otherwise.
+
+    `within` keeps it to the parts of the file that are of these kinds.
+    """
+    fields = list(_field_positions(path, read, within).values())
     container = open_container(path.read_bytes(), path, "file")
 
     def mutate(content, rng):
@@ -25,7 +28,7 @@ def field_mutator(path, read):
     return mutate
 
 
-def _field_positions(path, read):
+def _field_positions(path, read, within):
     positions, kinds = defaultdict(list), []
     plain_any = BoundedReader.any
 
@@ -39,7 +42,8 @@ def _field_positions(path, read):
         plain = getattr(BoundedReader, name)
 
         def method(reader):
-            positions[kinds[-1], name] += [reader.position + 4 * word for word in range(words)]
+            if not within or set(within) & set(kinds):
+                positions[kinds[-1], name] += [reader.position + 4 * word for word in range(words)]
             return plain(reader)
 
         return method

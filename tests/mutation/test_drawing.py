@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from ubipod.track import AnimationFile, SectorAniFile
 
 from podrace.files.read_car import read_car
 from podrace.files.read_track import read_track
@@ -21,6 +22,7 @@ from podrace.track.decode.track import decode_track
 
 from helpers.field_mutation import field_mutator
 from helpers.games import decorated, put
+from helpers.media import animated
 from helpers.mutation import survive_mutations
 from helpers.scenes import box_car, floor, parked, plain_scenery, screen  # noqa: F401
 from helpers.shared import SMALL, shared
@@ -72,6 +74,21 @@ def test_damaged_tracks_are_drawn(screen, tmp_path, source):  # noqa: F811
     use = partial(draw_track, screen, Canvas(screen.context))
     mutate = field_mutator(intact, read_track)
     assert survive_mutations(intact.read_bytes(), mutate, tmp_path / "t.bl4", use, 5)["accepted"]
+
+
+def test_damaged_animations_are_drawn(screen, tmp_path):  # noqa: F811
+    track = animated(read_track(shared(SMALL)))
+    intact = put(tmp_path / "intact.bl4", track_bytes(track))
+    mutate = field_mutator(intact, read_track, within=(AnimationFile, SectorAniFile))
+
+    def use(path):
+        scenery = read_track(path).scenery
+        scenery.atmosphere = plain_scenery().atmosphere  # making land would take most of the time
+        scene = Scene(screen.context, scenery, [box_car()])
+        draw_from_each_camera(screen, scene, standing(track.directions[0].grid[-1:]))
+        scene.release()
+
+    assert survive_mutations(intact.read_bytes(), mutate, tmp_path / "t.bl4", use, 20)["accepted"]
 
 
 def test_damaged_cars_are_drawn(screen, tmp_path):  # noqa: F811

@@ -41,7 +41,7 @@ def watch(
         check_output(screenshot, PICTURE, game, file, track, force=force)
     playback = open_playback(file, track, game, reverse=reverse or None)
     if screenshot is None:
-        watch_in_window(playback, choices)
+        watch_in_window(playback, choices, game)
     else:
         save_screenshot(playback, choices, screenshot)
         print(f"Wrote {printable(str(screenshot))}")

@@ -56,7 +56,7 @@ class App:
         self.canvas = Canvas(self.window.context)
         self.devices = resources.enter_context(closing(Devices()))
         self._commands = CommandReader(self.devices)
-        self.sound = resources.enter_context(closing(Sound()))
+        self.sound = resources.enter_context(closing(Sound(self.library.music)))
         self.warm_up = resources.enter_context(closing(WarmUp()))
         self.backdrop = Backdrop(self.window.context, self.warm_up)
         resources.callback(self._finish)
@@ -99,7 +99,7 @@ class App:
     def frame(self, seconds: float) -> float:
         """Takes how long the last frame took, and returns the same for this one."""
         self._update(seconds)
-        self.sound.send(self.settings.volume / 100)
+        self.sound.send(self.settings.volume / 100, self.settings.music_volume / 100)
         return self._draw() if self.screens else 0.0
 
     def _update(self, seconds: float) -> None:

@@ -1,15 +1,19 @@
 """The tracks and cars to choose from."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
-from podrace.files.installed import find_game
+from podrace.files.installed import Game, find_game, game_around
+from podrace.files.kinds import TRACK_SUFFIXES
+from podrace.files.media import Picture, menu_picture, music_files
 from podrace.game.background import OnDemand
 from podrace.game.launch import Launch
 from podrace.game.storage.settings import Player
+from podrace.support.errors import InputError
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.library import game_of, load_cars, load_track, track_names
+from podrace.track.library import all_cars, game_of, load_cars, load_track, track_names
 from podrace.track.model import Track
 
 _TRACKS_KEPT = 4
@@ -17,7 +21,10 @@ _TRACKS_KEPT = 4
 
 class Venue(NamedTuple):
     track: Track
-    cars: list[Car]
+    cars: list[Car]  # those that the computer drivers take
+    garage: list[Car]  # the same, and the built-in ones
+    game: Game | None = None  # that the cars are from
+    map: Picture | None = None  # the game's own
 
 
 class Library:
@@ -26,6 +33,9 @@ class Library:
         self._folder = launch.game
         self.names = track_names(self.game)
         self._labels = {name: name.title() for name in BUILTIN_TRACKS}
+        self.music = music_files(
+            self.game or (game_around(Path(launch.track)) if launch.track else None)
+        )
         self.venues = OnDemand(self.load, _TRACKS_KEPT)
 
     def include(self, track: str) -> str:
@@ -41,7 +51,18 @@ class Library:
 
     def load(self, name: str) -> Venue:
         track = load_track(name, self.game)
-        return Venue(track, load_cars(game_of(track, self._folder)))
+        game, source = game_of(track, self._folder), Path(track.source)
+        is_the_games = game and source.suffix.lower() in TRACK_SUFFIXES and game.holds(source)
+        picture = usable_picture(game, source.stem) if is_the_games else None
+        return Venue(track, load_cars(game), all_cars(game, track), game, picture)
+
+
+def usable_picture(game: Game | None, stem: str) -> Picture | None:
+    """Nothing for one that does not decode: `podrace check` says why."""
+    try:
+        return menu_picture(game, stem)
+    except InputError:
+        return None
 
 
 def stock_car(player: Player, number: int, cars: list[Car]) -> Car:

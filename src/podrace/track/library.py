@@ -72,6 +72,12 @@ def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
     return (_game_cars(found) if found else []) or _builtin_cars()
 
 
+def all_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
+    """Every car that a player can drive: the game's, and then the built-in ones."""
+    found = game_of(track, game)
+    return [*(_game_cars(found) if found else []), *_builtin_cars()]
+
+
 def game_of(track: Track | None, game: GameChoice = None) -> Game | None:
     """The game that is named, else the one that the track's file lies in, else the usual one."""
     if not game and track is not None and Path(track.source).suffix.lower() in TRACK_SUFFIXES:

@@ -46,7 +46,7 @@ class LapTimes(NamedTuple):
 
 def wrong_way_glow(car: CarState) -> float:
     """F9: the bit shows the sign, and the count makes it flash. 0 is no sign, and 1 is bright."""
-    if not car.wrong_way or car.wrong_way_frames <= 0:
+    if not car.wrong_way or car.wrong_way_off or car.wrong_way_frames <= 0:
         return 0.0
     return 1.0 if car.wrong_way_frames % _SIGN_BLINK_FRAMES < _SIGN_BLINK_FRAMES * 0.6 else 0.55
 

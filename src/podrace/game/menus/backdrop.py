@@ -70,7 +70,7 @@ class Backdrop:
 class _Show:
     def __init__(self, context: moderngl.Context, venue: Venue, warm_up: WarmUp) -> None:
         self.venue = venue
-        track, cars = venue
+        track, cars = venue.track, venue.cars
         reverse = min(track.directions)
         self._grid = track.directions[reverse].grid[:MOST_CARS]
         field = [cars[slot % len(cars)] for slot in range(len(self._grid))]
@@ -79,7 +79,7 @@ class _Show:
         self._seconds = 0.0
         self._pace: Pace | None = None
         self._demonstration: Future[Pace] = in_background(
-            lambda: _demonstration(Venue(track, field), reverse, warm_up)
+            lambda: _demonstration(venue._replace(cars=field), reverse, warm_up)
         )
         self.update(0.0)
 
@@ -89,8 +89,9 @@ class _Show:
             self._pace = None if self._demonstration.exception() else self._demonstration.result()
         if self._pace:
             self._pace.advance(seconds, self._pace.race.step)
-        bodies = self._pace.bodies() if self._pace else standing(self._grid)
-        self.scene.update(bodies, self._seconds)
+            self.scene.update(self._pace.bodies(), self._pace.seconds, self._pace.race.standings)
+        else:
+            self.scene.update(standing(self._grid), self._seconds)
         self._camera = self._follow(seconds)
 
     def draw(self, viewport: Viewport) -> None:

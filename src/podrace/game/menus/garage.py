@@ -3,8 +3,10 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+import moderngl
+
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
-from podrace.game.library import car_key, stock_car, tuned_car
+from podrace.game.library import Venue, car_key, stock_car, tuned_car, usable_picture
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item, choice, slider
 from podrace.game.menus.page import Page
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from podrace.game.app import App
 
 _POINTS = range(0, MOST_PER_SETTING + 1, 5)
+_PORTRAIT_WIDTH = 180
 _MEANINGS = {
     "acceleration": "How hard the car pulls out of a bend.",
     "brakes": "How late it can brake.",
@@ -37,10 +40,12 @@ def car_choice(app: "App", player: int, cars: list[Car], label: str) -> Item:
 class GaragePage(Page):
     name = "Garage"
 
-    def __init__(self, app: "App", player: int, cars: list[Car], note: str) -> None:
+    def __init__(self, app: "App", player: int, venue: Venue, note: str) -> None:
         super().__init__(app)
         self.note = note
-        self._player, self._cars = player, cars
+        self._player, self._cars = player, venue.garage
+        self._game = venue.game
+        self._portrait: moderngl.Texture | None = None
         self._shown: tuple[str, Turntable] | None = None
         self._seconds = 0.0
 
@@ -82,18 +87,27 @@ class GaragePage(Page):
         if self._shown is None or self._shown[0] != car_key(car):
             self.leave()
             self._shown = car_key(car), Turntable(self.app.window.context, car)
+            picture = usable_picture(self._game, car.file_name)
+            self._portrait = None if picture is None else canvas.load_image(picture)
         spare = MOST_IN_TOTAL - sum(car.settings)
         left, top, height = style.card(canvas, style.LIST_TOP, 300), style.LIST_TOP, 300
         canvas.text(f"{spare} of {MOST_IN_TOTAL} points to spare", left + 20, top + height - 24, 15)
         style.bar(canvas, left + 230, top + height - 24, 146, spare / MOST_PER_SETTING, style.RUST)
+        taken = _PORTRAIT_WIDTH + 12 if self._portrait else 0
+        if self._portrait:
+            style.picture(canvas, self._portrait, left + 12, top + 8, _PORTRAIT_WIDTH, height - 50)
         canvas.end()
-        stand = style.part_of(viewport, left, top + 8, style.CARD_WIDTH, height - 50)
+        stand = style.part_of(
+            viewport, left + taken, top + 8, style.CARD_WIDTH - taken, height - 50
+        )
         self._shown[1].draw(stand, self._seconds)
 
     def leave(self) -> None:
         if self._shown:
             self._shown[1].release()
-        self._shown = None
+        if self._portrait:
+            self._portrait.release()
+        self._shown = self._portrait = None
 
     def _set(self, name: str, points: int) -> None:
         self._keep(self.car.settings._replace(**{name: points}))

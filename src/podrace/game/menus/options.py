@@ -12,6 +12,8 @@ from podrace.game.storage.settings import MOST_DEAD_ZONE
 
 _PERCENT = range(0, 101, 5)
 _DEAD_ZONE = range(0, MOST_DEAD_ZONE + 1, 2)
+_MUSIC = "Of your game's own music."
+_NO_MUSIC = "There is music if your game's folder holds Track02.wav or Track02.mp3."
 
 
 class OptionsPage(Page):
@@ -25,7 +27,8 @@ class OptionsPage(Page):
                 accept=lambda: app.push(ControlsPage(app, self.over)),
                 help="Choose the keys and buttons of each player.",
             ),
-            self._slider("volume", _PERCENT, ""),
+            self._slider("volume", _PERCENT, "Of the cars and the menus."),
+            self._slider("music_volume", _PERCENT, _MUSIC if app.library.music else _NO_MUSIC),
             switch(
                 "Full screen",
                 app.window.full_screen,

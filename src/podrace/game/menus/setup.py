@@ -115,9 +115,9 @@ class SetupPage(Page):
         label = f"Player {player + 1}" if self._mode is Mode.SPLIT_SCREEN else "Car"
         if venue is None:
             return Item(label, "...", dimmed=True)
-        item = car_choice(app, player, venue.cars, label)
+        item = car_choice(app, player, venue.garage, label)
         note = label if self._mode is Mode.SPLIT_SCREEN else self._mode
-        item.accept = lambda: app.push(GaragePage(app, player, venue.cars, note))
+        item.accept = lambda: app.push(GaragePage(app, player, venue, note))
         item.help = "Select it to see the car and change its five settings."
         return item
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import moderngl
 from pygame import FRect
 
 from podrace.game.hud.canvas import ITALIC, Canvas, Point, text_width
@@ -54,6 +55,15 @@ def card(canvas: Canvas, top: float, height: float) -> float:
     canvas.panel(left, top, CARD_WIDTH, height, faded(INK, 0.9), radius=8)
     canvas.panel(left, top, CARD_WIDTH, height, faded(WHITE, 0.12), radius=8, outline=1)
     return left
+
+
+def picture(
+    canvas: Canvas, image: moderngl.Texture, x: float, y: float, width: float, height: float
+) -> None:
+    """As large as fits in the middle of the area."""
+    scale = min(width / image.width, height / image.height)
+    across, down = image.width * scale, image.height * scale
+    canvas.image(image, x + (width - across) / 2, y + (height - down) / 2, across, down)
 
 
 def bar(canvas: Canvas, x: float, y: float, width: float, share: float, colour: Colour) -> None:

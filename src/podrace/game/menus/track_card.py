@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+import moderngl
+
+from podrace.files.media import Picture
 from podrace.game.hud.canvas import ITALIC
 from podrace.game.hud.colours import AMBER, GREY, RED, WHITE
 from podrace.game.hud.track_map import LARGEST, TrackMap
@@ -26,6 +29,7 @@ class TrackCard:
     def __init__(self, app: "App") -> None:
         self._app = app
         self._map: tuple[Course, TrackMap] | None = None
+        self._picture: tuple[Picture, moderngl.Texture] | None = None
 
     def draw(self, viewport: Viewport, plan: Plan) -> None:
         canvas, venue = self._app.canvas, self._app.venue
@@ -38,12 +42,24 @@ class TrackCard:
             style.paragraph(canvas, refusal[:400], left, _TOP + 70, width, RED)
         elif isinstance(venue, Venue):
             self._draw_facts(venue.track, plan, left, width)
-            self._draw_map(viewport, venue.track, plan, left, width)
+            if venue.map is None:
+                self._draw_map(viewport, venue.track, plan, left, width)
+            else:
+                self._draw_picture(venue.map, left, width)
 
     def release(self) -> None:
         if self._map:
             self._map[1].release()
-        self._map = None
+        if self._picture:
+            self._picture[1].release()
+        self._map = self._picture = None
+
+    def _draw_picture(self, picture: Picture, left: float, width: float) -> None:
+        canvas = self._app.canvas
+        if self._picture is None or self._picture[0] is not picture:
+            self.release()
+            self._picture = picture, canvas.load_image(picture)
+        style.picture(canvas, self._picture[1], left, _TOP + 52, width, _MAP_HEIGHT)
 
     def _draw_facts(self, track: Track, plan: Plan, left: float, width: float) -> None:
         canvas, times, laps = self._app.canvas, self._app.best_times, plan.laps(track)

@@ -32,7 +32,7 @@ def prepare_session(
     best_times: BestTimes,
     recordings: Recordings,
 ) -> Session:
-    track, cars = venue
+    track, cars = venue.track, venue.cars
     rival = None
     if isinstance(plan.ghost, Path):
         rival = Rival(plan.ghost, track, find_game(launch.game))
@@ -41,7 +41,7 @@ def prepare_session(
         rival = _best_run(plan, track, launch, best_times)
     names = ["Player 1", "Player 2"] if plan.mode is Mode.SPLIT_SCREEN else ["Player"]
     players = [
-        Entrant(name, tuned_car(settings.players[number], number, cars), player=True)
+        Entrant(name, tuned_car(settings.players[number], number, venue.garage), player=True)
         for number, name in enumerate(names)
     ]
     rules = RaceSettings(

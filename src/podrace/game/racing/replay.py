@@ -48,6 +48,7 @@ class ReplayScreen(Screen):
 
     def update(self, seconds: float) -> None:
         self._remote.advance(seconds)
+        self._viewer.make_noise(self.app.sound, seconds)
 
     def draw(self, viewport: Viewport) -> None:
         hints: Sequence[tuple[str, str]] = KEY_HINTS
@@ -57,4 +58,5 @@ class ReplayScreen(Screen):
         self._remote.draw(viewport, hints)
 
     def leave(self) -> None:
+        self.app.sound.muted = False
         self._viewer.release()

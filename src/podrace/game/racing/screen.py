@@ -76,7 +76,7 @@ class RaceScreen(Screen):
         racing = [] if session.at_flag else self._seats.items()
         self._view.update([car for car, seat in racing if seat.held(Action.LOOK_BACK)])
         if audible:
-            sound.cars = self._noise.cars(seconds)
+            sound.cars, sound.echo = self._noise.cars(seconds), self._noise.echo()
             if beep := self._noise.countdown(session.pace.seconds):
                 sound.play(beep)
 

@@ -48,7 +48,7 @@ class RaceView:
         if self._rival:
             both = np.concatenate([bodies, self._rival.body(now)], dtype=Body.dtype)
             bodies = cast("Table[Body]", both.view(Body.dtype))
-        self._scene.update(bodies, now)
+        self._scene.update(bodies, now, self._pace.race.standings)
         self._cameras = {
             car: rig.follow(car, now - self._seconds, car in looking_back)
             for car, rig in self.rigs.items()

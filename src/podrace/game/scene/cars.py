@@ -19,6 +19,7 @@ SHADOW_REACH = 12.0
 _GHOST_OPACITY = 0.42
 _SHADOW_DARKNESS = 0.72
 _SHADOW_SPREAD = 1.3
+_TUNNEL_GLOOM = 0.3
 _CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float64)
 # Turned any faster from one picture to the next, spokes seem to stand still or run backwards.
 _MOST_ROLL = 0.9
@@ -56,7 +57,10 @@ class Cars:
         self._states: list[list[int]] = []
         self._rolled = np.zeros(len(cars))
 
-    def place(self, bodies: Table[Body], axes: Floats, ground: Ground) -> None:
+    def place(
+        self, bodies: Table[Body], axes: Floats, ground: Ground, in_tunnel: Floats | float = 0.0
+    ) -> None:
+        """`in_tunnel` is from 0 to 1 for each car."""
         rows = self._rows
         rows[:, :3, :3] = axes
         rows[:, 3, :3] = bodies["position"] + axes[:, 2] * (self.radii - RIDE_HEIGHT)[:, None]
@@ -64,7 +68,8 @@ class Cars:
         self._rolled = bodies["rolled"].copy()
         rows[:, 0, 3] = bodies["steering_angle"]
         rows[:, 1, 3] = (rows[:, 1, 3] + rolled.clip(-_MOST_ROLL, _MOST_ROLL)) % math.tau
-        rows[:, 2, 3] = np.minimum(0.4 + 0.75 * ground.brightness, 1)
+        rows[:, 2, 3] = np.minimum(0.4 + 0.75 * ground.brightness, 1 - _TUNNEL_GLOOM * in_tunnel)
+        rows[:, 6, 2] = 1 - in_tunnel
         rows[:, 4] = bodies["suspension"]
         rows[:, 5], rows[:, 6, :2] = bodies["damage"][:, :4], bodies["damage"][:, 4:]
         self._states = damage_states(bodies["damage"]).tolist()

@@ -28,19 +28,23 @@ class Chunks:
         self._array = gpu.vertex_array(program, gpu.buffer(vertices), vertices.dtype)
 
     def in_view(self, view: View) -> list[int]:
-        """Nearest first, so that hidden pixels are not painted."""
-        offsets = self._centres - view.camera.eye
-        gaps = np.maximum(np.abs(offsets) - self._reaches, 0)
-        distances = np.einsum("ij,ij->i", gaps, gaps)
-        near = np.flatnonzero(distances < view.distance**2)
-        depths = offsets[near] @ view.edges + self._reaches[near] @ np.abs(view.edges)
-        seen = near[depths.min(axis=1) > 0]
-        return list(seen[np.argsort(distances[seen])].tolist())
+        return boxes_in_view(self._centres, self._reaches, view)
 
     def draw(self, view: View) -> None:
         if self._runs:
             for chunk in self.in_view(view):
                 self._array.render(moderngl.TRIANGLES, *self._runs[chunk])
+
+
+def boxes_in_view(centres: Floats, reaches: Floats, view: View) -> list[int]:
+    """Nearest first, so that hidden pixels are not painted."""
+    offsets = centres - view.camera.eye
+    gaps = np.maximum(np.abs(offsets) - reaches, 0)
+    distances = np.einsum("ij,ij->i", gaps, gaps)
+    near = np.flatnonzero(distances < view.distance**2)
+    depths = offsets[near] @ view.edges + reaches[near] @ np.abs(view.edges)
+    seen = near[depths.min(axis=1) > 0]
+    return list(seen[np.argsort(distances[seen])].tolist())
 
 
 def _compact_groups(centres: Floats) -> list[Ints]:

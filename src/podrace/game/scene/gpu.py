@@ -12,12 +12,13 @@ _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic
 _FORMATS = {"float32": "f", "uint8": "f1"}
 
 # Each kind of texture keeps to its own unit.
-PAGES_UNIT, GRAIN_UNIT, CLOUDS_UNIT, BACKDROP_UNIT = range(4)
+PAGES_UNIT, GRAIN_UNIT, CLOUDS_UNIT, BACKDROP_UNIT, POSES_UNIT = range(5)
 _SAMPLERS = {
     "pages": PAGES_UNIT,
     "grain": GRAIN_UNIT,
     "clouds": CLOUDS_UNIT,
     "backdrop": BACKDROP_UNIT,
+    "poses": POSES_UNIT,
 }
 
 

@@ -21,6 +21,7 @@ _TOP_SPEED = 85.0
 _FIELD_AT_REST, _FIELD_AT_TOP_SPEED = math.radians(52), math.radians(66)
 # The seconds in which each lag falls to 37%.
 _HEADING_LAG, _TILT_LAG, _SPEED_LAG, _BOOM_LAG, _BONNET_LAG = 0.12, 0.3, 0.6, 0.35, 0.04
+_CEILING_LAG = 0.15
 _PIVOT_HEIGHT = 0.7  # above the roof
 _CLEARANCE = 0.6  # more than the distance to a corner of the near plane
 _UP = np.array([0.0, 0.0, 1.0])
@@ -39,6 +40,7 @@ class CameraRig:
         self._position = np.zeros(3)
         self._wanted = self._smooth = np.zeros((3, 3))
         self._reach = self._height = 1.0
+        self._drop = 0.0
 
     def follow(self, car: int, seconds: float, look_back: bool = False) -> Camera:
         """The camera for the scene's latest bodies, `seconds` of the race after the last one."""
@@ -83,6 +85,7 @@ class CameraRig:
         behind, above = _BOOMS[self.kind]
         # As the view widens the boom shortens, so that the car keeps most of its size.
         roof = float(model.high[2])
+        above = self._under_ceiling(car, roof + above, roof, seconds) - roof
         behind = (behind + roof) * (_FIELD_AT_REST / field) ** 0.8
         to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
         dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
@@ -97,6 +100,13 @@ class CameraRig:
         ahead = np.array([math.cos(dip), 0, -math.sin(dip)]) @ axes
         inside = car if self._reach < 0.12 else None
         return Camera(eye, axes_along(ahead, axes[2]), field, inside)
+
+    def _under_ceiling(self, car: int, height: float, roof: float, seconds: float) -> float:
+        """The boom's height above the car, which the track's events can hold down."""
+        ceiling = float(self._scene.camera_ceilings[car]) or math.inf
+        drop = max(height - max(ceiling, roof + _PIVOT_HEIGHT), 0)
+        self._drop = drop + (self._drop - drop) * math.exp(-seconds / _CEILING_LAG)
+        return height - self._drop
 
     def _moved(self, step: Floats) -> Floats:
         return self._position + step * self._room(self._position, step[None], _FEELERS[:1])[0]

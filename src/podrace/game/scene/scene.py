@@ -3,10 +3,11 @@
 scene = Scene(context, track.scenery, cars)
 rig = CameraRig(scene)
 # Each frame:
-scene.update(bodies, time)
+scene.update(bodies, time, standings)
 scene.draw(rig.follow(car, seconds), viewport)
 """
 
+import math
 from collections.abc import Collection, Sequence
 
 import moderngl
@@ -26,11 +27,14 @@ from podrace.game.scene.solids import Solids
 from podrace.game.scene.track_model import TrackModel
 from podrace.game.scene.view import ViewBlock
 from podrace.game.scene.viewport import Viewport
+from podrace.rules.state import AnimationState, Standings
 from podrace.sim.state import Body
+from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
 
 _LONGEST_FRAME = 1.0  # a longer step in time is a seek, or a new race
 _PROBE_ABOVE = 0.4
+_TUNNEL_LAG = 0.12  # the seconds in which a change of light falls to 37%
 
 
 class Scene:
@@ -58,15 +62,21 @@ class Scene:
         self._effects = Effects(gpu, self.cars, self.solids)
         self.bodies = Body.table(len(cars))
         self.time = 0.0
+        self.camera_ceilings = np.zeros(len(cars))  # above each car; 0 is none
+        self._in_tunnel = np.zeros(len(cars))
+        self._animations = AnimationState.table(0)
 
-    def update(self, bodies: Table[Body], time: float) -> None:
-        """Once a frame: a body for each car, and the race's time in seconds."""
+    def update(self, bodies: Table[Body], time: float, standings: Standings | None = None) -> None:
+        """Once a frame: each car's body, the race's time in seconds, and what events have done."""
         seconds, self.time, self.bodies = time - self.time, time, bodies
         if not 0 <= seconds < _LONGEST_FRAME:
             self._effects.clear()
+            seconds = math.inf
+        if standings is not None:
+            self._follow_events(standings, seconds)
         if len(bodies):
             axes, ground = axes_of(bodies), self._ground_under(bodies["position"])
-            self.cars.place(bodies, axes, ground)
+            self.cars.place(bodies, axes, ground, self._in_tunnel)
             self._effects.update(bodies, axes, ground, time)
 
     def draw(self, camera: Camera, viewport: Viewport) -> None:
@@ -80,7 +90,7 @@ class Scene:
         begin_solids(context)
         seen = [car for car in self.cars.in_view(view) if car != camera.inside]
         self.cars.draw([car for car in seen if self.cars.solid[car]])
-        self._track.draw(view, self.time)
+        self._track.draw(view, self.time, self._animations)
         if self._land:
             self._land.draw(view)
         context.disable(moderngl.CULL_FACE)
@@ -94,6 +104,13 @@ class Scene:
 
     def release(self) -> None:
         self.gpu.release()
+
+    def _follow_events(self, standings: Standings, seconds: float) -> None:
+        """Ghosts come after the standings' cars, and set off no events."""
+        cars, self._animations = standings.cars, standings.animations
+        self.camera_ceilings[: len(cars)] = cars["camera_ceiling"] / ONE
+        inside = self._in_tunnel[: len(cars)]
+        inside += (cars["in_tunnel"] - inside) * -math.expm1(-seconds / _TUNNEL_LAG)
 
     def _ground_under(self, positions: Floats) -> Ground:
         length = SHADOW_REACH + _PROBE_ABOVE

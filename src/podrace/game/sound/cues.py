@@ -34,3 +34,5 @@ class Cue(Struct):
     volume: float
     cars: list[CarSound]  # they sound until the next cue
     effects: list[tuple[Effect, float]]  # each plays once, at this strength
+    echo: float = 0.0  # from 0 to 1
+    music_volume: float = 0.0

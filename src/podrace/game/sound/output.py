@@ -4,7 +4,9 @@ import logging
 import queue
 import subprocess
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
@@ -18,22 +20,26 @@ log = logging.getLogger(__name__)
 
 
 class Sound:
-    """During a frame, `play` effects and set `cars`; at its end, `send` them."""
+    """During a frame, `play` effects and set `cars` and `echo`; at its end, `send` them."""
 
-    def __init__(self) -> None:
+    def __init__(self, music: Sequence[Path] = ()) -> None:
+        self.muted = False
+        self.echo = 0.0
         self.cars: list[CarSound] = []
         self._effects: list[tuple[Effect, float]] = []
         self._cues: queue.SimpleQueue[Cue | None] = queue.SimpleQueue()
-        self._speaker = start_module("podrace.game.sound.speaker")
+        self._speaker = start_module("podrace.game.sound.speaker", *map(str, music))
         threading.Thread(target=self._feed, daemon=True).start()
 
     def play(self, effect: Effect, strength: float = 1.0) -> None:
         self._effects.append((effect, strength))
 
-    def send(self, volume: float) -> None:
+    def send(self, volume: float, music_volume: float = 0.0) -> None:
+        if self.muted:
+            volume = music_volume = 0.0
         if self._cues.qsize() < _MOST_CUES_WAITING:
-            self._cues.put(Cue(volume, self.cars, self._effects))
-        self.cars, self._effects = [], []
+            self._cues.put(Cue(volume, self.cars, self._effects, self.echo, music_volume))
+        self.cars, self._effects, self.echo = [], [], 0.0
 
     def close(self) -> None:
         self._cues.put(None)

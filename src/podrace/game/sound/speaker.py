@@ -1,17 +1,19 @@
 """The sound process: plays the cues that arrive on standard input, one JSON line each.
 
 It has an interpreter to itself, so no slow frame or loading track can starve the device.
+Its arguments are music files, of which it loops the first that opens.
 """
 
 import os
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import msgspec
 import numpy as np
 import pygame
-from pygame._sdl2 import audio, sdl2
+from pygame._sdl2.mixer import set_post_mix  # type: ignore[import-not-found]
 
 from podrace.game.sound.cues import Cue
 from podrace.game.sound.synthesiser import Synthesiser
@@ -19,23 +21,27 @@ from podrace.game.sound.waves import RATE
 
 _BLOCK_FRAMES = 1024
 _FADE_SECONDS = 0.15
+_FLOAT_SAMPLES = 32
+_MUSIC_FADE_MILLISECONDS = 1500
 
 
 def main() -> None:
     synthesiser = Synthesiser()
     turn = threading.Lock()
 
-    def fill(_: audio.AudioDevice, block: memoryview) -> None:
-        samples = np.frombuffer(block, "<f4").reshape(-1, 2)
+    def fill(_: object, block: memoryview) -> None:
+        """SDL's mixer has put the music in the block."""
+        samples = np.frombuffer(block, np.float32).reshape(-1, 2)
         with turn:
-            samples[:] = synthesiser.render(len(samples))
+            samples[:] = synthesiser.render(len(samples), samples.astype(np.float64))
 
     try:
-        sdl2.init_subsystem(sdl2.INIT_AUDIO)
-        device = audio.AudioDevice(None, False, RATE, audio.AUDIO_F32LSB, 2, _BLOCK_FRAMES, 0, fill)
-    except (sdl2.error, pygame.error):
+        pygame.mixer.init(RATE, _FLOAT_SAMPLES, 2, _BLOCK_FRAMES, allowedchanges=0)
+    except pygame.error:
         sys.exit("no sound device")
-    device.pause(0)
+    _start_music(sys.argv[1:])
+    # The last call to the mixer: a later one would hold the GIL and wait for `fill`.
+    set_post_mix(fill)
     try:
         for line in sys.stdin.buffer:
             cue = msgspec.json.decode(line, type=Cue)
@@ -47,6 +53,14 @@ def main() -> None:
         time.sleep(_FADE_SECONDS)
         # Closing the device would hold the GIL while waiting for `fill`, which needs it.
         os._exit(0)
+
+
+def _start_music(files: list[str]) -> None:
+    for file in files:
+        with suppress(pygame.error, OSError):
+            pygame.mixer.music.load(file)
+            pygame.mixer.music.play(-1, fade_ms=_MUSIC_FADE_MILLISECONDS)
+            return
 
 
 if __name__ == "__main__":

@@ -12,6 +12,9 @@ _GLIDE_SECONDS = 0.03
 _MOST_EFFECTS = 8
 _IDLE_RPM, _TOP_RPM = 1100, 7600
 _SILENT = 1e-4
+# Seconds and strength. Every other reflection swaps left and right.
+_REFLECTIONS = ((0.047, 0.5), (0.083, 0.42), (0.131, 0.33), (0.197, 0.24), (0.283, 0.15))
+_MUSIC_LEVEL = 0.5
 
 
 class Synthesiser:
@@ -24,10 +27,11 @@ class Synthesiser:
         self._effect_waves = waves.effect_waves()
         self._voices = [_Voice(car) for car in range(MOST_CARS)]
         self._effects: list[Floats] = []  # what is left of each
-        self._volume = _Glide([0.0])
+        self._levels = _Glide([0.0, 0.0, 0.0])  # volume, echo, music
+        self._echoing = np.zeros((2, round(_REFLECTIONS[-1][0] * waves.RATE)))
 
     def take(self, cue: Cue) -> None:
-        self._volume.wanted = np.array([cue.volume**2])
+        self._levels.wanted = np.array([cue.volume**2, cue.echo, cue.music_volume**2])
         for car, voice in enumerate(self._voices):
             if car < len(cue.cars):
                 voice.levels.wanted = np.array(astuple(cue.cars[car]))
@@ -37,8 +41,9 @@ class Synthesiser:
             if len(self._effects) < _MOST_EFFECTS or effect != Effect.IMPACT:
                 self._effects.append(self._effect_waves[effect] * strength)
 
-    def render(self, frames: int) -> Floats:
-        """The next samples, (frames, 2), between -1 and 1."""
+    def render(self, frames: int, music: Floats | float = 0.0) -> Floats:
+        """The next samples, (frames, 2), between -1 and 1. `music` has that shape too."""
+        volume, echo, music_volume = self._levels.advance(frames)
         mix = np.zeros((2, frames))
         for voice in self._voices:
             if voice.audible():
@@ -46,7 +51,22 @@ class Synthesiser:
         for rest in self._effects:
             mix[:, : len(rest)] += rest[:frames]
         self._effects = [rest[frames:] for rest in self._effects if len(rest) > frames]
-        return np.asarray((np.tanh(mix) * self._volume.advance(frames)).T)
+        mix += self._reflected(mix * echo)
+        # The music takes only the room that the rest leaves, so their sum never clips.
+        rest = (np.tanh(mix) * volume).T
+        music = np.clip(music, -1, 1) * (_MUSIC_LEVEL * music_volume)[:, None]
+        return np.asarray(rest + music * (1 - rest * rest))
+
+    def _reflected(self, sent: Floats) -> Floats:
+        """What is already on its way still arrives, so an echo dies away after a tunnel."""
+        kept, frames = self._echoing.shape[1], sent.shape[1]
+        history = np.hstack([self._echoing, sent])
+        self._echoing = history[:, frames:]
+        heard = np.zeros_like(sent)
+        for number, (seconds, strength) in enumerate(_REFLECTIONS):
+            start = kept - round(seconds * waves.RATE)
+            heard += strength * history[:: 1 if number % 2 else -1, start : start + frames]
+        return heard
 
     def _car(self, voice: "_Voice", frames: int) -> Floats:
         revs, load, wind, slide, scrape, loudness, pan, doppler = voice.levels.advance(frames)

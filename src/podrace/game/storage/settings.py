@@ -42,6 +42,7 @@ class Player(Struct):
 
 class Settings(Struct):
     volume: Percent = 80
+    music_volume: Percent = 60
     full_screen: bool = False
     vsync: bool = True
     window_size: tuple[Pixels, Pixels] | None = None

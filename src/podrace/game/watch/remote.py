@@ -23,6 +23,7 @@ KEY_HINTS = (
     ("C", "camera"),
     ("O", "overlay"),
     ("H", "hide"),
+    ("M", "mute"),
     ("Esc", "close"),
 )
 _HINT_SIZE, _HINT_GAP = 10.5, 16.0
@@ -137,5 +138,6 @@ class Remote:
             pygame.K_c: lambda: setattr(viewer.rig, "kind", viewer.rig.kind.following()),
             pygame.K_o: lambda: setattr(viewer, "shows_overlay", not viewer.shows_overlay),
             pygame.K_h: lambda: setattr(viewer, "shows_hud", not viewer.shows_hud),
+            pygame.K_m: lambda: setattr(viewer, "muted", not viewer.muted),
             pygame.K_ESCAPE: partial(setattr, self, "done", True),
         }

@@ -1,17 +1,23 @@
 """Watches in a window, or saves one picture without one."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pygame
 
+from podrace.files.installed import GameChoice
+from podrace.files.media import music_files
 from podrace.game.scene.offscreen import Offscreen
 from podrace.game.scene.viewport import Viewport
+from podrace.game.sound.output import Sound
+from podrace.game.storage.settings import open_settings
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.viewer import Viewer, check_choices
 from podrace.game.window import Window
 from podrace.replay.playback import Playback
 from podrace.support.text import printable
+from podrace.track.library import game_of
 
 SCREENSHOT_SIZE = (1280, 720)
 _MOST_PIXELS_OVERSAMPLED = 2560 * 1440
@@ -28,13 +34,15 @@ def save_screenshot(playback: Playback, choices: WatchChoices, output: Path) -> 
         screen.save(output)
 
 
-def watch_in_window(playback: Playback, choices: WatchChoices) -> None:
+def watch_in_window(playback: Playback, choices: WatchChoices, game: GameChoice = None) -> None:
     check_choices(playback, choices)
-    with Window(size=choices.size) as window:
-        _play(window, playback, choices)
+    music = music_files(game_of(playback.track, game))
+    with Window(size=choices.size) as window, closing(Sound(music)) as sound:
+        _play(window, sound, playback, choices)
 
 
-def _play(window: Window, playback: Playback, choices: WatchChoices) -> None:
+def _play(window: Window, sound: Sound, playback: Playback, choices: WatchChoices) -> None:
+    settings = open_settings().content
     viewer = Viewer(window.context, playback, choices)
     viewer.run_up()
     remote = Remote(viewer)
@@ -45,7 +53,10 @@ def _play(window: Window, playback: Playback, choices: WatchChoices) -> None:
         window.set_title(_title(viewer, choices.path))
         window.begin()
         remote.draw(Viewport.whole(window.size))
-        remote.advance(window.present())
+        seconds = window.present()
+        remote.advance(seconds)
+        viewer.make_noise(sound, seconds)
+        sound.send(settings.volume / 100, settings.music_volume / 100)
 
 
 def _title(viewer: Viewer, path: Path) -> str:

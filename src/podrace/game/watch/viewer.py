@@ -14,6 +14,8 @@ from podrace.game.scene.poses import between
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.viewport import Viewport
+from podrace.game.sound.engines import Engines, echo_around
+from podrace.game.sound.output import Sound
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.transport import Transport
 from podrace.replay.playback import Playback
@@ -21,6 +23,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 
 _RUN_UP_SECONDS, _RUN_UP_FRAMES = 1.5, 45
+_LEAST_SLOWING = 0.02  # in a frame
 
 
 def check_choices(playback: Playback, choices: WatchChoices) -> None:
@@ -50,6 +53,8 @@ class Viewer:
         self._overlay = Overlay(self.scene, playback.course)
         self._hud = Hud(self.canvas, playback.track, playback.course, playback.drivers)
         self._frame = lru_cache(maxsize=4)(playback.frame)
+        self.muted = False
+        self._engines = Engines(len(playback.drivers))
 
     def run_up(self) -> None:
         """Plays the moments before, unseen, so that smoke, marks and the camera are as in play."""
@@ -65,6 +70,18 @@ class Viewer:
             self._overlay.draw(moment.standings)
         if self.shows_hud:
             self._hud.draw(viewport, moment, self.car, footer=footer, legend=self.shows_overlay)
+
+    def make_noise(self, sound: Sound, real_seconds: float) -> None:
+        """From the followed car's seat. Ghosts and traces hold no pedals, so speed stands in."""
+        sound.muted = self.muted
+        if self.transport.paused:
+            return
+        index = self.playback.frame_at(self.transport.seconds)[0]
+        now, after = self._frame(index), self._frame(index + 1)
+        speed = np.abs(now.bodies["speed"])
+        pulling = (np.abs(after.bodies["speed"]) > speed - _LEAST_SLOWING) & (speed > 0)
+        sound.cars = self._engines.heard(now.bodies, pulling * 1.0, [self.car], real_seconds)
+        sound.echo = echo_around(now.standings, [self.car])
 
     def step_frames(self, frames: int) -> None:
         index, share = self.playback.frame_at(self.transport.seconds)
@@ -88,5 +105,5 @@ class Viewer:
         before, after = self._frame(index), self._frame(index + 1)
         bodies = between(before.bodies, after.bodies, share) if share else before.bodies
         passed = seconds - self.scene.time
-        self.scene.update(bodies, seconds)
+        self.scene.update(bodies, seconds, before.standings)
         return Moment(before.standings, bodies, seconds), self.rig.follow(self.car, abs(passed))

@@ -8,6 +8,7 @@ uniform vec4 pose[7];
 #define PLACE pose[3].xyz
 #define OPACITY pose[3].w
 #define LIFT pose[4]
+#define OUTDOORS pose[6].z  // 0 in a tunnel, where no sun or sky shows
 
 PASS vec2 texel;
 PASS vec3 offset;
@@ -59,13 +60,13 @@ void main() {
     float gloss = page.y * (1.0 - soot);
 
     vec3 n = normalize(facing), sight = normalize(offset), mirrored = reflect(sight, n);
-    float sunlit = max(dot(n, towards_sun), 0.0);
+    float sunlit = mix(0.45 * max(n.z, 0.0), max(dot(n, towards_sun), 0.0), OUTDOORS);
     float underside = clamp(0.8 + local.z * 0.7, 0.55, 1.0);
     vec3 light = (0.56 + 0.18 * n.z + 0.14 * fog_colour) * underside + 0.42 * sunlit * sun_colour;
     float grazing = 1.0 - abs(dot(sight, n));
     float shine = 0.05 + 0.35 * grazing * grazing * grazing * grazing;
-    vec3 around = (sky_towards(mirrored) + 0.2) * smoothstep(-0.15, 0.1, mirrored.z);
-    float glint = pow(max(dot(mirrored, towards_sun), 0.0), 40.0) * 0.5;
+    vec3 around = (sky_towards(mirrored) * OUTDOORS + 0.2) * smoothstep(-0.15, 0.1, mirrored.z);
+    float glint = pow(max(dot(mirrored, towards_sun), 0.0), 40.0) * 0.5 * OUTDOORS;
     vec3 colour = (mix(base * light, around, shine * gloss) + sun_colour * glint * gloss) * DAYLIGHT;
     float opacity = OPACITY;
     if (opacity < 1.0) {

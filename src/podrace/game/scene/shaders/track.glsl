@@ -1,4 +1,5 @@
 // The track's faces and props. With CUT_OUT, black texels may be holes.
+// With MOVING, each vertex names a row of `poses`: three axes and a position.
 
 PASS vec2 texel;
 PASS vec3 offset;
@@ -8,12 +9,28 @@ flat PASS vec4 bounds;
 
 #ifdef VERTEX
 in vec3 position; in vec2 uv; in float layer; in vec4 area; in vec4 tint;
+#ifdef MOVING
+in vec3 normal; in float part;
+uniform sampler2D poses;
+
+vec3 pose(int column) {
+    return texelFetch(poses, ivec2(column, int(part)), 0).xyz;
+}
+#endif
 
 void main() {
+    shade = tint;
+#ifdef MOVING
+    mat3 axes = mat3(pose(0), pose(1), pose(2));
+    offset = pose(3) - eye + axes * position;
+    // It has no baked light, so the sun gives it shape.
+    vec3 facing = axes * normal;
+    shade.rgb *= 0.78 + 0.22 * dot(facing, towards_sun) / max(length(facing), 1e-6);
+#else
     offset = position - eye;
+#endif
     gl_Position = projection * vec4(offset, 1.0);
     texel = uv;
-    shade = tint;
     page = layer;
     bounds = area;
 }
