@@ -129,7 +129,7 @@ def test_a_car_darkens_in_a_tunnel_without_a_jump(screen):  # noqa: F811
     levels = []
     for time, inside in ((0, 0), (0.02, 1), (0.9, 1), (1.8, 0)):
         scene.update(parked(), time, told(cars=1, in_tunnel=inside))
-        scene.draw(looking_at((0, 0, 9), (0, 0, 0), up=(0, 1, 0)), screen.viewport)
+        scene.draw(looking_at((-5, 0, 7), (0, 0, 1)), screen.viewport)
         levels.append(int(screen.pixels()[43, 80].sum()))
     outside, entering, inside, after = levels
     assert outside > entering > 0.85 * outside and 0.4 * outside < inside < 0.65 * outside

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from podrace.check.faults import Fault, Kind
+from podrace.check.media import music_notes, picture_notes
 from podrace.check.report import CarFacts, FileReport, ListFacts
 from podrace.check.targets import Target
 from podrace.check.tracks import check_track
@@ -22,8 +23,12 @@ def check_file(target: Target, cars: list[Car], alone: bool) -> FileReport:
     try:
         if target.track:
             check_track(report, target.track, cars)
+            report.notes += picture_notes(target.path, target.game)
         elif target.kind == "car":
             _check_car(report, target)
+            report.notes += picture_notes(target.path, target.game)
+        elif target.kind == "music":
+            report.notes += music_notes(target.path)
         elif target.kind == "ghost":
             from podrace.check.ghosts import check_ghost
 

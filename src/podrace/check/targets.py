@@ -8,13 +8,14 @@ from podrace.files.game_folders import files_in, readable
 from podrace.files.installed import Game, GameChoice, find_game, game_around, game_at
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
 from podrace.files.listing import LISTS
+from podrace.files.media import music_files
 from podrace.support.errors import InputError
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.locate import LocatedTrack, locate_file, locate_track
 
 
 class Target(NamedTuple):
-    kind: str  # track, car, ghost or list
+    kind: str  # track, car, ghost, list or music
     path: Path
     game: Game | None
     track: LocatedTrack | None = None
@@ -54,7 +55,8 @@ def _game_targets(game: Game) -> list[Target]:
     files = [*game.track_files, *game.car_files, *game.ghosts, *game.list_files]
     if not files:
         raise InputError(game.folder, "holds no tracks, cars or ghosts")
-    return [_file_target(path, game) for path in files]
+    music = [Target("music", path, game) for path in music_files(game)]
+    return [_file_target(path, game) for path in files] + music
 
 
 def _folder_targets(folder: Path, chosen: GameChoice) -> list[Target]:

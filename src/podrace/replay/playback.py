@@ -26,7 +26,7 @@ from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints, Table
-from podrace.track.library import game_of, load_cars
+from podrace.track.library import all_cars, load_cars
 from podrace.track.model import Track
 from podrace.track.positions import points_of
 
@@ -153,6 +153,6 @@ def _recorded(recording: Recording, request: Request) -> Playback:
 
 def _cars_called(names: list[str], track: Track, game: GameChoice) -> list[Car]:
     """Any car stands in for one that is not here."""
-    cars = [*load_cars(game, track), *load_cars(game_of(track, game))]  # as `race`, as `play`
+    cars = [*load_cars(game, track), *all_cars(game, track)]  # as `race`, as `play`
     known = {name.casefold(): car for car in cars for name in (car.file_name, car.name) if name}
     return [known.get(name.casefold(), cars[n % len(cars)]) for n, name in enumerate(names)]
