@@ -37,6 +37,7 @@ def test_the_shared_game_is_clean_and_its_json_gives_nothing_away(podrace):
     assert files["FOLDBACK.GHT"]["readings"] == {
         "a ghost's track": ["a position in the list, from 0"],
         "a ghost's direction": ["forward"],
+        "a ghost's first time": ["lap 1"],
         "a ghost's splits": ["durations"],
     }
     assert not any(private in output for private in ("/", "shared", "Basalt", "TEST RUN", "Slab"))

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from ubipod import ghost as pod
 from ubipod.binary import BinaryReader
 
@@ -8,6 +10,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE, to_fixed
 
 from helpers.games import GHOST, plain_bytes, put
+from helpers.same import assert_same
 from helpers.shared import shared
 
 
@@ -44,6 +47,22 @@ def test_every_sequence_and_car_is_read(tmp_path):
     al, bo = ghost.sequences[1].cars
     assert (al.driver, al.settings, al.positions[2].tolist()) == ("Al", None, [2 * ONE, 0, 0])
     assert (bo.driver, bo.settings, bo.positions[2, 1]) == ("Bo", (9, 0, 0, 0, 7), 2 * ONE)
+
+
+def test_a_bare_sequence_is_a_ghost_that_names_its_own_track(tmp_path):
+    assert_same(*(read_ghost(shared(f"quirks/STARTED.{kind}")) for kind in ("SEQ", "GHT")))
+    sequence = two_car_sequence(pod.TimeKey, [1, 2])
+    sequence.info.track.index = 11
+    assert read_ghost(put(tmp_path / "run.seq", plain_bytes(sequence))).track_index == 11
+
+
+@given(st.binary(min_size=21, max_size=21))
+def test_an_old_ghosts_name_buffer_may_hold_anything(tmp_path_factory, leftovers):
+    content = bytearray(plain_bytes(two_car_sequence(pod.TimeKey, [1, 2])))
+    at = content.index(b"Bo\0") + 43
+    content[at : at + 21] = leftovers
+    (run,) = read_ghost(put(tmp_path_factory.getbasetemp() / "old.seq", content)).sequences
+    assert [(car.driver, car.car_name) for car in run.cars] == [("Al", "A"), ("Bo", "B")]
 
 
 @pytest.mark.parametrize(

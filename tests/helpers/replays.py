@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from ubipod import ghost as pod
 
 from podrace.replay.drive import stretches_through
 from podrace.replay.recorder import Recorder
@@ -26,6 +27,7 @@ from podrace.support.folders import data_folder
 from podrace.track.library import load_cars
 from podrace.track.positions import points_of
 
+from helpers.games import plain_bytes
 from helpers.tracks import FORK_AND_PIT, built_track
 
 POSITIONS = ("time", "car", "x", "y", "z")
@@ -143,3 +145,25 @@ def keep_first_release_run():
     shutil.copy(tests / "game/stored/1/best-times-foundry.json", home / "best-times.json")
     ghost = home / "ghosts/119179424db9657f.podrec"
     shutil.copy(tests / "replay/recordings/0.1.0-foundry.podrec", ghost)
+
+
+@cache
+def computer_sequence(level, first=0, within=True, late=0):
+    """The bytes of a `.seq` of a computer car's lap, with the lanes that it took in the race."""
+    race = Race(small_track(), RaceSettings(1, 1), [Entrant("Zed", load_cars()[0], level=level)])
+    log, lanes = FrameLog.empty(4000, 1), race.course.lanes
+    frames = range(0, race.run(log=log), 4)
+    taken = log.cars["lane"][np.maximum(np.subtract(frames, 4 * late), 0), 0]
+    sections = lanes.lanes["section"][taken]
+    taken = taken - lanes.sections["first_lane"][sections] * within
+    keys = [
+        [
+            pod.TimeKey(frame / 64),
+            pod.TransformKey(tuple(log.bodies["position"][frame, 0]), (1, 0, 0), (0, 1, 0)),
+            pod.AttackKey(trail=int(lane) + first, section=int(section) + first),
+        ]
+        for frame, lane, section in zip(frames, taken, sections, strict=True)
+    ]
+    channels = [pod.Channel(type(key), 0 if n else -1) for n, key in enumerate(keys[0])]
+    info = pod.Info(players=[pod.Player(0, "Slab", "Zed")])
+    return plain_bytes(pod.Sequence(channels, info, list(map(pod.Frame, keys))))

@@ -2,28 +2,34 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from podrace.check.faults import direction_name
 from podrace.check.report import FileReport, GhostFacts
 from podrace.files.ghost_file import Ghost
 from podrace.files.installed import Game
 from podrace.files.read_ghost import read_ghost
-from podrace.replay.ghost import GhostRun, open_ghost
+from podrace.replay.ghost import open_ghost
+from podrace.replay.ghost_times import settle_times
 from podrace.replay.request import Request
 from podrace.support.errors import InputError
-from podrace.support.fixed import ONE, to_fixed
+from podrace.support.fixed import ONE
 
 
 def check_ghost(report: FileReport, path: Path, game: Game | None) -> None:
     ghost = read_ghost(path)
     runs = ghost.sequences
+    timed = [settle_times(run.stored) for run in runs if run.stored]
     report.facts = facts = GhostFacts(
         sequences=len(runs),
         frames=sum(len(run.times) for run in runs),
         seconds=round(sum(int(run.times[-1] - run.times[0]) for run in runs) / ONE, 2),
-        timed_laps=sum(int((run.stored.laps > 0).sum()) for run in runs if run.stored),
+        timed_laps=sum(len(times.laps) for times in timed),
     )
+    if timed:
+        first = {"lap 1" if times.start is None else "the run to the line" for times in timed}
+        report.readings["a ghost's first time"] = sorted(first)
+        report.readings["a ghost's splits"] = sorted({times.split_reading for times in timed})
+    if any(car.lanes is not None for run in runs for car in run.cars):
+        report.notes.append("stores lanes and sections, which `podrace replay` compares")
     if game is None:
         report.notes.append("its track cannot be looked for without --game")
         return
@@ -34,10 +40,9 @@ def check_ghost(report: FileReport, path: Path, game: Game | None) -> None:
         return
     track = Path(run.drive.track.source)
     facts.track = track.name
-    report.readings = {
+    report.readings |= {
         "a ghost's track": [_track_reading(ghost, track, game)],
         "a ghost's direction": [direction_name(run.drive.settings.reverse)],
-        "a ghost's splits": [_split_reading(run)],
     }
 
 
@@ -46,14 +51,3 @@ def _track_reading(ghost: Ghost, track: Path, game: Game) -> str:
         return "an id in the list"
     positions = [entry.position for entry in game.tracks if entry.path == track]
     return f"a position in the list, from {0 if ghost.track_index in positions else 1}"
-
-
-def _split_reading(run: GhostRun) -> str:
-    if run.sequence.stored is None or run.record is None or run.record.splits is None:
-        return "not one for each checkpoint"
-    durations, stored = to_fixed(run.record.splits).ravel(), run.sequence.stored.splits
-    as_stored = stored[stored > 0][: len(durations)]
-    if np.array_equal(as_stored, durations):
-        return "durations"
-    in_the_race = np.array_equal(as_stored, np.cumsum(durations))
-    return f"running times in the {'race' if in_the_race else 'lap'}"

@@ -16,7 +16,7 @@ from podrace.cli.options import (
 )
 from podrace.track.choices import Difficulty, Edition
 
-FileArgument = Annotated[Path, Argument(help="A recording, a trace (CSV) or a ghost (GHT).")]
+FileArgument = Annotated[Path, Argument(help="A recording, a trace (CSV) or a ghost (GHT, SEQ).")]
 HumansOption = Annotated[
     list[int] | None,
     Option("--human", metavar="CAR", help="Move this car of a trace with the player's follower."),

@@ -14,6 +14,9 @@ class GhostCar:
     positions: Ints  # (frames, 3)
     forward: Floats  # (frames, 3), about unit length
     left: Floats
+    # (frames,), as the game numbers them; only a computer car's are stored.
+    lanes: Ints | None = None
+    sections: Ints | None = None
 
 
 @dataclass
@@ -21,7 +24,7 @@ class StoredTimes:
     """What the game timed. A time that was not set is 0."""
 
     total: int
-    laps: Ints  # (4,)
+    laps: Ints  # (4,); the first is probably the run from the signal to the line
     splits: Ints  # (3 laps, 4); whether durations or running times is open
 
 

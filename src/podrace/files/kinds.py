@@ -8,7 +8,7 @@ from podrace.support.errors import InputError
 LAYOUTS = (4, 9, 3, 6, 8, 7)
 TRACK_SUFFIXES = tuple(f".bl{layout}" for layout in LAYOUTS)
 CAR_SUFFIXES = tuple(f".bv{layout}" for layout in (4, 9, 7, 3, 6, 8))
-GHOST_SUFFIXES = (".ght",)
+GHOST_SUFFIXES = (".ght", ".seq")
 
 MEGABYTE = 1 << 20
 LARGEST_FILE = 32 * MEGABYTE

@@ -53,6 +53,7 @@ class Coverage(NamedTuple):
     first_lap: int = 1  # the first that was seen whole
     tolerance: float = 0.0
     tolerance_per_term: float = 0.0  # for a time summed from rounded ones
+    began: float = 0.0  # when the record's first lap did
 
 
 def rounding_of(seconds: Floats) -> float:
@@ -107,10 +108,10 @@ def _times(
     skipped = seen.first_lap - 1
     if record.laps is not None:
         for time, recorded, computed in _paired(record.laps, result.laps, skipped):
-            yield "laps", time, recorded, computed, per_lap
+            yield "laps", seen.began + time, recorded, computed, per_lap
     if record.splits is not None:
         # Results list whole laps only; `laps` tells of one that is missing.
-        started = sum(chain(*record.splits[:skipped]))
+        started = seen.began + sum(chain(*record.splits[:skipped]))
         for stored, ours in zip(record.splits[skipped:], result.splits, strict=False):
             for time, recorded, computed in _paired(stored, ours, 0) if stored else ():
                 yield "splits", started + time, recorded, computed, 1

@@ -10,6 +10,8 @@ from podrace.files.installed import GameChoice
 from podrace.replay.comparison import Comparison
 from podrace.replay.drive import History
 from podrace.replay.ghost import open_ghost
+from podrace.replay.ghost_lanes import compare_lanes
+from podrace.replay.ghost_times import compare_times
 from podrace.replay.recording.frames import compare_frames
 from podrace.replay.recording.reader import Recording
 from podrace.replay.recording.same_track import require_given_track, require_same_settings
@@ -97,10 +99,12 @@ def _replay_ghost(path: Path, request: Request) -> Replay:
     ghost = open_ghost(path, request)
     history, comparison = History(ghost.drive).complete(), Comparison()
     ghost.drive.untested.append("Order, trackers and the wrong-way bit: a ghost stores none.")
-    if ghost.record is None:
+    results = _compare_records(comparison, history, {})
+    if ghost.times is None:
         ghost.drive.untested.append("Lap and split times: this run has none stored.")
-    seen = [Coverage(until=int(history.clocks[-1]) / ONE)] * len(ghost.drive.drivers)
-    results = _compare_records(comparison, history, {0: ghost.record} if ghost.record else {}, seen)
+    else:
+        compare_times(comparison, ghost.times, min(results, key=lambda each: each.car), history)
+    compare_lanes(comparison, ghost, request.difficulty)
     cars, boundaries = len(ghost.drive.drivers), np.arange(len(history.clocks))
     rows = Rows(
         np.repeat(history.clocks / ONE, cars),
