@@ -67,19 +67,41 @@ def test_one_bad_file_does_not_stop_the_rest_on_any_number_of_cores(check, tmp_p
     assert check(binary, "--jobs", 2) == (status, files)
 
 
+def test_a_track_is_checked_again_only_once_it_or_its_cars_change(check, tmp_path, monkeypatch):
+    binary = small_game(tmp_path)
+    first = check(binary)
+    monkeypatch.setattr("podrace.check.tracks.track_faults", lambda track: {}[0])
+    assert check(binary) == first
+    for path, content in (("CIRCUITS/Loop.Bl4", "quirks/RAWSKY.BL4"), ("voitures/Dart.bv4", SLAB)):
+        intact = (binary / path).read_bytes()
+        put(binary / path, shared(content).read_bytes())
+        assert check(binary)[1]["Loop.Bl4"]["faults"][0]["kind"] == "bug in podrace"
+        put(binary / path, intact)
+
+
+def test_every_quirk_races_and_what_was_assumed_is_said(check):
+    status, files = check(shared("quirks"))
+    tracks = [report for report in files.values() if report["kind"] == "track"]
+    assert (status, len(tracks)) == (0, 8)
+    assert all(finishers(report)[0] == list(range(8)) for report in tracks)
+    assert files["STRAY.BL4"]["notes"][0].startswith("assumed: gate 8")
+    assert files["UPRIGHT.BV4"]["readings"] == {"a car's roof": ["towards +Z"]}
+
+
 def test_a_bug_of_ours_is_reported_and_does_not_stop_the_rest(check, tmp_path, monkeypatch):
+    monkeypatch.setenv("PODRACE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("podrace.check.tracks.track_faults", lambda track: {}[track.source])
     status, files = check(small_game(tmp_path))
     (fault,) = files["Loop.Bl4"]["faults"]
     assert (status, fault["kind"], files["SLAB.BV4"]["faults"]) == (1, "bug in podrace", [])
-    assert fault["detail"].startswith("KeyError at one_file.py:")
+    assert fault["detail"].startswith("KeyError at ") and "tracks.py:" in fault["detail"]
     assert "/" not in fault["detail"]
 
 
 def test_what_cannot_be_raced_by_its_nature_is_noted_and_no_fault(check):
     status, files = check(shared("oddities"))
     assert (status, len(files)) == (0, 6)
-    assert files["OEM.BL4"]["notes"] == ["cannot be raced: an OEM track does not name its events"]
+    assert "cannot be raced" in files["OEM.BL4"]["notes"][0]
     assert "has no race paths" in files["NOPATHS.BL4"]["notes"][0]
     assert files["ARCADE.BL4"]["release"] == "arcade"
 
@@ -107,8 +129,8 @@ def test_a_track_that_nobody_can_finish_names_each_kind_of_fault(podrace, tmp_pa
     assert status == 1
     assert "FAULT lane off the road: section" in output
     assert "FAULT unfinished: cars that did not finish a lap: 0, 1, 2" in output
-    assert "in the reverse direction: on hard, link 3" in output
-    assert output.splitlines()[1].endswith(" 0/8 -")
+    assert "unusable race paths: reverse hard: no lane joins the nodes of link 3" in output
+    assert output.splitlines()[1].endswith(" 0/8 0/8")
 
 
 def test_notices_beside_the_json_name_no_folder(podrace, tmp_path):

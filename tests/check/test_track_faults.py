@@ -9,10 +9,12 @@ from podrace.files.scenery import ROAD, WALL
 from podrace.files.track_file import StoredNode
 from podrace.track.decode.track import decode_track
 
-from helpers.shared import FOLDBACK, shared
+from helpers.shared import FOLDBACK, GAME_TRACKS, shared
 from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, built_track
 
 EASY_FORWARD, PATHLESS = "(forward easy)", "(forward normal/hard)"
+ALL_FORWARD = "(forward easy/normal/hard)"
+ROUGH = ("STAIRS", "STAIRS2", "LEAP", "DROP", "WALLFLOR", "TWOWAY", "CROSSING")
 
 
 @pytest.fixture(scope="module")
@@ -142,8 +144,57 @@ def test_a_checkpoint_that_every_lane_misses(track):
 
 def test_a_checkpoint_that_faces_backwards(track):
     track.directions[0].gates[3].normal *= -1
-    expected = f"gate missed: the lanes pass backwards through gate 3, a checkpoint {EASY_FORWARD}"
-    assert faults(track) == [expected]
+    assert faults(track) == [f"faces backwards: gate 3, a checkpoint {ALL_FORWARD}"]
+
+
+@pytest.mark.parametrize("name", [*GAME_TRACKS, *(f"rough/{name}.BL4" for name in ROUGH)])
+def test_without_lanes_the_road_shows_a_backward_checkpoint_and_accuses_no_other(name):
+    track = read_track(shared(name))
+    del track.directions[1:]
+    track.directions[0].paths = [None] * 3
+    assert faults(track) == []
+    gate = track.directions[0].timing_gates[1]
+    track.directions[0].gates[gate].normal *= -1
+    expected = [f"faces backwards: gate {gate}, a checkpoint {ALL_FORWARD}"]
+    is_in_doubt = "TWOWAY" in name or "CROSSING" in name
+    assert faults(track) == expected or (is_in_doubt and faults(track) == [])
+
+
+@pytest.mark.parametrize("slot", [0, 5])
+def test_a_grid_slot_that_faces_backwards(track, slot):
+    track.directions[0].grid[slot, 1:] *= -1
+    assert faults(track) == [f"faces backwards: grid slot {slot} {ALL_FORWARD}"]
+
+
+def test_a_grid_that_faces_backwards(track):
+    track.directions[0].grid[:, 1:] *= -1
+    assert faults(track) == [
+        *(f"faces backwards: grid slot {slot} {EASY_FORWARD}" for slot in range(8)),
+        f"faces backwards: the grid faces away from the lap line {PATHLESS}",
+    ]
+
+
+@pytest.mark.parametrize("name", [*ROUGH, "ONLINE"])
+def test_rough_terrain_is_no_fault_but_a_slot_past_the_line_is(name):
+    expected = [f"grid slot past the line: slot 0 {ALL_FORWARD}"] * (name == "ONLINE")
+    assert faults(read_track(shared(f"rough/{name}.BL4"))) == expected
+
+
+@pytest.mark.parametrize("name", ["STAIRS", "DROP"])
+def test_steps_too_high_to_climb_are_walls(name):
+    track = read_track(shared(f"rough/{name}.BL4"))
+    direction = track.directions[0]
+    direction.paths[1:] = [None, None]
+    if name == "DROP":  # driven up the cliff
+        for lane in range(len(direction.paths[0].sections[0])):
+            lane_points(track, 0, lane)[33:38] = lane_points(track, 0, lane)[37:32:-1].copy()
+    else:
+        for points in (
+            direction.paths[0].positions,
+            *(s.mesh.vertices for s in track.scenery.sectors),
+        ):
+            points[:, 2] *= 3
+    assert any(fault.startswith("lane through a wall: section 0") for fault in faults(track))
 
 
 @pytest.mark.parametrize("shift", [(0, 0, 30), (0, 0, -60), (0, -500, 0)])

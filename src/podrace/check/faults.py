@@ -15,6 +15,8 @@ class Kind(StrEnum):
     LANE_THROUGH_WALL = "lane through a wall"
     GATE_MISSED = "gate missed"
     GRID_IN_THE_AIR = "grid slot in the air"
+    GRID_PAST_THE_LINE = "grid slot past the line"
+    BACKWARDS = "faces backwards"
     UNFINISHED = "unfinished"
     OUR_BUG = "bug in podrace"
     TOO_CROWDED = "too crowded"

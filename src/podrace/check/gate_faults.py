@@ -108,7 +108,7 @@ def _timing_gates_missed(crossings: _Crossings, action: int, role: str) -> Itera
             yield Fault(Kind.GATE_MISSED, f"no lane passes through gate {gate}, {role}")
             continue
         if not crossings.any_runs(action, gate, steps[gate]):
-            yield Fault(Kind.GATE_MISSED, f"the lanes pass backwards through gate {gate}, {role}")
+            yield Fault(Kind.BACKWARDS, f"gate {gate}, {role}")
         passing = crossings.lanes_passing(gate, {int(sections[lane]) for lane in lanes})
         for lane in sorted(passing - timed[numbers[gate]]):
             yield Fault(

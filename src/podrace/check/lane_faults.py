@@ -13,7 +13,8 @@ from podrace.track.rays import dots, first_hits, lengths
 MOST_UNDER_ROAD = 1.0
 MOST_OVER_ROAD = 3.0
 MOST_SLOT_HEIGHT = 2.0
-LONGEST_JUMP = 120.0
+LONGEST_JUMP = 250.0  # between the lane's points on either side
+HIGHEST_STEP = 1.4  # that a car climbs
 
 _JUMP_LEEWAY = 3.0
 _GRAVITY, _TOP_SPEED = 9.8, 85.0
@@ -21,6 +22,8 @@ _SLOPE_OF_AN_UNSEEN_RAMP = 0.5
 _FLANK = 4.0
 _OFF_THE_GROUND = 0.25  # so that a lane drawn on the road's surface cannot slip under a wall
 _LONGEST_DROP = 1000.0
+_STRIDES = 48  # in which a step of a lane is driven
+_MOST_STEPS_DRIVEN = 5_000
 
 
 def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
@@ -41,9 +44,11 @@ def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
             yield Fault(Kind.LANE_OFF_ROAD, f"{lines.name(lane)}, {points}")
 
 
-def wall_faults(lines: LaneLines, walls: Triangles) -> Iterator[Fault]:
+def wall_faults(lines: LaneLines, ground: Triangles, walls: Triangles) -> Iterator[Fault]:
     positions, steps = lines.positions + _OFF_THE_GROUND * UP, lines.steps
     through = steps[first_hits(walls, positions[steps], positions[steps + 1])[1] >= 0]
+    if len(driven := through[:_MOST_STEPS_DRIVEN]):
+        through = np.r_[driven[_stops_a_car(lines, driven, ground, walls)], through[len(driven) :]]
     lanes, firsts = np.unique(lines.owners[through], return_index=True)
     for lane, point in zip(lanes.tolist(), lines.places[through[firsts]], strict=True):
         yield Fault(Kind.LANE_THROUGH_WALL, f"{lines.name(lane)}, after point {point}")
@@ -55,6 +60,27 @@ def grid_faults(grid: Floats, road: Triangles) -> Iterator[Fault]:
         height = heights[slot]
         where = f"is {height:.1f} above the road" if height < np.inf else "has no road under it"
         yield Fault(Kind.GRID_IN_THE_AIR, f"slot {slot} {where}")
+
+
+def _stops_a_car(lines: LaneLines, steps: Ints, ground: Triangles, walls: Triangles) -> Bools:
+    """A lane cuts the corners of stairs, ramps and cliffs, where a car rides over their faces."""
+    starts, ends = lines.positions[steps], lines.positions[steps + 1]
+    before = starts - lines.positions[steps - (lines.places[steps] > 0)]
+    shares = np.linspace(0, 1, _STRIDES + 1)
+    way = starts[:, None] + (ends - starts)[:, None] * shares[:, None]
+    along = lengths((ends - starts) * (1 - UP))[:, None] * shares
+    climb = before[:, 2:] / np.maximum(lengths(before * (1 - UP)), 1e-9)[:, None]
+    tops = way.copy()
+    tops[..., 2] = np.maximum(starts[:, 2:] + climb.clip(0, 1) * along, ends[:, 2:]) + HIGHEST_STEP
+    way[..., 2] -= MOST_UNDER_ROAD / 2
+    found = first_hits(ground, tops.reshape(-1, 3), way.reshape(-1, 3))[0].reshape(along.shape)
+    heights = tops[..., 2] + (way - tops)[..., 2] * np.minimum(found, 1)
+    # Off an edge, a car comes down at no more than 45 degrees.
+    way[..., 2] = np.maximum.accumulate(heights + along, axis=1) - along + HIGHEST_STEP
+    strides, reached = way[:, :-1], way[:, 1:].copy()
+    reached[..., 2] = strides[..., 2]
+    hit = first_hits(walls, strides.reshape(-1, 3), reached.reshape(-1, 3))[1]
+    return np.asarray((hit >= 0).reshape(len(steps), -1).any(axis=1))
 
 
 def _is_on_road(road: Triangles, points: Floats) -> Bools:

@@ -70,6 +70,7 @@ class FileReport:
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     for_owner: list[str] = field(default_factory=list)  # lines with names from the file
+    is_cached: bool = False
 
 
 def report_json(reports: list[FileReport]) -> dict[str, Any]:

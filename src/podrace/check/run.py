@@ -33,7 +33,7 @@ def check_targets(targets: list[Target], jobs: int | None = None) -> Iterator[Fi
     for report in map(check, waiting):
         yield report
         # The first race compiles, and leaves that in the cache for the workers.
-        if workers > 1 and getattr(report.facts, "races", None):
+        if workers > 1 and not report.is_cached and getattr(report.facts, "races", None):
             break
     if rest := list(waiting):
         pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)

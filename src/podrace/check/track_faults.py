@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from podrace.check.facing_faults import backward_checkpoints, slot_faults
 from podrace.check.faults import Fault, Kind, direction_name
 from podrace.check.gate_faults import gate_faults, gates_off_the_road
-from podrace.check.geometry import lane_lines
+from podrace.check.geometry import ground_of, lane_lines
 from podrace.check.graph_faults import graph_faults
 from podrace.check.lane_faults import grid_faults, off_road_faults, wall_faults
 from podrace.support.errors import InputError
 from podrace.track.course import Course
-from podrace.track.model import Direction, Surfaces, Track
+from podrace.track.model import Direction, Surfaces, Track, Triangles
 
 
 def track_faults(track: Track) -> list[Fault]:
@@ -27,20 +28,23 @@ def track_faults(track: Track) -> list[Fault]:
 def _direction_faults(direction: Direction, surfaces: Surfaces) -> list[Fault]:
     """A fault that several difficulties share is given once."""
     merged: dict[tuple[Kind, str], Fault] = {}
+    ground = ground_of(surfaces)
     for difficulty, course in direction.courses.items():
-        for fault in _course_faults(course, surfaces):
+        of_course = _course_faults(course, ground, surfaces.walls)
+        for fault in (*slot_faults(direction.grid, course), *of_course):
             difficulties = merged.setdefault((fault.kind, fault.detail), fault).difficulties
             if difficulty not in difficulties:
                 difficulties.append(difficulty.value)
-    return [*grid_faults(direction.grid, surfaces.road), *merged.values()]
+    return [*grid_faults(direction.grid, ground), *merged.values()]
 
 
-def _course_faults(course: Course, surfaces: Surfaces) -> Iterator[Fault]:
+def _course_faults(course: Course, ground: Triangles, walls: Triangles) -> Iterator[Fault]:
     if len(course.paths.links) == 0:
-        yield from gates_off_the_road(course.gates, surfaces.road)
+        yield from gates_off_the_road(course.gates, ground)
+        yield from backward_checkpoints(course.gates, ground)
         return
     lines = lane_lines(course.lanes)
     yield from graph_faults(course)
-    yield from off_road_faults(lines, surfaces.road)
-    yield from wall_faults(lines, surfaces.walls)
+    yield from off_road_faults(lines, ground)
+    yield from wall_faults(lines, ground, walls)
     yield from gate_faults(lines, course.gates)

@@ -3,7 +3,9 @@
 from podrace.check.faults import Fault, Kind, direction_name
 from podrace.check.report import FileReport, ShortRace, TrackFacts
 from podrace.check.track_faults import track_faults
+from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.car_file import Car
+from podrace.files.kinds import file_content
 from podrace.files.track_file import TrackFile
 from podrace.sim.field import field_of
 from podrace.sim.race import Race
@@ -14,13 +16,33 @@ from podrace.track.library import decode_located, named_cars, read_located
 from podrace.track.locate import LocatedTrack
 from podrace.track.model import Track
 
+# Every module that finds a fault or runs a race is imported from here, and so is in the key.
+_REPORTS = Shelf("checked-tracks", (__name__,), keep=2048)
+
 
 def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> None:
-    file = read_located(found)
+    """What is found depends only on the track's bytes, its laps and the cars, so it is kept."""
+    content = file_content(found.path)
+    field = [
+        (car.name, car.file_name, car.list_position, car.settings, car.wheel_positions.tolist())
+        for car in cars
+    ]
+    key = ascii((found.path.suffix.lower(), content_digest(content), found.laps, field))
+    fresh = FileReport(report.file, report.kind)
+
+    def check() -> FileReport:
+        _check(fresh, found, read_located(found, content), cars)
+        return fresh
+
+    kept = cached(_REPORTS, key, check)
+    vars(report).update(vars(kept), file=report.file, is_cached=kept is not fresh)
+
+
+def _check(report: FileReport, found: LocatedTrack, file: TrackFile, cars: list[Car]) -> None:
     track = decode_located(found, file)
     report.facts = facts = _facts(file, track)
     report.readings = {**track.readings, **_car_readings(track, cars)}
-    report.notes += file.flaws + track.assumptions
+    report.notes += [*file.flaws, *(f"assumed: {what}" for what in track.assumptions)]
     report.faults += [Fault(Kind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
     for reverse, refusal in track.refusals.items():
         if file.release == "oem" or reverse >= len(file.directions):

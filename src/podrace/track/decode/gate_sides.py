@@ -153,7 +153,8 @@ def orient_gates(
 
 def _way_through(line: GateSides, graph: Graph, grid: Floats) -> Floats:
     if len(graph.points) == 0:
-        return np.asarray(grid[line.distances(grid[:, 0]).argmin(), 1])
+        nearest = line.distances(grid[:, 0]).argsort()[:3]  # so that one stray slot is outvoted
+        return np.asarray(grid[nearest, 1].mean(axis=0))
     headings = headings_of(graph.points)
     # A gate may be wide enough to reach an opposite carriageway; its own road is nearer its middle.
     off_centre = lengths(graph.positions - line.corners.mean(axis=0))
