@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -21,6 +22,20 @@ def test_it_writes_a_track_that_checks_clean(podrace, source, tmp_path):
     assert podrace("check", tmp_path / "mine.bl4")[0] == 0
 
 
+def test_it_says_where_a_width_below_a_fork_went(podrace, source, tmp_path):
+    source.write_text(re.sub(r"(?m)^width.*", "", FORK_AND_PIT) + "width = 20\n")
+    _, output, _ = podrace("build", source, "-o", tmp_path / "A.BL4")
+    assert "the lap: width 28, height 0\n" in output
+    assert "fork 1: width 20, height 0, " in output
+    assert "the pit lane: width 13, " in output
+
+
+def test_a_description_takes_no_scale(podrace, source, tmp_path):
+    status, _, errors = podrace("build", source, "-o", tmp_path / "A.BL4", "--scale", 2)
+    assert status == 2
+    assert "--scale is for centre lines" in errors
+
+
 def test_another_process_writes_the_same_bytes_from_a_windows_copy(podrace, source, tmp_path):
     source.write_text(FORK_AND_PIT)
     podrace("build", source, "-o", tmp_path / "A.BL4")
@@ -33,7 +48,7 @@ def test_another_process_writes_the_same_bytes_from_a_windows_copy(podrace, sour
 def test_a_refusal_leaves_the_old_track(podrace, source, tmp_path):
     source.write_text(f"width = 5\n{OVAL}")
     (tmp_path / "OLD.BL4").write_bytes(b"old")
-    status, output, errors = podrace("build", source, "-o", tmp_path / "OLD.BL4")
+    status, output, errors = podrace("build", source, "-o", tmp_path / "OLD.BL4", "--force")
     assert (status, output) == (2, "")
     assert "mine.toml: width" in errors
     assert (tmp_path / "OLD.BL4").read_bytes() == b"old"

@@ -1,6 +1,11 @@
+import re
+
 import pytest
 
+from podrace.files.checked_toml import parse_toml
 from podrace.support.errors import InputError
+from podrace.track.build.description import Description
+from podrace.track.build.layout.described import lay_out
 from podrace.track.build.source import build_text
 
 from helpers.random_tracks import winding_description
@@ -11,6 +16,7 @@ REFUSALS = {
         OVAL.replace("[220, 0] }", '[220, 0], radius = 5, name = "tight" }'),
         r'folds over at \(21\d, \d\), 21\d units along the lap, near point "tight"',
     ),
+    "key below a fork": (f'{FORK_AND_PIT}theme = "rust"', "`theme`; it belongs at the top"),
     "turning back": (
         "road = [{ at = [0, 0] }, { at = [400, 0] }, { at = [800, 0] }]",
         "folds over at point 1",
@@ -63,7 +69,10 @@ REFUSALS = {
         f'{OVAL}landmark = [{{ kind = "tank", at = [5, 5] }}]',
         r"tank at \(5, 5\), is on",
     ),
-    "beyond the lap": (f"{OVAL}canyon = [{{ from = 0, to = 5000 }}]", "canyon 1 .* lap is 1,03"),
+    "beyond the lap": (
+        f"{OVAL}canyon = [{{ from = 0, to = 5000.5 }}]",
+        "canyon 1 .* 5000.5, but the lap is 1,03",
+    ),
     "name twice": (
         FORK_AND_PIT.replace('name = "merge"', 'name = "split"'),
         '2 points are named "split"',
@@ -98,3 +107,17 @@ def test_an_impossible_description_is_refused_with_the_place(case):
     text, complaint = REFUSALS[case]
     with pytest.raises(InputError, match=f"^mine.toml: .*{complaint}"):
         build_text(text, "mine.toml")
+
+
+@pytest.mark.parametrize("width", [14, 28, 45.5, 80])
+@pytest.mark.parametrize("tip", [400, 900, 2000])
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_tight_bend_is_refused_in_its_own_numbers_with_a_radius_that_works(width, tip, first):
+    points = ["{ at = [0, 0] }", f"{{ at = [{tip}, 400], radius = R }}", "{ at = [0, 800] }"]
+    text = f"width = {width}\nroad = [{', '.join(points[first:] + points[:first])}]"
+    cause = rf"point {2 - first}: the bend's radius is 3, and a road {width} wide needs (\d+)"
+    with pytest.raises(InputError, match=cause) as refusal:
+        build_text(text.replace("R", "3"))
+    needed = re.search(cause, str(refusal.value))[1]
+    layout = lay_out(parse_toml(text.replace("R", needed), Description, "mended"))
+    assert 1 / abs(layout.main.curvature).max() < width / 2 + 8

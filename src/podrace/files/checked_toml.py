@@ -20,6 +20,7 @@ Shape = TypeVar("Shape")
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32}""")
 _STEP = re.compile(r"\.(\w+)|\[(\d+)]|\[\.\.\.]")
 _UNKNOWN_KEY = "Object contains unknown field"
+_MISPLACED = "it belongs at the top of the file, above any line in [ ] or [[ ]]"
 _TYPE_NAMES = {
     "object": "a table in { }",
     "array": "a list in [ ]",
@@ -74,7 +75,8 @@ def _explained(complaint: str, document: Any, shape: type) -> str:
             key = _key_at_fault(value, document, shape, complaint)
         place += f" {int(index) + 1}" if index else f", {key[:100]}"
         value, types = value[int(index) if index else key], _types_inside(types, key)
-    cause = _cause(cause, value, types)
+    top_keys = [field.encode_name for field in getattr(inspect.type_info(shape), "fields", [])]
+    cause = _cause(cause, value, types, top_keys)
     return f"{place[2:]}: {cause}" if place else cause
 
 
@@ -108,11 +110,12 @@ def _types_inside(types: list[inspect.Type], key: str) -> list[inspect.Type]:
     return [one for some in inside for one in getattr(some, "types", [some])]
 
 
-def _cause(cause: str, value: Any, types: list[inspect.Type]) -> str:
+def _cause(cause: str, value: Any, types: list[inspect.Type], top_keys: list[str]) -> str:
     if cause.startswith(_UNKNOWN_KEY):
         keys = [field.encode_name for kind in types for field in getattr(kind, "fields", [])]
         unknown = next((key for key in value if key not in keys), "")
-        return f"unknown key `{unknown[:100]}`; {suggestion(unknown, keys)}"
+        advice = _MISPLACED if unknown in top_keys else suggestion(unknown, keys)
+        return f"unknown key `{unknown[:100]}`; {advice}"
     if cause.startswith("Invalid enum value"):
         choices = [str(c) for t in types for c in getattr(t, "values", getattr(t, "cls", []))]
         return f"'{value[:100]}' is not a choice; {suggestion(value, choices)}"

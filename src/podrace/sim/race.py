@@ -68,7 +68,7 @@ class Race:
     def _open_views(self) -> None:
         world = self._world
         self.course = read_only(world.course)
-        self.controls = cast("Table[Controls]", world.controls.view())
+        self.controls = world.controls.view()
         self.bodies = read_only(world.bodies)
         self.moves = read_only(world.moves)
         self.standings = read_only(world.standings)

@@ -4,38 +4,45 @@ import csv
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from podrace.support.errors import InputError
 from podrace.support.records import Floats, Ints
 
-MOST_BYTES = 400 << 20
-MOST_ROWS = 5_000_000
+MOST_BYTES = 2048 << 20
+MOST_ROWS = 17_000_000  # eight cars in every frame that the race clock holds
 MOST_COLUMNS = 1000
 MOST_LINES_ABOVE_HEADER = 200
+LONGEST_LINE = 100_000
+METRES = ("m", "metres", "meters", "units")
+SECONDS = ("s", "sec", "seconds")
 
-_SEPARATORS = "\t;,"
-_LINES_PER_BLOCK = 4096
-_LINES_SAMPLED = 200
-_BLANK = "-1.5e308"  # stands for an empty cell, which NumPy's parser refuses
-_WORDS = {"true": 1.0, "false": 0.0}
+_SEPARATORS = "\t;, "
+_ROWS_PER_BLOCK = 256
+_NO_VALUE = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
+_WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(_NO_VALUE, math.nan)
 _REMARK = re.compile(r"\s*#(?!N/A|[A-Z_/0]+[!?]|##)")  # and not a spreadsheet's #DIV/0! or ####
-_FROM_DECIMAL_COMMAS = str.maketrans(",.", ".,")
+_UNIT = re.compile(r"\s*[(\[][^()\[\]]{0,20}[)\]]")
+_NUMBER = re.compile(r"\s*[-+\N{MINUS SIGN}]?[.,]?\d[\d.,'’\xa0\u202f]*([eE][-+]?\d+)?\s*")  # noqa: RUF001
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")  # noqa: RUF001
+_DOUBTFUL = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")  # 1,100 is 1100 or 1.1
 
 log = logging.getLogger("podrace.sheets")
 
 
 class Column(NamedTuple):
-    """Names match whatever their case, spaces and punctuation: `X (m)` is `x_m`."""
+    """Names match whatever their case, spaces and punctuation, and may end in one of `units`."""
 
     name: str
     other_names: tuple[str, ...] = ()
     required: bool = True
+    units: tuple[str, ...] = ()
 
 
 class Sheet(NamedTuple):
@@ -48,7 +55,14 @@ class _Layout(NamedTuple):
     places: dict[Column, int]
     width: int
     first_line: int  # of numbers, from 0
-    decimal_comma: bool = False
+
+    @property
+    def required(self) -> list[int]:
+        return [place for column, place in self.places.items() if column.required]
+
+
+class _SheetError(Exception):
+    pass
 
 
 def read_sheet(
@@ -64,201 +78,268 @@ def read_sheet(
 
     With `may_be_cut`, a last row that its writer did not finish is left out.
     """
-    lines = _read_lines(path, most_rows, most_bytes)
-    try:
-        layout = _find_layout(path, lines, columns, header_optional)
-        if may_be_cut and lines[-1] and len(_cells(lines[-1], layout.separator)) < layout.width:
-            log.warning("%s: row %d is cut short, and is left out", path, len(lines))
-            lines.pop()
-        blocks = [
-            _parse_quickly(block, start, layout) or _parse_by_cell(path, block, start, layout)
-            for start, block in _blocks(lines, layout.first_line)
-        ]
-    except csv.Error as error:
-        raise InputError(path, f"is not a CSV file: {error}") from error
-    count = sum(len(rows) for _, rows in blocks)
-    if count == 0:
-        raise InputError(path, "has no rows of numbers")
-    if count > most_rows:
-        raise InputError(path, f"has more than {most_rows:,} rows")
-    del lines
-    table = np.empty((len(layout.places), count))
-    np.concatenate([numbers.T for numbers, _ in blocks], axis=1, out=table)
-    found = {column.name: numbers for column, numbers in zip(layout.places, table, strict=True)}
-    return Sheet(found, np.concatenate([rows for _, rows in blocks]))
-
-
-def _read_lines(path: Path, most_rows: int, most_bytes: int) -> list[str]:
     try:
         if path.exists() and not path.is_file():
-            raise InputError(path, "is not a file")
+            raise _SheetError("is not a file")
         if path.stat().st_size > most_bytes:
-            raise InputError(path, f"is larger than {most_bytes >> 20} MB")
-        text = path.read_text("utf-8-sig", errors="replace")
+            raise _SheetError(f"is larger than {most_bytes >> 20:,} MB")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            head = list(islice(_lines(file), MOST_LINES_ABOVE_HEADER + 1))
+            layout = _find_layout(head, columns, header_optional)
+            lines: Iterable[str] = chain(head[layout.first_line :], _lines(file))
+            if may_be_cut:
+                lines = (
+                    line for line in lines if line[-1] == "\n" or _is_whole(path, line, layout)
+                )
+            return _read_numbers(lines, layout, most_rows)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror or error}") from error
-    if not text or text.isspace():
-        raise InputError(path, "is empty")
-    if "\0" in text:
-        raise InputError(path, 'is not UTF-8 text; in a spreadsheet, save it as "CSV UTF-8"')
-    # Some writers leave a blank line after every row.
-    if text.count("\n") > 2 * most_rows + MOST_LINES_ABOVE_HEADER:
-        raise InputError(path, f"has more than {most_rows:,} rows")
-    return text.split("\n")
+    except _SheetError as error:
+        raise InputError(path, str(error)) from error
 
 
-def _find_layout(
-    path: Path, lines: list[str], columns: Sequence[Column], header_optional: bool
-) -> _Layout:
+def _lines(file: TextIO) -> Iterator[str]:
+    for line in iter(partial(file.readline, LONGEST_LINE), ""):
+        if len(line) == LONGEST_LINE:
+            raise _SheetError(f"has a line of {LONGEST_LINE:,} characters or more")
+        yield line
+
+
+def _is_whole(path: Path, last_line: str, layout: _Layout) -> bool:
+    cells = _cells(last_line, layout.separator)
+    ends_unfinished = layout.width - 1 in layout.required and not _count_numbers(cells[-1:])
+    if any(cells) and (
+        len(cells) < layout.width or (len(cells) == layout.width and ends_unfinished)
+    ):
+        log.warning("%s: the last row is cut short, and is left out", path)
+        return False
+    return True
+
+
+def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bool) -> _Layout:
+    """The header is the last line to name the required columns, above the first row of numbers."""
+    if not "".join(head).strip():
+        raise _SheetError("is empty")
+    if "\0" in "".join(head):
+        raise _SheetError('is not UTF-8 text; in a spreadsheet, save it as "CSV UTF-8"')
     required = [column for column in columns if column.required]
-    nearest: dict[Column, int] = {}
-    has_header = False
-    for number, line in enumerate(lines[:MOST_LINES_ABOVE_HEADER]):
+    header, nearest, is_under_names = None, set[Column](), False
+    for number, line in enumerate(head):
         splits = {separator: _cells(line, separator) for separator in _SEPARATORS}
-        if max(len(cells) for cells in splits.values()) > MOST_COLUMNS:
-            raise InputError(path, f"row {number + 1} has more than {MOST_COLUMNS:,} columns")
+        if max(len(splits[separator]) for separator in _SEPARATORS.strip(" ")) > MOST_COLUMNS:
+            raise _SheetError(f"row {number + 1} has more than {MOST_COLUMNS:,} columns")
         for separator, cells in splits.items():
-            places = _named_places(path, cells, columns)
-            if all(column in places for column in required):
-                return _with_decimal_mark(_Layout(separator, places, len(cells), number + 1), lines)
-            nearest = max(nearest, places, key=len)
-            lead = cells[: len(required)]
-            if len(lead) == len(required) and all(map(_looks_numeric, lead)):
-                if has_header or not header_optional:
-                    raise _missing(path, required, nearest)
+            if header and _count_numbers(cells) >= len(required) and not line.startswith("# "):
+                # NumPy writes spaces under whatever header it is given.
+                return header._replace(separator=separator) if separator == " " else header
+            if not header and _count_numbers(cells[: len(required)]) == len(required):
+                if is_under_names or not header_optional:
+                    raise _missing(required, nearest)
                 places = dict(zip(columns, range(len(cells)), strict=False))
-                return _with_decimal_mark(_Layout(separator, places, len(cells), number), lines)
+                return _Layout(separator, places, len(cells), number)
         if line.strip():
-            has_header = any(sum(map(bool, c)) >= len(required) for c in splits.values())
-            # A comment above bare numbers is no header, unless it names a column.
-            has_header &= bool(nearest) or not line.startswith("#")
-    raise _missing(path, required, nearest)
+            # A title or a comment above bare numbers is no header, unless it names a column.
+            is_under_names = not line.startswith("#") and any(
+                sum(map(bool, splits[separator])) >= len(required) for separator in "\t;,"
+            )
+        splits[" "] = _cells(_UNIT.sub(lambda unit: unit[0].strip(), line).strip("# \n"), " ")
+        for separator, names in splits.items():
+            places = _named_places(names, columns)
+            if all(column in places for column in required):
+                _check_names(names, columns, places)
+                header = _Layout(separator, places, len(names), number + 1)
+                break
+            nearest = max(nearest, set(places), key=len)
+            is_under_names |= len(places) > (separator == " ")
+    if not header:
+        raise _missing(required, nearest)
+    return header
 
 
-def _missing(path: Path, required: list[Column], found: dict[Column, int]) -> InputError:
+def _missing(required: list[Column], found: set[Column]) -> _SheetError:
     missing = " or ".join(f"'{column.name}'" for column in required if column not in found)
     needed = ", ".join(column.name for column in required)
-    return InputError(path, f"has no column {missing}; its header must name {needed}")
+    return _SheetError(f"has no column {missing}; its header must name {needed}")
 
 
-def _named_places(path: Path, cells: list[str], columns: Sequence[Column]) -> dict[Column, int]:
-    names = [_plain(cell) for cell in cells]
+def _named_places(names: list[str], columns: Sequence[Column]) -> dict[Column, int]:
+    plain = [_plain(name) for name in names]
     places = {}
     for column in columns:
-        for name in map(_plain, (column.name, *column.other_names)):
-            if names.count(name) > 1:
-                raise InputError(path, f"has more than one column '{column.name}'")
-            if name in names:
-                places[column] = names.index(name)
-                break
+        if found := [name for name in _spellings(column) if name in plain]:
+            places[column] = plain.index(found[0])
     return places
 
 
-def _with_decimal_mark(layout: _Layout, lines: list[str]) -> _Layout:
-    """The first mark in a number decides. The other is then refused: 1.234 may mean 1234."""
-    marks = "," if layout.separator != "," else '"'
-    marked = (
-        line for line in islice(lines, layout.first_line, None) if "." in line or marks in line
-    )
-    for line in islice(marked, _LINES_SAMPLED):
-        cells = _cells(line, layout.separator)
-        numbers = [cells[p] for p in layout.places.values() if p < len(cells)]
-        text = "".join(numbers) if all(_looks_numeric(n) for n in numbers if n) else ""
-        if "." in text or "," in text:
-            return layout._replace(decimal_comma="." not in text)
-    return layout
+def _check_names(names: list[str], columns: Sequence[Column], places: dict[Column, int]) -> None:
+    for column in columns:
+        for place, name in enumerate(names):
+            if column not in places:
+                if column.units and _plain(_UNIT.sub("", name)) in _spellings(column):
+                    raise _SheetError(f"column '{name[:40]}' must be in {column.units[0]}")
+            elif place > places[column] and _plain(name) == _plain(names[places[column]]):
+                raise _SheetError(f"has more than one column '{column.name}'")
 
 
-def _blocks(lines: list[str], start: int) -> Iterator[tuple[int, list[str]]]:
-    while start < len(lines):
-        end = start + _LINES_PER_BLOCK
-        # A quoted cell can hold line breaks.
-        quotes = "".join(lines[start:end]).count('"')
-        while quotes % 2 and end < min(len(lines), start + 2 * _LINES_PER_BLOCK):
-            quotes += lines[end].count('"')
-            end += 1
-        yield start, lines[start:end]
-        start = end
+def _spellings(column: Column) -> list[str]:
+    names = map(_plain, (column.name, *column.other_names))
+    return [name + unit for name in names for unit in ("", *column.units)]
 
 
-def _parse_quickly(lines: list[str], start: int, layout: _Layout) -> tuple[Floats, Ints] | None:
-    """A block of regular rows; None for any other."""
-    mark = layout.separator
-    rows = np.flatnonzero(np.fromiter(map(len, lines), np.int64, len(lines)))
-    text = "\n".join(["", *filter(None, lines), ""])
-    if text.count(mark) != (layout.width - 1) * len(rows) or len(rows) == 0:
-        return None
-    if layout.decimal_comma:
-        if mark == ",":
-            return None
-        text = text.translate(_FROM_DECIMAL_COMMAS)
-    numbers = _load(text, layout)
-    if numbers is None:
-        for before, after in ((mark, mark), (mark, mark), (mark, "\n"), ("\n", mark)):
-            text = text.replace(before + after, before + _BLANK + after)
-        numbers = _load(text, layout)
-    if numbers is None:
-        return None
-    blank = numbers == float(_BLANK)
-    required = [column.required for column in layout.places]
-    if len(numbers) != len(rows) or not np.isfinite(numbers).all() or blank[:, required].any():
-        return None
-    numbers[blank] = np.nan
-    return numbers, rows + start + 1
-
-
-def _load(text: str, layout: _Layout) -> Floats | None:
-    try:
-        return np.loadtxt(
-            text.split("\n"),
-            delimiter=layout.separator,
-            usecols=list(layout.places.values()),
-            quotechar='"',
-            comments=None,
-            ndmin=2,
-        )
-    except ValueError:
-        return None
-
-
-def _parse_by_cell(
-    path: Path, lines: list[str], start: int, layout: _Layout
-) -> tuple[Floats, Ints]:
-    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
-    numbers, rows = [], []
-    for cells in reader:
-        row = start + reader.line_num
-        if not "".join(cells).strip() or _REMARK.match(cells[0]):
-            continue
-        if "".join(cells[layout.width :]).strip():
-            raise InputError(path, f"row {row} has {len(cells)} cells, not {layout.width}")
-        cells += [""] * (layout.width - len(cells))
+def _read_numbers(lines: Iterable[str], layout: _Layout, most_rows: int) -> Sheet:
+    parts: dict[Column, list[Floats]] = {column: [] for column in layout.places}
+    marks, all_rows, count = _Marks(), [], 0
+    for block, rows in _blocks(lines, layout):
+        count += len(block)
+        # Some writers leave a blank line after every row.
+        if count > most_rows or len(all_rows) * _ROWS_PER_BLOCK > 2 * most_rows:
+            raise _SheetError(f"has more than {most_rows:,} rows")
+        all_rows.append(rows)
+        flat = list(chain.from_iterable(block))
         for column, place in layout.places.items():
-            try:
-                numbers.append(_number(cells[place].strip(), column, layout.decimal_comma))
-            except ValueError as error:
-                raise InputError(path, f"row {row}, column '{column.name}': {error}") from error
-        rows.append(row)
-    return np.array(numbers, np.float64).reshape(-1, len(layout.places)), np.array(rows, np.int64)
+            cells = flat[place :: layout.width]
+            parts[column].append(_numbers(cells, column, rows, marks))
+    if count == 0:
+        raise _SheetError("has no rows of numbers")
+    marks.check(layout.separator)
+    found = {column.name: np.concatenate(parts.pop(column)) for column in layout.places}
+    return Sheet(found, np.concatenate(all_rows))
 
 
-def _number(cell: str, column: Column, decimal_comma: bool) -> float:
-    if not cell:
-        if column.required:
-            raise ValueError("the cell is empty")
-        return math.nan
-    text = cell.replace("\N{MINUS SIGN}", "-")
+def _blocks(lines: Iterable[str], layout: _Layout) -> Iterator[tuple[list[list[str]], Ints]]:
+    """Rows as wide as the header, without blank ones and remarks, and the line of each."""
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+    while True:
+        block: list[list[str]] = []
+        before = reader.line_num
+        try:
+            block.extend(islice(reader, _ROWS_PER_BLOCK))
+        except csv.Error as error:  # no line is long enough for this, so a cell spans many
+            rows = _first_lines([*block, []], layout.first_line + before + 1, layout)
+            raise _open_quote(rows[-1]) from error
+        if not block:
+            return
+        first = layout.first_line + before + 1
+        rows = np.arange(first, first + len(block))
+        if reader.line_num - before > len(block):
+            rows = _first_lines(block, first, layout)
+        leads = [cells[0] for cells in block if len(cells) == layout.width]
+        if len(leads) < len(block) or not all(leads) or "#" in "".join(leads):
+            kept = [
+                _fit_row(cells, row, layout)
+                for cells, row in zip(block, rows.tolist(), strict=True)
+            ]
+            block, rows = [cells for cells in kept if cells], rows[list(map(bool, kept))]
+        yield block, rows
+
+
+def _first_lines(block: list[list[str]], line: int, layout: _Layout) -> Ints:
+    """A quoted note may hold line breaks. If it holds a row of numbers, the quote was a slip."""
+    lines = []
+    for cells in block:
+        lines.append(line)
+        for cell in cells:
+            if "\n" in cell:
+                if _count_numbers(re.split(f'[\n"{layout.separator}]', cell)) >= len(
+                    layout.required
+                ):
+                    raise _open_quote(lines[-1])
+                line += cell.count("\n")
+        line += 1
+    return np.array(lines)
+
+
+def _open_quote(row: int) -> _SheetError:
+    return _SheetError(f'row {row}: a quote mark (") is not closed, and would hide the rows below')
+
+
+def _fit_row(cells: list[str], row: int, layout: _Layout) -> list[str] | None:
+    if not "".join(cells).strip():
+        return None
+    fitted = (cells + [""] * layout.width)[: layout.width]
+    if _REMARK.match(cells[0]):  # or else a label, such as #3
+        numbers = _count_numbers(fitted[place] for place in layout.required)
+        if 2 * numbers < len(layout.required) or (layout.separator, cells[0]) == (" ", "#"):
+            return None
+    # Between spaces, or after two ditto marks, there is no telling which cell is missing.
+    is_short = len(cells) < layout.width and layout.separator in (" ", *cells)
+    if is_short or "".join(cells[layout.width :]).strip():
+        raise _SheetError(f"row {row} has {len(cells)} cells, not {layout.width}")
+    return fitted
+
+
+class _Marks:
+    """Whether 1,100 or 1.100 is a fraction is for the file's other numbers to say."""
+
+    def __init__(self) -> None:
+        self._decimal = ""  # the mark, once seen where it can be nothing else
+        self._doubts: dict[tuple[str, Column], tuple[int, str]] = {}  # the first row and cell
+        self._with_whole_numbers: set[Column] = set()
+
+    def note(self, cells: list[str], text: str, column: Column, rows: Ints) -> None:
+        if not any(mark in text for mark in ".," if mark != self._decimal):
+            if text:
+                self._with_whole_numbers.add(column)
+            return
+        for row, cell in zip(rows.tolist(), cells, strict=True):
+            mark = cell[max(cell.rfind("."), cell.rfind(",")) :][:1]
+            if mark.isdigit():
+                self._with_whole_numbers.add(column)
+            elif _DOUBTFUL.fullmatch(cell):
+                self._doubts.setdefault((mark, column), (row, cell.strip()))
+            elif (
+                mark in {".", ","} - {self._decimal}
+                and cell.count(mark) == 1
+                and _NUMBER.fullmatch(cell)
+            ):
+                if self._decimal:
+                    cause = f"must have the decimal mark '{self._decimal}', like the other numbers"
+                    raise _bad_cell(row, column, f"'{cell[:40]}' {cause}")
+                self._decimal = mark
+
+    def check(self, separator: str) -> None:
+        wholes = self._with_whole_numbers
+        for (mark, column), (row, cell) in self._doubts.items():
+            is_plain_csv = mark == "." and separator in ", "
+            is_among_wholes = column in wholes if is_plain_csv else bool(wholes)
+            if mark != self._decimal and (self._decimal or is_among_wholes):
+                whole, fraction = cell.replace(mark, ""), cell.replace(mark, self._decimal or mark)
+                cause = (
+                    f"may have a thousands separator: write {whole}, or {fraction}0 for a fraction"
+                )
+                raise _bad_cell(row, column, f"'{cell}' {cause}")
+
+
+def _numbers(cells: list[str], column: Column, rows: Ints, marks: _Marks) -> Floats:
+    text = "".join(cells)
+    marks.note(cells, text, column, rows)
+    plain = [cell.replace(",", ".") for cell in cells] if "," in text else cells
     try:
-        number = float(text.translate(_FROM_DECIMAL_COMMAS) if decimal_comma else text)
+        numbers = np.fromiter(map(float, plain), np.float64, len(cells))
     except ValueError:
-        number = math.nan if column.required else _WORDS.get(cell.lower(), math.nan)
-    if math.isfinite(number):
-        return number
-    hint = ""
-    if ("." if decimal_comma else ",") in cell:
-        mark = "comma" if decimal_comma else "point"
-        hint = f" with a decimal {mark}, like the others, and no thousands separator"
-    raise ValueError(f"'{cell[:40]}' is not a finite number{hint}")
+        spelt = {cell: _spelt_number(cell, column) for cell in set(cells)}
+        numbers = np.array([spelt[cell] for cell in cells])
+    faulty = ~np.isfinite(numbers) if column.required else np.isinf(numbers)
+    if faulty.any():
+        cell = cells[faulty.argmax()].strip()
+        cause = f"'{cell[:40]}' is not a finite number" if cell else "the cell is empty"
+        raise _bad_cell(rows[faulty.argmax()], column, cause)
+    return numbers
+
+
+def _spelt_number(cell: str, column: Column) -> float:
+    """Infinite if it is none."""
+    text = cell.strip().replace("\N{MINUS SIGN}", "-")
+    if (grouped := _GROUPED.fullmatch(text)) and not _DOUBTFUL.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.inf if column.required else _WORDS.get(text.lower(), math.inf)
+
+
+def _bad_cell(row: int, column: Column, cause: str) -> _SheetError:
+    return _SheetError(f"row {row}, column '{column.name}': {cause}")
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -270,5 +351,5 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
-def _looks_numeric(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,]*([eE][-+]?\d+)?", cell))
+def _count_numbers(cells: Iterable[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)

@@ -11,17 +11,20 @@ from msgspec import Meta, Struct
 from podrace.files.kinds import MEGABYTE, file_content
 from podrace.replay.records import FinalRecord
 from podrace.support.errors import InputError
-from podrace.support.fixed import LARGEST, LARGEST_UNITS, to_fixed
+from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
-from podrace.support.sheets import Column, Sheet, read_sheet
+from podrace.support.sheets import METRES, SECONDS, Column, Sheet, read_sheet
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
 CHOICES = ("lane", "link", "point")
 ANSWERS = ("lap", "checkpoint", "place", "wrong_way")
 _COLUMNS = [
-    Column("time", ("time_s",)),
-    *(Column(name) for name in ("car", "x", "y", "z")),
-    *(Column(name, required=False) for name in (*CHOICES, "crossed_at", *ANSWERS)),
+    Column("time", units=SECONDS),
+    Column("car"),
+    *(Column(axis, units=METRES) for axis in "xyz"),
+    *(Column(name, required=False) for name in CHOICES),
+    Column("crossed_at", required=False, units=SECONDS),
+    *(Column(name, required=False) for name in ANSWERS),
 ]
 
 
@@ -89,13 +92,13 @@ def _check_cells(path: Path, sheet: Sheet) -> None:
     def refuse(name: str, faulty: Bools, cause: str) -> None:
         if faulty.any():
             row = faulty.argmax()
-            cell = f"row {sheet.rows[row]}, column '{name}': {sheet.columns[name][row]:.10g}"
+            cell = f"row {sheet.rows[row]}, column '{name}': {sheet.columns[name][row]:.15g}"
             raise InputError(path, f"{cell} {cause}")
 
     for name, column in sheet.columns.items():
         if name in ("time", "x", "y", "z", "crossed_at"):
-            limit = f"is beyond {LARGEST_UNITS:,}, where the game's numbers end"
-            refuse(name, np.abs(column) > LARGEST_UNITS, limit)
+            limit = f"is too large: the game's numbers stay under {(LARGEST + 1) // ONE:,}"
+            refuse(name, np.abs(column) > LARGEST / ONE, limit)
         else:
             refuse(name, np.abs(column - np.rint(column)) > 0, "is not a whole number")
             refuse(name, np.abs(column) > 2 * LARGEST + 1, "is too large")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from podrace.files.checked_toml import parse_toml, toml_text
 from podrace.files.track_file import TrackFile
@@ -15,20 +16,40 @@ from podrace.track.build.layout.road import Layout
 from podrace.track.build.racing.gates import EVENT_TYPES, checkpoint_stations, section_ends
 from podrace.track.build.racing.race_data import directions, drivers, pits
 
+LEAST_SCALE, MOST_SCALE = 0.0001, 10_000
 
-def build_file(path: Path) -> TrackFile:
+
+class Build(NamedTuple):
+    track: TrackFile
+    layout: Layout
+    description: Description  # an empty one, for a centre line
+
+
+def build_source(path: Path, scale: float = 1.0) -> Build:
+    if not LEAST_SCALE <= scale <= MOST_SCALE:
+        raise InputError("--scale", f"must be from {LEAST_SCALE} to {MOST_SCALE}, not {scale:.15g}")
     if path.suffix.lower() == ".csv":
         with _refusals(str(path)):
-            return _track(lay_out_centre_line(read_centre_line(path)), Description(road=[]))
+            return _built(lay_out_centre_line(read_centre_line(path, scale)), Description(road=[]))
     if path.suffix.lower() != ".toml":
         raise InputError(path, "is neither a description (.toml) nor a centre line (.csv)")
-    return build_text(toml_text(path), str(path))
+    if scale != 1:
+        raise InputError(path, "is a description, and --scale is for centre lines")
+    return _described(toml_text(path), str(path))
+
+
+def build_file(path: Path) -> TrackFile:
+    return build_source(path).track
 
 
 def build_text(text: str, source: str = "the description") -> TrackFile:
+    return _described(text, source).track
+
+
+def _described(text: str, source: str) -> Build:
     description = parse_toml(text, Description, source)
     with _refusals(source):
-        return _track(lay_out(description), description)
+        return _built(lay_out(description), description)
 
 
 @contextmanager
@@ -39,9 +60,9 @@ def _refusals(source: str) -> Iterator[None]:
         raise InputError(source, str(error)) from error
 
 
-def _track(layout: Layout, description: Description) -> TrackFile:
+def _built(layout: Layout, description: Description) -> Build:
     ends = section_ends(layout)
-    return TrackFile(
+    track = TrackFile(
         layout=4,
         release="retail",
         directions=directions(layout, ends),
@@ -51,3 +72,4 @@ def _track(layout: Layout, description: Description) -> TrackFile:
         pits=pits(layout),
         repair_seconds=description.pit.repair_seconds if description.pit else 0.0,
     )
+    return Build(track, layout, description)

@@ -45,9 +45,9 @@ def fork_branch(main: Road, fork: Fork, label: str, start: int, end: int, width:
 def pit_branch(main: Road, pit: PitLane, start: int, end: int) -> Branch:
     stations = np.arange(start, end + 1)
     along = main.distance[stations] - main.distance[start]
-    if along[-1] < SHORTEST_PIT_LANE:
+    if along[-1] < SHORTEST_PIT_LANE - 2 * STATION_STEP:  # each end has moved to a station
         raise Impossible(
-            f"the pit lane from {main.place(start)} is {along[-1]:.0f} units long, "
+            f"the pit lane from {main.place(start)} is about {along[-1]:.0f} units long, "
             f"and needs at least {SHORTEST_PIT_LANE}"
         )
     apart = smoothstep(0, PIT_TAPER, np.minimum(along, along[-1] - along))

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from podrace.support.records import Floats, Ints
 from podrace.track.build.description import Impossible
+from podrace.track.build.layout.corners import BEND_EASING
 from podrace.track.build.layout.curves import smoothed, smoothstep
 from podrace.track.build.layout.road import Layout, Road
 
@@ -129,15 +130,23 @@ def check_shape(road: Road) -> None:
     inner_radius = 1 / np.maximum(np.abs(road.curvature), 1e-9) - road.half
     tightest = int(inner_radius.argmin())
     if inner_radius[tightest] < INNER_RADIUS:
-        half = road.half[tightest]
-        raise Impossible(
-            f"the road folds over at {road.place(tightest)}: the bend's radius is "
-            f"{inner_radius[tightest] + half:.0f}, and a road {2 * half:.0f} wide needs "
-            f"{half + INNER_RADIUS:.0f}"
-        )
+        raise Impossible(f"the road folds over at {road.place(tightest)}: {_why(road, tightest)}")
     slopes = np.abs(np.diff(road.height) / np.diff(road.distance))
     if slopes.max() > STEEPEST:
         raise Impossible(
             f"the road is too steep at {road.place(int(slopes.argmax()))}: "
-            f"{slopes.max():.0%}, where cars can climb {STEEPEST:.0%}"
+            f"{np.ceil(100 * slopes.max()):.0f}%, where cars can climb {STEEPEST:.0%}"
         )
+
+
+def _why(road: Road, station: int) -> str:
+    """In the description's own numbers, which easing has changed in the road."""
+    if not road.bends:
+        return "the bend is too tight for the road's width"
+    bend = road.bends[road.nearest_point(station)]
+    least = max(bend.width / 2, road.half[station]) + INNER_RADIUS
+    least = np.ceil(least + BEND_EASING**2 / least)  # easing draws a long bend in
+    needs = f"a road {bend.width:.15g} wide needs {least:.0f} there"
+    if bend.radius is None:
+        return f"its neighbours leave no room for a large enough radius, and {needs}"
+    return f"the bend's radius is {bend.radius:.15g}, and {needs}"

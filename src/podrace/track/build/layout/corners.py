@@ -16,6 +16,7 @@ from podrace.track.build.layout.curves import (
 from podrace.track.build.layout.road import (
     SHORTEST_LAP,
     STATION_STEP,
+    Bend,
     Road,
     check_length,
     even_stations,
@@ -67,6 +68,10 @@ def road_through(
     middles = bends.mean(axis=1) - origin
     road.points = {
         name: round(middle / stations[1]) for name, middle in zip(labels, middles, strict=True)
+    }
+    road.bends = {
+        name: Bend(point.radius, point.width or width)
+        for name, point in zip(labels, points, strict=True)
     }
     road.height = eased(_heights(points, middles, stations, closed), SLOPE_EASING)
     leans = -np.where(turns < -STRAIGHT_ON, -1, 1) * np.tan(np.radians([p.bank for p in points]))

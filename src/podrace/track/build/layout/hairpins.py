@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from podrace.support.records import Floats
 from podrace.track.build.description import Impossible
 from podrace.track.build.layout.curves import curvature_of, headings_of, leftwards, smoothed
-from podrace.track.build.layout.road import Road, check_length, resampled
+from podrace.track.build.layout.road import Road, resampled
 
 # The radius to reach, and how hard to push outwards. A hard push distorts chicanes, so it is
 # kept for what a gentle one left undrivable.
@@ -19,7 +19,7 @@ FEWEST_STATIONS = 60
 
 
 def eased(road: Road) -> Road:
-    line = np.c_[road.plan, road.half]
+    line = np.c_[road.plan, road.half, road.height]
     for radius, push in PASSES:
         line = _opened(line, radius, push)
     moved = KDTree(line[:, :2]).query(road.plan)[0]
@@ -29,7 +29,7 @@ def eased(road: Road) -> Road:
             f"opened without moving it more than {FARTHEST_MOVE:.0f} units"
         )
     result = Road(road.label, line[:, :2], line[:, 2], closed=True)
-    check_length(result.length, "the lap, with its hairpins eased,")
+    result.height, result.survey = line[:, 3], road.survey
     return result
 
 

@@ -15,7 +15,7 @@ def find_place(layout: Layout, place: Place, what: str) -> tuple[Road, int]:
         raise Impossible(f'{what} names "{place}", but no point has that name')
     if place > layout.main.length + 1:
         raise Impossible(
-            f"{what} names the distance {place:,.0f}, but the lap is {layout.main.length:,.0f} long"
+            f"{what} names the distance {place:.15g}, but the lap is {layout.main.length:,.0f} long"
         )
     return layout.main, layout.main.station_at(place)
 

@@ -29,13 +29,32 @@ def even_stations(length: float) -> Floats:
     return np.linspace(0, length, tiles * STATIONS_PER_TILE + 1)
 
 
-def check_length(length: float, label: str, shortest: float = SHORTEST_LAP) -> None:
+def check_length(
+    length: float, label: str, shortest: float = SHORTEST_LAP, advice: str = ""
+) -> None:
+    # Rounded away from the limit, which a length that is refused must not seem to meet.
     if length > LONGEST_LAP:
-        raise Impossible(
-            f"{label} is {length:,.0f} units long; 16.16 numbers hold no more than {LONGEST_LAP:,}"
-        )
+        limit = f"16.16 numbers hold no more than {LONGEST_LAP:,}"
+        raise Impossible(f"{label} is {np.ceil(length):,.0f} units long; {limit}{advice}")
     if length < shortest:
-        raise Impossible(f"{label} is {length:,.0f} units long, and needs at least {shortest}")
+        limit = f"needs at least {shortest}"
+        raise Impossible(f"{label} is {np.floor(length):,.0f} units long, and {limit}{advice}")
+
+
+class Bend(NamedTuple):
+    """A description's point, before any easing."""
+
+    radius: float | None  # if it gives one
+    width: float
+
+
+class Survey(NamedTuple):
+    """A centre line's points, so that messages can quote the file."""
+
+    plan: Floats  # scaled and moved, as the road is
+    written: Floats
+    rows: Ints
+    length: float
 
 
 class Road:
@@ -54,6 +73,8 @@ class Road:
         self.left = leftwards(self.heading)
         self.curvature = curvature_of(plan, closed)
         self.points: dict[str, int] = {}  # the description's points, as messages call them
+        self.bends: dict[str, Bend] = {}  # at each of those
+        self.survey: Survey | None = None
         # Where a branch overlaps the main road, its surface is cut back and walls are left out.
         self.trim = np.zeros((count, 2))
         self.shared = np.zeros(count, np.bool_)
@@ -104,13 +125,19 @@ class Road:
         stations = np.arange(station - count, station + count + 1)
         return stations % self.last if self.closed else np.clip(stations, 0, self.last)
 
+    def nearest_point(self, station: int) -> str:
+        apart = np.abs(np.array(list(self.points.values())) - station)
+        apart = np.minimum(apart, np.abs(self.last - apart)) if self.closed else apart
+        return list(self.points)[apart.argmin()]
+
     def place(self, station: int) -> str:
-        x, y = np.rint(self.plan[station]).astype(int)
-        words = f"({x}, {y}), {self.distance[station]:,.0f} units along {self.label}"
-        if not self.points:
-            return words
-        nearest = min(self.points, key=lambda point: abs(self.points[point] - station))
-        return f"{words}, near {nearest}"
+        (x, y), near = np.rint(self.plan[station]).astype(int), ""
+        if survey := self.survey:
+            index = np.linalg.norm(survey.plan - self.plan[station], axis=1).argmin()
+            (x, y), near = survey.written[index], f", near row {survey.rows[index]}"
+        elif self.points:
+            near = f", near {self.nearest_point(station)}"
+        return f"({x:.15g}, {y:.15g}), {self.distance[station]:,.0f} units along {self.label}{near}"
 
 
 class Nose(NamedTuple):
