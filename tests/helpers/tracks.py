@@ -59,6 +59,22 @@ road = [
 at = "jump"
 """
 
+# The oval, with every kind of event that a description can have.
+EVENTFUL = (
+    OVAL
+    + """
+tunnel = [{ from = 420, to = 560 }]
+event = [
+  { at = 40, run = ["if player", "wrong way off", "else", "limit 90", "end", "macro a"] },
+  { at = 80, run = ["if lap 2", "damage off", "break", "end", "damage on", "swap a b"] },
+  { at = 120, run = ["if chance 50", "disable a", "end", "macro c"], back = ["wrong way on"] },
+  { at = 600, run = ["if computer", "require 150", "end", "replace c b", "macros off"] },
+  { at = 640, run = ["macros on", "reset c", "enable a", "stop animation 2"] },
+]
+macro = { a = ["start animation 2"], b = ["freeze animation 2"], c = ["macro a", "macro c"] }
+"""
+)
+
 
 @cache
 def built_track(text):

@@ -321,3 +321,33 @@ def test_without_race_paths_the_file_lists_the_checkpoints():
     events = course.gates.events
     assert len(course.paths.points) == 0
     assert sorted(events[events["action"] == CHECKPOINT]["number"]) == [1, 2, 3]
+
+
+def test_an_oem_track_is_raced_if_its_gates_confirm_the_numbers():
+    oem, retail = decoded(stored("quirks/OEMRACE.BL4")), decoded(stored(SMALL))
+    assert np.array_equal(oem.course().gates.events, retail.course().gates.events)
+    assert "inferred numbers" in oem.assumptions[0]
+
+
+@pytest.mark.parametrize(("moved", "cause"), [(slice(1), "event 25"), (slice(1, None), "event 36")])
+def test_an_oem_track_whose_gates_stand_elsewhere_is_refused(moved, cause):
+    file = copy.deepcopy(stored("quirks/OEMRACE.BL4"))
+    for gate in file.directions[0].gates[moved]:
+        gate.corners = gate.corners + 3000
+    with pytest.raises(InputError, match=cause):
+        decoded(file).course()
+
+
+def test_a_stray_troncon_costs_only_its_gate():
+    stray, sound = decoded(stored("quirks/STRAY.BL4")), decoded(stored(SMALL))
+    assert np.array_equal(stray.course().gates.events, sound.course().gates.events)
+    assert "gate 8, a Troncon where no lane begins" in stray.assumptions[0]
+
+
+def test_a_broken_chain_keeps_what_comes_before_the_break():
+    file = sketch(straight(0, 200))
+    events = file.directions[0].events
+    events[1] = events[1]._replace(next=999)
+    track = decoded(file)
+    assert chains(track.course(), 0)[0] == [(LAP_LINE, 0), (NEW_SECTION, 0)]
+    assert "names event 999" in track.assumptions[0]

@@ -89,6 +89,15 @@ class Roadside(Stretch):
     side: Side | Literal["both"] = "both"
 
 
+Chain = Annotated[list[Annotated[str, Meta(max_length=100)]], Meta(max_length=50)]
+
+
+class Event(Table):
+    at: Place
+    run: Chain = []  # for a car that goes the way the road is described
+    back: Chain = []
+
+
 class Description(Table):
     road: Annotated[list[Point], Meta(min_length=3, max_length=MOST_POINTS)]
     width: Width = 28.0
@@ -105,3 +114,5 @@ class Description(Table):
     pool: Annotated[list[Pool], Meta(max_length=32)] = []
     landmark: Annotated[list[Landmark], FEW] = []
     roadside: Annotated[list[Roadside], Meta(max_length=64)] = []
+    event: Annotated[list[Event], FEW] = []
+    macro: Annotated[dict[Name, Chain], FEW] = {}

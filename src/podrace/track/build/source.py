@@ -13,6 +13,7 @@ from podrace.track.build.dressing.scenery import dress
 from podrace.track.build.layout.centre_line import lay_out_centre_line, read_centre_line
 from podrace.track.build.layout.described import lay_out
 from podrace.track.build.layout.road import Layout
+from podrace.track.build.racing.events import add_events
 from podrace.track.build.racing.gates import EVENT_TYPES, checkpoint_stations, section_ends
 from podrace.track.build.racing.race_data import directions, drivers, pits
 
@@ -72,4 +73,5 @@ def _built(layout: Layout, description: Description) -> Build:
         pits=pits(layout),
         repair_seconds=description.pit.repair_seconds if description.pit else 0.0,
     )
+    add_events(track, layout, description)
     return Build(track, layout, description)

@@ -8,14 +8,22 @@ import numpy as np
 from podrace.files.track_file import END_OF_CHAIN, StoredDirection, StoredEvent, TrackFile
 from podrace.support.fixed import ONE
 from podrace.track import course
-from podrace.track.course import END, JUMP, MOST_ANIMATIONS, MOST_MACROS, NO_CHAIN, Step
+from podrace.track.course import (
+    END,
+    HIGHEST_CEILING,
+    JUMP,
+    LOWEST_CEILING,
+    MOST_ANIMATIONS,
+    MOST_MACROS,
+    NO_CHAIN,
+    Step,
+)
 from podrace.track.decode.findings import Findings
 
 MOST_EVENTS_IN_A_CHAIN = 1000
 # In a direction's gates, and again in the macros. Where there are many chains, they share it.
 MOST_EVENTS = 100_000
 MOST_STEPS = 1 << 18
-LOWEST_CEILING, HIGHEST_CEILING = 2, 1000  # units
 
 BEGIN, ELSE, CLOSE, BREAK, MACRO = "debut-cond", "...sinon...", "fin-cond", "}}} (rupture)", "macro"
 TESTS = {
@@ -215,7 +223,7 @@ class Compiler:
             self._findings.skipped_events.add(event.name)
             return None
         if step is None:
-            self._findings.assume(f"a '{event.name}' whose parameter makes no sense is left out")
+            self._findings.assume(f"'{event.name}' is left out where its parameter makes no sense")
         return step
 
     def _on_macros(self, action: int, named: int | tuple[int, int]) -> list[int] | None:

@@ -77,27 +77,30 @@ def gates_of(
             timing.append(number)
         else:
             chains = chain(NEW_SECTION), END_OF_CHAIN
-        sign = -1 if reverse else 1
-        normal = np.append(sign * main.heading[station], 0.0)
-        gates.append(StoredGate(_gate_corners(main, station, sign), normal, *chains))
+        gates.append(StoredGate(*gate_at(main, station, -1 if reverse else 1), *chains))
     return events, gates, timing
 
 
-def _gate_corners(main: Road, station: int, sign: int) -> Floats:
-    reach = sign * (main.half[station] + GATE_OVERLAP)
+def gate_at(road: Road, station: int, sign: int) -> tuple[Floats, Floats]:
+    """The corners and the normal."""
+    reach = sign * (road.half[station] + GATE_OVERLAP)
     # Well short of a road above, whose lanes must never be the nearest to this gate.
-    headroom = main.headroom[station]
+    headroom = road.headroom[station]
     top = min(GATE_HEIGHT, max(0.4 * headroom, headroom - 8))
     heights = [-GATE_DEPTH, -GATE_DEPTH, top, top]
-    return main.surface(np.full(4, station), [reach, -reach, -reach, reach], heights)
+    corners = road.surface(np.full(4, station), [reach, -reach, -reach, reach], heights)
+    return corners, np.append(sign * road.heading[station], 0.0)
+
+
+def grid_stations(main: Road, reverse: bool) -> Ints:
+    back = np.rint((FIRST_SLOT + SLOT_SPACING * np.arange(MOST_CARS)) / STATION_STEP)
+    return (back if reverse else -back).astype(np.int64) % main.last
 
 
 def grid_slots(main: Road, reverse: bool) -> Floats:
     """Two staggered rows behind the lap line."""
-    slots = np.arange(MOST_CARS)
-    back = np.rint((FIRST_SLOT + SLOT_SPACING * slots) / STATION_STEP).astype(np.int64)
+    slots, stations = np.arange(MOST_CARS), grid_stations(main, reverse)
     sign = -1 if reverse else 1
-    stations = -sign * back % main.last
     offsets = np.where(slots % 2, -sign, sign) * np.minimum(0.42 * main.half[stations], 6)
     position = main.surface(stations, offsets, RIDE_HEIGHT)
     forward = main.surface(stations + sign, offsets, RIDE_HEIGHT) - position
