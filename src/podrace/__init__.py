@@ -1,7 +1,8 @@
 """An open engine for the 1997 racer POD. docs/api.md describes these names."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+TYPE_CHECKING = False  # importing `typing` would lengthen the time in which Ctrl-C is not handled
 
 if TYPE_CHECKING:
     from podrace.files.car_file import CarSettings as CarSettings

@@ -75,3 +75,11 @@ def test_a_batch_under_nohup_goes_on_and_a_stopped_one_does_not_replace_it(tmp_p
 def test_ctrl_c_during_start_up_is_quiet(module, how):
     done = run(IN_AN_IMPORT.format(module, how), "race")
     assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "", "")
+
+
+def test_recording_needs_neither_fcntl_nor_sighup(tmp_path):
+    lacking = "import signal, sys; del signal.SIGHUP; sys.modules['fcntl'] = None"
+    for seed in (1, 2):
+        done = run(lacking, "race", "--laps", 1, "--seed", seed, "--record", tmp_path / "race")
+        assert done.returncode == 0, done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["race"]

@@ -1,21 +1,19 @@
-"""Where the command line starts. It imports next to nothing until Ctrl-C is taken care of."""
+"""Where the command line starts. It imports nothing until Ctrl-C is taken care of."""
 
-import signal
-import sys
-
-from podrace.support.signals import raising_stops
-
-_SIGNALLED = 128
+_SIGNALLED, _SIGINT = 128, 2
 
 
 def main(arguments: list[str] | None = None) -> None:
-    with raising_stops() as stops:
-        try:
+    stops: list[int] = []
+    try:
+        from podrace.support.signals import raising_stops
+
+        with raising_stops() as stops:
             from podrace.cli.commands import run
 
             run(arguments)
-        except BaseException as error:
-            # An interrupted import or compilation can end in any exception.
-            if not stops and not isinstance(error, KeyboardInterrupt):
-                raise
-            sys.exit(_SIGNALLED + (stops[0] if stops else signal.SIGINT))
+    except BaseException as error:
+        # An interrupted import or compilation can end in any exception.
+        if not stops and not isinstance(error, KeyboardInterrupt):
+            raise
+        raise SystemExit(_SIGNALLED + (stops[0] if stops else _SIGINT)) from None

@@ -74,9 +74,11 @@ def capture(
                 trace.discard()
         if session.last is None:
             raise InputError(f"process {pid}", f"gave no sample: {session.trouble}")
-        os.fsync(file.fileno())
-        records = final_records(session.last)
-        trace.close(_may_replace(output, records, outcome.ended_by))
+        records, may_replace = final_records(session.last), False
+        with suppress(OSError):  # a trace that may not be on the disk replaces nothing
+            os.fsync(file.fileno())
+            may_replace = _may_replace(output, records, outcome.ended_by)
+        trace.close(may_replace)
         outcome.trace = trace.path
         _write_results(session.last, records, profile, outcome)
     return outcome
