@@ -18,7 +18,7 @@ _BACKGROUND_SHARE = 0.15
 _DARKEST_SUN = 128
 _LOWEST_SUN = 0.2  # the sine of its height
 _DARKEST_SECTOR, _DARKEST_MEDIAN = 48, 110
-_LIFTED_BLACK, _LIFTED_MEDIAN = 72, 170
+_LIFTED_BLACK, _LIFTED_MEDIAN = 96, 170
 
 
 def read_atmosphere(world: pod.World, light: pod.LightFile, flaws: list[str]) -> Atmosphere:
