@@ -1,10 +1,13 @@
 """Events that the builder writes, through a file, a race and a recording."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from podrace import replay_file
-from podrace.files.read_track import parse_track
+from podrace.files.read_track import parse_track, read_track
 from podrace.files.write_track import track_bytes
 from podrace.replay.playback import open_playback
 from podrace.sim.race import Race
@@ -13,9 +16,11 @@ from podrace.sim.state import FrameLog
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.track.build.source import build_text
+from podrace.track.course import HIGHEST_SPEED, LIMIT_SPEED, LOWEST_SPEED, REQUIRE_SPEED, SPEED_SHIFT
 from podrace.track.decode.track import decode_track
 
 from helpers.replays import record
+from helpers.shared import shared
 from helpers.tracks import EVENTFUL, OVAL, built_track
 
 
@@ -84,3 +89,23 @@ def test_a_snapshot_and_a_recording_hold_the_events_state(tmp_path):
 def test_a_chain_that_makes_no_sense_is_refused(lines, cause):
     with pytest.raises(InputError, match=cause):
         build_text(OVAL + f"macro = {{ a = [] }}\nevent = [{{ at = 9, run = [{lines}] }}]")
+
+
+def test_the_manuals_example_builds():
+    manual = (Path(__file__).parents[2] / "docs/tracks.md").read_text(encoding="utf-8")
+    example = re.search(r"```toml\n(event = .*?)```", manual, re.DOTALL)[1]
+    _, cars = logged(built_track(OVAL + example), cars=1, laps=2)
+    assert set(cars["lap"][cars["damage_off"] == 1]) == {1}
+    assert cars["speed_limit"].max() / ONE == pytest.approx(120 / 3.6)
+
+
+@pytest.mark.parametrize("kind", [LIMIT_SPEED, REQUIRE_SPEED])
+@pytest.mark.parametrize("speed", [1, LOWEST_SPEED, HIGHEST_SPEED, 0xFFFF])
+def test_computer_cars_finish_whatever_speed_the_lanes_ask(kind, speed):
+    file = read_track(shared("rough/LEAP.BL4"))
+    for lanes in file.directions[0].paths[1].sections:
+        word = kind | speed << SPEED_SHIFT
+        lanes[:] = [lane._replace(constraint=lane.constraint or word) for lane in lanes]
+    race = Race(decode_track(file, "t", "t"), RaceSettings(laps=2, cars=4))
+    race.run()
+    assert race.standings.cars["finished"].all()

@@ -4,6 +4,7 @@ import random
 import numpy as np
 import pytest
 from ubipod import track as pod
+from ubipod.pbdf import PbdfRelease
 
 from podrace.files.container import open_container, seal_container
 from podrace.files.kinds import LARGEST_FILE
@@ -54,6 +55,15 @@ def test_an_oem_track_has_one_direction(small):
     track = read_track(shared("oddities/OEM.BL4"))
     assert (track.release, len(track.directions)) == ("oem", 1)
     assert np.array_equal(track.directions[0].grid, small.directions[0].grid)
+
+
+@pytest.mark.parametrize("stored", [3, 3 << 16])
+def test_an_oem_pit_is_a_box_round_its_point(tmp_path, stored):
+    record = record_of("quirks/OEMRACE.BL4")
+    record.pit_filename_oem, record.pit_file_oem = "t.lev", pod.PitFile([(10.0, 20.0, 5.0)], stored)
+    track = read_track(write_record(record, tmp_path / "OEM.BL4", PbdfRelease.OEM))
+    (pit,) = track.pits
+    assert (*pit.corners.mean(axis=0), pit.height, track.repair_seconds) == (10, 20, 3, 6, 3)
 
 
 def test_rgb565_spans_the_whole_range(tmp_path):

@@ -59,11 +59,8 @@ road = [
 at = "jump"
 """
 
-# The oval, with every kind of event that a description can have.
-EVENTFUL = (
-    OVAL
-    + """
-tunnel = [{ from = 420, to = 560 }]
+# Every kind of event that a description can have.
+EVENTS = """
 event = [
   { at = 40, run = ["if player", "wrong way off", "else", "limit 90", "end", "macro a"] },
   { at = 80, run = ["if lap 2", "damage off", "break", "end", "damage on", "swap a b"] },
@@ -73,7 +70,7 @@ event = [
 ]
 macro = { a = ["start animation 2"], b = ["freeze animation 2"], c = ["macro a", "macro c"] }
 """
-)
+EVENTFUL = OVAL + "tunnel = [{ from = 420, to = 560 }]" + EVENTS
 
 
 @cache

@@ -17,7 +17,7 @@ from helpers.field_mutation import field_mutator
 from helpers.games import decorated, put
 from helpers.mutation import survive_mutations
 from helpers.shared import shared
-from helpers.tracks import FORK_AND_PIT
+from helpers.tracks import EVENTS, FORK_AND_PIT
 
 
 def use(path):
@@ -36,7 +36,7 @@ def use(path):
 
 
 def built_source(folder):
-    track = decorated(build_text(FORK_AND_PIT))
+    track = decorated(build_text(EVENTS + FORK_AND_PIT))
     return put(folder / "intact.bl4", track_bytes(track))
 
 

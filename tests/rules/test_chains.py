@@ -265,11 +265,11 @@ def test_a_listed_checkpoint_counts_whatever_its_condition():
     assert laps_and_checkpoints(file) == ([3, 3], 1)
 
 
-@pytest.mark.parametrize("sides", [([UNSPLIT], [SPLIT]), ([UNSPLIT], [])])
-def test_a_checkpoint_that_faces_backwards_costs_only_itself(sides):
-    file = scripted({50: CHECKPOINT, 150: sides}, listed=[50, 150])
+@pytest.mark.parametrize("sides", [([UNSPLIT], [SPLIT]), ([UNSPLIT], []), ([UNLAP], [])])
+def test_a_timing_gate_that_faces_backwards_costs_only_itself(sides):
+    file = scripted({150: CHECKPOINT, 50: sides}, listed=[50, 150])
     assert laps_and_checkpoints(file) == ([3, 3], 1)
-    assert "gate 2, a checkpoint that faces backwards" in decoded(file).assumptions[0]
+    assert "a timing gate that faces backwards" in decoded(file).assumptions[0]
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -101,9 +101,10 @@ def follow_chains(
 ) -> dict[int, Chain]:
     """The chain from each first event. It ends at a cycle, and at an event that is not there."""
     chains: dict[int, Chain] = {first: [] for first in firsts}
-    most = min(MOST_EVENTS // max(len(chains), 1), MOST_EVENTS_IN_A_CHAIN)
+    uses = sum(first != END_OF_CHAIN for first in firsts)
+    most = min(MOST_EVENTS // max(uses, 1), MOST_EVENTS_IN_A_CHAIN)
     for first, chain in chains.items():
-        index, seen = first, set()
+        index, seen = first, set[int]()
         while 0 <= index < len(events) and index not in seen and len(seen) < most:
             seen.add(index)
             chain.append(_named(file, events[index]))
@@ -141,9 +142,7 @@ class Compiler:
     def __init__(self, file: TrackFile, macros: list[Chain], findings: Findings) -> None:
         self._file, self._macro_count, self._findings = file, len(macros), findings
         self._steps = [[END, 0, 0]]
-        distinct = {id(chain): chain for chain in macros}
-        firsts = {key: self.add(chain) for key, chain in distinct.items()}
-        self._macros = [firsts[id(chain)] for chain in macros]
+        self._macros = [self.add(chain) for chain in macros]
 
     def add(self, chain: Chain) -> int:
         """The chain's first step, or NO_CHAIN if it does nothing."""

@@ -12,6 +12,7 @@ from podrace.track.course import (
     HIGHEST_SPEED,
     LANE_TYPE_MASK,
     LAP_LINE,
+    LAP_LINE_BACKWARDS,
     LIMIT_SPEED,
     LOWEST_SPEED,
     NEW_SECTION,
@@ -80,17 +81,20 @@ def _without_doubtful_checkpoints(
 def _without_undoing_on_the_way(
     gates: list[GateSides], numbers: dict[int, int], graph: Graph, findings: Findings
 ) -> list[GateSides]:
-    """A gate that takes a checkpoint from cars that follow the paths would let no lap count."""
-    undoing = [i for i, g in enumerate(gates) if g.runs(CHECKPOINT_BACKWARDS) and i not in numbers]
+    """A gate that undoes the progress of cars that follow the paths would let no lap count."""
     if len(graph.points) == 0:
         return gates
+    undoing = [
+        *((i, CHECKPOINT_BACKWARDS) for i in range(len(gates)) if i not in numbers),
+        *((i, LAP_LINE_BACKWARDS) for i, gate in enumerate(gates) if not gate.runs(LAP_LINE)),
+    ]
     gates = list(gates)
-    for index in undoing[:MOST_CHECKPOINT_GATES]:
-        gate = gates[index]
-        way = gate.forwards(CHECKPOINT_BACKWARDS)
-        if number_checkpoints([GateSides(gate.corners, way, [CHECKPOINT], [])], [], graph)[0]:
-            gates[index] = gate.without(CHECKPOINT_BACKWARDS)
-            findings.assume(f"gate {index}, a checkpoint that faces backwards, undoes nothing")
+    for index, action in [(i, a) for i, a in undoing if gates[i].runs(a)][:MOST_CHECKPOINT_GATES]:
+        # Would the paths pass a checkpoint that faced this way?
+        trial = GateSides(gates[index].corners, gates[index].forwards(action), [CHECKPOINT], [])
+        if number_checkpoints([trial], [], graph)[0]:
+            gates[index] = gates[index].without(action)
+            findings.assume(f"gate {index}, a timing gate that faces backwards, undoes nothing")
     return gates
 
 
