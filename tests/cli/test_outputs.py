@@ -9,9 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from podrace import InputError, Race, RaceSettings, Recorder, replay_file
-from podrace.files.outputs import RaceFile
+from podrace.files.outputs import MODEL, PICTURE, TRACK, RaceFile
+from podrace.replay.outputs import RECORDING, RESULTS, TRACE
 from podrace.support import atomic
 from podrace.support.atomic import atomic_file, write_atomically
 
@@ -85,6 +88,13 @@ def test_no_kind_of_csv_replaces_another(podrace, folder):
         assert [podrace(*then)[0] for then in commands] == [2 * (c != first) for c in commands]
         Path("out.csv").write_text(Path("out.csv").read_text().replace("\n", ",notes\n", 1))
         assert podrace(*first)[0] == 2
+
+
+@given(st.binary(max_size=200) | st.text(max_size=200).map(str.encode), st.integers(1, 5000))
+def test_arbitrary_content_is_of_no_kind(tmp_path_factory, content, repeats):
+    (path := tmp_path_factory.getbasetemp() / "arbitrary").write_bytes(content * repeats)
+    kinds = (TRACK, MODEL, PICTURE, RECORDING, TRACE, RESULTS)
+    assert [kind.name for kind in kinds if kind.matches(path)] == []
 
 
 def test_the_file_beside_a_trace_is_guarded_too(podrace, folder):

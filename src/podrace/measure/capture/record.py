@@ -87,7 +87,7 @@ def capture(
 def _may_replace(output: Path, records: list[FinalRecord], ended_by: str) -> bool:
     """A race that was cut short replaces no trace that may hold a finished one."""
     earlier = []
-    with suppress(OSError, msgspec.DecodeError):
+    with suppress(OSError, ValueError, RecursionError, msgspec.DecodeError):
         earlier = msgspec.json.decode(results_path(output).read_bytes(), type=ResultsFile).results
     if not TRACE.matches(output) or (records and all(record.finish() for record in records)):
         return True
