@@ -16,7 +16,13 @@ from podrace.sim.state import FrameLog
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.track.build.source import build_text
-from podrace.track.course import HIGHEST_SPEED, LIMIT_SPEED, LOWEST_SPEED, REQUIRE_SPEED, SPEED_SHIFT
+from podrace.track.course import (
+    HIGHEST_SPEED,
+    LIMIT_SPEED,
+    LOWEST_SPEED,
+    REQUIRE_SPEED,
+    SPEED_SHIFT,
+)
 from podrace.track.decode.track import decode_track
 
 from helpers.replays import record

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from podrace.replay.comparison import Comparison, Difference
 from podrace.rules.results import CarResult
-from podrace.support.fixed import LARGEST_UNITS, ONE, to_fixed
+from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.choices import MOST_CARS, MOST_LAPS
 
@@ -17,7 +17,7 @@ _MOST_SPLITS = 1000
 # A crossing this close to the last sample may have fallen after it.
 _LAST_MOMENT = 0.05
 
-Seconds = Annotated[float, Meta(ge=-LARGEST_UNITS, le=LARGEST_UNITS)]
+Seconds = Annotated[float, Meta(ge=-LARGEST / ONE, le=LARGEST / ONE)]
 Splits = Annotated[list[Seconds], Meta(max_length=_MOST_SPLITS)]
 
 

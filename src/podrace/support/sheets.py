@@ -126,7 +126,7 @@ def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bo
     header, nearest, is_under_names = None, set[Column](), False
     for number, line in enumerate(head):
         splits = {separator: _cells(line, separator) for separator in _SEPARATORS}
-        if max(len(splits[separator]) for separator in _SEPARATORS.strip(" ")) > MOST_COLUMNS:
+        if max(map(len, splits.values())) > MOST_COLUMNS:
             raise _SheetError(f"row {number + 1} has more than {MOST_COLUMNS:,} columns")
         for separator, cells in splits.items():
             if header and _count_numbers(cells) >= len(required) and not line.startswith("# "):
@@ -137,11 +137,13 @@ def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bo
                     raise _missing(required, nearest)
                 places = dict(zip(columns, range(len(cells)), strict=False))
                 return _Layout(separator, places, len(cells), number)
+        if header and header.first_line == number and _is_units(splits[header.separator], header):
+            header = header._replace(first_line=number + 1)
         if line.strip():
-            # A title or a comment above bare numbers is no header, unless it names a column.
-            is_under_names = not line.startswith("#") and any(
-                sum(map(bool, splits[separator])) >= len(required) for separator in "\t;,"
-            )
+            # Only a title or a remark may stand above bare numbers: not names, or a faulty row.
+            widest = max(sum(map(bool, splits[separator])) for separator in "\t;,")
+            is_row = widest >= len(required) or _count_numbers(splits[" "]) >= len(required) - 1
+            is_under_names = is_row and not _REMARK.match(line)
         splits[" "] = _cells(_UNIT.sub(lambda unit: unit[0].strip(), line).strip("# \n"), " ")
         for separator, names in splits.items():
             places = _named_places(names, columns)
@@ -154,6 +156,11 @@ def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bo
     if not header:
         raise _missing(required, nearest)
     return header
+
+
+def _is_units(cells: list[str], header: _Layout) -> bool:
+    units = {"", *METRES, *SECONDS}
+    return all(_plain(cell) in units for cell in cells[: max(header.places.values()) + 1])
 
 
 def _missing(required: list[Column], found: set[Column]) -> _SheetError:
