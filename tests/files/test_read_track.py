@@ -59,7 +59,7 @@ def test_an_oem_track_has_one_direction(small):
 
 @pytest.mark.parametrize("stored", [3, 3 << 16])
 def test_an_oem_pit_is_a_box_round_its_point(tmp_path, stored):
-    record = record_of("quirks/OEMRACE.BL4")
+    record = record_of("quirks/OEMRACE.BL4", PbdfRelease.OEM)
     record.pit_filename_oem, record.pit_file_oem = "t.lev", pod.PitFile([(10.0, 20.0, 5.0)], stored)
     track = read_track(write_record(record, tmp_path / "OEM.BL4", PbdfRelease.OEM))
     (pit,) = track.pits

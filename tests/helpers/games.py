@@ -21,11 +21,11 @@ DART = "game/Data/BINARY/VOITURES/Dart.bv4"
 GHOST = "game/Data/GHOSTS/FOLDBACK.GHT"
 
 
-def record_of(relative):
-    """A shared retail track or car, as plain ubipod reads it."""
+def record_of(relative, release=PbdfRelease.RETAIL):
+    """A shared track or car, as plain ubipod reads it."""
     path = shared(relative)
     with PbdfReader(path.open("rb")) as reader:
-        reader.format = PbdfFormat(path.name)
+        reader.format = PbdfFormat(path.name, release)
         return reader.any(Track if reader.format.type == "L" else Car)
 
 
