@@ -101,7 +101,7 @@ def test_a_bug_of_ours_is_reported_and_does_not_stop_the_rest(check, tmp_path, m
 def test_what_cannot_be_raced_by_its_nature_is_noted_and_no_fault(check):
     status, files = check(shared("oddities"))
     assert (status, len(files)) == (0, 6)
-    assert "cannot be raced" in files["OEM.BL4"]["notes"][0]
+    assert any("cannot be raced in the forward" in note for note in files["OEM.BL4"]["notes"])
     assert "has no race paths" in files["NOPATHS.BL4"]["notes"][0]
     assert files["ARCADE.BL4"]["release"] == "arcade"
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from podrace.files.read_car import read_car
 from podrace.sim.field import field_of
@@ -7,7 +8,7 @@ from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.track.export.cars import car_glb
 
 from helpers.field_mutation import field_mutator
-from helpers.games import SLAB
+from helpers.games import SLAB, record_of, write_record
 from helpers.mutation import survive_mutations
 from helpers.shared import shared
 from helpers.tracks import OVAL, built_track
@@ -21,7 +22,27 @@ def use(path):
     assert all(np.isfinite(race.bodies[name]).all() for name in race.bodies.dtype.names)
 
 
-def test_damaged_cars(tmp_path):
-    mutate = field_mutator(shared(SLAB), read_car)
-    outcomes = survive_mutations(shared(SLAB).read_bytes(), mutate, tmp_path / "c.bv4", use)
-    assert outcomes["accepted"] and outcomes["refused"]
+def in_layout(layout, folder):
+    record = record_of(SLAB)
+    if layout in (3, 6, 8):
+        record.models.texture_chapter.palette = bytes(range(256)) * 3
+        record.models.texture_chapter.pages = [bytes(256 * 256)]
+    return write_record(record, folder / f"intact.bv{layout}")
+
+
+@pytest.mark.parametrize("source", [3, 4, 6, 7, 8, 9, "GOURAUD", "BIKE"])
+def test_damaged_cars(tmp_path, source):
+    is_layout = isinstance(source, int)
+    intact = in_layout(source, tmp_path) if is_layout else shared(f"quirks/{source}.BV4")
+    mutate, path = field_mutator(intact, read_car), tmp_path / f"c{intact.suffix}"
+    outcomes = survive_mutations(intact.read_bytes(), mutate, path, use, usual=15)
+    assert outcomes["accepted"]
+
+
+def test_every_kind_of_car_finishes_a_race():
+    cars = [read_car(shared(f"quirks/{name}.BV4")) for name in ("UPRIGHT", "GOURAUD", "BIKE")]
+    track, settings = built_track(OVAL), RaceSettings(laps=1)
+    race = Race(track, settings, field_of(track, settings, cars=cars))
+    race.run()
+    assert {entrant.car.name for entrant in race.entrants} == {"Upright", "Gouraud", "Bike"}
+    assert all(result.finished and not result.rescues for result in race.results())

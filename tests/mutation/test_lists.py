@@ -5,13 +5,14 @@ from podrace.track.choices import MOST_LAPS
 from podrace.track.library import load_cars, track_names
 from podrace.track.locate import locate_track
 
-from helpers.games import small_game
+from helpers.games import car_list, put, small_game
 from helpers.mutation import mutate_bytes, survive_mutations
 
 
-@pytest.mark.parametrize("name", ["Circuits.bin", "VOITURES.BIN"])
+@pytest.mark.parametrize("name", ["Circuits.bin", "VOITURES.BIN", "Voiture2.bin"])
 def test_a_damaged_list_loses_no_track_or_car(tmp_path, name):
     binary = small_game(tmp_path)
+    put(binary / "scripts/Voiture2.bin", car_list(("Spare", "SLAB"), ("Gone", "GONE")))
 
     def use(path):
         track = locate_track(track_names(binary)[-1], binary)

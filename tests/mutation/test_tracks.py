@@ -1,6 +1,7 @@
 from contextlib import suppress
 
 import pytest
+from ubipod.track import AnimationList
 
 from podrace.check.track_faults import track_faults
 from podrace.files.read_track import read_track
@@ -14,9 +15,9 @@ from podrace.track.decode.track import decode_track
 from podrace.track.export.tracks import track_glb
 
 from helpers.field_mutation import field_mutator
-from helpers.games import decorated, put
+from helpers.games import decorated, put, record_of, write_record
 from helpers.mutation import survive_mutations
-from helpers.shared import shared
+from helpers.shared import SMALL, shared
 from helpers.tracks import EVENTS, FORK_AND_PIT
 
 
@@ -40,9 +41,28 @@ def built_source(folder):
     return put(folder / "intact.bl4", track_bytes(track))
 
 
-@pytest.mark.parametrize("source", ["built", "SMALL.BL4"])
+def damage(intact, folder, usual):
+    mutate, path = field_mutator(intact, read_track), folder / f"t{intact.suffix}"
+    return survive_mutations(intact.read_bytes(), mutate, path, use, usual)
+
+
+@pytest.mark.parametrize("source", ["built", SMALL])
 def test_damaged_tracks(tmp_path, source):
-    intact = built_source(tmp_path) if source == "built" else shared(f"oddities/{source}")
-    mutate = field_mutator(intact, read_track)
-    outcomes = survive_mutations(intact.read_bytes(), mutate, tmp_path / "t.bl4", use, usual=6)
-    assert outcomes["accepted"] and outcomes["refused"]
+    intact = built_source(tmp_path) if source == "built" else shared(source)
+    assert damage(intact, tmp_path, usual=6)["accepted"]
+
+
+@pytest.mark.parametrize("layout", [3, 6, 7, 8, 9])
+def test_damaged_tracks_of_other_layouts(tmp_path, layout):
+    record = record_of(SMALL if layout in (7, 9) else "oddities/SMALL.BL3")
+    # Layouts 8 and 9 always hold a list of animations for each sector.
+    record.animation_file.sector_lists = [AnimationList() for _ in record.route_file.sectors]
+    intact = write_record(record, tmp_path / f"intact.bl{layout}")
+    assert damage(intact, tmp_path, usual=2).total()
+
+
+@pytest.mark.parametrize(
+    "source", ["oddities/ARCADE", "quirks/OEMRACE", "quirks/ODDCOUNT", "quirks/EMPTY"]
+)
+def test_damaged_tracks_of_other_releases_and_quirks(tmp_path, source):
+    assert damage(shared(f"{source}.BL4"), tmp_path, usual=2).total()

@@ -140,8 +140,9 @@ def test_textures_props_and_invisible_walls_are_kept(export, odd_track):
     assert len(glb.points("invisible walls")) > 0
 
 
-def test_a_car_stands_on_its_wheels_facing_gltf_front(export):
-    glb = export(shared(SLAB))
+@pytest.mark.parametrize("name", [SLAB, "quirks/UPRIGHT.BV4", "quirks/GOURAUD.BV4"])
+def test_a_car_stands_on_its_wheels_facing_gltf_front(export, name):
+    glb = export(shared(name))
     x, _, z = glb.points("wheel front left").mean(axis=0)
     assert (x, z) == pytest.approx((1.2, 1.6), abs=0.01)
     assert glb.points("wheel rear right")[:, 1].min() == pytest.approx(0, abs=1e-4)
