@@ -1,4 +1,5 @@
 import copy
+import random
 from functools import cache
 
 import numpy as np
@@ -351,3 +352,34 @@ def test_a_broken_chain_keeps_what_comes_before_the_break():
     track = decoded(file)
     assert chains(track.course(), 0)[0] == [(LAP_LINE, 0), (NEW_SECTION, 0)]
     assert "names event 999" in track.assumptions[0]
+
+
+def damage_paths(paths, rng):
+    link, section = rng.choice(paths.links), rng.choice(paths.sections)
+    number, lane = rng.choice([-1, 0, 1, 2, 7, 40, 1 << 16]), rng.randrange(len(section))
+    match rng.randrange(6):
+        case 0:
+            setattr(link, rng.choice(["start_node", "end_node", "measured_lane"]), number)
+        case 1:
+            link.lanes = [*link.lanes[: rng.randrange(9)], number]
+        case 2:
+            link.values = link.values[: rng.randrange(30)]
+        case 3:
+            section[lane] = section[lane]._replace(**{rng.choice(section[lane]._fields): number})
+        case 4:
+            section[:] = [lane._replace(constraint=DISABLED_LANE) for lane in section]
+        case 5:
+            rng.choice(paths.nodes).position[0] += number
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_damaged_race_paths_never_cost_the_direction(seed):
+    rng = random.Random(seed)
+    file, paths = one_course(rng.choice([SMALL, FOLDBACK]))
+    for _ in range(rng.randint(1, 4)):
+        damage_paths(paths, rng)
+    track = decoded(file)
+    links, lanes = track.course().paths.links, track.course().lanes.lanes
+    assert (len(links) == 0) == bool(track.unusable_paths)
+    assert (links["point_count"] > 0).all() and (lanes["point_count"][links["lane"]] > 0).all()
+    assert (lanes["entry"] < len(track.course().paths.points)).all()
