@@ -43,7 +43,7 @@ def measure(name):
                 before = race.bodies.copy()
                 race.step()
                 bodies, seconds = between(before, race.bodies, 0.5), race.frame / 64
-                scene.update(bodies, seconds)
+                scene.update(bodies, seconds, race.standings)
                 scene.draw(rig.follow(car, 1 / 64), screen.viewport)
                 hud.draw(screen.viewport, Moment(race.standings, bodies, seconds), car)
                 screen.context.finish()

@@ -1,11 +1,15 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pygame
 import pytest
 from PIL import Image
 
+from podrace.files.track_file import EventType, StoredEvent
+from podrace.files.write_track import track_bytes
+from podrace.game.scene.camera import looking_at
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.viewer import Viewer
@@ -13,9 +17,13 @@ from podrace.replay.playback import open_playback
 from podrace.replay.recorder import Recorder
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
+from podrace.support.fixed import ONE
+from podrace.track.build.source import build_text
 from podrace.track.library import load_track
 
 from helpers.desktop import RunningGame, open_desktop
+from helpers.games import put
+from helpers.media import animated
 from helpers.scenes import offscreen_of, require_opengl
 from helpers.shared import shared
 from helpers.tracks import OVAL
@@ -120,6 +128,55 @@ class Sofa:
 def sofa(recording):
     with offscreen_of(Sofa.size) as screen:
         yield Sofa(screen, recording)
+
+
+def test_the_followed_car_is_heard_until_it_is_paused_or_muted(sofa):
+    def heard():
+        sound = SimpleNamespace(cars=[])
+        sofa.viewer.make_noise(sound, 0.1)
+        return sound
+
+    sofa.wait(3)
+    loudness = [car.loudness for car in heard().cars]
+    assert loudness[sofa.viewer.car] == 1 > sorted(loudness)[-2] > 0
+    assert not heard().muted
+    sofa.press(pygame.K_SPACE, pygame.K_m)
+    assert heard().muted and not heard().cars
+
+
+def test_an_animation_waits_for_its_gate_whichever_way_the_viewer_seeks(tmp_path):
+    track = animated(build_text(OVAL))
+    direction = track.directions[0]
+    position, forward, left = direction.grid[0]
+    placed = track.scenery.animations[0]
+    placed.position, placed.rotation = (
+        position + 30 * forward + [0, 0, 3],
+        np.array([forward, left, np.cross(forward, left)]),
+    )
+    track.event_types.append(EventType("Lance Anim", (bytes(44),)))
+    line = direction.gates[direction.timing_gates[0]]
+    direction.events.append(StoredEvent(len(track.event_types) - 1, 0, line.positive_chain))
+    line.positive_chain = len(direction.events) - 1
+    loaded = load_track(put(tmp_path / "t.bl4", track_bytes(track)))
+    with Recorder(Race(loaded, RaceSettings(laps=1, cars=1)), tmp_path / "t.podrec", None) as tape:
+        tape.run()
+    playback = open_playback(tmp_path / "t.podrec", loaded)
+    with offscreen_of((160, 90)) as screen:
+        viewer = Viewer(screen.context, playback, WatchChoices(tmp_path))
+
+        def block_at(seconds):
+            viewer.transport.seek(seconds)
+            viewer.draw(screen.viewport)
+            eye = placed.position - 15 * forward
+            viewer.scene.draw(looking_at(eye, placed.position), screen.viewport)
+            pixels = screen.pixels()
+            return np.nonzero((pixels[..., 0] > 100) & (pixels[..., 1] < 20))[1].mean()
+
+        started = playback.frame(len(playback) - 1).standings.animations[0].since / ONE
+        times = started + 0.8, started - 0.4, 0, started + 0.8
+        running, waiting, at_first, again = map(block_at, times)
+    assert waiting == at_first and running == again == pytest.approx(79.5, abs=1)
+    assert waiting > running + 30
 
 
 def test_pause_speed_and_seek(sofa):
