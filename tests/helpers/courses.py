@@ -3,12 +3,22 @@
 from functools import cache
 
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
+from podrace.track.decode.track import decode_track
 from podrace.track.library import load_track
 
-from helpers.roads import roads_of
+from helpers.roads import RoughRoad, roads_of
+from helpers.rough_tracks import RoughTrack
 from helpers.shared import GAME_TRACKS, SMALL, shared
 
 TRACKS = [*GAME_TRACKS, SMALL, *BUILTIN_TRACKS]
+ROUGH_COURSES = [
+    *((f"rough/{name}.BL4", False) for name in ("STAIRS", "STAIRS2", "LEAP", "DROP", "WALLFLOR")),
+    *(
+        (f"rough/{name}.BL4", way)
+        for name in ("TWOWAY", "CROSSING", "ONLINE")
+        for way in (False, True)
+    ),
+]
 
 
 @cache
@@ -16,3 +26,9 @@ def course_and_roads(name, reverse):
     track = load_track(name if name in BUILTIN_TRACKS else shared(name))
     course = track.course(reverse, "hard")
     return course, roads_of(track, course)
+
+
+def generated_course_and_roads(seed):
+    rough = RoughTrack(seed)
+    track = decode_track(rough.file(), "rough", "rough")
+    return track.course(), [RoughRoad(rough, track, track.course())]

@@ -12,6 +12,7 @@ from helpers.roads import UP, Drive
 SETTLING_DISTANCE = 80
 NEVER_FLAGGED_WITHIN = 20
 _VALUE_TOLERANCE = 45  # a run, half a step, and a hairpin's inner wall
+_USUAL_SPACING = 15
 _RUN_UP = 150
 
 
@@ -23,11 +24,16 @@ def _follow(course, road, station, side, drive, every=1):
     return observe(course, standings, drive.positions[:, None], every)[:, 0]
 
 
+def _value_tolerance(course):
+    spacing = np.median(np.abs(np.diff(course.paths.points["value"]))) / ONE
+    return _VALUE_TOLERANCE + max(spacing - _USUAL_SPACING, 0) / 2
+
+
 def off_road_samples(course, road, drive, seen):
     """Where the tracker is not beside the car, on its link or on one with no wall between."""
     lap = course.paths.lap_length / ONE
     gap = np.abs(seen["value"] / ONE - drive.values)
-    is_wrong = np.minimum(gap, lap - gap) > _VALUE_TOLERANCE
+    is_wrong = np.minimum(gap, lap - gap) > _value_tolerance(course)
     links = course.paths.links
     is_twin = links["start_node"][seen["link"]] == links["start_node"][drive.links]
     other = np.flatnonzero(is_twin & (seen["link"] != drive.links))
@@ -81,7 +87,12 @@ def u_turn(course, road, rng, station, reversing=False):
     since_apex = travelled - travelled[(ends[0] + ends[1]) // 2]
     driven_back, driven_on = travelled - travelled[ends[1]], travelled - travelled[ends[3]]
     should_show = (driven_back >= SETTLING_DISTANCE) & (np.arange(len(seen)) < ends[2])
+    lap = course.paths.lap_length / ONE
+    lead = (
+        drive.values[ends[0]] - seen["value"][ends[0] : ends[3]] / ONE + lap / 2
+    ) % lap - lap / 2
     return _faults(
+        gained=lead.max() > _value_tolerance(course),
         flagged_early=flagged[since_apex <= NEVER_FLAGGED_WITHIN].any(),
         missed=not (should_show.any() and flagged[should_show].all()),
         not_cleared=flagged[driven_on >= SETTLING_DISTANCE].any(),
@@ -104,7 +115,7 @@ def jump(course, road, rng, station):
     flight = road.drive(station, station + length, side)
     # Level with a gate's top, a car would rightly miss the gate.
     is_clear = np.abs(_gate_distances(course, flight.positions)) > 12
-    arc = np.sin(np.linspace(0, np.pi, len(flight.values))) * rng.uniform(4, 20)
+    arc = np.sin(np.linspace(0, np.pi, len(flight.values))) * rng.uniform(4, 40)
     flight.positions[:, 2] += np.where(is_clear, arc, np.minimum(arc, 4))
     onward = road.drive(station + length, station + length + 200, side)
     return _recovery(course, road, station, side, flight, onward)
@@ -123,6 +134,7 @@ def bridges(road):
     for upper in range(0, road.length, 2):
         offsets = road.centre - road.centre[upper]
         below = np.flatnonzero((np.hypot(*offsets[:, :2].T) < 1.5) & (offsets[:, 2] < -5))
+        below = below[np.abs(below - upper) > 100]  # and not the foot of a cliff
         if len(below) and not (pairs and upper - pairs[-1][0] < 30):
             pairs.append((upper, int(below[0])))
     return pairs
@@ -139,7 +151,8 @@ def falling(road, upper, lower, side, rng):
 def fall(course, road, rng, upper, lower):
     side, upper = rng.uniform(-1, 1), upper + rng.uniform(-8, 8)
     drop, onward = falling(road, upper, lower + rng.uniform(-15, 15), side, rng)
-    return _recovery(course, road, upper, side, drop, onward)
+    # While F3 makes it wait, the follower judges the car by the road above.
+    return _recovery(course, road, upper, side, drop, onward, True)
 
 
 def _recovery(course, road, station, side, upset, onward, may_flag=False):
@@ -179,3 +192,12 @@ def all_drives(course, roads, rng, laps, turns):
                 yield upset.__name__, station, upset(course, road, rng, station)
         for upper, lower in bridges(road) * max(turns // 2, 1):
             yield "fall", upper, fall(course, road, rng, road.length + upper, road.length + lower)
+        for station in rng.permutation(wide_stations(road))[:turns] + road.length:
+            yield "U-turn on open ground", station, u_turn(course, road, rng, station)
+            yield "jump over open ground", station, jump(course, road, rng, station - 50)
+
+
+def wide_stations(road):
+    """Shared roads, crossings and the mouths of dead ends."""
+    width = road.room[1] + road.room[-1]
+    return np.flatnonzero(width > 1.25 * np.percentile(width, 20))

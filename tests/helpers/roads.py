@@ -9,9 +9,11 @@ from podrace.support.fixed import ONE
 from podrace.track.positions import in_units
 from podrace.track.rays import first_hits
 
+from helpers.rough_tracks import INBOUND, OUTBOUND
+
 UP = np.array([0.0, 0.0, 1.0])
 WALL_CLEARANCE = 1.5
-_WIDEST = 45.0
+_WIDEST = 70.0
 _STEEPEST_SWERVE = 0.4
 
 
@@ -72,12 +74,15 @@ class Road:
         """How far a car can go to one side, without swerving or looping inside a bend."""
         eyes = self.centre + 0.5 * UP
         shares, _ = first_hits(self.surfaces.walls, eyes, eyes + side * _WIDEST * self.across)
-        room = np.minimum(shares, 1) * _WIDEST - WALL_CLEARANCE
-        room = np.minimum(room, 0.8 / np.maximum(side * turning, 1e-6))
-        for _ in range(int(_WIDEST / _STEEPEST_SWERVE)):
-            beside = np.minimum(np.roll(room, 1), np.roll(room, -1))
-            room = np.minimum(room, beside + _STEEPEST_SWERVE)
-        return room.clip(min=0)
+        room = np.minimum(shares, 1) * _WIDEST
+        unwalled, out = np.flatnonzero(np.isinf(shares)), np.arange(2, _WIDEST + 1, 2)
+        if len(unwalled):
+            probes = self.centre[unwalled, None] + side * out[:, None] * self.across[unwalled, None]
+            above, below = (probes.reshape(-1, 3) + height * UP for height in (3, -3))
+            has_floor = first_hits(self.surfaces.road, above, below)[1].reshape(-1, len(out)) >= 0
+            room[unwalled] = 2 * np.cumprod(has_floor, axis=1).sum(axis=1)
+        room -= WALL_CLEARANCE
+        return _without_swerves(np.minimum(room, 0.8 / np.maximum(side * turning, 1e-6)))
 
     def at(self, stations, sides):
         """`sides` runs from -1, along the right wall, to 1, along the left."""
@@ -108,6 +113,33 @@ class Road:
         return self.at(
             stations, np.interp(stations, marks, rng.uniform(-1.5, 1.5, len(marks)).clip(-1, 1))
         )
+
+
+class RoughRoad(Road):
+    """A generated track's own ribbon, which its sparse lanes only hint at."""
+
+    def __init__(self, rough, track, course):
+        self.surfaces, self.length = track.surfaces, round(rough.length)
+        along = np.linspace(0, rough.length, self.length, endpoint=False)
+        self.centre, self.values = rough.on_road(along, 0), rough.length - along
+        self.across = (rough.on_road(along, 1) - self.centre) / rough.half
+        points = course.paths.points
+        nearest = np.searchsorted(-points["value"] / ONE, -self.values).clip(max=len(points) - 1)
+        self.links = points["link"][nearest]
+        self.room = {}
+        for side in (1, -1):
+            is_shared = np.zeros(self.length, bool)
+            for start, end in (rough.straights[n] for n in (OUTBOUND, INBOUND) if rough.is_two_way):
+                is_shared |= (start < along) & (along < end)
+            is_shared &= side * self.across[:, 1] * self.centre[:, 1] < 0
+            self.room[side] = _without_swerves(rough.half * (1 + 2 * is_shared) - WALL_CLEARANCE)
+
+
+def _without_swerves(room):
+    for _ in range(int(_WIDEST / _STEEPEST_SWERVE)):
+        beside = np.minimum(np.roll(room, 1), np.roll(room, -1))
+        room = np.minimum(room, beside + _STEEPEST_SWERVE)
+    return room.clip(min=0)
 
 
 def roads_of(track, course):

@@ -9,7 +9,7 @@ from podrace.rules.lanes import choose_lane
 from podrace.support.fixed import ONE
 from podrace.track.positions import in_units
 
-from helpers.courses import TRACKS, course_and_roads
+from helpers.courses import ROUGH_COURSES, TRACKS, course_and_roads, generated_course_and_roads
 from helpers.drives import all_drives
 from helpers.observe import moves_through, observe, run, start
 from helpers.shared import FOLDBACK
@@ -23,6 +23,15 @@ TRUE_ORDER_GAP = 40
 @pytest.mark.parametrize("track", TRACKS)
 def test_generated_drives_keep_promises_1_and_2(track, reverse):
     drives = all_drives(*course_and_roads(track, reverse), np.random.default_rng(1), 4, 8)
+    assert [drive for drive in drives if drive[-1]] == []
+
+
+@pytest.mark.parametrize("which", [*ROUGH_COURSES, *range(8)], ids=str)
+def test_promises_1_and_2_hold_on_rough_ground(which):
+    ground = (
+        course_and_roads(*which) if which in ROUGH_COURSES else generated_course_and_roads(which)
+    )
+    drives = all_drives(*ground, np.random.default_rng(1), 4, 6)
     assert [drive for drive in drives if drive[-1]] == []
 
 

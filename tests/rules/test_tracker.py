@@ -104,3 +104,8 @@ def test_the_lane_with_the_nearest_level_is_chosen():
 def test_a_recorded_lane_replaces_the_choice_if_it_can(wanted, lane):
     course = lanes_with((1, 0), (1, 5), (1, DISABLED_LANE))
     assert Field(course, -1).move(0, 1, lane=wanted).cars[0].lane == lane
+
+
+def test_the_tracker_takes_any_number_of_steps_at_once():
+    fine = Way((0, 0), [(x, 0) for x in range(5, 1000, 2)], (1000, 0), 5000)
+    assert Field(course_of(fine), 5).put(0, 5).move(0, 905).tracker() == (905, 0)

@@ -1,11 +1,12 @@
 """The player's follower: it keeps the tracker on the car's road (F1 to F3, F7, F8)."""
 
 from podrace.rules.arithmetic import Vector, squared_length
-from podrace.rules.graph import BACK, nearest_neighbour, squared_distance
+from podrace.rules.fold import find_fold
+from podrace.rules.graph import FORWARD, branch_count, closer_behind, squared_distance
 from podrace.rules.relocation import relocate
-from podrace.rules.road import is_astray, road_offsets
+from podrace.rules.road import is_far, place_on_road
 from podrace.rules.state import CarState
-from podrace.rules.tracker import MOST_STEPS, set_tracker, step_tracker
+from podrace.rules.tracker import set_tracker, step_tracker
 from podrace.rules.wrong_way import judge_direction
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
@@ -41,39 +42,34 @@ def _run(
 ) -> bool:
     distance_before = squared_distance(paths.points[car.path_point], position)
     stepped = step_tracker(paths, car, position, first_edition)
-    if not stepped:
-        _walk_back(paths, car, position)
     if car.runs_to_wait > 0:
         car.runs_to_wait -= 1
+        if not stepped:
+            _back_round_fold(paths, car, position)
     elif _needs_relocating(paths, car, position, distance_before):
-        set_tracker(paths, car, relocate(paths, car.path_point, position))
+        set_tracker(paths, car, relocate(paths, car.path_point, position, displacement))
         car.runs_to_wait = RUNS_BETWEEN_RELOCATIONS
     judge_direction(paths, car, position, displacement)
     return stepped
 
 
 @inline_kernel
-def _walk_back(paths: Paths, car: CarState, position: Vector) -> None:
-    """Keeps the votes beside a reversing car, which relocation is too rare to do in a hairpin."""
-    for _ in range(MOST_STEPS):
-        earlier = nearest_neighbour(paths, car.path_point, BACK, position)
-        distance = squared_distance(paths.points[car.path_point], position)
-        if earlier == NONE or squared_distance(paths.points[earlier], position) >= distance:
-            return
-        set_tracker(paths, car, earlier)
+def _back_round_fold(paths: Paths, car: CarState, position: Vector) -> None:
+    """What a fold changes: a reversing car would be right round it before the wait was over."""
+    earlier = closer_behind(paths, car.path_point, position)
+    if earlier != NONE and find_fold(paths, car.path_point, position):
+        while earlier != NONE:
+            set_tracker(paths, car, earlier)
+            earlier = closer_behind(paths, earlier, position)
 
 
 @inline_kernel
 def _needs_relocating(paths: Paths, car: CarState, position: Vector, distance_before: int) -> bool:
     point, link = paths.points[car.path_point], paths.links[car.link]
-    is_branch = (
-        paths.nodes[link.start_node].out_count > 1 or paths.nodes[link.end_node].in_count > 1
-    )
-    # Until a wall parts the branches either will do, and relocating would only start the wait.
-    along, _, outside, _ = road_offsets(point, position)
     return (
-        (is_branch and outside > along >> 1)
+        paths.nodes[link.start_node].out_count > 1
+        or branch_count(paths, car.path_point, FORWARD) > 1
         or abs(position[2] - point.z) > RELOCATION_HEIGHT
-        or is_astray(point, position)
+        or is_far(place_on_road(paths, car.path_point, position))
         or has_leapt(distance_before, squared_distance(point, position))
     )

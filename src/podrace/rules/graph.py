@@ -96,3 +96,10 @@ def own_step(paths: Paths, point: int, position: Vector) -> Vector:
     if following != NONE:
         return step_between(paths, point, following)
     return step_between(paths, nearest_neighbour(paths, point, BACK, position), point)
+
+
+@kernel
+def closer_behind(paths: Paths, point: int, position: Vector) -> int:
+    """The point before this one, if the car is nearer to it; or NONE."""
+    earlier = nearer(paths, point, nearest_neighbour(paths, point, BACK, position), position)
+    return NONE if earlier == point else earlier

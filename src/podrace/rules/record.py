@@ -1,5 +1,6 @@
 """What a timing gate does to a car's race record (G3 to G5, G7)."""
 
+from podrace.rules.missed_gates import is_due_at_lap_line
 from podrace.rules.state import CarState, Standings
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.course import ANY_CHECKPOINT, CHECKPOINT, LAP_LINE, LAP_LINE_BACKWARDS, Event
@@ -9,7 +10,10 @@ from podrace.track.course import ANY_CHECKPOINT, CHECKPOINT, LAP_LINE, LAP_LINE_
 def cross_timing_gate(standings: Standings, index: int, event: Event, checkpoints: int) -> None:
     car = standings.cars[index]
     car.crossed_at = standings.race[0].clock
-    if event.action == LAP_LINE:
+    is_first_checkpoint = event.action == CHECKPOINT and event.number == 1
+    if is_first_checkpoint and checkpoints > 1 and is_due_at_lap_line(car, checkpoints):
+        car.missed_checkpoint = 1
+    elif event.action == LAP_LINE:
         _cross_lap_line(standings, index, checkpoints)
     elif car.lap == 0:
         return

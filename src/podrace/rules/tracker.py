@@ -6,9 +6,6 @@ from podrace.rules.state import CarState
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.course import NONE, Link, Node, Paths
 
-# In one call. A fork's node can be nearer than the point behind it, so a cycle might never end.
-MOST_STEPS = 256
-
 
 @inline_kernel
 def set_tracker(paths: Paths, car: CarState, point: int) -> None:
@@ -21,7 +18,8 @@ def set_tracker(paths: Paths, car: CarState, point: int) -> None:
 def step_tracker(paths: Paths, car: CarState, position: Vector, first_edition: int) -> bool:
     """Steps while the following point is closer, and says if it did (first edition 0x4b0ec0)."""
     steps = 0
-    while steps < MOST_STEPS:
+    # A fork's node can be nearer than the point behind it, so a cycle might never end.
+    while steps < len(paths.points):
         present = car.path_point
         if ends_link(paths, present, FORWARD):
             following, distance = _follow_link(paths, car.link, position, first_edition)

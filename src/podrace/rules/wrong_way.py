@@ -1,12 +1,12 @@
 """Judges the direction of one of the follower's runs (F5, F6)."""
 
 from podrace.rules.arithmetic import Vector, level_dot, normalise
-from podrace.rules.fold import find_fold
-from podrace.rules.graph import BACK, FORWARD, nearest_neighbour, own_step, step_between
+from podrace.rules.graph import BACK, FORWARD, closer_behind, nearest_neighbour, step_between
+from podrace.rules.road import step_beside
 from podrace.rules.state import CarState
 from podrace.support.fixed import LARGEST, ONE
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.track.course import Paths
+from podrace.track.course import NONE, Paths
 
 VOTES = 4
 WRONG_WAY_DISTANCE = 30 * ONE
@@ -15,7 +15,7 @@ WRONG_WAY_DISTANCE = 30 * ONE
 @inline_kernel
 def judge_direction(paths: Paths, car: CarState, position: Vector, displacement: Vector) -> None:
     verdict = vote(paths, car.path_point, position, displacement)
-    if verdict > 0:
+    if verdict > 0 and not _is_backing_away(paths, car.path_point, position, displacement):
         car.distance_against = 0
         car.wrong_way = 0
     elif verdict < 0:
@@ -26,27 +26,32 @@ def judge_direction(paths: Paths, car: CarState, position: Vector, displacement:
 
 
 @inline_kernel
+def _is_backing_away(paths: Paths, point: int, position: Vector, displacement: Vector) -> bool:
+    """A car that reverses round a bend from its tracker seems to run with the steps there."""
+    here = paths.points[point]
+    is_receding = level_dot((position[0] - here.x, position[1] - here.y, 0), displacement) > 0
+    return is_receding and closer_behind(paths, point, position) != NONE
+
+
+@inline_kernel
 def vote(paths: Paths, point: int, position: Vector, displacement: Vector) -> int:
     """Positive if the car runs with the path, negative if against, and zero if undecided."""
-    total = inner = 0
+    total = 0
     ahead = behind = point
-    for ring in range(VOTES // 2):
+    for _ in range(VOTES // 2):
         further = nearest_neighbour(paths, ahead, FORWARD, position)
         earlier = nearest_neighbour(paths, behind, BACK, position)
         total += _sign(level_dot(step_between(paths, ahead, further), displacement))
         total += _sign(level_dot(step_between(paths, earlier, behind), displacement))
-        if ring == 0:
-            inner = total
         ahead, behind = further, earlier
-    # In a fold the outer steps may point back at the car, so the inner two break a tie.
-    if total == 0 and find_fold(paths, point, position):
-        return inner
+    if total == 0:
+        return _sign(level_dot(step_beside(paths, point, position), displacement))
     return total
 
 
 @kernel
 def distance_against(paths: Paths, point: int, position: Vector, displacement: Vector) -> int:
-    step = own_step(paths, point, position)
+    step = step_beside(paths, point, position)
     # ODDITY (F6): the step's height is dropped, at Gold's 0x4c6dd4.
     x, y, z = normalise(step[0], step[1], 0)
     along = (displacement[0] * x + displacement[1] * y + displacement[2] * z) >> 16

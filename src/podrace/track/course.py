@@ -48,7 +48,7 @@ LOWEST_SPEED, HIGHEST_SPEED = 40, 400  # km/h; the unit is a guess, so others ar
 # A gate is listed in every cell from which a move this long, along each axis, could reach it.
 GATE_REACH_UNITS = 32
 # Relocation looks this far along each axis, and a point is listed in every cell within it.
-POINT_REACH_UNITS = 64
+POINT_REACH_UNITS = 128
 
 
 class Gate(Record):

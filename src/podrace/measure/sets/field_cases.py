@@ -126,6 +126,6 @@ def _shuttle(terrain: Terrain, rng: Random, number: int) -> Iterator[Vector]:
 def _wanted_lane(terrain: Terrain, rng: Random, point: int) -> int:
     if point == NONE or rng.random() < 0.8:
         return NONE
-    _, lanes, paths = terrain.course
+    lanes, paths = terrain.course.lanes, terrain.course.paths
     lane = int(paths.links["lane"][paths.points["link"][point]]) + rng.randint(-12, 20)
     return lane % len(lanes.lanes)

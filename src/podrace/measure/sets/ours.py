@@ -100,7 +100,8 @@ def _answer(function: int, course: Course, call: _Call, standings: Standings, mo
     elif function == _ORDER:
         scan_cars_ahead(standings, call.car)
     elif function == _RELOCATE:
-        set_tracker(paths, car, relocate(paths, car.path_point, position))
+        displacement = (move.to_x - move.from_x, move.to_y - move.from_y, move.to_z - move.from_z)
+        set_tracker(paths, car, relocate(paths, car.path_point, position, displacement))
     elif function == _FOLD:
         call.found = find_fold(paths, car.path_point, position)
     elif function == _HUMAN and call.racing:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
+from podrace.measure.profile.vocabulary import ORIGIN
 from podrace.measure.sets.batch import Case, Inputs
 from podrace.measure.sets.catalogue import FOLLOWER_STATE
 from podrace.measure.sets.terrain import Terrain, about, any_direction, moved, within_32_bits
@@ -13,8 +14,7 @@ from podrace.rules.arithmetic import Vector
 from podrace.rules.fold import FOLD_RANGE_SQUARED, STRETCH_STEPS
 from podrace.rules.follower import RELOCATION_HEIGHT, RUN_DISTANCE_UNITS, RUNS_BETWEEN_RELOCATIONS
 from podrace.rules.relocation import REACH
-from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE
-from podrace.rules.tracker import MOST_STEPS
+from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE, place_on_road
 from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
 from podrace.support.fixed import LARGEST, ONE
 
@@ -24,8 +24,8 @@ RUN = FOLLOWER_STATE[:3]
 _SHARE_OF_SEQUENCES = 0.025
 _SEQUENCE_LENGTH = (8, 24)
 # How many points the car is ahead of its tracker.
-_LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, MOST_STEPS + 1)
-_STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -MOST_STEPS - 1)
+_LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, 260)
+_STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -260)
 
 
 def tracker_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
@@ -60,7 +60,8 @@ def relocate_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
         if rng.random() < 0.3
         else terrain.walk(rng, point, rng.randint(-9, 9))
     )
-    yield Case({"path_point": present, **named(position)})
+    origin = _last_run(terrain, rng, rng.choice((present, point)), position)
+    yield Case({"path_point": present, **named(position), **named(origin, ORIGIN)})
 
 
 def fold_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
@@ -156,18 +157,18 @@ def _at_a_limit(terrain: Terrain, rng: Random, point: int) -> tuple[int, Vector]
     )
     if kind == 0:  # only the lap line holds a tracker back this far
         point = terrain.any_point(rng, terrain.lap_ends)
-        return point, terrain.beside(point, about(rng, FAR_ALONG) + 0.5, 0, 0)
+        span = int(place_on_road(terrain.course.paths, point, terrain.positions[point]).span)
+        return point, terrain.beside(point, about(rng, FAR_ALONG + 3 * span // 4) + 0.5, 0, 0)
     if kind == 1:
-        point = terrain.any_point(rng, terrain.lap_ends)
-        x, y, _ = terrain.beside(point, rng.uniform(20, 45) * ONE, 0, 0)
+        x, y, _ = terrain.beside(point, along, 0, 0)
         z = terrain.positions[point][2] + sign * about(rng, RELOCATION_HEIGHT)
         return point, within_32_bits(x, y, z)
     if kind == 2:
-        above = sign * about(rng, FAR_ABOVE_OR_BELOW + along // 4)
+        above = sign * about(rng, FAR_ABOVE_OR_BELOW + along // 8)
         return point, terrain.beside(point, along, 0, above)
     if kind == 3:
         point = terrain.any_point(rng, terrain.branches)
-    beyond = about(rng, along // 2 if kind == 3 else FAR_OUTSIDE + along // 4)
+    beyond = about(rng, FAR_OUTSIDE + along // 4)
     return point, terrain.beside(point, along, terrain.across(point, sign, beyond), 0)
 
 

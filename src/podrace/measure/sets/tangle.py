@@ -9,7 +9,6 @@ from random import Random
 import numpy as np
 
 from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
-from podrace.rules.tracker import MOST_STEPS
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.cells import index_boxes, spread_runs
@@ -34,6 +33,7 @@ from podrace.track.course import (
 from podrace.track.positions import columns_of
 
 _NODES, _LINKS, _GATES, _SECTIONS, _LANES_IN_A_SECTION = 12, 16, 8, 4, 3
+_LONG_LINK = 260  # points
 _SPAN = 120  # units
 _ROUND = 25 * ONE  # values are multiples of it, so that they often land exactly on a limit
 _NO_CELLS = index_boxes(np.zeros((0, 2), np.int64), np.zeros((0, 2), np.int64), 0)
@@ -53,8 +53,8 @@ def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
     places = rng.integers(0, _SPAN // 10, (_NODES if count else 0, 3)) * [10.0, 10.0, 1.0]
     starts, ends = rng.integers(0, _NODES, (2, count))
     lengths = rng.integers(1, 6, count)
-    # One link is longer than a tracker may step in one call.
-    lengths[:1], ends[:1], places[:1, 0] = MOST_STEPS + 4, 0, 3 * _SPAN
+    # One link takes hundreds of steps in one call.
+    lengths[:1], ends[:1], places[:1, 0] = _LONG_LINK, 0, 3 * _SPAN
     link, number = spread_runs(lengths)
     share = ((number + rng.integers(0, 2, count)[link]) / lengths[link])[:, None]
     positions = places[starts[link]] * (1 - share) + places[ends[link]] * share

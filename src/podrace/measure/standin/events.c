@@ -92,8 +92,14 @@ FUNCTION void cross_lap_line(Record *record)
 /* Number 0 is a checkpoint whose place in the lap is unknown: it stands for any. */
 INLINE int32_t is_checkpoint(int32_t number, int32_t wanted) { return opaque((number == wanted) | (number == 0)); }
 
+INLINE int32_t is_due_at_lap_line(const Record *record)
+{
+    return (record->lap == 0) | (record->checkpoint == course->checkpoints);
+}
+
 FUNCTION void cross_checkpoint(Record *record, int32_t number)
 {
+    record->missed_checkpoint |= (number == 1) & (course->checkpoints > 1) & is_due_at_lap_line(record);
     if (record->lap <= 0)
         return;
     if (record->checkpoint < course->checkpoints && is_checkpoint(number, record->checkpoint + 1)) {

@@ -20,28 +20,21 @@ FUNCTION int32_t dead_condition(int32_t before, int32_t now)
     return 0;
 }
 
-FUNCTION void walk_back(Car *car, const Vector *position)
+FUNCTION void back_round_fold(Car *car, const Vector *position)
 {
-    for (int32_t steps = 0;; steps++) {
-        Point *point = car->tracker.point, *behind = nearest_neighbour(point, BEHIND, position);
-        if (!behind)
-            return;
-        int32_t closer = distance(&behind->position, position) < distance(&point->position, position);
-        if (!opaque(closer & (steps < MAX_STEPS)))
-            return;
-        set_tracker(car, behind);
-    }
+    Point *behind = closer_behind(car->tracker.point, position);
+    if (behind && find_fold(car->tracker.point, position))
+        for (; behind; behind = closer_behind(behind, position))
+            set_tracker(car, behind);
 }
 
-FUNCTION int32_t must_relocate(const Point *point, const Vector *position, int32_t before)
+FUNCTION int32_t must_relocate(Point *point, const Vector *position, int32_t before)
 {
-    if (point->link->start->leaving_count > 1 || point->link->end->entering_count > 1) {
-        Placing placing;
-        place_on_road(point, position, &placing);
-        if (placing.outside > placing.along >> 1)
-            return 1;
-    }
-    if (gap(position->z, point->position.z) > HEIGHT_LIMIT || is_astray(point, position))
+    if (point->link->start->leaving_count > 1 || neighbour_count(point, AHEAD) > 1)
+        return 1;
+    Placing placing;
+    place_on_road(point, position, &placing);
+    if (gap(position->z, point->position.z) > HEIGHT_LIMIT || is_far(&placing))
         return 1;
     return dead_condition(before, distance(&point->position, position));
 }
@@ -60,16 +53,18 @@ FUNCTION int32_t count_votes(Point *point, const Vector *position, const Offset 
     int32_t inner = vote(behind, point, displacement) + vote(point, ahead, displacement);
     int32_t outer = vote(nearest_neighbour(behind, BEHIND, position), behind, displacement) +
                     vote(ahead, nearest_neighbour(ahead, AHEAD, position), displacement);
-    if (inner + outer == 0 && find_fold(point, position))
-        return inner;
-    return inner + outer;
+    if (inner + outer != 0)
+        return inner + outer;
+    Offset step;
+    step_beside(point, position, &step);
+    return sign(level_dot(step, *displacement));
 }
 
 FUNCTION void go_against_path(Car *car, const Vector *position, const Offset *displacement)
 {
     Offset step;
     Vector u;
-    own_step(car->tracker.point, position, &step);
+    step_beside(car->tracker.point, position, &step);
     if (!MISTAKE_F6_HEIGHT_KEPT)
         step.z = 0; /* ODDITY F6 */
     normalise_offset(&step, &u);
@@ -83,23 +78,24 @@ FUNCTION void go_against_path(Car *car, const Vector *position, const Offset *di
 FUNCTION int32_t run_follower(Car *car, const Vector *position)
 {
     Follower *follower = &car->follower;
-    Offset displacement = between(&follower->run, position);
+    Vector from = follower->run;
+    Offset displacement = between(&from, position);
     follower->run = *position;
 
     int32_t before = distance(&car->tracker.point->position, position);
     int32_t stepped = step_tracker(car, position);
-    if (!stepped)
-        walk_back(car, position);
-
     if (follower->runs_to_wait > 0) {
         follower->runs_to_wait--;
+        if (!stepped)
+            back_round_fold(car, position);
     } else if (must_relocate(car->tracker.point, position, before)) {
-        set_tracker(car, relocate(car->tracker.point, position));
+        set_tracker(car, relocate(car->tracker.point, position, &from));
         follower->runs_to_wait = RUNS_TO_WAIT;
     }
 
     int32_t verdict = count_votes(car->tracker.point, position, &displacement);
-    if (verdict > 0) {
+    int32_t receding = level_dot(between(&car->tracker.point->position, position), displacement) > 0;
+    if (verdict > 0 && !(receding && closer_behind(car->tracker.point, position))) {
         follower->distance_against = 0;
         car->record.wrong_way = 0;
     } else if (verdict < 0) {

@@ -77,3 +77,9 @@ FUNCTION int32_t find_fold(Point *point, const Vector *position)
     return folds_within(point, AHEAD, FOLD_STEPS, &own, position) ||
            folds_within(point, BEHIND, FOLD_STEPS, &own, position);
 }
+
+FUNCTION Point *closer_behind(Point *point, const Vector *position)
+{
+    Point *behind = nearest_neighbour(point, BEHIND, position);
+    return behind && distance(&behind->position, position) < distance(&point->position, position) ? behind : NULL;
+}

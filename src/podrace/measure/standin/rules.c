@@ -20,7 +20,7 @@ GLOBAL int32_t race_running;
 #include "tracker.c"
 #include "order.c"
 #include "events.c"
-#include "road.c"
 #include "neighbours.c"
+#include "road.c"
 #include "follower.c"
 #include "race.c"

@@ -1,7 +1,5 @@
 /* Stepping a tracker along the race paths (P3 to P6). */
 
-enum { MAX_STEPS = 256 };
-
 /* The nearest of the points offered so far. */
 typedef struct {
     Point *point;
@@ -81,7 +79,7 @@ FUNCTION int32_t step_tracker(Car *car, const Vector *position)
         if (!following)
             return steps > 0;
         int32_t closer = distance(&target, position) < distance(&point->position, position);
-        if (!opaque(closer & (steps < MAX_STEPS)) || crosses_line(point, following))
+        if (!opaque(closer & (steps < course->point_count)) || crosses_line(point, following))
             return steps > 0;
         set_tracker(car, following);
     }

@@ -59,7 +59,7 @@ def _place_trackers(course: Course, standings: Standings, positions: Ints) -> No
         if min(values[point], paths.lap_length - values[point]) < _BESIDE_THE_LINE:
             if not _is_beyond_the_line(course, position):
                 continue
-            point = relocate(paths, int(values.argmax()), position)
+            point = relocate(paths, int(values.argmax()), position, (0, 0, 0))
         set_tracker(paths, standings.cars[car], point)
 
 
