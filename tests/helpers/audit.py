@@ -76,7 +76,9 @@ def _visible_scenery(file):
 
 
 def _gates(file):
-    quads = np.array([gate.corners for gate in file.directions[0].gates])
+    """Those between sections. An event's gate stands in the middle of its lanes."""
+    direction = file.directions[0]
+    quads = np.array([gate.corners for gate in direction.gates[: len(direction.paths[2].sections)]])
     return _triangles(np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]]))
 
 
