@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from podrace import Race, Recorder, load_track
+from podrace import Race, Recorder
 from podrace.replay.drive import History, stretches_through
-from podrace.replay.recording.columns import RECORD_FIELDS
+from podrace.replay.recording.columns import RECORD_FIELDS, state_digest
 from podrace.replay.recording.describe import entrants_of
 from podrace.replay.recording.reader import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
@@ -29,6 +29,8 @@ from podrace.track.choices import Edition
 from podrace.track.positions import points_of
 
 from helpers.replays import race_with_player, turn_round
+from helpers.rough_tracks import rough_track
+from helpers.tracks import EVENTFUL, built_track
 
 PINS = Path(__file__).parents[1] / "replay/pins.json"
 KEPT = PINS.with_name("recordings")
@@ -38,11 +40,18 @@ VERSIONS = {
     "physics": [PHYSICS_VERSION],
     "races": [PHYSICS_VERSION, RULES_VERSION],
 }
+TRACKS = {"events": lambda: built_track(EVENTFUL), "rough": lambda: rough_track(1)}
+ANSWERS = (
+    *(*RECORD_FIELDS, "wrong_way_off", "damage_off", "in_tunnel", "reverb", "camera_ceiling"),
+    *("speed_limit", "required_speed", "attack_off"),
+)
 
 
 def digest(arrays):
-    content = b"".join((np.asarray(array, "<f8") + 0).tobytes() for array in arrays)
-    return hashlib.sha256(content).hexdigest()[:16]
+    hashed = hashlib.sha256()
+    for array in arrays:
+        hashed.update((np.asarray(array, "<f8") + 0).tobytes())
+    return hashed.hexdigest()[:16]
 
 
 def rules_digest(recording):
@@ -67,12 +76,15 @@ def rules_digest(recording):
                 start = start_standings(drive.course, driven[0], cars, players, 2, edition)
                 stretches = stretches_through(np.arange(len(driven)) * 1024, driven)
                 drives.append(replace(drive, start=start, stretches=stretches))
-    answers = []
-    for history in (History(each, ()) for each in drives):
-        for outcome in history.outcomes():
-            answers += [digest([outcome.order, *(outcome.cars[name] for name in RECORD_FIELDS)])]
-        answers.append(digest([history.standings.stamps]))
-    return digest([[int(answer[:12], 16) for answer in answers]])
+    return digest(answers for each in drives for answers in answers_to(each))
+
+
+def answers_to(drive):
+    history = History(drive, ())
+    for outcome in history.outcomes():
+        yield from (outcome.order, *(outcome.cars[name] for name in ANSWERS))
+        yield from (history.standings.animations[name] for name in ("motion", "since", "played"))
+    yield history.standings.stamps
 
 
 def physics_digest(recording):
@@ -100,8 +112,8 @@ def race_digest(recording):
     ]
     race = Race(recording.track, settings, entrants)
     turn_round(race, race)
-    race.run()
-    return race.digest()
+    race.run(15_000)
+    return state_digest(race.bodies, race.standings)
 
 
 DIGESTS = {"rules": rules_digest, "physics": physics_digest, "races": race_digest}
@@ -119,13 +131,14 @@ def pin(unreleased):
     for kind, pinned in ({} if unreleased else json.loads(PINS.read_text())).items():
         if pinned["versions"] == VERSIONS[kind] and (names := drifted(kind, pinned)):
             sys.exit(f"The {kind} changed on {', '.join(names)}. Raise the version first.")
-    path = KEPT / f"physics-{PHYSICS_VERSION}-rules-{RULES_VERSION}.podrec"
-    if unreleased or not path.exists():
-        path.unlink(missing_ok=True)
-        race = race_with_player(load_track("foundry"), laps=1, cars=2)
-        with Recorder(race, path) as recorder:
-            turn_round(race, recorder)
-            recorder.run()
+    for name, track in TRACKS.items():
+        path = KEPT / f"physics-{PHYSICS_VERSION}-rules-{RULES_VERSION}-{name}.podrec"
+        if unreleased or not path.exists():
+            path.unlink(missing_ok=True)
+            race = race_with_player(track(), laps=1, cars=2)
+            with Recorder(race, path) as recorder:
+                turn_round(race, recorder)
+                recorder.run(10_000)
     recordings = [Recording(path) for path in sorted(KEPT.glob("*.podrec"))]
     pins = {
         kind: {"versions": VERSIONS[kind], "digests": {r.path.name: take(r) for r in recordings}}

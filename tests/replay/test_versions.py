@@ -54,6 +54,12 @@ def test_a_kept_recording_replays(path):
     assert ("digest" in replay.agreement) == is_current
 
 
+def test_the_report_says_that_older_rules_explain_a_real_difference(podrace):
+    status, out, _ = podrace("replay", pins.KEPT / "0.1.0-brimstone.podrec")
+    assert (status, "First difference at" in out) == (0, True)
+    assert "wrong_way" in out.partition("Older rules explain")[2].partition("\n")[0]
+
+
 @each_kept
 def test_a_kept_recording_plays_back_as_it_was_raced(path):
     playback, recording, frames = open_playback(path), Recording(path), 0

@@ -13,7 +13,7 @@ from podrace.replay.outputs import RECORDING, holds_finished_race
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import pack_track
 from podrace.replay.recording.chunks import chunk_bytes
-from podrace.replay.recording.columns import frame_bytes, pose_bytes
+from podrace.replay.recording.columns import frame_bytes, pose_bytes, state_digest
 from podrace.replay.recording.describe import header_of
 from podrace.replay.recording.header import Ending
 from podrace.replay.recording.same_track import remember_place
@@ -111,7 +111,8 @@ class Recorder:
     def _flush(self) -> None:
         if count := self._logged - self._written:
             log = FrameLog._make(table[:count] for table in self._log)
-            frames = chunk_bytes(chunks.FRAMES, frame_bytes(log, FRAME_LENGTH, self.race.digest()))
+            digest = state_digest(self.race.bodies, self.race.standings)
+            frames = chunk_bytes(chunks.FRAMES, frame_bytes(log, FRAME_LENGTH, digest))
             self._append(frames + chunk_bytes(chunks.POSES, pose_bytes(log)))
             self._written = self._logged
 

@@ -1,5 +1,6 @@
 """The columns of a recording's frames, and how they map to a race's arrays."""
 
+import hashlib
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from podrace.replay.recording.header import StoredColumn
 from podrace.replay.recording.series import pack_series, unpack_series
-from podrace.sim.state import CONTROL_STEPS, FrameLog
-from podrace.support.records import Floats, Ints
+from podrace.rules.state import Standings
+from podrace.sim.state import CONTROL_STEPS, Body, FrameLog
+from podrace.support.records import Floats, Ints, Table
 
 MOST_FRAMES_IN_A_CHUNK = 1024
 
@@ -33,6 +35,8 @@ _POSE_FIELDS = (
     *(("rescues", 1, 1), ("rescued", 1, 1)),
 )
 
+_DIGESTED_FIELDS = ("position", "forward", "up", "velocity", "rotation", "damage")
+
 FRAME_COLUMNS = [
     StoredColumn("length"),
     *(StoredColumn(f"move.{field}") for field in MOVE_FIELDS),
@@ -47,6 +51,13 @@ POSE_COLUMNS = [
 ]
 
 _PRELUDE = struct.Struct("<HB")  # frames, and the length of the digest that follows
+
+
+def state_digest(bodies: Table[Body], standings: Standings) -> str:
+    """Of named fields, so that adding one to the state needs no new version."""
+    arrays = [bodies[field] + 0 for field in _DIGESTED_FIELDS]  # adding 0 makes -0.0 into 0.0
+    arrays += [standings.cars[field] for field in RECORD_FIELDS]
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 
 
 def frame_bytes(log: FrameLog, frame_length: int, digest: str) -> bytes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import Stretch
-from podrace.replay.recording.columns import CONTROL_SCALES
+from podrace.replay.recording.columns import CONTROL_SCALES, state_digest
 from podrace.replay.recording.describe import entrants_of
 from podrace.replay.recording.header import Header
 from podrace.replay.recording.reader import Recording
@@ -52,7 +52,7 @@ class Simulation:
             for controls in script:
                 race.controls[:] = controls
                 race.step()
-        if (digest := race.digest()) == stretch.digest:
+        if (digest := state_digest(race.bodies, race.standings)) == stretch.digest:
             self._matched += 1
         else:
             time = race.frame * FRAME_LENGTH / ONE
