@@ -54,10 +54,12 @@ def test_a_kept_recording_replays(path):
     assert ("digest" in replay.agreement) == is_current
 
 
-def test_the_report_says_that_older_rules_explain_a_real_difference(podrace):
-    status, out, _ = podrace("replay", pins.KEPT / "0.1.0-brimstone.podrec")
-    assert (status, "First difference at" in out) == (0, True)
-    assert "wrong_way" in out.partition("Older rules explain")[2].partition("\n")[0]
+def test_the_report_says_that_older_rules_explain_a_real_difference(podrace, tmp_path):
+    trace = tmp_path / "trace.csv"
+    for arguments in ([pins.KEPT / "0.1.0-brimstone.podrec", "--trace", trace], [trace]):
+        status, out, _ = podrace("replay", *arguments)
+        assert (status, "First difference at" in out) == (0, True)
+        assert "wrong_way" in out.partition("Older rules explain")[2].partition("\n")[0]
 
 
 @each_kept

@@ -92,7 +92,8 @@ def _replay_trace(path: Path, request: Request) -> Replay:
     results = _compare_records(comparison, history, run.records, run.coverage)
     run.drive.untested += hints_for(run.trace, history)
     rows = Rows(run.trace.seconds, run.trace.cars, samples.first_state)
-    return _report(Kind.TRACE, history, comparison, samples.times, results, rows)
+    rules = run.trace.final.race.rules_version or RULES_VERSION
+    return _report(Kind.TRACE, history, comparison, samples.times, results, rows, rules)
 
 
 def _replay_ghost(path: Path, request: Request) -> Replay:

@@ -35,6 +35,7 @@ def export_trace(source: Path, output: Path, rate: float | None = None, lanes: b
         difficulty=header.difficulty,
         edition=header.edition,
         humans=[car for car, stored in enumerate(header.cars) if stored.player],
+        rules_version=header.rules_version,
     )
     final = ResultsFile(recording.ending.results if recording.ending else [], race)
     rate = rate if rate is not None and rate < FRAMES_PER_SECOND else None

@@ -37,6 +37,7 @@ class TraceRace(Struct, omit_defaults=True):
     difficulty: Difficulty | None = None
     edition: Edition | None = None
     humans: list[int] = []
+    rules_version: Annotated[int, Meta(ge=1)] | None = None  # of ours, if they gave the answers
 
 
 class ResultsFile(Struct):
