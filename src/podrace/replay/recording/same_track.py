@@ -72,7 +72,7 @@ def _is_raced_track(recording: Recording, track: Track) -> bool:
 def _road_is_in(surfaces: Surfaces, other: Surfaces) -> bool:
     """By corners, since a later decoder may split a face otherwise, or take it for a wall."""
     corners = np.concatenate([other.road.corners, other.walls.corners])
-    found = np.zeros(surfaces.road.corners.shape[:2], bool)
+    found = np.zeros(3 * len(surfaces.road.corners), bool)
     # Points within a quarter of a cell share one in at least one of four staggered grids.
     for shift in np.arange(4) / 4:
         found |= np.isin(_cells(surfaces.road.corners, shift), _cells(corners, shift))
@@ -80,8 +80,8 @@ def _road_is_in(surfaces: Surfaces, other: Surfaces) -> bool:
 
 
 def _cells(points: Floats, shift: float) -> Ints:
-    cells: Ints = np.floor(points / _CELL_UNITS + shift).astype(np.int64) @ [1, 1 << 21, 1 << 42]
-    return cells
+    x, y, z = np.floor(points / _CELL_UNITS + shift).astype(np.int64).reshape(-1, 3).T
+    return np.asarray(x + (y << 21) + (z << 42))
 
 
 def require_same_settings(recording: Recording, request: Request) -> None:
