@@ -4,6 +4,7 @@ import copy
 import hashlib
 import operator
 import threading
+import zlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,7 +63,7 @@ class Race:
         for entrant in self.entrants:
             entrant.check()  # again, since its car can have been changed
         self._world = start_world(track, self.settings, self.entrants)
-        self._start = _hash(_state_of(self._world))
+        self._start = _checksum(_state_of(self._world))
         self._open_views()
 
     def _open_views(self) -> None:
@@ -172,7 +173,7 @@ class Race:
     @cached_property
     def _identity(self) -> str:
         """Races are the same if they started in the same state, on the same ground."""
-        return self._start + _hash(_leaves(_fixed_parts(self._world)))
+        return self._start + _checksum(_leaves(_fixed_parts(self._world)))
 
     def _advance(
         self, frames: int, until_over: bool, log: FrameLog | None, script: Table[Controls] | None
@@ -241,8 +242,9 @@ def _leaves(tables: tuple[Any, ...], skipped: Container[int] = ()) -> Iterator[A
             yield from _leaves(part, skipped) if isinstance(part, tuple) else [part]
 
 
-def _hash(leaves: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
+def _checksum(leaves: Iterable[Any]) -> str:
+    """A track's tables are megabytes, which a stronger hash would take several frames to read."""
+    checksum = 0
     for leaf in leaves:
-        digest.update(str(np.shape(leaf)).encode() + np.asarray(leaf).tobytes())
-    return digest.hexdigest()
+        checksum = zlib.crc32(np.ascontiguousarray(leaf).data, checksum)
+    return f"{checksum:08x}"

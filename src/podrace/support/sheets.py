@@ -195,7 +195,7 @@ def _spellings(column: Column) -> list[str]:
 
 def _read_numbers(lines: Iterable[str], layout: _Layout, most_rows: int) -> Sheet:
     parts: dict[Column, list[Floats]] = {column: [] for column in layout.places}
-    marks, all_rows, count = _Marks(), [], 0
+    marks, all_rows, count = _Marks(), list[Ints](), 0
     for block, rows in _blocks(lines, layout):
         count += len(block)
         # Some writers leave a blank line after every row.

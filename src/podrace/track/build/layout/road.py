@@ -128,7 +128,7 @@ class Road:
     def nearest_point(self, station: int) -> str:
         apart = np.abs(np.array(list(self.points.values())) - station)
         apart = np.minimum(apart, np.abs(self.last - apart)) if self.closed else apart
-        return list(self.points)[apart.argmin()]
+        return list(self.points)[int(apart.argmin())]
 
     def place(self, station: int) -> str:
         (x, y), near = np.rint(self.plan[station]).astype(int), ""
