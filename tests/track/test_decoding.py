@@ -259,6 +259,23 @@ def test_a_link_may_list_a_disabled_lane():
     assert (track.assumptions, track.unusable_paths) == ([], [])
 
 
+def test_nodes_may_stand_far_from_their_lanes():
+    file, paths = one_course(SMALL)
+    for node in paths.nodes:
+        node.position[2] += 200
+    assert same_path_points(decoded(file).course(), SMALL)
+
+
+def test_a_section_of_disabled_lanes_is_opened_only_if_a_lap_needs_it():
+    side_road = straight(100, 300, y=50)._replace(start=(100, 0), end=(300, 0))
+    file = sketch(straight(0, 100), straight(100, 300), side_road, straight(300, 500))
+    for section, disabled in ((2, 1), (0, 0)):
+        for lanes in (paths.sections[section] for paths in file.directions[0].paths):
+            lanes[:] = [lane._replace(constraint=DISABLED_LANE) for lane in lanes]
+        lanes = decoded(file).course().lanes.lanes
+        assert np.count_nonzero(lanes["constraint"] & DISABLED_LANE) == disabled
+
+
 def test_the_nodes_own_lists_are_not_needed():
     file, paths = one_course(SMALL)
     paths.nodes[2].out_links = [77]

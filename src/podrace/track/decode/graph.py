@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,7 @@ def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
     stored = _within_limits(stored, findings)
     numbers = LaneNumbers(stored.sections)
     stored, named = _usable_links(stored, numbers, findings)
+    _open_needed_lanes(stored, numbers, named, findings)
     nodes, node_links = _nodes(stored)
     counts, positions, values = _path_points(stored, numbers, named)
     links = Link.table(
@@ -123,6 +125,25 @@ def _usable_links(
     for index in lost:
         findings.assume(f"no lane joins the nodes of link {index}, so it is left out")
     return replace(stored, links=links), list(named.values())
+
+
+def _open_needed_lanes(
+    stored: StoredPaths, numbers: LaneNumbers, named: list[LinkLanes], findings: Findings
+) -> None:
+    """If every lap leads through a section whose lanes are all disabled, the flag is not heeded."""
+    open_sections = {
+        section
+        for section, lane in zip(numbers.section_of, numbers.lanes, strict=True)
+        if lane.position_count and not lane.constraint & DISABLED_LANE
+    }
+    is_open = [numbers.section_of[link.measured] in open_sections for link in named]
+    if all(is_open) or _makes_a_lap(list(compress(stored.links, is_open)), stored.links):
+        return
+    for index in (link.measured for link in named):
+        if (section := numbers.section_of[index]) not in open_sections:
+            findings.assume(f"section {section} has only disabled lanes, and one of them is used")
+            lane = numbers.lanes[index]
+            numbers.lanes[index] = lane._replace(constraint=lane.constraint & ~DISABLED_LANE)
 
 
 def _makes_a_lap(kept: list[StoredLink], links: list[StoredLink]) -> bool:

@@ -13,6 +13,8 @@ from podrace.track.rays import lengths
 # A node stands mid-road at a gate; its lanes may start a wide road's width or a long step away.
 NODE_TOLERANCE = 80.0
 _PART_OF_A_LANE_PENALTY = 1e-3
+_FAR_NODES_PENALTY = 1.0
+_CLOSE_FIT = 0.1
 _OFFSETS_TRIED = 3
 
 
@@ -47,7 +49,10 @@ class LinkFitter:
         return [int(section) for section in np.flatnonzero(near.all(axis=(0, 2)))]
 
     def fit(self, link: int, lane: int) -> Fit | None:
-        """None unless some run of the lane, one point for each value, joins the link's nodes."""
+        """A run of the lane, with a point for each value, that joins the link's nodes.
+
+        Failing that, the whole lane, if it suits the values closely: the tolerance is only ours.
+        """
         if (link, lane) not in self._fits:
             self._fits[link, lane] = self._measure(link, lane)
         return self._fits[link, lane]
@@ -89,6 +94,8 @@ class LinkFitter:
             for at in np.argsort(gaps, kind="stable")[:_OFFSETS_TRIED].tolist()
             if np.isfinite(gaps[at])
         ]
+        if not fits and not spare and len(drops) and _misfit(spacing, drops) < _CLOSE_FIT:
+            return Fit(_FAR_NODES_PENALTY, float(from_start[0] + to_end[0]), 0)
         return min(fits, default=None)
 
 
