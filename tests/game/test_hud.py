@@ -106,6 +106,27 @@ def test_the_notice_leads_the_car_back_to_the_checkpoint(display, leg, wrong_way
     assert advice in display.words(standings, 40)
 
 
+@pytest.mark.parametrize("lap", [0, 2])
+@pytest.mark.parametrize(
+    ("points_on", "units_on", "advice"),
+    [
+        (-5, 0, "Drive on through the lap line"),
+        (0, 0, "Drive on through the lap line"),
+        (0, 60, "Turn round and go back past the lap line"),
+        (20, 0, "Turn round and go back past the lap line"),
+    ],
+)
+def test_a_missed_lap_line_is_named_and_led_back_to(display, lap, points_on, units_on, advice):
+    paths, standings = display.track.course().paths, standings_of()
+    car, index = standings.cars[0], (paths.lap_ends[-1] + points_on) % len(paths.points)
+    point = paths.points[index]
+    car.missed_checkpoint, car.lap, car.checkpoint = 1, lap, (len(paths.legs) - 1) * (lap > 0)
+    car.path_point, car.value = index, point.value
+    car.run_x = point.x + units_on * point.heading_x
+    car.run_y = point.y + units_on * point.heading_y
+    assert {"LAP LINE MISSED", advice} <= set(display.words(standings, 40))
+
+
 @pytest.mark.parametrize(
     ("seconds", "word"), [(-5, None), (-3, "3"), (-1.5, "2"), (-0.01, "1"), (0, "GO"), (1, None)]
 )

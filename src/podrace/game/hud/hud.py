@@ -14,8 +14,9 @@ from podrace.game.hud.readings import (
     Moment,
     countdown,
     lap_times,
+    missed_gate,
     recent_split,
-    way_to_missed_checkpoint,
+    way_to_missed_gate,
     wrong_way_glow,
 )
 from podrace.game.hud.track_map import TrackMap
@@ -36,7 +37,7 @@ class Hud:
     def __init__(self, canvas: Canvas, track: Track, course: Course, names: Sequence[str]) -> None:
         self._canvas = canvas
         self._names = names
-        self._legs = course.paths.legs
+        self._paths = course.paths
         self._map = TrackMap(canvas, track, course)
 
     def draw(
@@ -103,9 +104,10 @@ class Hud:
         if glow := wrong_way_glow(state):
             signs.draw_wrong_way(canvas, x, y, glow)
             y += 56
-        if state.missed_checkpoint:
-            detail = way_to_missed_checkpoint(state, self._legs)
-            signs.draw_notice(canvas, x, y, "CHECKPOINT MISSED", detail=detail)
+        if (gate := missed_gate(state, len(self._paths.legs) - 1)) is not None:
+            words = "CHECKPOINT MISSED" if gate else "LAP LINE MISSED"
+            detail = way_to_missed_gate(state, gate, self._paths)
+            signs.draw_notice(canvas, x, y, words, detail=detail)
         elif moment.bodies[car].repairing:
             signs.draw_notice(canvas, x, y, "REPAIRING", GREEN)
         elif (

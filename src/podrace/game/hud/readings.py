@@ -8,11 +8,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from podrace.rules.missed_gates import is_due_at_lap_line
+from podrace.rules.road import ahead_of
 from podrace.rules.state import CarState, Standings
 from podrace.sim.state import Body
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
-from podrace.track.course import NONE, Leg
+from podrace.track.course import NONE, Paths
 
 SPLIT_SECONDS = 4.0
 COUNTDOWN_FROM = 3
@@ -51,15 +53,28 @@ def wrong_way_glow(car: CarState) -> float:
     return 1.0 if car.wrong_way_frames % _SIGN_BLINK_FRAMES < _SIGN_BLINK_FRAMES * 0.6 else 0.55
 
 
-def way_to_missed_checkpoint(car: CarState, legs: Table[Leg]) -> str:
+def missed_gate(car: CarState, checkpoints: int) -> int | None:
+    """The checkpoint that the car must go back to, or 0 for the lap line."""
+    if not car.missed_checkpoint:
+        return None
+    return 0 if is_due_at_lap_line(car, checkpoints) else int(car.checkpoint) + 1
+
+
+def way_to_missed_gate(car: CarState, gate: int, paths: Paths) -> str:
     """It counts only when crossed forwards, so the car must go back past it and turn again."""
-    checkpoint = f"checkpoint {car.checkpoint + 1}"
+    name = f"checkpoint {gate}" if gate else "the lap line"
     if car.path_point == NONE:
-        return f"Go back and drive forwards through {checkpoint}"
-    leg = legs[car.checkpoint]
-    if leg.lowest <= car.value <= leg.highest + _TRACKER_LAG:
-        return f"{'Now turn round and drive' if car.wrong_way else 'Drive on'} through {checkpoint}"
-    return f"{'Keep going' if car.wrong_way else 'Turn round and go'} back past {checkpoint}"
+        return f"Go back and drive forwards through {name}"
+    leg = paths.legs[gate - 1]
+    is_before = leg.lowest <= car.value <= leg.highest + _TRACKER_LAG
+    if gate == 0 and car.path_point in paths.lap_ends:  # which holds a tracker back
+        position = (car.run_x, car.run_y, car.run_z)
+        is_before = ahead_of(paths.points[car.path_point], position) <= max(car.value, 0)
+    elif len(paths.legs) == 1:
+        is_before = car.value < paths.lap_length // 2
+    if is_before:
+        return f"{'Now turn round and drive' if car.wrong_way else 'Drive on'} through {name}"
+    return f"{'Keep going' if car.wrong_way else 'Turn round and go'} back past {name}"
 
 
 def countdown(seconds: float) -> tuple[str, float] | None:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import AMBER, BLACK, BLUE, CAR_COLOURS, GREEN, RED, WHITE, faded
-from podrace.game.hud.readings import Moment
+from podrace.game.hud.readings import Moment, missed_gate, splits_per_lap
 from podrace.game.scene.course_lines import link_lines, timing_numbers
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
@@ -47,14 +47,15 @@ class TrackMap:
         for across, down in self._pits:
             canvas.panel(x + across - 4.5, y + down - 4.5, 9, 9, GREEN, radius=2)
             canvas.text("P", x + across, y + down, 9, BLACK, "centre")
-        state = moment.standings.cars[own] if moment else None
-        missed = state.checkpoint + 1 if state and state.missed_checkpoint else None
+        missed = None
+        if moment:
+            missed = missed_gate(moment.standings.cars[own], splits_per_lap(moment.standings) - 1)
         for number, (across, down) in self._gates.items():
+            if number == missed:
+                canvas.disc(x + across, y + down, 8 if number else 11, RED, outline=2.5)
             if number == 0:
                 self._draw_flag(x + across, y + down)
-            elif number == missed:
-                canvas.disc(x + across, y + down, 8, RED, outline=2.5)
-            else:
+            elif number != missed:
                 canvas.disc(x + across, y + down, 2.8, WHITE)
                 canvas.disc(x + across, y + down, 1.4, BLACK)
         if moment:
