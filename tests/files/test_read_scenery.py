@@ -121,7 +121,7 @@ def test_a_frame_without_a_key_keeps_its_pose(record, tmp_path):
 @pytest.mark.parametrize(
     ("part", "change", "note"),
     [
-        ("face", {"indices": [0, 1, 2, 99]}, "a vertex that is not there"),
+        ("face", {"indices": [0, 1, 2, 99]}, "names a vertex"),
         ("run", {"start_frame": -1}, "starts at frame -1"),
         ("key", {"rotation": (900.0,) * 9}, "a rotation in it"),
         ("file", {"anim2ds": [pod.Anim2D()], "anim3ds": []}, "sprites"),

@@ -48,6 +48,7 @@ def read_animation_models(
             wanted = meshes + sum(len(run.objects) for run in runs)
             meshes = within_limit(wanted, MOST_MESHES, "moving meshes in all")
             model.parts = [part for run in runs for part in _moving_meshes(run, page_count)]
+            _reveal([part.mesh for part in model.parts])
         except DamageError as damage:
             flaws.append(f"animation {number} is left out: {damage}")
     return models
@@ -86,6 +87,7 @@ def read_sector_animations(
                 raise DamageError("that sector already has one")
             meshes = within_limit(meshes + len(loop.keys), MOST_MESHES, "keys in all")
             keys = [_sector_key(key, sectors[number].mesh, page_count) for key in loop.keys]
+            _reveal(keys)
             animations[number] = SectorAnimation(number, keys, *steps, loop.duration)
         except DamageError as damage:
             flaws.append(f"an animation of sector {number} is left out: {damage}")
@@ -197,11 +199,15 @@ def _whole_mesh(stored: Object, page_count: int) -> Mesh:
     flaws: list[str] = []
     mesh = read_mesh(stored, page_count, "a mesh", flaws)
     if flaws:
-        raise DamageError(flaws[0])
-    # Nobody would animate what never shows, so such a mesh does not use the bit.
-    if not (mesh.properties & VISIBLE).any():
-        mesh.properties |= VISIBLE
+        raise DamageError("a face in it names a vertex or page that is not there")
     return mesh
+
+
+def _reveal(meshes: list[Mesh]) -> None:
+    """Nobody would animate what never shows, so such meshes do not use the bit."""
+    if not any((mesh.properties & VISIBLE).any() for mesh in meshes):
+        for mesh in meshes:
+            mesh.properties |= VISIBLE
 
 
 def _is_a_turn(matrices: Floats) -> bool:

@@ -5,9 +5,8 @@ Decoration that points at nothing is left out and noted, since it need not stop 
 
 import numpy as np
 from ubipod import track as pod
-from ubipod.object import Object
 
-from podrace.files.bounded import DamageError, within_limit
+from podrace.files.bounded import within_limit
 from podrace.files.read_animations import (
     read_animation_models,
     read_placed_animations,
@@ -81,11 +80,7 @@ def _prop_models(environment: pod.EnvironmentFile, flaws: list[str]) -> list[Pro
     models = []
     for number, model in enumerate(environment.descriptors):
         pages = read_pages(model.texture_chapter)
-        try:
-            mesh = read_mesh(model.file.object, len(pages), f"prop model {number}", flaws)
-        except DamageError as damage:
-            flaws.append(f"{damage}, and is left out")
-            mesh = read_mesh(Object(), 0, "", flaws)
+        mesh = read_mesh(model.file.object, len(pages), f"prop model {number}", flaws)
         models.append(PropModel(model.filename, mesh, pages))
     return models
 
