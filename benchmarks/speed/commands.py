@@ -49,8 +49,10 @@ def run():
     small, large = map(command_lines, inputs.SIZES)
     rows, growths = [], []
     for name in small:
-        # The first run may fill the cache, but checking a game is too long to repeat.
-        usual = least_cost([*PODRACE, *small[name]], runs=1 if name == "check GAME" else 2)
+        # The first run may fill the cache.
+        usual = least_cost([*PODRACE, *small[name]], runs=2)
+        if name == "check GAME":
+            command_cost([*PODRACE, *large[name]])
         tenfold = command_cost([*PODRACE, *large[name]])
         growths.append(tenfold.cpu / usual.cpu)
         rows.append(

@@ -267,8 +267,9 @@ def test_nodes_may_stand_far_from_their_lanes():
 
 
 def test_a_section_of_disabled_lanes_is_opened_only_if_a_lap_needs_it():
-    side_road = straight(100, 300, y=50)._replace(start=(100, 0), end=(300, 0))
-    file = sketch(straight(0, 100), straight(100, 300), side_road, straight(300, 500))
+    turn_off = straight(100, 200, y=50)._replace(start=(100, 0))
+    side_road = straight(200, 300, y=50)._replace(end=(300, 0))
+    file = sketch(straight(0, 100), straight(100, 300), turn_off, side_road, straight(300, 500))
     for section, disabled in ((2, 1), (0, 0)):
         for lanes in (paths.sections[section] for paths in file.directions[0].paths):
             lanes[:] = [lane._replace(constraint=DISABLED_LANE) for lane in lanes]

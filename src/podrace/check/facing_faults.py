@@ -38,7 +38,7 @@ class _OneWay(NamedTuple):
     def is_in_line(self, points: Floats) -> Bools:
         across = np.cross(UP, self.forwards)
         sides, placed = dots(self.corners, across), dots(points, across)
-        return (sides.min() - _GATE_MARGIN <= placed) & (placed <= sides.max() + _GATE_MARGIN)
+        return np.asarray(np.abs(placed - placed.clip(sides.min(), sides.max())) <= _GATE_MARGIN)
 
 
 def slot_faults(grid: Floats, course: Course) -> Iterator[Fault]:

@@ -44,7 +44,9 @@ def lane_lines(lanes: Lanes) -> LaneLines:
 def ground_of(surfaces: Surfaces) -> Triangles:
     """What a car can stand on: the road, and floors that are flagged as wall."""
     is_floor = np.abs(surfaces.walls.normals[:, 2]) > _STEEPEST_FLOOR_COSINE
-    return Triangles(*(np.concatenate([a, b[is_floor]]) for a, b in zip(*surfaces, strict=True)))
+    return Triangles._make(
+        np.r_[road, wall[is_floor]] for road, wall in zip(*surfaces, strict=True)
+    )
 
 
 def heights_over_road(road: Triangles, points: Floats, above: float, below: float) -> Floats:
