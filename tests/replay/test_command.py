@@ -79,7 +79,7 @@ def test_a_difference_exits_1_unless_less_is_required(podrace, raced, tmp_path):
         ("time,car,x,y,z\n0,0,1,2,0\n0.1,0,nan,2,0\n", "row 3, column 'x'"),
         ("time,car,x,y,z\n0,8,1,2,0\n", "row 2, column 'car': 8 is not one of 0 to 7"),
         ("time,car,x,y,z,lap\n0,0,1,2,0,0.5\n", "row 2, column 'lap': 0.5 is not a whole"),
-        ("time,car,x,y,z\n0,0,1e6,2,0\n", "row 2, column 'x': 1000000 is beyond"),
+        ("time,car,x,y,z\n0,0,1e6,2,0\n", "row 2, column 'x': 1000000 is too large"),
         ("time,car,x,y,z\n1,0,1,2,0\n0,0,1,2,0\n", "row 3: car 0's time is before"),
         ("time,car,x,y,z\n0,0,5000,2,0\n", "another track"),
     ],

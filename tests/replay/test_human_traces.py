@@ -58,9 +58,10 @@ def test_a_teleport_is_one_move_and_gains_no_checkpoint(tmp_path, road):
     assert (seen["lap"].max(), seen["checkpoint"].max(), seen["wrong_way"].max()) == (1, 0, 0)
 
 
-def test_being_put_back_down_the_road_is_not_driving_the_wrong_way(tmp_path, road):
+def test_being_put_back_down_the_road_votes_as_any_run_does_and_then_clears(tmp_path, road):
     drive = road.drive(-30, 300, pace=5).then(road.drive(200, 500, pace=5))
-    assert not states(tmp_path, drive.positions)["wrong_way"].any()
+    flagged = states(tmp_path, drive.positions)["wrong_way"]
+    assert (flagged[:60].any(), flagged.any(), flagged[-1]) == (False, True, 0)
 
 
 def test_a_car_that_stops_just_short_of_the_line_does_not_overshoot_it(tmp_path):

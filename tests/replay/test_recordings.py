@@ -18,13 +18,14 @@ from podrace import (
     load_track,
     replay_file,
 )
+from podrace.replay.drive import copy_standings
 from podrace.replay.playback import open_playback
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
 from podrace.replay.recording.columns import FRAME_COLUMNS, RECORD_FIELDS, _packed, unpack_columns
 from podrace.replay.recording.series import LARGEST_NUMBER, pack_series, unpack_series
 from podrace.replay.trace.export import export_trace
-from podrace.replay.versions import RULES_VERSION
+from podrace.replay.versions import RULES_VERSION, explain
 
 from helpers.replays import (
     chunks_of,
@@ -154,6 +155,18 @@ def test_older_rules_explain_nothing_in_a_race_that_they_could_not_touch(tmp_pat
     path = record(Race(small_track(), RaceSettings(1, 4)), tmp_path / "race", 800)
     changed(path, path, "value", 1).write_bytes(with_header(path, rules_version=1))
     assert (replay_file(path).explained, replay_file(path).agrees()) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("early", "lap", "explained"),
+    [([], 0, None), (["value"], 0, ["value"]), ([], 1, ["value", "total"])],
+)
+def test_older_rules_explain_more_where_the_start_has_changed(early, lap, explained):
+    start = copy_standings(Race(small_track()).standings)
+    start.cars["lap"][0] = lap
+    found = explain(["value", "total"], early, 1, start)
+    assert (found and found.fields) == explained
+    assert explain(["value", "total"], early, 2, start) is None
 
 
 def test_a_race_under_other_rules_plays_back_as_it_was_recorded(played, tmp_path):

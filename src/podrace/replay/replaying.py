@@ -22,7 +22,7 @@ from podrace.replay.request import Kind, Request, kind_of
 from podrace.replay.trace.run import open_trace
 from podrace.replay.trace.samples import compare_samples, find_samples
 from podrace.replay.trace.untested import hints_for
-from podrace.replay.versions import RULES_VERSION, explain
+from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
 from podrace.rules.results import CarResult, results_of
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -147,7 +147,10 @@ def _report(
     rows: Rows | None = None,
     rules: int = RULES_VERSION,
 ) -> Replay:
-    explained = explain(comparison.differing_fields(), rules, history.drive.start)
+    differing = comparison.differing_fields()
+    missed = {field: times[comparison.differing(len(times), field)] for field in differing}
+    early = [field for field, at in missed.items() if len(at) and at[-1] < OPENING_SECONDS * ONE]
+    explained = explain(differing, early, rules, history.drive.start)
     runs, run_count = comparison.runs(times, MOST_RUNS_LISTED)
     return Replay(
         kind=kind,

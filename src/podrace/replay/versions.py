@@ -1,6 +1,6 @@
 """The versions of the physics and the rules. tests/helpers/pins.py holds each to its answers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ PHYSICS_VERSION = 2
 # Whatever turns moves into standings.
 RULES_VERSION = 2
 
+# By then, a Troncon gate has set every computer car's tracker afresh.
+OPENING_SECONDS = 10
+
 _ORDER = ("place", "order", "final_place")
 _TRACKER = ("lane", "link", "path_point", "value")
 _WRONG_WAY = ("wrong_way", "wrong_way_frames", "wrong_way_time")
@@ -19,7 +22,7 @@ _WRONG_WAY = ("wrong_way", "wrong_way_frames", "wrong_way_time")
 class RuleChange(NamedTuple):
     version: int
     what: str
-    fields: tuple[str, ...]  # those that it can alter, as a replay's report names them
+    fields: Sequence[str]  # those that it can alter, as a replay's report names them
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,16 @@ class Explanation:
     why: str
 
 
-def explain(differing: Iterable[str], version: int, start: Standings) -> Explanation | None:
-    """For a race that began as `start`, and was recorded under this version of the rules."""
-    differing = list(differing)
+def explain(
+    differing: Sequence[str], early: Collection[str], version: int, start: Standings
+) -> Explanation | None:
+    """For a race that began as `start`, and was recorded under this version of the rules.
+
+    `early` are those of the differing fields that agree again within OPENING_SECONDS.
+    """
     changes = [
         change
-        for change in _changes_in(start)
+        for change in _changes_in(differing, early, start)
         if change.version > version and set(change.fields) & set(differing)
     ]
     if not changes:
@@ -45,10 +52,16 @@ def explain(differing: Iterable[str], version: int, start: Standings) -> Explana
     return Explanation(fields, f"It was raced under version {version} of the rules, and {since}.")
 
 
-def _changes_in(start: Standings) -> list[RuleChange]:
+def _changes_in(
+    differing: Sequence[str], early: Collection[str], start: Standings
+) -> Iterator[RuleChange]:
     """Only those that can touch this race, so that no other difference is excused."""
-    changes = []
+    if start.cars["lap"].any():
+        yield RuleChange(2, "the first lap of a car that starts past the line", differing)
+        return
     if start.cars["is_player"].any():
-        fields = (*_ORDER, *_TRACKER, *_WRONG_WAY, "missed_checkpoint")
-        changes.append(RuleChange(2, "how a player is followed and placed", fields))
-    return changes
+        yield RuleChange(2, "how a player is followed and placed", _ORDER + _TRACKER + _WRONG_WAY)
+    else:
+        fields = [field for field in _ORDER + _TRACKER if field in early]
+        yield RuleChange(2, "where a tracker starts", fields)
+    yield RuleChange(2, "when a car is told of a missed gate", ("missed_checkpoint",))
