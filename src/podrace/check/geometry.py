@@ -7,12 +7,11 @@ import numpy as np
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import DISABLED_LANE, Lanes
-from podrace.track.model import Surfaces, Triangles
+from podrace.track.model import Triangles
 from podrace.track.positions import in_units
 from podrace.track.rays import first_hits
 
 UP = np.array([0.0, 0.0, 1.0])
-_STEEPEST_FLOOR_COSINE = 0.7
 
 
 class LaneLines(NamedTuple):
@@ -39,14 +38,6 @@ def lane_lines(lanes: Lanes) -> LaneLines:
     owners, places = spread_runs(table["point_count"] * (table["constraint"] & DISABLED_LANE == 0))
     positions = in_units(lanes.lane_points)[table["first_point"][owners] + places]
     return LaneLines(lanes, positions, owners, places)
-
-
-def ground_of(surfaces: Surfaces) -> Triangles:
-    """What a car can stand on: the road, and floors that are flagged as wall."""
-    is_floor = np.abs(surfaces.walls.normals[:, 2]) > _STEEPEST_FLOOR_COSINE
-    return Triangles._make(
-        np.r_[road, wall[is_floor]] for road, wall in zip(*surfaces, strict=True)
-    )
 
 
 def heights_over_road(road: Triangles, points: Floats, above: float, below: float) -> Floats:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from podrace.check.facing_faults import backward_checkpoints, slot_faults
 from podrace.check.faults import Fault, Kind, direction_name
 from podrace.check.gate_faults import gate_faults, gates_off_the_road
-from podrace.check.geometry import ground_of, lane_lines
+from podrace.check.geometry import lane_lines
 from podrace.check.graph_faults import graph_faults
 from podrace.check.lane_faults import grid_faults, off_road_faults, wall_faults
 from podrace.support.errors import InputError
 from podrace.track.course import Course
+from podrace.track.decode.road_shape import floors_and_walls
 from podrace.track.model import Direction, Surfaces, Track, Triangles
 
 
@@ -28,7 +29,7 @@ def track_faults(track: Track) -> list[Fault]:
 def _direction_faults(direction: Direction, surfaces: Surfaces) -> list[Fault]:
     """A fault that several difficulties share is given once."""
     merged: dict[tuple[Kind, str], Fault] = {}
-    ground = ground_of(surfaces)
+    ground, _ = floors_and_walls(surfaces)
     for difficulty, course in direction.courses.items():
         of_course = _course_faults(course, ground, surfaces.walls)
         for fault in (*slot_faults(direction.grid, course), *of_course):

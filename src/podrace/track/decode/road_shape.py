@@ -25,7 +25,7 @@ _POST_POINTS = 2  # what narrows the road for no more points than this is a post
 def measure_road(graph: Graph, surfaces: Surfaces) -> None:
     """Fills in the heading, bank and widths of the graph's points."""
     points, positions = graph.points, graph.positions
-    floors, walls = _floors_and_walls(surfaces)
+    floors, walls = floors_and_walls(surfaces)
     heading = _headings(graph)
     leftwards = np.cross(_UP, heading)
     _, under = first_hits(floors, positions + _ROAD_ABOVE * _UP, positions - _ROAD_BELOW * _UP)
@@ -40,12 +40,12 @@ def measure_road(graph: Graph, surfaces: Surfaces) -> None:
     points["bank"] = to_fixed(bank)
 
 
-def _floors_and_walls(surfaces: Surfaces) -> tuple[Triangles, Triangles]:
+def floors_and_walls(surfaces: Surfaces) -> tuple[Triangles, Triangles]:
     is_floor = np.abs(surfaces.walls.normals[:, 2]) >= _LEAST_FLOOR_NORMAL
-    flat = Triangles(*(column[is_floor] for column in surfaces.walls))
+    flat = Triangles._make(column[is_floor] for column in surfaces.walls)
     flat = flat._replace(normals=flat.normals * np.sign(flat.normals[:, 2:]))
-    floors = Triangles(*map(np.concatenate, zip(surfaces.road, flat, strict=True)))
-    return floors, Triangles(*(column[~is_floor] for column in surfaces.walls))
+    floors = Triangles._make(map(np.concatenate, zip(surfaces.road, flat, strict=True)))
+    return floors, Triangles._make(column[~is_floor] for column in surfaces.walls)
 
 
 def _widths(
