@@ -331,6 +331,7 @@ def test_a_direction_that_makes_no_sense_is_refused_with_the_place_named(damage,
 def test_an_oem_track_has_surfaces_but_cannot_be_raced():
     track = decoded(stored("oddities/OEM.BL4"))
     assert len(track.surfaces.road.corners) > 0
+    assert not track.skipped_events
     with pytest.raises(InputError, match="OEM track does not name its events"):
         track.course()
 

@@ -76,11 +76,12 @@ class ReadGates(NamedTuple):
 
 def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) -> ReadGates:
     refuse_above(MOST_GATES, len(direction.gates), "gates")
+    if file.release == "oem":
+        # Nothing that is read by unconfirmed numbers is worth reporting.
+        _confirm_oem_numbers(gate_sides(file, direction, Findings()).sides, direction)
+        findings.assume("its events, which OEM tracks do not name, have the inferred numbers")
     sides, chains = gate_sides(file, direction, findings)
     lines = [index for index, gate in enumerate(sides) if gate.runs(LAP_LINE)]
-    if file.release == "oem":
-        _confirm_oem_numbers(sides, direction)
-        findings.assume("its events, which OEM tracks do not name, have the inferred numbers")
     if not lines:
         raise UnraceableError("no gate is a lap line (P-Chrono Tour)")
     sure = [index for index in lines if LAP_LINE not in sides[index].doubtful]
