@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from podrace.files.container import open_container, seal_container
 from podrace.files.read_track import read_track
 from podrace.files.scenery import ROAD, WALL
 from podrace.files.track_file import EventType, StoredEvent
@@ -86,6 +87,16 @@ def test_every_quirk_races_and_what_was_assumed_is_said(check):
     assert all(finishers(report)[0] == list(range(8)) for report in tracks)
     assert files["STRAY.BL4"]["notes"][0].startswith("assumed: gate 8")
     assert files["UPRIGHT.BV4"]["readings"] == {"a car's roof": ["towards +Z"]}
+
+
+def test_a_part_that_is_lost_is_a_fault_and_the_rest_races(check, tmp_path):
+    container = open_container(shared(SMALL).read_bytes(), shared(SMALL), "track")
+    payload, at = bytearray(container.payload), container.offsets[3]
+    payload[at : at + 600] = b"\x7f" * 600
+    path = put(tmp_path / "t.bl4", seal_container(container._replace(payload=payload)))
+    report = check(path)[1]["t.bl4"]
+    assert [fault["kind"] for fault in report["faults"]] == ["unreadable"]
+    assert finishers(report) == [list(range(8))]
 
 
 def test_a_bug_of_ours_is_reported_and_does_not_stop_the_rest(check, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from podrace.check.report import FileReport, ShortRace, TrackFacts
 from podrace.check.track_faults import track_faults
 from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.car_file import Car
+from podrace.files.departures import LOST
 from podrace.files.kinds import file_content
 from podrace.files.track_file import TrackFile
 from podrace.sim.field import field_of
@@ -42,7 +43,9 @@ def _check(report: FileReport, found: LocatedTrack, file: TrackFile, cars: list[
     track = decode_located(found, file)
     report.facts = facts = _facts(file, track)
     report.readings = {**track.readings, **_car_readings(track, cars)}
-    report.notes += [*file.flaws, *(f"assumed: {what}" for what in track.assumptions)]
+    report.faults += [Fault(Kind.UNREADABLE, flaw) for flaw in file.flaws if flaw.endswith(LOST)]
+    report.notes += [flaw for flaw in file.flaws if not flaw.endswith(LOST)]
+    report.notes += [f"assumed: {what}" for what in track.assumptions]
     report.faults += [Fault(Kind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
     for reverse, refusal in track.refusals.items():
         if file.release == "oem" or reverse >= len(file.directions):

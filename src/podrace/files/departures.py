@@ -15,6 +15,7 @@ from ubipod.texture import TextureChapter
 
 from podrace.files.bounded import BoundedReader, DamageError
 
+LOST = "cannot be read, and is left out"
 _ABSENT = "NEANT"
 # Records with a word that ubipod holds to a list of values, and that podrace does not use.
 _WITH_CHOICES = {pod.CompetitorAttack: "manoeuvre", Light: "light", Params: "transmission"}
@@ -57,7 +58,7 @@ class PayloadReader(BoundedReader):
             try:
                 return super().any(t, *args)
             except (struct.error, LookupError, ValueError):
-                self.lost.append(f"{_PARTS[t]} cannot be read, and is left out")
+                self.lost.append(f"{_PARTS[t]} {LOST}")
                 return t()
         if self._as_reported:
             if t is pod.Track:
