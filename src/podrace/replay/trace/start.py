@@ -39,10 +39,12 @@ def starting_standings(
     laps, levels = settings.laps or track.laps, [0] * len(positions)
     standings = start_standings(course, positions, levels, players, laps, settings.edition)
     standings.race["clock"][:] = frames.clocks[0]
-    _place_trackers(course, standings, positions)
     slots = track.direction(settings.reverse).grid[:, 0]
     from_grid = lengths(positions[:, None] / ONE - slots).min(axis=1).max()
     under_way = bool(frames.clocks[0] > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
+    # On the grid, trackers start as they do in a race.
+    if under_way or standings.cars["lap"].any():
+        _place_trackers(course, standings, positions)
     if under_way:
         _leave_forbidden_links(course, standings, positions)
         _take_first_sample(trace, standings, course.paths)
