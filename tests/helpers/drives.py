@@ -114,7 +114,7 @@ def jump(course, road, rng, station):
     side, length = rng.uniform(-1, 1), rng.uniform(60, 150)
     flight = road.drive(station, station + length, side)
     # Level with a gate's top, a car would rightly miss the gate.
-    is_clear = np.abs(_gate_distances(course, flight.positions)) > 12
+    is_clear = _gate_distances(course, flight.positions) > 12
     arc = np.sin(np.linspace(0, np.pi, len(flight.values))) * rng.uniform(4, 40)
     flight.positions[:, 2] += np.where(is_clear, arc, np.minimum(arc, 4))
     onward = road.drive(station + length, station + length + 200, side)

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -108,3 +109,8 @@ def test_saving_never_replaces_an_input_or_enters_the_game(podrace, tmp_path):
     shutil.copy(shared("oddities/SMALL.BL4"), circuits)
     status, _, errors = podrace("measure", "--save", tmp_path / "pod" / "cases.jsonl")
     assert (status, "inside the game's folder" in errors) == (2, True)
+
+
+def test_a_case_file_of_the_first_release_is_checked(podrace):
+    report = measured(podrace, "--check", Path(__file__).with_name("0.1.0-cases.jsonl"))
+    assert counts(report) == {"tangle": (4, 4)}

@@ -257,6 +257,11 @@ def test_backing_round_a_bend_from_the_tracker_does_not_clear_the_bit():
     assert field.cars[0].wrong_way_frames == 6
 
 
+def test_a_car_beside_a_waiting_trackers_road_stays_flagged_until_it_relocates():
+    field = player(CARRIAGEWAYS, 105, runs_to_wait=2, wrong_way=1)
+    assert [field.move(0, (x, 50)).cars[0].wrong_way for x in (115, 125, 135)] == [1, 1, 0]
+
+
 def test_the_count_gains_one_each_flagged_frame():
     field = player().move(0, 490, 475).move(0, 460, 460, 459, length=ONE // 2).move(0, 475, 490)
     assert field.cars[0].wrong_way_frames == 3

@@ -3,7 +3,7 @@
 from podrace.rules.arithmetic import Vector, squared_length
 from podrace.rules.fold import find_fold
 from podrace.rules.graph import FORWARD, branch_count, closer_behind, squared_distance
-from podrace.rules.relocation import relocate
+from podrace.rules.relocation import RUNS_BETWEEN_RELOCATIONS, relocate
 from podrace.rules.road import is_far, place_on_road
 from podrace.rules.state import CarState
 from podrace.rules.tracker import set_tracker, step_tracker
@@ -14,7 +14,6 @@ from podrace.track.course import NONE, Paths
 
 RUN_DISTANCE_UNITS = 10
 RELOCATION_HEIGHT = 8 * ONE
-RUNS_BETWEEN_RELOCATIONS = 6
 DEAD_LEAP_LIMIT = 2500 << 32  # 50 units squared, in the wrong scale
 
 

@@ -20,6 +20,7 @@ from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.course import NONE, POINT_REACH_UNITS, PathPoint, Paths
 
+RUNS_BETWEEN_RELOCATIONS = 6  # F3
 REACH = POINT_REACH_UNITS * ONE
 # Within this of the lap line, only its gate takes a tracker from one side to the other.
 LAP_LINE_GUARD = 100 * ONE
@@ -65,13 +66,14 @@ def road_under(paths: Paths, present: int, position: Vector) -> int:
 
 @inline_kernel
 def _best_on_stretch(paths: Paths, present: int, position: Vector, displacement: Vector) -> int:
-    best, least = present, _misfit(place_on_road(paths, present, position))
+    placing = place_on_road(paths, present, position)
+    best, least = present, _misfit(placing)
     start, end = listed_near(paths.cells, position[0], position[1])
     for slot in range(start, end):
         index = paths.cells.items[slot]
         leap = paths.points[present].value - paths.points[index].value
         is_cut = 0 < leap <= LONGEST_CUT and _keeps_to(paths.points[index], displacement)
-        cost = 0 if is_cut else _square(abs(leap))
+        cost = 0 if is_cut else _square(max(abs(leap) - placing.along, 0))
         if cost < least and _is_candidate(paths, present, index, position):
             cost += _misfit(place_on_road(paths, index, position))
             if cost < least:

@@ -2,7 +2,8 @@
 
 from podrace.rules.arithmetic import Vector, level_dot, normalise
 from podrace.rules.graph import BACK, FORWARD, closer_behind, nearest_neighbour, step_between
-from podrace.rules.road import step_beside
+from podrace.rules.relocation import RUNS_BETWEEN_RELOCATIONS
+from podrace.rules.road import is_outside, place_on_road, step_beside
 from podrace.rules.state import CarState
 from podrace.support.fixed import LARGEST, ONE
 from podrace.support.kernel import inline_kernel, kernel
@@ -15,7 +16,7 @@ WRONG_WAY_DISTANCE = 30 * ONE
 @inline_kernel
 def judge_direction(paths: Paths, car: CarState, position: Vector, displacement: Vector) -> None:
     verdict = vote(paths, car.path_point, position, displacement)
-    if verdict > 0 and not _is_backing_away(paths, car.path_point, position, displacement):
+    if verdict > 0 and not _is_out_of_sight(paths, car, position, displacement):
         car.distance_against = 0
         car.wrong_way = 0
     elif verdict < 0:
@@ -26,9 +27,15 @@ def judge_direction(paths: Paths, car: CarState, position: Vector, displacement:
 
 
 @inline_kernel
-def _is_backing_away(paths: Paths, point: int, position: Vector, displacement: Vector) -> bool:
+def _is_out_of_sight(paths: Paths, car: CarState, position: Vector, displacement: Vector) -> bool:
     """A car that reverses round a bend from its tracker seems to run with the steps there."""
-    here = paths.points[point]
+    point, here = car.path_point, paths.points[car.path_point]
+    if (
+        car.wrong_way
+        and car.runs_to_wait < RUNS_BETWEEN_RELOCATIONS
+        and is_outside(place_on_road(paths, point, position))
+    ):
+        return True
     is_receding = level_dot((position[0] - here.x, position[1] - here.y, 0), displacement) > 0
     return is_receding and closer_behind(paths, point, position) != NONE
 

@@ -12,8 +12,8 @@ from podrace.measure.sets.terrain import Terrain, about, any_direction, moved, w
 from podrace.measure.sets.vector_cases import named
 from podrace.rules.arithmetic import Vector
 from podrace.rules.fold import FOLD_RANGE_SQUARED, STRETCH_STEPS
-from podrace.rules.follower import RELOCATION_HEIGHT, RUN_DISTANCE_UNITS, RUNS_BETWEEN_RELOCATIONS
-from podrace.rules.relocation import REACH
+from podrace.rules.follower import RELOCATION_HEIGHT, RUN_DISTANCE_UNITS
+from podrace.rules.relocation import REACH, RUNS_BETWEEN_RELOCATIONS
 from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE, place_on_road
 from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
 from podrace.support.fixed import LARGEST, ONE

@@ -75,6 +75,18 @@ FUNCTION void go_against_path(Car *car, const Vector *position, const Offset *di
         car->record.wrong_way = 1;
 }
 
+FUNCTION int32_t is_out_of_sight(Car *car, const Vector *position, const Offset *displacement)
+{
+    Point *point = car->tracker.point;
+    if (opaque((car->record.wrong_way != 0) & (car->follower.runs_to_wait < RUNS_TO_WAIT))) {
+        Placing placing;
+        place_on_road(point, position, &placing);
+        if (is_outside(&placing))
+            return 1;
+    }
+    return level_dot(between(&point->position, position), *displacement) > 0 && closer_behind(point, position);
+}
+
 FUNCTION int32_t run_follower(Car *car, const Vector *position)
 {
     Follower *follower = &car->follower;
@@ -94,8 +106,7 @@ FUNCTION int32_t run_follower(Car *car, const Vector *position)
     }
 
     int32_t verdict = count_votes(car->tracker.point, position, &displacement);
-    int32_t receding = level_dot(between(&car->tracker.point->position, position), displacement) > 0;
-    if (verdict > 0 && !(receding && closer_behind(car->tracker.point, position))) {
+    if (verdict > 0 && !is_out_of_sight(car, position, &displacement)) {
         follower->distance_against = 0;
         car->record.wrong_way = 0;
     } else if (verdict < 0) {

@@ -89,6 +89,8 @@ FUNCTION Point *best_candidate(Point *present, const Vector *position, const Off
     int64_t value_limit = greatest((int64_t)course->lap_length - 100 * ONE, course->lap_length >> 1);
     int32_t column = position->x >> CELL_SHIFT, row = position->y >> CELL_SHIFT;
     Point *best = NULL;
+    Placing at_present;
+    place_on_road(present, position, &at_present);
     uint64_t best_cost = displacement ? misfit(present, position) : UINT64_MAX;
     for (int32_t i = 0; i < 9; i++)
         for (Point *point = *cell_at(column + i % 3 - 1, row + i / 3 - 1); point; point = point->next_in_cell) {
@@ -99,7 +101,7 @@ FUNCTION Point *best_candidate(Point *present, const Vector *position, const Off
             if (displacement) {
                 int64_t leap = (int64_t)present->value - point->value;
                 if (!opaque((leap > 0) & (leap <= 120 * ONE) & keeps_to(point, displacement)))
-                    cost = square(magnitude(leap));
+                    cost = square(greatest(magnitude(leap) - at_present.along, 0));
                 if (cost > best_cost)
                     continue;
             } else if (is_astray(point, position)) {
