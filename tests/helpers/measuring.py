@@ -18,7 +18,7 @@ def as_executable(folder, *changes):
 
 def measured(podrace, *options, status=0):
     found, output, errors = podrace("measure", "--json", *options)
-    assert found == status, errors or output[:3000]
+    assert found == status, errors + output[:3000]
     return json.loads(output)
 
 

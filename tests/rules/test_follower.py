@@ -280,8 +280,8 @@ def test_the_dead_condition_cannot_hold_for_32_bit_values(before, after):
 
 def test_the_follower_asks_the_dead_condition(monkeypatch):
     for limit, relocates in ((100, False), (99, True)):
+        field = player()  # first, so that no kernel is compiled with the changed limit
         monkeypatch.setattr(follower, "DEAD_LEAP_LIMIT", limit)
-        field = player()
         follow_player(ROAD.paths, field.cars[0], at(515), first_edition=0)
         assert has_relocated(field) == relocates
 
