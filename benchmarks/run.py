@@ -31,6 +31,7 @@ SPEED = (
 )
 SWEEPS = (
     "racing",
+    "rough",
     "building",
     "follower",
     "replay_agreement",

@@ -3,11 +3,12 @@
 import time
 from statistics import median
 
-from podrace import Race, RaceSettings, load_cars
+from podrace import Race, RaceSettings, load_cars, load_track
 from podrace.sim.batch import Fixture, run_batch
 from podrace.sim.settings import FRAMES_PER_SECOND
 
 import inputs
+from helpers.shared import ROUGH_TRACKS
 from report import Table, Target
 from timing import PODRACE, RUNS, cpu_seconds, least_cost
 from torcs import torcs_race
@@ -45,7 +46,8 @@ def two_core_gain(track):
 def run():
     simulated, torcs_seconds = torcs_race()
     torcs_rate, usual = simulated / torcs_seconds, inputs.usual_tracks()
-    frames = {track.name: frame_seconds(track) for track in [*usual, inputs.LARGE.track]}
+    rough = [load_track(inputs.shared(name)) for name in ROUGH_TRACKS]
+    frames = {track.name: frame_seconds(track) for track in [*usual, *rough, inputs.LARGE.track]}
     rates = {name: 1 / (seconds * FRAMES_PER_SECOND) for name, seconds in frames.items()}
     rows = [[name, 1e9 * frames[name] / 8, rate, rate / torcs_rate] for name, rate in rates.items()]
     rows.append(["TORCS, g-track-1", "", torcs_rate, ""])

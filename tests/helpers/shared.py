@@ -11,6 +11,10 @@ GAME_TRACKS = [
     for name in ("FOLDBACK.BL4", "MONZA.BL4", "Suzuka.bl4", "SPA.BL4", "zandvoor.bl4")
 ]
 FOLDBACK, MONZA, SUZUKA, SPA, ZANDVOORT = GAME_TRACKS
+ROUGH_TRACKS = [
+    f"rough/{name}.BL4"
+    for name in ("STAIRS", "STAIRS2", "LEAP", "DROP", "WALLFLOR", "TWOWAY", "CROSSING", "ONLINE")
+]
 SMALL = "oddities/SMALL.BL4"
 RACEABLE_ODDITIES = [SMALL, "oddities/SMALL.BL3", "oddities/SMALL.BL9", "oddities/ARCADE.BL4"]
 

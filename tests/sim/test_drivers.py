@@ -11,9 +11,9 @@ from podrace.support.fixed import ONE
 from podrace.track.builtin.tracks import BUILTIN_TRACKS
 from podrace.track.choices import Difficulty
 
-from helpers.proving_ground import player, wall
+from helpers.proving_ground import player
 from helpers.shared import FOLDBACK, GAME_TRACKS, MONZA, RACEABLE_ODDITIES, shared
-from helpers.spoilt_tracks import ROUGHNESSES, overlapping, with_walls, without_road
+from helpers.spoilt_tracks import ROUGHNESSES, overlapping, without_road
 from helpers.tracks import FORK_AND_PIT, JUMP, OVAL, built_track
 
 
@@ -189,16 +189,8 @@ def test_finished_cars_drive_on():
     assert race.bodies["speed"].min() > 20
 
 
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda track: with_walls(track, [wall((0, 100), (0, 180), top=60)]),
-        lambda track: without_road(track, lambda x, y: y > 20),
-        lambda track: without_road(track, lambda x, y: np.isfinite(x)),
-    ],
-)
-def test_a_race_on_a_hopeless_track_ends_with_its_cars_unfinished(spoil):
-    race = finished_race(spoil(built_track(OVAL)))
+def test_a_race_on_a_hopeless_track_ends_with_its_cars_unfinished():
+    race = finished_race(without_road(built_track(OVAL), lambda x, y: np.isfinite(x)))
     assert race.over
     assert race.frame < 64 * 300
     assert not any(result.finished or result.total for result in race.results())

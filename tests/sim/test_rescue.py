@@ -1,5 +1,7 @@
 """Being put back on the road, and what the rules make of it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,8 @@ from podrace import Race, RaceSettings, field_of
 from podrace.sim.state import RIDE_HEIGHT, FrameLog
 from podrace.support.fixed import ONE
 
-from helpers.proving_ground import floor, ground, hold, player, trial
-from helpers.spoilt_tracks import without_walls
+from helpers.proving_ground import floor, ground, hold, player, trial, wall
+from helpers.spoilt_tracks import with_walls, without_road, without_walls
 from helpers.tracks import FIGURE_OF_EIGHT, OVAL, built_track
 
 
@@ -21,7 +23,7 @@ def lone_player(track, laps=2, reverse=False):
 def rescue(race):
     """Returns how many moves it took."""
     race.controls["rescue"] = 1
-    for moves in range(10):
+    for moves in range(20):
         race.step()
         if not race.bodies["rescued"][0]:
             return moves
@@ -123,3 +125,71 @@ def test_every_move_starts_where_the_last_ended_and_ends_at_the_car():
         assert (
             np.abs(log.moves[f"to_{name}"] - log.bodies["position"][..., axis] * ONE).max() <= 0.5
         )
+
+
+def test_a_rescued_car_is_set_down_clear_of_the_others_and_is_not_hit():
+    race = Race(built_track(OVAL), RaceSettings(9, difficulty="hard"))
+    race.step(300)
+    log = FrameLog.empty(128, 8)
+    for turn in range(30):
+        cars = [turn % 8, (turn + 1) % 8, (turn + 3) % 8]
+        before = race.bodies["damage"][cars].sum()
+        race.controls["rescue"][cars] = 1
+        race.step(128, log)
+        for car in cars:
+            positions = log.bodies["position"][np.flatnonzero(log.bodies["rescued"][:, car])[-1]]
+            assert np.sort(np.linalg.norm(positions - positions[car], axis=1))[1] > 5
+        assert race.bodies["damage"][cars].sum() == before
+        race.step(100)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda track: with_walls(track, [wall((40, 100), (40, 180), top=60)]),
+        lambda track: without_road(track, lambda x, y: (np.abs(x) < 110) & (y > 100)),
+    ],
+)
+@pytest.mark.parametrize("is_player", [False, True])
+def test_a_car_that_keeps_failing_is_put_down_beyond_and_gains_nothing(spoil, is_player):
+    clean = lone_player(built_track(OVAL), laps=1)
+    race = Race(spoil(clean.track), RaceSettings(1), [replace(player(), player=is_player)])
+    race.hand_over(0)
+    clean.run(), race.run()
+    (result,), (driven,) = race.results(), clean.results()
+    assert result.finished
+    assert 2 <= result.rescues <= 6
+    assert (np.array(result.splits) > np.array(driven.splits) - 0.3).all()
+    assert result.total > driven.total + 5
+
+
+def test_asking_for_rescues_again_and_again_gains_no_ground():
+    race = lone_player(built_track(OVAL))
+    race.step(200)
+    race.controls[0] = 0
+    start = race.bodies["position"][0, 0]
+    for _ in range(8):
+        rescue(race)
+        race.step(100)
+        assert race.bodies["position"][0, 0] < start
+    assert race.standings.cars[0].wrong_way == 0
+
+
+@pytest.mark.parametrize("gate", range(5))
+def test_a_rescue_returns_a_player_to_before_a_gate_that_was_missed(gate):
+    race = lone_player(built_track(OVAL))
+    race.step(int(timing_gates_reached(race)[gate]) - 20)
+    progress = race.standings.cars[["lap", "checkpoint"]].tolist()
+    bodies = race._world.bodies
+    for leap in ([0, 0, 70], 32 * bodies["forward"][0], [0, 0, -69]):  # over the top of it
+        bodies["position"][0] += leap
+        race.step()
+    race.step(50)
+    assert race.standings.cars[["lap", "checkpoint"]].tolist() == progress
+    rescue(race)
+    assert race.standings.cars[0].wrong_way == 0
+    race.step(200)
+    assert race.standings.cars[["lap", "checkpoint"]].tolist() > progress
+    race.run()
+    assert race.results()[0].finished
+    assert race.results()[0].total < 60

@@ -25,7 +25,7 @@ from podrace.sim.rescue import (
     watch_over,
 )
 from podrace.sim.state import Body, Controls, FrameLog
-from podrace.sim.vectors import load
+from podrace.sim.vectors import load, store
 from podrace.support.fixed import LARGEST
 from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Ints, Record, Table
@@ -113,7 +113,10 @@ def _line_up(world: World) -> None:
         set_down(world.ground.road, body, world.chassis[car], position, forward, 0.0)
         if mind.line != NONE:
             find_place(world.drivers.lines, mind, load(body.position))
-        take_refuge(world.refuges[car], mind, body)
+        refuge, record = world.refuges[car], world.standings.cars[car]
+        refuge.latest_gates_passed = gates_passed(record, world.course.gates.checkpoints)
+        store(refuge.after_gate, load(body.position))
+        take_refuge(refuge, mind, body)
         aim_move(world.moves[car], load(body.position))
         aim_move(world.moves[car], load(body.position))
     world.progress[0].frame = 0
@@ -126,7 +129,10 @@ def _take_controls(world: World, car: int, frame: int) -> None:
     run_driver(world.drivers, car, frame, record, controls, world.bodies, world.chassis)
     if (frame + car) % WATCH_EVERY == 0:
         mind, chassis = world.drivers.minds[car], world.chassis[car]
-        watch_over(world.ground.lowest, world.refuges[car], mind, body, chassis, controls)
+        lines, checkpoints = world.drivers.lines, world.course.gates.checkpoints
+        refuge = world.refuges[car]
+        watch_over(world.ground, lines, checkpoints, record, refuge, mind, body, chassis, controls)
+    world.chassis[car].damage_off = record.damage_off
     round_controls(controls)
     body.impact, body.scraping, body.rescued = 0.0, 0, 0
 
@@ -138,10 +144,11 @@ def _move_car(world: World, car: int) -> None:
     if controls.rescue or refuge.legs:
         controls.rescue = 0
         gates, lines, mind = world.course.gates, world.drivers.lines, world.drivers.minds[car]
-        rescue(ground, gates, lines, refuge, mind, body, chassis, world.scratch[0])
+        record, scratch = world.standings.cars[car], world.scratch[0]
+        rescue(ground, gates, lines, record, refuge, mind, world.bodies, car, chassis, scratch)
     else:
-        apply_forces(ground.road, controls, body, chassis)
-        travel(ground.walls, body, chassis)
+        apply_forces(controls, body, chassis)
+        travel(ground, body, chassis)
         visit_pits(ground.pits, body, chassis)
     aim_move(world.moves[car], load(body.position))
 

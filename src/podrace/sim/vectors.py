@@ -5,6 +5,8 @@ from podrace.support.records import Floats
 
 Vector = tuple[float, float, float]
 
+UP = (0.0, 0.0, 1.0)
+
 
 @inline_kernel
 def load(field: Floats) -> Vector:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from podrace.sim.drivers.lines import line_through
+from podrace.sim.drivers.landmarks import level_crossings
+from podrace.sim.drivers.lines import distance_to, line_through
 from podrace.sim.drivers.routes import Route, Router
 from podrace.sim.drivers.waypoints import Line, Lines, Waypoint
 from podrace.sim.physics.ground import Ground, ground_of
@@ -43,7 +44,8 @@ class Venue:
         return self._made[routes], [routes.index(route) if route else NONE for route in own]
 
     def _lines_along(self, routes: Sequence[Route]) -> Lines:
-        made = [line_through(self._router.lap_points(route), self.ground) for route in routes]
+        laps = map(self._router.lap_points, routes)
+        made = [line_through(points, self.ground, self.course.gates) for points in laps]
         counts = np.array([len(waypoints) for waypoints, _ in made], np.int64)
         spacings = [spacing for _, spacing in made]
         lines = Line.table(
@@ -52,6 +54,10 @@ class Venue:
         waypoints = Waypoint.table(int(counts.sum()))
         for line, (table, _) in zip(lines, made, strict=True):
             waypoints[line.first : line.first + line.count] = table
+        crosses = level_crossings(waypoints)
+        for line in lines:
+            own = slice(line.first, line.first + line.count)
+            waypoints["to_crossing"][own] = distance_to(crosses[own], line.spacing)
         return Lines(lines, waypoints)
 
 

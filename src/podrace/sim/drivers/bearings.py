@@ -39,7 +39,8 @@ def is_on_road(waypoint: Waypoint, position: Vector) -> bool:
     return (
         abs(along) < 8
         and -waypoint.edge_right - EDGE_TOLERANCE < across < waypoint.edge_left + EDGE_TOLERANCE
-        and abs(above + across * waypoint.bank) < HEIGHT_TOLERANCE + min(0.2 * abs(across), 3.0)
+        and abs(above + across * waypoint.bank - along * waypoint.slope)
+        < HEIGHT_TOLERANCE + min(0.2 * abs(across), 3.0)
     )
 
 

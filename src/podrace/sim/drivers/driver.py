@@ -14,6 +14,7 @@ from podrace.sim.physics.chassis import Chassis
 from podrace.sim.settings import FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls
 from podrace.sim.vectors import load
+from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import NONE
@@ -65,11 +66,19 @@ def run_driver(
                 plan_speeds(lines, mind, chassis[car], drivers.speeds[car])
                 drivers.planned_lines[car] = mind.line
             if looks:
-                read_traffic(lines, mind, car, bodies, chassis)
+                read_traffic(lines, mind, car, bodies, chassis, not record.attack_off)
+                _obey_constraint(mind, record)
             drive(lines, here, mind, body, chassis[car], drivers.speeds[car])
     if controls.autopilot:
         controls.throttle, controls.brake, controls.steer = mind.throttle, mind.brake, mind.steer
         controls.handbrake = 0
+
+
+@inline_kernel
+def _obey_constraint(mind: Mind, record: CarState) -> None:
+    mind.required_speed = record.required_speed / ONE
+    if record.speed_limit:
+        mind.traffic_speed = min(mind.traffic_speed, record.speed_limit / ONE)
 
 
 @inline_kernel

@@ -19,6 +19,8 @@ YAW_FEEDBACK = 0.5
 SIDESTEP_SPEED = 3.5  # how fast a driver moves across the road to pass
 DRIFT_BACK_SPEED = 1.5
 TURNING_ROUND_SPEED = 7.0
+STEADYING_SECONDS = 0.9  # a driver holds its place across the road for so long before a jump
+UTMOST_FORM = 1.1  # what it finds when a track requires a speed
 
 STALLED_SPEED = 1.5
 STALL_FRAMES = 3 * FRAMES_PER_SECOND // 4
@@ -33,7 +35,8 @@ def drive(
     speed = max(body.speed, 0.0)
     line = lines.lines[mind.line]
     per_spacing = 1 / line.spacing
-    sidestep = _shift_offset(mind, speed)
+    is_taking_off = here.to_take_off < speed * STEADYING_SECONDS and speed > TURNING_ROUND_SPEED
+    sidestep = 0.0 if is_taking_off else _shift_offset(mind, speed)
     ahead = mind.waypoint + int((mind.along + speed * STEERING_LEAD) * per_spacing + 0.5)
     bend = waypoint_at(lines, mind.line, ahead).curvature
     widening = clamp(1 + bend * mind.offset, 0.6, 1.5)
@@ -43,15 +46,15 @@ def drive(
     reached = (mind.along + speed * PEDAL_LEAD) * per_spacing + 1
     steps = int(reached)
     before = speeds[wrapped(mind.waypoint + steps - 1, line.count)]
-    target = before + (speeds[wrapped(mind.waypoint + steps, line.count)] - before) * (
-        reached - steps
-    )
-    target *= mind.form * min(1.5 - 0.5 * widening, 1.0)
+    after = speeds[wrapped(mind.waypoint + steps, line.count)]
+    planned = before + (after - before) * (reached - steps)
+    target = planned * mind.form * min(1.5 - 0.5 * widening, 1.0)
+    target = max(target, min(mind.required_speed, UTMOST_FORM * planned))
     # A car that is well off its course slows down until it is back.
     off_course = clamp(2.5 * abs(error) - 0.35, 0.0, 1.0)
     target = min(target + (TURNING_ROUND_SPEED - target) * off_course, mind.traffic_speed)
     if off_course < 0.3:
-        target = max(target, here.least_speed)
+        target = max(target, min(here.least_speed, planned))
     short = target - body.speed
     mind.throttle = clamp(0.5 + 0.6 * short, 0.0, 1.0)
     mind.brake = clamp(-0.4 * (short + 0.5), 0.0, 1.0)

@@ -2,42 +2,57 @@
 
 import numpy as np
 
-from podrace.sim.drivers.survey import survey
+from podrace.sim.drivers.landmarks import Passage, passages_of
+from podrace.sim.drivers.survey import DETOUR_LINES, DETOUR_SPACING, ROAD, Footing, survey, walk
 from podrace.sim.drivers.waypoints import Waypoint
 from podrace.sim.physics.chassis import GRAVITY
 from podrace.sim.physics.ground import Ground
-from podrace.support.records import Floats, Table
+from podrace.support.records import Bools, Floats, Ints, Table
+from podrace.track.course import NONE, Gates
 
 SPACING = 4.0
 FEWEST_WAYPOINTS = 16
 MOST_WAYPOINTS = 16384  # twice the longest lap that path values can measure
 SMOOTHING_RANGE = (2, 24)
+MOST_SMOOTHING = 120
+WOBBLE = 0.004  # a line whose bends usually change by more than this is a careless one
 TAPER = 0.07  # room opens and closes by no more than this for each unit driven
-SPARE_JUMP_SPEED = 1.25
-FASTEST_JUMP = 60.0
-RUN_UP_THRUST = 5.0
+DETOUR_TAPER = 0.2
+DETOUR_REACH = 24  # waypoints either side of an obstacle
+LANE_STEP = 60.0  # the longest that is expected between a lane's points
+
+KICK = 0.22  # a fall in slope that sends a car flying
+RUN_UP, RUN_OUT = 14, 10  # waypoints kept straight before a jump and after it
+MOST_STRAIGHTENING = 9.0
+LANDING_MARGIN = 7.0
+SPARE_JUMP_SPEED = 1.18
+FASTEST_JUMP = 65.0
+RUN_UP_THRUST = 6.0
+LONGEST_RUN_UP = 150  # waypoints
+COASTING_SPEED = 20.0
 
 
-def line_through(points: Floats, ground: Ground) -> tuple[Table[Waypoint], float]:
+def line_through(points: Floats, ground: Ground, gates: Gates) -> tuple[Table[Waypoint], float]:
     """The waypoints of a closed line, and the distance from each to the next."""
-    steps = np.sort(_steps(points))
-    # Enough to take out the corners between lane points, whatever their spacing.
-    usual_step = steps[len(steps) // 2] / SPACING
-    passes = int(np.clip(0.6 * usual_step * usual_step, *SMOOTHING_RANGE))
     positions, spacing = _evenly_spaced(points)
-    heights = positions[:, 2].copy()
-    positions = _smoothed(positions, passes)
-    positions[:, 2] = heights
-    waypoints = _surveyed(positions, ground)
-    push = _push_clear(waypoints)
-    if push.any():
-        positions = waypoints["position"].copy()
-        positions[:, 0] -= waypoints["heading_y"] * push
-        positions[:, 1] += waypoints["heading_x"] * push
-        waypoints = _surveyed(positions, ground)
+    positions[:, :2] = _calmed(positions[:, :2], np.median(_steps(points)) / SPACING)
+    positions = _on_the_ground(positions, ground)
+    waypoints = _surveyed(positions, ground, gates)
+    push, takes_off = _push_clear(waypoints), _take_offs(waypoints, spacing)
+    if push.any() or takes_off.any():
+        positions = _shifted(waypoints, push)
+        in_the_air = takes_off | (waypoints["grip"] == 0)
+        for lip, length in zip(*_runs(in_the_air), strict=True):
+            _straighten(positions, waypoints, push, lip - RUN_UP, RUN_UP + length + RUN_OUT)
+        waypoints = _surveyed(positions, ground, gates)
     _add_shape(waypoints, spacing)
-    _add_jumps(waypoints, spacing)
+    _add_least_speeds(waypoints, spacing)
     return waypoints, spacing
+
+
+def distance_to(is_there: Bools, spacing: float) -> Floats:
+    """From each waypoint to the next that is marked."""
+    return _foreseen(np.where(is_there, 0.0, MOST_WAYPOINTS * SPACING), spacing)
 
 
 def _steps(points: Floats) -> Floats:
@@ -65,17 +80,121 @@ def _smoothed(values: Floats, passes: int) -> Floats:
     return padded
 
 
-def _surveyed(positions: Floats, ground: Ground) -> Table[Waypoint]:
+def _calmed(plan: Floats, usual_step: float) -> Floats:
+    """Without the corners between lane points, whatever their spacing, or a careless wobble."""
+    passes = int(np.clip(0.6 * usual_step * usual_step, *SMOOTHING_RANGE))
+    plan = _smoothed(plan, passes)
+    while passes < MOST_SMOOTHING and np.median(_steps(np.diff(plan, 2, axis=0))) > WOBBLE:
+        plan, passes = _smoothed(plan, passes), 2 * passes
+    return plan
+
+
+def _waypoints_at(positions: Floats) -> Table[Waypoint]:
     chord = np.roll(positions, -1, axis=0) - np.roll(positions, 1, axis=0)
     length = np.sqrt(np.maximum(chord[:, 0] * chord[:, 0] + chord[:, 1] * chord[:, 1], 1e-12))
-    waypoints = Waypoint.table(
+    return Waypoint.table(
         len(positions),
         position=positions,
         heading_x=chord[:, 0] / length,
         heading_y=chord[:, 1] / length,
     )
-    survey(ground.road, ground.walls, waypoints)
+
+
+def _shifted(waypoints: Table[Waypoint], leftwards: Floats) -> Floats:
+    positions: Floats = waypoints["position"].copy()
+    positions[:, 0] -= waypoints["heading_y"] * leftwards
+    positions[:, 1] += waypoints["heading_x"] * leftwards
+    positions[:, 2] -= waypoints["bank"] * leftwards
+    return positions
+
+
+def _on_the_ground(positions: Floats, ground: Ground) -> Floats:
+    """At a car's height, and round whatever the lane runs into."""
+    waypoints, lines = _waypoints_at(positions), np.zeros(len(positions), np.int64)
+    way, _ = _walked(waypoints, lines, ground)
+    if (way["found"] != ROAD).any():
+        lines = -_tapered(np.where(way["found"] != ROAD, -DETOUR_REACH, 0.0), 1).astype(np.int64)
+        way, taken = _walked(waypoints, np.minimum(lines, DETOUR_LINES), ground)
+        # Wide of the obstacle, and gently.
+        aside = np.sign(taken) * (np.abs(taken) + 0.5) * DETOUR_SPACING
+        to_left, to_right = (
+            _tapered(np.minimum(s, 0), DETOUR_TAPER * SPACING) for s in (-aside, aside)
+        )
+        positions = _shifted(waypoints, _smoothed(to_right - to_left, 8))
+        positions[:, 2] = way["height"]
+        way, _ = _walked(_waypoints_at(positions), 0 * lines, ground)
+    positions[:, 2] = way["height"]
+    return positions
+
+
+def _walked(waypoints: Table[Waypoint], lines: Ints, ground: Ground) -> tuple[Table[Footing], Ints]:
+    """The cheapest way round, and how many lines to the left of each waypoint it is."""
+    count = len(waypoints)
+    ways = Footing.table(count * (2 * DETOUR_LINES + 1), cost=np.inf).reshape(count, -1)
+    heights = waypoints["position"][:, 2]
+    lowest = np.min([np.roll(heights, -n) for n in range(int(LANE_STEP / SPACING))], axis=0)
+    walk(ground, waypoints, lowest, lines, ways)  # type: ignore[arg-type]
+    taken = np.full(count, DETOUR_LINES)
+    if lines.any():
+        taken[-1], came_from = ways["cost"][-1].argmin(), ways["came_from"]
+        for index in np.flatnonzero(lines[:-1])[::-1]:
+            taken[index] = came_from[index + 1, taken[index + 1]]
+    return ways[np.arange(count), taken], taken - DETOUR_LINES
+
+
+def _runs(is_in: Bools) -> tuple[Ints, Ints]:
+    """The waypoint before each run of marked ones, and the steps to the one after it."""
+    others = np.flatnonzero(~is_in)
+    lengths = (np.roll(others, -1) - others) % len(is_in)
+    return others[lengths > 1], lengths[lengths > 1]
+
+
+def _take_offs(waypoints: Table[Waypoint], spacing: float) -> Bools:
+    slope, z, is_solid = waypoints["slope"], waypoints["position"][:, 2], waypoints["grip"] > 0
+    falls_away = np.minimum(np.roll(slope, -1), (np.roll(z, -1) - z) / spacing) < slope - KICK
+    return np.asarray(is_solid & (falls_away | ~np.roll(is_solid, -1)))
+
+
+def _straighten(
+    positions: Floats, waypoints: Table[Waypoint], push: Floats, first: int, steps: int
+) -> None:
+    """A car cannot steer in the air. `positions` are the waypoints', pushed to the left."""
+    span = np.arange(first, first + steps + 1) % len(positions)
+    shift, there = np.zeros((len(positions), 2)), waypoints[span]
+    start, end = positions[span[[0, -1]], :2]
+    shift[span] = (
+        start + np.arange(steps + 1)[:, None] * (end - start) / steps - positions[span, :2]
+    )
+    left = push[span] + shift[span, 1] * there["heading_x"] - shift[span, 0] * there["heading_y"]
+    fits = (left < there["edge_left"] - 1) & (-left < there["edge_right"] - 1)
+    if np.abs(shift).max() < MOST_STRAIGHTENING and fits[there["grip"] > 0].all():
+        positions[:, :2] += _smoothed(shift, 4)
+
+
+def _surveyed(positions: Floats, ground: Ground, gates: Gates) -> Table[Waypoint]:
+    waypoints = _waypoints_at(positions)
+    survey(ground, waypoints)
+    for lip, length in zip(*_runs(waypoints["grip"] == 0), strict=True):
+        landing = (lip + length + np.arange(RUN_OUT * 2)) % len(waypoints)
+        waypoints["room_left"][landing] -= LANDING_MARGIN
+        waypoints["room_right"][landing] -= LANDING_MARGIN
+    _add_gates(waypoints, passages_of(waypoints, gates), gates.checkpoints + 1)
     return waypoints
+
+
+def _add_gates(waypoints: Table[Waypoint], passages: list[Passage], legs: int) -> None:
+    """Leads the line through its gates, and notes which timing gate each waypoint follows."""
+    waypoints["headroom"][:] = np.inf
+    for passage in passages:
+        for waypoint in waypoints[passage.waypoint - 1], waypoints[passage.waypoint]:
+            waypoint.room_left = min(waypoint.room_left, passage.room_left)
+            waypoint.room_right = min(waypoint.room_right, passage.room_right)
+            waypoint.headroom = passage.top - waypoint.position[2]
+    timed = sorted((passage.waypoint, passage.leg) for passage in passages if passage.leg != NONE)
+    waypoints["leg"][:] = NONE
+    if [leg for _, leg in timed] == [(timed[0][1] + n) % legs for n in range(legs) if timed]:
+        for first, leg in [(0, timed[-1][1]), *timed] if timed else []:
+            waypoints["leg"][first:] = leg
 
 
 def _push_clear(waypoints: Table[Waypoint]) -> Floats:
@@ -105,18 +224,33 @@ def _add_shape(waypoints: Table[Waypoint], spacing: float) -> None:
     turn = (x * np.roll(y, -1) - y * np.roll(x, -1)) / np.maximum(steps, 0.5)
     waypoints["curvature"][:] = _smoothed(0.5 * (turn + np.roll(turn, 1)), 1)
     waypoints["dip"][:] = _smoothed(np.roll(z, 1) + np.roll(z, -1) - 2 * z, 4) / (spacing * spacing)
+    waypoints["to_take_off"][:] = distance_to(_take_offs(waypoints, spacing), spacing)
     for side in ("room_left", "room_right"):
         waypoints[side][:] = _tapered(np.maximum(waypoints[side], 0), TAPER * spacing)
 
 
-def _add_jumps(waypoints: Table[Waypoint], spacing: float) -> None:
-    """Finds the speed that each gap needs at its lip, and so along the run up to it."""
-    solid, z = np.flatnonzero(waypoints["grip"] > 0), waypoints["position"][:, 2]
-    lengths = (np.roll(solid, -1) - solid) % len(waypoints)
-    lips, lengths = solid[lengths > 1], lengths[lengths > 1]
-    width = lengths * spacing
-    spare_height = (z[lips] - z[lips - 1]) * lengths + z[lips] - z[(lips + lengths) % len(z)]
-    needed = np.zeros(len(waypoints))
-    needed[lips] = GRAVITY * width * width / (2 * np.maximum(spare_height, 0) + 0.5)
-    needed = np.minimum(needed * SPARE_JUMP_SPEED * SPARE_JUMP_SPEED, FASTEST_JUMP * FASTEST_JUMP)
-    waypoints["least_speed"][:] = np.sqrt(np.abs(_foreseen(-needed, 2 * RUN_UP_THRUST * spacing)))
+def _add_least_speeds(waypoints: Table[Waypoint], spacing: float) -> None:
+    """For the lip of each gap and the end of each floor without drive, and the way up to them."""
+    z, slope = waypoints["position"][:, 2], waypoints["slope"]
+    for before, length in zip(*_runs(waypoints["drive"] == 0), strict=True):
+        _run_up_to(waypoints, (before + length) % len(z), COASTING_SPEED * COASTING_SPEED, spacing)
+    for lip, length in zip(*_runs(waypoints["grip"] == 0), strict=True):
+        width = length * spacing
+        spare_height = slope[lip] * width + z[lip] - z[(lip + length) % len(z)]
+        level = GRAVITY * width * width / (2 * max(spare_height, 0) + 0.5)
+        needed = level * (1 + slope[lip] * slope[lip]) * SPARE_JUMP_SPEED * SPARE_JUMP_SPEED
+        _run_up_to(waypoints, lip, min(needed, FASTEST_JUMP * FASTEST_JUMP), spacing)
+
+
+def _run_up_to(waypoints: Table[Waypoint], last: int, squared: float, spacing: float) -> None:
+    """Works back from the square of the speed that is needed at a waypoint."""
+    for index in range(last, last - min(LONGEST_RUN_UP, len(waypoints) - 1), -1):
+        here, before = waypoints[index], waypoints[index - 1]
+        if squared <= 0 or here.grip == 0:
+            return
+        here.least_speed = max(here.least_speed, np.sqrt(squared))
+        # The foot of a ramp takes the part of the speed that runs into it.
+        kink = max(here.slope - before.slope, 0) / (1 + max(here.slope * before.slope, 0))
+        climb = max(here.position[2] - before.position[2], 0)
+        squared = squared * (1 + kink * kink) + 2 * GRAVITY * climb
+        squared -= 2 * spacing * RUN_UP_THRUST * before.drive

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE, PASSIVE, Entrant
+from podrace.sim.entrants import Entrant
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Record, Table
@@ -40,7 +40,8 @@ class Mind(Record):
     # What it means to do.
     offset: float  # to the left of the line
     wanted_offset: float
-    traffic_speed: float  # the fastest that the cars ahead allow
+    traffic_speed: float  # the fastest that the cars ahead, and the track, allow
+    required_speed: float  # by the track
     throttle: float
     brake: float
     steer: float
@@ -58,10 +59,9 @@ def minds_of(
     draw = random.Random(int(settings.seed)).random
     nerve, cruise = PACE[settings.difficulty]
     talents = [1 + TALENT_SPREAD * (2 * draw() - 1) for _ in entrants]
-    known = (PASSIVE, DEFENSIVE, AGGRESSIVE)
     return Mind.table(
         len(entrants),
-        behaviour=[e.behaviour if e.behaviour in known else DEFENSIVE for e in entrants],
+        behaviour=[entrant.behaviour for entrant in entrants],
         nerve=[nerve * talent for talent in talents],
         cruise=[cruise * top * (1 + t) / 2 for top, t in zip(top_speeds, talents, strict=True)],
         reaction=[int(SLOWEST_START * draw()) for _ in entrants],

@@ -13,7 +13,13 @@ from podrace.support.records import Floats
 LIGHTEST = 0.25 * GRAVITY  # the least load that is counted on over a crest
 SLOWEST = 7.0
 BRAKING_SHARE = 0.85
-FLIGHT_DRIFT = 2.5  # how far from its line a car may land
+FLIGHT_DRIFT = 2.5  # how far from its line a car may always land
+AIM = 0.025  # how far aside a car may stray for each unit that it flies
+SPARE_SPEED = 1.08  # a car may take off this much faster than its driver meant
+MOST_FLIGHT_SECONDS = 3.0
+GATE_CLEARANCE = 3.0
+COMMITTED = 40.0  # so near a jump, no bend is worth slowing for
+UTMOST_NERVE = 0.92  # in a bend on the way to a jump
 # In waypoints.
 SHORTEST_FLIGHT = 4
 LONGEST_FLIGHT = 128
@@ -34,11 +40,15 @@ def plan_speeds(lines: Lines, mind: Mind, chassis: Chassis, speeds: Floats) -> N
         climb = waypoint_at(lines, mind.line, index + 1).position[2] - waypoint.position[2]
         squared = speed * speed + 2 * (braking * line.spacing + GRAVITY * climb)
         speed = min(sqrt(max(min(squared, _cornering(waypoint, grip)), 0.0)), mind.cruise)
-        if waypoint.dip * speed * speed < -0.3 * GRAVITY:
-            slowest = max(waypoint.least_speed, 2 * SLOWEST)
+        least = waypoint.least_speed
+        if least > speed and waypoint.to_take_off > COMMITTED:
+            utmost = chassis.grip * UTMOST_NERVE * waypoint.grip
+            least = min(least, sqrt(_cornering(waypoint, utmost)))
+        if waypoint.grip > 0:
+            slowest = max(SPARE_SPEED * least, 2 * SLOWEST)
             while speed > slowest and not _lands_safely(lines, mind.line, index, speed, speeds):
                 speed *= 0.95
-        speeds[index] = speed = max(speed, waypoint.least_speed, SLOWEST)
+        speeds[index] = speed = max(speed, least, SLOWEST)
 
 
 @inline_kernel
@@ -71,15 +81,18 @@ def _lands_safely(lines: Lines, line: int, index: int, speed: float, speeds: Flo
     """Whether a car that flies from a waypoint lands on its line, slowly enough to carry on."""
     count, spacing = lines.lines[line].count, lines.lines[line].spacing
     lip = waypoint_at(lines, line, index)
-    slope = (lip.position[2] - waypoint_at(lines, line, index - 1).position[2]) / spacing
+    pace = spacing * sqrt(1 + lip.slope * lip.slope) / speed / SPARE_SPEED  # seconds a waypoint
     for step in range(1, LONGEST_FLIGHT):
         below = waypoint_at(lines, line, index + step)
         _, across, rise = seen_from(lip, load(below.position))
-        seconds = step * spacing / speed
-        height = slope * step * spacing - 0.5 * GRAVITY * seconds * seconds - rise
+        height = step * (lip.slope * spacing - 0.5 * GRAVITY * pace * pace * step) - rise
         if below.grip > 0 and height < (0.0 if step < SHORTEST_FLIGHT else DROOP):
             break
+        if height > below.headroom - GATE_CLEARANCE or pace * step > MOST_FLIGHT_SECONDS:
+            return False
+        room = below.room_right if across > 0 else below.room_left
+        is_wide = abs(across) + AIM * step * spacing > FLIGHT_DRIFT + 0.5 * room
         is_too_fast = 0.97 * speed > speeds[wrapped(index + step, count)]
-        if step >= SHORTEST_FLIGHT and (is_too_fast or abs(across) > FLIGHT_DRIFT):
+        if step >= SHORTEST_FLIGHT and below.grip > 0 and (is_too_fast or is_wide):
             return False
     return True

@@ -13,7 +13,7 @@ from podrace.support.kernel import inline_kernel
 from podrace.support.records import Table
 
 NEARBY = 25.0  # a driver minds every car this near, and those that it will soon reach
-SIGHT = 180.0
+SIGHT = 360.0
 # By behaviour: unused, passive, defensive, aggressive.
 SIDE_GAP = (0.0, 1.3, 0.9, 0.5)
 FOLLOWING_GAP = (0.0, 4.0, 2.5, 1.0)
@@ -23,6 +23,9 @@ FOLLOWING_BRAKES = 12.0
 NUDGING_SPEED = 4.0
 MERGING_DISTANCE = 8.0  # a car going the same way this far beyond the edge may be about to join
 SIDESTEP_SECONDS = 0.5
+ONCOMING_SECONDS = 2.2  # it makes room for a car that it will meet so soon
+CROSSING_SECONDS = 3.0
+CROSSING_GAP = 9.0
 
 
 class Sighting(NamedTuple):
@@ -37,7 +40,7 @@ class Sighting(NamedTuple):
 
 @inline_kernel
 def read_traffic(
-    lines: Lines, mind: Mind, car: int, bodies: Table[Body], chassis: Table[Chassis]
+    lines: Lines, mind: Mind, car: int, bodies: Table[Body], chassis: Table[Chassis], attacks: bool
 ) -> None:
     """Chooses the mind's `wanted_offset` and `traffic_speed`."""
     here, speed = waypoint_at(lines, mind.line, mind.waypoint), max(bodies[car].speed, 0.0)
@@ -49,6 +52,8 @@ def read_traffic(
     mind.traffic_speed = SPEED_LIMIT
     for number in range(len(bodies)):
         other = bodies[number]
+        if number != car and here.to_crossing < CROSSING_SECONDS * speed + CROSSING_GAP:
+            _give_way(mind, here, speed, other, number < car)
         if number == car or not _might_matter(here, speed, other):
             continue
         position = load(other.position)
@@ -65,10 +70,15 @@ def read_traffic(
         gap = abs(ahead) - width - chassis[car].reach - chassis[number].reach
         closing = speed - its_speed if ahead > 0 else its_speed - speed
         seen = Sighting(across, its_speed, closing, gap, width)
+        if ahead > 0 and its_speed < -NUDGING_SPEED:
+            if gap < closing * ONCOMING_SECONDS:
+                rightmost, leftmost = _meet(mind, seen, there, rightmost, leftmost)
+            continue
         rightmost, leftmost = _leave_room(mind, seen, rightmost, leftmost)
         if ahead > 0:
             _follow(mind, seen, room)
-            if gap < nearest_obstacle and _is_in_the_way(mind, seen):
+            may_pass = attacks or its_speed < NUDGING_SPEED
+            if may_pass and gap < nearest_obstacle and _is_in_the_way(mind, seen):
                 wanted, nearest_obstacle = _side_to_pass(mind, seen, here, there), gap
         elif nearest_obstacle == SIGHT and gap > 0 and closing > 0:
             wanted = _answer_mirrors(mind, seen, wanted)
@@ -108,6 +118,44 @@ def _leave_room(
     if seen.across > mind.across:
         return rightmost, min(leftmost, seen.across - _berth(mind, seen))
     return max(rightmost, seen.across + _berth(mind, seen)), leftmost
+
+
+@inline_kernel
+def _meet(
+    mind: Mind, seen: Sighting, there: Waypoint, rightmost: float, leftmost: float
+) -> tuple[float, float]:
+    """Narrows the offsets for an oncoming car. In doubt, both drivers keep right."""
+    berth = seen.width + 0.02 * seen.closing + 1
+    fits_right = seen.across - seen.width > -there.room_right - 1
+    fits_left = seen.across + seen.width < there.room_left + 1
+    if abs(seen.across - mind.across) < seen.width and seen.gap < 0.8 * seen.closing:
+        mind.traffic_speed = min(mind.traffic_speed, max(seen.gap / 2, NUDGING_SPEED))
+    if seen.across > mind.across - 1 and (
+        fits_right or seen.across > mind.across + 1 or not fits_left
+    ):
+        return rightmost, min(leftmost, seen.across - berth)
+    return max(rightmost, seen.across + berth), leftmost
+
+
+@inline_kernel
+def _give_way(mind: Mind, here: Waypoint, speed: float, other: Body, has_priority: bool) -> None:
+    """Slows to pass behind a car that will cross the road ahead no later than this one arrives."""
+    ahead, aside, above = seen_from(here, load(other.position))
+    ahead, aside = ahead - mind.along, aside - mind.across
+    leftwards = other.velocity[1] * here.heading_x - other.velocity[0] * here.heading_y
+    if abs(leftwards) < 2 * NUDGING_SPEED or abs(above) > 6 + 0.2 * abs(ahead):
+        return
+    its_seconds, clearing = -aside / leftwards, CROSSING_GAP / abs(leftwards)
+    ahead += _speed_along(here, other) * its_seconds
+    is_at_crossing = abs(ahead - here.to_crossing) < 6 * CROSSING_GAP
+    if ahead < 0 or not is_at_crossing or not -clearing < its_seconds < CROSSING_SECONDS + 1:
+        return
+    lead = its_seconds - ahead / (speed + 1)
+    if lead < (0.03 if has_priority else -0.03):
+        mind.traffic_speed = min(
+            mind.traffic_speed,
+            max((ahead - CROSSING_GAP) / (its_seconds + clearing), NUDGING_SPEED),
+        )
 
 
 @inline_kernel

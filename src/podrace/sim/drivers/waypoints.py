@@ -17,10 +17,16 @@ class Waypoint(Record):
     edge_right: float
     room_left: float
     room_right: float
-    least_speed: float  # to clear a gap ahead
+    least_speed: float  # to clear a gap ahead, or coast over a floor that gives no drive
     grip: float  # 0 over a gap
     bank: float  # the part of the road's normal that points left
     dip: float  # the curvature upwards: negative on a crest
+    slope: float  # of the face here, which on stairs is level
+    drive: float  # 0 over a gap, or on a floor that is flagged as wall
+    headroom: float  # under the top of a gate
+    to_take_off: float  # how far ahead the next jump or drop is
+    to_crossing: float  # and the next place where another road crosses on the level
+    leg: int  # timing gates since the lap's last checkpoint; NONE if the line misses one
 
 
 class Line(Record):

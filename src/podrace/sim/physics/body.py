@@ -5,10 +5,10 @@ from math import sqrt
 from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
 from podrace.sim.physics.controls import CREEP, turn_wheels
 from podrace.sim.physics.road import Road, height_above, search_faces
-from podrace.sim.physics.wheels import feel_road, wheel_forces
+from podrace.sim.physics.wheels import DROOP, TRAVEL, feel_road, hub_of, wheel_forces
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
-from podrace.sim.vectors import Vector, clamp, cross, dot, load, moved, scaled, store
+from podrace.sim.vectors import UP, Vector, at_least, clamp, cross, dot, load, moved, scaled, store
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.course import NONE
 
@@ -20,12 +20,12 @@ LEVELLING = 14.0  # in the air, a car turns its wheels towards the ground
 AIR_DAMPING = 5.0
 FASTEST_TURN = 7.0
 PARKED = 0.15
+MOST_TILT = 0.25  # radians in a frame, to get the wheels out of the road
 
 
 @inline_kernel
-def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -> None:
+def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
     """Changes the car's velocity, rotation and axes. `travel` then changes its position."""
-    feel_road(road, body, chassis)
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     velocity, rotation = load(body.velocity), load(body.rotation)
     own = (dot(velocity, forward), dot(velocity, left), dot(velocity, up))
@@ -64,6 +64,40 @@ def apply_forces(road: Road, controls: Controls, body: Body, chassis: Chassis) -
     _rotate(body, moved(rotation, spin_up, FRAME_SECONDS))
 
 
+@kernel
+def bottom_out(road: Road, body: Body, chassis: Chassis) -> None:
+    """Tilts and lifts a car until no wheel is beyond its bump stop: on a step, or in a landing."""
+    roll = pitch = total = 0.0
+    for wheel in range(4):
+        excess = at_least(chassis.compression[wheel] - TRAVEL, 0.0)
+        roll += excess / (4 * chassis.wheel_y[wheel])
+        pitch -= excess / (4 * chassis.wheel_x[wheel])
+        total += excess
+    if total == 0:
+        return
+    roll, pitch = clamp(roll, -MOST_TILT, MOST_TILT), clamp(pitch, -MOST_TILT, MOST_TILT)
+    _turn(body, roll, pitch, 0.0)
+    body.rotation[0] *= 1 - abs(roll) / MOST_TILT
+    body.rotation[1] *= 1 - abs(pitch) / MOST_TILT
+    lift = 0.0
+    for wheel in range(4):
+        if chassis.wheel_face[wheel] != NONE:
+            face = road.faces[chassis.wheel_face[wheel]]
+            squeeze = RIDE_HEIGHT - height_above(face, hub_of(body, chassis, wheel))
+            chassis.compression[wheel] = squeeze
+            lift = max(lift, (squeeze - TRAVEL) / max(face.normal[2], 0.5))
+    body.position[2] += lift
+    body.wheels_down = 0
+    for wheel in range(4):
+        squeeze = chassis.compression[wheel] - lift * chassis.road_normal[2, wheel]
+        chassis.compression[wheel] = body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
+        body.wheels_down += 1 if squeeze > -DROOP else 0
+    # The climb is paid for in speed, though never with all of it.
+    velocity = load(body.velocity)
+    cost = GRAVITY * lift / (dot(velocity, velocity) + GRAVITY * lift + CREEP * CREEP)
+    store(body.velocity, scaled(velocity, 1 - cost))
+
+
 @inline_kernel
 def _is_parked(controls: Controls, body: Body) -> bool:
     return controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
@@ -83,7 +117,11 @@ def _rotate(body: Body, rotation: Vector) -> None:
     if turn_squared > FASTEST_TURN * FASTEST_TURN:
         rotation = scaled(rotation, FASTEST_TURN / sqrt(turn_squared))
     store(body.rotation, rotation)
-    roll, pitch, yaw = scaled(rotation, FRAME_SECONDS)
+    _turn(body, *scaled(rotation, FRAME_SECONDS))
+
+
+@inline_kernel
+def _turn(body: Body, roll: float, pitch: float, yaw: float) -> None:
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     forward, up = (
         moved(moved(forward, left, yaw), up, -pitch),
@@ -103,8 +141,8 @@ def set_down(
     road: Road, body: Body, chassis: Chassis, point: Vector, heading: Vector, speed: float
 ) -> None:
     """Stands a car on the road under a point, or level at the point where no road is near."""
-    up = (0.0, 0.0, 1.0)
-    index = search_faces(road, (point[0], point[1], point[2] + 1))
+    up = UP
+    index = search_faces(road, (point[0], point[1], point[2] + 1), UP)
     if index != NONE and height_above(road.faces[index], point) < 3:
         up = load(road.faces[index].normal)
         rise = (RIDE_HEIGHT - height_above(road.faces[index], point)) / up[2]
@@ -120,8 +158,8 @@ def set_down(
     store(body.velocity, scaled(forward, speed))
     store(body.rotation, (0.0, 0.0, 0.0))
     body.speed, body.steering, body.steering_angle, body.slip = speed, 0.0, 0.0, 0.0
-    body.wheels_down = 4
     for wheel in range(4):
-        body.suspension[wheel] = 0.0
         chassis.wheel_face[wheel] = NONE
         chassis.tyre_load[wheel] = GRAVITY / 4
+    feel_road(road, body, chassis, (0.0, 0.0, 0.0))
+    bottom_out(road, body, chassis)

@@ -36,11 +36,14 @@ class Chassis(Record):
     # What changes in a race.
     wheel_face: Annotated[Ints, 4]  # the road face last under each wheel, or NONE
     tyre_load: Annotated[Floats, 4]
+    damage_off: int  # by one of the track's events
+    sheltered: int  # frames for which other cars still pass through it, after a rescue
     wear: float  # 0 to 1, from the damage to all parts
-    # Working space for a frame, with a column for each wheel.
+    # With a column for each wheel: what it is on, and working space for a frame.
     compression: Annotated[Floats, 4]
     road_normal: Annotated[Floats, (3, 4)]
     road_grip: Annotated[Floats, 4]
+    road_drive: Annotated[Floats, 4]
     push: Annotated[Floats, (3, 4)]
     bite: Annotated[Floats, 4]
     sink: Annotated[Floats, 4]

@@ -1,10 +1,15 @@
-"""A car's capsule against walls and against other cars."""
+"""A car's body against walls, floors, ceilings and other cars."""
 
 from math import sqrt
 
+from podrace.sim.physics.body import bottom_out
 from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.damage import take_hit
-from podrace.sim.physics.walls import Walls, deepest_wall, wall_near
+from podrace.sim.physics.face_cells import cell_items
+from podrace.sim.physics.ground import Ground
+from podrace.sim.physics.road import STEP_UP, Road, height_above, inside_face
+from podrace.sim.physics.walls import deepest_wall, wall_near
+from podrace.sim.physics.wheels import feel_road
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body
 from podrace.sim.vectors import Vector, clamp, dot, load, minus, moved, scaled, store
@@ -15,6 +20,9 @@ LONGEST_STEP = 0.5  # well under any radius, so that no step carries a sphere th
 WALL_BOUNCE = 0.12
 WALL_FRICTION = 0.22
 WALL_TURNING = 0.25  # a hit turns a car less than it would a rigid block
+BELLY = 0.1  # under the centre
+ROOF = 1.8  # over it
+SHELTER_WHILE_TOUCHING = 16  # frames
 CAR_BOUNCE = 0.2
 CAR_TURNING = 0.2
 CAR_HEIGHT = 1.4
@@ -28,34 +36,73 @@ def _capsule_centre(body: Body, chassis: Chassis) -> Vector:
 
 
 @inline_kernel
-def travel(walls: Walls, body: Body, chassis: Chassis) -> None:
-    """Moves a car by its velocity, as far as the walls let it."""
-    move = scaled(load(body.velocity), FRAME_SECONDS)
+def travel(ground: Ground, body: Body, chassis: Chassis) -> None:
+    """Moves a car by its velocity, as far as the track lets it, and finds what it is on."""
+    start, move = load(body.position), scaled(load(body.velocity), FRAME_SECONDS)
     spine = scaled(load(body.forward), chassis.reach)
-    if wall_near(walls, _capsule_centre(body, chassis), spine, chassis.radius, move):
-        _travel_in_steps(walls, body, chassis, 1 + int(sqrt(dot(move, move)) / LONGEST_STEP))
+    if wall_near(ground.walls, _capsule_centre(body, chassis), spine, chassis.radius, move):
+        _travel_in_steps(ground, body, chassis, 1 + int(sqrt(dot(move, move)) / LONGEST_STEP))
     else:
-        store(body.position, moved(load(body.position), move, 1.0))
+        store(body.position, moved(start, move, 1.0))
+    if body.wheels_down < 4:
+        _meet_ceilings(ground.road, body, start)
+    if not feel_road(ground.road, body, chassis, minus(load(body.position), start)):
+        bottom_out(ground.road, body, chassis)
+        _meet_floors(ground.road, body, start)
 
 
 @kernel
-def _travel_in_steps(walls: Walls, body: Body, chassis: Chassis, steps: int) -> None:
+def _meet_floors(road: Road, body: Body, start: Vector) -> None:
+    """Stops the belly at a floor that the wheels have missed."""
+    first, end = cell_items(road.cells, load(body.position))
+    for item in range(first, end):
+        face, position = road.faces[road.cells.items[item]], load(body.position)
+        height = height_above(face, position)
+        if height < BELLY and height_above(face, start) >= 0 and inside_face(face, position) >= 0:
+            normal, up = load(face.normal), load(body.up)
+            store(body.position, moved(position, normal, BELLY - height))
+            # Along its own tilt, so that a car which hangs over an edge slides off.
+            _stop(body, normal, up if dot(up, normal) > 0.5 else normal)
+
+
+@kernel
+def _meet_ceilings(road: Road, body: Body, start: Vector) -> None:
+    """Any floor is a ceiling to a car that is too far under it to climb it."""
+    first, end = cell_items(road.cells, load(body.position))
+    for item in range(first, end):
+        face, position = road.faces[road.cells.items[item]], load(body.position)
+        before, down = height_above(face, start), scaled(load(face.normal), -1.0)
+        excess = height_above(face, position) - max(before, -ROOF)
+        if before < -STEP_UP and excess > 0 and inside_face(face, position) >= 0:
+            store(body.position, moved(position, down, excess))
+            _stop(body, down, down)
+
+
+@inline_kernel
+def _stop(body: Body, normal: Vector, push: Vector) -> None:
+    closing = max(-dot(load(body.velocity), normal), 0.0)
+    store(body.velocity, moved(load(body.velocity), push, closing * dot(push, normal)))
+    body.impact = max(body.impact, closing)
+
+
+@kernel
+def _travel_in_steps(ground: Ground, body: Body, chassis: Chassis, steps: int) -> None:
     for _ in range(steps):
         store(body.position, moved(load(body.position), load(body.velocity), FRAME_SECONDS / steps))
         # In a corner, the push out of one wall may be into another.
         for _ in range(4):
-            if not _leave_walls(walls, body, chassis):
+            if not _leave_walls(ground, body, chassis):
                 break
 
 
 @inline_kernel
-def _leave_walls(walls: Walls, body: Body, chassis: Chassis) -> bool:
+def _leave_walls(ground: Ground, body: Body, chassis: Chassis) -> bool:
     """Pushes the capsule's three spheres out of the walls. True if any had to move far."""
-    deepest = 0.0
+    deepest, up = 0.0, load(body.up)
     for sphere in range(3):
         lever = (1 - sphere) * chassis.reach
         centre = moved(_capsule_centre(body, chassis), load(body.forward), lever)
-        depth, way_out = deepest_wall(walls, centre, chassis.radius)
+        depth, way_out = deepest_wall(ground.road, ground.walls, centre, chassis.radius, up)
         if depth > 0:
             store(body.position, moved(load(body.position), way_out, depth))
             _bounce_off_wall(body, chassis, lever, way_out)
@@ -126,6 +173,10 @@ def _collide(one: Body, one_chassis: Chassis, other: Body, other_chassis: Chassi
     distance = sqrt(apart[0] * apart[0] + apart[1] * apart[1])
     overlap = one_chassis.radius + other_chassis.radius - distance
     if overlap <= 0 or abs(apart[2]) > CAR_HEIGHT:
+        return
+    if one_chassis.sheltered or other_chassis.sheltered:
+        for chassis in (one_chassis, other_chassis):
+            chassis.sheltered = chassis.sheltered and max(chassis.sheltered, SHELTER_WHILE_TOUCHING)
         return
     away = (apart[0] / distance, apart[1] / distance, 0.0) if distance > 1e-6 else load(one.left)
     closing = _speed_towards(other, other_lever, away) - _speed_towards(one, lever, away)

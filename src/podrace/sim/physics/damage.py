@@ -45,7 +45,7 @@ def pit_zones(track: Track) -> Table[PitZone]:
 def take_hit(body: Body, chassis: Chassis, lever: float, push: Vector, speed: float) -> None:
     """Notes a hit, `lever` ahead of the centre, that pushes along `push`."""
     body.impact = max(body.impact, speed)
-    if speed <= HARMLESS_IMPACT or chassis.fragile == 0:
+    if speed <= HARMLESS_IMPACT or chassis.fragile == 0 or chassis.damage_off:
         return
     ahead = lever - chassis.radius * dot(push, load(body.forward))
     end = 0.6 * chassis.reach

@@ -10,7 +10,7 @@ from podrace.track.cells import Cells, index_boxes
 CELL_SHIFT = 16 + 3  # 8 units
 
 
-def index_faces(corners: Floats, reach: float) -> Cells:
+def index_faces(corners: Floats, reach: float | Floats) -> Cells:
     """Lists each triangle in every cell that comes within `reach` of its box."""
     low, high = corners.min(axis=1) - reach, corners.max(axis=1) + reach
     return index_boxes(to_fixed(low), to_fixed(high), CELL_SHIFT)

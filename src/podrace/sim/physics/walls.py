@@ -6,24 +6,29 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from podrace.sim.physics.face_cells import cell_items, index_faces
-from podrace.sim.vectors import Vector, clamp, dot, load, load_row, minus, moved, scaled
+from podrace.sim.physics.road import HIGHEST_STEP, STEP_UP, Road, level_at, search_faces
+from podrace.sim.vectors import UP, Vector, clamp, dot, load, load_row, minus, moved, scaled
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Record, Table
 from podrace.track.cells import Cells
-from podrace.track.model import Triangles
+from podrace.track.course import NONE
 from podrace.track.rays import dots
 
 WALL_REACH = 3.9  # half the longest car, and half its longest move
-LEVEL = 0.95  # a face whose normal rises or falls this much is a floor or a ceiling
+WIDEST_RADIUS = 1.3
 OVER_THE_TOP = 0.8  # a push this steep comes from an edge that the car is clearing
+FLUSH = 0.3  # a wall may stand this far above a floor, and still be part of it
 
 
 class WallFace(Record):
     normal: Annotated[Floats, 3]
     offset: float
+    swell: float  # how much further a car keeps from a leaning face, so that its wheels stay off it
+    reach: float
     edge_normals: Annotated[Floats, (3, 3)]  # in the face's plane, pointing out of it
     edge_offsets: Annotated[Floats, 3]
     corners: Annotated[Floats, (3, 3)]
+    entry: float  # to a car whose `up` has more than this along the normal, it is a floor
 
 
 class Walls(NamedTuple):
@@ -31,13 +36,15 @@ class Walls(NamedTuple):
     cells: Cells
 
 
-def walls_of(triangles: Triangles) -> Walls:
-    corners, normals = triangles.corners, triangles.normals
+def walls_of(corners: Floats, normals: Floats, entry: Floats) -> Walls:
     sides = np.roll(corners, -1, axis=1) - corners
     outward = np.cross(sides, normals[:, None])
     winding = np.where(dots(outward[:, 0], sides[:, 1]) > 0, -1.0, 1.0)
     lengths = np.sqrt(np.maximum(dots(outward, outward), 1e-18))
     outward *= (winding[:, None] / lengths)[..., None]
+    rise = normals[:, 2]
+    swell = rise + np.sqrt(np.maximum(1 - rise * rise, 0))
+    reach = WALL_REACH + WIDEST_RADIUS * (swell - 1)
     faces = WallFace.table(
         len(corners),
         normal=normals,
@@ -45,8 +52,11 @@ def walls_of(triangles: Triangles) -> Walls:
         edge_normals=outward,
         edge_offsets=dots(outward, corners),
         corners=corners,
+        entry=entry,
+        swell=swell,
+        reach=reach,
     )
-    return Walls(faces, index_faces(corners, WALL_REACH))
+    return Walls(faces, index_faces(corners, reach[:, None]))
 
 
 @inline_kernel
@@ -70,26 +80,26 @@ def wall_near(walls: Walls, centre: Vector, spine: Vector, radius: float, move: 
         face = walls.faces[walls.cells.items[item]]
         normal = load(face.normal)
         distance = abs(dot(normal, midway) - face.offset)
-        if distance < WALL_REACH:
-            thickness = radius + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
-            if distance < thickness and _outside(face, midway) < WALL_REACH:
+        if distance < face.reach:
+            thickness = radius * face.swell + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
+            if distance < thickness and _outside(face, midway) < face.reach:
                 return True
     return False
 
 
 @kernel
-def deepest_wall(walls: Walls, centre: Vector, radius: float) -> tuple[float, Vector]:
-    """How far a sphere is into the walls, or 0, and the way out.
-
-    Only a ceiling pushes down, and nothing pushes up: a sloping wall is no ramp.
-    """
+def deepest_wall(
+    road: Road, walls: Walls, centre: Vector, radius: float, up: Vector
+) -> tuple[float, Vector]:
+    """How far a sphere of a car is into the walls, or 0, and the way out, which is level."""
     depth, way_out = 0.0, (0.0, 0.0, 0.0)
     first, end = cell_items(walls.cells, centre)
     for item in range(first, end):
         face = walls.faces[walls.cells.items[item]]
         normal = load(face.normal)
         height = dot(normal, centre) - face.offset
-        if abs(height) >= radius - depth:
+        room = radius * face.swell if height > 0 else radius
+        if abs(height) >= room - depth or (height > 0 and dot(normal, up) > face.entry):
             continue
         outside = _outside(face, centre)
         if outside >= radius:
@@ -97,14 +107,49 @@ def deepest_wall(walls: Walls, centre: Vector, radius: float) -> tuple[float, Ve
         away = _from_edges(face, centre) if outside > 0 else scaled(normal, height)
         distance = sqrt(dot(away, away))
         level = sqrt(away[0] * away[0] + away[1] * away[1])
-        if distance >= radius - depth:
+        is_clearing = outside > 0 and abs(away[2]) >= OVER_THE_TOP * distance
+        room = radius if outside > 0 else room
+        if distance >= room - depth or level < 1e-9 or is_clearing:
             continue
-        if abs(normal[2]) > LEVEL:
-            if away[2] < 0:
-                depth, way_out = radius - distance, scaled(away, 1 / distance)
-        elif level > 1e-9 and (outside <= 0 or abs(away[2]) < OVER_THE_TOP * distance):
-            depth, way_out = radius - distance, (away[0] / level, away[1] / level, 0.0)
+        if not _is_underfoot(road, face, centre, radius, 1.0 if height > 0 else -1.0):
+            depth, way_out = room - distance, (away[0] / level, away[1] / level, 0.0)
     return depth, way_out
+
+
+@inline_kernel
+def _is_underfoot(road: Road, face: WallFace, centre: Vector, radius: float, side: float) -> bool:
+    """Whether a wall ends under the floor that a sphere is on, or is the riser of a step."""
+    normal = load(face.normal)
+    outwards = scaled((normal[0], normal[1], 0.0), side / sqrt(1 - normal[2] * normal[2]))
+    top = _top_abreast(face, centre, (-outwards[1], outwards[0], 0.0))
+    if top[2] > centre[2] + 2 * HIGHEST_STEP:
+        return False
+    level = centre[2] - radius
+    x, y, _ = moved(top, outwards, FLUSH)
+    near = search_faces(road, (x, y, centre[2] - 0.5 * STEP_UP), UP)
+    if near != NONE and dot(load(road.faces[near].normal), normal) < 0.95:  # not the wall itself
+        level = max(level, level_at(road.faces[near], top))
+    if top[2] > level + HIGHEST_STEP or top[2] < level + FLUSH:
+        return top[2] < level + FLUSH
+    x, y, _ = moved(top, outwards, -FLUSH)
+    beyond = search_faces(road, (x, y, level + HIGHEST_STEP - STEP_UP), UP)
+    return beyond != NONE and level_at(road.faces[beyond], top) > top[2] - FLUSH
+
+
+@inline_kernel
+def _top_abreast(face: WallFace, point: Vector, along: Vector) -> Vector:
+    """The highest point of a face that is abreast of a point, or at the nearer end."""
+    corners = load_row(face.corners, 0), load_row(face.corners, 1), load_row(face.corners, 2)
+    marks = dot(corners[0], along), dot(corners[1], along), dot(corners[2], along)
+    mark = clamp(dot(point, along), min(marks), max(marks))
+    top = (point[0], point[1], -np.inf)
+    for edge in range(3):
+        start, end = marks[edge], marks[(edge + 1) % 3]
+        if start != end and min(start, end) <= mark <= max(start, end):
+            side = minus(corners[(edge + 1) % 3], corners[edge])
+            on_edge = moved(corners[edge], side, (mark - start) / (end - start))
+            top = on_edge if on_edge[2] > top[2] else top
+    return top
 
 
 @inline_kernel

@@ -8,7 +8,7 @@ from math import sqrt
 
 from podrace.sim.physics.chassis import GRAVITY, Chassis
 from podrace.sim.physics.controls import CREEP, thrust_and_braking
-from podrace.sim.physics.road import Road, face_under, height_above
+from podrace.sim.physics.road import Road, face_reached, height_above, nearby_face
 from podrace.sim.settings import FRAMES_PER_SECOND
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
 from podrace.sim.vectors import Vector, at_least, clamp, cross, dot, load, moved, scaled
@@ -21,7 +21,6 @@ DAMPER = 3.6
 DROOP = 0.3  # how far a wheel reaches down from its place at rest
 TRAVEL = 0.28  # how far it rises before the bump stop
 BUMP_STOP = 0.19 * FRAMES_PER_SECOND  # with the dampers, four stop the car in one frame
-RECOVERY_SPEED = 2.0  # at which a wheel beyond its bump stop is pushed back
 GENTLE_LANDING = 4.0
 
 # A tyre's load follows its spring's with a lag, so that the joint between two faces costs no grip.
@@ -40,24 +39,34 @@ DEEPEST_BITE = 1.6  # beyond this a sliding tyre's force turns no further sidewa
 
 
 @inline_kernel
-def feel_road(road: Road, body: Body, chassis: Chassis) -> None:
-    """Finds what is under each wheel."""
-    position, forward, left = load(body.position), load(body.forward), load(body.left)
-    wheels_down = 0
+def hub_of(body: Body, chassis: Chassis, wheel: int) -> Vector:
+    ahead = moved(load(body.position), load(body.forward), chassis.wheel_x[wheel])
+    return moved(ahead, load(body.left), chassis.wheel_y[wheel])
+
+
+@inline_kernel
+def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
+    """Finds what is under each wheel after a move. True if all four ride plain road."""
+    wheels_down, is_plain = 0, True
     for wheel in range(4):
-        hub = moved(moved(position, forward, chassis.wheel_x[wheel]), left, chassis.wheel_y[wheel])
-        index = chassis.wheel_face[wheel] = face_under(road, chassis.wheel_face[wheel], hub)
-        squeeze = -DROOP
-        if index != NONE:
+        hub, last = hub_of(body, chassis, wheel), chassis.wheel_face[wheel]
+        index = nearby_face(road, last, hub)
+        if index == NONE:
+            index, is_plain = face_reached(road, last, hub, move, load(body.up)), False
+        chassis.wheel_face[wheel], squeeze = index, -DROOP
+        if index != NONE and body.up[2] > 0:
             face = road.faces[index]
             squeeze = RIDE_HEIGHT - height_above(face, hub)
             for axis in range(3):
                 chassis.road_normal[axis, wheel] = face.normal[axis]
-            chassis.road_grip[wheel], body.terrain = face.grip, face.terrain
+            chassis.road_grip[wheel], chassis.road_drive[wheel] = face.grip, face.drive
+            body.terrain = face.terrain
         chassis.compression[wheel] = squeeze
         body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
         wheels_down += 1 if squeeze > -DROOP else 0
+        is_plain &= squeeze <= TRAVEL
     body.wheels_down = wheels_down
+    return is_plain and wheels_down == 4
 
 
 @inline_kernel
@@ -90,7 +99,7 @@ def wheel_forces(
             velocity,
             grip * touch,
             is_front,
-            thrust if is_front else rear_thrust,
+            (thrust if is_front else rear_thrust) * chassis.road_drive[wheel],
             braking * FRONT_BRAKES if is_front else rear_braking * REAR_BRAKES,
         )
         push = moved(tyre, normal, spring)
@@ -124,7 +133,7 @@ def _column(field: Floats, wheel: int) -> Vector:
 def _spring_force(squeeze: float, sink: float) -> float:
     """For a wheel `squeeze` above its place at rest, whose hub nears the road at speed `sink`."""
     force = at_least(GRAVITY / 4 + SPRING * clamp(squeeze, -DROOP, TRAVEL) + DAMPER * sink, 0.0)
-    allowed = at_least((TRAVEL - squeeze) * FRAMES_PER_SECOND, -RECOVERY_SPEED)
+    allowed = at_least((TRAVEL - squeeze) * FRAMES_PER_SECOND, 0.0)
     return force + BUMP_STOP * at_least(sink - allowed, 0.0)
 
 
