@@ -133,7 +133,7 @@ def test_the_table_says_who_finished_and_keeps_names_inert(podrace, tmp_path):
 
 def test_a_track_that_nobody_can_finish_names_each_kind_of_fault(podrace, tmp_path):
     track = read_track(shared(SMALL))
-    for sector in track.scenery.sectors[10:20]:
+    for sector in track.scenery.sectors[1:]:
         sector.mesh.properties &= ~(ROAD | WALL)
     track.directions[1].paths[2].links[3].start_node = 99
     status, output, _ = podrace("check", put(tmp_path / "t.bl4", track_bytes(track)))

@@ -101,7 +101,7 @@ def test_a_player_reaches_the_results_and_the_recording_replays_alike(tmp_path, 
     stored = json.loads((data_folder() / "best-times.json").read_text())
     (times,) = stored["tracks"].values()
     (own,) = (result for result in played if result["driver"] == "Player")
-    assert times["times"]["forward race 1"]["ticks"] == own["total"] * 65536
+    assert times["times"]["forward race 1, physics 2"]["ticks"] == own["total"] * 65536
 
 
 def refusal(environment, *arguments):

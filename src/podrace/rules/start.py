@@ -54,11 +54,15 @@ def start_standings(
 
 def _cross_line_from_grid(course: Course, standings: Standings, positions: Ints) -> None:
     """Begins lap 1 for each car on or past the lap line, which would otherwise drive one more."""
+
+    def counts(gate: Gate, way: int) -> bool:
+        return LAP_LINE in dict(gate_events(course.gates, gate, way == ALONG))
+
     lines = [
         (gate, way)
         for gate in course.gates.quads[_gates_near(course.gates.quads, positions)]
         for way in (ALONG, AGAINST)
-        if any(action == LAP_LINE for action, _ in gate_events(course.gates, gate, way == ALONG))
+        if counts(gate, way) and not counts(gate, -way)
     ]
     for index, slot in enumerate(map(tuple, np.asarray(positions).tolist())):
         moves = (

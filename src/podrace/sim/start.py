@@ -41,7 +41,7 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
     players = [car for car, entrant in enumerate(entrants) if entrant.player]
     if NONE in own_lines and len(players) < count:
         cause = "has no race paths for computer cars to follow; a player can race on it alone"
-        raise InputError(track.source, cause)
+        raise InputError(track.source, ". ".join([cause, *track.unusable_paths[:1]]))
     positions, headings = _grid(track, settings.reverse, count)
     chassis = chassis_of([entrant.car for entrant in entrants], settings.damage)
     minds = minds_of(entrants, settings, chassis["top_speed"].tolist(), own_lines)

@@ -70,7 +70,7 @@ def _handling(handler: Callable[[int], None]) -> Iterator[None]:
     previous = {number: signal.getsignal(number) for number in _STOPS if in_main_thread}
     try:
         for number in previous:
-            if previous[number] != signal.SIG_IGN:  # as under nohup
+            if (number.name, previous[number]) != ("SIGHUP", signal.SIG_IGN):  # nohup
                 signal.signal(number, lambda number, _: handler(number))
         yield
     finally:

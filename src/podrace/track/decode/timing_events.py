@@ -40,7 +40,9 @@ def settle_sides(along: Timing, against: Timing) -> tuple[Timing, Timing]:
         leads = [_weight(side, forwards) - _weight(side, backwards) for side in sides]
         best = max((n for n, s in zip(leads, sides, strict=True) if forwards in s), default=None)
         for side, lead in zip(sides, leads, strict=True):
-            if forwards in side and lead == best:
+            # Where doubts leave the two sides level, counting on both would count a shuttle.
+            is_second = side is sides[1] and forwards in sides[0] and not side.get(forwards)
+            if forwards in side and lead == best and not is_second:
                 side.pop(backwards, None)
             elif best is not None:
                 side.pop(forwards, None)

@@ -33,7 +33,7 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
     for reverse, way in ((False, "forward"), (True, "reverse")):
         findings.where = way
         if reverse >= len(file.directions):
-            refusals[reverse] = f"cannot be raced: it has no {way} direction"
+            refusals[reverse] = f"has no {way} direction"
         else:
             try:
                 directions[reverse] = _direction(file, file.directions[reverse], surfaces, findings)
