@@ -11,12 +11,12 @@ from collections import deque
 import numpy as np
 
 from podrace.game.input.seat import keyed_steering
+from podrace.library import load_cars, load_track
 from podrace.sim.entrants import Entrant
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import FrameLog
-from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.library import load_cars, load_track
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
 
 from report import Table
 

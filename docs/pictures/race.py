@@ -7,11 +7,11 @@ import numpy as np
 
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.run import save_screenshot
+from podrace.library import load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.recorder import Recorder
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
-from podrace.track.library import load_track
 
 SEEDS = range(60)
 NEAR_THE_GRID = (24, 6)  # along the road and across it, from the grid's middle

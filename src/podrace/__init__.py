@@ -6,17 +6,17 @@ TYPE_CHECKING = False  # importing `typing` would lengthen the time in which Ctr
 
 if TYPE_CHECKING:
     from podrace.files.car_file import CarSettings as CarSettings
+    from podrace.library import load_cars as load_cars
+    from podrace.library import load_track as load_track
     from podrace.replay.recorder import Recorder as Recorder
     from podrace.replay.replaying import replay_file as replay_file
     from podrace.sim.entrants import Entrant as Entrant
-    from podrace.sim.field import field_of as field_of
+    from podrace.sim.entrants import field_of as field_of
     from podrace.sim.race import Race as Race
     from podrace.sim.referee import Referee as Referee
     from podrace.sim.settings import RaceSettings as RaceSettings
     from podrace.sim.state import FrameLog as FrameLog
     from podrace.support.errors import InputError as InputError
-    from podrace.track.library import load_cars as load_cars
-    from podrace.track.library import load_track as load_track
 
 # Each name is imported when first used, so that the command line starts quickly.
 _HOMES = {
@@ -28,9 +28,9 @@ _HOMES = {
     "RaceSettings": "sim.settings",
     "Recorder": "replay.recorder",
     "Referee": "sim.referee",
-    "field_of": "sim.field",
-    "load_cars": "track.library",
-    "load_track": "track.library",
+    "field_of": "sim.entrants",
+    "load_cars": "library",
+    "load_track": "library",
     "replay_file": "replay.replaying",
 }
 __all__ = list(_HOMES)

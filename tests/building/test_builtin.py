@@ -11,10 +11,10 @@ from podrace.files.scenery import VISIBLE
 from podrace.files.write_track import track_bytes
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
-from podrace.track.build.source import build_file
-from podrace.track.builtin.cars import builtin_cars
-from podrace.track.builtin.tracks import BUILTIN_TRACKS, builtin_source
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.builtin.cars import builtin_cars
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS, builtin_source
+from podrace.workshop.source import build_file
 
 from helpers.audit import audit
 

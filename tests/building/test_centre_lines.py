@@ -11,9 +11,9 @@ from podrace.files.read_track import read_track
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
-from podrace.track.build.layout.centre_line import read_centre_line
-from podrace.track.build.source import build_file, build_source
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.layout.centre_line import read_centre_line
+from podrace.workshop.source import build_file, build_source
 
 from helpers.audit import audit, middle_line
 from helpers.random_tracks import centre_line_text, random_centre_line

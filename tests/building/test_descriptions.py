@@ -10,11 +10,11 @@ from podrace.sim.entrants import Entrant
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.sim.state import FrameLog
-from podrace.track.build.source import build_text
-from podrace.track.builtin.cars import builtin_cars
 from podrace.track.course import PIT_LANE, RECOVERY_LANE
-from podrace.track.decode.track import decode_track
-from podrace.track.rays import first_hits
+from podrace.track.decode.decoder import decode_track
+from podrace.track.geometry import first_hits
+from podrace.workshop.builtin.cars import builtin_cars
+from podrace.workshop.source import build_text
 
 from helpers.audit import audit, height_above_road, lane_lines, middle_line
 from helpers.random_tracks import random_description

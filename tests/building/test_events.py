@@ -15,7 +15,6 @@ from podrace.sim.settings import RaceSettings
 from podrace.sim.state import FrameLog
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.track.build.source import build_text
 from podrace.track.course import (
     HIGHEST_SPEED,
     LIMIT_SPEED,
@@ -23,7 +22,8 @@ from podrace.track.course import (
     REQUIRE_SPEED,
     SPEED_SHIFT,
 )
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.source import build_text
 
 from helpers.replays import record
 from helpers.shared import shared

@@ -7,7 +7,7 @@ from podrace.check.track_faults import track_faults
 from podrace.files.read_track import read_track
 from podrace.files.scenery import ROAD, WALL
 from podrace.files.track_file import StoredNode
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
 
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared
 from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, built_track

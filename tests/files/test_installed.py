@@ -4,12 +4,11 @@ import shutil
 
 import pytest
 
-from podrace.files.game_folders import binary_folders
 from podrace.files.game_setting import save_folders
-from podrace.files.installed import chosen_folders, find_game, refuse_output_in_game
+from podrace.files.installed import binary_folders, chosen_folders, find_game, refuse_output_in_game
+from podrace.library import load_cars, load_track
 from podrace.support.errors import InputError
 from podrace.support.folders import settings_folder
-from podrace.track.library import load_cars, load_track
 
 from helpers.games import car_list, put, small_game, track_list
 from helpers.shared import shared

@@ -4,8 +4,8 @@ from ubipod.pbdf import PbdfRelease
 
 from podrace.files.car_file import BODY_PARTS, CarSettings
 from podrace.files.read_car import read_car
+from podrace.library import load_car
 from podrace.support.errors import InputError
-from podrace.track.library import load_car
 
 from helpers.games import DART, SLAB, put, record_of, write_record
 from helpers.same import assert_same

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from ubipod import ghost as pod
 from ubipod.binary import BinaryReader
 
-from podrace.files.read_ghost import read_ghost
+from podrace.files.ghost_file import read_ghost
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE, to_fixed
 

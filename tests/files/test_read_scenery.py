@@ -8,15 +8,14 @@ from hypothesis import strategies as st
 from ubipod import track as pod
 from ubipod.texture import TextureChapter
 
-from podrace.files.read_light import read_atmosphere, settle_brightness
 from podrace.files.read_picture import read_picture
+from podrace.files.read_scenery import read_atmosphere, settle_brightness
 from podrace.files.read_track import parse_track, read_track
 from podrace.files.scenery import NO_MODEL, Sector
-from podrace.files.write_mesh import mesh_record
-from podrace.files.write_track import track_bytes
+from podrace.files.write_track import mesh_record, track_bytes
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.track.build.source import build_text
+from podrace.workshop.source import build_text
 
 from helpers.games import plain_bytes, put, record_of, write_record
 from helpers.media import animated, picture_bytes, picture_file, quartered

@@ -10,9 +10,8 @@ from podrace.game.scene.rig import CameraKind, CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.solids import Solids
 from podrace.game.scene.triangles import joined
-from podrace.track.library import load_track
-from podrace.track.model import Triangles
-from podrace.track.rays import first_hits
+from podrace.library import load_track
+from podrace.track.geometry import Triangles, first_hits
 
 from helpers.scenes import box, box_car, floor, parked, plain_scenery, screen, wall  # noqa: F401
 from helpers.shared import SUZUKA, shared

@@ -11,10 +11,10 @@ from podrace.game.scene.poses import standing
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.viewport import Viewport
+from podrace.library import load_track
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE
-from podrace.track.library import load_track
-from podrace.track.positions import in_units
+from podrace.track.geometry import in_units
 
 from helpers.scenes import box_car, offscreen_of
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared

@@ -24,9 +24,8 @@ from podrace.game.scene.scene import Scene
 from podrace.game.scene.sky import light_of
 from podrace.game.scene.triangles import joined
 from podrace.game.scene.turntable import Turntable
-from podrace.track.library import load_track
-from podrace.track.model import Triangles
-from podrace.track.rays import first_hits
+from podrace.library import load_track
+from podrace.track.geometry import Triangles, first_hits
 
 from helpers.scenes import (
     BLUE,

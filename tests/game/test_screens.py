@@ -11,8 +11,8 @@ from podrace.game.input.bindings import SOLO, Action
 from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor
 from podrace.game.storage.settings import open_settings
+from podrace.library import load_cars
 from podrace.support.errors import InputError
-from podrace.track.library import load_cars
 
 from helpers.desktop import open_desktop
 from helpers.game_in_process import LONG_FRAME, game_in_process

@@ -21,10 +21,10 @@ from podrace.game.sound.cues import Effect
 from podrace.game.storage.best_times import BestTimes, Time
 from podrace.game.storage.recordings import Recordings
 from podrace.game.storage.settings import Choices, Settings
+from podrace.library import load_cars, load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.replaying import replay_file
 from podrace.support.fixed import ONE
-from podrace.track.library import load_cars, load_track
 
 from helpers.replays import keep_first_release_run
 from helpers.shared import FOLDBACK, shared

@@ -13,13 +13,13 @@ from podrace.game.scene.camera import looking_at
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.viewer import Viewer
+from podrace.library import load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.recorder import Recorder
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
-from podrace.track.build.source import build_text
-from podrace.track.library import load_track
+from podrace.workshop.source import build_text
 
 from helpers.desktop import RunningGame, open_desktop
 from helpers.games import put

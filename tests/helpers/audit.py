@@ -4,9 +4,8 @@ import numpy as np
 
 from podrace.files.scenery import ROAD, VISIBLE
 from podrace.track.course import PIT_LANE, RECOVERY_LANE
-from podrace.track.decode.track import decode_track
-from podrace.track.model import Triangles
-from podrace.track.rays import first_hits
+from podrace.track.decode.decoder import decode_track
+from podrace.track.geometry import Triangles, first_hits
 
 UP = np.array([0.0, 0.0, 1.0])
 HALF_A_CAR = 1.4

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from podrace.library import load_track
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
-from podrace.track.library import load_track
 
 from helpers.shared import SMALL, shared
 

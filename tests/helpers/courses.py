@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.decode.track import decode_track
-from podrace.track.library import load_track
+from podrace.library import load_track
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
 
 from helpers.roads import RoughRoad, roads_of
 from helpers.rough_tracks import RoughTrack

@@ -3,8 +3,7 @@
 import numpy as np
 
 from podrace.support.fixed import ONE
-from podrace.track.positions import in_units
-from podrace.track.rays import first_hits
+from podrace.track.geometry import first_hits, in_units
 
 from helpers.observe import observe, run, start
 from helpers.roads import UP, Drive

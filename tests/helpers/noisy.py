@@ -3,8 +3,7 @@
 import numpy as np
 
 from podrace import FrameLog, Race, RaceSettings, field_of
-from podrace.track.model import Triangles
-from podrace.track.rays import first_hits
+from podrace.track.geometry import Triangles, first_hits
 
 from helpers.proving_ground import player
 

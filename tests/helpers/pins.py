@@ -26,7 +26,7 @@ from podrace.rules.start import start_standings
 from podrace.sim.state import FrameLog
 from podrace.support.fixed import ONE
 from podrace.track.choices import Edition
-from podrace.track.positions import points_of
+from podrace.track.geometry import points_of
 
 from helpers.replays import race_with_player, turn_round
 from helpers.rough_tracks import rough_track

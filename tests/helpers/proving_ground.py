@@ -6,14 +6,15 @@ from functools import cache
 import numpy as np
 
 from podrace.files.car_file import CarSettings
+from podrace.library import load_cars
 from podrace.sim.entrants import Entrant
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import RIDE_HEIGHT, FrameLog
-from podrace.track.build.source import build_text
-from podrace.track.decode.track import decode_track
-from podrace.track.library import load_cars
-from podrace.track.model import Surfaces, Triangles
+from podrace.track.decode.decoder import decode_track
+from podrace.track.geometry import Triangles
+from podrace.track.model import Surfaces
+from podrace.workshop.source import build_text
 
 from helpers.tracks import OVAL
 

@@ -11,21 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from ubipod import ghost as pod
 
+from podrace.library import load_cars
 from podrace.replay.drive import stretches_through
 from podrace.replay.recorder import Recorder
 from podrace.replay.recording import chunks
 from podrace.rules.frame import run_frames
-from podrace.rules.results import results_of
+from podrace.rules.record import results_of
 from podrace.rules.start import start_standings
-from podrace.sim.entrants import Entrant
-from podrace.sim.field import field_of
+from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.sim.state import FrameLog
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.folders import data_folder
-from podrace.track.library import load_cars
-from podrace.track.positions import points_of
+from podrace.track.geometry import points_of
 
 from helpers.games import plain_bytes
 from helpers.tracks import FORK_AND_PIT, built_track

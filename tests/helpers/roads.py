@@ -6,8 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from podrace.support.fixed import ONE
-from podrace.track.positions import in_units
-from podrace.track.rays import first_hits
+from podrace.track.geometry import first_hits, in_units
 
 from helpers.rough_tracks import INBOUND, OUTBOUND
 

@@ -21,7 +21,7 @@ from podrace.files.track_file import (
     StoredPaths,
     TrackFile,
 )
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
 
 from helpers.sketch import CHECKPOINT, EVENT_NAMES, LAP_LINE, chain
 

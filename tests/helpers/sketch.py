@@ -18,7 +18,7 @@ from podrace.files.track_file import (
     TrackFile,
 )
 from podrace.support.fixed import to_fixed
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
 
 EVENT_NAMES = ["P-Chrono Tour", "N-Chrono Tour", "P-Chrono Inter", "N-Chrono Inter", "Troncon"]
 LAP_LINE = (["P-Chrono Tour", "Troncon"], ["N-Chrono Tour"])

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from podrace.support.fixed import ONE
-from podrace.track.model import Surfaces, Triangles
+from podrace.track.geometry import Triangles
+from podrace.track.model import Surfaces
 
 
 def _kept(triangles, keep):

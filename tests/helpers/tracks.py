@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from podrace.track.build.source import build_text
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.source import build_text
 
 # 1,040 units a lap and 28 wide: straights along y = 0 and y = 140, from x = -150 to 150.
 OVAL = """

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from podrace.files.read_car import read_car
-from podrace.sim.field import field_of
+from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
-from podrace.track.export.cars import car_glb
+from podrace.workshop.export.cars import car_glb
 
 from helpers.field_mutation import field_mutator
 from helpers.games import SLAB, record_of, write_record

@@ -17,8 +17,8 @@ from podrace.game.scene.rig import CameraKind, CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.turntable import Turntable
 from podrace.rules.state import CarState, Standings
-from podrace.track.build.source import build_text
-from podrace.track.decode.track import decode_track
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.source import build_text
 
 from helpers.field_mutation import field_mutator
 from helpers.games import decorated, put

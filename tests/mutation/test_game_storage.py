@@ -6,9 +6,9 @@ from podrace.game.input.bindings import SEATS, Action, bind, restore_usual
 from podrace.game.library import tuned_car
 from podrace.game.storage.best_times import BestTimes, Contest, Time
 from podrace.game.storage.settings import open_settings
+from podrace.library import load_cars
 from podrace.rules.clock import format_time
 from podrace.support.folders import data_folder
-from podrace.track.library import load_cars
 
 from helpers.mutation import mutate_text, survive_mutations
 

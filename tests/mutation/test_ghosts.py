@@ -2,7 +2,7 @@ import numpy as np
 from ubipod.binary import BinaryReader
 from ubipod.ghost import Ghost
 
-from podrace.files.read_ghost import read_ghost
+from podrace.files.ghost_file import read_ghost
 
 from helpers.games import GHOST, plain_bytes
 from helpers.mutation import mutate_bytes, survive_mutations

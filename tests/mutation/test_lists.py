@@ -1,9 +1,8 @@
 import pytest
 
 from podrace.files.listing import read_list
+from podrace.library import load_cars, locate_track, track_names
 from podrace.track.choices import MOST_LAPS
-from podrace.track.library import load_cars, track_names
-from podrace.track.locate import locate_track
 
 from helpers.games import car_list, put, small_game
 from helpers.mutation import mutate_bytes, survive_mutations

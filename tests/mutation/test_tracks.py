@@ -9,10 +9,10 @@ from podrace.files.write_track import track_bytes
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.support.errors import InputError
-from podrace.track.build.source import build_text
 from podrace.track.choices import Difficulty
-from podrace.track.decode.track import decode_track
-from podrace.track.export.tracks import track_glb
+from podrace.track.decode.decoder import decode_track
+from podrace.workshop.export.tracks import track_glb
+from podrace.workshop.source import build_text
 
 from helpers.field_mutation import field_mutator
 from helpers.games import decorated, put, record_of, write_record

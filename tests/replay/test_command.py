@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from podrace.track.library import load_track
+from podrace.library import load_track
 
 from helpers.games import small_game
 from helpers.replays import race_with_player, record

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from podrace import InputError, replay_file
-from podrace.files.read_ghost import read_ghost
+from podrace.files.ghost_file import read_ghost
 from podrace.files.track_file import Driver
 from podrace.replay import ghost as ghosts
 from podrace.replay.playback import open_playback

@@ -57,7 +57,7 @@ def test_the_track_is_found_where_it_is_likely_to_be(tmp_path, monkeypatch, fold
     for name in ("alice", "current", "game/DATA/BINARY/CIRCUITS"):
         (tmp_path / name).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "current")
-    monkeypatch.setattr(same_track, "_PLACES_SHELF", str(tmp_path / "places"))
+    monkeypatch.setattr(same_track, "_PLACES_CACHE", str(tmp_path / "places"))
     source = Path(shutil.copy(shared(SMALL), tmp_path / "alice"))
     path = record(Race(load_track(source)), tmp_path / "race", 10)
     moved = source.rename(tmp_path / folder / source.name)

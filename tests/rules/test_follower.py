@@ -6,11 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podrace.rules import follower
-from podrace.rules.fold import find_fold
-from podrace.rules.follower import follow_player, has_leapt
+from podrace.rules.follower import find_fold, follow_player, has_leapt, vote
+from podrace.rules.record import results_of
 from podrace.rules.relocation import relocate
-from podrace.rules.results import results_of
-from podrace.rules.wrong_way import vote
 from podrace.support.fixed import ONE
 
 from helpers.field import Field

@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.rules.gate_test import AGAINST, ALONG, MISSED, gate_crossing
-from podrace.rules.gates import next_crossing
-from podrace.rules.results import results_of
+from podrace.rules.gates import AGAINST, ALONG, MISSED, gate_crossing, next_crossing
+from podrace.rules.record import results_of
 from podrace.support.fixed import ONE
 from podrace.track.course import NONE
 

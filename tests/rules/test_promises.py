@@ -7,7 +7,7 @@ from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
 from podrace.rules.lanes import choose_lane
 from podrace.support.fixed import ONE
-from podrace.track.positions import in_units
+from podrace.track.geometry import in_units
 
 from helpers.courses import ROUGH_COURSES, TRACKS, course_and_roads, generated_course_and_roads
 from helpers.drives import all_drives

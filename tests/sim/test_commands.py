@@ -13,7 +13,7 @@ import pytest
 
 from podrace import Race, RaceSettings, load_cars
 from podrace.sim import batch
-from podrace.sim.batch_report import csv_bytes
+from podrace.sim.batch import csv_bytes
 from podrace.track.choices import Difficulty
 
 from helpers.shared import FOLDBACK, SMALL, shared

@@ -66,22 +66,22 @@ def test_a_folder_is_not_replaced(tmp_path):
     "damage", [lambda b: b[:-1], lambda b: b"", lambda b: b[:9] + b"?" + b[10:]]
 )
 def test_a_damaged_cache_entry_is_not_used(cache_folder, damage):
-    cache.store_cached("shelf", "key", b"some content", keep=1)
-    assert cache.load_cached("shelf", "key") == b"some content"
-    (entry,) = (cache_folder / "shelf").iterdir()
+    cache.store_cached("kind", "key", b"some content", keep=1)
+    assert cache.load_cached("kind", "key") == b"some content"
+    (entry,) = (cache_folder / "kind").iterdir()
     entry.write_bytes(damage(entry.read_bytes()))
-    assert cache.load_cached("shelf", "key") is None
+    assert cache.load_cached("kind", "key") is None
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(cache_folder, full_disk):
-    cache.store_cached("shelf", "key", b"content", keep=1)
-    assert cache.load_cached("shelf", "key") is None
+    cache.store_cached("kind", "key", b"content", keep=1)
+    assert cache.load_cached("kind", "key") is None
 
 
-def test_a_shelf_does_not_grow_without_end(cache_folder):
+def test_a_cache_does_not_grow_without_end(cache_folder):
     for key in "abcde":
-        cache.store_cached("shelf", key, b"content", keep=2)
-    assert len(list((cache_folder / "shelf").iterdir())) == 2
+        cache.store_cached("kind", key, b"content", keep=2)
+    assert len(list((cache_folder / "kind").iterdir())) == 2
 
 
 def test_the_source_digest_follows_imports(tmp_path, monkeypatch):

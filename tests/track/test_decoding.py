@@ -18,7 +18,7 @@ from podrace.track.course import (
     LAP_LINE_BACKWARDS,
     NEW_SECTION,
 )
-from podrace.track.positions import in_units
+from podrace.track.geometry import in_units
 
 from helpers import sketch as sketches
 from helpers.shared import FOLDBACK, GAME_TRACKS, RACEABLE_ODDITIES, SMALL, SPA, SUZUKA, shared

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from podrace.files.track_file import Driver
+from podrace.library import cars_of, load_cars, load_track, track_names
 from podrace.support.errors import InputError
-from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.library import cars_of, load_cars, load_track, track_names
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
 
 from helpers.games import put, small_game, track_list
 from helpers.same import assert_same
@@ -15,7 +15,7 @@ from helpers.tracks import FORK_AND_PIT
 
 OPEN_AND_LIST_MODULES = """
 import sys
-from podrace.track.library import load_cars, load_track
+from podrace.library import load_cars, load_track
 load_cars(track=load_track(sys.argv[1])), load_cars(track=load_track())
 print(*sys.modules)
 """
@@ -121,5 +121,5 @@ def test_a_cache_hit_imports_no_reader_decoder_or_builder(binary):
     modules = subprocess.check_output(
         [sys.executable, "-c", OPEN_AND_LIST_MODULES, path], text=True
     )
-    slow = {"ubipod", "scipy", "numba", "podrace.track.build", "podrace.track.decode"}
+    slow = {"ubipod", "scipy", "numba", "podrace.workshop", "podrace.track.decode"}
     assert not slow & set(modules.split())

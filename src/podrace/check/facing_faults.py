@@ -11,12 +11,9 @@ from podrace.check.faults import Fault, Kind
 from podrace.check.geometry import UP
 from podrace.check.lane_faults import MOST_OVER_ROAD
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.course import CHECKPOINT, LAP_LINE, Course, Gates
+from podrace.track.course import CHECKPOINT, LAP_LINE, Course, Gates, gate_events
 from podrace.track.decode.gate_sides import headings_of
-from podrace.track.gate_events import gate_events
-from podrace.track.model import Triangles
-from podrace.track.positions import in_units
-from podrace.track.rays import dots, lengths
+from podrace.track.geometry import Triangles, dots, in_units, lengths
 
 _GRID_REACH = 200.0
 _SAME_ROAD = 10.0  # a path point this much further than the nearest may still be a slot's own

@@ -17,11 +17,10 @@ from podrace.track.course import (
     RECOVERY_LANE,
     START_LANE,
     Gates,
+    gate_events,
+    gate_numbers,
 )
-from podrace.track.gate_events import gate_events, gate_numbers
-from podrace.track.model import Triangles
-from podrace.track.positions import in_units
-from podrace.track.rays import dots, first_hits, lengths
+from podrace.track.geometry import Triangles, dots, first_hits, in_units, lengths
 
 # A gate stands between two sections' lanes, so each lane is drawn on at both ends to reach it.
 _EXTRA_STEPS = 1.5

@@ -7,9 +7,7 @@ import numpy as np
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import DISABLED_LANE, Lanes
-from podrace.track.model import Triangles
-from podrace.track.positions import in_units
-from podrace.track.rays import first_hits
+from podrace.track.geometry import Triangles, first_hits, in_units
 
 UP = np.array([0.0, 0.0, 1.0])
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from podrace.check.faults import direction_name
 from podrace.check.report import FileReport, GhostFacts
-from podrace.files.ghost_file import Ghost
+from podrace.files.ghost_file import Ghost, read_ghost
 from podrace.files.installed import Game
-from podrace.files.read_ghost import read_ghost
 from podrace.replay.ghost import open_ghost
 from podrace.replay.ghost_times import settle_times
 from podrace.replay.request import Request

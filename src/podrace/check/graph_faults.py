@@ -8,12 +8,10 @@ import numpy as np
 from podrace.check.faults import Fault, Kind
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.course import LAP_LINE, Course
+from podrace.track.course import LAP_LINE, Course, gate_numbers
 from podrace.track.decode.gate_sides import GateSides
-from podrace.track.decode.graph import Graph
-from podrace.track.decode.steps import steps_within_lap
-from podrace.track.gate_events import gate_numbers
-from podrace.track.positions import in_units
+from podrace.track.decode.graph import Graph, steps_within_lap
+from podrace.track.geometry import in_units
 
 # A point is at the lap line if it is at most this much further from it than the nearest one.
 _LINE_REACH = 40.0

@@ -7,8 +7,7 @@ import numpy as np
 from podrace.check.faults import Fault, Kind
 from podrace.check.geometry import UP, LaneLines, heights_over_road
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.model import Triangles
-from podrace.track.rays import dots, first_hits, lengths
+from podrace.track.geometry import Triangles, dots, first_hits, lengths
 
 MOST_UNDER_ROAD = 1.0
 MOST_OVER_ROAD = 3.0

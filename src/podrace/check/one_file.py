@@ -11,8 +11,8 @@ from podrace.check.targets import Target
 from podrace.check.tracks import check_track
 from podrace.files.car_file import Car
 from podrace.files.listing import TRACK_LIST, join_list, read_list
+from podrace.library import load_car
 from podrace.support.errors import InputError
-from podrace.track.library import load_car
 
 _CALLS_NAMED = 4
 

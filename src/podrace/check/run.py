@@ -12,9 +12,9 @@ from podrace.check.one_file import check_file
 from podrace.check.report import FileReport
 from podrace.check.targets import Target
 from podrace.files.car_file import CarLook
+from podrace.library import load_cars
 from podrace.sim.batch import usable_cores
 from podrace.support.signals import ignoring_ctrl_c
-from podrace.track.library import load_cars
 
 # Starting a worker costs about as much as checking this many tracks.
 _TRACKS_PER_WORKER = 3

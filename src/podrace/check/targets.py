@@ -4,14 +4,21 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from podrace.files.game_folders import files_in, readable
-from podrace.files.installed import Game, GameChoice, find_game, game_around, game_at
+from podrace.files.installed import (
+    Game,
+    GameChoice,
+    files_in,
+    find_game,
+    game_around,
+    game_at,
+    readable,
+)
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
 from podrace.files.listing import LISTS
 from podrace.files.media import music_files
+from podrace.library import LocatedTrack, locate_file, locate_track
 from podrace.support.errors import InputError
-from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.locate import LocatedTrack, locate_file, locate_track
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
 
 
 class Target(NamedTuple):

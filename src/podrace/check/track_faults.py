@@ -12,7 +12,8 @@ from podrace.check.lane_faults import grid_faults, off_road_faults, wall_faults
 from podrace.support.errors import InputError
 from podrace.track.course import Course
 from podrace.track.decode.road_shape import floors_and_walls
-from podrace.track.model import Direction, Surfaces, Track, Triangles
+from podrace.track.geometry import Triangles
+from podrace.track.model import Direction, Surfaces, Track
 
 
 def track_faults(track: Track) -> list[Fault]:

@@ -3,22 +3,21 @@
 from podrace.check.faults import Fault, Kind, direction_name
 from podrace.check.report import FileReport, ShortRace, TrackFacts
 from podrace.check.track_faults import track_faults
-from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.car_file import Car
 from podrace.files.departures import LOST
 from podrace.files.kinds import file_content
 from podrace.files.track_file import TrackFile
-from podrace.sim.field import field_of
+from podrace.library import LocatedTrack, decode_located, named_cars, read_located
+from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
+from podrace.support.cache import Cache, cached, content_digest
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, Difficulty
-from podrace.track.library import decode_located, named_cars, read_located
-from podrace.track.locate import LocatedTrack
 from podrace.track.model import Track
 
 # Every module that finds a fault or runs a race is imported from here, and so is in the key.
-_REPORTS = Shelf("checked-tracks", (__name__,), keep=2048)
+_REPORTS = Cache("checked-tracks", (__name__,), keep=2048)
 
 
 def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> None:

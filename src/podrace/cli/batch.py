@@ -56,11 +56,10 @@ def batch(
     file = RaceFile(output) if output else None
 
     from podrace.cli.batch_tables import GROUPS, print_tallies, race_progress
-    from podrace.sim.batch import Fixture, run_batch
-    from podrace.sim.batch_report import OUTCOMES, csv_bytes, tallies
+    from podrace.library import load_cars, load_track
+    from podrace.sim.batch import OUTCOMES, Fixture, csv_bytes, run_batch, tallies
     from podrace.sim.settings import RaceSettings
     from podrace.support.signals import collecting_stops
-    from podrace.track.library import load_cars, load_track
 
     loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
     fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from podrace.rules.clock import format_seconds
-from podrace.sim.batch_report import Tally
+from podrace.sim.batch import Tally
 from podrace.support.text import printable
 
 GROUPS = {"driver": "Driver", "slot": "Grid slot", "track": "Track"}

@@ -20,8 +20,8 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write a track or a car as glTF, for Blender and the like."""
+    from podrace.cli.exporting import export_glb
     from podrace.support.text import printable
-    from podrace.track.export.source import export_glb
 
     export_glb(file, output, game, reverse, difficulty, force)
     print(json.dumps({"output": str(output)}) if as_json else f"Wrote {printable(str(output))}")

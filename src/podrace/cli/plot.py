@@ -41,9 +41,9 @@ def paths(
     force: ForceOption = False,
 ) -> None:
     """Draw the race paths."""
+    from podrace.library import load_track
     from podrace.plots.paths import plot_paths
     from podrace.plots.picture import check_picture_path
-    from podrace.track.library import load_track
 
     check_picture_path(output, game, [track], force)
     loaded = load_track(track, game)

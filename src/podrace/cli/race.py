@@ -37,8 +37,8 @@ def race(
 
     file = RaceFile(record) if record else None
 
+    from podrace.library import load_cars, load_track
     from podrace.sim.settings import RaceSettings
-    from podrace.track.library import load_cars, load_track
 
     loaded = load_track(track, game)
     if record is not None:
@@ -46,7 +46,7 @@ def race(
 
         check_output(record, RECORDING, game, loaded.source, force=force)
 
-    from podrace.sim.field import field_of
+    from podrace.sim.entrants import field_of
     from podrace.sim.race import Race
 
     settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)

@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from podrace.rules.clock import format_seconds
-from podrace.rules.results import CarResult
+from podrace.rules.record import CarResult
 from podrace.support.text import printable
 
 

@@ -3,15 +3,15 @@
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from podrace.files.cached import Shelf, cached, content_digest
 from podrace.files.kinds import MEGABYTE, file_content
+from podrace.support.cache import Cache, cached, content_digest
 
 TRACK_LIST = "circuits.bin"
 CAR_LISTS = ("voitures.bin", "voiture2.bin")  # the cars that race, and then the reserve
 LISTS = (TRACK_LIST, *CAR_LISTS)
 LARGEST_LIST = 8 * MEGABYTE
 
-_LISTS = Shelf("lists", ("podrace.files.read_lists",), keep=16)
+_LISTS = Cache("lists", ("podrace.files.read_lists",), keep=16)
 
 
 class Listed(NamedTuple):

@@ -3,10 +3,13 @@
 Indices into the race data are as stored, and unchecked: the decoder settles and validates them.
 """
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, is_dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from podrace.files.scenery import Scenery
+from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats
 
 END_OF_CHAIN = -1
@@ -122,3 +125,20 @@ class TrackFile:
     pits: list[Pit] = field(default_factory=list)
     repair_seconds: float = 0.0
     flaws: list[str] = field(default_factory=list)  # decoration that the reader had to leave out
+
+
+def as_stored(track: TrackFile) -> TrackFile:
+    rounded: TrackFile = _rounded(track)
+    return rounded
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, float):
+        return float(to_fixed(value) / ONE)
+    if isinstance(value, np.ndarray):
+        return to_fixed(value) / ONE if value.dtype.kind == "f" else value
+    if type(value) in (list, tuple):
+        return type(value)(map(_rounded, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: _rounded(field) for name, field in vars(value).items()})
+    return value

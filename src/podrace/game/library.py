@@ -11,10 +11,10 @@ from podrace.files.media import Picture, menu_picture, music_files
 from podrace.game.background import OnDemand
 from podrace.game.launch import Launch
 from podrace.game.storage.settings import Player
+from podrace.library import all_cars, game_of, load_cars, load_track, track_names
 from podrace.support.errors import InputError
-from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.library import all_cars, game_of, load_cars, load_track, track_names
 from podrace.track.model import Track
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
 
 _TRACKS_KEPT = 4
 

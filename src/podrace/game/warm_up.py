@@ -8,19 +8,19 @@ from tempfile import TemporaryDirectory
 
 from podrace.game.background import in_background
 from podrace.game.child import start_module
+from podrace.library import load_track
 from podrace.support.cache import load_cached, source_digest, store_cached
 from podrace.support.errors import InputError
-from podrace.track.library import load_track
 
 _MODULE = "podrace.game.warm_up"
-_SHELF = "warm"
+_CACHE = "warm"
 
 
 class WarmUp:
     """Compiling holds the GIL for seconds at a time, so a child process does it."""
 
     def __init__(self) -> None:
-        self._compiler = None if load_cached(_SHELF, _build()) else start_module(_MODULE)
+        self._compiler = None if load_cached(_CACHE, _build()) else start_module(_MODULE)
         self._loaded = in_background(self._load)
 
     @property
@@ -63,4 +63,4 @@ def _rehearse() -> None:
 
 if __name__ == "__main__":
     _rehearse()
-    store_cached(_SHELF, _build(), b"compiled", keep=8)
+    store_cached(_CACHE, _build(), b"compiled", keep=8)

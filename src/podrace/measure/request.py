@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import check_output
+from podrace.library import load_track
 from podrace.measure.plan import Mistake, Plan
 from podrace.measure.profile.load import load_profile
 from podrace.measure.profile.missing import gaps_in_sets
 from podrace.measure.profile.model import Profile
 from podrace.measure.result import Measurement, Progress
 from podrace.support.errors import InputError
-from podrace.track.library import load_track
 
 _EMULATOR, _COMPILER = ("unicorn", "pefile", "capstone"), ("ziglang",)
 

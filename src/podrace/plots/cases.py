@@ -8,13 +8,12 @@ import numpy as np
 from podrace.replay.drive import empty_moves
 from podrace.replay.logged_frames import run_logged
 from podrace.rules.clock import FRAME_LENGTH
-from podrace.rules.follower import RUN_DISTANCE_UNITS
+from podrace.rules.follower import RUN_DISTANCE_UNITS, WRONG_WAY_DISTANCE
 from podrace.rules.state import CarState, RaceState, Standings
-from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import Course, PathPoint
-from podrace.track.positions import in_units, points_of
+from podrace.track.geometry import in_units, points_of
 
 # The order update looks at every car ahead, so cases run in small fields.
 _CASES_AT_ONCE = 128

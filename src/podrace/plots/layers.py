@@ -16,10 +16,17 @@ from podrace.plots.picture import INK, MUTED
 from podrace.rules.lanes import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats
-from podrace.track.course import CHECKPOINT, LANE_TYPE_MASK, LAP_LINE, NEW_SECTION, PIT_LANE, Course
-from podrace.track.gate_events import gate_numbers
+from podrace.track.course import (
+    CHECKPOINT,
+    LANE_TYPE_MASK,
+    LAP_LINE,
+    NEW_SECTION,
+    PIT_LANE,
+    Course,
+    gate_numbers,
+)
+from podrace.track.geometry import in_units, points_of
 from podrace.track.model import Track
-from podrace.track.positions import in_units, points_of
 
 VALUE_COLOURS = colormaps["viridis"]
 

@@ -18,8 +18,8 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import Difficulty
 from podrace.track.course import Course
+from podrace.track.geometry import in_units, points_of
 from podrace.track.model import Track
-from podrace.track.positions import in_units, points_of
 
 Box = tuple[float, float, float, float]  # left, bottom, width and height, in inches
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.files.ghost_file import Ghost, GhostSequence
+from podrace.files.ghost_file import Ghost, GhostSequence, read_ghost
 from podrace.files.installed import find_game, game_around
-from podrace.files.read_ghost import read_ghost
+from podrace.library import load_track
 from podrace.replay.drive import Drive, History, stretches_through
 from podrace.replay.ghost_times import GhostTimes, settle_times
 from podrace.replay.on_track import LEAST_SHARE_ON_ROAD, require_on_road, share_on_road
@@ -20,7 +20,6 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
-from podrace.track.library import load_track
 from podrace.track.model import Track
 
 

@@ -9,7 +9,7 @@ from podrace.files.ghost_file import StoredTimes
 from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import History
 from podrace.replay.records import Coverage, FinalRecord, compare_record
-from podrace.rules.results import CarResult
+from podrace.rules.record import CarResult
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
 

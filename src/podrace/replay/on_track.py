@@ -6,8 +6,8 @@ import numpy as np
 
 from podrace.support.errors import InputError
 from podrace.support.records import Floats
+from podrace.track.geometry import first_hits
 from podrace.track.model import Track
-from podrace.track.rays import first_hits
 
 LEAST_SHARE_ON_ROAD = 0.5
 

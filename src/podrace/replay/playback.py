@@ -11,6 +11,7 @@ import numpy as np
 
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
+from podrace.library import all_cars, load_cars
 from podrace.replay.drive import Drive, History, Stretch, copy_standings
 from podrace.replay.ghost import open_ghost
 from podrace.replay.poses import Poses, ghost_poses, make_bodies, travel_poses
@@ -20,15 +21,14 @@ from podrace.replay.recording.same_track import original_track
 from podrace.replay.request import Kind, Request, kind_of
 from podrace.replay.trace.run import open_trace
 from podrace.replay.versions import RULES_VERSION
-from podrace.rules.results import results_of
+from podrace.rules.record import results_of
 from podrace.rules.state import Standings
 from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints, Table
-from podrace.track.library import all_cars, load_cars
+from podrace.track.geometry import points_of
 from podrace.track.model import Track
-from podrace.track.positions import points_of
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,7 @@ from podrace.replay.ghost import GhostRun
 from podrace.sim.state import Body
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
-from podrace.track.positions import in_units
-from podrace.track.rays import dots, lengths
+from podrace.track.geometry import dots, in_units, lengths
 
 Poses = dict[str, NDArray[Any]]
 """Fields of a body, each [frame, car]."""

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from podrace.replay.comparison import Comparison, Difference
-from podrace.rules.results import CarResult
+from podrace.rules.record import CarResult
 from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.choices import MOST_CARS, MOST_LAPS

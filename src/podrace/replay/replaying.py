@@ -23,7 +23,7 @@ from podrace.replay.trace.run import open_trace
 from podrace.replay.trace.samples import compare_samples, find_samples
 from podrace.replay.trace.untested import hints_for
 from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
-from podrace.rules.results import CarResult, results_of
+from podrace.rules.record import CarResult, results_of
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints

@@ -7,7 +7,7 @@ from podrace.replay.comparison import Agreement, Difference, Run
 from podrace.replay.drive import History
 from podrace.replay.request import Kind
 from podrace.replay.versions import Explanation
-from podrace.rules.results import CarResult
+from podrace.rules.record import CarResult
 from podrace.support.records import Floats, Ints
 
 

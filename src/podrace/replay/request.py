@@ -6,10 +6,10 @@ from pathlib import Path
 
 from podrace.files.installed import GameChoice
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
+from podrace.library import load_track
 from podrace.replay.recording.chunks import SIGNATURE
 from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty, Edition
-from podrace.track.library import load_track
 from podrace.track.model import Track
 
 TRACE_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -5,7 +5,6 @@ its own stretch of the lap until it has left that road and stands on another.
 """
 
 from podrace.rules.arithmetic import COARSE_BITS, Vector
-from podrace.rules.nearby import listed_near
 from podrace.rules.road import (
     FAR_ABOVE_OR_BELOW,
     Placing,
@@ -18,6 +17,7 @@ from podrace.rules.road import (
 )
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
+from podrace.track.cells import listed_near
 from podrace.track.course import NONE, POINT_REACH_UNITS, PathPoint, Paths
 
 RUNS_BETWEEN_RELOCATIONS = 6  # F3

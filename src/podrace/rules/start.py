@@ -7,7 +7,7 @@ import numpy as np
 from podrace.rules.arithmetic import Vector
 from podrace.rules.chains import follow_lane, run_start, starting_tables
 from podrace.rules.frame import cross_gates
-from podrace.rules.gate_test import AGAINST, ALONG, gate_crossing, plane_distance
+from podrace.rules.gates import AGAINST, ALONG, gate_crossing, plane_distance
 from podrace.rules.lanes import choose_lane
 from podrace.rules.relocation import relocate
 from podrace.rules.state import CarState, Move, RaceState, Standings
@@ -16,8 +16,7 @@ from podrace.support.fixed import ONE
 from podrace.support.kernel import entry_kernel
 from podrace.support.records import Ints, Table
 from podrace.track.choices import MOST_LAPS, USUAL_LAPS, Edition
-from podrace.track.course import LAP_LINE, NONE, Course, Gate, Lanes, Paths
-from podrace.track.gate_events import gate_events
+from podrace.track.course import LAP_LINE, NONE, Course, Gate, Lanes, Paths, gate_events
 
 # A car that starts up to this far past the lap line has crossed it, from a little way behind.
 FURTHEST_PAST_THE_LINE = 150 * ONE

@@ -1,22 +1,28 @@
-"""Many races of computer cars, on as many threads as there are cores."""
+"""Many races of computer cars, on as many threads as there are cores, and their sum."""
 
+import csv
+import io
 import os
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from math import fsum
 from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
 from podrace.files.car_file import Car
-from podrace.rules.results import CarResult
+from podrace.files.outputs import FileKind
+from podrace.rules.record import CarResult
 from podrace.rules.state import Standings
-from podrace.sim.field import field_of
+from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
+from podrace.support.text import spreadsheet_text
 from podrace.track.model import Track
 
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -134,3 +140,56 @@ def _run_race(fixtures: Sequence[Fixture], settings: RaceSettings, number: int) 
         )
 
     return [outcome(result) for result in race.results()]
+
+
+OUTCOMES = FileKind.table("the results of a batch", Outcome._fields)
+
+
+class Tally(NamedTuple):
+    name: str | int  # the driver, the grid slot or the track
+    starts: int
+    finishes: int
+    wins: int
+    mean_place: float
+    best_lap: float | None
+    mean_lap: float | None
+    overtakes: int
+    rescues: int
+
+
+def tallies(races: Iterable[list[Outcome]], field: str) -> list[Tally]:
+    """A tally for each value of one of Outcome's fields, in order."""
+    groups: dict[str | int, list[Outcome]] = defaultdict(list)
+    for race in races:
+        for outcome in race:
+            groups[getattr(outcome, field)].append(outcome)
+    return [_tally(name, groups[name]) for name in sorted(groups)]
+
+
+def _tally(name: str | int, outcomes: list[Outcome]) -> Tally:
+    laps = sum(o.laps for o in outcomes)
+    return Tally(
+        name=name,
+        starts=len(outcomes),
+        finishes=sum(o.finished for o in outcomes),
+        wins=sum(o.finished and o.place == 1 for o in outcomes),
+        mean_place=sum(o.place for o in outcomes) / len(outcomes),
+        best_lap=min((o.best_lap for o in outcomes if o.best_lap is not None), default=None),
+        mean_lap=fsum((o.mean_lap or 0) * o.laps for o in outcomes) / laps if laps else None,
+        overtakes=sum(o.overtakes for o in outcomes),
+        rescues=sum(o.rescues for o in outcomes),
+    )
+
+
+def csv_bytes(races: Iterable[list[Outcome]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(Outcome._fields)
+    writer.writerows(map(_cell, outcome) for race in races for outcome in race)
+    return text.getvalue().encode()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return spreadsheet_text(value)
+    return int(value) if isinstance(value, bool) else value

@@ -1,5 +1,7 @@
-"""Who races: the track's drivers, our own to fill the grid, and any players."""
+"""Who races: the track's drivers, then our own to fill the grid, and any players at the back."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import cast
@@ -7,11 +9,27 @@ from typing import cast
 import numpy as np
 
 from podrace.files.car_file import MOST_PER_SETTING, WHEELS, Car, CarSettings
-from podrace.sim.settings import check_flag, check_number
+from podrace.files.track_file import Driver
+from podrace.library import cars_of, load_cars
+from podrace.sim.settings import RaceSettings, check_flag, check_number
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
+from podrace.track.course import Course
+from podrace.track.model import Track
 
 PASSIVE, DEFENSIVE, AGGRESSIVE = 1, 2, 3
+
+# Named after Io's volcanoes.
+OUR_DRIVERS = {
+    "Loki": AGGRESSIVE,
+    "Pele": DEFENSIVE,
+    "Marduk": PASSIVE,
+    "Surt": AGGRESSIVE,
+    "Amirani": DEFENSIVE,
+    "Masubi": PASSIVE,
+    "Tupan": AGGRESSIVE,
+    "Culann": DEFENSIVE,
+}
 
 
 @dataclass(frozen=True)
@@ -52,3 +70,48 @@ def check_level(name: str, level: object) -> None:
 def known_behaviour(stored: int) -> int:
     """A file may hold any number."""
     return stored if PASSIVE <= stored <= AGGRESSIVE else DEFENSIVE
+
+
+def field_of(
+    track: Track,
+    settings: RaceSettings,
+    players: Sequence[Entrant] = (),
+    cars: Sequence[Car] | None = None,
+) -> list[Entrant]:
+    """`settings.cars` entrants in grid order. Players race alone where there are no race paths.
+
+    Each higher seed moves the computer cars up a slot, and the one on pole to their rear.
+    """
+    course = track.course(settings.reverse, settings.difficulty)
+    if players and len(course.paths.points) == 0:
+        return list(players)
+    cars = cars or load_cars(track=track)
+    listed = track.drivers.get(settings.difficulty, [])
+    own = _our_drivers(listed, course)
+    chosen = cars_of(listed, cars)
+    for _ in own:
+        taken = Counter(car.name for car in [*chosen, *(player.car for player in players)])
+        chosen.append(min(cars, key=lambda car: taken[car.name]))
+    computers = [
+        Entrant(
+            driver.name.strip() or f"Car {n}",
+            car,
+            False,
+            driver.level,
+            known_behaviour(driver.behaviour),
+        )
+        for n, (driver, car) in enumerate(zip([*listed, *own], chosen, strict=True))
+    ]
+    computers = computers[: max(settings.cars - len(players), 0)]
+    pole = settings.seed % max(len(computers), 1)
+    return [*computers[pole:], *computers[:pole], *players]
+
+
+def _our_drivers(listed: list[Driver], course: Course) -> list[Driver]:
+    """They take the names and the lane numbers that the track's drivers leave free."""
+    names = [name for name in OUR_DRIVERS if name not in {driver.name for driver in listed}]
+    used = {driver.level for driver in listed}
+    levels = sorted(set(course.lanes.lanes["level"].tolist()) or {0}, key=lambda n: (n in used, n))
+    return [
+        Driver(name, levels[n % len(levels)], OUR_DRIVERS[name], "") for n, name in enumerate(names)
+    ]

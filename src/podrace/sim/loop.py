@@ -8,23 +8,22 @@ from podrace.rules.frame import run_frame
 from podrace.rules.state import Move, Standings
 from podrace.sim.drivers.bearings import find_place
 from podrace.sim.drivers.driver import Drivers, run_driver
-from podrace.sim.moves import aim_move
 from podrace.sim.physics.body import apply_forces, set_down
 from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.collisions import collide_cars, travel
-from podrace.sim.physics.controls import round_controls
 from podrace.sim.physics.damage import visit_pits
 from podrace.sim.physics.ground import Ground
+from podrace.sim.physics.wheels import round_controls
 from podrace.sim.rescue import (
     WATCH_EVERY,
-    Refuge,
+    RescueState,
     gates_passed,
+    mark_safe_spot,
     note_gates,
     rescue,
-    take_refuge,
     watch_over,
 )
-from podrace.sim.state import Body, Controls, FrameLog
+from podrace.sim.state import Body, Controls, FrameLog, aim_move
 from podrace.sim.vectors import load, store
 from podrace.support.fixed import LARGEST
 from podrace.support.kernel import entry_kernel, inline_kernel
@@ -49,7 +48,7 @@ class World(NamedTuple):
     controls: Table[Controls]
     bodies: Table[Body]
     chassis: Table[Chassis]
-    refuges: Table[Refuge]
+    rescues: Table[RescueState]
     moves: Table[Move]
     most_gates_passed: Ints
     progress: Table[Progress]  # one row
@@ -108,15 +107,15 @@ def quick_entry() -> Callable[..., int]:
 @inline_kernel
 def _line_up(world: World) -> None:
     for car in range(len(world.bodies)):
-        body, mind = world.bodies[car], world.drivers.minds[car]
+        body, driver = world.bodies[car], world.drivers.states[car]
         position, forward = load(body.position), load(body.forward)
         set_down(world.ground.road, body, world.chassis[car], position, forward, 0.0)
-        if mind.line != NONE:
-            find_place(world.drivers.lines, mind, load(body.position))
-        refuge, record = world.refuges[car], world.standings.cars[car]
-        refuge.latest_gates_passed = gates_passed(record, world.course.gates.checkpoints)
-        store(refuge.after_gate, load(body.position))
-        take_refuge(refuge, mind, body)
+        if driver.line != NONE:
+            find_place(world.drivers.lines, driver, load(body.position))
+        state, record = world.rescues[car], world.standings.cars[car]
+        state.latest_gates_passed = gates_passed(record, world.course.gates.checkpoints)
+        store(state.after_gate, load(body.position))
+        mark_safe_spot(state, driver, body)
         aim_move(world.moves[car], load(body.position))
         aim_move(world.moves[car], load(body.position))
     world.progress[0].frame = 0
@@ -128,10 +127,10 @@ def _take_controls(world: World, car: int, frame: int) -> None:
     record = world.standings.cars[car]
     run_driver(world.drivers, car, frame, record, controls, world.bodies, world.chassis)
     if (frame + car) % WATCH_EVERY == 0:
-        mind, chassis = world.drivers.minds[car], world.chassis[car]
+        driver, chassis = world.drivers.states[car], world.chassis[car]
         lines, checkpoints = world.drivers.lines, world.course.gates.checkpoints
-        refuge = world.refuges[car]
-        watch_over(world.ground, lines, checkpoints, record, refuge, mind, body, chassis, controls)
+        state = world.rescues[car]
+        watch_over(world.ground, lines, checkpoints, record, state, driver, body, chassis, controls)
     world.chassis[car].damage_off = record.damage_off
     round_controls(controls)
     body.impact, body.scraping, body.rescued = 0.0, 0, 0
@@ -140,12 +139,12 @@ def _take_controls(world: World, car: int, frame: int) -> None:
 @inline_kernel
 def _move_car(world: World, car: int) -> None:
     controls, body, chassis = world.controls[car], world.bodies[car], world.chassis[car]
-    refuge, ground = world.refuges[car], world.ground
-    if controls.rescue or refuge.legs:
+    state, ground = world.rescues[car], world.ground
+    if controls.rescue or state.legs:
         controls.rescue = 0
-        gates, lines, mind = world.course.gates, world.drivers.lines, world.drivers.minds[car]
+        gates, lines, driver = world.course.gates, world.drivers.lines, world.drivers.states[car]
         record, scratch = world.standings.cars[car], world.scratch[0]
-        rescue(ground, gates, lines, record, refuge, mind, world.bodies, car, chassis, scratch)
+        rescue(ground, gates, lines, record, state, driver, world.bodies, car, chassis, scratch)
     else:
         apply_forces(controls, body, chassis)
         travel(ground, body, chassis)
@@ -156,7 +155,7 @@ def _move_car(world: World, car: int) -> None:
 @inline_kernel
 def _note_progress(world: World, car: int) -> None:
     passed = gates_passed(world.standings.cars[car], world.course.gates.checkpoints)
-    note_gates(world.refuges[car], passed, world.moves[car])
+    note_gates(world.rescues[car], passed, world.moves[car])
     if passed > world.most_gates_passed[car]:
         world.most_gates_passed[car] = passed
         progress = world.progress[0]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from podrace.rules.frame import run_frames
-from podrace.rules.results import CarResult, results_of
+from podrace.rules.record import CarResult, results_of
 from podrace.rules.start import start_standings
 from podrace.rules.state import Move, Standings
 from podrace.sim.entrants import check_level

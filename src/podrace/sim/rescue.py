@@ -9,15 +9,14 @@ from typing import Annotated, NamedTuple
 from podrace.rules.gates import next_crossing
 from podrace.rules.state import CarState, Move
 from podrace.sim.drivers.bearings import find_place
-from podrace.sim.drivers.mind import Mind, roll_dice
+from podrace.sim.drivers.character import DriverState, roll_dice
 from podrace.sim.drivers.waypoints import Lines, Waypoint, waypoint_at
-from podrace.sim.moves import aim_move
 from podrace.sim.physics.body import set_down
 from podrace.sim.physics.chassis import Chassis
+from podrace.sim.physics.floors import height_above, search_faces
 from podrace.sim.physics.ground import Ground
-from podrace.sim.physics.road import height_above, search_faces
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
-from podrace.sim.state import Body, Controls
+from podrace.sim.state import Body, Controls, aim_move
 from podrace.sim.vectors import UP, Vector, dot, load, minus, moved, store
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
@@ -45,7 +44,7 @@ LONGEST_CARRY = 250
 CLEAR_ROAD = 4
 
 
-class Refuge(Record):
+class RescueState(Record):
     """Where a car last had four wheels on its road and no gate missed, and its record there."""
 
     position: Annotated[Floats, 3]
@@ -75,7 +74,7 @@ class Spot(NamedTuple):
     position: Vector
     heading: Vector
     speed: float
-    gates: int  # from the refuge, as `_net_gates` counts them
+    gates: int  # from the state, as `_net_gates` counts them
 
 
 @inline_kernel
@@ -84,11 +83,11 @@ def gates_passed(record: CarState, checkpoints: int) -> int:
 
 
 @inline_kernel
-def note_gates(refuge: Refuge, passed: int, move: Move) -> None:
-    if passed != refuge.latest_gates_passed:
-        refuge.latest_gates_passed = passed
-        store(refuge.before_gate, (move.from_x / ONE, move.from_y / ONE, move.from_z / ONE))
-        store(refuge.after_gate, (move.to_x / ONE, move.to_y / ONE, move.to_z / ONE))
+def note_gates(state: RescueState, passed: int, move: Move) -> None:
+    if passed != state.latest_gates_passed:
+        state.latest_gates_passed = passed
+        store(state.before_gate, (move.from_x / ONE, move.from_y / ONE, move.from_z / ONE))
+        store(state.after_gate, (move.to_x / ONE, move.to_y / ONE, move.to_z / ONE))
 
 
 @inline_kernel
@@ -97,52 +96,52 @@ def watch_over(
     lines: Lines,
     checkpoints: int,
     record: CarState,
-    refuge: Refuge,
-    mind: Mind,
+    state: RescueState,
+    driver: DriverState,
     body: Body,
     chassis: Chassis,
     controls: Controls,
 ) -> None:
-    """Keeps the refuge up to date, and rescues a car that cannot get back by itself."""
-    if refuge.legs:
+    """Keeps the state up to date, and rescues a car that cannot get back by itself."""
+    if state.legs:
         return
     chassis.sheltered = max(chassis.sheltered - WATCH_EVERY, 0)
-    refuge.effort += WATCH_EVERY if controls.throttle > 0 else 0
-    refuge.helpless = refuge.helpless + WATCH_EVERY if body.up[2] < 0.2 else 0
+    state.effort += WATCH_EVERY if controls.throttle > 0 else 0
+    state.helpless = state.helpless + WATCH_EVERY if body.up[2] < 0.2 else 0
     has_missed, gives_drive = record.missed_checkpoint != 0, chassis.road_drive[0] > 0
-    if mind.line != NONE:
-        leg = waypoint_at(lines, mind.line, mind.waypoint).leg
+    if driver.line != NONE:
+        leg = waypoint_at(lines, driver.line, driver.waypoint).leg
         if leg != NONE:
-            has_missed = leg != refuge.latest_gates_passed % (checkpoints + 1)
+            has_missed = leg != state.latest_gates_passed % (checkpoints + 1)
     has_missed &= not record.finished
-    is_beyond = has_missed and body.speed > 5 and controls.autopilot and mind.astray == 0
-    refuge.past_missed_gate = refuge.past_missed_gate + WATCH_EVERY if is_beyond else 0
+    is_beyond = has_missed and body.speed > 5 and controls.autopilot and driver.astray == 0
+    state.past_missed_gate = state.past_missed_gate + WATCH_EVERY if is_beyond else 0
     if (
-        refuge.helpless > HELPLESS_FRAMES
-        or refuge.past_missed_gate > MISSED_FRAMES
+        state.helpless > HELPLESS_FRAMES
+        or state.past_missed_gate > MISSED_FRAMES
         or (body.position[2] < ground.lowest - ABYSS and body.velocity[2] < 0)
     ):
         controls.rescue = 1
-    elif has_missed and mind.line == NONE:
-        store(refuge.position, load(refuge.after_gate))  # nothing says where the gate was
+    elif has_missed and driver.line == NONE:
+        store(state.position, load(state.after_gate))  # nothing says where the gate was
     elif (
         body.wheels_down == 4
         and body.up[2] > 0.5
         and gives_drive
         and not has_missed
-        and mind.astray == 0
+        and driver.astray == 0
     ):
-        take_refuge(refuge, mind, body)
+        mark_safe_spot(state, driver, body)
 
 
 @inline_kernel
-def take_refuge(refuge: Refuge, mind: Mind, body: Body) -> None:
-    store(refuge.position, load(body.position))
-    refuge.line, refuge.waypoint = mind.line, mind.waypoint
-    refuge.gates_passed = refuge.latest_gates_passed
+def mark_safe_spot(state: RescueState, driver: DriverState, body: Body) -> None:
+    store(state.position, load(body.position))
+    state.line, state.waypoint = driver.line, driver.waypoint
+    state.gates_passed = state.latest_gates_passed
     # Without a line, the way it was driving is the best guide to the way round.
     if body.speed > 20 or body.rolled == 0:
-        store(refuge.heading, load(body.forward))
+        store(state.heading, load(body.forward))
 
 
 @kernel
@@ -151,8 +150,8 @@ def rescue(
     gates: Gates,
     lines: Lines,
     record: CarState,
-    refuge: Refuge,
-    mind: Mind,
+    state: RescueState,
+    driver: DriverState,
     bodies: Table[Body],
     car: int,
     chassis: Chassis,
@@ -161,23 +160,23 @@ def rescue(
     """Makes one leg of a rescue. `move` is scratch space."""
     body = bodies[car]
     start = load(body.position)
-    if refuge.legs == 0:
-        _begin(lines, refuge, mind, body)
+    if state.legs == 0:
+        _begin(lines, state, driver, body)
     body.rescued, chassis.sheltered = 1, SHELTER_FRAMES
-    if refuge.carried > 0:
-        spot = _carry_on(lines, refuge, bodies, car)
+    if state.carried > 0:
+        spot = _carry_on(lines, state, bodies, car)
         set_down(ground.road, body, chassis, spot.position, spot.heading, spot.speed)
-        if refuge.carry:
+        if state.carry:
             return
     else:
-        spot = _free_spot(ground, gates, lines, refuge, bodies, car, move)
+        spot = _free_spot(ground, gates, lines, state, bodies, car, move)
         set_down(ground.road, body, chassis, spot.position, spot.heading, spot.speed)
-        refuge.legs += 1
+        state.legs += 1
         goal = load(body.position)
-        owed = refuge.gates_passed + spot.gates - refuge.latest_gates_passed
-        if refuge.legs < MOST_LEGS and not record.finished:
+        owed = state.gates_passed + spot.gates - state.latest_gates_passed
+        if state.legs < MOST_LEGS and not record.finished:
             if _net_gates(gates, move, start, goal) != owed:
-                store(body.position, _detour(gates, move, refuge, start, goal, owed))
+                store(body.position, _detour(gates, move, state, start, goal, owed))
                 return
             # A long way back sets a player's wrong-way bit (F6), and runs forwards clear it.
             behind, way = moved(goal, spot.heading, -LAST_STEP), minus(goal, start)
@@ -187,44 +186,44 @@ def rescue(
                 if not is_onwards and _net_gates(gates, move, start, behind) == owed:
                     store(body.position, behind)
                 return
-        if refuge.carry:
-            refuge.carried = 1e-9
+        if state.carry:
+            state.carried = 1e-9
             return
-    refuge.legs = refuge.helpless = refuge.past_missed_gate = refuge.effort = 0
-    refuge.carried = 0.0
-    mind.astray = mind.fallen = mind.fruitless = mind.stalled = mind.reversing = 0
-    if refuge.line != NONE:
-        find_place(lines, mind, load(body.position))
-    take_refuge(refuge, mind, body)
+    state.legs = state.helpless = state.past_missed_gate = state.effort = 0
+    state.carried = 0.0
+    driver.astray = driver.fallen = driver.fruitless = driver.stalled = driver.reversing = 0
+    if state.line != NONE:
+        find_place(lines, driver, load(body.position))
+    mark_safe_spot(state, driver, body)
 
 
 @inline_kernel
-def _begin(lines: Lines, refuge: Refuge, mind: Mind, body: Body) -> None:
+def _begin(lines: Lines, state: RescueState, driver: DriverState, body: Body) -> None:
     """After the same trouble twice a driver tries another line, and after more it is carried."""
     body.rescues += 1
-    refuge.set_back, refuge.carry = 2, 0
-    if refuge.line == NONE:
+    state.set_back, state.carry = 2, 0
+    if state.line == NONE:
         return
-    apart = minus(load(refuge.position), load(refuge.trouble))
+    apart = minus(load(state.position), load(state.trouble))
     if dot(apart, apart) > SAME_TROUBLE * SAME_TROUBLE:
-        store(refuge.trouble, load(refuge.position))
-        refuge.failures = 0
-    is_driving = body.speed > 5 and body.wheels_down > 0 and mind.astray == 0
-    if is_driving and refuge.past_missed_gate == 0:
+        store(state.trouble, load(state.position))
+        state.failures = 0
+    is_driving = body.speed > 5 and body.wheels_down > 0 and driver.astray == 0
+    if is_driving and state.past_missed_gate == 0:
         return
-    if refuge.effort < EFFORT_FRAMES and body.wheels_down > 0:
+    if state.effort < EFFORT_FRAMES and body.wheels_down > 0:
         return
-    refuge.failures += 1
-    if refuge.failures > MOST_FAILURES:
-        refuge.set_back, refuge.carry = 0, _way_past(lines, refuge.line, refuge.waypoint)
-    elif refuge.failures > 1:
-        mind.wanted_line = int(roll_dice(mind) * len(lines.lines))
-        mind.form = 0.6 + 0.5 * roll_dice(mind)
-        refuge.set_back += int(10 * roll_dice(mind))
-        leg = waypoint_at(lines, refuge.line, refuge.waypoint).leg
-        find_place(lines, mind, load(refuge.position))
-        if waypoint_at(lines, mind.line, mind.waypoint).leg == leg:
-            refuge.line, refuge.waypoint = mind.line, mind.waypoint
+    state.failures += 1
+    if state.failures > MOST_FAILURES:
+        state.set_back, state.carry = 0, _way_past(lines, state.line, state.waypoint)
+    elif state.failures > 1:
+        driver.wanted_line = int(roll_dice(driver) * len(lines.lines))
+        driver.form = 0.6 + 0.5 * roll_dice(driver)
+        state.set_back += int(10 * roll_dice(driver))
+        leg = waypoint_at(lines, state.line, state.waypoint).leg
+        find_place(lines, driver, load(state.position))
+        if waypoint_at(lines, driver.line, driver.waypoint).leg == leg:
+            state.line, state.waypoint = driver.line, driver.waypoint
 
 
 @inline_kernel
@@ -239,20 +238,20 @@ def _way_past(lines: Lines, line: int, first: int) -> int:
 
 
 @inline_kernel
-def _carry_on(lines: Lines, refuge: Refuge, bodies: Table[Body], car: int) -> Spot:
+def _carry_on(lines: Lines, state: RescueState, bodies: Table[Body], car: int) -> Spot:
     """A frame further along the line, and so through its gates. It stops where no car is."""
-    refuge.carried += CARRYING_SPEED * FRAME_SECONDS / lines.lines[refuge.line].spacing
-    steps = int(refuge.carried)
-    last = waypoint_at(lines, refuge.line, refuge.waypoint + steps)
+    state.carried += CARRYING_SPEED * FRAME_SECONDS / lines.lines[state.line].spacing
+    steps = int(state.carried)
+    last = waypoint_at(lines, state.line, state.waypoint + steps)
     step = minus(
-        load(waypoint_at(lines, refuge.line, refuge.waypoint + steps + 1).position),
+        load(waypoint_at(lines, state.line, state.waypoint + steps + 1).position),
         load(last.position),
     )
-    position = moved(load(last.position), step, refuge.carried - steps)
-    if steps < refuge.carry or not (last.drive and _is_free(position, bodies, car)):
+    position = moved(load(last.position), step, state.carried - steps)
+    if steps < state.carry or not (last.drive and _is_free(position, bodies, car)):
         return Spot(position, _heading(last), 0.0, 0)
-    store(refuge.trouble, position)
-    refuge.carry, refuge.failures = 0, MOST_FAILURES - 1
+    store(state.trouble, position)
+    state.carry, state.failures = 0, MOST_FAILURES - 1
     return Spot(position, _heading(last), last.least_speed, 0)
 
 
@@ -261,19 +260,19 @@ def _free_spot(
     ground: Ground,
     gates: Gates,
     lines: Lines,
-    refuge: Refuge,
+    state: RescueState,
     bodies: Table[Body],
     car: int,
     move: Move,
 ) -> Spot:
-    """On the line a little behind the refuge, or beside that, or further back: clear of cars."""
-    home, heading, speed, room = load(refuge.position), load(refuge.heading), 0.0, (0.0, 0.0)
-    for back in range(refuge.set_back, FURTHEST_BACK):
-        middle = moved(home, heading, (refuge.set_back - back) * SIDESTEP)
-        if refuge.line != NONE:
-            waypoint = waypoint_at(lines, refuge.line, refuge.waypoint - back)
+    """On the line a little behind the state, or beside that, or further back: clear of cars."""
+    home, heading, speed, room = load(state.position), load(state.heading), 0.0, (0.0, 0.0)
+    for back in range(state.set_back, FURTHEST_BACK):
+        middle = moved(home, heading, (state.set_back - back) * SIDESTEP)
+        if state.line != NONE:
+            waypoint = waypoint_at(lines, state.line, state.waypoint - back)
             middle, heading = load(waypoint.position), _heading(waypoint)
-            speed = waypoint.least_speed * (1 + 0.06 * max(refuge.failures - 1, 0))
+            speed = waypoint.least_speed * (1 + 0.06 * max(state.failures - 1, 0))
             room = (waypoint.room_right, waypoint.room_left)
         for aside in (0.0, SIDESTEP, -SIDESTEP):
             position = moved(middle, (-heading[1], heading[0], 0.0), aside)
@@ -285,7 +284,7 @@ def _free_spot(
                 net = _net_gates(gates, move, home, position)
                 if net <= 0:
                     return Spot(position, heading, speed, net)
-    return Spot(home, load(refuge.heading), 0.0, 0)
+    return Spot(home, load(state.heading), 0.0, 0)
 
 
 @inline_kernel
@@ -304,13 +303,13 @@ def _is_free(position: Vector, bodies: Table[Body], car: int) -> bool:
 
 @kernel
 def _detour(
-    gates: Gates, move: Move, refuge: Refuge, start: Vector, goal: Vector, owed: int
+    gates: Gates, move: Move, state: RescueState, start: Vector, goal: Vector, owed: int
 ) -> Vector:
     """The next stop: back through the gate as the car came, or else over the top of the gates."""
     if owed != 0:
-        if _net_gates(gates, move, start, load(refuge.before_gate)) * owed > 0:
-            return load(refuge.before_gate)
-        goal = load(refuge.after_gate)
+        if _net_gates(gates, move, start, load(state.before_gate)) * owed > 0:
+            return load(state.before_gate)
+        goal = load(state.after_gate)
         if _net_gates(gates, move, start, goal) == 0:
             return goal
     height = max(start[2], goal[2]) + OVER_THE_GATES

@@ -1,15 +1,21 @@
 """What a race takes in and shows. Lengths are track units, times seconds and angles radians."""
 
+from math import floor
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
 from podrace.rules.state import CarState, Move
+from podrace.sim.vectors import Vector, clamp
+from podrace.support.fixed import LARGEST_UNITS, ONE
+from podrace.support.kernel import inline_kernel
 from podrace.support.records import Floats, Ints, Record, Table
 
 RIDE_HEIGHT = 0.45
 # Pedals and steering are rounded to whole steps before they reach the physics.
 CONTROL_STEPS = 127
+
+_FURTHEST = float(LARGEST_UNITS)
 
 
 class Controls(Record):
@@ -65,3 +71,15 @@ class FrameLog(NamedTuple):
     def empty(cls, frames: int, cars: int) -> Self:
         dtypes = (Controls.dtype, Move.dtype, Body.dtype, CarState.dtype, np.dtype(np.int64))
         return cls._make(np.zeros((frames, cars), dtype) for dtype in dtypes)
+
+
+@inline_kernel
+def _fixed(units: float) -> int:
+    return floor(clamp(units, -_FURTHEST, _FURTHEST) * ONE + 0.5)
+
+
+@inline_kernel
+def aim_move(move: Move, position: Vector) -> None:
+    """Makes it the move from where it ended to this position."""
+    move.from_x, move.from_y, move.from_z = move.to_x, move.to_y, move.to_z
+    move.to_x, move.to_y, move.to_z = _fixed(position[0]), _fixed(position[1]), _fixed(position[2])

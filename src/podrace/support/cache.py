@@ -4,11 +4,16 @@ The cache only saves time: an entry that is damaged, or cannot be written, is ma
 """
 
 import hashlib
+import pickle
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple, TypeVar, cast
+
+import numpy as np
 
 from podrace.support.atomic import write_atomically
 from podrace.support.errors import InputError
@@ -18,19 +23,21 @@ _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^ *from (podrace[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = 4
 
+Made = TypeVar("Made")
 
-def load_cached(shelf: str, key: str) -> memoryview | None:
+
+def load_cached(kind: str, key: str) -> memoryview | None:
     try:
-        stored = memoryview(_entry_path(shelf, key).read_bytes())
+        stored = memoryview(_entry_path(kind, key).read_bytes())
     except OSError:
         return None
     content = stored[_CHECKSUM_BYTES:]
     return content if content and stored[:_CHECKSUM_BYTES] == _checksum(content) else None
 
 
-def store_cached(shelf: str, key: str, content: bytes, keep: int) -> None:
-    """Stores an entry, and drops all but the `keep` newest on its shelf."""
-    path = _entry_path(shelf, key)
+def store_cached(kind: str, key: str, content: bytes, keep: int) -> None:
+    """Stores an entry, and drops all but the `keep` newest of its kind."""
+    path = _entry_path(kind, key)
     with suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, _checksum(content) + content)
@@ -57,9 +64,29 @@ def source_digest(module: str) -> str:
     return hashlib.sha256(b"\0".join(sources[name] for name in sorted(sources))).hexdigest()
 
 
-def _entry_path(shelf: str, key: str) -> Path:
-    return cache_folder() / shelf / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.bin"
+def _entry_path(kind: str, key: str) -> Path:
+    return cache_folder() / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.bin"
 
 
 def _checksum(content: bytes | memoryview) -> bytes:
     return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
+
+
+class Cache(NamedTuple):
+    name: str
+    makers: tuple[str, ...]  # the modules whose source decides the result
+    keep: int
+
+
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def cached(kind: Cache, key: str, make: Callable[[], Made]) -> Made:
+    key = " ".join([key, np.__version__, *map(source_digest, kind.makers)])
+    stored = load_cached(kind.name, key)
+    if stored is not None:
+        return cast(Made, pickle.loads(stored))
+    made = make()
+    store_cached(kind.name, key, pickle.dumps(made, protocol=5), kind.keep)
+    return made

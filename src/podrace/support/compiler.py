@@ -46,10 +46,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], callees: dict[Callable[..., Any], bool]):
         self._callees = callees
         self._module = function.__module__
-        self._shelf = f"kernels/{function.__module__}.{function.__name__}"
+        self._kind = f"kernels/{function.__module__}.{function.__name__}"
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        stored = load_cached(self._shelf, self._key(signature, target_context.codegen()))
+        stored = load_cached(self._kind, self._key(signature, target_context.codegen()))
         if stored is None:
             _announce_compiling()
             while self._callees:
@@ -62,7 +62,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         if self._module.startswith("podrace.") and not compiled.library.has_dynamic_globals:
             content = serialize.dumps(compiled._reduce())
             key = self._key(signature, compiled.codegen)
-            store_cached(self._shelf, key, content, _VERSIONS_KEPT)
+            store_cached(self._kind, key, content, _VERSIONS_KEPT)
 
     def _key(self, signature: Any, codegen: Any) -> str:
         # Numba numbers types in the order that a process meets them.

@@ -1,14 +1,18 @@
-"""A level grid that lists which boxes touch each of its cells."""
+"""A level grid that lists which boxes touch each of its cells, and the look-up in it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from podrace.support.records import Ints
+from podrace.support.fixed import ONE, to_fixed
+from podrace.support.kernel import inline_kernel
+from podrace.support.records import Floats, Ints
 
 MOST_CELLS = 1 << 20
 # Huge boxes get larger cells rather than more entries than this for each, on average.
 MOST_ENTRIES_PER_BOX = 64
+
+CELL_SHIFT = 16 + 3  # 8 units
 
 
 class Cells(NamedTuple):
@@ -60,3 +64,25 @@ def _cells_covered(first: Ints, last: Ints, columns: int) -> tuple[Ints, Ints]:
     boxes, places = spread_runs(spans[:, 0] * spans[:, 1])
     row, column = np.divmod(places, spans[boxes, 0])
     return boxes, (first[boxes, 1] + row) * columns + first[boxes, 0] + column
+
+
+@inline_kernel
+def listed_near(cells: Cells, x: int, y: int) -> tuple[int, int]:
+    """The start and end, in `cells.items`, of what the cell at this 16.16 position lists."""
+    column, row = (x - cells.x) >> cells.shift, (y - cells.y) >> cells.shift
+    if column < 0 or column >= cells.columns or row < 0 or row >= cells.rows:
+        return 0, 0
+    cell = row * cells.columns + column
+    return cells.starts[cell], cells.starts[cell + 1]
+
+
+def index_faces(corners: Floats, reach: float | Floats) -> Cells:
+    """Lists each triangle in every cell that comes within `reach` of its box."""
+    low, high = corners.min(axis=1) - reach, corners.max(axis=1) + reach
+    return index_boxes(to_fixed(low), to_fixed(high), CELL_SHIFT)
+
+
+@inline_kernel
+def cell_items(cells: Cells, point: tuple[float, float, float]) -> tuple[int, int]:
+    """The run of `cells.items` for the cell that holds a point."""
+    return listed_near(cells, int(point[0] * ONE), int(point[1] * ONE))

@@ -7,8 +7,10 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Ints, Record, Table
-from podrace.track.cells import Cells
+from podrace.track.cells import Cells, index_boxes
+from podrace.track.geometry import dots, in_units, points_of
 
 NONE = -1
 
@@ -49,6 +51,8 @@ LOWEST_SPEED, HIGHEST_SPEED = 40, 400  # km/h; the unit is a guess, so others ar
 GATE_REACH_UNITS = 32
 # Relocation looks this far along each axis, and a point is listed in every cell within it.
 POINT_REACH_UNITS = 128
+
+_CELL_SHIFT = 21  # 32 units
 
 
 class Gate(Record):
@@ -190,3 +194,37 @@ class Course(NamedTuple):
     lanes: Lanes
     paths: Paths
     chains: Chains = NO_CHAINS
+
+
+def gate_cells(quads: Table[Gate]) -> Cells:
+    """Lists each gate wherever a short move that crosses it can start."""
+    corners, normals = in_units(quads, "corner_"), in_units(quads, "normal_")
+    # The gate test slides the corners into the plane, along the normal's longest axis.
+    off_plane = np.abs(dots(corners - corners[:, :1], normals[:, None])).max(axis=1)
+    slide = off_plane / np.maximum(np.abs(normals).max(axis=1), 0.25)
+    margin = (GATE_REACH_UNITS + 1 + slide)[:, None]
+    low, high = corners.min(axis=1) - margin, corners.max(axis=1) + margin
+    return index_boxes(to_fixed(low), to_fixed(high), _CELL_SHIFT)
+
+
+def point_cells(points: Table[PathPoint]) -> Cells:
+    positions, reach = points_of(points), POINT_REACH_UNITS * ONE
+    return index_boxes(positions - reach, positions + reach, _CELL_SHIFT)
+
+
+def gate_events(gates: Gates, gate: Gate, along: bool) -> list[tuple[int, int]]:
+    """The action and number of each event that a crossing runs, along the normal or against it."""
+    first = gate.along_first if along else gate.against_first
+    count = gate.along_count if along else gate.against_count
+    return list(gates.events[first : first + count].tolist())
+
+
+def gate_numbers(gates: Gates, action: int) -> dict[int, int]:
+    """The gates that run this action, each with its event's number."""
+    return {
+        index: number
+        for index, gate in enumerate(gates.quads)
+        for along in (True, False)
+        for kind, number in gate_events(gates, gate, along)
+        if kind == action
+    }

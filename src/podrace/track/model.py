@@ -6,17 +6,10 @@ from typing import NamedTuple
 from podrace.files.scenery import Scenery
 from podrace.files.track_file import Driver, Pit
 from podrace.support.errors import InputError
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Floats
 from podrace.track.choices import USUAL_LAPS, Difficulty
 from podrace.track.course import Course
-
-
-class Triangles(NamedTuple):
-    """Solid faces, split from corner 0, without those that have no area. Lengths are units."""
-
-    corners: Floats  # (triangles, 3, 3)
-    normals: Floats  # (triangles, 3), unit length; a road's points up
-    terrain: Ints  # 0-255; higher is more slippery
+from podrace.track.geometry import Triangles
 
 
 class Surfaces(NamedTuple):

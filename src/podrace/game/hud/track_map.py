@@ -13,8 +13,8 @@ from podrace.game.scene.course_lines import link_lines, timing_numbers
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.course import Course
+from podrace.track.geometry import in_units
 from podrace.track.model import Track
-from podrace.track.positions import in_units
 
 LARGEST = (200.0, 130.0)
 # A long thin track is stretched across, so that its two carriageways come apart.

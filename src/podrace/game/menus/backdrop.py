@@ -111,7 +111,7 @@ def _demonstration(venue: Venue, reverse: bool, warm_up: WarmUp) -> "Pace":
     """It fails on a track without race paths, whose cars then stay on the grid."""
     warm_up.wait()
     from podrace.game.racing.pace import Pace
-    from podrace.sim.field import field_of
+    from podrace.sim.entrants import field_of
     from podrace.sim.race import Race
     from podrace.sim.settings import RaceSettings
 

@@ -12,7 +12,7 @@ from podrace.game.menus.replays import watch
 from podrace.game.racing.session import Outcome
 from podrace.game.scene.viewport import Viewport
 from podrace.rules.clock import format_gap, format_seconds, format_time
-from podrace.rules.results import CarResult
+from podrace.rules.record import CarResult
 from podrace.support.fixed import ONE
 
 if TYPE_CHECKING:

@@ -14,8 +14,7 @@ from podrace.game.racing.tape import Tape
 from podrace.game.storage.best_times import BestTimes
 from podrace.game.storage.recordings import Recordings
 from podrace.game.storage.settings import Settings
-from podrace.sim.entrants import Entrant
-from podrace.sim.field import field_of
+from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError

@@ -11,7 +11,7 @@ from podrace.game.racing.plan import Mode, Plan
 from podrace.game.racing.rival import Rival
 from podrace.game.racing.tape import Tape
 from podrace.game.storage.best_times import BestTimes, Time
-from podrace.rules.results import CarResult
+from podrace.rules.record import CarResult
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from podrace.support.records import Ints
-from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths
-from podrace.track.gate_events import gate_events
+from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths, gate_events
 
 
 def link_lines(paths: Paths) -> list[Ints]:

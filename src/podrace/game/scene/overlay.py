@@ -23,7 +23,7 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course, Gates, Paths
-from podrace.track.positions import in_units, points_of
+from podrace.track.geometry import in_units, points_of
 
 # Paths run through these as their value falls, and start again every so many units.
 _VALUE_COLOURS = np.array([[0.2, 1, 0.5, 0.85], [0.2, 0.7, 1, 0.85], [1, 0.4, 0.9, 0.85]])

@@ -15,9 +15,9 @@ from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.viewer import Viewer, check_choices
 from podrace.game.window import Window
+from podrace.library import game_of
 from podrace.replay.playback import Playback
 from podrace.support.text import printable
-from podrace.track.library import game_of
 
 SCREENSHOT_SIZE = (1280, 720)
 _MOST_PIXELS_OVERSAMPLED = 2560 * 1440

@@ -8,7 +8,7 @@ import numpy as np
 
 from podrace.measure.capture.sampler import Sample
 from podrace.replay.records import FinalRecord, record_of
-from podrace.rules.results import results_of
+from podrace.rules.record import results_of
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE
 from podrace.track.choices import MOST_LAPS

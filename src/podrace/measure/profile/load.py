@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from podrace.files.checked_toml import parse_toml, suggestion, toml_text
+from podrace.files.toml_file import parse_toml, suggestion, toml_text
 from podrace.measure.profile.fields import extent_of, width_of
 from podrace.measure.profile.format import (
     MOST_STRUCTURE_BYTES,

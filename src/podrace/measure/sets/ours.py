@@ -8,10 +8,9 @@ from podrace.measure.course_tables import Columns
 from podrace.measure.profile.vocabulary import CAR_STATE, MOVE, RACE
 from podrace.measure.sets.batch import Batch, columns_of
 from podrace.rules.arithmetic import normalise
-from podrace.rules.fold import find_fold
-from podrace.rules.follower import follow_player
+from podrace.rules.follower import find_fold, follow_player
 from podrace.rules.frame import run_frames
-from podrace.rules.gate_test import MISSED, gate_crossing
+from podrace.rules.gates import MISSED, gate_crossing
 from podrace.rules.order import scan_cars_ahead
 from podrace.rules.relocation import relocate
 from podrace.rules.state import CarState, Move, RaceState, Standings

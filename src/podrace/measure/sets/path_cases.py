@@ -11,11 +11,15 @@ from podrace.measure.sets.catalogue import FOLLOWER_STATE
 from podrace.measure.sets.terrain import Terrain, about, any_direction, moved, within_32_bits
 from podrace.measure.sets.vector_cases import named
 from podrace.rules.arithmetic import Vector
-from podrace.rules.fold import FOLD_RANGE_SQUARED, STRETCH_STEPS
-from podrace.rules.follower import RELOCATION_HEIGHT, RUN_DISTANCE_UNITS
+from podrace.rules.follower import (
+    FOLD_RANGE_SQUARED,
+    RELOCATION_HEIGHT,
+    RUN_DISTANCE_UNITS,
+    STRETCH_STEPS,
+    WRONG_WAY_DISTANCE,
+)
 from podrace.rules.relocation import REACH, RUNS_BETWEEN_RELOCATIONS
 from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE, place_on_road
-from podrace.rules.wrong_way import WRONG_WAY_DISTANCE
 from podrace.support.fixed import LARGEST, ONE
 
 RUN = FOLLOWER_STATE[:3]

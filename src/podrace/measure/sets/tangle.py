@@ -30,7 +30,7 @@ from podrace.track.course import (
     Paths,
     Section,
 )
-from podrace.track.positions import columns_of
+from podrace.track.geometry import columns_of
 
 _NODES, _LINKS, _GATES, _SECTIONS, _LANES_IN_A_SECTION = 12, 16, 8, 4, 3
 _LONG_LINK = 260  # points

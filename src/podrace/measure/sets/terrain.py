@@ -8,11 +8,11 @@ import numpy as np
 
 from podrace.measure.course_tables import course_tables
 from podrace.rules.arithmetic import Vector
-from podrace.rules.fold import STRETCH_STEPS
+from podrace.rules.follower import STRETCH_STEPS
 from podrace.support.fixed import LARGEST, ONE
 from podrace.support.records import Ints
 from podrace.track.course import NONE, Course
-from podrace.track.positions import points_of
+from podrace.track.geometry import points_of
 
 _SHARPEST_BENDS = 40
 

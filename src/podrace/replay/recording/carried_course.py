@@ -9,13 +9,23 @@ from podrace.support.fixed import LARGEST
 from podrace.support.records import Ints, Record, Table
 from podrace.track import course as tables
 from podrace.track.cells import spread_runs
-from podrace.track.course import NEW_SECTION, NO_CHAINS, NONE, Chains, Course, Gates, Lanes, Paths
-from podrace.track.course_cells import gate_cells, point_cells
+from podrace.track.course import (
+    NEW_SECTION,
+    NO_CHAINS,
+    NONE,
+    Chains,
+    Course,
+    Gates,
+    Lanes,
+    Paths,
+    gate_cells,
+    point_cells,
+)
 from podrace.track.decode import graph as limits
 from podrace.track.decode.chains import MOST_STEPS
-from podrace.track.decode.checkpoints import MOST_CHECKPOINT_GATES
 from podrace.track.decode.gate_sides import MOST_GATES
-from podrace.track.positions import in_units
+from podrace.track.decode.gates import MOST_CHECKPOINT_GATES
+from podrace.track.geometry import in_units
 
 Row = TypeVar("Row", bound=Record)
 

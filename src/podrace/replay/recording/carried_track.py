@@ -19,8 +19,8 @@ from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST_UNITS
 from podrace.support.records import Floats
-from podrace.track.model import Direction, Surfaces, Track, Triangles
-from podrace.track.rays import lengths
+from podrace.track.geometry import Triangles, lengths
+from podrace.track.model import Direction, Surfaces, Track
 
 _ROAD_COLOUR, _WALL_COLOUR = 0x55585E, 0xB0A698
 _MOST_PITS = 1000

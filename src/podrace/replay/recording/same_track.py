@@ -8,16 +8,16 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from podrace.files.installed import game_around
+from podrace.library import load_track
 from podrace.replay.recording.reader import Recording
 from podrace.replay.request import Request
 from podrace.support.cache import load_cached, store_cached
 from podrace.support.errors import InputError
 from podrace.support.records import Floats, Ints
-from podrace.track.builtin.tracks import BUILTIN_TRACKS
-from podrace.track.library import load_track
 from podrace.track.model import Surfaces, Track
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
 
-_PLACES_SHELF, _MOST_PLACES = "track-places", 1024
+_PLACES_CACHE, _MOST_PLACES = "track-places", 1024
 _CELL_UNITS = 1 / 32
 
 
@@ -25,7 +25,7 @@ def remember_place(track: Track) -> None:
     """A recording names no folder, so this machine alone keeps where the track's file was."""
     if track.source not in BUILTIN_TRACKS:
         place = os.fsencode(Path(track.source).absolute())
-        store_cached(_PLACES_SHELF, track.digest, place, _MOST_PLACES)
+        store_cached(_PLACES_CACHE, track.digest, place, _MOST_PLACES)
 
 
 def original_track(recording: Recording, request: Request) -> Track | None:
@@ -45,7 +45,7 @@ def _likely_names(recording: Recording) -> Iterator[str]:
     stored = recording.header.track
     file, folder = PureWindowsPath(stored.file), recording.path.resolve().parent
     if file.name and not file.anchor:
-        if place := load_cached(_PLACES_SHELF, stored.digest):
+        if place := load_cached(_PLACES_CACHE, stored.digest):
             yield os.fsdecode(bytes(place))
         yield from dict.fromkeys([str(folder / stored.file), str(folder / file.name), file.name])
     yield PureWindowsPath(stored.name).name

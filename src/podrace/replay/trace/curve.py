@@ -7,7 +7,7 @@ import numpy as np
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.support.fixed import LARGEST_UNITS, ONE
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.rays import dots, lengths
+from podrace.track.geometry import dots, lengths
 
 # In units a second. Top speeds are near 85.
 FASTEST_CAR = 200.0

@@ -15,7 +15,7 @@ from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
-from podrace.track.positions import points_of
+from podrace.track.geometry import points_of
 
 _RECORDED = ("lane", "link", "path_point", "crossed_at", "place", "lap", "checkpoint", "wrong_way")
 

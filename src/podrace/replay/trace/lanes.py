@@ -10,8 +10,7 @@ from podrace.rules.lanes import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 from podrace.track.course import NONE, Course
-from podrace.track.positions import in_units
-from podrace.track.rays import dots
+from podrace.track.geometry import dots, in_units
 
 GUESS_SAMPLES = 20
 # Those 20 samples took two seconds. A faster recorder's are spread over as long.

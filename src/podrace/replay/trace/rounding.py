@@ -6,8 +6,7 @@ from podrace.replay.records import rounding_of
 from podrace.replay.trace.curve import Knots
 from podrace.support.fixed import ONE
 from podrace.track.course import CHECKPOINT, LAP_LINE, Gates
-from podrace.track.positions import in_units, points_of
-from podrace.track.rays import dots
+from podrace.track.geometry import dots, in_units, points_of
 
 _ROWS_TRIED = 1000
 

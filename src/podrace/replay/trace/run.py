@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from podrace.library import load_track
 from podrace.replay.drive import Drive, History, stretches_through
 from podrace.replay.on_track import require_on_road
 from podrace.replay.records import Coverage, FinalRecord
@@ -27,7 +28,6 @@ from podrace.replay.trace.waypoints import with_waypoints
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty, Edition
-from podrace.track.library import load_track
 from podrace.track.model import Track
 
 

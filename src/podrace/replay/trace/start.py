@@ -8,7 +8,7 @@ from podrace.replay.trace.frames import Frames
 from podrace.replay.trace.locate import locate
 from podrace.replay.trace.reader import Trace
 from podrace.rules.arithmetic import Vector
-from podrace.rules.gate_test import plane_distance
+from podrace.rules.gates import plane_distance
 from podrace.rules.lanes import is_allowed
 from podrace.rules.relocation import relocate
 from podrace.rules.start import start_standings
@@ -17,11 +17,9 @@ from podrace.rules.tracker import set_tracker
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
-from podrace.track.course import LAP_LINE, NONE, Course, Paths
-from podrace.track.gate_events import gate_events
+from podrace.track.course import LAP_LINE, NONE, Course, Paths, gate_events
+from podrace.track.geometry import lengths, points_of
 from podrace.track.model import Track
-from podrace.track.positions import points_of
-from podrace.track.rays import lengths
 
 # Later or further than this, the first sample is not of the start.
 _LATEST_START = ONE

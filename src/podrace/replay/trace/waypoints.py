@@ -10,8 +10,7 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import NONE, Paths
-from podrace.track.positions import in_units
-from podrace.track.rays import dots, lengths
+from podrace.track.geometry import dots, in_units, lengths
 
 SHORTEST_ROUTE = 30.0
 # A route that is no more than this longer than its chord is straight enough.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from podrace.sim.drivers.mind import Mind
+from podrace.sim.drivers.character import DriverState
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at, wrapped
 from podrace.sim.vectors import Vector, dot, load, minus
 from podrace.support.kernel import inline_kernel, kernel
@@ -16,19 +16,19 @@ STRIDE = 8  # lines are searched in runs of so many waypoints
 
 
 @inline_kernel
-def keep_place(lines: Lines, mind: Mind, position: Vector) -> Waypoint:
+def keep_place(lines: Lines, driver: DriverState, position: Vector) -> Waypoint:
     """Steps to the waypoint that the car is abreast of, and returns it."""
-    line = lines.lines[mind.line]
-    index = mind.waypoint
+    line = lines.lines[driver.line]
+    index = driver.waypoint
     along, across, _ = seen_from(lines.waypoints[line.first + index], position)
     for _ in range(4):
         step = 1 if along > 0.6 * line.spacing else -1 if along < -0.6 * line.spacing else 0
         if step == 0:
             break
         index = wrapped(index + step, line.count)
-        mind.gained += step
+        driver.gained += step
         along, across, _ = seen_from(lines.waypoints[line.first + index], position)
-    mind.waypoint, mind.along, mind.across = index, along, across
+    driver.waypoint, driver.along, driver.across = index, along, across
     return lines.waypoints[line.first + index]
 
 
@@ -45,12 +45,12 @@ def is_on_road(waypoint: Waypoint, position: Vector) -> bool:
 
 
 @kernel
-def find_place(lines: Lines, mind: Mind, position: Vector) -> None:
+def find_place(lines: Lines, driver: DriverState, position: Vector) -> None:
     """Takes the nearest waypoint whose road the car is on, on the line that it wants if it can."""
     least = np.inf
     for number in range(len(lines.lines)):
         line = lines.lines[number]
-        if number != mind.wanted_line and least < OTHER_LINE_PENALTY:
+        if number != driver.wanted_line and least < OTHER_LINE_PENALTY:
             continue
         skipping = STRIDE * line.spacing
         for first in range(0, line.count, STRIDE):
@@ -62,9 +62,11 @@ def find_place(lines: Lines, mind: Mind, position: Vector) -> None:
                 along, across, above = seen_from(waypoint, position)
                 cost = along * along + across * across + 9 * above * above
                 cost += 0.0 if is_on_road(waypoint, position) else OTHER_ROAD_PENALTY
-                cost += 0.0 if number == mind.wanted_line else OTHER_LINE_PENALTY
+                cost += 0.0 if number == driver.wanted_line else OTHER_LINE_PENALTY
                 if cost < least:
-                    least, mind.line, mind.waypoint = cost, number, index
-    mind.along, mind.across, _ = seen_from(waypoint_at(lines, mind.line, mind.waypoint), position)
-    mind.offset = mind.wanted_offset = mind.across
-    mind.gained = 0
+                    least, driver.line, driver.waypoint = cost, number, index
+    driver.along, driver.across, _ = seen_from(
+        waypoint_at(lines, driver.line, driver.waypoint), position
+    )
+    driver.offset = driver.wanted_offset = driver.across
+    driver.gained = 0

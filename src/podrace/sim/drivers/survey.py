@@ -1,14 +1,14 @@
 """Finds the ground under a line, and measures the road beside it, by feeling as a car would."""
 
 from podrace.sim.drivers.waypoints import Waypoint
-from podrace.sim.physics.ground import Ground
-from podrace.sim.physics.road import (
+from podrace.sim.physics.floors import (
     STEP_UP,
     face_reached,
     level_at,
     nearby_face,
     search_faces,
 )
+from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.walls import deepest_wall
 from podrace.sim.state import RIDE_HEIGHT
 from podrace.sim.vectors import UP, Vector, dot, load, moved, scaled

@@ -3,7 +3,7 @@
 from math import sqrt
 from typing import NamedTuple
 
-from podrace.sim.drivers.mind import Mind
+from podrace.sim.drivers.character import DriverState
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at
 from podrace.sim.entrants import DEFENSIVE, PASSIVE
 from podrace.sim.physics.chassis import SPEED_LIMIT, Chassis
@@ -12,7 +12,7 @@ from podrace.sim.vectors import clamp, load
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Table
 
-NEARBY = 25.0  # a driver minds every car this near, and those that it will soon reach
+NEARBY = 25.0  # a driver states every car this near, and those that it will soon reach
 SIGHT = 360.0
 # By behaviour: unused, passive, defensive, aggressive.
 SIDE_GAP = (0.0, 1.3, 0.9, 0.5)
@@ -40,29 +40,36 @@ class Sighting(NamedTuple):
 
 @inline_kernel
 def read_traffic(
-    lines: Lines, mind: Mind, car: int, bodies: Table[Body], chassis: Table[Chassis], attacks: bool
+    lines: Lines,
+    driver: DriverState,
+    car: int,
+    bodies: Table[Body],
+    chassis: Table[Chassis],
+    attacks: bool,
 ) -> None:
-    """Chooses the mind's `wanted_offset` and `traffic_speed`."""
-    here, speed = waypoint_at(lines, mind.line, mind.waypoint), max(bodies[car].speed, 0.0)
-    spacing = lines.lines[mind.line].spacing
-    soon = waypoint_at(lines, mind.line, mind.waypoint + int(speed * SIDESTEP_SECONDS / spacing))
+    """Chooses the driver's `wanted_offset` and `traffic_speed`."""
+    here, speed = waypoint_at(lines, driver.line, driver.waypoint), max(bodies[car].speed, 0.0)
+    spacing = lines.lines[driver.line].spacing
+    soon = waypoint_at(
+        lines, driver.line, driver.waypoint + int(speed * SIDESTEP_SECONDS / spacing)
+    )
     room = -min(here.room_right, soon.room_right), min(here.room_left, soon.room_left)
     rightmost, leftmost = room
     wanted, nearest_obstacle = 0.0, SIGHT
-    mind.traffic_speed = SPEED_LIMIT
+    driver.traffic_speed = SPEED_LIMIT
     for number in range(len(bodies)):
         other = bodies[number]
         if number != car and here.to_crossing < CROSSING_SECONDS * speed + CROSSING_GAP:
-            _give_way(mind, here, speed, other, number < car)
+            _give_way(driver, here, speed, other, number < car)
         if number == car or not _might_matter(here, speed, other):
             continue
         position = load(other.position)
         steps = int(seen_from(here, position)[0] / spacing)
-        there = waypoint_at(lines, mind.line, mind.waypoint + steps)
+        there = waypoint_at(lines, driver.line, driver.waypoint + steps)
         steps += int(clamp(seen_from(there, position)[0] / spacing, -8.0, 8.0))  # round a bend
-        there = waypoint_at(lines, mind.line, mind.waypoint + steps)
+        there = waypoint_at(lines, driver.line, driver.waypoint + steps)
         along, across, above = seen_from(there, position)
-        ahead, its_speed = steps * spacing + along - mind.along, _speed_along(there, other)
+        ahead, its_speed = steps * spacing + along - driver.along, _speed_along(there, other)
         beyond = MERGING_DISTANCE if its_speed > NUDGING_SPEED else 1.0
         if abs(above) > 6 or not -there.edge_right - beyond < across < there.edge_left + beyond:
             continue
@@ -72,20 +79,20 @@ def read_traffic(
         seen = Sighting(across, its_speed, closing, gap, width)
         if ahead > 0 and its_speed < -NUDGING_SPEED:
             if gap < closing * ONCOMING_SECONDS:
-                rightmost, leftmost = _meet(mind, seen, there, rightmost, leftmost)
+                rightmost, leftmost = _meet(driver, seen, there, rightmost, leftmost)
             continue
-        rightmost, leftmost = _leave_room(mind, seen, rightmost, leftmost)
+        rightmost, leftmost = _leave_room(driver, seen, rightmost, leftmost)
         if ahead > 0:
-            _follow(mind, seen, room)
+            _follow(driver, seen, room)
             may_pass = attacks or its_speed < NUDGING_SPEED
-            if may_pass and gap < nearest_obstacle and _is_in_the_way(mind, seen):
-                wanted, nearest_obstacle = _side_to_pass(mind, seen, here, there), gap
+            if may_pass and gap < nearest_obstacle and _is_in_the_way(driver, seen):
+                wanted, nearest_obstacle = _side_to_pass(driver, seen, here, there), gap
         elif nearest_obstacle == SIGHT and gap > 0 and closing > 0:
-            wanted = _answer_mirrors(mind, seen, wanted)
+            wanted = _answer_mirrors(driver, seen, wanted)
     if rightmost > leftmost:
         rightmost = leftmost = clamp(0.5 * (rightmost + leftmost), room[0], room[1])
-    mind.wanted_offset = clamp(wanted, rightmost, leftmost)
-    mind.offset = clamp(mind.offset, rightmost - 0.5, leftmost + 0.5)
+    driver.wanted_offset = clamp(wanted, rightmost, leftmost)
+    driver.offset = clamp(driver.offset, rightmost - 0.5, leftmost + 0.5)
 
 
 @inline_kernel
@@ -102,46 +109,48 @@ def _might_matter(here: Waypoint, speed: float, other: Body) -> bool:
 
 
 @inline_kernel
-def _berth(mind: Mind, seen: Sighting) -> float:
+def _berth(driver: DriverState, seen: Sighting) -> float:
     """How far across from a car the driver passes it: further, the faster."""
-    return seen.width + SIDE_GAP[mind.behaviour] + 0.03 * max(seen.closing, 0.0)
+    return seen.width + SIDE_GAP[driver.behaviour] + 0.03 * max(seen.closing, 0.0)
 
 
 @inline_kernel
 def _leave_room(
-    mind: Mind, seen: Sighting, rightmost: float, leftmost: float
+    driver: DriverState, seen: Sighting, rightmost: float, leftmost: float
 ) -> tuple[float, float]:
     """Narrows the offsets open to the driver, if this car is alongside or about to be."""
     is_level = seen.gap < 1 + 0.4 * max(seen.closing, 0.0)
-    if not is_level or abs(seen.across - mind.across) < 0.8 * seen.width:
+    if not is_level or abs(seen.across - driver.across) < 0.8 * seen.width:
         return rightmost, leftmost
-    if seen.across > mind.across:
-        return rightmost, min(leftmost, seen.across - _berth(mind, seen))
-    return max(rightmost, seen.across + _berth(mind, seen)), leftmost
+    if seen.across > driver.across:
+        return rightmost, min(leftmost, seen.across - _berth(driver, seen))
+    return max(rightmost, seen.across + _berth(driver, seen)), leftmost
 
 
 @inline_kernel
 def _meet(
-    mind: Mind, seen: Sighting, there: Waypoint, rightmost: float, leftmost: float
+    driver: DriverState, seen: Sighting, there: Waypoint, rightmost: float, leftmost: float
 ) -> tuple[float, float]:
     """Narrows the offsets for an oncoming car. In doubt, both drivers keep right."""
     berth = seen.width + 0.02 * seen.closing + 1
     fits_right = seen.across - seen.width > -there.room_right - 1
     fits_left = seen.across + seen.width < there.room_left + 1
-    if abs(seen.across - mind.across) < seen.width and seen.gap < 0.8 * seen.closing:
-        mind.traffic_speed = min(mind.traffic_speed, max(seen.gap / 2, NUDGING_SPEED))
-    if seen.across > mind.across - 1 and (
-        fits_right or seen.across > mind.across + 1 or not fits_left
+    if abs(seen.across - driver.across) < seen.width and seen.gap < 0.8 * seen.closing:
+        driver.traffic_speed = min(driver.traffic_speed, max(seen.gap / 2, NUDGING_SPEED))
+    if seen.across > driver.across - 1 and (
+        fits_right or seen.across > driver.across + 1 or not fits_left
     ):
         return rightmost, min(leftmost, seen.across - berth)
     return max(rightmost, seen.across + berth), leftmost
 
 
 @inline_kernel
-def _give_way(mind: Mind, here: Waypoint, speed: float, other: Body, has_priority: bool) -> None:
+def _give_way(
+    driver: DriverState, here: Waypoint, speed: float, other: Body, has_priority: bool
+) -> None:
     """Slows to pass behind a car that will cross the road ahead no later than this one arrives."""
     ahead, aside, above = seen_from(here, load(other.position))
-    ahead, aside = ahead - mind.along, aside - mind.across
+    ahead, aside = ahead - driver.along, aside - driver.across
     leftwards = other.velocity[1] * here.heading_x - other.velocity[0] * here.heading_y
     if abs(leftwards) < 2 * NUDGING_SPEED or abs(above) > 6 + 0.2 * abs(ahead):
         return
@@ -152,39 +161,39 @@ def _give_way(mind: Mind, here: Waypoint, speed: float, other: Body, has_priorit
         return
     lead = its_seconds - ahead / (speed + 1)
     if lead < (0.03 if has_priority else -0.03):
-        mind.traffic_speed = min(
-            mind.traffic_speed,
+        driver.traffic_speed = min(
+            driver.traffic_speed,
             max((ahead - CROSSING_GAP) / (its_seconds + clearing), NUDGING_SPEED),
         )
 
 
 @inline_kernel
-def _follow(mind: Mind, seen: Sighting, room: tuple[float, float]) -> None:
+def _follow(driver: DriverState, seen: Sighting, room: tuple[float, float]) -> None:
     """Stays behind a car that is dead ahead, and drops behind one that leaves no room beside it."""
-    is_behind = abs(seen.across - mind.across) < seen.width + 0.2
-    beside = seen.across - room[0] if seen.across > mind.across else room[1] - seen.across
+    is_behind = abs(seen.across - driver.across) < seen.width + 0.2
+    beside = seen.across - room[0] if seen.across > driver.across else room[1] - seen.across
     if is_behind or beside < seen.width:
-        spare = seen.gap - FOLLOWING_GAP[mind.behaviour] - 0.15 * seen.closing
+        spare = seen.gap - FOLLOWING_GAP[driver.behaviour] - 0.15 * seen.closing
         catch_up = sqrt(2 * FOLLOWING_BRAKES * (spare - 3)) if spare > 6 else max(1.4 * spare, -6.0)
-        mind.traffic_speed = min(mind.traffic_speed, max(seen.speed + catch_up, NUDGING_SPEED))
+        driver.traffic_speed = min(driver.traffic_speed, max(seen.speed + catch_up, NUDGING_SPEED))
 
 
 @inline_kernel
-def _is_in_the_way(mind: Mind, seen: Sighting) -> bool:
+def _is_in_the_way(driver: DriverState, seen: Sighting) -> bool:
     """Whether the driver will soon reach it, on its line or on the way back there."""
-    berth = _berth(mind, seen)
-    is_between = min(mind.across, 0.0) - berth < seen.across < max(mind.across, 0.0) + berth
-    return is_between and seen.gap < 6 + seen.closing * PULL_OUT_SECONDS[mind.behaviour]
+    berth = _berth(driver, seen)
+    is_between = min(driver.across, 0.0) - berth < seen.across < max(driver.across, 0.0) + berth
+    return is_between and seen.gap < 6 + seen.closing * PULL_OUT_SECONDS[driver.behaviour]
 
 
 @inline_kernel
-def _side_to_pass(mind: Mind, seen: Sighting, here: Waypoint, there: Waypoint) -> float:
+def _side_to_pass(driver: DriverState, seen: Sighting, here: Waypoint, there: Waypoint) -> float:
     """The offset on the nearer side that has room. With none, the driver follows."""
-    on_left = max(seen.across + _berth(mind, seen), 0.0)
-    on_right = min(seen.across - _berth(mind, seen), 0.0)
+    on_left = max(seen.across + _berth(driver, seen), 0.0)
+    on_right = min(seen.across - _berth(driver, seen), 0.0)
     left_fits = on_left <= min(here.room_left, there.room_left)
     right_fits = -on_right <= min(here.room_right, there.room_right)
-    if left_fits and (mind.offset > seen.across or not right_fits):
+    if left_fits and (driver.offset > seen.across or not right_fits):
         return on_left
     if right_fits:
         return on_right
@@ -195,10 +204,10 @@ def _side_to_pass(mind: Mind, seen: Sighting, here: Waypoint, there: Waypoint) -
 
 
 @inline_kernel
-def _answer_mirrors(mind: Mind, seen: Sighting, wanted: float) -> float:
-    if mind.behaviour == DEFENSIVE and seen.gap > 4 + seen.closing:  # while it has time to answer
+def _answer_mirrors(driver: DriverState, seen: Sighting, wanted: float) -> float:
+    if driver.behaviour == DEFENSIVE and seen.gap > 4 + seen.closing:  # while it has time to answer
         return clamp(seen.across, -COVER, COVER)
-    berth = _berth(mind, seen)
-    if mind.behaviour == PASSIVE and abs(seen.across) < berth:
-        return seen.across - berth if seen.across > mind.across else seen.across + berth
+    berth = _berth(driver, seen)
+    if driver.behaviour == PASSIVE and abs(seen.across) < berth:
+        return seen.across - berth if seen.across > driver.across else seen.across + berth
     return wanted

@@ -3,9 +3,16 @@
 from math import sqrt
 
 from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
-from podrace.sim.physics.controls import CREEP, turn_wheels
-from podrace.sim.physics.road import Road, height_above, search_faces
-from podrace.sim.physics.wheels import DROOP, TRAVEL, feel_road, hub_of, wheel_forces
+from podrace.sim.physics.floors import Road, height_above, search_faces
+from podrace.sim.physics.wheels import (
+    CREEP,
+    DROOP,
+    TRAVEL,
+    feel_road,
+    hub_of,
+    turn_wheels,
+    wheel_forces,
+)
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
 from podrace.sim.vectors import UP, Vector, at_least, clamp, cross, dot, load, moved, scaled, store

@@ -5,9 +5,8 @@ from math import sqrt
 from podrace.sim.physics.body import bottom_out
 from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.damage import take_hit
-from podrace.sim.physics.face_cells import cell_items
+from podrace.sim.physics.floors import STEP_UP, Road, height_above, inside_face
 from podrace.sim.physics.ground import Ground
-from podrace.sim.physics.road import STEP_UP, Road, height_above, inside_face
 from podrace.sim.physics.walls import deepest_wall, wall_near
 from podrace.sim.physics.wheels import feel_road
 from podrace.sim.settings import FRAME_SECONDS
@@ -15,6 +14,7 @@ from podrace.sim.state import RIDE_HEIGHT, Body
 from podrace.sim.vectors import Vector, clamp, dot, load, minus, moved, scaled, store
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Table
+from podrace.track.cells import cell_items
 
 LONGEST_STEP = 0.5  # well under any radius, so that no step carries a sphere through a wall
 WALL_BOUNCE = 0.12

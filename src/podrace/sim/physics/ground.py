@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from podrace.sim.physics.damage import PitZone, pit_zones
-from podrace.sim.physics.road import HIGHEST_STEP, Road, road_of
+from podrace.sim.physics.floors import HIGHEST_STEP, Road, road_of
 from podrace.sim.physics.walls import FLUSH, Walls, walls_of
 from podrace.sim.vectors import UP
 from podrace.support.records import Bools, Floats, Table
-from podrace.track.model import Track, Triangles
-from podrace.track.rays import first_hits, lengths
+from podrace.track.geometry import Triangles, first_hits, lengths
+from podrace.track.model import Track
 
 # As cosines, for a face flagged as road and for one flagged as wall: the steepest that carries a
 # car, and the sharpest angle at which a car can drive onto it. At a sharper one it is a wall.

@@ -5,14 +5,13 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from podrace.sim.physics.face_cells import cell_items, index_faces
-from podrace.sim.physics.road import HIGHEST_STEP, STEP_UP, Road, level_at, search_faces
+from podrace.sim.physics.floors import HIGHEST_STEP, STEP_UP, Road, level_at, search_faces
 from podrace.sim.vectors import UP, Vector, clamp, dot, load, load_row, minus, moved, scaled
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Record, Table
-from podrace.track.cells import Cells
+from podrace.track.cells import Cells, cell_items, index_faces
 from podrace.track.course import NONE
-from podrace.track.rays import dots
+from podrace.track.geometry import dots
 
 WALL_REACH = 3.9  # half the longest car, and half its longest move
 WIDEST_RADIUS = 1.3

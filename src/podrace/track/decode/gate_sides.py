@@ -8,12 +8,18 @@ from podrace.files.track_file import StoredDirection, StoredGate, TrackFile
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Table
 from podrace.track.course import LAP_LINE, NEW_SECTION, NO_CHAIN, Chains, PathPoint
-from podrace.track.decode.chains import Compiler, follow_chains, macro_chains
+from podrace.track.decode.chains import (
+    BACKWARDS,
+    Compiler,
+    TimingFinder,
+    follow_chains,
+    macro_chains,
+    settle_sides,
+)
 from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
 from podrace.track.decode.graph import Graph
-from podrace.track.decode.link_fit import NODE_TOLERANCE
-from podrace.track.decode.timing_events import BACKWARDS, TimingFinder, settle_sides
-from podrace.track.rays import dots, lengths
+from podrace.track.decode.link_lanes import NODE_TOLERANCE
+from podrace.track.geometry import dots, lengths
 
 MOST_GATES = 4_000
 _IN_LINE = 0.01

@@ -1,4 +1,4 @@
-"""Decodes one course's lanes, nodes, links and path points."""
+"""Decodes one course's lanes, nodes, links and path points, and the steps between them."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -9,7 +9,8 @@ import numpy as np
 
 from podrace.files.track_file import StoredLink, StoredPaths
 from podrace.support.fixed import to_fixed
-from podrace.support.records import Floats, Ints, Table
+from podrace.support.records import Bools, Floats, Ints, Table
+from podrace.track.cells import spread_runs
 from podrace.track.course import (
     DISABLED_LANE,
     NONE,
@@ -22,12 +23,15 @@ from podrace.track.course import (
     Section,
 )
 from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
-from podrace.track.decode.lane_names import LaneNumbers
-from podrace.track.decode.link_fit import NODE_TOLERANCE
-from podrace.track.decode.link_lanes import LinkLanes, settle_link_lanes
-from podrace.track.decode.repeats import kept_of_links, moves_on
-from podrace.track.positions import columns_of
-from podrace.track.rays import lengths
+from podrace.track.decode.link_lanes import (
+    NODE_TOLERANCE,
+    LaneNumbers,
+    LinkLanes,
+    settle_link_lanes,
+)
+from podrace.track.geometry import columns_of, dots, lengths
+
+SAME_PLACE = 0.05
 
 MOST_SECTIONS = 2_000
 MOST_LANES = 20_000
@@ -35,6 +39,38 @@ MOST_LINKS = 5_000
 MOST_LINKS_AT_A_NODE = 32
 MOST_LANE_POINTS = 2_000_000
 MOST_PATH_POINTS = 100_000
+
+
+def moves_on(points: Floats) -> Bools:
+    """Which points are somewhere else than the one before."""
+    return np.asarray(lengths(np.diff(points, axis=0, prepend=np.inf)) > SAME_PLACE)
+
+
+def kept_of_links(stored: StoredPaths, runs: list[Floats]) -> list[Ints]:
+    """Which of each link's points stay. Where two links overlap, the later keeps the stretch."""
+    kept = [np.flatnonzero(moves_on(run)) for run in runs]
+    onward: list[list[Floats]] = [[] for _ in stored.nodes]  # each link's first step
+    for link, run, rows in zip(stored.links, runs, kept, strict=True):
+        onward[link.start_node - 1].append(run[[0, rows[:2][-1]]])
+    for node, steps in zip(stored.nodes, onward, strict=True):
+        if len(steps) > 1:  # at a fork, the node itself follows (P5)
+            steps.append(np.array([node.position] * 2))
+    return [
+        rows[: _count_before(run[rows], np.reshape(onward[link.end_node - 1], (-1, 2, 3)))]
+        for link, run, rows in zip(stored.links, runs, kept, strict=True)
+    ]
+
+
+def _count_before(points: Floats, steps: Floats) -> int:
+    """How many points come before all of these steps, of those that run the same way."""
+    count = len(points)
+    while count > 1:
+        heading, offsets = points[count - 1] - points[count - 2], steps[:, 0] - points[count - 1]
+        is_passed = (dots(offsets, heading) <= 0) & (dots(steps[:, 1] - steps[:, 0], heading) > 0)
+        if not (is_passed | (lengths(offsets) <= SAME_PLACE)).any():
+            break
+        count -= 1
+    return count
 
 
 class Graph(NamedTuple):
@@ -263,3 +299,28 @@ def _lap(stored: StoredPaths, values: Ints, findings: Findings) -> int:
     is_plausible = 0.9 * span <= header <= 1.5 * span
     findings.read_as("lap length", "the header word" if is_plausible else "the span of the values")
     return header if is_plausible else span
+
+
+def steps_within_lap(graph: Graph) -> tuple[Ints, Ints]:
+    """The earlier and the later point of each step that does not cross the lap line."""
+    links, nodes = graph.links, graph.nodes
+    lasts = links["first_point"] + links["point_count"] - 1
+    inner = np.setdiff1d(np.arange(len(graph.points)), lasts)
+    arriving, branch = spread_runs(nodes["out_count"][links["end_node"]])
+    leaving = graph.node_links[nodes["first_out"][links["end_node"][arriving]] + branch]
+    earlier = np.concatenate([inner, lasts[arriving]])
+    later = np.concatenate([inner + 1, links["first_point"][leaving]])
+    values = graph.points["value"]
+    within = values[later] - values[earlier] <= graph.lap_length >> 1
+    return earlier[within], later[within]
+
+
+def lap_ends(graph: Graph) -> Ints:
+    """The points with no step onwards, other than dead ends in the middle of the lap."""
+    values = graph.points["value"]
+    if len(values) == 0:
+        return np.zeros(0, np.int64)
+    ends = np.union1d(
+        np.setdiff1d(np.arange(len(values)), steps_within_lap(graph)[0]), [values.argmin()]
+    )
+    return np.asarray(ends[values[ends] <= values.min() + graph.lap_length // 16], np.int64)

@@ -1,19 +1,187 @@
-"""Settles how a graph's links name their lanes, from the geometry."""
+"""Settles how a graph's links name their lanes, by how well each lane's points suit a link."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
-from podrace.files.track_file import StoredLink, StoredPaths
+import numpy as np
+
+from podrace.files.track_file import StoredLane, StoredLink, StoredPaths
 from podrace.support.records import Floats
-from podrace.track.course import NONE
+from podrace.track.course import DISABLED_LANE, NONE
 from podrace.track.decode.findings import Findings, refuse_above
-from podrace.track.decode.lane_names import NAMINGS, InList, InSection, LaneNumbers, Naming
-from podrace.track.decode.link_fit import Fit, LinkFitter
+from podrace.track.geometry import lengths
+
+# A node stands mid-road at a gate; its lanes may start a wide road's width or a long step away.
+NODE_TOLERANCE = 80.0
+_PART_OF_A_LANE_PENALTY = 1e-3
+_FAR_NODES_PENALTY = 1.0
+_CLOSE_FIT = 0.1
+_OFFSETS_TRIED = 3
 
 MOST_DOUBTFUL_LINKS = 300
 _MOST_MISSES = 16  # of a reading that is still believed
 _LANES_TRIED = 40
+
+
+class LaneNumbers:
+    """Turns a section and a lane within it into one running number, from 0."""
+
+    def __init__(self, sections: list[list[StoredLane]]) -> None:
+        self.lanes = [lane for section in sections for lane in section]
+        self.section_of = [index for index, section in enumerate(sections) for _ in section]
+        self.counts = [len(section) for section in sections]
+        self.firsts = [0]
+        for count in self.counts:
+            self.firsts.append(self.firsts[-1] + count)
+
+    def within(self, section: int, lane: int) -> int:
+        exists = 0 <= section < len(self.counts) and 0 <= lane < self.counts[section]
+        return self.firsts[section] + lane if exists else NONE
+
+
+class Running(NamedTuple):
+    base: int
+
+    def lane(self, name: int, section: int, numbers: LaneNumbers) -> int:
+        return name - self.base if 0 <= name - self.base < len(numbers.lanes) else NONE
+
+    def __str__(self) -> str:
+        return f"one running number from {self.base}"
+
+
+class InSection(NamedTuple):
+    base: int
+
+    def lane(self, name: int, section: int, numbers: LaneNumbers) -> int:
+        return numbers.within(section, name - self.base)
+
+    def __str__(self) -> str:
+        return f"an index within the section, from {self.base}"
+
+
+class Packed(NamedTuple):
+    low_bits: int
+    section_is_high: bool
+    section_base: int
+    lane_base: int
+
+    def lane(self, name: int, section: int, numbers: LaneNumbers) -> int:
+        high, low = divmod(name, 1 << self.low_bits)
+        named_section, lane = (high, low) if self.section_is_high else (low, high)
+        return numbers.within(named_section - self.section_base, lane - self.lane_base)
+
+    def __str__(self) -> str:
+        section, lane = f"section from {self.section_base}", f"lane from {self.lane_base}"
+        high, low = (section, lane) if self.section_is_high else (lane, section)
+        return f"packed: {high} above {self.low_bits} bits of {low}"
+
+
+class InList(NamedTuple):
+    """Only for the lane that carries the values: its place among the link's lanes."""
+
+    base: int
+
+    def __str__(self) -> str:
+        return f"an index within the link's lanes, from {self.base}"
+
+
+Naming = Running | InSection | Packed
+
+NAMINGS: list[Naming] = [
+    *(kind(base) for kind in (Running, InSection) for base in (0, 1)),
+    *(Packed(*way) for way in product((16, 8), (True, False), (0, 1), (0, 1))),
+]
+
+
+class Fit(NamedTuple):
+    misfit: float  # between the steps in value and the points' spacing; 0 is perfect
+    end_gaps: float  # from the nodes to the run's ends
+    offset: int  # where in the lane the link's points begin
+
+
+class LinkFitter:
+    def __init__(self, stored: StoredPaths, numbers: LaneNumbers) -> None:
+        self._stored, self._numbers = stored, numbers
+        self._fits: dict[tuple[int, int], Fit | None] = {}
+        self._low = np.full((len(stored.sections), 3), np.inf)
+        self._high = -self._low
+        for lane, section in enumerate(numbers.section_of):
+            if len(points := self.points(lane)):
+                self._low[section] = np.minimum(self._low[section], points.min(axis=0))
+                self._high[section] = np.maximum(self._high[section], points.max(axis=0))
+
+    def points(self, lane: int) -> Floats:
+        _, first, count, _ = self._numbers.lanes[lane]
+        return self._stored.positions[first : first + count]
+
+    def is_disabled(self, lane: int) -> bool:
+        return bool(self._numbers.lanes[lane].constraint & DISABLED_LANE)
+
+    def sections_near(self, link: int) -> list[int]:
+        """Those that come close to both of the link's nodes."""
+        ends = np.array(self._ends(link))[:, None]
+        near = (ends >= self._low - NODE_TOLERANCE) & (ends <= self._high + NODE_TOLERANCE)
+        return [int(section) for section in np.flatnonzero(near.all(axis=(0, 2)))]
+
+    def fit(self, link: int, lane: int) -> Fit | None:
+        """A run of the lane, with a point for each value, that joins the link's nodes.
+
+        Failing that, the whole lane, if it suits the values closely: the tolerance is only ours.
+        """
+        if (link, lane) not in self._fits:
+            self._fits[link, lane] = self._measure(link, lane)
+        return self._fits[link, lane]
+
+    def refit(self, link: int, lane: int) -> tuple[Fit, Floats] | None:
+        """The lane's run between the link's nodes, with the link's fall in value spread over it."""
+        points, stored = self.points(lane), self._stored.links[link]
+        if min(len(points), len(stored.values)) < 2:
+            return None
+        from_start, to_end = (lengths(points - end) for end in self._ends(link))
+        first = int(from_start[:-1].argmin())
+        last = first + 1 + int(to_end[first + 1 :].argmin())
+        along = np.r_[0, np.cumsum(lengths(np.diff(points[first : last + 1], axis=0)))]
+        if max(from_start[first], to_end[last]) > NODE_TOLERANCE or along[-1] == 0:
+            return None
+        high, low = stored.values[[0, -1]]
+        fit = Fit(0.0, float(from_start[first] + to_end[last]), first)
+        return fit, high + (low - high) * along / along[-1]
+
+    def _ends(self, link: int) -> tuple[Floats, Floats]:
+        stored, nodes = self._stored.links[link], self._stored.nodes
+        return nodes[stored.start_node - 1].position, nodes[stored.end_node - 1].position
+
+    def _measure(self, link: int, lane: int) -> Fit | None:
+        points, values = self.points(lane), self._stored.links[link].values
+        spare = len(points) - len(values)
+        if spare < 0 or len(values) == 0:
+            return None
+        start, end = self._ends(link)
+        from_start, to_end = lengths(points[: spare + 1] - start), lengths(points - end)
+        to_end = to_end[len(values) - 1 :]
+        gaps = np.where(
+            np.maximum(from_start, to_end) <= NODE_TOLERANCE, from_start + to_end, np.inf
+        )
+        spacing, drops = lengths(np.diff(points, axis=0)), -np.diff(values)
+        penalty = _PART_OF_A_LANE_PENALTY if spare else 0.0
+        fits = [
+            Fit(_misfit(spacing[at : at + len(drops)], drops) + penalty, float(gaps[at]), at)
+            for at in np.argsort(gaps, kind="stable")[:_OFFSETS_TRIED].tolist()
+            if np.isfinite(gaps[at])
+        ]
+        if not fits and not spare and len(drops) and _misfit(spacing, drops) < _CLOSE_FIT:
+            return Fit(_FAR_NODES_PENALTY, float(from_start[0] + to_end[0]), 0)
+        return min(fits, default=None)
+
+
+def _misfit(spacing: Floats, drops: Floats) -> float:
+    """Values may be scaled, as on the longer branch of a fork, so the shapes are compared."""
+    if spacing.sum() <= 0 or drops.sum() <= 0:
+        return float(len(drops) > 0)
+    # Rounded, so that the noise of 16.16 values cannot choose between equal fits.
+    return round(float(np.abs(spacing / spacing.sum() - drops / drops.sum()).sum()), 5)
+
 
 Reading = tuple[Naming, Naming | InList]  # of a link's list of lanes, and of its measured lane
 

@@ -6,9 +6,8 @@ from podrace.support.fixed import to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.decode.graph import Graph
-from podrace.track.model import Surfaces, Triangles
-from podrace.track.positions import in_units
-from podrace.track.rays import dots, first_hits, lengths
+from podrace.track.geometry import Triangles, dots, first_hits, in_units, lengths
+from podrace.track.model import Surfaces
 
 WIDEST_SIDE = 120.0
 USUAL_SIDE = 60.0  # walls are sought this far first, and no further from a point in the air

@@ -1,0 +1,232 @@
+"""Finds and opens tracks and cars, by file or by name, from the cache where it can."""
+
+import difflib
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from podrace.files.car_file import Car
+from podrace.files.installed import Game, GameChoice, files_in, find_game, game_around, is_named
+from podrace.files.kinds import CAR_SUFFIXES, TRACK_SUFFIXES, file_content
+from podrace.files.listing import best_layouts
+from podrace.files.track_file import Driver, TrackFile, as_stored
+from podrace.support.cache import Cache, cached, content_digest
+from podrace.support.errors import InputError
+from podrace.track.choices import MOST_LAPS, USUAL_LAPS
+from podrace.track.model import Track
+from podrace.workshop.builtin.tracks import BUILTIN_TRACKS, builtin_source
+
+DESCRIPTION_SUFFIXES = (".toml", ".csv")
+
+_BUILDER = "podrace.workshop.source"
+_DECODER = "podrace.track.decode.decoder"
+_READ_TRACKS = Cache("tracks", ("podrace.files.read_track", _DECODER), keep=64)
+_BUILT_TRACKS = Cache("built-tracks", (_BUILDER, "podrace.files.track_file", _DECODER), keep=16)
+_READ_CARS = Cache("cars", ("podrace.files.read_car",), keep=1024)
+_BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.cars",), keep=2)
+
+log = logging.getLogger(__name__)
+
+
+class LocatedTrack(NamedTuple):
+    path: Path
+    name: str
+    source: str  # what errors call it
+    laps: int = USUAL_LAPS
+
+    @property
+    def is_description(self) -> bool:
+        return self.path.suffix.lower() in DESCRIPTION_SUFFIXES
+
+
+def locate_track(track: str | Path | None, game: GameChoice = None) -> LocatedTrack:
+    """A file comes first, then a built-in track, then a track of the game."""
+    name = BUILTIN_TRACKS[0] if track is None else str(track)
+    if track is not None and os.path.isfile(name):  # noqa: PTH113 (which would raise)
+        return locate_file(Path(name), game_around(Path(name), game))
+    for builtin in BUILTIN_TRACKS:
+        if builtin.casefold() == name.casefold():
+            return LocatedTrack(builtin_source(builtin), builtin, builtin)
+    found = find_game(game)
+    if found and (path := _game_track(name, found)):
+        return locate_file(path, found)
+    if Path(name).suffix or Path(name).name != name or os.path.exists(name):  # noqa: PTH110
+        return locate_file(Path(name), None)  # reading it will say what is wrong
+    raise InputError(name, _no_such_track(name, found))
+
+
+def locate_file(path: Path, game: Game | None) -> LocatedTrack:
+    """The file, with the name and the laps that the game's list gives it."""
+    entry = game.tracks_by_stem.get(path.stem.casefold()) if game else None
+    if entry is None:
+        return LocatedTrack(path, path.stem, str(path))
+    laps = entry.laps if 1 <= entry.laps <= MOST_LAPS else USUAL_LAPS
+    return LocatedTrack(path, entry.name, str(path), laps)
+
+
+def track_names(game: GameChoice = None) -> list[str]:
+    """A name that `locate_track` takes for each track: the built-in ones, then the game's."""
+    names = {name.casefold(): name for name in BUILTIN_TRACKS}
+    found, seen = find_game(game), set()
+    for entry in found.tracks if found else []:
+        if entry.path not in seen:
+            seen.add(entry.path)
+            name = entry.path.name if entry.name.casefold() in names else entry.name
+            names[name.casefold()] = name
+    return list(names.values())
+
+
+def _game_track(name: str, game: Game) -> Path | None:
+    by_file_name = (path for path in game.track_files if path.name.casefold() == name.casefold())
+    by_name = (entry.path for entry in game.tracks if entry.is_called(name))
+    return next(by_file_name, None) or next(by_name, None)
+
+
+def _no_such_track(name: str, game: Game | None) -> str:
+    names = {known.casefold(): known for known in track_names(game)}
+    close = [names[n] for n in difflib.get_close_matches(name.casefold(), names)]
+    if close:
+        return f"there is no such file or track; did you mean {' or '.join(close)}?"
+    others = "`podrace check` lists the game's" if game else "--game adds an installed game's"
+    return f"there is no such file or track. Built in: {', '.join(BUILTIN_TRACKS)}; {others}"
+
+
+def load_track(track: str | Path | None = None, game: GameChoice = None) -> Track:
+    """A track file, a description, a built-in track or one of the game's; by default, built in."""
+    found = locate_track(track, game)
+    content = file_content(found.path)
+    digest = content_digest(content)
+    kind = _BUILT_TRACKS if found.is_description else _READ_TRACKS
+    key = f"{found.path.suffix.lower()!a} {digest}"
+    decoded = cached(kind, key, lambda: decode_located(found, read_located(found, content)))
+    return replace(decoded, name=found.name, source=found.source, laps=found.laps, digest=digest)
+
+
+def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile:
+    """The track as it is stored, or as it would be once built. Nothing is cached."""
+    if found.is_description:
+        from podrace.workshop.source import build_file
+
+        return as_stored(build_file(found.path))
+    from podrace.files.read_track import parse_track
+
+    return parse_track(content or file_content(found.path), found.path)
+
+
+def decode_located(found: LocatedTrack, file: TrackFile) -> Track:
+    from podrace.track.decode.decoder import decode_track
+
+    return replace(decode_track(file, found.name, found.source), laps=found.laps)
+
+
+def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
+    """The game's cars, or else the built-in ones.
+
+    Pass the track too: where no game is named, a track file inside a game uses that game's cars,
+    and a built-in track or a description the built-in ones, whichever game is remembered.
+    """
+    if track is None or is_named(game):
+        found = game_of(track, game)
+    elif Path(track.source).suffix.lower() not in TRACK_SUFFIXES:
+        found = None
+    elif (found := game_of(track)) and found.cars and not found.holds(Path(track.source)):
+        log.info("The cars are those of the remembered game, in %s.", found.folder)
+    return (_game_cars(found) if found else []) or _builtin_cars()
+
+
+def all_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
+    """Every car that a player can drive: the game's, and then the built-in ones."""
+    found = game_of(track, game)
+    return [*(_game_cars(found) if found else []), *_builtin_cars()]
+
+
+def game_of(track: Track | None, game: GameChoice = None) -> Game | None:
+    """The game that is named, else the one that the track's file lies in, else the usual one."""
+    if not game and track is not None and Path(track.source).suffix.lower() in TRACK_SUFFIXES:
+        game = game_around(Path(track.source))
+    return find_game(game)
+
+
+def find_car(name: str, game: GameChoice = None) -> Car | None:
+    """The game's car of this name, or else the built-in one."""
+    return _by_name([*load_cars(game), *_builtin_cars()]).get(name.casefold())
+
+
+def load_car(path: Path) -> Car:
+    """The car in this file, painted as its twin in a better layout if its own palette is blank."""
+    car = _file_car(path)
+    if car.look.has_blank_palette:
+        twins = best_layouts(files_in([path.parent], CAR_SUFFIXES), CAR_SUFFIXES)
+        with suppress(InputError):
+            return replace(car, look=_file_car(twins.get(path.stem.casefold(), path)).look)
+    return car
+
+
+def cars_of(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[Car]:
+    """The car that each driver names or, where there is no such car, the next in turn."""
+    named = named_cars(drivers, cars)
+    return [car or cars[n % len(cars)] for n, (car, _) in enumerate(named)]
+
+
+def named_cars(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[tuple[Car | None, str]]:
+    """Each driver's car, by its position in the list or else by its name, and which it was."""
+    positions = [_whole_number(driver.car) for driver in drivers]
+    first = 0 if 0 in positions else 1
+    by_position = {
+        first + (place if car.list_position is None else car.list_position): car
+        for place, car in enumerate(cars)
+    }
+    by_name = _by_name(cars)
+
+    def named(position: int, name: str) -> tuple[Car | None, str]:
+        if position in by_position:
+            return by_position[position], f"a position in the list, from {first}"
+        return by_name.get(name), "a name" if name in by_name else "no car that is installed"
+
+    names = [driver.car.strip().casefold() for driver in drivers]
+    return list(map(named, positions, names))
+
+
+def _by_name(cars: Sequence[Car]) -> dict[str, Car]:
+    return {n.casefold(): car for car in reversed(cars) for n in (car.name, car.file_name) if n}
+
+
+def _whole_number(text: str) -> int:
+    return int(text) if text.strip().isdecimal() else -1
+
+
+def _file_car(path: Path) -> Car:
+    content = file_content(path)
+
+    def read() -> Car:
+        from podrace.files.read_car import parse_car
+
+        return parse_car(content, path)
+
+    return cached(_READ_CARS, f"{path.name!a} {content_digest(content)}", read)
+
+
+def _game_cars(game: Game) -> list[Car]:
+    cars = []
+    for entry in game.cars:
+        try:
+            car = load_car(entry.path)
+        except InputError as error:
+            log.warning("%s: %s. That car is left out.", entry.path.name, error.cause)
+        else:
+            name = entry.name if entry.listed else car.name
+            cars.append(replace(car, name=name, list_position=entry.position))
+    return cars
+
+
+def _builtin_cars() -> list[Car]:
+    def build() -> list[Car]:
+        from podrace.workshop.builtin.cars import builtin_cars
+
+        return builtin_cars()
+
+    return cached(_BUILT_CARS, "", build)

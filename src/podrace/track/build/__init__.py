@@ -1,1 +1,0 @@
-"""Builds a track from a description or a centre line."""

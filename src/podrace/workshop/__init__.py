@@ -1,0 +1,1 @@
+"""Makes tracks and cars: building, import, export and the built-in content."""

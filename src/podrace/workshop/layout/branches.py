@@ -1,0 +1,167 @@
+"""Forks and pit lanes: roads that leave the main road and join it again."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from podrace.support.records import Floats, Ints
+from podrace.workshop.description import NARROWEST, Fork, Impossible, PitLane, Point
+from podrace.workshop.layout.corners import point_labels, road_through
+from podrace.workshop.layout.curves import smoothstep
+from podrace.workshop.layout.road import (
+    LEFT,
+    RIGHT,
+    SIGNS,
+    STATION_STEP,
+    Branch,
+    Nose,
+    Road,
+    resampled,
+)
+
+LEAD = 60.0  # a fork begins and ends by running along the main road this far, at most
+NOSE = 1.0  # the gap between two roads at which their walls begin
+CLEAR = 3.0  # and at which they count as two roads
+SETTLING = 90.0  # beyond the nose, the distance in which a branch takes its own height
+SEAM = 0.25  # a branch reaches this far under the main road's edge, so that no crack shows
+SINK = 0.02
+PIT_HALF_WIDTH, PIT_GAP, PIT_TAPER = 6.5, 4.0, 110.0
+SHORTEST_PIT_LANE = 300
+REPAIR_REACH = 24.0
+
+
+def fork_branch(main: Road, fork: Fork, label: str, start: int, end: int, width: float) -> Branch:
+    def ends(station: int, towards: Point, sign: int) -> list[Point]:
+        spot = main.plan[station]
+        lead = min(LEAD, float(np.linalg.norm(towards.at - spot)) / 3)
+        x, y = spot + sign * lead * main.heading[station]
+        return [Point(at=(spot[0], spot[1]), height=main.height[station]), Point(at=(x, y))]
+
+    points = [*ends(start, fork.road[0], 1), *fork.road, *ends(end, fork.road[-1], -1)[::-1]]
+    labels = ["the start", "the way in", *point_labels(fork.road), "the way out", "the end"]
+    road = road_through(label, points, labels, fork.width or width, closed=False)
+    return _joined(main, Branch(road, start, end))
+
+
+def pit_branch(main: Road, pit: PitLane, start: int, end: int) -> Branch:
+    stations = np.arange(start, end + 1)
+    along = main.distance[stations] - main.distance[start]
+    if along[-1] < SHORTEST_PIT_LANE - 2 * STATION_STEP:  # each end has moved to a station
+        raise Impossible(
+            f"the pit lane from {main.place(start)} is about {along[-1]:.0f} units long, "
+            f"and needs at least {SHORTEST_PIT_LANE}"
+        )
+    apart = smoothstep(0, PIT_TAPER, np.minimum(along, along[-1] - along))
+    sign = SIGNS[LEFT if pit.side == "left" else RIGHT]
+    offsets = sign * apart * (main.half[stations] + PIT_GAP + PIT_HALF_WIDTH)
+    for station in stations[offsets * main.curvature[stations] > 0.6]:
+        raise Impossible(f"the pit lane folds over inside the bend at {main.place(station)}")
+    rows = resampled(main.surface(stations, offsets))
+    road = Road("the pit lane", rows[:, :2], np.full(len(rows), PIT_HALF_WIDTH), closed=False)
+    road.height = rows[:, 2]
+    repairs = road.around(road.last // 2, REPAIR_REACH)
+    road.repairs[repairs[:-1]] = True
+    return _joined(main, Branch(road, start, end, is_pit=True))
+
+
+def _joined(main: Road, branch: Branch) -> Branch:
+    road = branch.road
+    road.heading[[0, -1]] = main.heading[[branch.start, branch.end]]
+    road.left[[0, -1]] = main.left[[branch.start, branch.end]]
+    stations = np.arange(road.last + 1)
+    middle = road.last // 2
+    beside = np.arange(branch.start, branch.end + 1)
+    _open_mouth(main, branch, stations[:middle], beside)
+    _open_mouth(main, branch, stations[:middle:-1], beside[::-1])
+    return branch
+
+
+def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> None:
+    """Makes one surface of the two roads, from where they part to the nose between them.
+
+    Both lists of stations begin at the junction.
+    """
+    road = branch.road
+    beside = beside[: 2 * len(own)]
+    side = _part(main, road, own, beside)
+    nose, main_nose = _trim(main, road, own, beside, side)
+    _level(main, road, own, beside, side, nose)
+    opening, mouth = sorted((int(beside[0]), main_nose)), own[: nose + 1]
+    main.walled[opening[0] : opening[1], side] = False
+    road.walled[mouth.min() : mouth.max(), 1 - side] = False
+    road.shared[mouth] = True
+    road.creases.update(mouth[::3].tolist())
+    tips = (
+        main.surface(main_nose, main.edge(side)[main_nose]),
+        road.surface(mouth[-1], road.edge(1 - side)[mouth[-1]]),
+    )
+    branch.noses.append(Nose(np.array(tips), main.surface(beside[0])))
+
+
+def _part(main: Road, road: Road, own: Ints, beside: Ints) -> int:
+    """Blends the main road's width into the branch's. Returns the side on which it leaves."""
+    under, offset, _ = _on_main(main, beside, road.plan[own])
+    clear = np.abs(offset) - road.half[own] - main.half[under] > CLEAR
+    if not clear.any():
+        raise Impossible(
+            f"{road.label} never gets clear of the main road after {main.place(beside[0])}"
+        )
+    parted = max(int(clear.argmax()), 1)
+    side = LEFT if offset[parted] > 0 else RIGHT
+    mouth, width = own[:parted], main.half[under[:parted]]
+    half = width + smoothstep(0, parted, np.arange(parted)) * (road.half[mouth] - width)
+    # Where the main road bends towards the branch, the branch must not stick out on the far side.
+    road.half[mouth] = np.minimum(half, width + SIGNS[side] * offset[:parted])
+    road.shared[mouth] = True
+    return side
+
+
+def _trim(main: Road, road: Road, own: Ints, beside: Ints, side: int) -> tuple[int, int]:
+    """Keeps what lies outside the main road. Returns the nose, in `own` and on `main`."""
+    sign, half = SIGNS[side], road.half[own]
+    inside, inner, _ = _on_main(main, beside, road.surface(own, -sign * half))
+    outside, outer, _ = _on_main(main, beside, road.surface(own, sign * half))
+    gap, overhang = sign * inner - main.half[inside], sign * outer - main.half[outside]
+    nose = max(int((gap > NOSE).argmax()), 1)
+    mouth = own[: nose + 1]
+    astray = (half < NARROWEST / 2 - 0.5) | (overhang - gap < half)
+    for station in mouth[astray[: nose + 1]]:
+        raise Impossible(
+            f"{road.label} meets the main road at too sharp an angle, or across a bend, "
+            f"at {road.place(station)}"
+        )
+    gap, overhang, half = gap[: nose + 1], overhang[: nose + 1], half[: nose + 1]
+    road.trim[mouth, 1 - side] = (-gap - SEAM) * 2 * half / (overhang - gap)
+    road.trim[mouth, side] = np.minimum(overhang, 0)
+    return nose, int(inside[nose])
+
+
+def _level(main: Road, road: Road, own: Ints, beside: Ints, side: int, nose: int) -> None:
+    """Lays the mouth in the main road's plane, exactly so at the seam, and fades that out."""
+    seam = road.edge(1 - side)[own]
+    heights = (_on_main(main, beside, road.surface(own, seam + step))[2] for step in (0, -4, 4))
+    at_seam, right, left = heights
+    bank = (left - right) / 8
+    along = (np.arange(len(own)) - nose) * STATION_STEP
+    fade = 1 - smoothstep(0, np.clip(along[-1], 1, SETTLING), along)
+    height = _carried_on(at_seam - bank * seam - SINK, nose)
+    road.height[own] += fade * (height - road.height[own])
+    road.bank[own] += fade * (bank[np.minimum(np.arange(len(own)), nose)] - road.bank[own])
+
+
+def _carried_on(heights: Floats, nose: int) -> Floats:
+    """The heights as far as the nose, and beyond it the same slope, dying away."""
+    beyond = np.maximum(np.arange(len(heights)) - nose, 0)
+    reach = SETTLING / 3 / STATION_STEP
+    carried = reach * np.tanh(beyond / reach)
+    slope = heights[nose] - heights[nose - 1]
+    return np.where(beyond > 0, heights[nose] + slope * carried, heights)
+
+
+def _on_main(main: Road, stations: Ints, points: Floats) -> tuple[Ints, Floats, Floats]:
+    """For each point: the nearest station, the offset from it, and the road's plane there."""
+    nearest = stations[KDTree(main.plan[stations]).query(points[:, :2])[1]]
+    away = points[:, :2] - main.plan[nearest]
+    offset = (away * main.left[nearest]).sum(axis=1)
+    at = main.distance[nearest] + (away * main.heading[nearest]).sum(axis=1)
+    height = np.interp(at, main.distance, main.height)
+    return nearest, offset, height + offset * np.interp(at, main.distance, main.bank)

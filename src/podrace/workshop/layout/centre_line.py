@@ -1,0 +1,197 @@
+"""Makes a drivable road of a surveyed centre line."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from podrace.support.records import Floats, Ints
+from podrace.support.sheets import METRES, Column, read_sheet
+from podrace.workshop.description import FARTHEST, WIDEST, Impossible
+from podrace.workshop.layout.clearance import (
+    INNER_RADIUS,
+    check_shape,
+    find_overlaps,
+    raise_bridges,
+    settle_crossings,
+)
+from podrace.workshop.layout.corners import SLOPE_EASING
+from podrace.workshop.layout.curves import (
+    distances_along,
+    headings_of,
+    interpolate,
+    leftwards,
+    smoothed,
+)
+from podrace.workshop.layout.hairpins import eased
+from podrace.workshop.layout.road import (
+    STATION_STEP,
+    Layout,
+    Road,
+    Survey,
+    check_length,
+    resampled,
+)
+
+_WIDTH_NAMES = ("w_tr_{}", "w_{}", "width_{}", "{}_width", "width_to_the_{}")
+COLUMNS = (
+    Column("x", units=METRES),
+    Column("y", units=METRES),
+    *(
+        Column(side, tuple(name.format(side) for name in _WIDTH_NAMES), units=METRES)
+        for side in ("right", "left")
+    ),
+)
+_HEIGHT = Column("z", ("height", "elevation", "altitude", "ele", "alt"), False, METRES)
+# Only a file with no header has it, and then any of its five might be a height or a row number.
+_FIFTH_COLUMN = Column("fifth, with no header", required=False)
+MOST_ROWS, MOST_BYTES = 200_000, 16 << 20
+HIGHEST = 2_000
+SAME_PLACE = 0.01
+# A real circuit has grass or gravel beyond its edge, where ours has a wall.
+RUN_OFF = 4.0
+LEAST_HALF_WIDTH, LEAST_NARROWED = 9.0, 6.0
+LONGEST_CHORD = 20.0
+NOISE_BLUR = 1.5
+MOST_LENGTH_CHANGE = 0.05
+SCALE_HINT = "if the file is not in full-size metres, use `podrace build --scale`"
+
+
+class CentreLine(NamedTuple):
+    rows: Floats  # x, y, the widths to the right and left, and z; without repeated points
+    survey: Survey
+
+
+def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
+    sheet = read_sheet(
+        path,
+        (*COLUMNS, _FIFTH_COLUMN, _HEIGHT),
+        header_optional=True,
+        most_rows=MOST_ROWS,
+        most_bytes=MOST_BYTES,
+    )
+    if np.isfinite(sheet.columns.get(_FIFTH_COLUMN.name, np.nan)).any():
+        raise Impossible(
+            "has over four columns, so it needs a header that names x, y, right and left"
+        )
+    heights = sheet.columns.get(_HEIGHT.name, np.full(len(sheet.rows), np.nan))
+    given = np.stack([*(sheet.columns[column.name] for column in COLUMNS), heights], axis=1)
+    _check_cells(given, sheet.rows, scale)
+    rows = given * scale
+    along = distances_along(rows[:, :2])
+    known = np.isfinite(heights)
+    lap = along[-1] + np.linalg.norm(rows[-1, :2] - rows[0, :2])
+    if not known.all():
+        is_level = not (known.any() and lap)
+        rows[:, 4] = 0 if is_level else np.interp(along, along[known], rows[known, 4], period=lap)
+    if np.abs(rows[:, :2]).max() > FARTHEST:  # map coordinates
+        rows[:, :2] -= rows[0, :2]
+    if np.abs(rows[:, 4]).max() > HIGHEST:
+        rows[:, 4] -= rows[0, 4]
+    for row in sheet.rows[np.abs(rows[:, 4]) > HIGHEST]:
+        raise Impossible(f"row {row} is over {HIGHEST:,} units above or below the first")
+    survey = Survey(rows[:, :2], given[:, :2], sheet.rows, float(lap))
+    rows = rows[np.diff(along // SAME_PLACE, prepend=-1) > 0]
+    while len(rows) > 1 and np.linalg.norm(rows[-1, :2] - rows[0, :2]) < SAME_PLACE:
+        rows = rows[:-1]
+    if len(rows) < 3:
+        raise Impossible("a centre line needs at least three different points")
+    return CentreLine(rows, survey)
+
+
+def _check_cells(given: Floats, rows: Ints, scale: float) -> None:
+    for row in rows[(np.abs(given) > 1e12).any(axis=1)]:
+        raise Impossible(f"row {row}: lengths must be in metres, and one here is far too large")
+    plan, widths = given[:, :2], given[:, 2:4]
+    extent = np.ptp(plan, axis=0).max()
+    if 0 < extent < 1 and 2 * extent < np.abs(plan).max() <= 360:
+        raise Impossible("x and y must be in metres, not degrees: project them onto a map first")
+    for index, side in np.argwhere((widths < 0) | (widths * scale > WIDEST)):
+        most = f"{WIDEST / scale:g}" + (f" at a scale of {scale:g}" if scale != 1 else "")
+        raise Impossible(
+            f"row {rows[index]}: a width must be from 0 to {most}, not {widths[index, side]:.15g}"
+        )
+
+
+def lay_out_centre_line(line: CentreLine) -> Layout:
+    loop = np.vstack([line.rows, line.rows[:1]])
+    curve = _spline(loop)
+    surveyed = _between_walls(curve)
+    road = Road("the lap", surveyed[:, :2], surveyed[:, 2], closed=True)
+    road.height, road.survey = surveyed[:, 3], line.survey
+    eased_road = eased(road)
+    _check_length_kept(road, eased_road, _lost_to_smoothing(loop, curve))
+    road = eased_road
+    road.height = smoothed(road.height, SLOPE_EASING / STATION_STEP, closed=True)
+    _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
+    check_shape(road)
+    _narrow(road, _room_beside(road))
+    raise_bridges(road)
+    check_shape(road)
+    layout = Layout(road)
+    settle_crossings(layout)
+    return layout
+
+
+def _lost_to_smoothing(loop: Floats, curve: Floats) -> float:
+    """Smoothing over a few rows takes out noise. Over a few stations, it may take out bends too."""
+    by_row, by_station = (
+        distances_along(smoothed(line[:, :2], NOISE_BLUR, closed=True))[-1]
+        for line in (loop, curve)
+    )
+    return max(float(by_row - by_station), 0.0)
+
+
+def _check_length_kept(surveyed: Road, built: Road, lost: float) -> None:
+    change = built.length / (surveyed.length + lost) - 1
+    if abs(change) > MOST_LENGTH_CHANGE:
+        tightest = surveyed.place(int(np.abs(surveyed.curvature).argmax()))
+        raise Impossible(
+            f"opening the bends that are too tight for a road would change the lap's length by "
+            f"{change:+.1%}, and {MOST_LENGTH_CHANGE:.0%} is the most. The tightest is at "
+            f"{tightest}. Round the bends off or, {SCALE_HINT}"
+        )
+    check_length(built.length, "the lap, with its hairpins eased,")
+
+
+def _spline(rows: Floats) -> Floats:
+    """Through the points, at even stations. A long gap between two stays straight."""
+    along = distances_along(rows[:, :2])
+    check_length(along[-1], "the lap", advice=f"; {SCALE_HINT}")
+    gaps = np.diff(along)
+    long = np.flatnonzero(gaps > max(LONGEST_CHORD, 3 * np.median(gaps)))
+    added = [np.arange(along[gap], along[gap + 1] - 5, 10) for gap in long]
+    knots = np.unique(np.concatenate([along, *added]))
+    spline = CubicSpline(knots, interpolate(knots, along, rows[:, :2]), bc_type="periodic")
+    at = np.linspace(0, along[-1], int(along[-1]) + 1)
+    return resampled(np.c_[spline(at), interpolate(at, along, rows[:, 2:])])
+
+
+def _between_walls(line: Floats) -> Floats:
+    """Rows of x, y, half width and z, for the middle of the road with its run-off."""
+    plan, right, left = line[:, :2], line[:, 2], line[:, 3]
+    shift = smoothed(left - right, 4, closed=True) / 2
+    middle = plan + leftwards(headings_of(plan, closed=True)) * shift[:, None]
+    half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
+    return resampled(smoothed(np.c_[middle, half, line[:, 4]], NOISE_BLUR, closed=True))
+
+
+def _narrow(road: Road, most: Floats) -> None:
+    """Draws the edges in gradually, so that the half width is nowhere above `most`."""
+    limit = np.clip(most, LEAST_NARROWED, road.half.max())
+    gradual = smoothed(minimum_filter1d(limit, 33, mode="wrap"), 6, closed=True)
+    road.half = np.minimum(road.half, gradual)
+
+
+def _room_beside(road: Road) -> Floats:
+    """The half width that keeps the road off its own other parts, where they run beside it."""
+    overlaps = find_overlaps(Layout(road))
+    halves = road.half[overlaps.stations]
+    wanted = halves * (1 - (overlaps.depth[:, None] + 0.5) / halves.sum(axis=1, keepdims=True))
+    room = np.full(road.last + 1, np.inf)
+    np.minimum.at(room, overlaps.stations, wanted)
+    # Where narrowing is not enough, the road keeps its width and gets a bridge.
+    hopeless = maximum_filter1d(room < LEAST_NARROWED, 61, mode="wrap")
+    return np.asarray(np.where(hopeless, np.inf, room))

@@ -1,0 +1,152 @@
+"""Keeps roads out of each other's way, and refuses shapes that cannot be driven."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+from scipy.spatial import KDTree
+
+from podrace.support.records import Floats, Ints
+from podrace.workshop.description import Impossible
+from podrace.workshop.layout.corners import BEND_EASING
+from podrace.workshop.layout.curves import smoothed, smoothstep
+from podrace.workshop.layout.road import Layout, Road
+
+WALL_GAP = 2.0  # between the edges of roads that run side by side
+HEADROOM = 9.0
+BRIDGE_RISE = 11.0
+BRIDGE_RAMP = 260.0  # long enough that a car at top speed stays on the ground
+SHORTEST_RAMP = 45.0
+BRIDGE_SPAN = 45  # stations on pillars, besides those over the other road
+INNER_RADIUS = 2.0
+STEEPEST = 0.4
+MOST_NEIGHBOURS = 400  # for each station, on average
+MOST_BRIDGES = 200
+STRIDE = 2  # stations
+
+
+class Overlaps(NamedTuple):
+    """Pairs of stations whose roads touch when seen from above. Arrays are (pairs, 2)."""
+
+    roads: Ints
+    stations: Ints
+    depth: Floats  # (pairs,): how far they would have to move apart
+
+
+def find_overlaps(layout: Layout) -> Overlaps:
+    roads = layout.roads
+    picked = [np.flatnonzero(~road.shared)[::STRIDE] for road in roads]
+    owner = np.repeat(np.arange(len(roads)), [len(stations) for stations in picked])
+    rows = [np.c_[r.plan[s], r.half[s], r.distance[s]] for r, s in zip(roads, picked, strict=True)]
+    table, station = np.concatenate(rows), np.concatenate(picked)
+    plan, half, distance = table[:, :2], table[:, 2], table[:, 3]
+    tree, reach = KDTree(plan), 2 * half.max() + WALL_GAP
+    crowds = tree.query_ball_point(plan[::8], reach, return_length=True)
+    if crowds.mean() > MOST_NEIGHBOURS:
+        worst = 8 * int(crowds.argmax())
+        raise Impossible(f"too many roads pile up at {roads[owner[worst]].place(station[worst])}")
+    pairs = tree.query_pairs(reach, output_type="ndarray")
+    first, second = pairs.T
+    needed = half[first] + half[second] + WALL_GAP
+    depth = needed - np.linalg.norm(plan[first] - plan[second], axis=1)
+    along = np.abs(distance[first] - distance[second])
+    along = np.where(owner[first] == 0, np.minimum(along, layout.main.length - along), along)
+    # Stations within half a turn of each other are one piece of road.
+    keep = (depth > 0) & ((owner[first] != owner[second]) | (along > needed * np.pi / 2 + 4))
+    order = np.lexsort((second[keep], first[keep]))
+    pairs = pairs[keep][order]
+    return Overlaps(owner[pairs], station[pairs], depth[keep][order])
+
+
+def raise_bridges(road: Road) -> None:
+    """Lifts one pass of a level road over the other, wherever it meets itself."""
+    pairs = find_overlaps(Layout(road)).stations
+    for _ in range(MOST_BRIDGES):
+        rises = np.diff(road.height[pairs], axis=1)[:, 0]
+        low = np.flatnonzero(np.abs(rises) < HEADROOM + 0.5)
+        if len(low) == 0:
+            return
+        under, over = pairs[low[0]] if rises[low[0]] >= 0 else pairs[low[0], ::-1]
+        from_over, from_under = _apart(road, over), _apart(road, under)
+        crossing = _one_crossing(from_over, from_under, pairs)
+        level = from_over[crossing].min(axis=1).max()
+        room = from_over[under] - from_under[crossing].min(axis=1).max() - level
+        lift = BRIDGE_RISE - (road.height[over] - road.height[under])
+        if room < SHORTEST_RAMP:
+            raise Impossible(
+                f"the road folds over at {road.place(under)}: it runs into itself "
+                f"{from_over[under]:.0f} units away, which leaves no room to climb to a bridge"
+            )
+        ramp = min(room, BRIDGE_RAMP)
+        road.height += lift * (1 - smoothstep(level, level + ramp, from_over))
+
+
+def _apart(road: Road, station: int) -> Floats:
+    along = np.abs(road.distance - road.distance[station])
+    return np.asarray(np.minimum(along, road.length - along))
+
+
+def _one_crossing(from_over: Floats, from_under: Floats, pairs: Ints) -> Ints:
+    """The pairs that belong to the same crossing as the two stations measured from."""
+    away = np.minimum(
+        np.maximum(from_over[pairs[:, 0]], from_under[pairs[:, 1]]),
+        np.maximum(from_over[pairs[:, 1]], from_under[pairs[:, 0]]),
+    )
+    order = np.argsort(away, kind="stable")
+    breaks = np.flatnonzero(np.diff(away[order], append=np.inf) > 12)
+    return np.asarray(pairs[order[: breaks[0] + 1]])
+
+
+def settle_crossings(layout: Layout) -> None:
+    """Makes the upper road of each crossing a bridge, and tells the lower one its headroom."""
+    roads, overlaps = layout.roads, find_overlaps(layout)
+    firsts = np.cumsum([0, *(road.last + 1 for road in roads)])
+    pairs = firsts[overlaps.roads] + overlaps.stations
+    height = np.concatenate([road.height for road in roads])
+    tilt = np.concatenate([np.abs(road.bank) * road.half for road in roads])
+    rise = np.abs(np.diff(height[pairs], axis=1))[:, 0]
+    room = rise - tilt[pairs].sum(axis=1)
+    for pair in np.flatnonzero(room < HEADROOM):
+        here, there = (
+            roads[road].place(station)
+            for road, station in zip(overlaps.roads[pair], overlaps.stations[pair], strict=True)
+        )
+        raise Impossible(
+            f"the road at {here}, runs into the road at {there}: keep their edges "
+            f"{WALL_GAP:.0f} units apart, or put one {HEADROOM:.0f} units above the other"
+        )
+    lower, upper = np.take_along_axis(pairs, np.argsort(height[pairs], axis=1), axis=1).T
+    headroom, floor = np.full((2, len(height)), np.inf)
+    np.minimum.at(headroom, lower, room)
+    np.minimum.at(floor, upper, height[lower])
+    for road, first in zip(roads, firsts, strict=False):
+        own, mode = slice(first, first + road.last + 1), "wrap" if road.closed else "nearest"
+        road.headroom = minimum_filter1d(headroom[own], 4 * STRIDE + 1, mode=mode)
+        spans = np.maximum(road.height - minimum_filter1d(floor[own], BRIDGE_SPAN, mode=mode), 0)
+        road.drop = np.maximum(road.drop, smoothed(spans, 4, road.closed))
+
+
+def check_shape(road: Road) -> None:
+    inner_radius = 1 / np.maximum(np.abs(road.curvature), 1e-9) - road.half
+    tightest = int(inner_radius.argmin())
+    if inner_radius[tightest] < INNER_RADIUS:
+        raise Impossible(f"the road folds over at {road.place(tightest)}: {_why(road, tightest)}")
+    slopes = np.abs(np.diff(road.height) / np.diff(road.distance))
+    if slopes.max() > STEEPEST:
+        raise Impossible(
+            f"the road is too steep at {road.place(int(slopes.argmax()))}: "
+            f"{np.ceil(100 * slopes.max()):.0f}%, where cars can climb {STEEPEST:.0%}"
+        )
+
+
+def _why(road: Road, station: int) -> str:
+    """In the description's own numbers, which easing has changed in the road."""
+    if not road.bends:
+        return "the bend is too tight for the road's width"
+    bend = road.bends[road.nearest_point(station)]
+    least = max(bend.width / 2, road.half[station]) + INNER_RADIUS
+    least = np.ceil(least + BEND_EASING**2 / least)  # easing draws a long bend in
+    needs = f"a road {bend.width:.15g} wide needs {least:.0f} there"
+    if bend.radius is None:
+        return f"its neighbours leave no room for a large enough radius, and {needs}"
+    return f"the bend's radius is {bend.radius:.15g}, and {needs}"

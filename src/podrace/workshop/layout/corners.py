@@ -1,0 +1,139 @@
+"""Turns a description's points into a road: straights joined by rounded corners."""
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+
+from podrace.support.records import Floats
+from podrace.workshop.description import Impossible, Point
+from podrace.workshop.layout.curves import (
+    distances_along,
+    interpolate,
+    leftwards,
+    smoothed,
+    turn_between,
+    unit,
+)
+from podrace.workshop.layout.road import (
+    SHORTEST_LAP,
+    STATION_STEP,
+    Bend,
+    Road,
+    check_length,
+    even_stations,
+)
+
+STRAIGHT_ON = 1e-3  # radians
+SHARPEST_TURN = np.radians(175)
+SHORTEST_BRANCH = 100
+# The distances over which a bend, a change of width, a slope and a bank set in.
+BEND_EASING, WIDTH_EASING, SLOPE_EASING, BANK_EASING = 6.0, 16.0, 20.0, 30.0
+# A steep bank sets in more slowly, or its rising edge would throw a fast car into the air.
+TWIST_EASING = 480.0
+
+
+def point_labels(points: list[Point]) -> list[str]:
+    return [f'point "{p.name}"' if p.name else f"point {n}" for n, p in enumerate(points, 1)]
+
+
+def road_through(
+    label: str, points: list[Point], labels: list[str], width: float, closed: bool
+) -> Road:
+    """A closed road starts in the middle of its first point's bend."""
+    spots = np.array([point.at for point in points])
+    legs = np.roll(spots, -1, axis=0) - spots
+    lengths = np.linalg.norm(legs, axis=1)
+    turns = turn_between(np.roll(legs, 1, axis=0), legs)
+    if not closed:
+        turns[[0, -1]], lengths[-1] = 0, np.inf
+    names = [f"{point} of {label}" for point in labels]
+    reaches = _reaches(points, names, lengths, turns)
+    arcs = _arcs(spots, unit(np.roll(legs, 1, axis=0)), turns, reaches)
+    line = np.concatenate([*arcs, arcs[0][:1]] if closed else arcs)
+    along = distances_along(line)
+    check_length(along[-1], label, SHORTEST_LAP if closed else SHORTEST_BRANCH)
+    ends = np.cumsum([len(arc) for arc in arcs])
+    bends = np.stack([along[ends - [len(arc) for arc in arcs]], along[ends - 1]], axis=1)
+    origin = bends[0].mean()
+    stations = even_stations(along[-1])
+    at = (stations + origin) % along[-1] if closed else stations
+
+    def eased(values: Floats, distance: float) -> Floats:
+        return smoothed(values, distance / STATION_STEP, closed)
+
+    widths = np.repeat([point.width or width for point in points], 2)
+    half = np.interp(at, bends.ravel(), widths / 2, period=along[-1] if closed else None)
+    road = Road(
+        label, eased(interpolate(at, along, line), BEND_EASING), eased(half, WIDTH_EASING), closed
+    )
+    middles = bends.mean(axis=1) - origin
+    road.points = {
+        name: round(middle / stations[1]) for name, middle in zip(labels, middles, strict=True)
+    }
+    road.bends = {
+        name: Bend(point.radius, point.width or width)
+        for name, point in zip(labels, points, strict=True)
+    }
+    road.height = eased(_heights(points, middles, stations, closed), SLOPE_EASING)
+    leans = -np.where(turns < -STRAIGHT_ON, -1, 1) * np.tan(np.radians([p.bank for p in points]))
+    easing = max(BANK_EASING, np.sqrt(TWIST_EASING * np.abs(leans).max() * half.max()))
+    road.bank = eased(_banks(leans, bends + np.array([-easing, easing]), at, along[-1]), easing)
+    return road
+
+
+def _reaches(points: list[Point], names: list[str], lengths: Floats, turns: Floats) -> Floats:
+    """How far before and after each point its bend reaches."""
+    if lengths[-1] < 1:
+        raise Impossible(
+            f"{names[-1]} repeats the first point: leave it out, as the lap closes itself"
+        )
+    for index in np.flatnonzero(lengths < 1):
+        raise Impossible(f"{names[index]} and the point after it are in the same place")
+    for index in np.flatnonzero(np.abs(turns) > SHARPEST_TURN):
+        raise Impossible(f"the road folds over at {names[index]}: it turns straight back")
+    radii = np.array([point.radius or 0.0 for point in points])
+    asked = radii * np.tan(np.abs(turns) / 2)
+    free = (radii == 0) & (np.abs(turns) > STRAIGHT_ON)
+    spare = lengths - asked - np.roll(asked, -1)
+    for index in np.flatnonzero(spare < -0.5):
+        raise Impossible(
+            f"the bends at {names[index]} and the point after it overlap by "
+            f"{-spare[index]:.0f} units: give them a smaller radius, or move them apart"
+        )
+    share = np.maximum(spare, 0) / np.where(free & np.roll(free, -1), 2, 1)
+    return np.asarray(np.where(free, np.minimum(share, np.roll(share, 1)), asked))
+
+
+def _arcs(spots: Floats, arrivals: Floats, turns: Floats, reaches: Floats) -> list[Floats]:
+    arcs = []
+    for spot, heading, turn, reach in zip(spots, arrivals, turns, reaches, strict=True):
+        if abs(turn) <= STRAIGHT_ON:
+            arcs.append(spot[None])
+            continue
+        radius = reach / np.tan(turn / 2)  # negative in a right-hand bend
+        angles = np.linspace(0, turn, 3 + int(abs(turn) * 60))[:, None]
+        curve = np.sin(angles) * heading + (1 - np.cos(angles)) * leftwards(heading)
+        arcs.append(spot - reach * heading + radius * curve)
+    return arcs
+
+
+def _heights(points: list[Point], middles: Floats, stations: Floats, closed: bool) -> Floats:
+    given = np.array([(m, p.height) for m, p in zip(middles, points, strict=True)], np.float64)
+    given = given[~np.isnan(given[:, 1])]
+    if len(given) == 0:
+        return np.zeros(len(stations))
+    if closed:
+        lap = np.array([stations[-1], 0])
+        given = np.concatenate([given - lap, given, given + lap])
+    given = given[np.diff(given[:, 0], prepend=-np.inf) > 1e-6]
+    return np.asarray(PchipInterpolator(given[:, 0], given[:, 1])(stations))
+
+
+def _banks(leans: Floats, bends: Floats, at: Floats, length: float) -> Floats:
+    """Each bend's bank between its two ends, and the mean of two that overlap."""
+    total, count = np.zeros(len(at)), np.zeros(len(at))
+    for index in np.flatnonzero(leans):
+        start, end = bends[index]
+        within = (at - start) % length <= end - start
+        total[within] += leans[index]
+        count[within] += 1
+    return total / np.maximum(count, 1)

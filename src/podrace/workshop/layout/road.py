@@ -1,0 +1,172 @@
+"""A road as a row of cross-sections, called stations."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from podrace.support.records import Floats, Ints
+from podrace.workshop.description import Impossible
+from podrace.workshop.layout.curves import (
+    curvature_of,
+    distances_along,
+    headings_of,
+    interpolate,
+    leftwards,
+)
+
+STATION_STEP = 2.0
+STATIONS_PER_TILE = 12  # one length of the road's texture
+SHORTEST_LAP, LONGEST_LAP = 200, 32_000  # 16.16 ends at 32,767
+RIGHT, LEFT = 0, 1
+SIGNS = (-1, 1)  # of an offset to each side
+
+
+def even_stations(length: float) -> Floats:
+    """Distances about STATION_STEP apart that make a whole number of tiles."""
+    tiles = max(1, round(length / (STATION_STEP * STATIONS_PER_TILE)))
+    return np.linspace(0, length, tiles * STATIONS_PER_TILE + 1)
+
+
+def check_length(
+    length: float, label: str, shortest: float = SHORTEST_LAP, advice: str = ""
+) -> None:
+    # Rounded away from the limit, which a length that is refused must not seem to meet.
+    if length > LONGEST_LAP:
+        limit = f"16.16 numbers hold no more than {LONGEST_LAP:,}"
+        raise Impossible(f"{label} is {np.ceil(length):,.0f} units long; {limit}{advice}")
+    if length < shortest:
+        limit = f"needs at least {shortest}"
+        raise Impossible(f"{label} is {np.floor(length):,.0f} units long, and {limit}{advice}")
+
+
+class Bend(NamedTuple):
+    """A description's point, before any easing."""
+
+    radius: float | None  # if it gives one
+    width: float
+
+
+class Survey(NamedTuple):
+    """A centre line's points, so that messages can quote the file."""
+
+    plan: Floats  # scaled and moved, as the road is
+    written: Floats
+    rows: Ints
+    length: float
+
+
+class Road:
+    """Offsets are level, and positive to the left. A closed road ends on its first station."""
+
+    def __init__(self, label: str, plan: Floats, half: Floats, closed: bool) -> None:
+        count = len(plan)
+        self.label = label
+        self.closed = closed
+        self.plan = plan
+        self.half = half  # of the width
+        self.height = np.zeros(count)
+        self.bank = np.zeros(count)  # the rise for each unit to the left
+        self.distance = distances_along(plan)
+        self.heading = headings_of(plan, closed)
+        self.left = leftwards(self.heading)
+        self.curvature = curvature_of(plan, closed)
+        self.points: dict[str, int] = {}  # the description's points, as messages call them
+        self.bends: dict[str, Bend] = {}  # at each of those
+        self.survey: Survey | None = None
+        # Where a branch overlaps the main road, its surface is cut back and walls are left out.
+        self.trim = np.zeros((count, 2))
+        self.shared = np.zeros(count, np.bool_)
+        self.creases: set[int] = set()  # stations that the faces must not smooth over
+        # These describe the piece from each station to the next.
+        self.walled = np.ones((count, 2), np.bool_)
+        self.tunnel = np.zeros(count, np.bool_)
+        self.ramp = np.zeros(count, np.bool_)
+        self.repairs = np.zeros(count, np.bool_)
+        self.slip = np.zeros(count, np.int64)
+        self.flight = np.zeros(count, np.bool_)  # a car may be in the air here
+        self.drop = np.zeros(count)  # to the ground under a bridge
+        self.cliffs = np.zeros(count)  # the height of a canyon's sides
+        self.headroom = np.full(count, np.inf)  # to a road above
+
+    @property
+    def last(self) -> int:
+        return len(self.plan) - 1
+
+    @property
+    def length(self) -> float:
+        return float(self.distance[-1])
+
+    def edge(self, side: int) -> Floats:
+        """The offset at which the surface ends."""
+        return np.asarray(SIGNS[side] * (self.half - self.trim[:, side]))
+
+    def surface(
+        self, stations: Ints | int, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0
+    ) -> Floats:
+        across = np.asarray(offsets, np.float64)
+        level = self.plan[stations] + self.left[stations] * across[..., None]
+        height = self.height[stations] + self.bank[stations] * across + np.asarray(above)
+        return np.concatenate([level, height[..., None]], axis=-1)
+
+    def line(self, offsets: ArrayLike = 0.0, above: ArrayLike = 0.0) -> Floats:
+        return self.surface(np.arange(len(self.plan)), offsets, above)
+
+    def bearing(self, station: int) -> float:
+        return float(np.arctan2(self.heading[station, 1], self.heading[station, 0]))
+
+    def station_at(self, distance: float) -> int:
+        return round(float(np.interp(distance, self.distance, np.arange(len(self.plan)))))
+
+    def around(self, station: int, reach: float) -> Ints:
+        """The stations within a distance along the road."""
+        count = round(reach / STATION_STEP)
+        stations = np.arange(station - count, station + count + 1)
+        return stations % self.last if self.closed else np.clip(stations, 0, self.last)
+
+    def nearest_point(self, station: int) -> str:
+        apart = np.abs(np.array(list(self.points.values())) - station)
+        apart = np.minimum(apart, np.abs(self.last - apart)) if self.closed else apart
+        return list(self.points)[int(apart.argmin())]
+
+    def place(self, station: int) -> str:
+        (x, y), near = np.rint(self.plan[station]).astype(int), ""
+        if survey := self.survey:
+            index = np.linalg.norm(survey.plan - self.plan[station], axis=1).argmin()
+            (x, y), near = survey.written[index], f", near row {survey.rows[index]}"
+        elif self.points:
+            near = f", near {self.nearest_point(station)}"
+        return f"({x:.15g}, {y:.15g}), {self.distance[station]:,.0f} units along {self.label}{near}"
+
+
+class Nose(NamedTuple):
+    """Where a branch's inner wall meets the main road's."""
+
+    tips: Floats  # (2, 3): the foot of each wall
+    junction: Floats  # the point that it faces
+
+
+@dataclass
+class Branch:
+    road: Road
+    start: int  # stations of the main road
+    end: int
+    is_pit: bool = False
+    noses: list[Nose] = field(default_factory=list)
+
+
+@dataclass
+class Layout:
+    main: Road
+    branches: list[Branch] = field(default_factory=list)
+
+    @property
+    def roads(self) -> list[Road]:
+        return [self.main, *(branch.road for branch in self.branches)]
+
+
+def resampled(rows: Floats) -> Floats:
+    """Rows that begin with x and y, at even stations."""
+    along = distances_along(rows[:, :2])
+    return interpolate(even_stations(along[-1]), along, rows)
