@@ -8,8 +8,8 @@ from pathlib import Path
 
 from podrace import FrameLog, Race, RaceSettings, Recorder, load_track
 from podrace.replay.trace.export import export_trace
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
-from podrace.workshop.output import write_built_track
+from podrace.workshop.builder import write_built_track
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import put, track_list
 from helpers.random_tracks import winding_description

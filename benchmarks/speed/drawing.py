@@ -17,7 +17,7 @@ from podrace.game.scene.offscreen import Offscreen
 from podrace.game.scene.poses import between
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 import inputs
 from report import Table, Target

@@ -2,8 +2,8 @@
 
 from podrace import load_track
 from podrace.check.track_faults import track_faults
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS, builtin_source
-from podrace.workshop.output import write_built_track
+from podrace.workshop.builder import write_built_track
+from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
 
 import inputs
 from report import Table, Target

@@ -16,7 +16,7 @@ from podrace.sim.entrants import Entrant
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import FrameLog
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from report import Table
 

@@ -18,16 +18,16 @@ from podrace.support.cache import Cache, cached, content_digest
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_LAPS, USUAL_LAPS
 from podrace.track.model import Track
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS, builtin_source
+from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
 
 DESCRIPTION_SUFFIXES = (".toml", ".csv")
 
-_BUILDER = "podrace.workshop.source"
+_BUILDER = "podrace.workshop.builder"
 _DECODER = "podrace.track.decode.decoder"
 _READ_TRACKS = Cache("tracks", ("podrace.files.read_track", _DECODER), keep=64)
 _BUILT_TRACKS = Cache("built-tracks", (_BUILDER, "podrace.files.track_file", _DECODER), keep=16)
 _READ_CARS = Cache("cars", ("podrace.files.read_car",), keep=1024)
-_BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.cars",), keep=2)
+_BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.bodywork",), keep=2)
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ def load_track(track: str | Path | None = None, game: GameChoice = None) -> Trac
 def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile:
     """The track as it is stored, or as it would be once built. Nothing is cached."""
     if found.is_description:
-        from podrace.workshop.source import build_file
+        from podrace.workshop.builder import build_file
 
         return as_stored(build_file(found.path))
     from podrace.files.read_track import parse_track
@@ -225,7 +225,7 @@ def _game_cars(game: Game) -> list[Car]:
 
 def _builtin_cars() -> list[Car]:
     def build() -> list[Car]:
-        from podrace.workshop.builtin.cars import builtin_cars
+        from podrace.workshop.builtin.bodywork import builtin_cars
 
         return builtin_cars()
 

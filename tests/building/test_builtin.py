@@ -12,9 +12,9 @@ from podrace.files.write_track import track_bytes
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.builtin.cars import builtin_cars
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS, builtin_source
-from podrace.workshop.source import build_file
+from podrace.workshop.builder import build_file
+from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
+from podrace.workshop.builtin.bodywork import builtin_cars
 
 from helpers.audit import audit
 

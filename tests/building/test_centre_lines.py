@@ -12,8 +12,8 @@ from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.track.decode.decoder import decode_track
+from podrace.workshop.builder import build_file, build_source
 from podrace.workshop.layout.centre_line import read_centre_line
-from podrace.workshop.source import build_file, build_source
 
 from helpers.audit import audit, middle_line
 from helpers.random_tracks import centre_line_text, random_centre_line

@@ -13,8 +13,8 @@ from podrace.sim.state import FrameLog
 from podrace.track.course import PIT_LANE, RECOVERY_LANE
 from podrace.track.decode.decoder import decode_track
 from podrace.track.geometry import first_hits
-from podrace.workshop.builtin.cars import builtin_cars
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
+from podrace.workshop.builtin.bodywork import builtin_cars
 
 from helpers.audit import audit, height_above_road, lane_lines, middle_line
 from helpers.random_tracks import random_description

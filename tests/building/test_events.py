@@ -23,7 +23,7 @@ from podrace.track.course import (
     SPEED_SHIFT,
 )
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.replays import record
 from helpers.shared import shared

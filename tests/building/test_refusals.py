@@ -4,9 +4,9 @@ import pytest
 
 from podrace.files.toml_file import parse_toml
 from podrace.support.errors import InputError
+from podrace.workshop.builder import build_text
 from podrace.workshop.description import Description
 from podrace.workshop.layout.described import lay_out
-from podrace.workshop.source import build_text
 
 from helpers.random_tracks import winding_description
 from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, OVAL

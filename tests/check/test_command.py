@@ -7,7 +7,7 @@ from podrace.files.read_track import read_track
 from podrace.files.scenery import ROAD, WALL
 from podrace.files.track_file import EventType, StoredEvent
 from podrace.files.write_track import track_bytes
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import GHOST, SLAB, put, small_game
 from helpers.shared import SMALL, shared

@@ -15,7 +15,7 @@ from podrace.files.scenery import NO_MODEL, Sector
 from podrace.files.write_track import mesh_record, track_bytes
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.games import plain_bytes, put, record_of, write_record
 from helpers.media import animated, picture_bytes, picture_file, quartered

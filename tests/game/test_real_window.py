@@ -12,7 +12,7 @@ from podrace.files.write_track import track_bytes
 from podrace.game.window import SMALLEST
 from podrace.replay.playback import open_playback
 from podrace.support.folders import data_folder
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.desktop import open_desktop
 from helpers.tracks_to_play import PLAIN, RING

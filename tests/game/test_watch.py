@@ -19,7 +19,7 @@ from podrace.replay.recorder import Recorder
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.desktop import RunningGame, open_desktop
 from helpers.games import put

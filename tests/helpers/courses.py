@@ -4,7 +4,7 @@ from functools import cache
 
 from podrace.library import load_track
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.roads import RoughRoad, roads_of
 from helpers.rough_tracks import RoughTrack

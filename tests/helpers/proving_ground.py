@@ -14,7 +14,7 @@ from podrace.sim.state import RIDE_HEIGHT, FrameLog
 from podrace.track.decode.decoder import decode_track
 from podrace.track.geometry import Triangles
 from podrace.track.model import Surfaces
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.tracks import OVAL
 

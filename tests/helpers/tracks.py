@@ -3,7 +3,7 @@
 from functools import cache
 
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 # 1,040 units a lap and 28 wide: straights along y = 0 and y = 140, from x = -150 to 150.
 OVAL = """

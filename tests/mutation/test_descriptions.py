@@ -7,7 +7,7 @@ from podrace.files.write_track import track_bytes
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.source import build_file
+from podrace.workshop.builder import build_file
 
 from helpers.mutation import mutate_text, survive_mutations
 from helpers.random_tracks import centre_line_text

@@ -18,7 +18,7 @@ from podrace.game.scene.scene import Scene
 from podrace.game.scene.turntable import Turntable
 from podrace.rules.state import CarState, Standings
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.field_mutation import field_mutator
 from helpers.games import decorated, put

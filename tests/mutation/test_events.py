@@ -11,7 +11,7 @@ from podrace.files.track_file import MacroTables, StoredConstraint, StoredEvent
 from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
 from podrace.rules.chains import run_chain, run_finish
 from podrace.track.decode.decoder import decode_track
-from podrace.workshop.source import build_text
+from podrace.workshop.builder import build_text
 
 from helpers.mutation import EDGE_WORDS, mutation_count, within_bounds
 from helpers.observe import start

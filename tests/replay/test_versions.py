@@ -14,7 +14,7 @@ from podrace.replay.recording.reader import Recording
 from podrace.replay.records import record_of
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.track.geometry import in_units
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS, ROAD_DIGESTS
+from podrace.workshop.builtin import BUILTIN_TRACKS, ROAD_DIGESTS
 
 from helpers import pins
 from helpers.replays import differing

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from podrace import FrameLog, Race, RaceSettings, load_track
 from podrace.sim.state import CONTROL_STEPS, RIDE_HEIGHT
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.proving_ground import ground, hold, player, slide_degrees, speed_of, trial
 

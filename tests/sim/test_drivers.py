@@ -9,7 +9,7 @@ from podrace import FrameLog, Race, RaceSettings, field_of, load_track
 from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE, PASSIVE
 from podrace.support.fixed import ONE
 from podrace.track.choices import Difficulty
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.proving_ground import player
 from helpers.shared import FOLDBACK, GAME_TRACKS, MONZA, RACEABLE_ODDITIES, shared

@@ -11,7 +11,7 @@ from PIL import Image
 from podrace.files.read_track import read_track
 from podrace.files.scenery import BLACK_IS_CLEAR, VISIBLE, WALL
 from podrace.files.write_track import track_bytes
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import SLAB, put, small_game
 from helpers.needs import missing

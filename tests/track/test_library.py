@@ -6,7 +6,7 @@ import pytest
 from podrace.files.track_file import Driver
 from podrace.library import cars_of, load_cars, load_track, track_names
 from podrace.support.errors import InputError
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import put, small_game, track_list
 from helpers.same import assert_same

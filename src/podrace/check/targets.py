@@ -18,7 +18,7 @@ from podrace.files.listing import LISTS
 from podrace.files.media import music_files
 from podrace.library import LocatedTrack, locate_file, locate_track
 from podrace.support.errors import InputError
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 
 class Target(NamedTuple):

@@ -25,7 +25,7 @@ def build(
     from msgspec import to_builtins
 
     from podrace.support.text import printable
-    from podrace.workshop.output import write_built_track
+    from podrace.workshop.builder import write_built_track
 
     built = write_built_track(source, output, game, force=force, scale=scale)
     if as_json:

@@ -14,7 +14,7 @@ from podrace.game.storage.settings import Player
 from podrace.library import all_cars, game_of, load_cars, load_track, track_names
 from podrace.support.errors import InputError
 from podrace.track.model import Track
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 _TRACKS_KEPT = 4
 

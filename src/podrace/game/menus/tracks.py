@@ -9,7 +9,7 @@ from podrace.game.menus.track_card import TrackCard
 from podrace.game.racing.plan import Mode, Plan
 from podrace.game.scene.viewport import Viewport
 from podrace.game.sound.cues import Effect
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 if TYPE_CHECKING:
     from podrace.game.app import App

@@ -10,7 +10,7 @@ from podrace.game.input.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
 from podrace.game.storage.best_times import ONE_LAP, Contest, race_event
 from podrace.game.storage.settings import Choices
 from podrace.track.model import Track
-from podrace.workshop.builtin.tracks import ROAD_DIGESTS
+from podrace.workshop.builtin import ROAD_DIGESTS
 
 
 class Mode(StrEnum):

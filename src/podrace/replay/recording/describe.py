@@ -10,7 +10,7 @@ from podrace.replay.recording.header import Header, StoredCar, StoredTrack
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.sim.entrants import Entrant, known_behaviour
 from podrace.sim.race import Race
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 
 def header_of(race: Race) -> Header:

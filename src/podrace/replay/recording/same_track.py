@@ -15,7 +15,7 @@ from podrace.support.cache import load_cached, store_cached
 from podrace.support.errors import InputError
 from podrace.support.records import Floats, Ints
 from podrace.track.model import Surfaces, Track
-from podrace.workshop.builtin.tracks import BUILTIN_TRACKS
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 _PLACES_CACHE, _MOST_PLACES = "track-places", 1024
 _CELL_UNITS = 1 / 32

@@ -1,4 +1,4 @@
-"""Turns a design into faces."""
+"""Turns the designs into the eight built-in cars."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, WHEELS, Car, CarLook
 from podrace.support.records import Floats
-from podrace.workshop.builtin.designs import Design, Jet, Shell
-from podrace.workshop.builtin.liveries import (
+from podrace.workshop.builtin.designs import (
+    DESIGNS,
     FLAME,
     GLASS,
     HALF_LENGTH,
@@ -23,9 +24,21 @@ from podrace.workshop.builtin.liveries import (
     TYRE,
     WHEEL,
     Area,
+    Design,
+    Jet,
+    Shell,
+    livery,
 )
-from podrace.workshop.dressing.faces import Faces, between, joined, patch, quads, with_area
-from podrace.workshop.dressing.solids import lathe
+from podrace.workshop.dressing.faces import (
+    Faces,
+    between,
+    joined,
+    lathe,
+    patch,
+    quads,
+    welded,
+    with_area,
+)
 
 PAGE = 0
 WHEEL_RADIUS, TYRE_WIDTH, WHEEL_SIDES, JET_SIDES = 0.45, 0.44, 16, 8
@@ -33,6 +46,8 @@ AXLE_X, AXLE_Y = 1.6, 1.2
 DENT_DEPTH = 0.07  # for each state of damage
 
 Part = TypeVar("Part", Shell, Jet)
+
+SIDE_REACH = 0.9  # the side parts lie within this of the middle
 
 
 def body(design: Design) -> Faces:
@@ -144,3 +159,20 @@ def _drum(
 def _jet(jet: Jet) -> Faces:
     drum = _drum(jet.radius, 0.8 * jet.radius, jet.rear, jet.front, JET_SIDES, METAL, FLAME)
     return drum.placed([0, jet.y, jet.z])
+
+
+def builtin_cars() -> list[Car]:
+    hubs = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]]) * [AXLE_X, AXLE_Y, 0]
+    return [
+        Car(design.name, design.settings, hubs.copy(), WHEEL_RADIUS, _look(design, number))
+        for number, design in enumerate(DESIGNS, 1)
+    ]
+
+
+def _look(design: Design, number: int) -> CarLook:
+    faces = body(design)
+    x, y, _ = faces.points.mean(axis=1).T
+    parts = 2 * np.digitize(-x, [-SIDE_REACH, SIDE_REACH]) + (y < 0)
+    states = [dented(faces, state) for state in range(DAMAGE_STATES)]
+    meshes = [[welded(state[parts == part]) for part in range(len(BODY_PARTS))] for state in states]
+    return CarLook(meshes, [welded(wheel())] * len(WHEELS), [livery(design, number)])

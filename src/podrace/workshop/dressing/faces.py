@@ -1,4 +1,4 @@
-"""Loose faces, made a batch at a time, and welded into meshes at the end."""
+"""Loose faces: made as simple solids or swept along a road, and welded into meshes at the end."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
@@ -6,13 +6,21 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from podrace.files.scenery import NO_CORNER, NO_PAGE, VISIBLE, Mesh
+from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, NO_PAGE, TWO_SIDED, VISIBLE, Mesh
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
-from podrace.workshop.layout.curves import unit
+from podrace.workshop.layout.curves import distances_along, unit
+from podrace.workshop.layout.road import LEFT, RIGHT, STATIONS_PER_TILE, Road
 
 SUNLIT = np.nan  # a brightness that the sun has yet to settle
 SMALLEST_AREA = 1e-4
+
+CUT_OUT = VISIBLE | TWO_SIDED | BLACK_IS_CLEAR
+UP = np.array([0.0, 0.0, 1.0])
+
+LEVEL_TOLERANCE, HEIGHT_TOLERANCE = 0.22, 0.035  # between the faces and the true road
+LAP_LINE_DEPTH = 2  # stations
+ROW_STEPS = (12, 6, 4, 3, 2)  # stations; each divides a tile
 
 
 @dataclass
@@ -114,3 +122,106 @@ def welded(faces: Faces) -> Mesh:
 def _areas(points: Floats) -> Floats:
     """Along each face's normal, and as long as its area."""
     return np.asarray(np.cross(points[:, 2] - points[:, 0], points[:, 3] - points[:, 1]) / 2)
+
+
+def lathe(profile: ArrayLike, sides: int, page: int, light: float = SUNLIT) -> Faces:
+    """Turns rows of radius and height, from the bottom up, about Z. The page goes round twice."""
+    rows = np.asarray(profile, np.float64)
+    turns = np.linspace(0, 2 * np.pi, sides + 1)
+    circle = np.stack([np.cos(turns), np.sin(turns), 0 * turns], axis=1)
+    along = distances_along(rows)
+    down = 1 - along / along[-1]
+    half = sides // 2
+    start = np.arange(sides) % half / half
+    bands = []
+    for row in range(len(rows) - 1):
+        (radius, height), (next_radius, next_height) = rows[row : row + 2]
+        uvs = patch(0, down[row + 1], 1 / half, down[row]) + start[:, None, None] * [1, 0]
+        rings = radius * circle + height * UP, next_radius * circle + next_height * UP
+        faces = quads(between(*rings), page, uvs, light=light)
+        outwards = unit((next_height - height) * circle + (radius - next_radius) * UP)
+        faces.facing = between(outwards, outwards)
+        bands.append(faces)
+    return joined(bands)
+
+
+def rectangle(length: float, width: float, height: float) -> Floats:
+    """A closed, level ring, anticlockwise from above."""
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * [length / 2, width / 2]
+    return np.asarray(np.c_[corners, np.full(5, height)])
+
+
+def box(
+    size: tuple[float, float],
+    bottom: float,
+    top: float,
+    page: int,
+    roof: int | None = None,
+    taper: float = 1.0,
+    light: float = SUNLIT,
+) -> Faces:
+    upper = rectangle(taper * size[0], taper * size[1], top)
+    sides = quads(between(rectangle(*size, bottom), upper), page, light=light)
+    return sides if roof is None else joined([sides, quads(upper[:4], roof)])
+
+
+def board(left: Floats, right: Floats, height: float) -> Floats:
+    """Upright quads, given their lower corners as seen from the front."""
+    return np.stack([left, right, right + height * UP, left + height * UP], axis=-2)
+
+
+class Sweep:
+    """A road cut into rows: few on a straight, more where it bends, dips or twists."""
+
+    def __init__(self, road: Road) -> None:
+        self.road = road
+        self.rows = _rows(road)
+        self.pieces = self.rows[:-1]  # the station at which each quad starts
+
+    def line(self, offsets: ArrayLike, above: ArrayLike = 0.0) -> Floats:
+        """Both may be given for each station."""
+        return self.road.line(offsets, above)[self.rows]
+
+    def strip(
+        self,
+        lines: tuple[Floats, Floats],
+        page: ArrayLike,
+        where: Bools | None = None,
+        span: tuple[float, float] = (1, 0),
+        properties: ArrayLike = VISIBLE,
+        light: ArrayLike = SUNLIT,
+    ) -> Faces:
+        """U runs along the road, once a tile. `span` is the V of each line."""
+        start = self.pieces % STATIONS_PER_TILE
+        along = np.stack([start, start + np.diff(self.rows)], axis=1) / STATIONS_PER_TILE
+        uvs = np.empty((len(start), 4, 2))
+        uvs[..., 0], uvs[..., 1] = along[:, [0, 1, 1, 0]], np.repeat(span, 2)
+        faces = quads(between(*lines), page, uvs, properties, light)
+        return faces if where is None else faces[where]
+
+    def at_corners(self, values: Floats) -> Floats:
+        """A value for each station, as one for each corner of a strip."""
+        return between(values[self.rows], values[self.rows])
+
+
+def _rows(road: Road) -> Ints:
+    lines = np.stack([road.line(road.edge(side)) for side in (RIGHT, LEFT)], axis=1)
+    bend = np.abs(np.diff(lines, 2, axis=0, prepend=lines[:1], append=lines[-1:]))
+    bend[[0, -1]] = bend[[1, -2]]
+    # A chord over n stations strays from the curve by n² / 8 times its second difference.
+    strain = np.maximum(
+        np.linalg.norm(bend[..., :2], axis=2).max(axis=1) / LEVEL_TOLERANCE,
+        bend[..., 2].max(axis=1) / HEIGHT_TOLERANCE,
+    )
+    twist = np.abs(np.diff(road.bank)) * road.half[:-1] / 4 / HEIGHT_TOLERANCE
+    longest = np.minimum(np.sqrt(8 / np.maximum(strain[:-1], 1e-9)), 1 / np.maximum(twist, 1e-9))
+    allowed = longest.reshape(-1, STATIONS_PER_TILE).min(axis=1)
+    steps = np.select([allowed >= step for step in ROW_STEPS], ROW_STEPS, ROW_STEPS[-1])
+    chosen = np.append(np.arange(road.last) % np.repeat(steps, STATIONS_PER_TILE) == 0, True)
+    kinds = np.c_[road.walled, road.tunnel, road.ramp, road.repairs, road.slip]
+    chosen[1:] |= np.diff(kinds, axis=0).any(axis=1)
+    lamps = slice(None, None, STATIONS_PER_TILE // 2)
+    chosen[lamps] |= road.tunnel[lamps]
+    chosen[LAP_LINE_DEPTH] |= road.closed
+    chosen[list(road.creases)] = True
+    return np.flatnonzero(chosen)

@@ -6,14 +6,12 @@ import numpy as np
 
 from podrace.support.records import Floats
 from podrace.workshop.description import Description, Impossible
-from podrace.workshop.dressing.faces import Faces, joined, patch
-from podrace.workshop.dressing.land import SHORE
-from podrace.workshop.dressing.solids import CUT_OUT, box, lathe
-from podrace.workshop.dressing.terrain import Terrain
+from podrace.workshop.dressing.faces import CUT_OUT, Faces, box, joined, lathe, patch
+from podrace.workshop.dressing.landscape import SHORE, Terrain
 from podrace.workshop.layout.road import Road
 from podrace.workshop.paint.brushes import Random
 from podrace.workshop.paint.materials import Material
-from podrace.workshop.themes import Theme
+from podrace.workshop.paint.themes import Theme
 
 FOOTING = -8.0  # everything reaches into the ground, which may slope
 SCATTER_SPACING = 60.0  # of road, for each scattered landmark

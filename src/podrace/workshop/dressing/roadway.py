@@ -1,25 +1,48 @@
-"""The road's surface and its walls."""
+"""The road itself: its surface, walls, bridges and tunnels."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, VISIBLE, WALL
 from podrace.support.records import Floats
-from podrace.workshop.dressing.faces import Faces, quads
-from podrace.workshop.dressing.solids import UP, board, box
-from podrace.workshop.dressing.sweep import LAP_LINE_DEPTH, Sweep
+from podrace.workshop.dressing.faces import (
+    LAP_LINE_DEPTH,
+    UP,
+    Faces,
+    Sweep,
+    between,
+    board,
+    box,
+    patch,
+    quads,
+)
+from podrace.workshop.dressing.landscape import GROUNDED, Terrain
 from podrace.workshop.layout.curves import smoothed, unit
-from podrace.workshop.layout.road import LEFT, RIGHT, SIGNS, Branch
+from podrace.workshop.layout.road import (
+    BARRIER_HEIGHT,
+    BARRIER_WIDTH,
+    LEFT,
+    RIGHT,
+    SIGNS,
+    Branch,
+    Road,
+)
 from podrace.workshop.paint.materials import Material
 
 SHOULDER = 2.0
 KERB_CURVATURE = 1 / 320
-BARRIER_HEIGHT, BARRIER_WIDTH = 1.5, 0.8
 DECK_DEPTH = 1.4
 # The solid wall is invisible, and much taller than the barrier, so that no car gets over it.
 WALL_HEIGHT, FLIGHT_WALL_HEIGHT, WALL_FOOT = 12.0, 24.0, 1.0
 NOSE_HEIGHT = 8.0
+
+PILLAR_STRIDE = 16  # stations
+TUNNEL_HEIGHT = 8.0
+# From the road up to the middle of the roof: the share of the half width, the height, and V.
+TUNNEL_PROFILE = ((1, -0.1, 1), (1, 4.2, 0.72), (0.72, 7.0, 0.45), (0, TUNNEL_HEIGHT, 0))
+LID_REACH, LID_HEIGHT = 17.0, 19.0
 
 
 def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
@@ -80,3 +103,62 @@ def noses(branch: Branch) -> Iterator[Faces]:
         yield solid if solid.facing[0, 0] @ back > 0 else solid.flipped()
         marker = box((1.6, 1.6), -1, 3.4, Material.HAZARD, Material.HAZARD, light=1)
         yield marker.placed(tips.mean(axis=0) - 0.8 * back, np.arctan2(back[1], back[0]))
+
+
+def bridges(sweep: Sweep, terrain: Terrain) -> Iterator[Faces]:
+    road = sweep.road
+    aloft = road.drop >= GROUNDED
+    edges = [road.edge(side) + SIGNS[side] * BARRIER_WIDTH for side in (LEFT, RIGHT)]
+    underside = sweep.line(edges[0], -DECK_DEPTH), sweep.line(edges[1], -DECK_DEPTH)
+    yield sweep.strip(
+        underside, Material.METAL, aloft[sweep.pieces] | aloft[sweep.rows[1:]], light=0.5
+    )
+    stations = np.flatnonzero(aloft)
+    stations = np.repeat(stations[stations % PILLAR_STRIDE == 0], 2)
+    offsets = np.resize([-0.62, 0.62], len(stations)) * road.half[stations]
+    tops = road.surface(stations, offsets, -DECK_DEPTH / 2)
+    lengths = tops[:, 2] - terrain.height_at(tops)
+    stands = (lengths > 1.5) & (terrain.land.roads_below(tops, 4) < 4)
+    for station, top, length in zip(stations[stands], tops[stands], lengths[stands], strict=True):
+        pillar = box((2.6, 3), -min(length, 400) - 4, 0, Material.CONCRETE, taper=1.4)
+        yield pillar.placed(top, road.bearing(station))
+
+
+def tunnels(sweep: Sweep, light: Floats, terrain: Terrain) -> Iterator[Faces]:
+    """A lining, a lid of rock that fills the cutting above it, and a portal at each end."""
+    road = sweep.road
+    if not road.tunnel.any():
+        return
+    inside, lit = road.tunnel[sweep.pieces], sweep.at_corners(light + 0.2)
+    ridge = np.minimum(LID_HEIGHT, road.headroom - DECK_DEPTH - 0.5)
+    for sign in SIGNS:
+        reach = road.half + LID_REACH
+        open_land = terrain.land.clearance(road.line(sign * reach)) > LID_REACH - 4
+        reach = np.where(open_land, reach, road.half + BARRIER_WIDTH)
+        lining = [road.line(sign * share * road.half, up) for share, up, _ in TUNNEL_PROFILE]
+        lid = [road.line(sign * reach, -6), road.line(sign * reach, ridge), road.line(0, ridge)]
+        spans = pairwise(v for *_, v in TUNNEL_PROFILE)
+        batches = [
+            sweep.strip(
+                (low[sweep.rows], high[sweep.rows]), Material.TUNNEL, inside, span, light=lit
+            )
+            for (low, high), span in zip(pairwise(lining), spans, strict=True)
+        ]
+        batches += [
+            sweep.strip((high[sweep.rows], low[sweep.rows]), Material.CLIFF, inside, (0, 0.6))
+            for low, high in pairwise(lid)
+        ]
+        for station in np.flatnonzero(np.diff(road.tunnel, prepend=road.tunnel[-2])).tolist():
+            portal = _portal(road, station, np.array(lining)[:, station], np.array(lid)[:, station])
+            batches += portal if road.tunnel[station] else [part.flipped() for part in portal]
+        yield from (faces if sign > 0 else faces.flipped() for faces in batches)
+
+
+def _portal(road: Road, station: int, opening: Floats, lid: Floats) -> list[Faces]:
+    """One side of it: a striped frame round the opening, and a wall out to the lid."""
+    frame = opening + (opening - road.surface(station)) * [0.1, 0.1, 0.22]
+    wall = np.array([lid[0], (lid[0] + 3 * lid[1]) / 4, lid[1], lid[2]])
+    return [
+        quads(between(opening, frame), Material.HAZARD, patch(bottom=0.25), light=0.95),
+        quads(between(frame, wall), Material.METAL, light=0.9),
+    ]

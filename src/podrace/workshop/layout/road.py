@@ -1,4 +1,4 @@
-"""A road as a row of cross-sections, called stations."""
+"""A road as a row of cross-sections, called stations, and the places along it."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from podrace.support.records import Floats, Ints
-from podrace.workshop.description import Impossible
+from podrace.workshop.description import Impossible, Place, Stretch
 from podrace.workshop.layout.curves import (
     curvature_of,
     distances_along,
@@ -19,6 +19,7 @@ from podrace.workshop.layout.curves import (
 STATION_STEP = 2.0
 STATIONS_PER_TILE = 12  # one length of the road's texture
 SHORTEST_LAP, LONGEST_LAP = 200, 32_000  # 16.16 ends at 32,767
+BARRIER_HEIGHT, BARRIER_WIDTH = 1.5, 0.8
 RIGHT, LEFT = 0, 1
 SIGNS = (-1, 1)  # of an offset to each side
 
@@ -170,3 +171,27 @@ def resampled(rows: Floats) -> Floats:
     """Rows that begin with x and y, at even stations."""
     along = distances_along(rows[:, :2])
     return interpolate(even_stations(along[-1]), along, rows)
+
+
+def find_place(layout: Layout, place: Place, what: str) -> tuple[Road, int]:
+    if isinstance(place, str):
+        for road in layout.roads:
+            if (station := road.points.get(f'point "{place}"')) is not None:
+                return road, station
+        raise Impossible(f'{what} names "{place}", but no point has that name')
+    if place > layout.main.length + 1:
+        raise Impossible(
+            f"{what} names the distance {place:.15g}, but the lap is {layout.main.length:,.0f} long"
+        )
+    return layout.main, layout.main.station_at(place)
+
+
+def find_stretch(layout: Layout, stretch: Stretch, what: str) -> tuple[Road, Ints]:
+    """The stations from its start to just before its end. It may run over the lap line."""
+    road, start = find_place(layout, stretch.start, what)
+    other, end = find_place(layout, stretch.end, what)
+    if other is not road:
+        raise Impossible(f"{what} starts on {road.label} and ends on {other.label}")
+    if start == end or (end < start and not road.closed):
+        raise Impossible(f"{what} must end after it starts, at {road.place(start)}")
+    return road, np.arange(start, end if end > start else end + road.last) % road.last

@@ -14,6 +14,15 @@ Random = np.random.Generator
 _LEVELS = np.array([31, 63, 31])  # RGB565
 _DITHER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) + 0.5) / 16
 
+# A character, then five rows of five bits, each row a digit in base 32.
+_GLYPH_TABLE = """
+    Aehvhh Buhuhu Cfgggf Duhhhu Evgugv Fvgugg Gfgjhf Hhhvhh Ie444e Khisih Lggggv Mhrlhh Nhpljh
+    Oehhhe Puhugg Ruhuih Sfge1u Tv4444 Uhhhhe Vhhha4 Xha4ah Yha444
+    14c44e 2u1egv 3u1e1u 4iiv22 5vgu1u 6eguhe 7v1244 8ehehe
+"""
+_GLYPHS = {" ": "00000"} | {entry[0]: entry[1:] for entry in _GLYPH_TABLE.split()}
+SLANT = 0.22
+
 
 def rgb(colour: int) -> Floats:
     return np.array([colour >> 16, colour >> 8 & 255, colour & 255], np.float64) / 255
@@ -106,3 +115,14 @@ def page_of(picture: Floats, solid: Mask | None = None) -> Page:
         steps[solid < 0.5] = 0
     spare = np.array([3, 2, 3], np.uint8)
     return np.asarray(steps << spare | steps >> (8 - 2 * spare), np.uint8)
+
+
+def lettering(text: str, across: Floats, down: Floats) -> Floats:
+    """A mask of the text, which fills the box where both coordinates run from 0 to 1."""
+    rows = np.array([[int(digit, 32) for digit in _GLYPHS[letter]] for letter in text]).T
+    bits = (rows[..., None] << 1 >> np.arange(5, -1, -1) & 1).reshape(5, -1)[:, :-1]
+    columns = bits.shape[1]
+    column = np.floor(across * columns + 5 * SLANT * (down - 0.5)).astype(int)
+    row = np.floor(down * 5).astype(int)
+    inside = (column >= 0) & (column < columns) & (row >= 0) & (row < 5)
+    return np.asarray(inside * bits[row % 5, column % columns], np.float64)

@@ -1,4 +1,4 @@
-"""A track as glTF: its scenery, and one course's lanes, gates and grid as named objects.
+"""Tracks and cars as glTF.
 
 It works from the stored file, so a track that cannot be raced can still be looked at.
 """
@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from podrace.files.car_file import BODY_PARTS, WHEELS, Car
 from podrace.files.scenery import ROAD, VISIBLE, WALL, Scenery
 from podrace.files.track_file import StoredDirection, StoredPaths, TrackFile
 from podrace.support.records import Floats
@@ -24,8 +25,7 @@ from podrace.track.course import (
 from podrace.track.decode.findings import Findings
 from podrace.track.decode.gate_sides import gate_sides
 from podrace.track.decode.graph import MOST_LANE_POINTS
-from podrace.workshop.export.glb import LINE_STRIP, Glb
-from podrace.workshop.export.meshes import Painter, marker_material, triangle_corners
+from podrace.workshop.glb import LINE_STRIP, Glb, Painter, marker_material, triangle_corners
 
 _LANE_KINDS = {RECOVERY_LANE: "recovery", PIT_LANE: "pit", START_LANE: "start"}
 _GATE_KINDS = {LAP_LINE: "lap line", CHECKPOINT: "checkpoint", NEW_SECTION: "section"}
@@ -44,6 +44,8 @@ _COLOURS = {
 }
 _QUAD = [0, 1, 2, 0, 2, 3]
 _CLEAR_OF_THE_ROAD = np.array([0.0, 0.0, 0.05])
+
+_NOSE_TO_THE_FRONT = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
 
 
 class _Markers:
@@ -140,3 +142,19 @@ def _grid(glb: Glb, direction: StoredDirection) -> list[int]:
         glb.node(f"grid slot {n}", None, place, np.array([forward, left, np.cross(forward, left)]))
         for n, (place, forward, left) in enumerate(direction.grid)
     ]
+
+
+def car_glb(car: Car) -> bytes:
+    glb = Glb()
+    painter = Painter(glb, car.name, car.look.pages)
+    on_the_ground = np.array([0.0, 0.0, car.wheel_radius])
+    pieces = [
+        *zip(map("body {}".format, BODY_PARTS), car.look.body[0], np.zeros((6, 3)), strict=True),
+        *zip(map("wheel {}".format, WHEELS), car.look.wheels, car.wheel_positions, strict=True),
+    ]
+    nodes = [
+        glb.node(name, mesh, place @ _NOSE_TO_THE_FRONT + on_the_ground, _NOSE_TO_THE_FRONT)
+        for name, piece, place in pieces
+        if (mesh := painter.mesh(name, piece)) is not None
+    ]
+    return glb.to_bytes(car.name, glb.group(car.name, nodes))

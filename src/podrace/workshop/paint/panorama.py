@@ -18,7 +18,7 @@ from podrace.workshop.paint.brushes import (
     rgb,
     shaded,
 )
-from podrace.workshop.themes import Theme, towards_sun
+from podrace.workshop.paint.themes import Theme, towards_sun
 
 PAGES = 8
 SHAPE = (SIZE, PAGES * SIZE)

@@ -28,9 +28,8 @@ from podrace.track.course import (
     SPEED_SHIFT,
 )
 from podrace.workshop.description import Description, Impossible
-from podrace.workshop.layout.places import find_place
-from podrace.workshop.layout.road import Layout, Road
-from podrace.workshop.racing.gates import gate_at, grid_stations
+from podrace.workshop.layout.road import Layout, Road, find_place
+from podrace.workshop.sections import gate_at, grid_stations
 
 INTO_TUNNEL = ["tunnel in", "reverb on", "ceiling 5"]
 OUT_OF_TUNNEL = ["tunnel out", "reverb off", "ceiling off"]

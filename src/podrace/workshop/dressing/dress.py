@@ -6,23 +6,15 @@ import numpy as np
 
 from podrace.files.scenery import NO_PAGE, ROAD, WALL, Scenery, Sector, TextureAnimation
 from podrace.workshop.description import MOST_ROAD, Description, Impossible, Roadside
-from podrace.workshop.dressing.faces import Faces, joined, welded, with_area
-from podrace.workshop.dressing.land import Land
+from podrace.workshop.dressing.faces import Faces, Sweep, joined, welded, with_area
 from podrace.workshop.dressing.landmarks import landmarks
-from podrace.workshop.dressing.lighting import bake_light, road_light
-from podrace.workshop.dressing.roadside import lined
-from podrace.workshop.dressing.roadway import noses, road_surface, walls
-from podrace.workshop.dressing.signs import chevrons, gantry, hoardings
-from podrace.workshop.dressing.structures import bridges, tunnels
-from podrace.workshop.dressing.sweep import Sweep
-from podrace.workshop.dressing.terrain import LAKE_UVS, Terrain
-from podrace.workshop.layout.places import find_stretch
-from podrace.workshop.layout.road import STATION_STEP, Layout
-from podrace.workshop.paint.land_pages import POOL_FRAMES
-from podrace.workshop.paint.materials import Material
-from podrace.workshop.paint.pages import material_page
-from podrace.workshop.paint.sky import atmosphere
-from podrace.workshop.themes import THEMES, Theme
+from podrace.workshop.dressing.landscape import LAKE_UVS, Land, Terrain, bake_light, road_light
+from podrace.workshop.dressing.roadside import chevrons, gantry, hoardings, lined
+from podrace.workshop.dressing.roadway import bridges, noses, road_surface, tunnels, walls
+from podrace.workshop.layout.road import STATION_STEP, Layout, find_stretch
+from podrace.workshop.paint.materials import POOL_FRAMES, Material, material_page
+from podrace.workshop.paint.panorama import atmosphere
+from podrace.workshop.paint.themes import THEMES, Theme
 
 SECTOR_SIZE = {True: 200.0, False: 400.0}  # by whether it is solid
 POOL_LOOP = 1.2  # seconds

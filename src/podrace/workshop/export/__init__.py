@@ -1,1 +1,0 @@
-"""Writes tracks and cars as binary glTF."""

@@ -1,0 +1,240 @@
+"""The racing line, the lanes and the path graph of a layout, in both directions."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import CubicSpline
+from scipy.sparse.linalg import spsolve
+
+from podrace.files.track_file import (
+    Driver,
+    Pit,
+    StoredDirection,
+    StoredLane,
+    StoredLink,
+    StoredNode,
+    StoredPaths,
+)
+from podrace.support.records import Floats
+from podrace.track.choices import Difficulty
+from podrace.track.course import PIT_LANE, RECOVERY_LANE
+from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
+from podrace.workshop.layout.road import STATION_STEP, Layout, Road, check_length
+from podrace.workshop.sections import RIDE_HEIGHT, gates_of, grid_slots
+
+WALL_MARGIN = 3.4  # from a lane to the wall: half a car, and room for error
+STRIDE = 3  # stations between the points that are solved for
+CENTRING = 2e-6  # draws the line to the middle of a long straight
+FLIGHT_CENTRING = 1e-2  # nobody can steer in the air
+PINNED = 1e3
+NEWTON_STEPS = 24
+
+POINT_SPACING = 12.0
+MOST_SAG = 0.4  # points close up in a hairpin, so that the line between them keeps off the wall
+ORDINARY_LANE = 0
+MIDDLE_LEVEL = 5
+# Where each level lies across the road, from -1 at the right to 1 at the left.
+LEANINGS = {1: 1.0, 2: -0.72, 3: 0.44, 4: -0.15, 5: 0.15, 6: -0.44, 7: 0.72, 8: -1.0}
+FORK_LEVELS = (3, 6, 8)
+# The share of the racing line in a lane; the rest is the level's own place across the road.
+COMMITMENT = {Difficulty.EASY: 0.45, Difficulty.NORMAL: 0.6, Difficulty.HARD: 0.75}
+
+PIT_HEIGHT = 4.0
+# Name, lane level, and behaviour on easy, normal and hard. The first car is left for the player.
+DRIVERS = (
+    ("Pele", 4, (2, 3, 3)),
+    ("Loki", 3, (2, 3, 3)),
+    ("Amirani", 7, (1, 2, 3)),
+    ("Marduk", 2, (1, 2, 2)),
+    ("Surt", 6, (2, 2, 3)),
+    ("Maui", 1, (1, 1, 2)),
+    ("Zamama", 8, (1, 1, 2)),
+)
+
+
+def lane_room(road: Road) -> Floats:
+    """How far to either side a lane may lie. It closes in on a jump."""
+    flight = smoothed(road.flight.astype(np.float64), 30 / STATION_STEP, road.closed)
+    return np.asarray((road.half - WALL_MARGIN) * (1 - 0.3 * flight))
+
+
+def racing_line(road: Road, ends: tuple[Floats, Floats] | None = None) -> Floats:
+    """An offset for each station. An open road starts and ends on the lines in `ends`."""
+    stations = np.arange(0, road.last + (not road.closed), STRIDE)
+    count, room = len(stations), lane_room(road)
+    middles = np.arange(count) if road.closed else np.arange(1, count - 1)
+    columns = (middles[:, None] + [-1, 0, 1]) % count
+    bend = sparse.csr_array(
+        (np.tile([1.0, -2.0, 1.0], len(middles)), columns.ravel(), 3 * np.arange(len(middles) + 1)),
+        shape=(len(middles), count),
+    )
+    pull, target = np.where(road.flight[stations], FLIGHT_CENTRING, CENTRING), np.zeros(count)
+    if ends:
+        pull[[0, 1, -2, -1]] = PINNED
+        target[[0, 1, -2, -1]] = np.concatenate([ends[0][[0, STRIDE]], ends[1][[-1 - STRIDE, -1]]])
+    stiffness, force = sparse.diags_array(pull), -pull * target
+    for axis in (0, 1):
+        moved = bend @ sparse.diags_array(road.left[stations, axis])
+        stiffness = stiffness + moved.T @ moved
+        force += moved.T @ (bend @ road.plan[stations, axis])
+    offsets = _least_within(stiffness.tocsc(), force, room[stations])
+    if road.closed:
+        stations, offsets = np.append(stations, road.last), np.append(offsets, offsets[0])
+    spline = CubicSpline(stations, offsets, bc_type="periodic" if road.closed else "natural")
+    return np.asarray(np.clip(spline(np.arange(road.last + 1)), -room, room))
+
+
+def _least_within(stiffness: sparse.csc_array, force: Floats, room: Floats) -> Floats:
+    """Minimises x·Kx/2 + f·x for |x| < room, by a primal-dual interior-point method."""
+    x = np.zeros(len(room))
+    signs = np.array([[-1.0], [1.0]])
+    pressure = np.full((2, len(room)), 0.1)  # from each wall
+    for _ in range(NEWTON_STEPS):
+        slack = room - signs * x
+        barrier = max(0.2 * float((slack * pressure).mean()), 1e-9)
+        system = stiffness + sparse.diags_array((pressure / slack).sum(axis=0))
+        downhill = -(stiffness @ x + force + (signs * barrier / slack).sum(axis=0))
+        step = spsolve(system.tocsc(), downhill, permc_spec="NATURAL")
+        change = (barrier + pressure * signs * step) / slack - pressure
+        overshoot = max((signs * step / slack).max(), (-change / pressure).max())
+        share = 0.98 / max(overshoot, 0.98)
+        x, pressure = x + share * step, pressure + share * change
+    return x
+
+
+class LaneLine(NamedTuple):
+    level: int
+    type: int
+    points: Floats
+
+
+class Way(NamedTuple):
+    """One way through a section. Its last lane runs down the middle, and carries the values."""
+
+    lanes: list[LaneLine]
+    shares: Floats  # how much of the way lies behind each point of that lane
+
+
+class _Piece(NamedTuple):
+    road: Road
+    stations: slice
+    line: Floats
+    room: Floats
+    levels: list[int]
+    is_pit: bool = False
+
+
+def section_ways(layout: Layout, ends: list[int]) -> dict[Difficulty, list[list[Way]]]:
+    """For each difficulty and section: the main road, and then any branch."""
+    main = layout.main
+    line, room = racing_line(main), lane_room(main)
+    branches = {branch.start: branch for branch in layout.branches}
+    sections = []
+    for start, end in pairwise(ends):
+        stations, branch = slice(start, end + 1), branches.get(start)
+        diverted = list(FORK_LEVELS) if branch and not branch.is_pit else []
+        levels = [level for level in LEANINGS if level not in diverted]
+        pieces = [_Piece(main, stations, line[stations], room[stations], levels)]
+        if branch:
+            own = racing_line(branch.road, (line[stations], line[stations]))
+            pieces.append(
+                _Piece(
+                    branch.road, slice(None), own, lane_room(branch.road), diverted, branch.is_pit
+                )
+            )
+        sections.append(pieces)
+    return {
+        difficulty: [[_way(piece, commitment) for piece in pieces] for pieces in sections]
+        for difficulty, commitment in COMMITMENT.items()
+    }
+
+
+def _way(piece: _Piece, commitment: float) -> Way:
+    road = piece.road
+    stations = np.arange(*piece.stations.indices(road.last + 1))
+    density = np.maximum(
+        np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG)), 1 / POINT_SPACING
+    )
+
+    def sampled(offsets: Floats) -> tuple[Floats, Floats]:
+        line = road.surface(stations, offsets, RIDE_HEIGHT)
+        along = distances_along(line)
+        counted = np.append(0, np.cumsum(np.diff(along) * (density[1:] + density[:-1]) / 2))
+        count = max(2, round(counted[-1]))
+        at = np.interp((np.arange(count) + 0.5) * counted[-1] / count, counted, along)
+        return interpolate(at, along, line), at / along[-1]
+
+    lanes = []
+    for level in piece.levels:
+        offsets = commitment * piece.line + (1 - commitment) * LEANINGS[level] * piece.room
+        lanes.append(LaneLine(level, ORDINARY_LANE, sampled(offsets)[0]))
+    if piece.is_pit:
+        lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(commitment * piece.line)[0]))
+    middle, shares = sampled(np.zeros(len(stations)))
+    lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if piece.is_pit else RECOVERY_LANE, middle))
+    return Way(lanes, shares)
+
+
+def drivers() -> list[list[Driver]]:
+    return [
+        [
+            Driver(name, level, behaviours[difficulty], str(car))
+            for car, (name, level, behaviours) in enumerate(DRIVERS, 2)
+        ]
+        for difficulty in range(len(Difficulty))
+    ]
+
+
+def pits(layout: Layout) -> list[Pit]:
+    zones = []
+    for road in (branch.road for branch in layout.branches if branch.is_pit):
+        inside = np.flatnonzero(road.repairs)
+        stations = np.array([inside[0], inside[-1] + 1, inside[-1] + 1, inside[0]])
+        zones.append(Pit(road.surface(stations, road.half[stations] * [-1, -1, 1, 1]), PIT_HEIGHT))
+    return zones
+
+
+def directions(layout: Layout, ends: list[int]) -> list[StoredDirection]:
+    main = layout.main
+    middle = main.line(above=RIDE_HEIGHT)
+    driven = distances_along(middle)[ends]
+    check_length(driven[-1], "the lap, with its slopes,")
+    ways = section_ways(layout, ends).values()
+    forward = [_paths(sections, middle[ends], driven[-1] - driven) for sections in ways]
+    backward = [_paths(_reversed(sections), middle[ends][::-1], driven[::-1]) for sections in ways]
+    return [
+        StoredDirection(*gates_of(main, ends, reverse), grid_slots(main, reverse), list(paths))
+        for reverse, paths in ((False, forward), (True, backward))
+    ]
+
+
+def _reversed(sections: list[list[Way]]) -> list[list[Way]]:
+    def turned(way: Way) -> Way:
+        lanes = [LaneLine(lane.level, lane.type, lane.points[::-1]) for lane in way.lanes]
+        return Way(lanes, 1 - way.shares[::-1])
+
+    return [[turned(way) for way in ways] for ways in reversed(sections)]
+
+
+def _paths(sections: list[list[Way]], gates: Floats, to_go: Floats) -> StoredPaths:
+    """Lanes, nodes and links all count from 1."""
+    nodes = [StoredNode(at, float(value), [], []) for at, value in zip(gates, to_go, strict=True)]
+    links: list[StoredLink] = []
+    lines: list[Floats] = []
+    stored: list[list[StoredLane]] = []
+    first = 0
+    for index, ways in enumerate(sections):
+        stored.append([])
+        for way in ways:
+            for lane in way.lanes:
+                stored[-1].append(StoredLane(lane.level, first, len(lane.points), lane.type))
+                lines.append(lane.points)
+                first += len(lane.points)
+            numbers = list(range(len(lines) - len(way.lanes) + 1, len(lines) + 1))
+            values = to_go[index] + way.shares * (to_go[index + 1] - to_go[index])
+            links.append(StoredLink(index + 1, index + 2, numbers, numbers[-1], values))
+            nodes[index].out_links.append(len(links))
+            nodes[index + 1].in_links.append(len(links))
+    return StoredPaths(np.concatenate(lines), stored, float(to_go[0]), nodes, links)

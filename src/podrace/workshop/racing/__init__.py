@@ -1,1 +1,0 @@
-"""Gates, grid, lanes, race paths and drivers."""
