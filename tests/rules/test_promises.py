@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
-from podrace.rules.lanes import choose_lane
+from podrace.rules.tracker import choose_lane
 from podrace.support.fixed import ONE
 from podrace.track.geometry import in_units
 

@@ -1,7 +1,7 @@
 import pytest
 
 from podrace.files.track_file import StoredLane
-from podrace.rules.lanes import choose_lane
+from podrace.rules.tracker import choose_lane
 from podrace.track.course import DISABLED_LANE, NONE
 
 from helpers.field import Field

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from podrace import FrameLog, Race, RaceSettings, field_of, load_track
-from podrace.sim.entrants import AGGRESSIVE, DEFENSIVE, PASSIVE
+from podrace.sim.drivers.character import AGGRESSIVE, DEFENSIVE, PASSIVE
 from podrace.support.fixed import ONE
 from podrace.track.choices import Difficulty
 from podrace.workshop.builtin import BUILTIN_TRACKS

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 
 from podrace.plots.cases import Cases, Outcome
 from podrace.plots.picture import INK, MUTED
-from podrace.rules.lanes import is_allowed
+from podrace.rules.tracker import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats
 from podrace.track.course import (

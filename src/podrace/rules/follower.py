@@ -1,19 +1,22 @@
 """The follower keeps a player's tracker on its road, and judges its direction (F1 to F8)."""
 
 from podrace.rules.arithmetic import Vector, level_dot, normalise, squared_length
-from podrace.rules.graph import (
+from podrace.rules.relocation import RUNS_BETWEEN_RELOCATIONS, relocate
+from podrace.rules.road import (
     BACK,
     FORWARD,
     branch_count,
     closer_behind,
+    is_far,
+    is_outside,
     nearest_neighbour,
     neighbour,
     own_step,
+    place_on_road,
     squared_distance,
+    step_beside,
     step_between,
 )
-from podrace.rules.relocation import RUNS_BETWEEN_RELOCATIONS, relocate
-from podrace.rules.road import is_far, is_outside, place_on_road, step_beside
 from podrace.rules.state import CarState
 from podrace.rules.tracker import set_tracker, step_tracker
 from podrace.support.fixed import LARGEST, ONE

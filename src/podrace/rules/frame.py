@@ -3,8 +3,8 @@
 from podrace.rules.chains import follow_lane
 from podrace.rules.follower import follow_player
 from podrace.rules.gates import next_crossing, run_crossing
-from podrace.rules.missed_gates import has_missed_gate
 from podrace.rules.order import scan_cars_ahead
+from podrace.rules.record import has_missed_gate
 from podrace.rules.state import Move, Standings
 from podrace.rules.tracker import step_tracker
 from podrace.support.kernel import entry_kernel, inline_kernel

@@ -2,11 +2,10 @@
 
 from podrace.rules.arithmetic import COARSE_BITS, Vector, rounded_dot
 from podrace.rules.chains import follow_lane, run_chain, run_finish
-from podrace.rules.lanes import start_section
 from podrace.rules.order import reorder_after_backward_crossing, reorder_after_forward_crossing
 from podrace.rules.record import cross_timing_gate
 from podrace.rules.state import Move, Standings
-from podrace.rules.tracker import return_to_lap_end
+from podrace.rules.tracker import return_to_lap_end, start_section
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.cells import listed_near

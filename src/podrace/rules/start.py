@@ -8,10 +8,9 @@ from podrace.rules.arithmetic import Vector
 from podrace.rules.chains import follow_lane, run_start, starting_tables
 from podrace.rules.frame import cross_gates
 from podrace.rules.gates import AGAINST, ALONG, gate_crossing, plane_distance
-from podrace.rules.lanes import choose_lane
 from podrace.rules.relocation import relocate
 from podrace.rules.state import CarState, Move, RaceState, Standings
-from podrace.rules.tracker import return_to_lap_end, set_tracker
+from podrace.rules.tracker import choose_lane, return_to_lap_end, set_tracker
 from podrace.support.fixed import ONE
 from podrace.support.kernel import entry_kernel
 from podrace.support.records import Ints, Table

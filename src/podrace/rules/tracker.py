@@ -1,10 +1,21 @@
-"""A car's tracker: the path point that stands for the car in the order (P3 to P6)."""
+"""The path point that stands for a car in the order (P3 to P6), and its lane (P7)."""
 
 from podrace.rules.arithmetic import COARSE_BITS, Vector, squared_length
-from podrace.rules.graph import FORWARD, crosses_lap_line, ends_link, nearer, squared_distance
+from podrace.rules.road import FORWARD, crosses_lap_line, ends_link, nearer, squared_distance
 from podrace.rules.state import CarState
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.track.course import NONE, Link, Node, Paths
+from podrace.track.course import (
+    DISABLED_LANE,
+    LANE_TYPE_MASK,
+    NONE,
+    RECOVERY_LANE,
+    START_LANE,
+    Lane,
+    Lanes,
+    Link,
+    Node,
+    Paths,
+)
 
 
 @inline_kernel
@@ -96,3 +107,42 @@ def _first_step(paths: Paths, link: Link) -> Vector:
         return end.x - first.x, end.y - first.y, end.z - first.z
     second = paths.points[link.first_point + 1]
     return second.x - first.x, second.y - first.y, second.z - first.z
+
+
+@inline_kernel
+def is_allowed(lane: Lane) -> bool:
+    """Whether the ordinary choice may take this lane."""
+    is_special = RECOVERY_LANE <= lane.constraint & LANE_TYPE_MASK <= START_LANE
+    return not (is_special or lane.constraint & DISABLED_LANE or lane.entry == NONE)
+
+
+@kernel
+def choose_lane(lanes: Lanes, section: int, level: int) -> int:
+    """The allowed lane whose level is nearest, or NONE (first edition 0x4593fc)."""
+    first = lanes.sections[section].first_lane
+    best, best_gap = NONE, 0
+    for index in range(first, first + lanes.sections[section].lane_count):
+        gap = abs(lanes.lanes[index].level - level)
+        if is_allowed(lanes.lanes[index]) and (best == NONE or gap < best_gap):
+            best, best_gap = index, gap
+    return best
+
+
+@kernel
+def start_section(
+    lanes: Lanes, paths: Paths, car: CarState, section: int, wanted_lane: int, position: Vector
+) -> None:
+    first = lanes.sections[section].first_lane
+    end = first + lanes.sections[section].lane_count
+    is_usable = first <= wanted_lane < end and lanes.lanes[wanted_lane].entry != NONE
+    lane = wanted_lane if is_usable else choose_lane(lanes, section, car.level)
+    entry = NONE
+    if lane != NONE:
+        car.lane = lane
+        entry = lanes.lanes[lane].entry
+    if car.is_player:
+        entry = NONE
+        for index in range(first, end):
+            entry = nearer(paths, entry, lanes.lanes[index].entry, position)
+    if entry != NONE:
+        set_tracker(paths, car, entry)

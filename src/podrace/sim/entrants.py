@@ -11,13 +11,12 @@ import numpy as np
 from podrace.files.car_file import MOST_PER_SETTING, WHEELS, Car, CarSettings
 from podrace.files.track_file import Driver
 from podrace.library import cars_of, load_cars
+from podrace.sim.drivers.character import AGGRESSIVE, DEFENSIVE, PASSIVE
 from podrace.sim.settings import RaceSettings, check_flag, check_number
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
 from podrace.track.course import Course
 from podrace.track.model import Track
-
-PASSIVE, DEFENSIVE, AGGRESSIVE = 1, 2, 3
 
 # Named after Io's volcanoes.
 OUR_DRIVERS = {

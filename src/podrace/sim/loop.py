@@ -6,13 +6,12 @@ from typing import NamedTuple
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
 from podrace.rules.state import Move, Standings
-from podrace.sim.drivers.bearings import find_place
 from podrace.sim.drivers.driver import Drivers, run_driver
+from podrace.sim.drivers.waypoints import find_place
 from podrace.sim.physics.body import apply_forces, set_down
 from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.collisions import collide_cars, travel
-from podrace.sim.physics.damage import visit_pits
-from podrace.sim.physics.ground import Ground
+from podrace.sim.physics.ground import Ground, visit_pits
 from podrace.sim.physics.wheels import round_controls
 from podrace.sim.rescue import (
     WATCH_EVERY,

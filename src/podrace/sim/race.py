@@ -59,7 +59,8 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
         raise InputError(track.source, ". ".join([cause, *track.unusable_paths[:1]]))
     positions, headings = _grid(track, settings.reverse, count)
     chassis = chassis_of([entrant.car for entrant in entrants], settings.damage)
-    states = driver_states(entrants, settings, chassis["top_speed"].tolist(), own_lines)
+    behaviours = [entrant.behaviour for entrant in entrants]
+    states = driver_states(behaviours, settings, chassis["top_speed"].tolist(), own_lines)
     speeds = np.zeros((count, lines.lines["count"].max(initial=0)))
     laps = settings.laps or track.laps
     patience = _patience(course)

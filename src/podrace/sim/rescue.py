@@ -8,9 +8,8 @@ from typing import Annotated, NamedTuple
 
 from podrace.rules.gates import next_crossing
 from podrace.rules.state import CarState, Move
-from podrace.sim.drivers.bearings import find_place
 from podrace.sim.drivers.character import DriverState, roll_dice
-from podrace.sim.drivers.waypoints import Lines, Waypoint, waypoint_at
+from podrace.sim.drivers.waypoints import Lines, Waypoint, find_place, waypoint_at
 from podrace.sim.physics.body import set_down
 from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.floors import height_above, search_faces

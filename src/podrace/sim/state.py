@@ -10,8 +10,8 @@ from podrace.sim.vectors import Vector, clamp
 from podrace.support.fixed import LARGEST_UNITS, ONE
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Floats, Ints, Record, Table
+from podrace.track.geometry import RIDE_HEIGHT as RIDE_HEIGHT
 
-RIDE_HEIGHT = 0.45
 # Pedals and steering are rounded to whole steps before they reach the physics.
 CONTROL_STEPS = 127
 

@@ -10,6 +10,9 @@ from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import cells_touched, index_boxes, spread_runs
 
+UP = np.array([0.0, 0.0, 1.0])
+RIDE_HEIGHT = 0.45  # of a car's centre, and so of lanes and grid slots
+
 MOST_PAIRS = 40_000_000
 _PAIRS_AT_ONCE = 500_000
 _CELL_SHIFT = 20  # 16 units
@@ -89,3 +92,7 @@ def dots(a: Floats, b: Floats) -> Floats:
 
 def lengths(vectors: Floats) -> Floats:
     return np.sqrt(dots(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))

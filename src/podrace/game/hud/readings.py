@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from podrace.rules.missed_gates import is_due_at_lap_line
+from podrace.rules.record import is_due_at_lap_line
 from podrace.rules.road import ahead_of
 from podrace.rules.state import CarState, Standings
 from podrace.sim.state import Body

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from podrace.replay.drive import History
 from podrace.replay.trace.frames import Frames
 from podrace.replay.trace.reader import Trace
-from podrace.rules.lanes import is_allowed
+from podrace.rules.tracker import is_allowed
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 from podrace.track.course import NONE, Course

@@ -9,11 +9,10 @@ from podrace.replay.trace.locate import locate
 from podrace.replay.trace.reader import Trace
 from podrace.rules.arithmetic import Vector
 from podrace.rules.gates import plane_distance
-from podrace.rules.lanes import is_allowed
 from podrace.rules.relocation import relocate
 from podrace.rules.start import start_standings
 from podrace.rules.state import Standings
-from podrace.rules.tracker import set_tracker
+from podrace.rules.tracker import is_allowed, set_tracker
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints

@@ -1,14 +1,14 @@
 """A driver's character, and what it remembers. A player has one too, ready to take over."""
 
 import random
-from collections.abc import Sequence
 
-from podrace.sim.entrants import Entrant
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Record, Table
 from podrace.track.choices import Difficulty
 from podrace.track.course import NONE
+
+PASSIVE, DEFENSIVE, AGGRESSIVE = 1, 2, 3
 
 # The share of the tyres' limit that a driver uses, and of the car's top speed.
 PACE = {
@@ -53,19 +53,19 @@ class DriverState(Record):
 
 
 def driver_states(
-    entrants: Sequence[Entrant], settings: RaceSettings, top_speeds: list[float], lines: list[int]
+    behaviours: list[int], settings: RaceSettings, top_speeds: list[float], lines: list[int]
 ) -> Table[DriverState]:
     # Python promises the same `random()` for a seed in every version.
     draw = random.Random(int(settings.seed)).random
     nerve, cruise = PACE[settings.difficulty]
-    talents = [1 + TALENT_SPREAD * (2 * draw() - 1) for _ in entrants]
+    talents = [1 + TALENT_SPREAD * (2 * draw() - 1) for _ in behaviours]
     return DriverState.table(
-        len(entrants),
-        behaviour=[entrant.behaviour for entrant in entrants],
+        len(behaviours),
+        behaviour=behaviours,
         nerve=[nerve * talent for talent in talents],
         cruise=[cruise * top * (1 + t) / 2 for top, t in zip(top_speeds, talents, strict=True)],
-        reaction=[int(SLOWEST_START * draw()) for _ in entrants],
-        dice=[int(draw() * (1 << 31)) for _ in entrants],
+        reaction=[int(SLOWEST_START * draw()) for _ in behaviours],
+        dice=[int(draw() * (1 << 31)) for _ in behaviours],
         form=1.0,
         lane=NONE,
         own_line=lines,

@@ -3,12 +3,18 @@
 from typing import NamedTuple
 
 from podrace.rules.state import CarState
-from podrace.sim.drivers.bearings import find_place, is_on_road, keep_place
-from podrace.sim.drivers.character import DriverState, roll_dice
+from podrace.sim.drivers.character import PASSIVE, DriverState, roll_dice
 from podrace.sim.drivers.speeds import plan_speeds
 from podrace.sim.drivers.traffic import read_traffic
-from podrace.sim.drivers.waypoints import Lines, Waypoint, waypoint_at, wrapped
-from podrace.sim.entrants import PASSIVE
+from podrace.sim.drivers.waypoints import (
+    Lines,
+    Waypoint,
+    find_place,
+    is_on_road,
+    keep_place,
+    waypoint_at,
+    wrapped,
+)
 from podrace.sim.physics.chassis import Chassis, cornering_limit
 from podrace.sim.physics.wheels import FULL_LOCK, SPARE_LOCK
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND

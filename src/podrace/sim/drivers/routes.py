@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from podrace.rules.lanes import choose_lane
+from podrace.rules.tracker import choose_lane
 from podrace.sim.drivers.lines import distance_to, level_crossings, line_through
 from podrace.sim.drivers.waypoints import Line, Lines, Waypoint
 from podrace.sim.physics.ground import Ground, ground_of
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.course import DISABLED_LANE, LANE_TYPE_MASK, NONE, PIT_LANE, Course
-from podrace.track.geometry import dots
+from podrace.track.geometry import dots, lengths, unit
 from podrace.track.model import Track
 
 # Sections meet end to end. Turning right round counts as twice this distance between them.
@@ -37,7 +37,7 @@ class Router:
         firsts = table["first_point"][self._open]
         seconds = firsts + (table["point_count"][self._open] > 1)
         self._starts = self._points[firsts]
-        self._start_headings = _unit(self._points[seconds] - self._starts)
+        self._start_headings = unit(self._points[seconds] - self._starts)
         self._sections = table["section"][self._open]
 
     def levels(self) -> list[int]:
@@ -75,8 +75,8 @@ class Router:
     def _section_after(self, lane: int) -> int:
         last_two = self._lane_points(lane)[-2:]
         apart = self._starts - last_two[-1]
-        turn = 1 - dots(self._start_headings, _unit(last_two[-1] - last_two[0]))
-        cost = np.sqrt(dots(apart, apart)) + TURN_PENALTY * turn
+        turn = 1 - dots(self._start_headings, unit(last_two[-1] - last_two[0]))
+        cost = lengths(apart) + TURN_PENALTY * turn
         cost[self._sections == self._lanes.lanes["section"][lane]] = np.inf
         return int(self._sections[np.argmin(cost)])
 
@@ -88,11 +88,6 @@ def _beyond(earlier: Floats, lane: Floats) -> Floats:
     runs_alongside = dots(np.diff(lane, axis=0), heading) > 0
     first = int(is_past.argmax())
     return lane[first:] if runs_alongside[:first].all() else lane
-
-
-def _unit(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.sqrt(np.maximum(dots(vectors, vectors), 1e-12))[..., None]
-    return unit
 
 
 class PreparedCourse:

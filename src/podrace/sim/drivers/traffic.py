@@ -3,9 +3,8 @@
 from math import sqrt
 from typing import NamedTuple
 
-from podrace.sim.drivers.character import DriverState
+from podrace.sim.drivers.character import DEFENSIVE, PASSIVE, DriverState
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at
-from podrace.sim.entrants import DEFENSIVE, PASSIVE
 from podrace.sim.physics.chassis import SPEED_LIMIT, Chassis
 from podrace.sim.state import Body
 from podrace.sim.vectors import clamp, load

@@ -1,11 +1,13 @@
-"""What a car's five settings and its wheels make of it."""
+"""What a car is made of: what its five settings and its wheels give, and what damage takes away."""
 
 from typing import Annotated
 
 import numpy as np
 
 from podrace.files.car_file import MOST_PER_SETTING, Car, CarSettings
-from podrace.support.kernel import inline_kernel
+from podrace.sim.state import Body
+from podrace.sim.vectors import Vector, dot, load
+from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Record, Table
 from podrace.track.course import NONE
 
@@ -17,6 +19,11 @@ SPEED_LIMIT = 120.0  # nothing moves faster, which bounds the search for walls
 HALF_WHEELBASE_RANGE = (1.0, 1.8)
 HALF_TRACK_RANGE = (0.7, 1.1)
 BODY_OVERHANG = 0.2
+
+HARMLESS_IMPACT = 6.0
+WRECKING_IMPACT = 60.0  # this much more ruins a part at once
+PARTS_TO_WEAR_OUT = 3.0  # ruining so many slows a car as much as it can be slowed
+FRONT, SIDE, REAR = 0, 2, 4  # each left part; the right one follows it
 
 
 class Chassis(Record):
@@ -83,3 +90,28 @@ def cornering_limit(chassis: Chassis, speed: float) -> float:
     level = GRAVITY + DOWNFORCE * speed * speed
     load: float = loads[0] + loads[1] + loads[2] + loads[3]
     return chassis.grip * max(level, level + 1.5 * (load - level))
+
+
+@kernel
+def take_hit(body: Body, chassis: Chassis, lever: float, push: Vector, speed: float) -> None:
+    """Notes a hit, `lever` ahead of the centre, that pushes along `push`."""
+    body.impact = max(body.impact, speed)
+    if speed <= HARMLESS_IMPACT or chassis.fragile == 0 or chassis.damage_off:
+        return
+    ahead = lever - chassis.radius * dot(push, load(body.forward))
+    end = 0.6 * chassis.reach
+    part = FRONT if ahead > end else REAR if ahead < -end else SIDE
+    left_share = min(max(0.5 - dot(push, load(body.left)), 0.0), 1.0)
+    harm = (speed - HARMLESS_IMPACT) / WRECKING_IMPACT
+    body.damage[part] = min(body.damage[part] + harm * left_share, 1.0)
+    body.damage[part + 1] = min(body.damage[part + 1] + harm * (1 - left_share), 1.0)
+    mend(body, chassis, 0.0)
+
+
+@kernel
+def mend(body: Body, chassis: Chassis, amount: float) -> None:
+    total = 0.0
+    for part in range(6):
+        body.damage[part] = max(body.damage[part] - amount, 0.0)
+        total += body.damage[part]
+    chassis.wear = min(total / PARTS_TO_WEAR_OUT, 1.0)

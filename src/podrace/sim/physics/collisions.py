@@ -3,8 +3,7 @@
 from math import sqrt
 
 from podrace.sim.physics.body import bottom_out
-from podrace.sim.physics.chassis import Chassis
-from podrace.sim.physics.damage import take_hit
+from podrace.sim.physics.chassis import Chassis, take_hit
 from podrace.sim.physics.floors import STEP_UP, Road, height_above, inside_face
 from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.walls import deepest_wall, wall_near
