@@ -10,7 +10,7 @@ from collections import deque
 
 import numpy as np
 
-from podrace.game.input.seat import keyed_steering
+from podrace.game.controllers import keyed_steering
 from podrace.library import load_cars, load_track
 from podrace.sim.entrants import Entrant
 from podrace.sim.race import Race

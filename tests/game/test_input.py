@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.game.input.bindings import (
+from podrace.game.bindings import (
     FIRST_OF_TWO,
     SECOND_OF_TWO,
     SOLO,
@@ -14,11 +14,10 @@ from podrace.game.input.bindings import (
     restore_usual,
     usual_bindings,
 )
-from podrace.game.input.commands import Command, CommandReader
-from podrace.game.input.devices import Devices
-from podrace.game.input.keys import key_label, key_name
-from podrace.game.input.seat import Seat, curved, past_dead_zone
-from podrace.game.storage.settings import Settings
+from podrace.game.commands import Command, CommandReader
+from podrace.game.controllers import Seat, curved, past_dead_zone
+from podrace.game.devices import Devices, key_label, key_name
+from podrace.game.player_settings import Settings
 
 from helpers.pads import WHEEL, VirtualPad
 

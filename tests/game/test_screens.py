@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podrace.game import window
-from podrace.game.input.bindings import SOLO, Action
+from podrace.game.bindings import SOLO, Action
 from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor
-from podrace.game.storage.settings import open_settings
+from podrace.game.player_settings import open_settings
 from podrace.library import load_cars
 from podrace.support.errors import InputError
 

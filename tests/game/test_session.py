@@ -10,17 +10,17 @@ import pytest
 
 from podrace.files.car_file import MOST_IN_TOTAL
 from podrace.files.installed import find_game
-from podrace.game.input.seat import Driving
+from podrace.game.best_times import BestTimes, Time
+from podrace.game.catalogue import LoadedTrack, car_key
+from podrace.game.controllers import Driving
 from podrace.game.launch import Launch
-from podrace.game.library import Venue, car_key
+from podrace.game.player_settings import Choices, Settings
 from podrace.game.racing.noise import RaceNoise
 from podrace.game.racing.plan import Mode, Plan
 from podrace.game.racing.prepare import prepare_session
 from podrace.game.racing.rival import rivals_on
+from podrace.game.recordings import Recordings
 from podrace.game.sound.cues import Effect
-from podrace.game.storage.best_times import BestTimes, Time
-from podrace.game.storage.recordings import Recordings
-from podrace.game.storage.settings import Choices, Settings
 from podrace.library import load_cars, load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.replaying import replay_file
@@ -39,7 +39,7 @@ def start(mode=Mode.RACE, track=None, recordings=None, settings=None, ghost=None
     plan = Plan(mode, Choices(**{"laps": 1, "cars": 3} | choices))
     return prepare_session(
         plan._replace(ghost=ghost or plan.ghost),
-        Venue(track or built_track(RING), load_cars(), load_cars()),
+        LoadedTrack(track or built_track(RING), load_cars(), load_cars()),
         Launch(seed=1),
         settings or Settings(),
         BestTimes(),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from podrace.game.input.bindings import SECOND_OF_TWO, SOLO, Action
-from podrace.game.storage.best_times import BestTimes, Contest, Time
-from podrace.game.storage.recordings import MOST_KEPT, Recordings, described
-from podrace.game.storage.settings import Choices, Player, Settings, open_settings
+from podrace.game.best_times import BestTimes, Contest, Time
+from podrace.game.bindings import SECOND_OF_TWO, SOLO, Action
+from podrace.game.player_settings import Choices, Player, Settings, open_settings
+from podrace.game.recordings import MOST_KEPT, Recordings, described
 from podrace.support.folders import data_folder
 
 VERSION_1 = Path(__file__).with_name("stored") / "1"

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from podrace.game.input.bindings import SEATS, Action, bind, restore_usual
-from podrace.game.library import tuned_car
-from podrace.game.storage.best_times import BestTimes, Contest, Time
-from podrace.game.storage.settings import open_settings
+from podrace.game.best_times import BestTimes, Contest, Time
+from podrace.game.bindings import SEATS, Action, bind, restore_usual
+from podrace.game.catalogue import tuned_car
+from podrace.game.player_settings import open_settings
 from podrace.library import load_cars
 from podrace.rules.clock import format_time
 from podrace.support.folders import data_folder

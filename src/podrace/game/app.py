@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from podrace.files.outputs import check_output
+from podrace.game.best_times import BestTimes
+from podrace.game.catalogue import Catalogue, LoadedTrack
+from podrace.game.commands import CommandReader
+from podrace.game.devices import Devices
 from podrace.game.hud.canvas import Canvas
-from podrace.game.input.commands import CommandReader
-from podrace.game.input.devices import Devices
 from podrace.game.launch import Launch
-from podrace.game.library import Library, Venue
 from podrace.game.menus import style
 from podrace.game.menus.backdrop import Backdrop
 from podrace.game.notices import Notices
+from podrace.game.player_settings import Choices, open_settings
+from podrace.game.recordings import Recordings
 from podrace.game.scene.viewport import Viewport
 from podrace.game.screen import Screen
 from podrace.game.sound.output import Sound
-from podrace.game.storage.best_times import BestTimes
-from podrace.game.storage.recordings import Recordings
-from podrace.game.storage.settings import Choices, open_settings
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.replay.outputs import RECORDING
@@ -41,7 +41,7 @@ class App:
         self._notices = Notices()
         logging.getLogger("podrace").addHandler(self._notices)
         resources.callback(logging.getLogger("podrace").removeHandler, self._notices)
-        self.library = Library(launch)
+        self.library = Catalogue(launch)
         track = None if launch.track is None else self.library.include(launch.track)
         if launch.record:
             inputs = (track, launch.ghost)
@@ -62,7 +62,7 @@ class App:
         resources.callback(self._finish)
 
     @property
-    def venue(self) -> Venue | InputError | None:
+    def venue(self) -> LoadedTrack | InputError | None:
         """The chosen track, or None while it loads."""
         return self.library.venues.get(self.choices.track)
 
@@ -70,7 +70,7 @@ class App:
     def refusal(self) -> str | None:
         """Why the chosen track cannot be raced in the chosen direction, as a sentence."""
         venue = self.venue
-        if isinstance(venue, Venue):
+        if isinstance(venue, LoadedTrack):
             refusal = venue.track.refusals.get(self.choices.reverse)
             return refusal and f"It {refusal}."
         return f"It cannot be opened: {venue.cause}." if venue else None

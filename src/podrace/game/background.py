@@ -1,5 +1,8 @@
-"""Slow work, kept off the thread that draws."""
+"""Slow work, kept off the thread that draws: in another thread, or another process."""
 
+import os
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -46,3 +49,15 @@ class OnDemand(Generic[Key, Result]):
             return future.result() if future.done() else None
         except InputError as error:
             return error
+
+
+def start_module(module: str, *arguments: str) -> subprocess.Popen[bytes]:
+    """The child is silent, and its standard input is a pipe that closes when the game ends."""
+    return subprocess.Popen(
+        # With -P and our own path it imports what we do, whatever is in the working folder.
+        [sys.executable, "-P", "-m", module, *arguments],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import pygame
 
-from podrace.game.input.bindings import SOLO
-from podrace.game.input.commands import Command
+from podrace.game.bindings import SOLO
+from podrace.game.commands import Command
 from podrace.game.scene.viewport import Viewport
 
 if TYPE_CHECKING:

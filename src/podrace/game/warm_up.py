@@ -6,8 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from podrace.game.background import in_background
-from podrace.game.child import start_module
+from podrace.game.background import in_background, start_module
 from podrace.library import load_track
 from podrace.support.cache import load_cached, source_digest, store_cached
 from podrace.support.errors import InputError

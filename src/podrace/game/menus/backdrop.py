@@ -9,9 +9,9 @@ import moderngl
 import numpy as np
 
 from podrace.game.background import in_background
+from podrace.game.catalogue import LoadedTrack
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import Colour, faded
-from podrace.game.library import Venue
 from podrace.game.menus.style import INK, LEAST_AREA
 from podrace.game.scene.camera import Camera, axes_along, looking_at
 from podrace.game.scene.poses import standing
@@ -39,7 +39,7 @@ class Backdrop:
         self._show: _Show | None = None
         self._brightness = 0.0
 
-    def update(self, venue: Venue | InputError | None, seconds: float) -> None:
+    def update(self, venue: LoadedTrack | InputError | None, seconds: float) -> None:
         """It fades out before it changes, so tracks that are scrolled past are never built."""
         step = min(seconds, 0.1) / _FADE_SECONDS
         if self._show and self._show.venue is venue:
@@ -48,7 +48,7 @@ class Backdrop:
             self._brightness = max(self._brightness - step, 0.0)
         else:
             self.release()
-            if isinstance(venue, Venue) and venue.track.directions:
+            if isinstance(venue, LoadedTrack) and venue.track.directions:
                 self._show = _Show(self._context, venue, self._warm_up)
         if self._show:
             self._show.update(seconds)
@@ -68,7 +68,7 @@ class Backdrop:
 
 
 class _Show:
-    def __init__(self, context: moderngl.Context, venue: Venue, warm_up: WarmUp) -> None:
+    def __init__(self, context: moderngl.Context, venue: LoadedTrack, warm_up: WarmUp) -> None:
         self.venue = venue
         track, cars = venue.track, venue.cars
         reverse = min(track.directions)
@@ -107,7 +107,7 @@ class _Show:
         )
 
 
-def _demonstration(venue: Venue, reverse: bool, warm_up: WarmUp) -> "Pace":
+def _demonstration(venue: LoadedTrack, reverse: bool, warm_up: WarmUp) -> "Pace":
     """It fails on a track without race paths, whose cars then stay on the grid."""
     warm_up.wait()
     from podrace.game.racing.pace import Pace

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from podrace.game.bindings import SEATS, SOLO, Action, bind, restore_usual
+from podrace.game.controllers import ACTION_NAMES, input_labels
+from podrace.game.devices import Press
 from podrace.game.hud.canvas import ITALIC
 from podrace.game.hud.colours import AMBER, GREY, WHITE, faded
-from podrace.game.input.bindings import SEATS, SOLO, Action, bind, restore_usual
-from podrace.game.input.devices import Press
-from podrace.game.input.labels import ACTION_NAMES, input_labels
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item, choice
 from podrace.game.menus.page import Page

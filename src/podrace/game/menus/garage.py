@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import moderngl
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
-from podrace.game.library import Venue, car_key, stock_car, tuned_car, usable_picture
+from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, usable_picture
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item, choice, slider
 from podrace.game.menus.page import Page
@@ -40,7 +40,7 @@ def car_choice(app: "App", player: int, cars: list[Car], label: str) -> Item:
 class GaragePage(Page):
     name = "Garage"
 
-    def __init__(self, app: "App", player: int, venue: Venue, note: str) -> None:
+    def __init__(self, app: "App", player: int, venue: LoadedTrack, note: str) -> None:
         super().__init__(app)
         self.note = note
         self._player, self._cars = player, venue.garage

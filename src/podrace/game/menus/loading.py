@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from podrace.game.background import in_background
-from podrace.game.library import Venue
+from podrace.game.catalogue import LoadedTrack
 from podrace.game.menus.waiting import WaitingScreen
 from podrace.game.racing.plan import Plan
 from podrace.game.screen import Screen
@@ -39,7 +39,7 @@ class LoadingScreen(WaitingScreen):
         app.backdrop.release()
         return RaceScreen(app, session, lambda: app.push(LoadingScreen(app, session.plan)))
 
-    def _prepare(self, venue: Venue) -> "Session":
+    def _prepare(self, venue: LoadedTrack) -> "Session":
         app = self.app
         app.warm_up.wait()
         from podrace.game.racing.prepare import prepare_session

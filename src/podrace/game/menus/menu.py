@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from podrace.game.input.commands import Command
+from podrace.game.commands import Command
 from podrace.game.sound.cues import Effect
 
 Option = TypeVar("Option")

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import pygame
 
-from podrace.game.input.commands import Command
-from podrace.game.input.labels import menu_buttons
+from podrace.game.commands import Command
+from podrace.game.controllers import menu_buttons
 from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor, Item
 from podrace.game.menus.pointer import Target, pointed

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from podrace.game.input.bindings import Action
-from podrace.game.input.commands import Command
+from podrace.game.bindings import Action
+from podrace.game.commands import Command
 from podrace.game.menus.menu import Item
 from podrace.game.menus.options import OptionsPage
 from podrace.game.menus.page import Page

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pygame
 
-from podrace.game.input.commands import Command
+from podrace.game.commands import Command
 from podrace.game.menus.menu import Cursor
 
 _ARROW_REACH = 22

@@ -1,11 +1,10 @@
 """The main controls, shown while a player waits on the grid."""
 
+from podrace.game.bindings import Action
+from podrace.game.controllers import ACTION_NAMES, Seat, input_labels
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.colours import AMBER, WHITE, faded
 from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
-from podrace.game.input.bindings import Action
-from podrace.game.input.labels import ACTION_NAMES, input_labels
-from podrace.game.input.seat import Seat
 from podrace.game.menus.style import INK
 from podrace.game.scene.viewport import Viewport
 

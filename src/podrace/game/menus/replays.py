@@ -8,8 +8,8 @@ from podrace.game.background import in_background
 from podrace.game.menus.menu import Item
 from podrace.game.menus.page import Page
 from podrace.game.menus.waiting import WaitingScreen
+from podrace.game.recordings import MOST_KEPT, described
 from podrace.game.screen import Screen
-from podrace.game.storage.recordings import MOST_KEPT, described
 
 if TYPE_CHECKING:
     from podrace.game.app import App

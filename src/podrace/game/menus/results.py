@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from podrace.game.commands import Command
 from podrace.game.hud.canvas import ITALIC
 from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, RED, WHITE, Colour, faded
-from podrace.game.input.commands import Command
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item
 from podrace.game.menus.page import Page

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podrace.game.background import OnDemand
-from podrace.game.library import Venue
+from podrace.game.catalogue import LoadedTrack
 from podrace.game.menus.garage import GaragePage, car_choice
 from podrace.game.menus.loading import LoadingScreen
 from podrace.game.menus.menu import Item, choice
@@ -39,7 +39,7 @@ class SetupPage(Page):
 
     def items(self) -> list[Item]:
         venue = self.app.venue
-        loaded = venue if isinstance(venue, Venue) else None
+        loaded = venue if isinstance(venue, LoadedTrack) else None
         refused = self.app.refusal is not None
         rivals = (
             self._ghost_items() if self._mode is Mode.TIME_ATTACK else self._field_items(loaded)
@@ -61,7 +61,7 @@ class SetupPage(Page):
         self.app.stored.set(race=self.app.choices)
         self.app.push(LoadingScreen(self.app, self.plan))
 
-    def _track_items(self, venue: Venue | None) -> list[Item]:
+    def _track_items(self, venue: LoadedTrack | None) -> list[Item]:
         app, choices, library = self.app, self.app.choices, self.app.library
         own_laps = venue.track.laps if venue else USUAL_LAPS
         track = choice(
@@ -86,7 +86,7 @@ class SetupPage(Page):
             ),
         ]
 
-    def _field_items(self, venue: Venue | None) -> list[Item]:
+    def _field_items(self, venue: LoadedTrack | None) -> list[Item]:
         app, choices, players = self.app, self.app.choices, len(self._mode.seats)
         if venue and not app.refusal and not has_paths(venue.track, choices):
             help = "This track has no race paths for computer cars to follow."
@@ -110,7 +110,7 @@ class SetupPage(Page):
             ),
         ]
 
-    def _car_item(self, player: int, venue: Venue | None) -> Item:
+    def _car_item(self, player: int, venue: LoadedTrack | None) -> Item:
         app = self.app
         label = f"Player {player + 1}" if self._mode is Mode.SPLIT_SCREEN else "Car"
         if venue is None:
@@ -142,13 +142,13 @@ class SetupPage(Page):
     def _is_old(self) -> bool:
         """Whether the only best run to race against was set under older physics."""
         venue, times = self.app.venue, self.app.best_times
-        if not isinstance(venue, Venue):
+        if not isinstance(venue, LoadedTrack):
             return False
         contest = self.plan.total_contest(venue.track)
         return times.best(contest) is None and times.ghost(contest) is not None
 
     def _ghosts(self) -> "dict[Ghost | Path, Rival | None]":
-        wanted = self._mode is Mode.TIME_ATTACK and isinstance(self.app.venue, Venue)
+        wanted = self._mode is Mode.TIME_ATTACK and isinstance(self.app.venue, LoadedTrack)
         found = self._rivals.get(self.app.choices.track) if wanted else None
         rivals = found if isinstance(found, list) else []
         return {Ghost.BEST: None, Ghost.NONE: None} | {rival.path: rival for rival in rivals}

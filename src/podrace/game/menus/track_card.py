@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import moderngl
 
 from podrace.files.media import Picture
+from podrace.game.catalogue import LoadedTrack
 from podrace.game.hud.canvas import ITALIC
 from podrace.game.hud.colours import AMBER, GREY, RED, WHITE
 from podrace.game.hud.track_map import LARGEST, TrackMap
-from podrace.game.library import Venue
 from podrace.game.menus import style
 from podrace.game.racing.plan import Plan
 from podrace.game.scene.viewport import Viewport
@@ -40,7 +40,7 @@ class TrackCard:
             canvas.text("Loading", left + width / 2, _TOP + _HEIGHT / 2, 15, GREY, "centre")
         elif refusal := self._app.refusal:
             style.paragraph(canvas, refusal[:400], left, _TOP + 70, width, RED)
-        elif isinstance(venue, Venue):
+        elif isinstance(venue, LoadedTrack):
             self._draw_facts(venue.track, plan, left, width)
             if venue.map is None:
                 self._draw_map(viewport, venue.track, plan, left, width)

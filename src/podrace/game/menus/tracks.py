@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from podrace.game.input.commands import Command
+from podrace.game.commands import Command
 from podrace.game.menus.menu import Item
 from podrace.game.menus.page import Page
 from podrace.game.menus.track_card import TrackCard

@@ -4,9 +4,9 @@ import logging
 import math
 from typing import TYPE_CHECKING
 
+from podrace.game.commands import Command
 from podrace.game.hud.canvas import ITALIC
 from podrace.game.hud.colours import AMBER, GREY, WHITE, faded
-from podrace.game.input.commands import Command
 from podrace.game.menus import style
 from podrace.game.scene.viewport import Viewport
 from podrace.game.screen import Screen

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podrace.game.input.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
-from podrace.game.storage.best_times import ONE_LAP, Contest, race_event
-from podrace.game.storage.settings import Choices
+from podrace.game.best_times import ONE_LAP, Contest, race_event
+from podrace.game.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
+from podrace.game.player_settings import Choices
 from podrace.track.model import Track
 from podrace.workshop.builtin import ROAD_DIGESTS
 

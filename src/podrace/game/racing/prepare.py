@@ -5,15 +5,15 @@ import secrets
 from pathlib import Path
 
 from podrace.files.installed import find_game
+from podrace.game.best_times import BestTimes
+from podrace.game.catalogue import LoadedTrack, tuned_car
 from podrace.game.launch import Launch
-from podrace.game.library import Venue, tuned_car
+from podrace.game.player_settings import Settings
 from podrace.game.racing.plan import Ghost, Mode, Plan
 from podrace.game.racing.rival import Rival
 from podrace.game.racing.session import Session
 from podrace.game.racing.tape import Tape
-from podrace.game.storage.best_times import BestTimes
-from podrace.game.storage.recordings import Recordings
-from podrace.game.storage.settings import Settings
+from podrace.game.recordings import Recordings
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def prepare_session(
     plan: Plan,
-    venue: Venue,
+    venue: LoadedTrack,
     launch: Launch,
     settings: Settings,
     best_times: BestTimes,

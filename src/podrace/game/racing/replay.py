@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import pygame
 
-from podrace.game.input.commands import Command
-from podrace.game.input.labels import menu_buttons
+from podrace.game.commands import Command
+from podrace.game.controllers import menu_buttons
 from podrace.game.scene.viewport import Viewport
 from podrace.game.screen import Screen
 from podrace.game.watch.choices import WatchChoices

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from podrace.game.bindings import Action
+from podrace.game.controllers import Seat
+from podrace.game.devices import Press
 from podrace.game.hud.readings import COUNTDOWN_FROM
-from podrace.game.input.bindings import Action
-from podrace.game.input.devices import Press
-from podrace.game.input.seat import Seat
 from podrace.game.menus.pause import PausePage
 from podrace.game.menus.reminder import draw_reminder
 from podrace.game.menus.results import ResultsPage

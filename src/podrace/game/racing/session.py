@@ -5,12 +5,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from podrace.game.input.seat import Driving
+from podrace.game.best_times import BestTimes, Time
+from podrace.game.controllers import Driving
 from podrace.game.racing.pace import Pace
 from podrace.game.racing.plan import Mode, Plan
 from podrace.game.racing.rival import Rival
 from podrace.game.racing.tape import Tape
-from podrace.game.storage.best_times import BestTimes, Time
 from podrace.rules.record import CarResult
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND

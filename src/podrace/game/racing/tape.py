@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from podrace.game.storage.recordings import Recordings
+from podrace.game.recordings import Recordings
 from podrace.replay.recorder import Recorder
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND

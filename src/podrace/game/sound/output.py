@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from podrace.game.child import start_module
+from podrace.game.background import start_module
 from podrace.game.sound.cues import CarSound, Cue, Effect
 
 _MOST_CUES_WAITING = 16

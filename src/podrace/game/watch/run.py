@@ -7,10 +7,10 @@ import pygame
 
 from podrace.files.installed import GameChoice
 from podrace.files.media import music_files
+from podrace.game.player_settings import open_settings
 from podrace.game.scene.offscreen import Offscreen
 from podrace.game.scene.viewport import Viewport
 from podrace.game.sound.output import Sound
-from podrace.game.storage.settings import open_settings
 from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.viewer import Viewer, check_choices

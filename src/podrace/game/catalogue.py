@@ -10,7 +10,7 @@ from podrace.files.kinds import TRACK_SUFFIXES
 from podrace.files.media import Picture, menu_picture, music_files
 from podrace.game.background import OnDemand
 from podrace.game.launch import Launch
-from podrace.game.storage.settings import Player
+from podrace.game.player_settings import Player
 from podrace.library import all_cars, game_of, load_cars, load_track, track_names
 from podrace.support.errors import InputError
 from podrace.track.model import Track
@@ -19,7 +19,7 @@ from podrace.workshop.builtin import BUILTIN_TRACKS
 _TRACKS_KEPT = 4
 
 
-class Venue(NamedTuple):
+class LoadedTrack(NamedTuple):
     track: Track
     cars: list[Car]  # those that the computer drivers take
     garage: list[Car]  # the same, and the built-in ones
@@ -27,7 +27,7 @@ class Venue(NamedTuple):
     map: Picture | None = None  # the game's own
 
 
-class Library:
+class Catalogue:
     def __init__(self, launch: Launch) -> None:
         self.game = find_game(launch.game)
         self._folder = launch.game
@@ -49,12 +49,12 @@ class Library:
     def label(self, name: str) -> str:
         return self._labels.get(name, name)
 
-    def load(self, name: str) -> Venue:
+    def load(self, name: str) -> LoadedTrack:
         track = load_track(name, self.game)
         game, source = game_of(track, self._folder), Path(track.source)
         is_the_games = game and source.suffix.lower() in TRACK_SUFFIXES and game.holds(source)
         picture = usable_picture(game, source.stem) if is_the_games else None
-        return Venue(track, load_cars(game), all_cars(game, track), game, picture)
+        return LoadedTrack(track, load_cars(game), all_cars(game, track), game, picture)
 
 
 def usable_picture(game: Game | None, stem: str) -> Picture | None:

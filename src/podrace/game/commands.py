@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from podrace.game.input.devices import Devices, Press
+from podrace.game.devices import Devices, Press
 
 _FIRST_REPEAT_SECONDS = 0.4
 _REPEAT_SECONDS = 0.07

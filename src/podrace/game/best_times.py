@@ -8,9 +8,9 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from podrace.game.storage.document import Document
-from podrace.game.storage.recordings import SUFFIX, copy_recording
+from podrace.game.recordings import SUFFIX, copy_recording
 from podrace.replay.versions import PHYSICS_VERSION
+from podrace.support.document import Document
 from podrace.support.fixed import LARGEST
 from podrace.support.folders import data_folder
 

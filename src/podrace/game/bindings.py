@@ -19,7 +19,7 @@ class Action(StrEnum):
     PAUSE = "pause"
 
 
-Layout = dict[Action, list[str]]
+InputNames = dict[Action, list[str]]
 """The names of the inputs for each action. `keys` and `pads` define the names."""
 
 _ARROWS = {Action.LEFT: "LEFT", Action.RIGHT: "RIGHT", Action.THROTTLE: "UP", Action.BRAKE: "DOWN"}
@@ -62,8 +62,8 @@ SOLO, FIRST_OF_TWO, SECOND_OF_TWO = SEATS = range(3)
 
 
 class Bindings(Struct):
-    keys: Layout
-    pad: Layout
+    keys: InputNames
+    pad: InputNames
 
 
 def usual_bindings(seat: int) -> Bindings:
@@ -93,6 +93,6 @@ def restore_usual(everyone: list[Bindings], seat: int, on_pad: bool) -> None:
     everyone[seat].keys = usual.keys
 
 
-def _sharing_keyboard(everyone: list[Bindings], seat: int) -> list[Layout]:
+def _sharing_keyboard(everyone: list[Bindings], seat: int) -> list[InputNames]:
     seats = [SOLO] if seat == SOLO else [FIRST_OF_TWO, SECOND_OF_TWO]
     return [everyone[each].keys for each in seats]

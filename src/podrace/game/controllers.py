@@ -1,17 +1,30 @@
-"""One player's share of the devices, read as a car's controls."""
+"""Sources of controls for a car. A seat is one player's share of the devices."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from podrace.game.input.bindings import FIRST_OF_TWO, SOLO, Action
-from podrace.game.input.devices import Devices
-from podrace.game.input.pads import Pad, is_analogue
-from podrace.game.storage.settings import Settings
+from podrace.game.bindings import FIRST_OF_TWO, SOLO, Action, Bindings
+from podrace.game.devices import Devices, Pad, is_analogue, is_standard, key_label
+from podrace.game.player_settings import Settings
 
 # Worn sticks and triggers stop short of the end of their range.
 _FULL_AT = 0.97
 # Keys turn the wheel gradually, so that a tap is a small correction. Shares of lock a second.
 _KEY_TURN, _KEY_RETURN = 5.0, 10.0
+
+ACTION_NAMES = {
+    Action.LEFT: "Steer left",
+    Action.RIGHT: "Steer right",
+    Action.THROTTLE: "Accelerate",
+    Action.BRAKE: "Brake, reverse",
+    Action.HANDBRAKE: "Handbrake",
+    Action.RESCUE: "Back on the road",
+    Action.CAMERA: "Camera",
+    Action.LOOK_BACK: "Look back",
+    Action.OVERLAY: "Paths and gates",
+    Action.RESTART: "Restart",
+    Action.PAUSE: "Pause",
+}
 
 
 class Driving(NamedTuple):
@@ -108,3 +121,19 @@ class Seat:
             if is_analogue(name) == analogue
         )
         return max(levels, default=0.0)
+
+
+def menu_buttons(pad: Pad | None) -> tuple[str, str]:
+    """What accepts, and what goes back."""
+    if pad is None:
+        return "Enter", "Esc"
+    return ("A", "B") if pad.standard else ("Button 0", "Button 1")
+
+
+def input_labels(bindings: Bindings, action: Action, on_pad: bool, pad: Pad | None) -> list[str]:
+    """Of a pad's inputs, only those that this kind of pad has."""
+    if not on_pad:
+        return [key_label(name) for name in bindings.keys.get(action, [])]
+    standard = pad is None or pad.standard
+    names = bindings.pad.get(action, [])
+    return [name.capitalize() for name in names if is_standard(name) == standard]

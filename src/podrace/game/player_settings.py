@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from podrace.game.input.bindings import SEATS, Bindings, usual_bindings
+from podrace.game.bindings import SEATS, Bindings, usual_bindings
 from podrace.game.scene.camera_kind import CameraKind
-from podrace.game.storage.document import Document
+from podrace.support.document import Document
 from podrace.support.folders import settings_folder
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty
 
