@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from podrace import FrameLog, Race, RaceSettings, Recorder, load_track
-from podrace.replay.trace.export import export_trace
+from podrace.replay.written import export_trace
 from podrace.workshop.builder import write_built_track
 from podrace.workshop.builtin import BUILTIN_TRACKS
 

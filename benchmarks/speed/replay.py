@@ -1,7 +1,7 @@
 """Recording and replaying a three-lap race, and one ten times as long."""
 
 from podrace import Race, RaceSettings, load_track, replay_file
-from podrace.replay.trace.export import export_trace
+from podrace.replay.written import export_trace
 
 import inputs
 from helpers.shared import FOLDBACK

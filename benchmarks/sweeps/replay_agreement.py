@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from podrace import Race, RaceSettings, Recorder, replay_file
-from podrace.replay.trace.export import export_trace
-from podrace.replay.trace.reader import results_path
+from podrace.replay.trace.trace_file import results_path
+from podrace.replay.written import export_trace
 from podrace.track.choices import Difficulty
 
 import inputs

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from podrace import InputError, Race, RaceSettings, Recorder, replay_file
 from podrace.files.outputs import MODEL, PICTURE, TRACK, RaceFile
-from podrace.replay.outputs import RECORDING, RESULTS, TRACE
+from podrace.replay.file_kinds import RECORDING, RESULTS, TRACE
 from podrace.support import atomic
 from podrace.support.atomic import atomic_file, write_atomically
 

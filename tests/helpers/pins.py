@@ -18,9 +18,9 @@ import numpy as np
 
 from podrace import Race, Recorder
 from podrace.replay.drive import History, stretches_through
+from podrace.replay.recording.answers import entrants_of
 from podrace.replay.recording.columns import RECORD_FIELDS, state_digest
-from podrace.replay.recording.describe import entrants_of
-from podrace.replay.recording.reader import Recording
+from podrace.replay.recording.recording_file import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.rules.start import start_standings
 from podrace.sim.state import FrameLog

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from podrace import replay_file
+from podrace.replay import recorder
 from podrace.replay.playback import open_playback
-from podrace.replay.recording import chunks, describe
+from podrace.replay.recording import chunks
 from podrace.replay.recording.columns import FRAME_COLUMNS, POSE_COLUMNS, _packed, unpack_columns
-from podrace.replay.trace.export import export_trace
 from podrace.replay.versions import RULES_VERSION
+from podrace.replay.written import export_trace
 
 from helpers.mutation import EDGE_WORDS, mutate_bytes, mutate_text, survive_mutations
 from helpers.replays import chunks_of, joined_chunks, race_with_player, record, small_track
@@ -49,7 +50,7 @@ MUTATORS = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("rules", [1, RULES_VERSION])
 def test_damaged_recordings(tmp_path, monkeypatch, rules):
-    monkeypatch.setattr(describe, "RULES_VERSION", rules)
+    monkeypatch.setattr(recorder, "RULES_VERSION", rules)
     intact = record(race_with_player(small_track(), cars=CARS), tmp_path / "intact", 600)
     parts = chunks_of(intact)
 

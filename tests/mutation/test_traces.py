@@ -5,9 +5,8 @@ import json
 import pytest
 
 from podrace import Race, RaceSettings, replay_file
-from podrace.replay.rows import write_states
-from podrace.replay.trace.export import export_trace
-from podrace.replay.trace.reader import results_path
+from podrace.replay.trace.trace_file import results_path
+from podrace.replay.written import export_trace, write_states
 
 from helpers.mutation import mutate_text, survive_mutations
 from helpers.replays import record, small_track

@@ -8,8 +8,8 @@ import pytest
 
 from podrace import InputError, Race, RaceSettings, Recorder, load_track
 from podrace.replay.playback import open_playback
-from podrace.replay.recording import same_track
-from podrace.replay.trace.export import export_trace
+from podrace.replay.recording import recording_file
+from podrace.replay.written import export_trace
 from podrace.track.model import Surfaces
 
 from helpers.replays import at_rate, chunks_of, race_truth, record, sample, small_track, write_trace
@@ -57,7 +57,7 @@ def test_the_track_is_found_where_it_is_likely_to_be(tmp_path, monkeypatch, fold
     for name in ("alice", "current", "game/DATA/BINARY/CIRCUITS"):
         (tmp_path / name).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "current")
-    monkeypatch.setattr(same_track, "_PLACES_CACHE", str(tmp_path / "places"))
+    monkeypatch.setattr(recording_file, "_PLACES_CACHE", str(tmp_path / "places"))
     source = Path(shutil.copy(shared(SMALL), tmp_path / "alice"))
     path = record(Race(load_track(source)), tmp_path / "race", 10)
     moved = source.rename(tmp_path / folder / source.name)

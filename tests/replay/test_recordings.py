@@ -22,10 +22,17 @@ from podrace.replay.drive import copy_standings
 from podrace.replay.playback import open_playback
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
-from podrace.replay.recording.columns import FRAME_COLUMNS, RECORD_FIELDS, _packed, unpack_columns
-from podrace.replay.recording.series import LARGEST_NUMBER, pack_series, unpack_series
-from podrace.replay.trace.export import export_trace
+from podrace.replay.recording.columns import (
+    FRAME_COLUMNS,
+    LARGEST_NUMBER,
+    RECORD_FIELDS,
+    _packed,
+    pack_series,
+    unpack_columns,
+    unpack_series,
+)
 from podrace.replay.versions import RULES_VERSION, explain
+from podrace.replay.written import export_trace
 
 from helpers.replays import (
     chunks_of,

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from podrace import load_track, replay_file
+from podrace.replay.comparison import record_of
 from podrace.replay.playback import open_playback
 from podrace.replay.recording import chunks
 from podrace.replay.recording.columns import RECORD_FIELDS
-from podrace.replay.recording.reader import Recording
-from podrace.replay.records import record_of
+from podrace.replay.recording.recording_file import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.track.geometry import in_units
 from podrace.workshop.builtin import BUILTIN_TRACKS, ROAD_DIGESTS

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.replay.trace.reader import read_trace
+from podrace.replay.trace.trace_file import read_trace
 from podrace.support.errors import InputError
 from podrace.support.sheets import METRES, Column, read_sheet
 

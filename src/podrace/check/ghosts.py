@@ -6,9 +6,8 @@ from podrace.check.faults import direction_name
 from podrace.check.report import FileReport, GhostFacts
 from podrace.files.ghost_file import Ghost, read_ghost
 from podrace.files.installed import Game
-from podrace.replay.ghost import open_ghost
-from podrace.replay.ghost_times import settle_times
-from podrace.replay.request import Request
+from podrace.replay.drive import ReplayOptions
+from podrace.replay.ghost import open_ghost, settle_times
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 
@@ -33,7 +32,7 @@ def check_ghost(report: FileReport, path: Path, game: Game | None) -> None:
         report.notes.append("its track cannot be looked for without --game")
         return
     try:
-        run = open_ghost(path, Request(game=game))
+        run = open_ghost(path, ReplayOptions(game=game))
     except InputError:
         report.notes.append("does not lie on a raceable track that it names in this game")
         return

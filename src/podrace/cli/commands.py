@@ -1,23 +1,22 @@
 """Gathers the commands, and turns errors into messages and exit statuses."""
 
 import logging
+import os
 import sys
 from contextlib import ExitStack, redirect_stdout
+from io import TextIOWrapper
+from typing import Any, TextIO
 
 import typer
 
-from podrace.cli.batch import batch
 from podrace.cli.build import build
 from podrace.cli.capture import capture
 from podrace.cli.check import check
 from podrace.cli.export import export
 from podrace.cli.measure import measure
-from podrace.cli.output import GuardedOutput
-from podrace.cli.play import play
-from podrace.cli.plot import plot
-from podrace.cli.race import race
-from podrace.cli.replay import replay
-from podrace.cli.watch import watch
+from podrace.cli.play import play, watch
+from podrace.cli.race import batch, race
+from podrace.cli.replay import plot, replay
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 
@@ -30,6 +29,31 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+class GuardedOutput:
+    """Goes quiet when its reader leaves, as `head` does, so the exit status stays the command's."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a name may not fit the terminal's encoding
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError as error:
+            # What is still buffered would fail again as Python exits.
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+            if not isinstance(error, BrokenPipeError):
+                cause = f"cannot be written: {error.strerror}"
+                raise InputError("standard output", cause) from error
+        return len(text)
 
 
 @app.callback()

@@ -1,7 +1,12 @@
-"""`podrace race`"""
+"""`podrace race` and `podrace batch`"""
 
 import json
+import logging
 from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
 
 from podrace.cli.options import (
     CarsOption,
@@ -17,6 +22,12 @@ from podrace.cli.options import (
     TrackArgument,
 )
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+MOST_RACES = 100_000
+MOST_JOBS = 256
+INTERRUPTED = 130
+
+log = logging.getLogger(__name__)
 
 
 def race(
@@ -42,7 +53,7 @@ def race(
 
     loaded = load_track(track, game)
     if record is not None:
-        from podrace.replay.outputs import RECORDING
+        from podrace.replay.file_kinds import RECORDING
 
         check_output(record, RECORDING, game, loaded.source, force=force)
 
@@ -62,6 +73,66 @@ def race(
         results = [asdict(result) for result in running.results()]
         print(json.dumps({"track": loaded.name, "results": results, "digest": running.digest()}))
     else:
-        from podrace.cli.results_table import print_results
+        from podrace.cli.tables import print_results
 
         print_results(running.results())
+
+
+def batch(
+    tracks: Annotated[
+        list[str] | None,
+        Argument(metavar="[TRACK]...", help="Files or names; they take turns.", show_default=False),
+    ] = None,
+    races: Annotated[int, Option(min=1, max=MOST_RACES, help="How many in all.")] = 100,
+    jobs: Annotated[
+        int | None, Option(min=1, max=MOST_JOBS, help="Races at once. Default: one for each core.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="OUT.csv", help="A row for each car and race."),
+    ] = None,
+    game: GameOption = None,
+    laps: LapsOption = None,
+    cars: CarsOption = MOST_CARS,
+    difficulty: DifficultyOption = Difficulty.NORMAL,
+    reverse: ReverseOption = False,
+    edition: EditionOption = Edition.GOLD,
+    seed: SeedOption = 0,
+    force: ForceOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Run many races over tracks and seeds, and sum them up."""
+    from podrace.files.outputs import RaceFile, check_output
+
+    file = RaceFile(output) if output else None
+
+    from podrace.cli.tables import GROUPS, print_tallies, race_progress
+    from podrace.library import load_cars, load_track
+    from podrace.sim.batch import OUTCOMES, Fixture, csv_bytes, run_batch, tallies
+    from podrace.sim.settings import RaceSettings
+    from podrace.support.signals import collecting_stops
+
+    loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
+    fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
+    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    if output is not None:
+        check_output(output, OUTCOMES, game, *(track.source for track in loaded), force=force)
+    finished = []
+    try:
+        with race_progress(races) as on_race:
+            finished = run_batch(fixtures, settings, races, jobs, on_race)
+            # Before anything is printed, since the terminal may have gone.
+            if file is not None and finished:
+                with collecting_stops():
+                    may_replace = len(finished) == races or not OUTCOMES.matches(file.asked)
+                    file.write(csv_bytes(finished), may_replace)
+    finally:  # a full disk does not cost the summary too
+        sums = {field: tallies(finished, field) for field in GROUPS}
+        if as_json and finished:
+            rows = {f"{field}s": [tally._asdict() for tally in sums[field]] for field in GROUPS}
+            print(json.dumps({"races": len(finished), **rows}))
+        elif finished:
+            print_tallies(sums)
+    if len(finished) < races:
+        log.warning("Stopped after %d of %d races, which are kept.", len(finished), races)
+        raise Exit(INTERRUPTED)

@@ -23,7 +23,7 @@ from podrace.game.screen import Screen
 from podrace.game.sound.output import Sound
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
-from podrace.replay.outputs import RECORDING
+from podrace.replay.file_kinds import RECORDING
 from podrace.support.errors import InputError
 from podrace.support.text import printable
 

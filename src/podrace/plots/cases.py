@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from podrace.replay.drive import empty_moves
-from podrace.replay.logged_frames import run_logged
+from podrace.replay.loops import run_logged
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.follower import RUN_DISTANCE_UNITS, WRONG_WAY_DISTANCE
 from podrace.rules.state import CarState, RaceState, Standings

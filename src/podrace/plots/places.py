@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from podrace.plots.picture import FAINT, INK, MUTED, add_heading, save_picture, short_name
-from podrace.replay.report import Replay
+from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats

@@ -1,16 +1,27 @@
-"""Tallies how far the recorded answers and ours agree."""
+"""Tallies how far recorded answers and ours agree, and compares final records (R1, R5)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, zip_longest
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from msgspec import Meta, Struct
 
-from podrace.support.fixed import ONE
-from podrace.support.records import Bools, Ints
+from podrace.rules.record import CarResult
+from podrace.support.fixed import LARGEST, ONE, to_fixed
+from podrace.support.records import Bools, Floats, Ints
+from podrace.track.choices import MOST_CARS, MOST_LAPS
 
 # Fields in 16.16, which are reported in seconds or units.
 _FIXED_FIELDS = ("value", "crossed_at", "best_lap", "total", "wrong_way_time")
+
+_MOST_SPLITS = 1000
+# A crossing this close to the last sample may have fallen after it.
+_LAST_MOMENT = 0.05
+
+Seconds = Annotated[float, Meta(ge=-LARGEST / ONE, le=LARGEST / ONE)]
+Splits = Annotated[list[Seconds], Meta(max_length=_MOST_SPLITS)]
 
 
 @dataclass
@@ -118,3 +129,112 @@ class Comparison:
 
 def shown(field: str, number: int) -> float:
     return int(number) / ONE if field in _FIXED_FIELDS else int(number)
+
+
+class FinalRecord(Struct):
+    """One car's. What a recorder leaves out is not compared."""
+
+    car: Annotated[int, Meta(ge=0, lt=MOST_CARS)]
+    place: int | None = None
+    driver: str | None = None
+    finished: bool | None = None
+    total: Seconds | None = None
+    laps: Annotated[list[Seconds], Meta(max_length=MOST_LAPS)] | None = None
+    splits: Annotated[list[Splits], Meta(max_length=MOST_LAPS + 1)] | None = None
+    rescues: Annotated[int, Meta(ge=0, le=1 << 31)] = 0
+
+    def finish(self) -> float | None:
+        return self.total if self.total and self.finished is not False else None
+
+    def stamps(self) -> Ints:
+        """When the car crossed timing gates, as far as the record tells."""
+        if durations := list(chain(*self.splits or [])) or self.laps:
+            return np.cumsum(to_fixed(durations))
+        return to_fixed([finish] if (finish := self.finish()) else [])
+
+    def numbers(self) -> list[float]:
+        return [self.total or 0, *(self.laps or []), *chain(*self.splits or [])]
+
+
+class Coverage(NamedTuple):
+    """How much of a car's race was seen, and how precisely, in seconds."""
+
+    until: float = np.inf
+    first_lap: int = 1  # the first that was seen whole
+    tolerance: float = 0.0
+    tolerance_per_term: float = 0.0  # for a time summed from rounded ones
+    began: float = 0.0  # when the record's first lap did
+
+
+def rounding_of(seconds: Floats) -> float:
+    """The step to which these times were rounded when written; 0 if they are exact in 16.16."""
+
+    def off_step(step: float) -> float:
+        return float(np.abs(seconds / step - np.rint(seconds / step)).max(initial=0))
+
+    if off_step(1 / ONE) < 0.04:
+        return 0.0
+    for step in (1e-2, 1e-3, 1e-4):
+        if off_step(step) < 1e-4:
+            return step
+    # Five decimals are a third of a 16.16 step at worst, so they still name it exactly.
+    return 0.0 if off_step(1 / ONE) < 0.34 else 1 / ONE
+
+
+def record_of(result: CarResult) -> FinalRecord:
+    return FinalRecord(**{name: getattr(result, name) for name in FinalRecord.__struct_fields__})
+
+
+def compare_record(
+    comparison: Comparison, record: FinalRecord, result: CarResult, seen: Coverage, end: float
+) -> None:
+    """Compares what lies within the part of the race that was seen. It ended at `end`."""
+
+    def check(field: str, time: float, recorded: object, computed: object, same: bool) -> None:
+        comparison.check(Difference(min(time, end), result.car, field, recorded, computed), same)
+
+    for field, time, recorded, computed, terms in _times(record, result, seen):
+        if computed is None and field != "splits" and time > seen.until - _LAST_MOMENT:
+            continue
+        # Half a step, so that exact times are compared exactly.
+        allowed = seen.tolerance + terms * seen.tolerance_per_term + 0.5 / ONE
+        same = recorded is not None and computed is not None and abs(recorded - computed) <= allowed
+        check(field, time, recorded, computed, same)
+    finish = record.finish()
+    is_over = result.finished or seen.until == np.inf
+    if record.finished is not None and (is_over or (finish or end) < seen.until - _LAST_MOMENT):
+        same = record.finished == result.finished
+        check("finished", finish or end, record.finished, result.finished, same)
+    if record.place is not None and is_over:
+        same = record.place == result.place
+        check("final_place", finish or end, record.place, result.place, same)
+
+
+def _times(
+    record: FinalRecord, result: CarResult, seen: Coverage
+) -> Iterator[tuple[str, float, float | None, float | None, int]]:
+    """Each time's field, when it ended, both values, and how many splits it spans."""
+    per_lap = max((len(splits) for splits in result.splits), default=1)
+    skipped = seen.first_lap - 1
+    if record.laps is not None:
+        for time, recorded, computed in _paired(record.laps, result.laps, skipped):
+            yield "laps", seen.began + time, recorded, computed, per_lap
+    if record.splits is not None:
+        # Results list whole laps only; `laps` tells of one that is missing.
+        started = seen.began + sum(chain(*record.splits[:skipped]))
+        for stored, ours in zip(record.splits[skipped:], result.splits, strict=False):
+            for time, recorded, computed in _paired(stored, ours, 0) if stored else ():
+                yield "splits", started + time, recorded, computed, 1
+            started += sum(stored)
+    if (finish := record.finish()) is not None:
+        yield "total", finish, finish, result.total, per_lap * len(result.laps)
+
+
+def _paired(
+    recorded: Sequence[float], computed: Sequence[float], skipped: int
+) -> Iterator[tuple[float, float | None, float | None]]:
+    pairs = list(zip_longest(recorded[skipped:], computed))
+    durations = (ours if stored is None else stored for stored, ours in pairs)
+    ends = list(accumulate(durations, initial=sum(recorded[:skipped])))
+    for end, (stored, ours) in zip(ends[1:], pairs, strict=True):
+        yield end, stored, ours

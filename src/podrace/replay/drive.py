@@ -10,11 +10,16 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.replay.logged_frames import run_logged
+from podrace.files.installed import GameChoice
+from podrace.library import load_track
+from podrace.replay.loops import run_logged
 from podrace.rules.state import CarState, Move, Standings
 from podrace.sim.settings import RaceSettings
-from podrace.support.records import Ints, Table
+from podrace.support.errors import InputError
+from podrace.support.records import Floats, Ints, Table
+from podrace.track.choices import Difficulty, Edition
 from podrace.track.course import NONE, Course
+from podrace.track.geometry import first_hits
 from podrace.track.model import Track
 
 FRAMES_PER_STRETCH = 1024
@@ -22,8 +27,33 @@ FRAMES_PER_STRETCH = 1024
 _HISTORY_TYPES = {"place": np.int8, "lap": np.int8, "wrong_way": np.int8, "checkpoint": np.int16}
 STATE_FIELDS = ("place", "lap", "checkpoint", "value", "wrong_way")
 
+LEAST_SHARE_ON_ROAD = 0.5
 
-class Stretch(NamedTuple):
+_PLACES_TRIED = 200
+_CELL_UNITS = 16
+_ABOVE, _BELOW = np.array([0, 0, 3.0]), np.array([0, 0, 30.0])
+
+
+@dataclass(frozen=True)
+class ReplayOptions:
+    """None leaves a choice to the file, and then to the usual default."""
+
+    track: Track | str | Path | None = None
+    game: GameChoice = None
+    humans: tuple[int, ...] = ()
+    laps: int | None = None
+    reverse: bool | None = None
+    difficulty: Difficulty | None = None
+    edition: Edition | None = None
+    run: int | None = None  # which of a ghost's, from 1
+
+    def given_track(self) -> Track | None:
+        if self.track is None or isinstance(self.track, Track):
+            return self.track
+        return load_track(self.track, self.game)
+
+
+class FrameBlock(NamedTuple):
     """Some frames in a row. Everything but `lengths` is [frame, car]."""
 
     lengths: Ints
@@ -32,10 +62,10 @@ class Stretch(NamedTuple):
     digest: str = ""  # of the simulation, after the last frame
 
 
-class Outcome(NamedTuple):
+class RuledBlock(NamedTuple):
     """What the rules made of a stretch: the state at the end of each frame."""
 
-    stretch: Stretch
+    stretch: FrameBlock
     clocks: Ints
     cars: Table[CarState]
     order: Ints
@@ -50,20 +80,20 @@ class Drive:
     numbers: list[int]  # what the file calls each car
     start: Standings
     # Made when called, so that a long race is never in memory whole.
-    stretches: Sequence[Callable[[], Stretch]]
+    stretches: Sequence[Callable[[], FrameBlock]]
     untested: list[str] = field(default_factory=list)
 
     @property
     def course(self) -> Course:
         return self.track.course(self.settings.reverse, self.settings.difficulty)
 
-    def run(self, stretch: Stretch, standings: Standings) -> Outcome:
+    def run(self, stretch: FrameBlock, standings: Standings) -> RuledBlock:
         """Advances `standings` by the stretch."""
         clocks = standings.race[0].clock + np.cumsum(stretch.lengths)
         cars = cast("Table[CarState]", np.empty(stretch.moves.shape, CarState.dtype))
         order = np.empty(stretch.moves.shape, np.int64)
         run_logged(self.course, standings, stretch.moves, stretch.lengths, cars, order)
-        return Outcome(stretch, clocks, cars, order)
+        return RuledBlock(stretch, clocks, cars, order)
 
 
 class History:
@@ -75,7 +105,7 @@ class History:
         self._clocks = [drive.start.race["clock"]]
         self._parts = {name: [self._narrow(drive.start.cars, name)[None]] for name in fields}
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[RuledBlock]:
         for load in self.drive.stretches:
             outcome = self.drive.run(load(), self.standings)
             self._clocks.append(outcome.clocks)
@@ -107,17 +137,17 @@ def copy_standings(standings: Standings) -> Standings:
 
 def stretches_through(
     clocks: Ints, positions: NDArray[Any], lanes: NDArray[Any] | None = None
-) -> list[Callable[[], Stretch]]:
+) -> list[Callable[[], FrameBlock]]:
     """Moves between `positions[boundary, car]`, taking `lanes[frame, car]` at Troncon."""
 
-    def stretch(first: int, last: int) -> Stretch:
+    def stretch(first: int, last: int) -> FrameBlock:
         points = positions[first : last + 1]
         moves = empty_moves(last - first, positions.shape[1])
         for place, axis in enumerate("xyz"):
             moves[f"from_{axis}"][:] = points[:-1, :, place]
             moves[f"to_{axis}"][:] = points[1:, :, place]
         moves["lane"][:] = NONE if lanes is None else lanes[first:last]
-        return Stretch(np.diff(clocks[first : last + 1]), moves, {})
+        return FrameBlock(np.diff(clocks[first : last + 1]), moves, {})
 
     frames = len(clocks) - 1
     ends = [*range(0, frames, FRAMES_PER_STRETCH), frames]
@@ -132,3 +162,19 @@ def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
     if len(parts) > 1:
         parts[:] = [np.concatenate(parts)]
     return parts[0]
+
+
+def share_on_road(track: Track, positions: Floats) -> float:
+    """Of the places visited, so that a parked car counts once."""
+    positions = positions[:: max(len(positions) // (100 * _PLACES_TRIED), 1) | 1]
+    _, firsts = np.unique(positions[:, :2] // _CELL_UNITS, axis=0, return_index=True)
+    places = positions[np.sort(firsts)][:: max(len(firsts) // _PLACES_TRIED, 1)]
+    shares, _ = first_hits(track.surfaces.road, places + _ABOVE, places - _BELOW)
+    return float(np.isfinite(shares).mean())
+
+
+def require_on_road(path: Path, track: Track, positions: Floats) -> None:
+    share = share_on_road(track, positions)
+    if share < LEAST_SHARE_ON_ROAD:
+        cause = f"only {share:.0%} of its positions are on the road of {track.name}"
+        raise InputError(path, f"was driven on another track: {cause}")

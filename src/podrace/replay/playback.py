@@ -5,34 +5,95 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
 from podrace.library import all_cars, load_cars
-from podrace.replay.drive import Drive, History, Stretch, copy_standings
-from podrace.replay.ghost import open_ghost
-from podrace.replay.poses import Poses, ghost_poses, make_bodies, travel_poses
-from podrace.replay.recording.frames import RecordedStandings
-from podrace.replay.recording.reader import Recording
-from podrace.replay.recording.same_track import original_track
-from podrace.replay.request import Kind, Request, kind_of
-from podrace.replay.trace.run import open_trace
+from podrace.replay.drive import Drive, FrameBlock, History, ReplayOptions, copy_standings
+from podrace.replay.file_kinds import ReplayKind, kind_of
+from podrace.replay.ghost import GhostRun, open_ghost
+from podrace.replay.recording.answers import RecordedStandings
+from podrace.replay.recording.recording_file import Recording, original_track
+from podrace.replay.trace.trace_drive import open_trace
 from podrace.replay.versions import RULES_VERSION
 from podrace.rules.record import results_of
 from podrace.rules.state import Standings
 from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.support.records import Ints, Table
-from podrace.track.geometry import points_of
+from podrace.support.records import Floats, Ints, Table
+from podrace.track.geometry import dots, in_units, lengths, points_of
 from podrace.track.model import Track
+
+Poses = dict[str, NDArray[Any]]
 
 log = logging.getLogger(__name__)
 
 PoseSource = Callable[[int, slice], Poses]
+
+
+"""Fields of a body, each [frame, car]."""
+
+_FORWARD, _LEFT, _UP = np.eye(3)
+_LEAST_STEP = 0.01 * ONE
+
+
+def make_bodies(stretch: FrameBlock, poses: Poses) -> Table[Body]:
+    bodies = np.zeros(stretch.moves.shape, Body.dtype)
+    positions = in_units(stretch.moves, "to_")
+    steps = positions - in_units(stretch.moves, "from_")
+    velocities = steps * ONE / np.maximum(stretch.lengths, 1)[:, None, None]
+    forward = _unit(poses.get("forward", steps), _FORWARD)
+    left = _unit(np.cross(poses.get("up", _UP), forward), _LEFT)
+    bodies["speed"], bodies["wheels_down"] = dots(velocities, forward), 4
+    for field, numbers in poses.items():
+        bodies[field] = numbers
+    bodies["position"], bodies["velocity"] = positions, velocities
+    bodies["forward"], bodies["left"], bodies["up"] = forward, left, np.cross(forward, left)
+    bodies["velocity"][bodies["rescued"] != 0] = 0
+    for field in ("damage", "slip"):
+        bodies[field] = np.clip(bodies[field], 0, 1)
+    return cast("Table[Body]", bodies)
+
+
+def ghost_poses(ghost: GhostRun) -> Poses:
+    cars, first = ghost.sequence.cars[: len(ghost.drive.drivers)], ghost.first_frame
+    forward = np.stack([car.forward[first:] for car in cars], axis=1)
+    left = np.stack([car.left[first:] for car in cars], axis=1)
+    positions = np.stack([car.positions[first:] for car in cars], axis=1)
+    up = np.cross(forward, left)
+    # Whether the second axis points left or right is not known, but cars are mostly upright.
+    up *= -1 if np.median(up[..., 2]) < 0 else 1
+    return {"forward": forward, "up": up, "rolled": _rolled(_steps(positions))}
+
+
+def travel_poses(positions: NDArray[Any], facing: Floats) -> Poses:
+    """Each car faces the way that it last moved, and at first the way given."""
+    steps = _steps(positions)
+    rolled = _rolled(steps)
+    steps[0] = facing
+    moved = lengths(steps) > _LEAST_STEP
+    latest = np.maximum.accumulate(moved * np.arange(len(steps))[:, None])
+    return {"forward": np.take_along_axis(steps, latest[..., None], axis=0), "rolled": rolled}
+
+
+def _steps(positions: NDArray[Any]) -> Floats:
+    return np.diff(positions.astype(float), axis=0, prepend=positions[:1])
+
+
+def _rolled(steps: Floats) -> Floats:
+    return np.cumsum(lengths(steps), axis=0) / ONE
+
+
+def _unit(vectors: Floats, otherwise: Floats) -> Floats:
+    sizes = lengths(vectors)[..., None]
+    return np.where(sizes > 1e-6, vectors / np.maximum(sizes, 1e-6), otherwise)
+
+
 """Given a stretch's number and its boundaries, the poses at the ends of its frames."""
 
 
@@ -98,12 +159,12 @@ class Playback:
         if frames == 0:
             body["position"][:] = points_of(stretch.moves[:1], "from_")[0] / ONE
             return Frame(body, standings)
-        self._drive.run(Stretch(stretch.lengths[:frames], stretch.moves[:frames], {}), standings)
+        self._drive.run(FrameBlock(stretch.lengths[:frames], stretch.moves[:frames], {}), standings)
         if self._recorded:
             self._recorded.show(standings, number, stretch, frames)
         return Frame(body, standings)
 
-    def _load_stretch(self, index: int) -> tuple[Stretch, Table[Body]]:
+    def _load_stretch(self, index: int) -> tuple[FrameBlock, Table[Body]]:
         stretch = self._drive.stretches[index]()
         boundaries = slice(self._firsts[index] + 1, self._firsts[index + 1] + 1)
         return stretch, make_bodies(stretch, self._poses(index, boundaries))
@@ -117,11 +178,11 @@ def open_playback(
     reverse: bool | None = None,
 ) -> Playback:
     """`track` is needed for a trace, and for a ghost outside a game. `reverse` is for a trace."""
-    path, request = Path(path), Request(track, game, reverse=reverse)
+    path, request = Path(path), ReplayOptions(track, game, reverse=reverse)
     kind = kind_of(path)
-    if kind is Kind.RECORDING:
+    if kind is ReplayKind.RECORDING:
         return _recorded(Recording(path), request)
-    if kind is Kind.GHOST:
+    if kind is ReplayKind.GHOST:
         ghost = open_ghost(path, request)
         drive, poses = ghost.drive, ghost_poses(ghost)
         models = [car.car_name for car in ghost.sequence.cars[: len(drive.drivers)]]
@@ -134,7 +195,7 @@ def open_playback(
     return Playback(drive, drive.track, cars, lambda _, at: {n: p[at] for n, p in poses.items()})
 
 
-def _recorded(recording: Recording, request: Request) -> Playback:
+def _recorded(recording: Recording, request: ReplayOptions) -> Playback:
     track = original_track(recording, request)
     if track is None:
         name = recording.header.track.name

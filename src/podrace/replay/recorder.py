@@ -6,25 +6,73 @@ from types import TracebackType
 from typing import BinaryIO, Self
 
 import msgspec
+import numpy as np
 
+from podrace.files.car_file import MOST_PER_SETTING
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import RaceFile, check_output
-from podrace.replay.outputs import RECORDING, holds_finished_race
+from podrace.replay.comparison import record_of
+from podrace.replay.file_kinds import RECORDING
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import pack_track
 from podrace.replay.recording.chunks import chunk_bytes
-from podrace.replay.recording.columns import frame_bytes, pose_bytes, state_digest
-from podrace.replay.recording.describe import header_of
-from podrace.replay.recording.header import Ending
-from podrace.replay.recording.same_track import remember_place
-from podrace.replay.records import record_of
+from podrace.replay.recording.columns import (
+    FRAME_COLUMNS,
+    POSE_COLUMNS,
+    frame_bytes,
+    pose_bytes,
+    state_digest,
+)
+from podrace.replay.recording.header import Ending, Header, StoredCar, StoredTrack
+from podrace.replay.recording.recording_file import Recording, remember_place
+from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
 from podrace.sim.state import FrameLog
 from podrace.support.atomic import naming_failure
 from podrace.support.errors import InputError
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 FRAMES_PER_CHUNK = 256
+
+
+def header_of(race: Race) -> Header:
+    track, settings = race.track, race.settings
+    cars = [
+        StoredCar(
+            driver=_encodable(entrant.name),
+            player=bool(entrant.player),
+            level=int(entrant.level),
+            behaviour=int(entrant.behaviour),
+            model=_encodable(entrant.car.file_name or entrant.car.name),
+            settings=tuple(np.clip(entrant.car.settings, 0, MOST_PER_SETTING).tolist()),
+            wheel_positions=entrant.car.wheel_positions.tolist(),
+            wheel_radius=float(entrant.car.wheel_radius),
+            start=(int(state.run_x), int(state.run_y), int(state.run_z)),
+        )
+        for entrant, state in zip(race.entrants, race.standings.cars, strict=True)
+    ]
+    # Recordings get shared, so they name no folder.
+    file = "" if track.source in BUILTIN_TRACKS else Path(track.source).name
+    return Header(
+        track=StoredTrack(_encodable(track.name), _encodable(file), track.digest),
+        laps=race.laps,
+        difficulty=settings.difficulty,
+        reverse=bool(settings.reverse),
+        edition=settings.edition,
+        seed=int(settings.seed),
+        damage=bool(settings.damage),
+        cars=cars,
+        frame_columns=FRAME_COLUMNS,
+        pose_columns=POSE_COLUMNS,
+        physics_version=PHYSICS_VERSION,
+        rules_version=RULES_VERSION,
+    )
+
+
+def _encodable(name: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return name.encode(errors="replace").decode()
 
 
 class Recorder:
@@ -79,7 +127,7 @@ class Recorder:
             records = [record_of(result) for result in self.race.results()]
             ending = msgspec.json.encode(Ending(self._written, records))
             self._append(chunk_bytes(chunks.ENDING, ending), is_last=True)
-            self._stop(self.race.over or not holds_finished_race(self._output.asked))
+            self._stop(self.race.over or not _holds_finished_race(self._output.asked))
         self._stop()
 
     def __enter__(self) -> Self:
@@ -137,3 +185,14 @@ class Recorder:
     def _stop(self, may_replace: bool = False) -> None:
         self._closed = True
         self._output.close(may_replace)
+
+
+def _holds_finished_race(path: Path) -> bool:
+    """Whether any car of a recording finished. One that cannot be read may well have."""
+    if not RECORDING.matches(path):
+        return False
+    try:
+        ending = Recording(path).ending
+    except InputError:
+        return True
+    return ending is not None and any(record.finished for record in ending.results)

@@ -1,36 +1,89 @@
-"""Runs the rules over a file, and compares what it recorded with their answers."""
+"""Runs the rules over a file, and reports how what it recorded compares with their answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from podrace.files.installed import GameChoice
-from podrace.replay.comparison import Comparison
-from podrace.replay.drive import History
-from podrace.replay.ghost import open_ghost
-from podrace.replay.ghost_lanes import compare_lanes
-from podrace.replay.ghost_times import compare_times
-from podrace.replay.recording.frames import compare_frames
-from podrace.replay.recording.reader import Recording
-from podrace.replay.recording.same_track import require_given_track, require_same_settings
-from podrace.replay.recording.simulation import Simulation, why_not_simulated
-from podrace.replay.records import Coverage, FinalRecord, compare_record
-from podrace.replay.report import Replay, Rows
-from podrace.replay.request import Kind, Request, kind_of
-from podrace.replay.trace.run import open_trace
+from podrace.replay.comparison import (
+    Agreement,
+    Comparison,
+    Coverage,
+    Difference,
+    FinalRecord,
+    Run,
+    compare_record,
+)
+from podrace.replay.drive import History, ReplayOptions
+from podrace.replay.file_kinds import ReplayKind, kind_of
+from podrace.replay.ghost import compare_lanes, compare_times, open_ghost
+from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
+from podrace.replay.recording.recording_file import (
+    Recording,
+    require_given_track,
+    require_same_settings,
+)
 from podrace.replay.trace.samples import compare_samples, find_samples
-from podrace.replay.trace.untested import hints_for
-from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
+from podrace.replay.trace.trace_drive import hints_for, open_trace
+from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, Explanation, explain
 from podrace.rules.record import CarResult, results_of
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.support.records import Ints
+from podrace.support.records import Floats, Ints
 from podrace.track.choices import Difficulty, Edition
 from podrace.track.model import Track
 
 MOST_RUNS_LISTED = 1000
+
+
+class Rows(NamedTuple):
+    """A trace's own rows: their time, their car's position in the drive, and the state there."""
+
+    seconds: Floats
+    cars: Ints
+    boundaries: Ints
+
+
+@dataclass(frozen=True)
+class Replay:
+    kind: ReplayKind
+    track: str
+    samples: int
+    agreement: dict[str, Agreement]  # for each field that was compared
+    first_difference: Difference | None
+    runs: list[Run]  # the first of them
+    run_count: int
+    untested: list[str]
+    results: list[CarResult]  # for what the moves show
+    order_differs_at: Floats = field(repr=False)  # seconds
+    history: History = field(repr=False)
+    rows: Rows | None = field(repr=False)  # None where every frame is a sample
+    explained: Explanation | None = None  # by an older version of the rules
+
+    def agrees(self, share: float = 1.0) -> bool:
+        """Whether every field that is not explained matched in this share of its samples."""
+        explained = self.explained.fields if self.explained else []
+        return all(
+            agreement.share >= share or name in explained
+            for name, agreement in self.agreement.items()
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "track": self.track,
+            "results": [asdict(result) for result in self.results],
+            "samples": self.samples,
+            "agreement": {name: asdict(counts) for name, counts in self.agreement.items()},
+            "first_difference": self.first_difference and asdict(self.first_difference),
+            "explained": self.explained and asdict(self.explained),
+            "runs": [asdict(run) for run in self.runs],
+            "run_count": self.run_count,
+            "untested": self.untested,
+        }
 
 
 def replay_file(
@@ -48,16 +101,18 @@ def replay_file(
 ) -> Replay:
     """Replays a recording, a trace or a ghost. A recording needs none of the other arguments."""
     path = Path(path)
-    request = Request(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
+    request = ReplayOptions(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
     kind = kind_of(path)
-    if run is not None and kind is not Kind.GHOST:
+    if run is not None and kind is not ReplayKind.GHOST:
         raise InputError(path, f"is a {kind}, and only a ghost has runs; leave --run out")
-    if kind is Kind.RECORDING:
+    if kind is ReplayKind.RECORDING:
         return _replay_recording(Recording(path), request, simulate)
-    return _replay_ghost(path, request) if kind is Kind.GHOST else _replay_trace(path, request)
+    return (
+        _replay_ghost(path, request) if kind is ReplayKind.GHOST else _replay_trace(path, request)
+    )
 
 
-def _replay_recording(recording: Recording, request: Request, simulate: bool) -> Replay:
+def _replay_recording(recording: Recording, request: ReplayOptions, simulate: bool) -> Replay:
     require_given_track(recording, request)
     require_same_settings(recording, request)
     history, comparison, frames = History(recording.drive()), Comparison(), 0
@@ -81,10 +136,12 @@ def _replay_recording(recording: Recording, request: Request, simulate: bool) ->
         untested.append("Final records: the recording was cut off, and is compared up to there.")
     records = {r.car: r for r in recording.ending.results} if recording.ending else {}
     results = _compare_records(comparison, history, records, rescues=recording.rescues())
-    return _report(Kind.RECORDING, history, comparison, history.clocks[1:], results, rules=rules)
+    return _report(
+        ReplayKind.RECORDING, history, comparison, history.clocks[1:], results, rules=rules
+    )
 
 
-def _replay_trace(path: Path, request: Request) -> Replay:
+def _replay_trace(path: Path, request: ReplayOptions) -> Replay:
     run = open_trace(path, request)
     history, comparison = History(run.drive).complete(), Comparison()
     samples = find_samples(run.trace, history.clocks)
@@ -93,10 +150,10 @@ def _replay_trace(path: Path, request: Request) -> Replay:
     run.drive.untested += hints_for(run.trace, history)
     rows = Rows(run.trace.seconds, run.trace.cars, samples.first_state)
     rules = run.trace.final.race.rules_version or RULES_VERSION
-    return _report(Kind.TRACE, history, comparison, samples.times, results, rows, rules)
+    return _report(ReplayKind.TRACE, history, comparison, samples.times, results, rows, rules)
 
 
-def _replay_ghost(path: Path, request: Request) -> Replay:
+def _replay_ghost(path: Path, request: ReplayOptions) -> Replay:
     ghost = open_ghost(path, request)
     history, comparison = History(ghost.drive).complete(), Comparison()
     ghost.drive.untested.append("Order, trackers and the wrong-way bit: a ghost stores none.")
@@ -112,7 +169,7 @@ def _replay_ghost(path: Path, request: Request) -> Replay:
         np.tile(np.arange(cars), len(boundaries)),
         np.repeat(boundaries, cars),
     )
-    return _report(Kind.GHOST, history, comparison, history.clocks, results, rows)
+    return _report(ReplayKind.GHOST, history, comparison, history.clocks, results, rows)
 
 
 def _compare_records(
@@ -139,7 +196,7 @@ def _compare_records(
 
 
 def _report(
-    kind: Kind,
+    kind: ReplayKind,
     history: History,
     comparison: Comparison,
     times: Ints,

@@ -18,9 +18,9 @@ from podrace.measure.capture.sampler import Sample, Sampler, TornError, Unreadab
 from podrace.measure.capture.trace import TraceWriter, final_records, race_laps
 from podrace.measure.plan import USUAL_RATE
 from podrace.measure.profile.model import Profile
-from podrace.replay.outputs import RESULTS, TRACE
-from podrace.replay.records import FinalRecord
-from podrace.replay.trace.reader import ResultsFile, TraceRace, results_path
+from podrace.replay.comparison import FinalRecord
+from podrace.replay.file_kinds import RESULTS, TRACE
+from podrace.replay.trace.trace_file import ResultsFile, TraceRace, results_path
 from podrace.support.atomic import naming_failure, write_atomically
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE

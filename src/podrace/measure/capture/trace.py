@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from podrace.measure.capture.sampler import Sample
-from podrace.replay.records import FinalRecord, record_of
+from podrace.replay.comparison import FinalRecord, record_of
 from podrace.rules.record import results_of
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from podrace.files.car_file import MOST_PER_SETTING
-from podrace.replay.records import FinalRecord
+from podrace.replay.comparison import FinalRecord
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
 from podrace.support.fixed import LARGEST
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition

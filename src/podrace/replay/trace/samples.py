@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import History
-from podrace.replay.trace.reader import ANSWERS, Trace
+from podrace.replay.trace.trace_file import ANSWERS, Trace
 from podrace.support.records import Bools, Ints
 from podrace.track.choices import MOST_CARS
 

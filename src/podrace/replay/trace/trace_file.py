@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from podrace.files.kinds import MEGABYTE, file_content
-from podrace.replay.records import FinalRecord
+from podrace.replay.comparison import FinalRecord
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints

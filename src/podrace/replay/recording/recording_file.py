@@ -1,28 +1,39 @@
-"""Opens a recording. Its frames stay compressed until they are asked for."""
+"""Opens a recording, and finds the track that it was raced on."""
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
 import msgspec
 import numpy as np
 
+from podrace.files.installed import game_around
 from podrace.files.kinds import file_content
-from podrace.replay.drive import Drive, Stretch, empty_moves
+from podrace.library import load_track
+from podrace.replay.drive import Drive, FrameBlock, ReplayOptions, empty_moves
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import unpack_track
 from podrace.replay.recording.chunks import Chunk
 from podrace.replay.recording.columns import MOVE_FIELDS, pose_fields, unpack_columns
 from podrace.replay.recording.header import Ending, Header, StoredColumn
 from podrace.rules.start import start_standings
+from podrace.support.cache import load_cached, store_cached
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
 from podrace.support.records import Floats, Ints
+from podrace.track.model import Surfaces, Track
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 # 32,767 seconds at 64 frames a second.
 MOST_FRAMES = 1 << 21
 
 Part = TypeVar("Part", Header, Ending)
+
+_PLACES_CACHE, _MOST_PLACES = "track-places", 1024
+_CELL_UNITS = 1 / 32
 
 
 class Recording:
@@ -59,7 +70,7 @@ class Recording:
         numbers = list(range(len(drivers)))
         return Drive(self.path, self.track, settings, drivers, numbers, start, stretches)
 
-    def stretch(self, index: int) -> Stretch:
+    def stretch(self, index: int) -> FrameBlock:
         """Each may be read once those before it have been."""
         chunk = self._frames[index]
         columns, digest = self._columns(chunk, self.header.frame_columns)
@@ -74,7 +85,7 @@ class Recording:
         moves = empty_moves(len(lengths), len(self.header.cars))
         for field in MOVE_FIELDS:
             moves[field][:] = columns[f"move.{field}"]
-        return Stretch(lengths, moves, columns, digest)
+        return FrameBlock(lengths, moves, columns, digest)
 
     def poses(self, index: int, frames: int) -> dict[str, Floats]:
         """The fields of the bodies through a stretch; none, if the file was cut before them."""
@@ -102,3 +113,77 @@ class Recording:
             return msgspec.json.decode(chunk.content(self.path), type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise chunk.damage(self.path, f"cannot be read: {error}") from error
+
+
+def remember_place(track: Track) -> None:
+    """A recording names no folder, so this machine alone keeps where the track's file was."""
+    if track.source not in BUILTIN_TRACKS:
+        place = os.fsencode(Path(track.source).absolute())
+        store_cached(_PLACES_CACHE, track.digest, place, _MOST_PLACES)
+
+
+def original_track(recording: Recording, request: ReplayOptions) -> Track | None:
+    """The track given, which must be the right one; or else one of the recorded name."""
+    if (given := require_given_track(recording, request)) is not None:
+        return given
+    game = request.game or game_around(recording.path)
+    for name in _likely_names(recording):
+        with suppress(InputError, OSError, ValueError):
+            track = load_track(name, game)
+            if _is_raced_track(recording, track):
+                return track
+    return None
+
+
+def _likely_names(recording: Recording) -> Iterator[str]:
+    stored = recording.header.track
+    file, folder = PureWindowsPath(stored.file), recording.path.resolve().parent
+    if file.name and not file.anchor:
+        if place := load_cached(_PLACES_CACHE, stored.digest):
+            yield os.fsdecode(bytes(place))
+        yield from dict.fromkeys([str(folder / stored.file), str(folder / file.name), file.name])
+    yield PureWindowsPath(stored.name).name
+
+
+def require_given_track(recording: Recording, request: ReplayOptions) -> Track | None:
+    track = request.given_track()
+    if track is not None and not _is_raced_track(recording, track):
+        raced = recording.header.track.name
+        other = "this version of it" if track.name == raced else track.name
+        cause = f"was raced on another track: {raced}, not {other}. It needs no --track"
+        raise InputError(recording.path, cause)
+    return track
+
+
+def _is_raced_track(recording: Recording, track: Track) -> bool:
+    """The same road will do, whatever its textures, its events or its file's layout."""
+    ours, theirs = recording.track.surfaces, track.surfaces
+    return np.array_equal(ours.road.corners, theirs.road.corners) or (
+        _road_is_in(ours, theirs) and _road_is_in(theirs, ours)
+    )
+
+
+def _road_is_in(surfaces: Surfaces, other: Surfaces) -> bool:
+    """By corners, since a later decoder may split a face otherwise, or take it for a wall."""
+    corners = np.concatenate([other.road.corners, other.walls.corners])
+    found = np.zeros(3 * len(surfaces.road.corners), bool)
+    # Points within a quarter of a cell share one in at least one of four staggered grids.
+    for shift in np.arange(4) / 4:
+        found |= np.isin(_cells(surfaces.road.corners, shift), _cells(corners, shift))
+    return bool(found.all())
+
+
+def _cells(points: Floats, shift: float) -> Ints:
+    x, y, z = np.floor(points / _CELL_UNITS + shift).astype(np.int64).reshape(-1, 3).T
+    return np.asarray(x + (y << 21) + (z << 42))
+
+
+def require_same_settings(recording: Recording, request: ReplayOptions) -> None:
+    header = recording.header
+    for name in ("laps", "reverse", "difficulty", "edition"):
+        if getattr(request, name) not in (None, getattr(header, name)):
+            cause = f"was raced with {name} {str(getattr(header, name)).lower()}"
+            raise InputError(recording.path, f"{cause}; leave --{name} out")
+    players = [car for car, stored in enumerate(header.cars) if stored.player]
+    if others := set(request.humans) - set(players):
+        raise InputError(recording.path, f"car {min(others)} was no player's; leave --human out")

@@ -1,4 +1,4 @@
-"""Makes a drive of a trace."""
+"""Makes a drive of a trace, and says what it leaves untested."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,28 +7,67 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.library import load_track
-from podrace.replay.drive import Drive, History, stretches_through
-from podrace.replay.on_track import require_on_road
-from podrace.replay.records import Coverage, FinalRecord
-from podrace.replay.request import Request
-from podrace.replay.trace.curve import knots_of
-from podrace.replay.trace.frames import (
+from podrace.replay.comparison import Coverage, FinalRecord
+from podrace.replay.drive import Drive, History, ReplayOptions, require_on_road, stretches_through
+from podrace.replay.trace.curve import knots_of, short_of_gates, with_waypoints
+from podrace.replay.trace.timing import (
     Frames,
     cut_frames,
     distinct,
     place_crossings,
+    samples_are_frames,
+    stamped_crossings,
 )
-from podrace.replay.trace.lanes import LaneFinder
-from podrace.replay.trace.reader import Trace, read_trace
-from podrace.replay.trace.rounding import short_of_gates
-from podrace.replay.trace.stamps import samples_are_frames, stamped_crossings
-from podrace.replay.trace.start import starting_standings
-from podrace.replay.trace.untested import untested_by
-from podrace.replay.trace.waypoints import with_waypoints
+from podrace.replay.trace.trace_file import ANSWERS, Trace, read_trace, results_path
+from podrace.replay.trace.trackers import LaneFinder, starting_standings
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
 from podrace.track.choices import Difficulty, Edition
 from podrace.track.model import Track
+
+_LONGEST_TO_THE_LINE = 20  # seconds
+
+
+def untested_by(
+    trace: Trace, drive: Drive, under_way: bool, are_frames: bool, guesses: int
+) -> list[str]:
+    columns, notes = trace.optional, []
+    has_records = bool(trace.final.results)
+    if missing := [name for name in ANSWERS if name not in columns]:
+        notes.append(f"Columns that the trace does not have: {', '.join(missing)}.")
+    if not has_records:
+        notes.append(f"Lap and split times: there are none in {results_path(trace.path).name}.")
+    if "crossed_at" not in columns:
+        source = "the final records, where the samples allow" if has_records else "the positions"
+        notes.append(f"Exact crossing times: without `crossed_at` they come from {source}.")
+    if guesses:
+        notes.append(f"Lane choice: {guesses:,} lanes were guessed from where cars drove (R3).")
+    notes.append("Trackers: a trace's are not compared, but for their effect on the order.")
+    if "wrong_way" in columns and not drive.start.cars["is_player"].any():
+        notes.append("The player's follower: no car was named with --human.")
+    elif "wrong_way" in columns and not are_frames:
+        notes.append(
+            "The wrong-way bit's exact frame: that takes the position in every frame (R4)."
+        )
+    if under_way:
+        notes.append(
+            "The start: the trace begins away from it. Lap, checkpoint and place start as in its"
+            " first sample, or else as on the grid, and a lap already begun is not timed."
+        )
+    return notes
+
+
+def hints_for(trace: Trace, history: History) -> list[str]:
+    """Likely reasons why the rules saw less of a race than the trace holds."""
+    laps, settings = history["lap"], history.drive.settings
+    duration = int(history.clocks[-1] - history.clocks[0]) / ONE
+    if laps.max() == 0 and duration > _LONGEST_TO_THE_LINE:
+        way = "in reverse" if settings.reverse else "forwards"
+        return [f"Laps: no car crossed the lap line {way}. See --reverse."]
+    if "lap" in trace.optional and np.nanmax(trace.optional["lap"]) > (settings.laps or 0) + 1:
+        return [f"Laps after the first {settings.laps}: the trace has more. See --laps."]
+    return []
 
 
 class TraceRun(NamedTuple):
@@ -39,7 +78,7 @@ class TraceRun(NamedTuple):
     coverage: list[Coverage]
 
 
-def open_trace(path: Path, request: Request) -> TraceRun:
+def open_trace(path: Path, request: ReplayOptions) -> TraceRun:
     trace = read_trace(path)
     track = request.given_track() or _named_track(trace, request)
     settings = _settings(trace, track, request)
@@ -76,7 +115,7 @@ def open_trace(path: Path, request: Request) -> TraceRun:
     return TraceRun(drive, trace, frames, records, coverage)
 
 
-def _named_track(trace: Trace, request: Request) -> Track:
+def _named_track(trace: Trace, request: ReplayOptions) -> Track:
     if trace.final.race.track is None:
         raise InputError(trace.path, "a trace does not name its track: give --track")
     try:
@@ -85,7 +124,7 @@ def _named_track(trace: Trace, request: Request) -> Track:
         raise InputError(trace.path, f"needs --track, since it was raced on {error}") from error
 
 
-def _settings(trace: Trace, track: Track, request: Request) -> RaceSettings:
+def _settings(trace: Trace, track: Track, request: ReplayOptions) -> RaceSettings:
     told = trace.final.race
     finished = [len(r.laps) for r in trace.final.results if r.finish() and r.laps]
     return RaceSettings(
@@ -97,7 +136,7 @@ def _settings(trace: Trace, track: Track, request: Request) -> RaceSettings:
     )
 
 
-def _players(trace: Trace, request: Request) -> list[int]:
+def _players(trace: Trace, request: ReplayOptions) -> list[int]:
     for number in request.humans:
         if number not in trace.numbers:
             cars = ", ".join(map(str, trace.numbers))

@@ -1,0 +1,132 @@
+"""Prints a race's results, a batch's tallies and a replay's report."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Column, Table
+from rich.text import Text
+
+from podrace.replay.comparison import Agreement, Difference, Run
+from podrace.replay.replaying import Replay
+from podrace.rules.clock import format_seconds
+from podrace.rules.record import CarResult
+from podrace.sim.batch import Tally
+from podrace.support.text import printable
+
+GROUPS = {"driver": "Driver", "slot": "Grid slot", "track": "Track"}
+HEADINGS = ("Finished", "Wins", "Mean place", "Best lap", "Mean lap", "Overtakes", "Rescues")
+
+RUNS_PRINTED = 10
+
+
+def print_results(results: Sequence[CarResult]) -> None:
+    columns = {
+        "Total": [_time(r.total) if r.finished else "unfinished" for r in results],
+        "Gap": [_gap(r, results[0]) for r in results],
+        "Best lap": [_time(r.best_lap) for r in results],
+    }
+    if any(r.wrong_way for r in results):
+        columns["Wrong way"] = [_time(r.wrong_way or None) for r in results]
+    if any(r.rescues for r in results):
+        columns["Rescues"] = [str(r.rescues or "") for r in results]
+    headings = [Column(heading, justify="right") for heading in columns]
+    table = Table(Column("Place", justify="right"), "Driver", *headings, box=None, pad_edge=False)
+    for result, *cells in zip(results, *columns.values(), strict=True):
+        table.add_row(str(result.place), Text(printable(result.driver)), *cells)
+    Console(highlight=False).print(table)
+
+
+def _time(seconds: float | None) -> str:
+    return "" if seconds is None else format_seconds(seconds)
+
+
+def _gap(result: CarResult, winner: CarResult) -> str:
+    if result is winner or result.total is None or winner.total is None:
+        return ""
+    return f"+{format_seconds(result.total - winner.total)}"
+
+
+@contextmanager
+def race_progress(races: int) -> Iterator[Callable[[], None]]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    hidden = not sys.stderr.isatty()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task("Racing", total=races)
+        yield lambda: bar.advance(task)
+
+
+def print_tallies(sums: dict[str, list[Tally]]) -> None:
+    console = Console(highlight=False)
+    for number, (field, tallies) in enumerate(sums.items()):
+        columns = [Column(heading, justify="right", no_wrap=True) for heading in HEADINGS]
+        table = Table(
+            Column(GROUPS[field], overflow="fold"), *columns, box=None, padding=(0, 1, 0, 0)
+        )
+        if field == "driver":
+            tallies = sorted(tallies, key=lambda tally: (-tally.wins, tally.mean_place))
+        for tally in tallies:
+            table.add_row(Text(printable(str(tally.name))), *_cells(tally))
+        console.print(*([""] if number else []), table, sep="\n")
+
+
+def _cells(tally: Tally) -> list[str]:
+    laps = [format_seconds(lap) if lap else "" for lap in (tally.best_lap, tally.mean_lap)]
+    places = [f"{tally.finishes}/{tally.starts}", str(tally.wins), f"{tally.mean_place:.2f}"]
+    return [*places, *laps, str(tally.overtakes), str(tally.rescues)]
+
+
+def print_replay(replay: Replay) -> None:
+    drive = replay.history.drive
+    way = " in reverse" if drive.settings.reverse else ""
+    counts = f"{_some(replay.samples, 'sample')} of {_some(len(replay.results), 'car')}"
+    print(f"A {replay.kind} on {printable(replay.track)}{way}: {counts}.\n")
+    if replay.agreement:
+        print(f"{'Field':<18}{'Matched':>11}{'Compared':>11}{'Share':>10}")
+        for field, counted in replay.agreement.items():
+            print(f"{field:<18}{counted.matched:>11,}{counted.compared:>11,}{_share(counted):>10}")
+        print(f"\n{_verdict(replay.first_difference)}")
+    else:
+        print("It holds no answers to compare.")
+    if explained := replay.explained:
+        print(f"Older rules explain the differences in {', '.join(explained.fields)}.")
+        print(explained.why)
+    if replay.runs:
+        print(f"\n{_some(replay.run_count, 'run')} of differing samples:")
+        print("\n".join(f"  {_run(run)}" for run in replay.runs[:RUNS_PRINTED]))
+        if replay.run_count > RUNS_PRINTED:
+            print(f"  and {replay.run_count - RUNS_PRINTED:,} more; --json lists them")
+    if replay.untested:
+        print("\nNot tested:")
+        print("\n".join(f"  {printable(note)}" for note in replay.untested))
+    print(flush=True)
+    print_results(replay.results)
+
+
+def _share(counted: Agreement) -> str:
+    """Rounded down, so that only full agreement reads as 100%."""
+    return f"{math.floor(counted.matched * 10_000 / counted.compared) / 100:.2f}%"
+
+
+def _verdict(difference: Difference | None) -> str:
+    if difference is None:
+        return "No difference."
+    car = "" if difference.car is None else f", car {difference.car}"
+    recorded, computed = (
+        printable(str("none" if value is None else value))
+        for value in (difference.recorded, difference.computed)
+    )
+    where = f"at {difference.time:.3f} s{car}, {difference.field}"
+    return f"First difference {where}: recorded {recorded}, computed {computed}."
+
+
+def _run(run: Run) -> str:
+    cars = f"car{'s' * (len(run.cars) > 1)} {', '.join(map(str, run.cars))}"
+    return f"{run.start:9.3f} s  {_some(run.samples, 'sample'):<14}{', '.join(run.fields)}; {cars}"
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
