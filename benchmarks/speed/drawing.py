@@ -13,10 +13,10 @@ from podrace import Race, load_track
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.readings import Moment
-from podrace.game.scene.offscreen import Offscreen
-from podrace.game.scene.poses import between
+from podrace.game.scene.bodies import between
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
+from podrace.game.scene.snapshot import Offscreen
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
 import inputs

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from podrace.game.watch.choices import WatchChoices
-from podrace.game.watch.run import save_screenshot
+from podrace.game.watch.viewer import WatchChoices
+from podrace.game.watch.watching import save_screenshot
 from podrace.library import load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.recorder import Recorder

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podrace.files.scenery import WALL
+from podrace.game.scene.bodies import between
 from podrace.game.scene.camera import NEAR, looking_at
-from podrace.game.scene.poses import between
+from podrace.game.scene.rays import Solids
 from podrace.game.scene.rig import CameraKind, CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.scene.solids import Solids
 from podrace.game.scene.triangles import joined
 from podrace.library import load_track
 from podrace.track.geometry import Triangles, first_hits

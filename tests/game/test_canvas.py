@@ -2,10 +2,8 @@ import moderngl
 import numpy as np
 import pytest
 
-from podrace.game.hud.canvas import Canvas
-from podrace.game.hud.colours import WHITE
-from podrace.game.hud.quads import QuadBatch
-from podrace.game.scene.offscreen import Offscreen
+from podrace.game.hud.canvas import WHITE, Canvas, QuadBatch
+from podrace.game.scene.snapshot import Offscreen
 from podrace.support.errors import InputError
 
 from helpers.scenes import screen  # noqa: F401

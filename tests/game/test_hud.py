@@ -3,14 +3,13 @@ import pytest
 
 from podrace.game.hud.canvas import Canvas, text_width
 from podrace.game.hud.hud import Hud
+from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.readings import Moment, gaps_to_leader, lap_times, recent_split
-from podrace.game.hud.track_map import TrackMap
-from podrace.game.scene.course_lines import timing_numbers
-from podrace.game.scene.overlay import Overlay
-from podrace.game.scene.poses import standing
+from podrace.game.hud.track_map import TrackMap, timing_numbers
+from podrace.game.scene.bodies import standing
+from podrace.game.scene.camera import Viewport
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.scene.viewport import Viewport
 from podrace.library import load_track
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE

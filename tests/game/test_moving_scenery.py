@@ -5,8 +5,8 @@ import pytest
 
 from podrace.files.scenery import AnimationModel, PlacedAnimation, SectorAnimation
 from podrace.game.hud.readings import wrong_way_glow
+from podrace.game.scene.animations import MOST_PLACED_MESHES
 from podrace.game.scene.camera import looking_at
-from podrace.game.scene.moving import MOST_PLACED_MESHES
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.rules.state import (

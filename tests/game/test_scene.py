@@ -16,14 +16,13 @@ from podrace.files.scenery import (
     Scenery,
     TextureAnimation,
 )
+from podrace.game.scene.atmosphere import light_of
 from podrace.game.scene.camera import looking_at
-from podrace.game.scene.chunks import Chunks
-from podrace.game.scene.land import land_triangles
+from podrace.game.scene.gpu import Chunks
 from podrace.game.scene.rig import CameraRig
-from podrace.game.scene.scene import Scene
-from podrace.game.scene.sky import light_of
+from podrace.game.scene.scene import Scene, Turntable
+from podrace.game.scene.track_model import land_triangles
 from podrace.game.scene.triangles import joined
-from podrace.game.scene.turntable import Turntable
 from podrace.library import load_track
 from podrace.track.geometry import Triangles, first_hits
 

@@ -4,12 +4,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from podrace.game.sound.cues import CarSound, Cue, Effect
-from podrace.game.sound.engines import echo_around
-from podrace.game.sound.gearbox import Gearbox
-from podrace.game.sound.output import Sound
-from podrace.game.sound.synthesiser import Synthesiser
-from podrace.game.sound.waves import RATE, effect_waves
+from podrace.game.sound.cues import CarSound, Cue, Effect, Sound
+from podrace.game.sound.engines import Gearbox, echo_around
+from podrace.game.sound.synthesiser import RATE, Synthesiser, effect_waves
 from podrace.rules.state import CarState, Standings
 
 from helpers.games import put

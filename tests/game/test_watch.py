@@ -10,9 +10,8 @@ from PIL import Image
 from podrace.files.track_file import EventType, StoredEvent
 from podrace.files.write_track import track_bytes
 from podrace.game.scene.camera import looking_at
-from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import Remote
-from podrace.game.watch.viewer import Viewer
+from podrace.game.watch.viewer import Viewer, WatchChoices
 from podrace.library import load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.recorder import Recorder

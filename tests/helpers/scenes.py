@@ -7,8 +7,8 @@ import pytest
 
 from podrace.files.car_file import Car, CarLook, CarSettings
 from podrace.files.scenery import NO_PAGE, ROAD, VISIBLE, Atmosphere, Mesh, Scenery, Sector
-from podrace.game.scene.offscreen import Offscreen
-from podrace.game.scene.poses import standing
+from podrace.game.scene.bodies import standing
+from podrace.game.scene.snapshot import Offscreen
 from podrace.support.errors import InputError
 
 from helpers.needs import missing

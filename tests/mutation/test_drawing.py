@@ -10,12 +10,11 @@ from podrace.files.read_car import read_car
 from podrace.files.read_track import read_track
 from podrace.files.write_track import track_bytes
 from podrace.game.hud.canvas import Canvas
+from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.track_map import TrackMap
-from podrace.game.scene.overlay import Overlay
-from podrace.game.scene.poses import standing
+from podrace.game.scene.bodies import standing
 from podrace.game.scene.rig import CameraKind, CameraRig
-from podrace.game.scene.scene import Scene
-from podrace.game.scene.turntable import Turntable
+from podrace.game.scene.scene import Scene, Turntable
 from podrace.rules.state import CarState, Standings
 from podrace.track.decode.decoder import decode_track
 from podrace.workshop.builder import build_text

@@ -7,9 +7,9 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 
 from podrace import Race, RaceSettings, field_of, replay_file
-from podrace.plots.cases import Outcome, follower_cases
-from podrace.plots.layers import Layers
+from podrace.plots.follower_cases import FollowerResult, follower_cases
 from podrace.plots.places import DIFFERENCE_COLOUR, places_figure
+from podrace.plots.race_paths import CourseDrawing
 
 from helpers.replays import at_rate, race_truth, record, sample, small_track, write_trace
 from helpers.shared import shared
@@ -19,12 +19,12 @@ def test_cases_are_seeded_and_reach_every_outcome():
     cases, again, other = (follower_cases(small_track().course(), 1000, s) for s in (1, 1, 2))
     assert np.array_equal(cases.outcomes, again.outcomes)
     assert not np.array_equal(cases.outcomes, other.outcomes)
-    assert np.bincount(cases.outcomes, minlength=len(Outcome)).min() > 10
+    assert np.bincount(cases.outcomes, minlength=len(FollowerResult)).min() > 10
 
 
 def test_every_kind_of_line_is_found():
     track, course = small_track(), small_track().course()
-    lines = Layers(track, course, track.direction().grid, None).lines
+    lines = CourseDrawing(track, course, track.direction().grid, None).lines
     assert all(len(each) for each in lines.values())
     assert (len(lines["lap line"]), len(lines["section gate"])) == (1, len(course.lanes.sections))
 

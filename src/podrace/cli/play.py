@@ -24,7 +24,6 @@ from podrace.cli.options import (
     parse_size,
 )
 from podrace.game.scene.camera_kind import CameraKind
-from podrace.game.watch.choices import WatchChoices
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
 
@@ -98,12 +97,13 @@ def watch(
     force: ForceOption = False,
 ) -> None:
     """View a recording or a ghost in 3D."""
-    choices = WatchChoices(file, at, car, camera, hud, overlay, parse_size(size))
     from podrace.files.outputs import PICTURE, check_output
-    from podrace.game.watch.run import save_screenshot, watch_in_window
+    from podrace.game.watch.viewer import WatchChoices
+    from podrace.game.watch.watching import save_screenshot, watch_in_window
     from podrace.replay.playback import open_playback
     from podrace.support.text import printable
 
+    choices = WatchChoices(file, at, car, camera, hud, overlay, parse_size(size))
     if screenshot is not None:
         check_output(screenshot, PICTURE, game, file, track, force=force)
     playback = open_playback(file, track, game, reverse=reverse or None)

@@ -115,8 +115,8 @@ def paths(
 ) -> None:
     """Draw the race paths."""
     from podrace.library import load_track
-    from podrace.plots.paths import plot_paths
     from podrace.plots.picture import check_picture_path
+    from podrace.plots.race_paths import plot_paths
 
     check_picture_path(output, game, [track], force)
     loaded = load_track(track, game)

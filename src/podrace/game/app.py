@@ -18,9 +18,9 @@ from podrace.game.menus.backdrop import Backdrop
 from podrace.game.notices import Notices
 from podrace.game.player_settings import Choices, open_settings
 from podrace.game.recordings import Recordings
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.screen import Screen
-from podrace.game.sound.output import Sound
+from podrace.game.sound.cues import Sound
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.replay.file_kinds import RECORDING

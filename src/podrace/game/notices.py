@@ -5,8 +5,7 @@ import time
 from collections import deque
 from typing import NamedTuple
 
-from podrace.game.hud.canvas import Canvas, text_width
-from podrace.game.hud.colours import AMBER, BLUE, WHITE, faded
+from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
 from podrace.game.menus.style import INK, wrapped
 from podrace.support.text import printable
 

@@ -6,7 +6,7 @@ import pygame
 
 from podrace.game.bindings import SOLO
 from podrace.game.commands import Command
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 
 if TYPE_CHECKING:
     from podrace.game.app import App

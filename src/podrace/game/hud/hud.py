@@ -4,15 +4,31 @@ hud = Hud(canvas, track, course, names)
 hud.draw(viewport, Moment(standings, bodies, seconds), car)
 """
 
+import math
 from collections.abc import Sequence
 
-from podrace.game.hud import dials, signs, timing
-from podrace.game.hud.canvas import Canvas
-from podrace.game.hud.colours import GREEN, WHITE
-from podrace.game.hud.legend import draw_legend
+from podrace.game.hud import signs
+from podrace.game.hud.canvas import (
+    AMBER,
+    BLACK,
+    CAR_COLOURS,
+    GLASS,
+    GREEN,
+    GREY,
+    ITALIC,
+    RED,
+    WHITE,
+    Canvas,
+    Colour,
+    faded,
+)
+from podrace.game.hud.overlay import draw_legend
 from podrace.game.hud.readings import (
+    PANEL_WIDTH,
+    LapTimes,
     Moment,
     countdown,
+    gaps_to_leader,
     lap_times,
     missed_gate,
     recent_split,
@@ -20,10 +36,26 @@ from podrace.game.hud.readings import (
     wrong_way_glow,
 )
 from podrace.game.hud.track_map import TrackMap
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
+from podrace.rules.clock import format_gap, format_time
+from podrace.rules.state import Standings
 from podrace.support.fixed import ONE
+from podrace.support.records import Floats
 from podrace.track.course import Course
 from podrace.track.model import Track
+
+RADIUS = 60.0
+DAMAGE_SIZE = (46.0, 72.0)
+_KILOMETRES_AN_HOUR = 3.6  # taking a unit as a metre
+_FULL_SCALE = 100.0  # units a second
+_TICKS = 30
+_SWEEP = math.radians(250)
+_UNLIT = faded(WHITE, 0.2)
+
+
+COUNTER_HEIGHT = 52.0
+_ROW = 19.0
+_NO_TIME = '--"--'
 
 _MARGIN = 16.0
 LEAST_ROOM = (640.0, 540.0)
@@ -31,6 +63,88 @@ LEAST_ROOM_SHARED = (600.0, 350.0)
 _WIDEST = 2.4  # on a wider screen the display keeps to the middle, where the eyes are
 _FINAL_LAP_SECONDS = 2.5
 _PLACE_ENDINGS = {1: "ST", 2: "ND", 3: "RD"}
+
+
+def draw_speed(canvas: Canvas, x: float, y: float, speed: float) -> None:
+    """About its centre."""
+    canvas.disc(x, y, RADIUS, GLASS)
+    canvas.disc(x, y, RADIUS, _UNLIT, outline=1.2)
+    lit = abs(speed) / _FULL_SCALE * _TICKS
+    for tick in range(_TICKS):
+        share = tick / (_TICKS - 1)
+        across, up = math.sin((share - 0.5) * _SWEEP), math.cos((share - 0.5) * _SWEEP)
+        inner, outer = RADIUS - 12 - 4 * share, RADIUS - 7
+        ends = (x + across * inner, y - up * inner), (x + across * outer, y - up * outer)
+        canvas.line(ends, 4, _along((WHITE, AMBER, RED), share) if tick + 0.5 < lit else _UNLIT)
+    shown = str(min(round(abs(speed) * _KILOMETRES_AN_HOUR), 999))
+    canvas.text(shown, x, y, 35, WHITE, "centre", slant=ITALIC)
+    canvas.text("km/h", x, y + 25, 11, GREY, "centre")
+    if speed < -0.5:
+        canvas.text("R", x, y + 43, 15, AMBER, "centre")
+
+
+def draw_damage(canvas: Canvas, x: float, y: float, damage: Floats) -> None:
+    """The car from above, nose up, in its six parts."""
+    width, height = DAMAGE_SIZE
+    canvas.panel(x, y, width, height, GLASS, radius=8)
+    for across in (4, width - 9):
+        for down in (14, height - 26):
+            canvas.panel(x + across, y + down, 5, 13, faded(WHITE, 0.45), radius=2)
+    for part, harm in enumerate(damage.tolist()):
+        row, side = divmod(part, 2)
+        colour = faded(_along((GREEN, AMBER, RED), harm), 0.6 + 0.4 * min(harm * 5, 1))
+        canvas.panel(x + 11 + side * 12.7, y + 8 + row * 19, 11.3, 17.6, colour, radius=3)
+
+
+def _along(stops: tuple[Colour, Colour, Colour], share: float) -> Colour:
+    share = min(max(share, 0), 1) * 2
+    a, b, t = (*stops[:2], share) if share < 1 else (*stops[1:], share - 1)
+    return a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * t, a[2] + (b[2] - a[2]) * t, 1.0
+
+
+def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of: int) -> None:
+    middle = y + COUNTER_HEIGHT / 2
+    canvas.panel(x, y, PANEL_WIDTH, COUNTER_HEIGHT, GLASS, radius=5)
+    canvas.panel(x, y + COUNTER_HEIGHT - 2.5, PANEL_WIDTH, 2.5, AMBER, right=faded(AMBER, 0.1))
+    canvas.text(label, x + 11, middle + 8, 14, GREY, slant=ITALIC)
+    tail = canvas.text(f"/{of}", x + PANEL_WIDTH - 11, middle + 5, 22, GREY, "right", slant=ITALIC)
+    canvas.text(
+        str(number), x + PANEL_WIDTH - 14 - tail, middle - 2, 42, WHITE, "right", slant=ITALIC
+    )
+
+
+def draw_order(
+    canvas: Canvas, x: float, y: float, standings: Standings, names: Sequence[str], own: int
+) -> None:
+    gaps = gaps_to_leader(standings)
+    for place, car in enumerate(standings.order.tolist()):
+        top, ink = y + place * _ROW, BLACK if car == own else WHITE
+        middle = top + _ROW / 2 - 1
+        canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, AMBER if car == own else GLASS, radius=3)
+        canvas.text(str(place + 1), x + 11, middle, 12, ink, "centre")
+        canvas.panel(x + 20, top + 3.5, 3.5, _ROW - 8.5, ink if car == own else CAR_COLOURS[car])
+        room, gap = PANEL_WIDTH - 36, gaps[car]
+        if gap is not None:
+            dim = ink if car == own else GREY
+            room -= (
+                canvas.text(format_gap(gap, 0), x + PANEL_WIDTH - 6, middle, 11, dim, "right") + 4
+            )
+        canvas.text(names[car], x + 29, middle, 12, ink, fit=room)
+
+
+def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
+    canvas.panel(x, y, PANEL_WIDTH, 32 + 3 * _ROW, GLASS, radius=5)
+    rows = (
+        ("THIS LAP", times.current, 19, 16),
+        ("LAST", times.last, 13, 39),
+        ("BEST", times.best, 13, 39 + _ROW - 1),
+        ("TOTAL", times.total, 13, 39 + 2 * _ROW - 2),
+    )
+    for label, ticks, size, down in rows:
+        ink = GREY if ticks is None else AMBER if label == "BEST" else WHITE
+        shown = _NO_TIME if ticks is None else format_time(ticks)
+        canvas.text(label, x + 10, y + down + (size - 10) / 3, 10, GREY)
+        canvas.text(shown, x + PANEL_WIDTH - 10, y + down, size, ink, "right", fit=PANEL_WIDTH - 70)
 
 
 class Hud:
@@ -59,14 +173,12 @@ class Hud:
         right, bottom = canvas.width - left, canvas.height - _MARGIN - footer
         self._map.draw(left, bottom - self._map.size[1], moment, car)
         self._draw_timing(left, right, moment, car, with_order=canvas.height > 460)
-        body, (width, height) = moment.bodies[car], dials.DAMAGE_SIZE
-        dials.draw_speed(canvas, right - dials.RADIUS, bottom - dials.RADIUS, float(body.speed))
-        dials.draw_damage(
-            canvas, right - 2 * dials.RADIUS - width - 6, bottom - height, body.damage
-        )
+        body, (width, height) = moment.bodies[car], DAMAGE_SIZE
+        draw_speed(canvas, right - RADIUS, bottom - RADIUS, float(body.speed))
+        draw_damage(canvas, right - 2 * RADIUS - width - 6, bottom - height, body.damage)
         self._draw_signs(moment, car)
         if legend:
-            draw_legend(canvas, right, bottom - 2 * dials.RADIUS - 8, moment.standings.cars[car])
+            draw_legend(canvas, right, bottom - 2 * RADIUS - 8, moment.standings.cars[car])
         canvas.end()
 
     def release(self) -> None:
@@ -77,14 +189,14 @@ class Hud:
     ) -> None:
         canvas, standings = self._canvas, moment.standings
         state, laps = standings.cars[car], int(standings.race[0].laps)
-        below = _MARGIN + timing.COUNTER_HEIGHT + 4
+        below = _MARGIN + COUNTER_HEIGHT + 4
         if len(standings.cars) > 1:
-            timing.draw_counter(canvas, left, _MARGIN, "PLACE", state.place, len(standings.cars))
+            draw_counter(canvas, left, _MARGIN, "PLACE", state.place, len(standings.cars))
             if with_order:
-                timing.draw_order(canvas, left, below, standings, self._names, car)
+                draw_order(canvas, left, below, standings, self._names, car)
         lap = min(max(state.lap, 1), laps)
-        timing.draw_counter(canvas, right - timing.WIDTH, _MARGIN, "LAP", lap, laps)
-        timing.draw_times(canvas, right - timing.WIDTH, below, lap_times(moment, car))
+        draw_counter(canvas, right - PANEL_WIDTH, _MARGIN, "LAP", lap, laps)
+        draw_times(canvas, right - PANEL_WIDTH, below, lap_times(moment, car))
 
     def _draw_signs(self, moment: Moment, car: int) -> None:
         canvas, standings, seconds = self._canvas, moment.standings, moment.seconds

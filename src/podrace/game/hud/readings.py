@@ -16,6 +16,7 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Table
 from podrace.track.course import NONE, Paths
 
+PANEL_WIDTH = 158.0
 SPLIT_SECONDS = 4.0
 COUNTDOWN_FROM = 3
 _SIGN_BLINK_FRAMES = 40

@@ -2,8 +2,20 @@
 
 import math
 
-from podrace.game.hud.canvas import ITALIC, Canvas, text_width
-from podrace.game.hud.colours import AMBER, BLACK, GLASS, GREEN, GREY, RED, WHITE, Colour, faded
+from podrace.game.hud.canvas import (
+    AMBER,
+    BLACK,
+    GLASS,
+    GREEN,
+    GREY,
+    ITALIC,
+    RED,
+    WHITE,
+    Canvas,
+    Colour,
+    faded,
+    text_width,
+)
 from podrace.game.hud.readings import COUNTDOWN_FROM, SPLIT_SECONDS, Split
 from podrace.rules.clock import format_gap, format_time
 from podrace.support.fixed import ONE

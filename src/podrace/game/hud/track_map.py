@@ -6,13 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from podrace.game.hud.canvas import Canvas
-from podrace.game.hud.colours import AMBER, BLACK, BLUE, CAR_COLOURS, GREEN, RED, WHITE, faded
+from podrace.game.hud.canvas import (
+    AMBER,
+    BLACK,
+    BLUE,
+    CAR_COLOURS,
+    GREEN,
+    RED,
+    WHITE,
+    Canvas,
+    faded,
+)
 from podrace.game.hud.readings import Moment, missed_gate, splits_per_lap
-from podrace.game.scene.course_lines import link_lines, timing_numbers
 from podrace.support.fixed import ONE
-from podrace.support.records import Floats
-from podrace.track.course import Course
+from podrace.support.records import Floats, Ints
+from podrace.track.course import CHECKPOINT, LAP_LINE, Course, Gates, Paths, gate_events
 from podrace.track.geometry import in_units
 from podrace.track.model import Track
 
@@ -23,6 +31,29 @@ _MARGIN = 7.0
 _PIXELS_A_UNIT = 6
 _ROAD, _EDGE = (238, 240, 245, 255), (6, 7, 12, 170)
 _GHOST = faded(BLUE, 0.8)
+
+
+def link_lines(paths: Paths) -> list[Ints]:
+    """Each link's points, followed by the first point of a link that leaves its end."""
+    lines = []
+    for link in paths.links:
+        node = paths.nodes[link.end_node]
+        onward = paths.node_links[node.first_out : node.first_out + min(node.out_count, 1)]
+        own = np.arange(link.first_point, link.first_point + link.point_count)
+        lines.append(np.concatenate([own, paths.links["first_point"][onward]]))
+    return [line for line in lines if len(line) > 1]
+
+
+def timing_numbers(gates: Gates) -> dict[int, int]:
+    """For each timing gate: 0 if it is the lap line, and otherwise its checkpoint."""
+    numbers = {}
+    for index, gate in enumerate(gates.quads):
+        for action, number in gate_events(gates, gate, True) + gate_events(gates, gate, False):
+            if action == LAP_LINE:
+                numbers[index] = 0
+            elif action == CHECKPOINT:
+                numbers[index] = number or len(gates.quads) + index
+    return numbers
 
 
 class TrackMap:

@@ -10,14 +10,12 @@ import numpy as np
 
 from podrace.game.background import in_background
 from podrace.game.catalogue import LoadedTrack
-from podrace.game.hud.canvas import Canvas
-from podrace.game.hud.colours import Colour, faded
+from podrace.game.hud.canvas import Canvas, Colour, faded
 from podrace.game.menus.style import INK, LEAST_AREA
-from podrace.game.scene.camera import Camera, axes_along, looking_at
-from podrace.game.scene.poses import standing
+from podrace.game.scene.bodies import standing
+from podrace.game.scene.camera import Camera, Viewport, axes_along, looking_at
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.scene.viewport import Viewport
 from podrace.game.warm_up import WarmUp
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, MOST_LAPS

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 from podrace.game.bindings import SEATS, SOLO, Action, bind, restore_usual
 from podrace.game.controllers import ACTION_NAMES, input_labels
 from podrace.game.devices import Press
-from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, GREY, WHITE, faded
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item, choice
 from podrace.game.menus.page import Page
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.screen import Screen
 from podrace.game.sound.cues import Effect
 

@@ -10,8 +10,8 @@ from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, u
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item, choice, slider
 from podrace.game.menus.page import Page
-from podrace.game.scene.turntable import Turntable
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
+from podrace.game.scene.scene import Turntable
 
 if TYPE_CHECKING:
     from podrace.game.app import App

@@ -2,13 +2,13 @@
 
 from podrace.game.bindings import SOLO
 from podrace.game.controllers import Seat
-from podrace.game.hud.colours import AMBER, GREEN, GREY, RED, WHITE
+from podrace.game.hud.canvas import AMBER, GREEN, GREY, RED, WHITE
 from podrace.game.menus import style
 from podrace.game.menus.controls import ControlsPage
 from podrace.game.menus.menu import Item, slider, switch
 from podrace.game.menus.page import Page
 from podrace.game.player_settings import MOST_DEAD_ZONE
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 
 _PERCENT = range(0, 101, 5)
 _DEAD_ZONE = range(0, MOST_DEAD_ZONE + 1, 2)

@@ -9,7 +9,7 @@ from podrace.game.controllers import menu_buttons
 from podrace.game.menus import style
 from podrace.game.menus.menu import Cursor, Item
 from podrace.game.menus.pointer import Target, pointed
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.screen import Screen
 from podrace.game.sound.cues import Effect
 

@@ -2,11 +2,10 @@
 
 from podrace.game.bindings import Action
 from podrace.game.controllers import ACTION_NAMES, Seat, input_labels
-from podrace.game.hud.canvas import Canvas
-from podrace.game.hud.colours import AMBER, WHITE, faded
+from podrace.game.hud.canvas import AMBER, WHITE, Canvas, faded
 from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
 from podrace.game.menus.style import INK
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 
 _SHOWN = list(Action)[: list(Action).index(Action.CAMERA) + 1]
 _WIDTH, _ROW = 250, 19

@@ -3,14 +3,23 @@
 from typing import TYPE_CHECKING
 
 from podrace.game.commands import Command
-from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, CAR_COLOURS, GREEN, GREY, RED, WHITE, Colour, faded
+from podrace.game.hud.canvas import (
+    AMBER,
+    CAR_COLOURS,
+    GREEN,
+    GREY,
+    ITALIC,
+    RED,
+    WHITE,
+    Colour,
+    faded,
+)
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item
 from podrace.game.menus.page import Page
 from podrace.game.menus.replays import watch
 from podrace.game.racing.session import Outcome
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.rules.clock import format_gap, format_seconds, format_time
 from podrace.rules.record import CarResult
 from podrace.support.fixed import ONE

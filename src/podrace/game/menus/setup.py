@@ -12,7 +12,7 @@ from podrace.game.menus.page import Page
 from podrace.game.menus.track_card import TrackCard
 from podrace.game.menus.tracks import TracksPage
 from podrace.game.racing.plan import Ghost, Mode, Plan, has_paths
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.rules.clock import format_time
 from podrace.track.choices import MOST_CARS, MOST_LAPS, USUAL_LAPS, Difficulty
 

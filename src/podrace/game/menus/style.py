@@ -6,11 +6,20 @@ from collections.abc import Sequence
 import moderngl
 from pygame import FRect
 
-from podrace.game.hud.canvas import ITALIC, Canvas, Point, text_width
-from podrace.game.hud.colours import AMBER, GREY, WHITE, Colour, faded
+from podrace.game.hud.canvas import (
+    AMBER,
+    GREY,
+    ITALIC,
+    WHITE,
+    Canvas,
+    Colour,
+    Point,
+    faded,
+    text_width,
+)
 from podrace.game.menus.menu import Cursor, Item
 from podrace.game.menus.pointer import Target
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 
 LEAST_AREA = (960, 540)
 MARGIN = 48

@@ -1,7 +1,6 @@
 """The first screen."""
 
-from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, GREY, WHITE, faded
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
 from podrace.game.menus import style
 from podrace.game.menus.menu import Item
 from podrace.game.menus.options import OptionsPage
@@ -9,7 +8,7 @@ from podrace.game.menus.page import Page
 from podrace.game.menus.replays import ReplaysPage
 from podrace.game.menus.setup import SetupPage
 from podrace.game.racing.plan import Mode
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 
 _MODES = {
     Mode.RACE: "Start at the back of the grid, and fight your way to the front.",

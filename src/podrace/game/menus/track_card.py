@@ -6,12 +6,11 @@ import moderngl
 
 from podrace.files.media import Picture
 from podrace.game.catalogue import LoadedTrack
-from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, GREY, RED, WHITE
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE
 from podrace.game.hud.track_map import LARGEST, TrackMap
 from podrace.game.menus import style
 from podrace.game.racing.plan import Plan
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.rules.clock import format_time
 from podrace.support.fixed import ONE
 from podrace.track.course import Course

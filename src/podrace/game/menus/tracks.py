@@ -7,7 +7,7 @@ from podrace.game.menus.menu import Item
 from podrace.game.menus.page import Page
 from podrace.game.menus.track_card import TrackCard
 from podrace.game.racing.plan import Mode, Plan
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.sound.cues import Effect
 from podrace.workshop.builtin import BUILTIN_TRACKS
 

@@ -5,10 +5,9 @@ import math
 from typing import TYPE_CHECKING
 
 from podrace.game.commands import Command
-from podrace.game.hud.canvas import ITALIC
-from podrace.game.hud.colours import AMBER, GREY, WHITE, faded
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
 from podrace.game.menus import style
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.screen import Screen
 from podrace.support.errors import InputError
 

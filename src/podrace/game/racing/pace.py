@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from podrace.game.scene.poses import between
+from podrace.game.scene.bodies import between
 from podrace.rules.clock import (
     COUNTDOWN_REAL_SECONDS,
     FRAME_LENGTH,

@@ -8,11 +8,10 @@ import pygame
 
 from podrace.game.commands import Command
 from podrace.game.controllers import menu_buttons
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.screen import Screen
-from podrace.game.watch.choices import WatchChoices
 from podrace.game.watch.remote import KEY_HINTS, SEEK_SECONDS, Remote
-from podrace.game.watch.viewer import Viewer
+from podrace.game.watch.viewer import Viewer, WatchChoices
 from podrace.replay.playback import Playback
 
 if TYPE_CHECKING:

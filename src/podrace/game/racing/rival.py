@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from podrace.files.installed import Game
-from podrace.game.scene.poses import between
+from podrace.game.scene.bodies import between
 from podrace.replay.playback import open_playback
 from podrace.sim.state import Body
 from podrace.support.errors import InputError

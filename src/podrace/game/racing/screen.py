@@ -15,7 +15,7 @@ from podrace.game.menus.results import ResultsPage
 from podrace.game.racing.noise import RaceNoise
 from podrace.game.racing.session import Session
 from podrace.game.racing.view import RaceView
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.screen import Screen
 from podrace.game.sound.cues import Effect
 from podrace.sim.settings import FRAME_SECONDS

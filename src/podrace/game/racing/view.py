@@ -6,17 +6,16 @@ from typing import cast
 import moderngl
 import numpy as np
 
-from podrace.game.hud.canvas import Canvas
-from podrace.game.hud.colours import BLACK
+from podrace.game.hud.canvas import BLACK, Canvas
 from podrace.game.hud.hud import Hud
+from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.readings import Moment
 from podrace.game.racing.pace import Pace
 from podrace.game.racing.rival import Rival
+from podrace.game.scene.camera import Viewport
 from podrace.game.scene.camera_kind import CameraKind
-from podrace.game.scene.overlay import Overlay
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.scene.viewport import Viewport
 from podrace.sim.state import Body
 from podrace.support.records import Table
 

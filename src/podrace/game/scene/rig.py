@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from podrace.game.scene.bodies import LONGEST_MOVE
 from podrace.game.scene.camera import Camera, axes_along
 from podrace.game.scene.camera_kind import CameraKind
-from podrace.game.scene.poses import LONGEST_MOVE
 from podrace.game.scene.scene import Scene
 from podrace.sim.state import RIDE_HEIGHT
 from podrace.support.records import Floats

@@ -1,4 +1,4 @@
-"""A track and its cars, drawn from any camera.
+"""A track and its cars, drawn from any camera; and one car on a turntable, for menus.
 
 scene = Scene(context, track.scenery, cars)
 rig = CameraRig(scene)
@@ -15,26 +15,32 @@ import numpy as np
 
 from podrace.files.car_file import Car
 from podrace.files.scenery import Scenery
-from podrace.game.scene.camera import Camera
-from podrace.game.scene.cars import SHADOW_REACH, Cars, Ground
-from podrace.game.scene.effects import Effects
-from podrace.game.scene.gpu import GRAIN_UNIT, Gpu
-from podrace.game.scene.land import land_under
-from podrace.game.scene.noise import grain_texels
-from podrace.game.scene.poses import axes_of
-from podrace.game.scene.sky import Sky, light_of
-from podrace.game.scene.solids import Solids
-from podrace.game.scene.track_model import TrackModel
-from podrace.game.scene.view import ViewBlock
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.atmosphere import Sky, grain_texels, light_of
+from podrace.game.scene.bodies import axes_of, unit_rows
+from podrace.game.scene.camera import Camera, Viewport, looking_at
+from podrace.game.scene.car_models import SHADOW_REACH, Cars, RoadBelow
+from podrace.game.scene.gpu import GRAIN_UNIT, Gpu, Light, ViewBlock, set_uniforms
+from podrace.game.scene.rays import Solids
+from podrace.game.scene.track_model import TrackModel, land_under
+from podrace.game.scene.trails import Trails
 from podrace.rules.state import AnimationState, Standings
-from podrace.sim.state import Body
+from podrace.sim.state import RIDE_HEIGHT, Body
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
 
 _LONGEST_FRAME = 1.0  # a longer step in time is a seek, or a new race
 _PROBE_ABOVE = 0.4
 _TUNNEL_LAG = 0.12  # the seconds in which a change of light falls to 37%
+
+_STUDIO = Light(
+    distance=400.0,
+    fog=np.array([0.75, 0.62, 0.5]),
+    zenith=np.array([0.25, 0.3, 0.42]),
+    sun=np.array([1.15, 1.1, 1.0]),
+    towards_sun=unit_rows(np.array([0.45, -0.4, 0.8])),
+)
+_FIELD = math.radians(24)
+_RADIANS_A_SECOND = 0.6
 
 
 class Scene:
@@ -59,7 +65,7 @@ class Scene:
         self._grain = gpu.texture(grain_texels())
         self.solids = Solids(self._track.mesh)
         self.cars = Cars(gpu, cars, ghosts)
-        self._effects = Effects(gpu, self.cars, self.solids)
+        self._effects = Trails(gpu, self.cars, self.solids)
         self.bodies = Body.table(len(cars))
         self.time = 0.0
         self.camera_ceilings = np.zeros(len(cars))  # above each car; 0 is none
@@ -112,14 +118,57 @@ class Scene:
         inside = self._in_tunnel[: len(cars)]
         inside += (cars["in_tunnel"] - inside) * -math.expm1(-seconds / _TUNNEL_LAG)
 
-    def _ground_under(self, positions: Floats) -> Ground:
+    def _ground_under(self, positions: Floats) -> RoadBelow:
         length = SHADOW_REACH + _PROBE_ABOVE
         starts = positions + np.array([0, 0, _PROBE_ABOVE])
         hits = self.solids.cast(starts, np.array([0, 0, -length]))
-        return Ground(hits.shares * length - _PROBE_ABOVE, hits.normals, hits.brightness)
+        return RoadBelow(hits.shares * length - _PROBE_ABOVE, hits.normals, hits.brightness)
 
 
 def begin_solids(context: moderngl.Context) -> None:
     context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE | moderngl.BLEND)
     context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
     context.depth_func = "<="
+
+
+class Turntable:
+    def __init__(self, context: moderngl.Context, car: Car) -> None:
+        self._gpu = gpu = Gpu(context)
+        self._block = ViewBlock(gpu, _STUDIO)
+        self._grain = gpu.texture(grain_texels())
+        self._cars = Cars(gpu, [car])
+        model = self._cars.models[0]
+        self._radius = 1.15 * float(np.hypot(*np.maximum(-model.low, model.high)[:2])) + 0.1
+        self._ground = RoadBelow(np.array([RIDE_HEIGHT]), np.array([[0.0, 0, 1]]), np.ones(1))
+        stage = gpu.program("stage")
+        set_uniforms(stage, disc=(self._radius, -RIDE_HEIGHT))
+        self._stage = gpu.keep(context.vertex_array(stage, []))
+
+    def draw(self, viewport: Viewport, time: float) -> None:
+        """Draws over whatever is in the viewport."""
+        context, angle = self._gpu.context, 0.7 + time * _RADIANS_A_SECOND
+        forward = math.cos(angle), math.sin(angle), 0
+        bodies = Body.table(1, forward=forward, up=(0, 0, 1), steering_angle=0.3)
+        self._cars.place(bodies, axes_of(bodies), self._ground)
+        across, upward = looking_at((1, 0, 0), (0, 0, 0), _FIELD).slopes(viewport.aspect)
+        distance = self._radius * max(1.1 / across, 0.56 / upward)
+        camera = looking_at(np.array([0.95, 0, 0.31]) * distance, (0, 0, -0.25), _FIELD)
+        self._block.use(camera, viewport, time)
+        self._grain.use(GRAIN_UNIT)
+        begin_solids(context)
+        context.enable_only(moderngl.BLEND)
+        self._stage.render(moderngl.TRIANGLE_STRIP, 4)
+        self._cars.draw_shadows()
+        _clear_depth(context, viewport)
+        begin_solids(context)
+        self._cars.draw([0])
+
+    def release(self) -> None:
+        self._gpu.release()
+
+
+def _clear_depth(context: moderngl.Context, viewport: Viewport) -> None:
+    context.fbo.color_mask = (False, False, False, False)
+    context.clear(viewport=viewport)
+    context.fbo.color_mask = (True, True, True, True)
+    context.fbo.use()  # ModernGL applies a colour mask only here and when it clears

@@ -1,4 +1,4 @@
-"""Still pictures of a track, for people who make tracks.
+"""Still pictures, drawn with no window and no display.
 
 with Snapshots(track.scenery, cars) as pictures:
     pictures.place_cars(track.direction().grid)
@@ -6,19 +6,84 @@ with Snapshots(track.scenery, cars) as pictures:
     pictures.from_point((0, -300, 200), (0, 0, 0), Path("above.png"))
 """
 
+import io
+import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Self
 
-from numpy.typing import ArrayLike
+import moderngl
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
 from podrace.files.car_file import Car
 from podrace.files.scenery import Scenery
-from podrace.game.scene.camera import looking_at
-from podrace.game.scene.offscreen import Offscreen
-from podrace.game.scene.poses import standing
+from podrace.game.scene.bodies import standing
+from podrace.game.scene.camera import Viewport, looking_at
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
+from podrace.support.atomic import write_atomically
+from podrace.support.errors import InputError
 from podrace.support.records import Floats
+
+LONGEST_SIDE = 8192
+_JPEG_SUFFIXES = (".jpg", ".jpeg")
+
+
+class Offscreen:
+    """An OpenGL 3.3 context that draws into memory. Use it in a `with` block.
+
+    It draws `oversample` times as large as `size`, and averages down for smooth edges.
+    """
+
+    def __init__(self, size: tuple[int, int], oversample: int = 1) -> None:
+        if not 1 <= min(size) <= max(size) <= LONGEST_SIDE:
+            raise InputError(f"{size[0]}x{size[1]}", f"each side must be 1 to {LONGEST_SIDE}")
+        self.context = _headless_context()
+        self._oversample = oversample if max(size) * oversample <= LONGEST_SIDE else 1
+        self.viewport = Viewport.whole((size[0] * self._oversample, size[1] * self._oversample))
+        self._target = self.context.simple_framebuffer(self.viewport[2:])
+        self._target.use()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Releasing leaves it current, and X11 then refuses this thread a window's context.
+        self.context.__exit__(None, None, None)  # type: ignore[no-untyped-call]
+        self.context.release()
+
+    def pixels(self) -> NDArray[np.uint8]:
+        """Rows from the top, columns, RGB."""
+        return np.asarray(self._picture())
+
+    def save(self, path: Path) -> None:
+        if path.suffix.lower() not in (".png", *_JPEG_SUFFIXES):
+            raise InputError(path, "a picture's name must end in .png or .jpg")
+        content = io.BytesIO()
+        if path.suffix.lower() in _JPEG_SUFFIXES:
+            self._picture().save(content, "JPEG", quality=92, subsampling=0)
+        else:
+            self._picture().save(content, "PNG", compress_level=3)
+        write_atomically(path, content.getvalue())
+
+    def _picture(self) -> Image.Image:
+        drawn = Image.frombytes("RGB", self._target.size, self._target.read())
+        return drawn.reduce(self._oversample).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+
+
+def _headless_context() -> moderngl.Context:
+    # Windows and macOS make a hidden context by themselves; X11's needs a display, and EGL none.
+    backend: dict[str, Any] = {} if sys.platform in ("win32", "darwin") else {"backend": "egl"}
+    try:
+        return moderngl.create_context(require=330, standalone=True, **backend)
+    except Exception as error:  # glcontext raises nothing narrower
+        raise InputError(
+            "OpenGL",
+            f"drawing without a window needs OpenGL 3.3, through EGL on Linux ({error})."
+            " On Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri",
+        ) from error
 
 
 class Snapshots(Offscreen):

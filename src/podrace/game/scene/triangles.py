@@ -1,16 +1,22 @@
-"""Turns meshes into the triangles that OpenGL draws."""
+"""Turns meshes and their pages into the triangles and textures that OpenGL draws."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import moderngl
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, TWO_SIDED, VISIBLE, Mesh
-from podrace.game.scene.pages import PLAIN_LAYER
-from podrace.game.scene.poses import unit_rows
+from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, TWO_SIDED, VISIBLE, Mesh, Page
+from podrace.game.scene.bodies import unit_rows
+from podrace.game.scene.gpu import Gpu
 from podrace.support.records import Floats, Ints
+
+PLAIN_LAYER = 0  # white, for faces of one colour
+_LARGEST_SIDE = 512
+_MOST_TEXELS = 1 << 25
 
 VERTEX = np.dtype(
     [
@@ -23,6 +29,49 @@ VERTEX = np.dtype(
     ]
 )
 TINTED = np.dtype([("position", "f4", 3), ("tint", "u1", 4)])
+
+
+class PageArray:
+    """Gathers lists of pages. A page that comes again shares its layer."""
+
+    def __init__(self) -> None:
+        self._pages: list[Page] = [np.full((1, 1, 3), 255, np.uint8)]
+        self._layer_of: dict[bytes, int] = {}
+
+    def add(self, pages: Sequence[Page]) -> Ints:
+        """The layer of each page. One more entry follows, so that NO_PAGE (-1) finds white."""
+        layers = []
+        for page in pages:
+            layers.append(self._layer_of.setdefault(page.tobytes(), len(self._pages)))
+            if layers[-1] == len(self._pages):
+                self._pages.append(page)
+        return np.array([*layers, PLAIN_LAYER])
+
+    def upload(self, gpu: Gpu) -> moderngl.TextureArray:
+        # OpenGL gives a layer past the last the last one's texels.
+        pages = self._pages[: gpu.context.info["GL_MAX_ARRAY_TEXTURE_LAYERS"]]
+        side = min(max(len(page) for page in pages), _LARGEST_SIDE)
+        while side * side * len(pages) > _MOST_TEXELS:
+            side //= 2
+        texels = np.stack([_resized(with_black_clear(page), side) for page in pages])
+        array = gpu.context.texture_array((side, side, len(pages)), 4, texels)
+        array.repeat_x = array.repeat_y = False
+        array.build_mipmaps()
+        return gpu.keep(array)
+
+
+def with_black_clear(page: Page) -> NDArray[np.uint8]:
+    """RGBA. Clear texels are black, so filtering gives colours multiplied by their opacity."""
+    lit = (page[..., 0] | page[..., 1] | page[..., 2]) > 0
+    return np.dstack([page, lit * np.uint8(255)])
+
+
+def _resized(texels: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
+    if len(texels) == side:
+        return texels
+    # As CMYK, the four channels are filtered alike; as RGBA they would be multiplied again.
+    picture = Image.frombytes("CMYK", (texels.shape[1], len(texels)), texels.tobytes())
+    return np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR))
 
 
 class Sides(NamedTuple):

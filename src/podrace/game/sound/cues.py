@@ -1,8 +1,23 @@
-"""What the game asks to hear."""
+"""What the game asks to hear. It goes to the sound process, which the game never waits for."""
 
+import logging
+import queue
+import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 
+import msgspec
 from msgspec import Struct
+
+from podrace.game.background import start_module
+
+_MOST_CUES_WAITING = 16
+_SECONDS_TO_FINISH = 1.0
+
+log = logging.getLogger(__name__)
 
 
 class Effect(StrEnum):
@@ -36,3 +51,44 @@ class Cue(Struct):
     effects: list[tuple[Effect, float]]  # each plays once, at this strength
     echo: float = 0.0  # from 0 to 1
     music_volume: float = 0.0
+
+
+class Sound:
+    """During a frame, `play` effects and set `cars` and `echo`; at its end, `send` them."""
+
+    def __init__(self, music: Sequence[Path] = ()) -> None:
+        self.muted = False
+        self.echo = 0.0
+        self.cars: list[CarSound] = []
+        self._effects: list[tuple[Effect, float]] = []
+        self._cues: queue.SimpleQueue[Cue | None] = queue.SimpleQueue()
+        self._speaker = start_module("podrace.game.sound.speaker", *map(str, music))
+        threading.Thread(target=self._feed, daemon=True).start()
+
+    def play(self, effect: Effect, strength: float = 1.0) -> None:
+        self._effects.append((effect, strength))
+
+    def send(self, volume: float, music_volume: float = 0.0) -> None:
+        if self.muted:
+            volume = music_volume = 0.0
+        if self._cues.qsize() < _MOST_CUES_WAITING:
+            self._cues.put(Cue(volume, self.cars, self._effects, self.echo, music_volume))
+        self.cars, self._effects, self.echo = [], [], 0.0
+
+    def close(self) -> None:
+        self._cues.put(None)
+        try:
+            self._speaker.wait(_SECONDS_TO_FINISH)
+        except subprocess.TimeoutExpired:
+            self._speaker.kill()
+            self._speaker.wait()
+
+    def _feed(self) -> None:
+        assert self._speaker.stdin
+        with suppress(OSError), self._speaker.stdin as pipe:
+            while cue := self._cues.get():
+                pipe.write(msgspec.json.encode(cue) + b"\n")
+                pipe.flush()
+            return
+        if self._speaker.wait() > 0:
+            log.info("There is no sound device, so the game is silent.")

@@ -16,8 +16,7 @@ import pygame
 from pygame._sdl2.mixer import set_post_mix  # type: ignore[import-not-found]
 
 from podrace.game.sound.cues import Cue
-from podrace.game.sound.synthesiser import Synthesiser
-from podrace.game.sound.waves import RATE
+from podrace.game.sound.synthesiser import RATE, Synthesiser
 
 _BLOCK_FRAMES = 1024
 _FADE_SECONDS = 0.15

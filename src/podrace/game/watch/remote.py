@@ -5,10 +5,9 @@ from functools import partial
 
 import pygame
 
-from podrace.game.hud.canvas import text_width
-from podrace.game.hud.colours import AMBER, GLASS, GREY, WHITE, faded
+from podrace.game.hud.canvas import AMBER, GLASS, GREY, WHITE, faded, text_width
 from podrace.game.hud.hud import LEAST_ROOM
-from podrace.game.scene.viewport import Viewport
+from podrace.game.scene.camera import Viewport
 from podrace.game.watch.viewer import Viewer
 from podrace.rules.clock import format_seconds
 

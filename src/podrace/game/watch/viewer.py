@@ -1,29 +1,80 @@
-"""Draws a playback at the transport's time."""
+"""Draws a playback at any time in it."""
 
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.hud import Hud
+from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.readings import Moment
-from podrace.game.scene.camera import Camera
-from podrace.game.scene.overlay import Overlay
-from podrace.game.scene.poses import between
+from podrace.game.scene.bodies import between
+from podrace.game.scene.camera import Camera, Viewport
+from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.scene.viewport import Viewport
+from podrace.game.sound.cues import Sound
 from podrace.game.sound.engines import Engines, echo_around
-from podrace.game.sound.output import Sound
-from podrace.game.watch.choices import WatchChoices
-from podrace.game.watch.transport import Transport
 from podrace.replay.playback import Playback
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 
+SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+# After a stall, such as a window being dragged, playing goes on from where it stopped.
+_LONGEST_FRAME = 0.25
+
 _RUN_UP_SECONDS, _RUN_UP_FRAMES = 1.5, 45
 _LEAST_SLOWING = 0.02  # in a frame
+
+
+class WatchChoices(NamedTuple):
+    path: Path
+    at: float = 0.0
+    car: int | None = None
+    camera: CameraKind = CameraKind.CHASE
+    hud: bool = True
+    overlay: bool = False
+    size: tuple[int, int] | None = None
+
+
+class Transport:
+    """Times are seconds on the race's clock."""
+
+    def __init__(self, start: float, end: float) -> None:
+        self.start, self.end = start, end
+        self.seconds = start
+        self.speed = 1.0
+        self.paused = False
+
+    @property
+    def share(self) -> float:
+        return self.share_at(self.seconds)
+
+    def share_at(self, seconds: float) -> float:
+        return (seconds - self.start) / max(self.end - self.start, 1e-9)
+
+    def advance(self, real_seconds: float) -> None:
+        if not self.paused:
+            self.seek(self.seconds + min(real_seconds, _LONGEST_FRAME) * self.speed)
+            self.paused = self.seconds >= self.end
+
+    def seek(self, seconds: float) -> None:
+        self.seconds = min(max(seconds, self.start), self.end)
+
+    def seek_share(self, share: float) -> None:
+        self.seek(self.start + share * (self.end - self.start))
+
+    def toggle(self) -> None:
+        """Playing from the end starts again."""
+        self.paused = not self.paused
+        if not self.paused and self.seconds >= self.end:
+            self.seconds = self.start
+
+    def change_speed(self, steps: int) -> None:
+        self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)]
 
 
 def check_choices(playback: Playback, choices: WatchChoices) -> None:

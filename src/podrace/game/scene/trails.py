@@ -3,11 +3,9 @@
 import moderngl
 import numpy as np
 
-from podrace.game.scene.cars import Cars, Ground, heights_on
-from podrace.game.scene.gpu import Gpu
-from podrace.game.scene.patches import PATCH, Patches
-from podrace.game.scene.solids import Solids
-from podrace.game.scene.view import TIME_WRAP
+from podrace.game.scene.car_models import Cars, RoadBelow, heights_on
+from podrace.game.scene.gpu import PATCH, TIME_WRAP, Gpu, Patches
+from podrace.game.scene.rays import Solids
 from podrace.sim.state import Body
 from podrace.support.records import Floats, Table
 
@@ -34,7 +32,7 @@ _ENGINE_SMOKE = np.array([0.04, 0.04, 0.04, 0.7])
 _SPARK = np.array([2.2, 1.4, 0.5, 0.0])
 
 
-class Effects:
+class Trails:
     def __init__(self, gpu: Gpu, cars: Cars, solids: Solids) -> None:
         self._context = gpu.context
         self._cars = cars
@@ -52,7 +50,7 @@ class Effects:
         self._treads = np.zeros((len(self._cars.hubs), 4, 2, 3))
         self._skids = np.zeros((len(self._cars.hubs), 4))
 
-    def update(self, bodies: Table[Body], axes: Floats, ground: Ground, time: float) -> None:
+    def update(self, bodies: Table[Body], axes: Floats, ground: RoadBelow, time: float) -> None:
         rubbing = (bodies["scraping"] != 0) & (np.abs(bodies["speed"]) > _SPARKING_SPEED)
         self._sparking |= rubbing | (bodies["impact"] > _SPARKING_SPEED)
         if time // _TICK == self._time // _TICK:
@@ -79,7 +77,7 @@ class Effects:
         self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
         self._particles.draw()
 
-    def _skid(self, bodies: Table[Body], axes: Floats, ground: Ground, skids: Floats) -> None:
+    def _skid(self, bodies: Table[Body], axes: Floats, ground: RoadBelow, skids: Floats) -> None:
         offsets = self._cars.hubs @ axes
         offsets[..., 2] = heights_on(ground, offsets)
         contacts = bodies["position"][:, None] + offsets

@@ -1,4 +1,4 @@
-"""The cars in a picture, and their shadows."""
+"""The cars in a picture: their bodies, wheels and shadows."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -7,13 +7,18 @@ from typing import NamedTuple, cast
 import moderngl
 import numpy as np
 
-from podrace.files.car_file import Car
-from podrace.game.scene.car_model import CarModel, damage_states
-from podrace.game.scene.gpu import Gpu
-from podrace.game.scene.patches import PATCH, Patches
-from podrace.game.scene.view import View
+from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, Car
+from podrace.game.scene.bodies import unit_rows
+from podrace.game.scene.gpu import PAGES_UNIT, PATCH, Gpu, Patches, View
+from podrace.game.scene.triangles import VERTEX, PageArray, joined, on_layers, visible_sides
 from podrace.sim.state import RIDE_HEIGHT, Body
-from podrace.support.records import Floats, Table
+from podrace.support.records import Floats, Ints, Table
+
+_CAR_VERTEX = np.dtype([*VERTEX.descr, ("hub", "f4", 3), ("part", "f4")])
+_PARTS = len(BODY_PARTS)
+# Faces that meet at less than about 35 degrees are shaded as one curved panel.
+_SMOOTH_ABOVE = 0.82
+_MOST_FACES_SMOOTHED = 12
 
 SHADOW_REACH = 12.0
 _GHOST_OPACITY = 0.42
@@ -25,7 +30,66 @@ _CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float64)
 _MOST_ROLL = 0.9
 
 
-class Ground(NamedTuple):
+def damage_states(damage: Floats) -> Ints:
+    """Which of a part's three looks goes with damage from 0 to 1."""
+    return np.clip(damage * DAMAGE_STATES + 0.25, 0, DAMAGE_STATES - 1).astype(np.int64)
+
+
+class CarModel:
+    def __init__(self, gpu: Gpu, program: moderngl.Program, car: Car) -> None:
+        layers = PageArray()
+        pages = layers.add(car.look.pages)
+        meshes = [*(part for state in car.look.body for part in state), *car.look.wheels]
+        sides = visible_sides(on_layers(joined(meshes), pages))
+        owners = np.repeat(np.arange(len(meshes)), [len(m.corners) for m in meshes])[sides.faces]
+        wheels = owners - DAMAGE_STATES * _PARTS
+        self._states = np.where(wheels < 0, owners // _PARTS, -1)
+        self._parts = np.where(wheels < 0, owners % _PARTS, _PARTS + wheels)
+        vertices = np.zeros(sides.vertices.shape, _CAR_VERTEX)
+        vertices[list(VERTEX.names or ())] = sides.vertices
+        vertices["part"] = self._parts[:, None]
+        vertices["hub"][wheels >= 0] = car.wheel_positions[wheels[wheels >= 0], None]
+        vertices["normal"] = _smoothed(vertices["position"], vertices["normal"], self._states)
+        whole = (vertices["position"] + vertices["hub"])[self._states <= 0].reshape(-1, 3)
+        whole = np.vstack([whole, car.wheel_positions])
+        self.low, self.high = whole.min(axis=0), whole.max(axis=0)
+        # Just over the highest thing on the front of the car, so that its nose shows.
+        x = self.high[0] * 0.12
+        self.bonnet = np.array([x, 0, whole[whole[:, 0] >= x, 2].max(initial=0.2) + 0.32])
+        self._pages = layers.upload(gpu)
+        self._indices = gpu.buffer(np.arange(vertices.size, dtype=np.uint32), dynamic=True)
+        self._array = gpu.vertex_array(program, gpu.buffer(vertices), _CAR_VERTEX, self._indices)
+        self._shown: list[int] = []
+        self._count = 0
+
+    def draw(self, states: list[int]) -> None:
+        if states != self._shown:
+            self._shown = states
+            wanted = np.array([*states, -1, -1, -1, -1])[self._parts] == self._states
+            indices = (np.flatnonzero(wanted)[:, None] * 3 + np.arange(3)).astype(np.uint32)
+            self._indices.orphan()
+            self._indices.write(indices.tobytes())
+            self._count = indices.size
+        self._pages.use(PAGES_UNIT)
+        self._array.render(moderngl.TRIANGLES, self._count)
+
+
+def _smoothed(positions: Floats, normals: Floats, groups: Ints) -> Floats:
+    """Each corner's normal, averaged with those of the like-facing corners at the same place."""
+    flat = normals.reshape(-1, 3)
+    places = np.column_stack([np.rint(positions.reshape(-1, 3) * 500), np.repeat(groups, 3)])
+    order = np.lexsort(places.T)
+    places, ordered = places[order], flat[order]
+    sums = ordered.copy()
+    for gap in range(1, min(_MOST_FACES_SMOOTHED, len(flat))):
+        a, b = ordered[:-gap], ordered[gap:]
+        alike = (places[:-gap] == places[gap:]).all(axis=1) & ((a * b).sum(axis=1) > _SMOOTH_ABOVE)
+        sums[:-gap] += b * alike[:, None]
+        sums[gap:] += a * alike[:, None]
+    return unit_rows(sums)[np.argsort(order)].reshape(normals.shape)
+
+
+class RoadBelow(NamedTuple):
     """What is under each car."""
 
     drops: Floats  # from its position; SHADOW_REACH where there is nothing
@@ -58,7 +122,7 @@ class Cars:
         self._rolled = np.zeros(len(cars))
 
     def place(
-        self, bodies: Table[Body], axes: Floats, ground: Ground, in_tunnel: Floats | float = 0.0
+        self, bodies: Table[Body], axes: Floats, ground: RoadBelow, in_tunnel: Floats | float = 0.0
     ) -> None:
         """`in_tunnel` is from 0 to 1 for each car."""
         rows = self._rows
@@ -97,7 +161,7 @@ class Cars:
     def draw_shadows(self) -> None:
         self._shadows.draw()
 
-    def _cast_shadows(self, positions: Floats, axes: Floats, ground: Ground) -> None:
+    def _cast_shadows(self, positions: Floats, axes: Floats, ground: RoadBelow) -> None:
         spread = self._footprints @ axes[:, :2]
         spread[..., 2] = heights_on(ground, spread)
         self._patches["position"] = positions[:, None] + spread
@@ -106,7 +170,7 @@ class Cars:
         self._shadows.write(self._patches)
 
 
-def heights_on(ground: Ground, offsets: Floats) -> Floats:
+def heights_on(ground: RoadBelow, offsets: Floats) -> Floats:
     """For (cars, points, 3) offsets from each car: the ground's height there, from the car."""
     slopes = ground.normals[:, :2] / np.maximum(ground.normals[:, 2:], 0.3)
     return -ground.drops[:, None] - (offsets[..., :2] @ slopes[..., None])[..., 0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.files.scenery import BLACK_IS_CLEAR, ROAD, VISIBLE, WALL, Mesh
-from podrace.game.scene.poses import unit_rows
+from podrace.game.scene.bodies import unit_rows
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import index_boxes

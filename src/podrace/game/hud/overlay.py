@@ -11,14 +11,23 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from podrace.game.hud.colours import CAR_COLOURS, CHECKPOINT_COLOUR, LAP_LINE_COLOUR, SECTION_COLOUR
-from podrace.game.scene.chunks import Chunks
-from podrace.game.scene.course_lines import link_lines, timing_numbers
-from podrace.game.scene.patches import Patches
-from podrace.game.scene.poses import unit_rows
+from podrace.game.hud.canvas import (
+    CAR_COLOURS,
+    CHECKPOINT_COLOUR,
+    GLASS,
+    GREY,
+    LAP_LINE_COLOUR,
+    SECTION_COLOUR,
+    WHITE,
+    Canvas,
+)
+from podrace.game.hud.readings import PANEL_WIDTH
+from podrace.game.hud.track_map import link_lines, timing_numbers
+from podrace.game.scene.bodies import unit_rows
+from podrace.game.scene.gpu import Chunks, Patches
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.triangles import TINTED
-from podrace.rules.state import Standings
+from podrace.rules.state import CarState, Standings
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS
@@ -30,6 +39,13 @@ _VALUE_COLOURS = np.array([[0.2, 1, 0.5, 0.85], [0.2, 0.7, 1, 0.85], [1, 0.4, 0.
 _VALUE_CYCLE = 600
 _UP = np.array([0.0, 0.0, 1.0])
 _DIAMOND = np.array([[1, 0, 0], [0, 1, 0], [0, -1, 0], [-1, 0, 0]])
+
+_GATES = (
+    ("Lap line", LAP_LINE_COLOUR),
+    ("Checkpoint", CHECKPOINT_COLOUR),
+    ("Other gate", SECTION_COLOUR),
+)
+_LEGEND_ROW = 14.0
 
 
 class Overlay:
@@ -109,3 +125,19 @@ def _quads(corners: Floats, colours: Floats) -> NDArray[Any]:
     quads = np.zeros((len(corners), 4), TINTED)
     quads["position"], quads["tint"] = corners, colours[:, None] * 255
     return quads
+
+
+def draw_legend(canvas: Canvas, right: float, bottom: float, car: CarState) -> None:
+    figures = [("Link", car.link), ("Point", car.path_point), ("Value", car.value // ONE)]
+    if car.path_point == NONE:
+        figures = []
+    left, top = right - PANEL_WIDTH, bottom - 3 * _LEGEND_ROW - 10
+    canvas.panel(left, top, PANEL_WIDTH, bottom - top, GLASS, radius=5)
+    for row, (name, colour) in enumerate(_GATES):
+        y = top + 12 + row * _LEGEND_ROW
+        canvas.panel(left + 8, y - 4, 8, 8, colour, outline=1.5)
+        canvas.text(name, left + 20, y, 10, WHITE)
+    for row, (name, figure) in enumerate(figures):
+        y = top + 12 + row * _LEGEND_ROW
+        canvas.text(name, left + 86, y, 10, GREY)
+        canvas.text(str(figure), right - 7, y, 10, WHITE, "right")

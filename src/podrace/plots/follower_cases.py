@@ -19,7 +19,7 @@ from podrace.track.geometry import in_units, points_of
 _CASES_AT_ONCE = 128
 
 
-class Outcome(Enum):
+class FollowerResult(Enum):
     WAITED = "moved too little to run"
     FOLLOWED = "with the path"
     AGAINST = "against the path"
@@ -27,12 +27,12 @@ class Outcome(Enum):
     RELOCATED = "relocated"
 
 
-class Cases(NamedTuple):
+class FollowerCases(NamedTuple):
     positions: Floats
-    outcomes: Ints  # places in `Outcome`
+    outcomes: Ints  # places in `FollowerResult`
 
 
-def follower_cases(course: Course, count: int, seed: int) -> Cases:
+def follower_cases(course: Course, count: int, seed: int) -> FollowerCases:
     rng = np.random.default_rng(seed)
     chosen = rng.integers(len(course.paths.points), size=count)
     points = course.paths.points[chosen]
@@ -51,13 +51,13 @@ def follower_cases(course: Course, count: int, seed: int) -> Cases:
         batch = slice(first, first + _CASES_AT_ONCE)
         _run_frame(course, after[batch], to_fixed(positions[batch]))
     tests = {
-        Outcome.WAITED: (points_of(after, "run_") == points_of(before, "run_")).all(axis=1),
-        Outcome.RELOCATED: after["runs_to_wait"] > 0,
-        Outcome.FLAGGED: after["wrong_way"] > 0,
-        Outcome.AGAINST: after["distance_against"] > before["distance_against"],
+        FollowerResult.WAITED: (points_of(after, "run_") == points_of(before, "run_")).all(axis=1),
+        FollowerResult.RELOCATED: after["runs_to_wait"] > 0,
+        FollowerResult.FLAGGED: after["wrong_way"] > 0,
+        FollowerResult.AGAINST: after["distance_against"] > before["distance_against"],
     }
-    places = [list(Outcome).index(outcome) for outcome in (*tests, Outcome.FOLLOWED)]
-    return Cases(positions, np.select(list(tests.values()), places[:-1], places[-1]))
+    places = [list(FollowerResult).index(outcome) for outcome in (*tests, FollowerResult.FOLLOWED)]
+    return FollowerCases(positions, np.select(list(tests.values()), places[:-1], places[-1]))
 
 
 def _placed(points: Table[PathPoint], rng: np.random.Generator) -> tuple[Floats, Floats]:

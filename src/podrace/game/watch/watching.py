@@ -8,12 +8,11 @@ import pygame
 from podrace.files.installed import GameChoice
 from podrace.files.media import music_files
 from podrace.game.player_settings import open_settings
-from podrace.game.scene.offscreen import Offscreen
-from podrace.game.scene.viewport import Viewport
-from podrace.game.sound.output import Sound
-from podrace.game.watch.choices import WatchChoices
+from podrace.game.scene.camera import Viewport
+from podrace.game.scene.snapshot import Offscreen
+from podrace.game.sound.cues import Sound
 from podrace.game.watch.remote import Remote
-from podrace.game.watch.viewer import Viewer, check_choices
+from podrace.game.watch.viewer import Viewer, WatchChoices, check_choices
 from podrace.game.window import Window
 from podrace.library import game_of
 from podrace.replay.playback import Playback
