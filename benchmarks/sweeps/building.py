@@ -1,7 +1,7 @@
 """Builds every built-in track and real circuit, and checks the file. `racing` races them."""
 
 from podrace import load_track
-from podrace.check.track_faults import track_faults
+from podrace.check.track_check import track_faults
 from podrace.workshop.builder import write_built_track
 from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from podrace.check.track_faults import track_faults
+from podrace.check.track_check import track_faults
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, MOST_IN_TOTAL
 from podrace.files.read_track import read_track
 from podrace.files.scenery import VISIBLE

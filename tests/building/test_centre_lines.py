@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from ubipod.pbdf import PbdfFormat, PbdfReader, PbdfRelease
 from ubipod.track import Track
 
-from podrace.check.track_faults import track_faults
+from podrace.check.track_check import track_faults
 from podrace.files.read_track import read_track
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings

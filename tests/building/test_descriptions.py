@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from podrace.check.track_faults import track_faults
+from podrace.check.track_check import track_faults
 from podrace.files.scenery import VISIBLE
 from podrace.sim.entrants import Entrant
 from podrace.sim.race import Race

@@ -71,7 +71,7 @@ def test_one_bad_file_does_not_stop_the_rest_on_any_number_of_cores(check, tmp_p
 def test_a_track_is_checked_again_only_once_it_or_its_cars_change(check, tmp_path, monkeypatch):
     binary = small_game(tmp_path)
     first = check(binary)
-    monkeypatch.setattr("podrace.check.tracks.track_faults", lambda track: {}[0])
+    monkeypatch.setattr("podrace.check.track_check.track_faults", lambda track: {}[0])
     assert check(binary) == first
     for path, content in (("CIRCUITS/Loop.Bl4", "quirks/RAWSKY.BL4"), ("voitures/Dart.bv4", SLAB)):
         intact = (binary / path).read_bytes()
@@ -101,7 +101,7 @@ def test_a_part_that_is_lost_is_a_fault_and_the_rest_races(check, tmp_path):
 
 def test_a_bug_of_ours_is_reported_and_does_not_stop_the_rest(check, tmp_path, monkeypatch):
     monkeypatch.setenv("PODRACE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("podrace.check.tracks.track_faults", lambda track: {}[track.source])
+    monkeypatch.setattr("podrace.check.track_check.track_faults", lambda track: {}[track.source])
     status, files = check(small_game(tmp_path))
     (fault,) = files["Loop.Bl4"]["faults"]
     assert (status, fault["kind"], files["SLAB.BV4"]["faults"]) == (1, "bug in podrace", [])

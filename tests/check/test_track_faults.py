@@ -3,7 +3,7 @@ import copy
 import numpy as np
 import pytest
 
-from podrace.check.track_faults import track_faults
+from podrace.check.track_check import track_faults
 from podrace.files.read_track import read_track
 from podrace.files.scenery import ROAD, WALL
 from podrace.files.track_file import StoredNode

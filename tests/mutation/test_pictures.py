@@ -1,6 +1,6 @@
 import pytest
 
-from podrace.files.read_picture import read_picture
+from podrace.files.media import read_picture
 
 from helpers.media import picture_bytes
 from helpers.mutation import mutate_bytes, survive_mutations

@@ -8,7 +8,7 @@ from ubipod.binary import BinaryReader
 from ubipod.ghost import Ghost, Sequence, Times
 
 from podrace import load_track, replay_file
-from podrace.check.ghosts import check_ghost
+from podrace.check.checker import check_ghost
 from podrace.check.report import FileReport
 from podrace.replay.playback import open_playback
 

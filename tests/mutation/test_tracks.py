@@ -3,7 +3,7 @@ from contextlib import suppress
 import pytest
 from ubipod.track import AnimationList
 
-from podrace.check.track_faults import track_faults
+from podrace.check.track_check import track_faults
 from podrace.files.read_track import read_track
 from podrace.files.write_track import track_bytes
 from podrace.sim.race import Race

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 
 from podrace.support import cache
 from podrace.support.atomic import atomic_file, write_atomically
-from podrace.support.errors import InputError
+from podrace.support.errors import InputError, printable, spreadsheet_text
 from podrace.support.records import Record
-from podrace.support.text import printable, spreadsheet_text
 
 
 @pytest.fixture

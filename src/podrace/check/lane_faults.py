@@ -1,13 +1,17 @@
 """Lanes that leave the road or pass through a wall, and grid slots that are not on the road."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from podrace.check.faults import Fault, Kind
-from podrace.check.geometry import UP, LaneLines, heights_over_road
+from podrace.check.report import Fault, FaultKind
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.geometry import Triangles, dots, first_hits, lengths
+from podrace.track.cells import spread_runs
+from podrace.track.course import DISABLED_LANE, Lanes
+from podrace.track.geometry import Triangles, dots, first_hits, in_units, lengths
+
+UP = np.array([0.0, 0.0, 1.0])
 
 MOST_UNDER_ROAD = 1.0
 MOST_OVER_ROAD = 3.0
@@ -25,6 +29,38 @@ _STRIDES = 48  # in which a step of a lane is driven
 _MOST_STEPS_DRIVEN = 5_000
 
 
+class LaneLines(NamedTuple):
+    """The points of the lanes that cars may take, one lane after another."""
+
+    lanes: Lanes
+    positions: Floats
+    owners: Ints  # each point's lane
+    places: Ints  # and its number within it
+
+    @property
+    def steps(self) -> Ints:
+        """The points that have a next one in their lane."""
+        return np.flatnonzero(self.places[1:] > 0)
+
+    def name(self, lane: int) -> str:
+        section = self.lanes.lanes[lane].section
+        return f"section {section}, lane {lane - self.lanes.sections[section].first_lane}"
+
+
+def lane_lines(lanes: Lanes) -> LaneLines:
+    """Disabled lanes are left out: they may lead anywhere, and no car takes them."""
+    table = lanes.lanes
+    owners, places = spread_runs(table["point_count"] * (table["constraint"] & DISABLED_LANE == 0))
+    positions = in_units(lanes.lane_points)[table["first_point"][owners] + places]
+    return LaneLines(lanes, positions, owners, places)
+
+
+def heights_over_road(road: Triangles, points: Floats, above: float, below: float) -> Floats:
+    """How high each point is over the topmost road in this range of it; inf if there is none."""
+    shares, _ = first_hits(road, points + above * UP, points - below * UP)
+    return shares * (above + below) - above
+
+
 def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
     """The first stretch of each lane that has no road under it, and is not a jump."""
     off = np.flatnonzero(~_is_on_road(road, lines.positions))
@@ -40,7 +76,7 @@ def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
             told = lane
             first, last = lines.places[run[[0, -1]]]
             points = f"point {first}" if first == last else f"points {first} to {last}"
-            yield Fault(Kind.LANE_OFF_ROAD, f"{lines.name(lane)}, {points}")
+            yield Fault(FaultKind.LANE_OFF_ROAD, f"{lines.name(lane)}, {points}")
 
 
 def wall_faults(lines: LaneLines, ground: Triangles, walls: Triangles) -> Iterator[Fault]:
@@ -50,7 +86,7 @@ def wall_faults(lines: LaneLines, ground: Triangles, walls: Triangles) -> Iterat
         through = np.r_[driven[_stops_a_car(lines, driven, ground, walls)], through[len(driven) :]]
     lanes, firsts = np.unique(lines.owners[through], return_index=True)
     for lane, point in zip(lanes.tolist(), lines.places[through[firsts]], strict=True):
-        yield Fault(Kind.LANE_THROUGH_WALL, f"{lines.name(lane)}, after point {point}")
+        yield Fault(FaultKind.LANE_THROUGH_WALL, f"{lines.name(lane)}, after point {point}")
 
 
 def grid_faults(grid: Floats, road: Triangles) -> Iterator[Fault]:
@@ -58,7 +94,7 @@ def grid_faults(grid: Floats, road: Triangles) -> Iterator[Fault]:
     for slot in np.flatnonzero(heights > MOST_SLOT_HEIGHT):
         height = heights[slot]
         where = f"is {height:.1f} above the road" if height < np.inf else "has no road under it"
-        yield Fault(Kind.GRID_IN_THE_AIR, f"slot {slot} {where}")
+        yield Fault(FaultKind.GRID_IN_THE_AIR, f"slot {slot} {where}")
 
 
 def _stops_a_car(lines: LaneLines, steps: Ints, ground: Triangles, walls: Triangles) -> Bools:

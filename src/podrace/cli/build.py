@@ -24,7 +24,7 @@ def build(
 
     from msgspec import to_builtins
 
-    from podrace.support.text import printable
+    from podrace.support.errors import printable
     from podrace.workshop.builder import write_built_track
 
     built = write_built_track(source, output, game, force=force, scale=scale)

@@ -27,9 +27,8 @@ def check(
     from rich.console import Console
     from rich.progress import track as with_progress
 
+    from podrace.check.checker import check_targets, find_targets
     from podrace.check.report import report_json
-    from podrace.check.run import check_targets
-    from podrace.check.targets import find_targets
     from podrace.cli.check_report import print_reports
 
     targets = find_targets(path, game)

@@ -7,16 +7,16 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from podrace.check.faults import direction_name
 from podrace.check.report import (
     CarFacts,
     FileReport,
     GhostFacts,
     ListFacts,
     TrackFacts,
+    direction_name,
     leading_faults,
 )
-from podrace.support.text import printable
+from podrace.support.errors import printable
 
 _FAULTS_SHOWN_ALONE, _FAULTS_SHOWN_AMONG_MANY = 40, 8
 _FILES_NAMED = 4

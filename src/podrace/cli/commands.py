@@ -17,8 +17,7 @@ from podrace.cli.measure import measure
 from podrace.cli.play import play, watch
 from podrace.cli.race import batch, race
 from podrace.cli.replay import plot, replay
-from podrace.support.errors import InputError
-from podrace.support.text import printable
+from podrace.support.errors import InputError, printable
 
 FOUND_DIFFERENCES, UNUSABLE_INPUT = 1, 2
 

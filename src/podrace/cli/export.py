@@ -24,7 +24,7 @@ def export(
     """Write a track or a car as glTF, for Blender and the like."""
     from podrace.files.outputs import MODEL, check_output
     from podrace.support.atomic import write_atomically
-    from podrace.support.text import printable
+    from podrace.support.errors import printable
 
     # A link is followed when it is written, and may lead to the input.
     if any(path.suffix.lower() != ".glb" for path in (output, Path(os.path.realpath(output)))):

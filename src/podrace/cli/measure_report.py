@@ -12,8 +12,7 @@ from podrace.measure.profile.missing import IncompleteProfileError
 from podrace.measure.request import Request
 from podrace.measure.result import Comparison, Measurement, Progress, Tally
 from podrace.measure.x86.branch_report import BranchReport
-from podrace.support.errors import InputError
-from podrace.support.text import printable
+from podrace.support.errors import InputError, printable
 
 if TYPE_CHECKING:
     from podrace.measure.capture.record import Captured

@@ -101,7 +101,7 @@ def watch(
     from podrace.game.watch.viewer import WatchChoices
     from podrace.game.watch.watching import save_screenshot, watch_in_window
     from podrace.replay.playback import open_playback
-    from podrace.support.text import printable
+    from podrace.support.errors import printable
 
     choices = WatchChoices(file, at, car, camera, hud, overlay, parse_size(size))
     if screenshot is not None:

@@ -15,7 +15,7 @@ from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.rules.record import CarResult
 from podrace.sim.batch import Tally
-from podrace.support.text import printable
+from podrace.support.errors import printable
 
 GROUPS = {"driver": "Driver", "slot": "Grid slot", "track": "Track"}
 HEADINGS = ("Finished", "Wins", "Mean place", "Best lap", "Mean lap", "Overtakes", "Rescues")

@@ -1,4 +1,4 @@
-"""Joins a game's list files to the files that its folders hold."""
+"""Reads the lists of tracks and of cars in a game, and joins them to the files in its folders."""
 
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -11,7 +11,7 @@ CAR_LISTS = ("voitures.bin", "voiture2.bin")  # the cars that race, and then the
 LISTS = (TRACK_LIST, *CAR_LISTS)
 LARGEST_LIST = 8 * MEGABYTE
 
-_LISTS = Cache("lists", ("podrace.files.read_lists",), keep=16)
+_LISTS = Cache("lists", ("podrace.files.listing",), keep=16)
 
 
 class Listed(NamedTuple):
@@ -41,13 +41,25 @@ def read_list(path: Path) -> list[Listed]:
     """The records of a list of tracks or of cars."""
     content = file_content(path, LARGEST_LIST)
     of_tracks = path.name.lower() == TRACK_LIST
+    key = f"{of_tracks} {content_digest(content)}"
+    return cached(_LISTS, key, lambda: _parse_list(content, path, of_tracks))
 
-    def parse() -> list[Listed]:
-        from podrace.files.read_lists import parse_car_list, parse_track_list
 
-        return (parse_track_list if of_tracks else parse_car_list)(content, path)
+def _parse_list(content: bytes, path: Path, of_tracks: bool) -> list[Listed]:
+    from ubipod.scripts import CarInfo, TrackInfo
 
-    return cached(_LISTS, f"{of_tracks} {content_digest(content)}", parse)
+    from podrace.files.bounded import BoundedReader, DamageError, refusing_damage
+
+    record, size, cipher = (TrackInfo, 140, 0x50) if of_tracks else (CarInfo, 128, 0x68)
+    with refusing_damage(path, "list file"):
+        count = int.from_bytes(content[:4], "little")
+        if len(content) < 4 + count * size:
+            raise DamageError(f"it is too short for the {count:,} records that it claims")
+        reader = BoundedReader(bytes(byte ^ cipher for byte in content[4 : 4 + count * size]))
+        records = [reader.any(record) for _ in range(count)]
+    if of_tracks:
+        return [Listed((track.name, track.lev_name), track.laps, track.id) for track in records]
+    return [Listed((car.car_name, car.name)) for car in records]
 
 
 def best_layouts(files: list[Path], suffixes: tuple[str, ...]) -> dict[str, Path]:

@@ -1,41 +1,55 @@
-"""Reads TOML into a checked structure, and says in a TOML writer's words what does not fit."""
+"""Reads TOML into checked tables, and says in a TOML writer's words what does not fit."""
 
 import difflib
 import re
 import tomllib
-from bisect import bisect_left
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-from msgspec import inspect
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic_core import ErrorDetails
 
 from podrace.files.kinds import MEGABYTE, file_content
 from podrace.support.errors import InputError
 
-Shape = TypeVar("Shape")
-
 # The TOML parser's time and memory grow with the square of a dotted key's parts.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32}""")
-_STEP = re.compile(r"\.(\w+)|\[(\d+)]|\[\.\.\.]")
-_UNKNOWN_KEY = "Object contains unknown field"
 _MISPLACED = "it belongs at the top of the file, above any line in [ ] or [[ ]]"
+# By the name of a Python type, or of pydantic's fault for a value that is not of it.
 _TYPE_NAMES = {
-    "object": "a table in { }",
-    "array": "a list in [ ]",
+    **dict.fromkeys(("dict", "model"), "a table in { }"),
+    **dict.fromkeys(("list", "tuple"), "a list in [ ]"),
+    **dict.fromkeys(("str", "string"), "text in quotes"),
     "float": "a number",
     "int": "a whole number",
-    "str": "text in quotes",
     "bool": "true or false",
 }
-_WORDING = {
-    "Object missing required field": "missing key",
-    "Expected": "expected",
-    " | null": "",
-    "`int`, got `float`": "a whole number, with no decimal point",
-    ", got": ", not",
-}
+
+
+class TomlTable(BaseModel):
+    """Nothing is converted, so a tuple or an enum needs `Strict(False)`."""
+
+    model_config = ConfigDict(
+        strict=True, allow_inf_nan=False, validate_by_name=True, defer_build=True
+    )
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any, info: ValidationInfo) -> Any:
+        keys = cls.known_keys()
+        for key in table if info.context and isinstance(table, dict) else ():
+            if key not in keys:
+                advice = _MISPLACED if key in (info.context or ()) else suggestion(key, keys)
+                raise ValueError(f"unknown key `{key[:100]}`; {advice}")
+        return table
+
+
+Shape = TypeVar("Shape", bound=TomlTable)
 
 
 def toml_text(path: Path) -> str:
@@ -49,14 +63,13 @@ def parse_toml(text: str, shape: type[Shape], source: str) -> Shape:
         raise InputError(source, "has a key of over 32 parts")
     try:
         document = tomllib.loads(text)
+        return shape.model_validate(document, context=shape.known_keys())
     except RecursionError:
         raise InputError(source, "is nested too deeply") from None
+    except ValidationError as error:
+        raise InputError(source, _explained(error.errors(include_url=False), document)) from error
     except ValueError as error:
         raise InputError(source, f"is not valid TOML: {error}") from error
-    try:
-        return msgspec.convert(document, shape)
-    except msgspec.ValidationError as error:
-        raise InputError(source, _explained(str(error), document, shape)) from error
 
 
 def suggestion(name: str, known: Collection[str]) -> str:
@@ -64,65 +77,46 @@ def suggestion(name: str, known: Collection[str]) -> str:
     return f"did you mean '{near[0]}'?" if near else f"there are: {', '.join(known)}"
 
 
-def _explained(complaint: str, document: Any, shape: type) -> str:
-    """Puts the place first, counting from 1: `$.road[2].at` becomes `road 3, at`."""
-    cause, path = re.findall(r"(?s)\A(.*?)(?: - at `\$([\w.\[\]]*)`)?\Z", complaint)[0]
-    if any(complaint == f"{_UNKNOWN_KEY} `{key}`" for key in document):
-        cause, path = complaint, ""  # the key itself may be spelt like a path
-    place, value, types = "", document, [inspect.type_info(shape)]
-    for key, index in _STEP.findall(path):
-        if not (key or index):
-            key = _key_at_fault(value, document, shape, complaint)
-        place += f" {int(index) + 1}" if index else f", {key[:100]}"
-        value, types = value[int(index) if index else key], _types_inside(types, key)
-    top_keys = [field.encode_name for field in getattr(inspect.type_info(shape), "fields", [])]
-    cause = _cause(cause, value, types, top_keys)
-    return f"{place[2:]}: {cause}" if place else cause
+def _explained(faults: list[ErrorDetails], document: Any) -> str:
+    """The first fault. A value that may be of several types has one for each."""
+    placed = [(_place(fault, document), fault) for fault in faults[:100]]
+    place, wanted = placed[0][0], []
+    for own, fault in placed:
+        if own[: len(place)] == place:
+            if len(own) > len(place) or not fault["type"].endswith("_type"):
+                return _at(own, _cause(fault))
+            wanted.append(_TYPE_NAMES[fault["type"].removesuffix("_type")])
+    found = _TYPE_NAMES.get(type(faults[0]["input"]).__name__, "a date or a time")
+    if wanted == [_TYPE_NAMES["int"]] and found == _TYPE_NAMES["float"]:
+        return _at(place, "expected a whole number, with no decimal point")
+    return _at(place, f"expected {' or '.join(wanted)}, not {found}")
 
 
-def _key_at_fault(table: dict[str, Any], document: Any, shape: type, complaint: str) -> str:
-    """msgspec does not name it. Cuts the table short after the first key that is at fault."""
-    entries = list(table.items())
-
-    def fails_with(last: int) -> bool:
-        table.clear()
-        table.update(entries[: last + 1])
-        try:
-            msgspec.convert(document, shape)
-        except msgspec.ValidationError as error:
-            return str(error) == complaint
-        return False
-
-    last = bisect_left(range(len(entries) - 1), True, key=fails_with)
-    fails_with(last)
-    return next(reversed(table), "")
+def _place(fault: ErrorDetails, value: Any) -> list[str]:
+    """Counting from 1, and without the steps that only name one of several types."""
+    place = []
+    for step in fault["loc"]:
+        if isinstance(value, list) and isinstance(step, int) and step < len(value):
+            place, value = [*place, f" {step + 1}"], value[step]
+        elif isinstance(value, dict) and step in value:
+            place, value = [*place, f", {str(step)[:100]}"], value[step]
+    return place
 
 
-def _types_inside(types: list[inspect.Type], key: str) -> list[inspect.Type]:
-    """What the value under this key, or else an element, may be."""
-    inside = []
-    for outer in types:
-        match outer:
-            case inspect.StructType(fields=fields):
-                inside += [field.type for field in fields if field.encode_name == key]
-            case inspect.ListType(item_type=inner) | inspect.DictType(value_type=inner):
-                inside.append(inner)
-    return [one for some in inside for one in getattr(some, "types", [some])]
+def _at(place: list[str], cause: str) -> str:
+    return f"{''.join(place)[2:]}: {cause}" if place else cause
 
 
-def _cause(cause: str, value: Any, types: list[inspect.Type], top_keys: list[str]) -> str:
-    if cause.startswith(_UNKNOWN_KEY):
-        keys = [field.encode_name for kind in types for field in getattr(kind, "fields", [])]
-        unknown = next((key for key in value if key not in keys), "")
-        advice = _MISPLACED if unknown in top_keys else suggestion(unknown, keys)
-        return f"unknown key `{unknown[:100]}`; {advice}"
-    if cause.startswith("Invalid enum value"):
-        choices = [str(c) for t in types for c in getattr(t, "values", getattr(t, "cls", []))]
-        return f"'{value[:100]}' is not a choice; {suggestion(value, choices)}"
-    for theirs, ours in _WORDING.items():
-        cause = cause.replace(theirs, ours)
-    return re.sub(r"(?<!key )`([a-z| ]+)`", _type_names, cause)
-
-
-def _type_names(found: re.Match[str]) -> str:
-    return " or ".join(_TYPE_NAMES.get(name, name) for name in found[1].split(" | "))
+def _cause(fault: ErrorDetails) -> str:
+    last, context = fault["loc"][-1:], fault.get("ctx", {})
+    match fault["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "missing":
+            return f"missing key `{last[0]}`" if isinstance(last[0], str) else "too few numbers"
+        case "literal_error" | "enum":
+            given, choices = str(fault["input"]), re.findall("'(.*?)'", context["expected"])
+            return f"'{given[:100]}' is not a choice; {suggestion(given, choices)}"
+        case kind if kind.endswith("_type"):
+            return _explained([{**fault, "loc": ()}], None)
+    return fault["msg"].replace("Input should", "should").replace(" after validation", "")

@@ -24,8 +24,7 @@ from podrace.game.sound.cues import Sound
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.replay.file_kinds import RECORDING
-from podrace.support.errors import InputError
-from podrace.support.text import printable
+from podrace.support.errors import InputError, printable
 
 if TYPE_CHECKING:
     from podrace.game.racing.session import Outcome

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
 from podrace.game.menus.style import INK, wrapped
-from podrace.support.text import printable
+from podrace.support.errors import printable
 
 _MOST_SHOWN = 3
 _MOST_LINES = 5

@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import PICTURE, check_output
 from podrace.support.atomic import atomic_file
-from podrace.support.errors import InputError
-from podrace.support.text import printable
+from podrace.support.errors import InputError, printable
 
 INK, MUTED, FAINT = "#1d2329", "#66707a", "#d9dde2"
 

@@ -22,7 +22,7 @@ from podrace.rules.state import Standings
 from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
-from podrace.support.text import spreadsheet_text
+from podrace.support.errors import spreadsheet_text
 from podrace.track.model import Track
 
 _SECONDS_BETWEEN_LOOKS = 0.1

@@ -41,7 +41,10 @@ def build_source(path: Path, scale: float = 1.0) -> Build:
         raise InputError("--scale", f"must be from {LEAST_SCALE} to {MOST_SCALE}, not {scale:.15g}")
     if path.suffix.lower() == ".csv":
         with _refusals(str(path)):
-            return _built(lay_out_centre_line(read_centre_line(path, scale)), Description(road=[]))
+            return _built(
+                lay_out_centre_line(read_centre_line(path, scale)),
+                Description.model_construct(road=[]),
+            )
     if path.suffix.lower() != ".toml":
         raise InputError(path, "is neither a description (.toml) nor a centre line (.csv)")
     if scale != 1:

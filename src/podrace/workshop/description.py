@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from pydantic import Field, Strict
+
+from podrace.files.toml_file import TomlTable
 
 FARTHEST = 20_000
 NARROWEST, WIDEST = 10, 80
@@ -10,109 +12,105 @@ MOST_ROAD = 64_000  # units, with all branches
 MOST_POINTS = 5_000
 MOST_OF_A_KIND = 200
 
-Coordinate = Annotated[float, Meta(ge=-FARTHEST, le=FARTHEST)]
-Spot = tuple[Coordinate, Coordinate]
-Width = Annotated[float, Meta(ge=NARROWEST, le=WIDEST)]
-Name = Annotated[str, Meta(min_length=1, max_length=40)]
+Coordinate = Annotated[float, Field(ge=-FARTHEST, le=FARTHEST)]
+Spot = Annotated[tuple[Coordinate, Coordinate], Strict(False)]
+Width = Annotated[float, Field(ge=NARROWEST, le=WIDEST)]
+Name = Annotated[str, Field(min_length=1, max_length=40)]
 # A point's name, or a distance from the lap line.
-Place = Name | Annotated[float, Meta(ge=0, le=40_000)]
+Place = Name | Annotated[float, Field(ge=0, le=40_000)]
 Side = Literal["left", "right"]
 ThemeName = Literal["rust", "sulphur", "industry"]
-FEW = Meta(max_length=MOST_OF_A_KIND)
+FEW = Field(max_length=MOST_OF_A_KIND)
 
 
 class Impossible(Exception):
     """The track cannot be built. The message names the place."""
 
 
-class Table(Struct, forbid_unknown_fields=True):
-    """A misspelt key is refused, never ignored."""
-
-
-class Point(Table):
+class Point(TomlTable):
     at: Spot
     name: Name | None = None
-    radius: Annotated[float, Meta(gt=0, le=FARTHEST)] | None = None
-    height: Annotated[float, Meta(ge=-2_000, le=2_000)] | None = None
+    radius: Annotated[float, Field(gt=0, le=FARTHEST)] | None = None
+    height: Annotated[float, Field(ge=-2_000, le=2_000)] | None = None
     width: Width | None = None
-    bank: Annotated[float, Meta(ge=-30, le=30)] = 0.0
+    bank: Annotated[float, Field(ge=-30, le=30)] = 0.0
 
 
-class Stretch(Table):
-    start: Place = field(name="from")
-    end: Place = field(name="to")
+class Stretch(TomlTable):
+    start: Place = Field(alias="from")
+    end: Place = Field(alias="to")
 
 
 class Bridge(Stretch):
-    depth: Annotated[float, Meta(ge=2, le=200)] = 20.0
+    depth: Annotated[float, Field(ge=2, le=200)] = 20.0
 
 
 class Canyon(Stretch):
-    height: Annotated[float, Meta(ge=4, le=200)] = 40.0
+    height: Annotated[float, Field(ge=4, le=200)] = 40.0
 
 
 class Surface(Stretch):
-    slip: Annotated[int, Meta(ge=0, le=255)]
+    slip: Annotated[int, Field(ge=0, le=255)]
 
 
-class Jump(Table):
+class Jump(TomlTable):
     at: Place
-    height: Annotated[float, Meta(ge=1, le=4)] = 2.0
+    height: Annotated[float, Field(ge=1, le=4)] = 2.0
 
 
-class Fork(Table, kw_only=True):
-    start: Place = field(name="from")
-    end: Place | None = field(name="to", default=None)
-    road: Annotated[list[Point], Meta(min_length=1, max_length=MOST_OF_A_KIND)]
+class Fork(TomlTable):
+    start: Place = Field(alias="from")
+    end: Place | None = Field(alias="to", default=None)
+    road: Annotated[list[Point], Field(min_length=1, max_length=MOST_OF_A_KIND)]
     width: Width | None = None
 
 
 class PitLane(Stretch):
     side: Side = "right"
-    repair_seconds: Annotated[float, Meta(gt=0, le=60)] = 3.0
+    repair_seconds: Annotated[float, Field(gt=0, le=60)] = 3.0
 
 
-class Pool(Table):
+class Pool(TomlTable):
     at: Spot
-    radius: Annotated[float, Meta(ge=15, le=400)] = 60.0
+    radius: Annotated[float, Field(ge=15, le=400)] = 60.0
 
 
-class Landmark(Table):
+class Landmark(TomlTable):
     kind: Literal["tower", "tank", "chimney", "hall", "dome", "spire", "crystals", "derrick"]
     at: Spot
-    size: Annotated[float, Meta(ge=0.3, le=5)] = 1.0
-    turn: Annotated[float, Meta(ge=-360, le=360)] = 0.0
+    size: Annotated[float, Field(ge=0.3, le=5)] = 1.0
+    turn: Annotated[float, Field(ge=-360, le=360)] = 0.0
 
 
 class Roadside(Stretch):
     kind: Literal["pipes", "fence", "lamps", "arches", "stands"]
-    side: Side | Literal["both"] = "both"
+    side: Literal[Side, "both"] = "both"
 
 
-Chain = Annotated[list[Annotated[str, Meta(max_length=100)]], Meta(max_length=50)]
+Chain = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=50)]
 
 
-class Event(Table):
+class Event(TomlTable):
     at: Place
     run: Chain = []  # for a car that goes the way the road is described
     back: Chain = []
 
 
-class Description(Table):
-    road: Annotated[list[Point], Meta(min_length=3, max_length=MOST_POINTS)]
+class Description(TomlTable):
+    road: Annotated[list[Point], Field(min_length=3, max_length=MOST_POINTS)]
     width: Width = 28.0
     theme: ThemeName = "rust"
-    seed: Annotated[int, Meta(ge=0, le=1 << 32)] = 0
-    scatter: Annotated[float, Meta(ge=0, le=3)] = 1.0
+    seed: Annotated[int, Field(ge=0, le=1 << 32)] = 0
+    scatter: Annotated[float, Field(ge=0, le=3)] = 1.0
     pit: PitLane | None = None
-    fork: Annotated[list[Fork], Meta(max_length=32)] = []
+    fork: Annotated[list[Fork], Field(max_length=32)] = []
     bridge: Annotated[list[Bridge], FEW] = []
     tunnel: Annotated[list[Stretch], FEW] = []
     canyon: Annotated[list[Canyon], FEW] = []
     surface: Annotated[list[Surface], FEW] = []
     jump: Annotated[list[Jump], FEW] = []
-    pool: Annotated[list[Pool], Meta(max_length=32)] = []
+    pool: Annotated[list[Pool], Field(max_length=32)] = []
     landmark: Annotated[list[Landmark], FEW] = []
-    roadside: Annotated[list[Roadside], Meta(max_length=64)] = []
+    roadside: Annotated[list[Roadside], Field(max_length=64)] = []
     event: Annotated[list[Event], FEW] = []
     macro: Annotated[dict[Name, Chain], FEW] = {}

@@ -22,9 +22,9 @@ from podrace.track.course import (
     RECOVERY_LANE,
     START_LANE,
 )
-from podrace.track.decode.findings import Findings
 from podrace.track.decode.gate_sides import gate_sides
 from podrace.track.decode.graph import MOST_LANE_POINTS
+from podrace.track.model import Findings
 from podrace.workshop.glb import LINE_STRIP, Glb, Painter, marker_material, triangle_corners
 
 _LANE_KINDS = {RECOVERY_LANE: "recovery", PIT_LANE: "pit", START_LANE: "start"}

@@ -16,7 +16,7 @@ from podrace.game.watch.viewer import Viewer, WatchChoices, check_choices
 from podrace.game.window import Window
 from podrace.library import game_of
 from podrace.replay.playback import Playback
-from podrace.support.text import printable
+from podrace.support.errors import printable
 
 SCREENSHOT_SIZE = (1280, 720)
 _MOST_PIXELS_OVERSAMPLED = 2560 * 1440

@@ -2,25 +2,24 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from pydantic import Field as Limits
+from pydantic import Strict
 
+from podrace.files.toml_file import TomlTable
 from podrace.measure.x86.conventions import RACE_CONTROL_WORD, USUAL_BUDGET, Convention
 from podrace.track.choices import Edition
 
 MOST_STRUCTURE_BYTES = 1 << 16
 MOST_BUDGET = 100_000_000
 
-Word = Annotated[int, Meta(ge=-(1 << 31), lt=1 << 32)]
-Address = Annotated[int, Meta(ge=0, lt=1 << 32)] | str  # a string names an export
-Offset = Annotated[int, Meta(ge=0, lt=MOST_STRUCTURE_BYTES)]
+Word = Annotated[int, Limits(ge=-(1 << 31), lt=1 << 32)]
+Address = Annotated[int, Limits(ge=0, lt=1 << 32)] | str  # a string names an export
+Offset = Annotated[int, Limits(ge=0, lt=MOST_STRUCTURE_BYTES)]
+ConventionName = Annotated[Convention, Strict(False)]
 NumberType = Literal["i8", "u8", "i16", "u16", "i32", "u32"]
 
 
-class _Table(Struct, forbid_unknown_fields=True, kw_only=True):
-    pass
-
-
-class Slot(_Table, kw_only=True):
+class Slot(TomlTable):
     """Somewhere that holds a number: one of our values, a constant or a structure's address."""
 
     value: str | None = None
@@ -31,57 +30,57 @@ class Slot(_Table, kw_only=True):
     times: Word = 1
     plus: Word = 0
     none: Word | None = None  # stands for "no such row"; by default a null pointer, or -1
-    mask: Annotated[int, Meta(gt=0, lt=1 << 32)] | None = None
+    mask: Annotated[int, Limits(gt=0, lt=1 << 32)] | None = None
 
 
-class Field(Slot, kw_only=True):
+class Field(Slot):
     at: Offset = 0
-    count: Annotated[int, Meta(ge=1, le=MOST_STRUCTURE_BYTES)] = 1
+    count: Annotated[int, Limits(ge=1, le=MOST_STRUCTURE_BYTES)] = 1
     step: Offset = 0  # between the elements of an array; 0 packs them
 
 
-class Global(Field, kw_only=True):
+class Global(Field):
     address: Address
 
 
-class Structure(_Table, kw_only=True):
-    size: Annotated[int, Meta(ge=1, le=MOST_STRUCTURE_BYTES)]
+class Structure(TomlTable):
+    size: Annotated[int, Limits(ge=1, le=MOST_STRUCTURE_BYTES)]
     rows: str = "call"
     address: Address | None = None
     fields: dict[str, Offset | Field] = {}
 
 
-class Function(_Table, kw_only=True):
+class Function(TomlTable):
     address: Address | None = None
-    convention: Convention | None = None
-    arguments: Annotated[list[Word | str | Slot], Meta(max_length=32)] | None = None
+    convention: ConventionName | None = None
+    arguments: Annotated[list[Word | str | Slot], Limits(max_length=32)] | None = None
     returns: str | Slot | None = None
 
 
-class Routine(_Table, kw_only=True):
+class Routine(TomlTable):
     address: Address
-    convention: Convention | None = None
-    arguments: Annotated[list[Word | str | Slot], Meta(max_length=32)] = []
+    convention: ConventionName | None = None
+    arguments: Annotated[list[Word | str | Slot], Limits(max_length=32)] = []
     after_layout: bool = False  # it reads the course, so it runs once that is in memory
 
 
-class Stub(_Table, kw_only=True):
+class Stub(TomlTable):
     address: Address
-    convention: Convention | None = None
-    arguments: Annotated[int, Meta(ge=0, le=32)] = 0
+    convention: ConventionName | None = None
+    arguments: Annotated[int, Limits(ge=0, le=32)] = 0
     returns: Word = 0
 
 
-class ProfileFile(_Table, kw_only=True):
-    name: Annotated[str, Meta(min_length=1, max_length=200)]
-    edition: Edition = Edition.GOLD
-    sha256: Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$")] | None = None
-    convention: Convention = Convention.WATCOM
-    control_word: Annotated[int, Meta(ge=0, le=0xFFFF)] = RACE_CONTROL_WORD
-    budget: Annotated[int, Meta(ge=1, le=MOST_BUDGET)] = USUAL_BUDGET
-    startup: Annotated[list[Routine], Meta(max_length=16)] = []
-    stubs: Annotated[list[Stub], Meta(max_length=1000)] = []
+class ProfileFile(TomlTable):
+    name: Annotated[str, Limits(min_length=1, max_length=200)]
+    edition: Annotated[Edition, Strict(False)] = Edition.GOLD
+    sha256: Annotated[str, Limits(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    convention: ConventionName = Convention.WATCOM
+    control_word: Annotated[int, Limits(ge=0, le=0xFFFF)] = RACE_CONTROL_WORD
+    budget: Annotated[int, Limits(ge=1, le=MOST_BUDGET)] = USUAL_BUDGET
+    startup: Annotated[list[Routine], Limits(max_length=16)] = []
+    stubs: Annotated[list[Stub], Limits(max_length=1000)] = []
     functions: dict[str, Function] = {}
-    structures: Annotated[dict[str, Structure], Meta(max_length=64)] = {}
-    globals: Annotated[dict[str, Address | Global], Meta(max_length=200)] = {}
-    landmarks: Annotated[dict[str, Address], Meta(max_length=1000)] = {}
+    structures: Annotated[dict[str, Structure], Limits(max_length=64)] = {}
+    globals: Annotated[dict[str, Address | Global], Limits(max_length=200)] = {}
+    landmarks: Annotated[dict[str, Address], Limits(max_length=1000)] = {}

@@ -6,8 +6,6 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from podrace.files.toml_file import parse_toml, suggestion, toml_text
 from podrace.measure.profile.fields import extent_of, width_of
 from podrace.measure.profile.format import (
@@ -113,7 +111,7 @@ class _Checker:
     def _slot(self, where: str, table: str, slot: AnySlot, key: str | None) -> AnySlot:
         contents = sum(part is not None for part in (slot.value, slot.constant, slot.address_of))
         if contents == 0 and key is not None:
-            slot = replace(slot, value=key)
+            slot = slot.model_copy(update={"value": key})
         elif contents != 1:
             raise self._refusal(where, "give one of value, constant and address_of")
         if slot.value is not None:

@@ -32,7 +32,7 @@ from podrace.track.course import (
     NO_CHAIN,
     Step,
 )
-from podrace.track.decode.findings import Findings
+from podrace.track.model import Findings
 
 MOST_EVENTS_IN_A_CHAIN = 1000
 # In a direction's gates, and again in the macros. Where there are many chains, they share it.

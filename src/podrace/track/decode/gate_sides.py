@@ -16,10 +16,10 @@ from podrace.track.decode.chains import (
     macro_chains,
     settle_sides,
 )
-from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
 from podrace.track.decode.graph import Graph
 from podrace.track.decode.link_lanes import NODE_TOLERANCE
 from podrace.track.geometry import dots, lengths
+from podrace.track.model import Findings, UnraceableError, refuse_above
 
 MOST_GATES = 4_000
 _IN_LINE = 0.01

@@ -30,11 +30,11 @@ from podrace.track.course import (
     Leg,
     gate_cells,
 )
-from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
 from podrace.track.decode.gate_sides import GateSides, ReadGates, headings_of, orient_gates
 from podrace.track.decode.graph import Graph, steps_within_lap
 from podrace.track.decode.link_lanes import NODE_TOLERANCE
 from podrace.track.geometry import columns_of, dots, hit_shares, in_units
+from podrace.track.model import Findings, UnraceableError, refuse_above
 
 MOST_CHECKPOINT_GATES = 128
 

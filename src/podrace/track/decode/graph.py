@@ -22,7 +22,6 @@ from podrace.track.course import (
     PathPoint,
     Section,
 )
-from podrace.track.decode.findings import Findings, UnraceableError, refuse_above
 from podrace.track.decode.link_lanes import (
     NODE_TOLERANCE,
     LaneNumbers,
@@ -30,6 +29,7 @@ from podrace.track.decode.link_lanes import (
     settle_link_lanes,
 )
 from podrace.track.geometry import columns_of, dots, lengths
+from podrace.track.model import Findings, UnraceableError, refuse_above
 
 SAME_PLACE = 0.05
 

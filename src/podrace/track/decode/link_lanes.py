@@ -9,8 +9,8 @@ import numpy as np
 from podrace.files.track_file import StoredLane, StoredLink, StoredPaths
 from podrace.support.records import Floats
 from podrace.track.course import DISABLED_LANE, NONE
-from podrace.track.decode.findings import Findings, refuse_above
 from podrace.track.geometry import lengths
+from podrace.track.model import Findings, refuse_above
 
 # A node stands mid-road at a gate; its lanes may start a wide road's width or a long step away.
 NODE_TOLERANCE = 80.0

@@ -34,7 +34,10 @@ def fork_branch(main: Road, fork: Fork, label: str, start: int, end: int, width:
         spot = main.plan[station]
         lead = min(LEAD, float(np.linalg.norm(towards.at - spot)) / 3)
         x, y = spot + sign * lead * main.heading[station]
-        return [Point(at=(spot[0], spot[1]), height=main.height[station]), Point(at=(x, y))]
+        return [
+            Point.model_construct(at=(spot[0], spot[1]), height=main.height[station]),
+            Point.model_construct(at=(x, y)),
+        ]
 
     points = [*ends(start, fork.road[0], 1), *fork.road, *ends(end, fork.road[-1], -1)[::-1]]
     labels = ["the start", "the way in", *point_labels(fork.road), "the way out", "the end"]

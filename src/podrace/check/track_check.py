@@ -1,0 +1,242 @@
+"""Checks one track: what it holds, what is wrong with it, and how a lap of it goes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from podrace.check.gate_faults import (
+    backward_checkpoints,
+    gate_faults,
+    gates_off_the_road,
+    slot_faults,
+)
+from podrace.check.lane_faults import grid_faults, lane_lines, off_road_faults, wall_faults
+from podrace.check.report import Fault, FaultKind, FileReport, ShortRace, TrackFacts, direction_name
+from podrace.files.car_file import Car
+from podrace.files.departures import LOST
+from podrace.files.kinds import file_content
+from podrace.files.track_file import TrackFile
+from podrace.library import LocatedTrack, decode_located, named_cars, read_located
+from podrace.sim.entrants import field_of
+from podrace.sim.race import Race
+from podrace.sim.settings import RaceSettings
+from podrace.support.cache import Cache, cached, content_digest
+from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
+from podrace.support.records import Bools, Floats, Ints
+from podrace.track.choices import MOST_CARS, Difficulty
+from podrace.track.course import LAP_LINE, Course, gate_numbers
+from podrace.track.decode.decoder import floors_and_walls
+from podrace.track.decode.gate_sides import GateSides
+from podrace.track.decode.graph import Graph, steps_within_lap
+from podrace.track.geometry import Triangles, in_units
+from podrace.track.model import Direction, Surfaces, Track
+
+# A point is at the lap line if it is at most this much further from it than the nearest one.
+_LINE_REACH = 40.0
+_ENDLESS_LAP = 1 << 40
+
+# Every module that finds a fault or runs a race is imported from here, and so is in the key.
+_REPORTS = Cache("checked-tracks", (__name__,), keep=2048)
+
+
+def graph_faults(course: Course) -> Iterator[Fault]:
+    paths = course.paths
+    positions = in_units(paths.points)
+    tables = paths.nodes, paths.links, paths.node_links, paths.points
+    earlier, later = steps_within_lap(Graph(course.lanes, *tables, positions, _ENDLESS_LAP))
+    values, links = paths.points["value"], paths.points["link"]
+    distances = _distances_from_line(course, positions)
+    is_early = values >= np.median(values)
+    starts, ends = _nearest(distances, is_early), _nearest(distances, ~is_early)
+    within_lap = ~(ends[earlier] & starts[later])
+    earlier, later = earlier[within_lap], later[within_lap]
+    yield from _rising_values(course, earlier, later)
+    sources, targets = links[earlier], links[later]
+    reached = _reach(links[starts].tolist(), sources, targets)
+    leading_on = _reach(links[ends].tolist(), targets, sources)
+    for link in range(len(paths.links)):
+        if link not in reached:
+            yield Fault(
+                FaultKind.UNREACHABLE_LINK, f"nothing leads from the lap line to link {link}"
+            )
+        elif link not in leading_on:
+            yield Fault(FaultKind.DEAD_END, f"nothing leads from link {link} to the lap line")
+
+
+def _distances_from_line(course: Course, positions: Floats) -> Floats:
+    lines = course.gates.quads[list(gate_numbers(course.gates, LAP_LINE))]
+    nearest = np.full(len(positions), np.inf)
+    for corners, normal in zip(in_units(lines, "corner_"), in_units(lines, "normal_"), strict=True):
+        nearest = np.minimum(nearest, GateSides(corners, normal, [], []).distances(positions))
+    return nearest
+
+
+def _nearest(distances: Floats, among: Bools) -> Bools:
+    return np.asarray(among & (distances <= distances[among].min(initial=np.inf) + _LINE_REACH))
+
+
+def _rising_values(course: Course, earlier: Ints, later: Ints) -> Iterator[Fault]:
+    """The first rise in each link."""
+    points, links = course.paths.points, course.paths.links
+    rises = points["value"][later] - points["value"][earlier]
+    rising = np.flatnonzero(rises > 0)
+    rising = rising[np.argsort(later[rising])]
+    owners, firsts = np.unique(points["link"][later[rising]], return_index=True)
+    for link, step in zip(owners.tolist(), rising[firsts].tolist(), strict=True):
+        point = later[step] - links[link].first_point
+        yield Fault(
+            FaultKind.VALUE_RISES, f"link {link}, point {point}, by {rises[step] / ONE:.3g}"
+        )
+
+
+def _reach(seeds: Iterable[int], sources: Ints, targets: Ints) -> set[int]:
+    onward = defaultdict(list)
+    between = sources != targets
+    for source, target in zip(sources[between].tolist(), targets[between].tolist(), strict=True):
+        onward[source].append(target)
+    reached = set(seeds)
+    pending = list(reached)
+    while pending:
+        fresh = set(onward[pending.pop()]) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
+
+
+def track_faults(track: Track) -> list[Fault]:
+    faults = []
+    for reverse, direction in track.directions.items():
+        try:
+            found = _direction_faults(direction, track.surfaces)
+        except InputError as error:
+            found = [Fault(FaultKind.TOO_CROWDED, error.cause)]
+        faults += [replace(fault, direction=direction_name(reverse)) for fault in found]
+    return faults
+
+
+def _direction_faults(direction: Direction, surfaces: Surfaces) -> list[Fault]:
+    """A fault that several difficulties share is given once."""
+    merged: dict[tuple[FaultKind, str], Fault] = {}
+    ground, _ = floors_and_walls(surfaces)
+    for difficulty, course in direction.courses.items():
+        of_course = _course_faults(course, ground, surfaces.walls)
+        for fault in (*slot_faults(direction.grid, course), *of_course):
+            difficulties = merged.setdefault((fault.kind, fault.detail), fault).difficulties
+            if difficulty not in difficulties:
+                difficulties.append(difficulty.value)
+    return [*grid_faults(direction.grid, ground), *merged.values()]
+
+
+def _course_faults(course: Course, ground: Triangles, walls: Triangles) -> Iterator[Fault]:
+    if len(course.paths.links) == 0:
+        yield from gates_off_the_road(course.gates, ground)
+        yield from backward_checkpoints(course.gates, ground)
+        return
+    lines = lane_lines(course.lanes)
+    yield from graph_faults(course)
+    yield from off_road_faults(lines, ground)
+    yield from wall_faults(lines, ground, walls)
+    yield from gate_faults(lines, course.gates)
+
+
+def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> None:
+    """What is found depends only on the track's bytes, its laps and the cars, so it is kept."""
+    content = file_content(found.path)
+    field = [
+        (car.name, car.file_name, car.list_position, car.settings, car.wheel_positions.tolist())
+        for car in cars
+    ]
+    key = ascii((found.path.suffix.lower(), content_digest(content), found.laps, field))
+    fresh = FileReport(report.file, report.kind)
+
+    def check() -> FileReport:
+        _check(fresh, found, read_located(found, content), cars)
+        return fresh
+
+    kept = cached(_REPORTS, key, check)
+    vars(report).update(vars(kept), file=report.file, is_cached=kept is not fresh)
+
+
+def _check(report: FileReport, found: LocatedTrack, file: TrackFile, cars: list[Car]) -> None:
+    track = decode_located(found, file)
+    report.facts = facts = _facts(file, track)
+    report.readings = {**track.readings, **_car_readings(track, cars)}
+    report.faults += [
+        Fault(FaultKind.UNREADABLE, flaw) for flaw in file.flaws if flaw.endswith(LOST)
+    ]
+    report.notes += [flaw for flaw in file.flaws if not flaw.endswith(LOST)]
+    report.notes += [f"assumed: {what}" for what in track.assumptions]
+    report.faults += [Fault(FaultKind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
+    for reverse, refusal in track.refusals.items():
+        if file.release == "oem" or reverse >= len(file.directions):
+            report.notes += [refusal] * (refusal not in report.notes)
+        else:
+            report.faults.append(Fault(FaultKind.UNRACEABLE, refusal))
+    report.faults += track_faults(track)
+    for reverse in track.directions:
+        report.notes += _shortcomings(track, reverse)
+        if len(track.course(reverse).paths.links):
+            facts.races += _short_race(report, track, reverse, cars)
+
+
+def _facts(file: TrackFile, track: Track) -> TrackFacts:
+    forward = file.directions[0]
+    paths = forward.paths[list(Difficulty).index(Difficulty.NORMAL)]
+    return TrackFacts(
+        layout=file.layout,
+        release=file.release,
+        sectors=len(file.scenery.sectors),
+        faces=sum(len(sector.mesh.corners) for sector in file.scenery.sectors),
+        pages=len(file.scenery.pages),
+        laps=track.laps,
+        lap_length=round(paths.lap_length) if paths else 0,
+        sections=len(paths.sections) if paths else 0,
+        lanes=sum(map(len, paths.sections)) if paths else 0,
+        links=len(paths.links) if paths else 0,
+        gates=len(forward.gates),
+        drivers=len(track.drivers[Difficulty.NORMAL]),
+        skipped_events=track.skipped_events,
+    )
+
+
+def _car_readings(track: Track, cars: list[Car]) -> dict[str, list[str]]:
+    held = [how for drivers in track.drivers.values() for _, how in named_cars(drivers, cars)]
+    return {"a driver's car": list(dict.fromkeys(held))} if held else {}
+
+
+def _shortcomings(track: Track, reverse: bool) -> list[str]:
+    """What a track may lack without being damaged."""
+    direction, way, notes = track.direction(reverse), direction_name(reverse), []
+    pathless = [level for level, course in direction.courses.items() if not len(course.paths.links)]
+    if pathless:
+        notes.append(f"has no race paths ({way} {'/'.join(pathless)}): only a player can drive it")
+    if len(direction.grid) < MOST_CARS:
+        notes.append(f"has only {len(direction.grid)} grid slots ({way})")
+    return notes
+
+
+def _short_race(
+    report: FileReport, track: Track, reverse: bool, cars: list[Car]
+) -> list[ShortRace]:
+    settings, way = RaceSettings(laps=1, reverse=reverse), direction_name(reverse)
+    try:
+        race = Race(track, settings, field_of(track, settings, cars=cars))
+    except InputError as error:
+        report.faults.append(Fault(FaultKind.UNRACEABLE, error.cause, way))
+        return []
+    race.run()
+    results = race.results()
+    finishers = [result for result in results if result.finished]
+    if stranded := sorted(result.car for result in results if not result.finished):
+        detail = f"cars that did not finish a lap: {', '.join(map(str, stranded))}"
+        report.faults.append(Fault(FaultKind.UNFINISHED, detail, way))
+    names = ", ".join(result.driver for result in finishers) or "nobody"
+    report.for_owner.append(f"finished a lap ({way}): {names}")
+    rescues = sum(result.rescues for result in results)
+    if rescues:
+        report.notes.append(f"times that a car was put back on the road ({way}): {rescues}")
+    best = min((round(result.laps[0], 2) for result in finishers), default=None)
+    return [ShortRace(way, len(results), [result.car for result in finishers], rescues, best)]
