@@ -16,17 +16,8 @@ from podrace.files.track_file import (
     TrackFile,
 )
 from podrace.support.fixed import ONE
+from podrace.track import course
 from podrace.track.choices import MOST_LAPS
-from podrace.track.course import (
-    HIGHEST_CEILING,
-    HIGHEST_SPEED,
-    LIMIT_SPEED,
-    LOWEST_CEILING,
-    LOWEST_SPEED,
-    MOST_ANIMATIONS,
-    REQUIRE_SPEED,
-    SPEED_SHIFT,
-)
 from podrace.workshop.description import Description, Impossible
 from podrace.workshop.layout.road import Layout, Road, find_place
 from podrace.workshop.sections import gate_at, grid_stations
@@ -57,12 +48,12 @@ _PLAIN = {
 _NUMBERED = {
     "if lap": ("? Tour", 4, 0, MOST_LAPS, 1),
     "if chance": ("? Proba Unique", 4, 0, 100, 1),
-    "ceiling": ("Camera Plafond", 4, LOWEST_CEILING, HIGHEST_CEILING, ONE),
-    "start animation": ("Lance Anim", 44, 0, MOST_ANIMATIONS - 1, 1),
-    "freeze animation": ("Fige Anim", 44, 0, MOST_ANIMATIONS - 1, 1),
-    "stop animation": ("Arret Anim", 44, 0, MOST_ANIMATIONS - 1, 1),
+    "ceiling": ("Camera Plafond", 4, course.LOWEST_CEILING, course.HIGHEST_CEILING, ONE),
+    "start animation": ("Lance Anim", 44, 0, course.MOST_ANIMATIONS - 1, 1),
+    "freeze animation": ("Fige Anim", 44, 0, course.MOST_ANIMATIONS - 1, 1),
+    "stop animation": ("Arret Anim", 44, 0, course.MOST_ANIMATIONS - 1, 1),
 }
-_SPEEDS = {"limit": LIMIT_SPEED, "require": REQUIRE_SPEED}
+_SPEEDS = {"limit": course.LIMIT_SPEED, "require": course.REQUIRE_SPEED}
 # The file's name, and how many macros follow. Each but the first is also a table's name.
 _ON_MACROS = {
     "macro": ("Macro", 1),
@@ -151,7 +142,10 @@ class _Writer:
             raise Impossible("there is no such event")
         if words is None:
             raise Impossible("a speed belongs to a gate, not to a macro")
-        words.add(_SPEEDS[verb] | _number(number, LOWEST_SPEED, HIGHEST_SPEED) << SPEED_SHIFT)
+        words.add(
+            _SPEEDS[verb]
+            | _number(number, course.LOWEST_SPEED, course.HIGHEST_SPEED) << course.SPEED_SHIFT
+        )
         return self._event("Contrainte", 0)
 
     def _on_macros(self, verb: str, names: list[str]) -> tuple[int, int]:

@@ -27,6 +27,19 @@ _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 _LINEAR, _LINEAR_MIPMAPS, _CLAMP = 9729, 9987, 33071
 _SAMPLER = {"magFilter": _LINEAR, "minFilter": _LINEAR_MIPMAPS, "wrapS": _CLAMP, "wrapT": _CLAMP}
 
+_MARKER_COLOURS = {
+    "racing": (1.0, 0.8, 0.1, 1.0),
+    "disabled": (0.8, 0.1, 0.1, 1.0),
+    "recovery": (0.6, 0.3, 0.9, 1.0),
+    "pit": (0.1, 0.8, 0.3, 1.0),
+    "start": (1.0, 1.0, 1.0, 1.0),
+    "lap line": (1.0, 1.0, 1.0, 0.4),
+    "checkpoint": (1.0, 0.6, 0.1, 0.4),
+    "section": (0.1, 0.5, 1.0, 0.25),
+    "other": (0.5, 0.5, 0.5, 0.25),
+    "repair zone": (0.1, 0.8, 0.3, 0.4),
+    "invisible": (0.9, 0.2, 0.9, 0.1),
+}
 _MATT = {"metallicFactor": 0.0, "roughnessFactor": 1.0}
 
 
@@ -36,6 +49,7 @@ class Glb:
     def __init__(self) -> None:
         self._lists: dict[str, list[Json]] = {}
         self._binary = bytearray()
+        self._markers: dict[str, int] = {}
 
     def add(self, kind: str, entry: Json) -> int:
         entries = self._lists.setdefault(kind, [])
@@ -84,6 +98,20 @@ class Glb:
                 matrix[:3, :3] = Y_UP.T @ _without_shear(axes) @ Y_UP
             node["matrix"] = matrix.ravel().tolist()
         return self.add("nodes", node)
+
+    def marker(self, name: str, kind: str, points: Floats, mode: int = TRIANGLES) -> int:
+        """An object of one flat colour, for something that the game does not draw."""
+        if kind not in self._markers:
+            colour = _MARKER_COLOURS[kind]
+            material = {
+                "name": kind,
+                "pbrMetallicRoughness": {"baseColorFactor": colour, **_MATT},
+                "emissiveFactor": [channel / 2 for channel in colour[:3]],
+                "alphaMode": "BLEND" if colour[3] < 1 else "OPAQUE",
+                "doubleSided": True,
+            }
+            self._markers[kind] = self.add("materials", material)
+        return self.node(name, self.mesh(name, [self.primitive(points, self._markers[kind], mode)]))
 
     def group(self, name: str, children: Sequence[int]) -> list[int]:
         """A list of the one node that holds these, or an empty list if there are none."""
@@ -179,18 +207,6 @@ class Painter:
                 pixels = np.dstack([pixels, pixels.any(axis=2) * np.uint8(255)])
             self._textures[page, black_is_clear] = self._glb.texture(name, pixels)
         return self._textures[page, black_is_clear]
-
-
-def marker_material(glb: Glb, name: str, colour: tuple[float, float, float, float]) -> int:
-    """One flat colour, for things that the game does not draw."""
-    material = {
-        "name": name,
-        "pbrMetallicRoughness": {"baseColorFactor": colour, **_MATT},
-        "emissiveFactor": [channel / 2 for channel in colour[:3]],
-        "alphaMode": "BLEND" if colour[3] < 1 else "OPAQUE",
-        "doubleSided": True,
-    }
-    return glb.add("materials", material)
 
 
 def triangle_corners(mesh: Mesh, chosen: Bools) -> Floats:

@@ -1,5 +1,6 @@
 """The racing line, the lanes and the path graph of a layout, in both directions."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,12 +18,13 @@ from podrace.files.track_file import (
     StoredNode,
     StoredPaths,
 )
-from podrace.support.records import Floats
+from podrace.support.records import Floats, Ints
 from podrace.track.choices import Difficulty
 from podrace.track.course import PIT_LANE, RECOVERY_LANE
+from podrace.track.geometry import RIDE_HEIGHT
 from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
 from podrace.workshop.layout.road import STATION_STEP, Layout, Road, check_length
-from podrace.workshop.sections import RIDE_HEIGHT, gates_of, grid_slots
+from podrace.workshop.sections import gates_of, grid_slots
 
 WALL_MARGIN = 3.4  # from a lane to the wall: half a car, and room for error
 STRIDE = 3  # stations between the points that are solved for
@@ -60,8 +62,8 @@ def lane_room(road: Road) -> Floats:
     return np.asarray((road.half - WALL_MARGIN) * (1 - 0.3 * flight))
 
 
-def racing_line(road: Road, ends: tuple[Floats, Floats] | None = None) -> Floats:
-    """An offset for each station. An open road starts and ends on the lines in `ends`."""
+def racing_line(road: Road, beside: Floats | None = None) -> Floats:
+    """An offset for each station. An open road starts and ends on the line `beside` it."""
     stations = np.arange(0, road.last + (not road.closed), STRIDE)
     count, room = len(stations), lane_room(road)
     middles = np.arange(count) if road.closed else np.arange(1, count - 1)
@@ -71,9 +73,9 @@ def racing_line(road: Road, ends: tuple[Floats, Floats] | None = None) -> Floats
         shape=(len(middles), count),
     )
     pull, target = np.where(road.flight[stations], FLIGHT_CENTRING, CENTRING), np.zeros(count)
-    if ends:
+    if beside is not None:
         pull[[0, 1, -2, -1]] = PINNED
-        target[[0, 1, -2, -1]] = np.concatenate([ends[0][[0, STRIDE]], ends[1][[-1 - STRIDE, -1]]])
+        target[[0, 1, -2, -1]] = beside[[0, STRIDE, -1 - STRIDE, -1]]
     stiffness, force = sparse.diags_array(pull), -pull * target
     for axis in (0, 1):
         moved = bend @ sparse.diags_array(road.left[stations, axis])
@@ -117,63 +119,44 @@ class Way(NamedTuple):
     shares: Floats  # how much of the way lies behind each point of that lane
 
 
-class _Piece(NamedTuple):
-    road: Road
-    stations: slice
-    line: Floats
-    room: Floats
-    levels: list[int]
-    is_pit: bool = False
-
-
-def section_ways(layout: Layout, ends: list[int]) -> dict[Difficulty, list[list[Way]]]:
+def section_ways(layout: Layout, ends: list[int]) -> list[list[list[Way]]]:
     """For each difficulty and section: the main road, and then any branch."""
-    main = layout.main
-    line, room = racing_line(main), lane_room(main)
+    main, line = layout.main, racing_line(layout.main)
     branches = {branch.start: branch for branch in layout.branches}
     sections = []
     for start, end in pairwise(ends):
-        stations, branch = slice(start, end + 1), branches.get(start)
+        stations, branch = np.arange(start, end + 1), branches.get(start)
         diverted = list(FORK_LEVELS) if branch and not branch.is_pit else []
         levels = [level for level in LEANINGS if level not in diverted]
-        pieces = [_Piece(main, stations, line[stations], room[stations], levels)]
+        sections.append([partial(_way, main, stations, line[stations], levels)])
         if branch:
-            own = racing_line(branch.road, (line[stations], line[stations]))
-            pieces.append(
-                _Piece(
-                    branch.road, slice(None), own, lane_room(branch.road), diverted, branch.is_pit
-                )
-            )
-        sections.append(pieces)
-    return {
-        difficulty: [[_way(piece, commitment) for piece in pieces] for pieces in sections]
-        for difficulty, commitment in COMMITMENT.items()
-    }
+            road, own = branch.road, racing_line(branch.road, line[stations])
+            sections[-1].append(partial(_way, road, np.arange(road.last + 1), own, diverted))
+    return [[[way(share) for way in ways] for ways in sections] for share in COMMITMENT.values()]
 
 
-def _way(piece: _Piece, commitment: float) -> Way:
-    road = piece.road
-    stations = np.arange(*piece.stations.indices(road.last + 1))
+def _way(road: Road, stations: Ints, line: Floats, levels: list[int], commitment: float) -> Way:
+    room, is_pit = lane_room(road)[stations], road.repairs.any()
     density = np.maximum(
         np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG)), 1 / POINT_SPACING
     )
 
     def sampled(offsets: Floats) -> tuple[Floats, Floats]:
-        line = road.surface(stations, offsets, RIDE_HEIGHT)
-        along = distances_along(line)
+        points = road.surface(stations, offsets, RIDE_HEIGHT)
+        along = distances_along(points)
         counted = np.append(0, np.cumsum(np.diff(along) * (density[1:] + density[:-1]) / 2))
         count = max(2, round(counted[-1]))
         at = np.interp((np.arange(count) + 0.5) * counted[-1] / count, counted, along)
-        return interpolate(at, along, line), at / along[-1]
+        return interpolate(at, along, points), at / along[-1]
 
     lanes = []
-    for level in piece.levels:
-        offsets = commitment * piece.line + (1 - commitment) * LEANINGS[level] * piece.room
+    for level in levels:
+        offsets = commitment * line + (1 - commitment) * LEANINGS[level] * room
         lanes.append(LaneLine(level, ORDINARY_LANE, sampled(offsets)[0]))
-    if piece.is_pit:
-        lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(commitment * piece.line)[0]))
+    if is_pit:
+        lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(commitment * line)[0]))
     middle, shares = sampled(np.zeros(len(stations)))
-    lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if piece.is_pit else RECOVERY_LANE, middle))
+    lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if is_pit else RECOVERY_LANE, middle))
     return Way(lanes, shares)
 
 
@@ -201,7 +184,7 @@ def directions(layout: Layout, ends: list[int]) -> list[StoredDirection]:
     middle = main.line(above=RIDE_HEIGHT)
     driven = distances_along(middle)[ends]
     check_length(driven[-1], "the lap, with its slopes,")
-    ways = section_ways(layout, ends).values()
+    ways = section_ways(layout, ends)
     forward = [_paths(sections, middle[ends], driven[-1] - driven) for sections in ways]
     backward = [_paths(_reversed(sections), middle[ends][::-1], driven[::-1]) for sections in ways]
     return [

@@ -7,13 +7,13 @@ import numpy as np
 from podrace.files.track_file import END_OF_CHAIN, EventType, StoredEvent, StoredGate
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.choices import MOST_CARS
+from podrace.track.geometry import RIDE_HEIGHT, unit
 from podrace.workshop.layout.road import STATION_STEP, Layout, Road
 
 EVENT_NAMES = ("Troncon", "P-Chrono Tour", "N-Chrono Tour", "P-Chrono Inter", "N-Chrono Inter")
 EVENT_TYPES = [EventType(name) for name in EVENT_NAMES]
 NEW_SECTION, LAP, LAP_BACKWARDS, CHECKPOINT, CHECKPOINT_BACKWARDS = range(len(EVENT_NAMES))
 
-RIDE_HEIGHT = 0.45
 SECTION_LENGTH = 420.0
 FEWEST_SECTIONS = 4
 CHECKPOINTS = 3
@@ -103,8 +103,7 @@ def grid_slots(main: Road, reverse: bool) -> Floats:
     sign = -1 if reverse else 1
     offsets = np.where(slots % 2, -sign, sign) * np.minimum(0.42 * main.half[stations], 6)
     position = main.surface(stations, offsets, RIDE_HEIGHT)
-    forward = main.surface(stations + sign, offsets, RIDE_HEIGHT) - position
-    forward /= np.linalg.norm(forward, axis=1, keepdims=True)
+    forward = unit(main.surface(stations + sign, offsets, RIDE_HEIGHT) - position)
     left = sign * (main.surface(stations, offsets + 1, RIDE_HEIGHT) - position)
     left -= forward * (left * forward).sum(axis=1, keepdims=True)
-    return np.stack([position, forward, left / np.linalg.norm(left, axis=1, keepdims=True)], axis=1)
+    return np.stack([position, forward, unit(left)], axis=1)

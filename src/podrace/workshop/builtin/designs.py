@@ -20,7 +20,7 @@ from podrace.workshop.paint.brushes import (
     stripes,
 )
 
-Section = tuple[float, float, float, float]  # x, half width, bottom, top
+Rib = tuple[float, float, float, float]  # x, half width, bottom, top
 Pattern = Literal["stripes", "arrow", "hazard", "bands", "waves", "halves", "rays", "flames"]
 
 # What the views cover, in the car's own units.
@@ -38,7 +38,7 @@ Area = tuple[float, float, float, float]
 class Shell(NamedTuple):
     """A skin over sections, from the rear forwards. Off the middle, it has a twin."""
 
-    sections: tuple[Section, ...]
+    sections: tuple[Rib, ...]
     y: float = 0.0
     squareness: float = 0.6  # 0 is a wedge in section, and 1 a box
     finish: Literal["paint", "glass", "metal"] = "paint"

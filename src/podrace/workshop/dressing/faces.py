@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike
 from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, NO_PAGE, TWO_SIDED, VISIBLE, Mesh
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
-from podrace.workshop.layout.curves import distances_along, unit
+from podrace.track.geometry import UP, unit
+from podrace.workshop.layout.curves import circle, distances_along
 from podrace.workshop.layout.road import LEFT, RIGHT, STATIONS_PER_TILE, Road
 
 SUNLIT = np.nan  # a brightness that the sun has yet to settle
 SMALLEST_AREA = 1e-4
 
-CUT_OUT = VISIBLE | TWO_SIDED | BLACK_IS_CLEAR
-UP = np.array([0.0, 0.0, 1.0])
+SHEET = VISIBLE | TWO_SIDED
+CUT_OUT = SHEET | BLACK_IS_CLEAR
 
 LEVEL_TOLERANCE, HEIGHT_TOLERANCE = 0.22, 0.035  # between the faces and the true road
 LAP_LINE_DEPTH = 2  # stations
@@ -127,8 +128,7 @@ def _areas(points: Floats) -> Floats:
 def lathe(profile: ArrayLike, sides: int, page: int, light: float = SUNLIT) -> Faces:
     """Turns rows of radius and height, from the bottom up, about Z. The page goes round twice."""
     rows = np.asarray(profile, np.float64)
-    turns = np.linspace(0, 2 * np.pi, sides + 1)
-    circle = np.stack([np.cos(turns), np.sin(turns), 0 * turns], axis=1)
+    ring = np.c_[circle(sides), np.zeros(sides + 1)]
     along = distances_along(rows)
     down = 1 - along / along[-1]
     half = sides // 2
@@ -137,9 +137,9 @@ def lathe(profile: ArrayLike, sides: int, page: int, light: float = SUNLIT) -> F
     for row in range(len(rows) - 1):
         (radius, height), (next_radius, next_height) = rows[row : row + 2]
         uvs = patch(0, down[row + 1], 1 / half, down[row]) + start[:, None, None] * [1, 0]
-        rings = radius * circle + height * UP, next_radius * circle + next_height * UP
+        rings = radius * ring + height * UP, next_radius * ring + next_height * UP
         faces = quads(between(*rings), page, uvs, light=light)
-        outwards = unit((next_height - height) * circle + (radius - next_radius) * UP)
+        outwards = unit((next_height - height) * ring + (radius - next_radius) * UP)
         faces.facing = between(outwards, outwards)
         bands.append(faces)
     return joined(bands)

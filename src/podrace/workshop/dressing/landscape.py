@@ -9,9 +9,10 @@ from scipy.spatial import Delaunay, KDTree
 
 from podrace.files.scenery import TWO_SIDED
 from podrace.support.records import Bools, Floats, Ints
+from podrace.track.geometry import unit
 from podrace.workshop.description import Pool
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, patch, quads
-from podrace.workshop.layout.curves import smoothed, smoothstep, unit
+from podrace.workshop.layout.curves import circle, smoothed, smoothstep
 from podrace.workshop.layout.road import BARRIER_WIDTH, SIGNS, STATIONS_PER_TILE, Layout, Road
 from podrace.workshop.paint.materials import Material
 from podrace.workshop.paint.themes import Theme, towards_sun
@@ -109,8 +110,8 @@ class Land:
 
     def _lake(self, pool: Pool) -> Lake:
         """Its surface lies below all of its shore, and below any road that crosses it."""
-        centre, turns = np.array(pool.at), np.linspace(0, 2 * np.pi, 48)
-        shore = centre + SHORE * pool.radius * np.stack([np.cos(turns), np.sin(turns)], axis=1)
+        centre = np.array(pool.at)
+        shore = centre + SHORE * pool.radius * circle(47)
         crossing = self._stations[
             self._fine_tree.query_ball_point(centre, SHORE * pool.radius + 40)
         ]
@@ -239,9 +240,8 @@ def _grid(
 
 
 def _shore(land: Land, lake: Lake) -> Floats:
-    turns = np.linspace(0, 2 * np.pi, 10 + int(lake.radius / 7), endpoint=False)
-    circle = lake.radius * np.stack([np.cos(turns), np.sin(turns)], axis=1)
-    spots = lake.centre + np.concatenate([0.82 * circle, SHORE * circle])
+    ring = lake.radius * circle(10 + int(lake.radius / 7))[:-1]
+    spots = lake.centre + np.concatenate([0.82 * ring, SHORE * ring])
     return np.asarray(spots[land.clearance(spots) > 8])
 
 

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from podrace.files.scenery import TWO_SIDED, VISIBLE
 from podrace.support.records import Bools, Floats, Ints
+from podrace.track.geometry import UP
 from podrace.workshop.description import Roadside
 from podrace.workshop.dressing.faces import (
     CUT_OUT,
-    UP,
+    SHEET,
     Faces,
     Sweep,
     between,
@@ -22,7 +22,7 @@ from podrace.workshop.dressing.faces import (
 )
 from podrace.workshop.dressing.landscape import Land, Terrain
 from podrace.workshop.layout.road import BARRIER_HEIGHT, LEFT, RIGHT, SIGNS, Road
-from podrace.workshop.paint.materials import BANNER_TEXTS, Material
+from podrace.workshop.paint.materials import BANNERS, Material
 
 GANTRY_HEIGHT = 9.5
 CHEVRON_CURVATURE, CHEVRON_STRIDE = 1 / 190, 12
@@ -34,14 +34,8 @@ ARCH_STRIDE, LAMP_STRIDE, SUPPORT_STRIDE = 18, 24, 12  # stations
 PIPE_RADIUS, PIPE_OUT, PIPE_UP = 1.3, 3.0, 3.4
 # Out from the wall and up, from the front of a stand, over its seats, to its roof and its back.
 STAND_PROFILE = ((3, -3), (3, 2.5), (17, 12), (17, 14.5), (11, 16), (17.5, 15.5), (17.5, -6))
-STAND_PAGES = (
-    Material.CONCRETE,
-    Material.CROWD,
-    Material.KERB,
-    Material.METAL,
-    Material.METAL,
-    Material.CONCRETE,
-)
+STAND_PAGES = [Material.CONCRETE, Material.CROWD, Material.KERB]  # as far as the roof
+STAND_PAGES += [Material.METAL, Material.METAL, Material.CONCRETE]
 
 
 def open_sky(road: Road, stations: Ints) -> Ints:
@@ -58,7 +52,7 @@ def free_side(road: Road, stations: Ints, side: int, reach: float, land: Land) -
 
 
 def _banner_uvs(rows: Ints) -> Floats:
-    count = len(BANNER_TEXTS)
+    count = len(BANNERS)
     return np.asarray(patch(0, 0.004, 1, 1 / count - 0.004) + rows[:, None, None] * [0, 1 / count])
 
 
@@ -83,7 +77,7 @@ def gantry(road: Road, station: int, text: str | None, land: Land) -> Faces:
     if text:
         middle, across = (left + right) / 2 - 0.3 * UP, (right - left) * min(0.42, 6.8 / reach)
         ahead = 0.4 * np.append(road.heading[station], 0)
-        uvs = _banner_uvs(np.array([BANNER_TEXTS.index(text)]))
+        uvs = _banner_uvs(np.array([list(BANNERS).index(text)]))
         for sign in SIGNS:
             face = board(middle - sign * (across + ahead), middle + sign * (across - ahead), 3.4)
             parts.append(quads(face, Material.BANNERS, uvs, light=1))
@@ -101,9 +95,9 @@ def chevrons(road: Road, terrain: Terrain) -> Iterator[Faces]:
         lift = np.clip(terrain.height_at(foot + 4 * outwards) - foot[:, 2], 2.2, 7)
         inner = foot + lift[:, None] * UP
         sheet = board(inner + 4 * outwards, inner, 2.4)
-        yield quads(sheet, Material.CHEVRON, None, VISIBLE | TWO_SIDED, 1)
+        yield quads(sheet, Material.CHEVRON, None, SHEET, 1)
         post = np.stack([foot, foot + outwards / 2, inner + outwards / 2, inner], axis=1)
-        yield quads(post, Material.METAL, patch(right=0.1), VISIBLE | TWO_SIDED)
+        yield quads(post, Material.METAL, patch(right=0.1), SHEET)
 
 
 def hoardings(road: Road, land: Land) -> Iterator[Faces]:
@@ -117,7 +111,7 @@ def hoardings(road: Road, land: Land) -> Iterator[Faces]:
             road.surface(ends, sign * (road.half[ends] + 0.4), 1.4)
             for ends in (stations - 5 * sign, stations + 5 * sign)
         )
-        adverts = FIRST_ADVERT + (stations // 35) % (len(BANNER_TEXTS) - FIRST_ADVERT)
+        adverts = FIRST_ADVERT + (stations // 35) % (len(BANNERS) - FIRST_ADVERT)
         yield quads(board(left, right, 2.8), Material.BANNERS, _banner_uvs(adverts), light=0.95)
         yield quads(board(right, left, 2.8), Material.METAL, patch(bottom=0.25))
 
@@ -153,7 +147,7 @@ def _extruded(
     if ends:
         rows = np.flatnonzero(np.diff(where, prepend=False, append=False))
         cap = np.stack([lines[0], lines[1], lines[2], lines[-1]], axis=1)[rows]
-        yield quads(cap, Material.METAL, None, VISIBLE | TWO_SIDED)
+        yield quads(cap, Material.METAL, None, SHEET)
 
 
 def _pipes(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
@@ -191,9 +185,7 @@ def _lamps(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
     lamp = joined(
         [
             box((0.6, 0.6), -2, 10, Material.METAL, taper=0.6),
-            quads(
-                between(arm, arm + 0.4 * UP), Material.METAL, patch(bottom=0.1), VISIBLE | TWO_SIDED
-            ),
+            quads(between(arm, arm + 0.4 * UP), Material.METAL, patch(bottom=0.1), SHEET),
             head,
             quads(head.points[::-1, 0], Material.LAMP, light=1),
         ]
@@ -206,7 +198,7 @@ def _lamps(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
 
 def _stands(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
     profile = np.array(STAND_PROFILE)
-    for faces in _extruded(sweep, _whole(sweep, chosen), side, profile, list(STAND_PAGES), True):
+    for faces in _extruded(sweep, _whole(sweep, chosen), side, profile, STAND_PAGES, True):
         faces.light[faces.pages == Material.CROWD] = 1
         yield faces
 

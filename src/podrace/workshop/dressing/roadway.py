@@ -7,9 +7,9 @@ import numpy as np
 
 from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, VISIBLE, WALL
 from podrace.support.records import Floats
+from podrace.track.geometry import UP, unit
 from podrace.workshop.dressing.faces import (
     LAP_LINE_DEPTH,
-    UP,
     Faces,
     Sweep,
     between,
@@ -19,7 +19,7 @@ from podrace.workshop.dressing.faces import (
     quads,
 )
 from podrace.workshop.dressing.landscape import GROUNDED, Terrain
-from podrace.workshop.layout.curves import smoothed, unit
+from podrace.workshop.layout.curves import smoothed
 from podrace.workshop.layout.road import (
     BARRIER_HEIGHT,
     BARRIER_WIDTH,

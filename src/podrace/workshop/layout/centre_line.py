@@ -27,14 +27,7 @@ from podrace.workshop.layout.curves import (
     leftwards,
     smoothed,
 )
-from podrace.workshop.layout.road import (
-    STATION_STEP,
-    Layout,
-    Road,
-    Survey,
-    check_length,
-    resampled,
-)
+from podrace.workshop.layout.road import STATION_STEP, Layout, Road, Survey, check_length, resampled
 
 # The radius to reach, and how hard to push outwards. A hard push distorts chicanes, so it is
 # kept for what a gentle one left undrivable.
@@ -68,7 +61,8 @@ MOST_LENGTH_CHANGE = 0.05
 SCALE_HINT = "if the file is not in full-size metres, use `podrace build --scale`"
 
 
-def eased(road: Road) -> Road:
+def _eased(road: Road) -> Road:
+    """With the bends that are too tight for a road opened out."""
     line = np.c_[road.plan, road.half, road.height]
     for radius, push in PASSES:
         line = _opened(line, radius, push)
@@ -78,9 +72,13 @@ def eased(road: Road) -> Road:
             f"the road folds over at {road.place(int(moved.argmax()))}: the hairpin cannot be "
             f"opened without moving it more than {FARTHEST_MOVE:.0f} units"
         )
-    result = Road(road.label, line[:, :2], line[:, 2], closed=True)
-    result.height, result.survey = line[:, 3], road.survey
-    return result
+    return _lap(line, road.survey)
+
+
+def _lap(rows: Floats, survey: Survey | None) -> Road:
+    road = Road("the lap", rows[:, :2], rows[:, 2], closed=True)
+    road.height, road.survey = rows[:, 3], survey
+    return road
 
 
 def _opened(line: Floats, radius: float, push: float) -> Floats:
@@ -161,12 +159,9 @@ def _check_cells(given: Floats, rows: Ints, scale: float) -> None:
 def lay_out_centre_line(line: CentreLine) -> Layout:
     loop = np.vstack([line.rows, line.rows[:1]])
     curve = _spline(loop)
-    surveyed = _between_walls(curve)
-    road = Road("the lap", surveyed[:, :2], surveyed[:, 2], closed=True)
-    road.height, road.survey = surveyed[:, 3], line.survey
-    eased_road = eased(road)
-    _check_length_kept(road, eased_road, _lost_to_smoothing(loop, curve))
-    road = eased_road
+    surveyed = _lap(_between_walls(curve), line.survey)
+    road = _eased(surveyed)
+    _check_length_kept(surveyed, road, _lost_to_smoothing(loop, curve))
     road.height = smoothed(road.height, SLOPE_EASING / STATION_STEP, closed=True)
     _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
     check_shape(road)

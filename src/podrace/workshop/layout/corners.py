@@ -4,6 +4,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from podrace.support.records import Floats
+from podrace.track.geometry import unit
 from podrace.workshop.description import Impossible, Point
 from podrace.workshop.layout.curves import (
     distances_along,
@@ -11,7 +12,6 @@ from podrace.workshop.layout.curves import (
     leftwards,
     smoothed,
     turn_between,
-    unit,
 )
 from podrace.workshop.layout.road import (
     SHORTEST_LAP,

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from podrace.support.records import Floats
+from podrace.track.geometry import unit
 
 
 def smoothstep(low: float, high: float, values: ArrayLike) -> Floats:
@@ -12,8 +13,10 @@ def smoothstep(low: float, high: float, values: ArrayLike) -> Floats:
     return np.asarray(share * share * (3 - 2 * share))
 
 
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+def circle(sides: int) -> Floats:
+    """A closed ring of radius 1, anticlockwise."""
+    turns = np.linspace(0, 2 * np.pi, sides + 1)
+    return np.stack([np.cos(turns), np.sin(turns)], axis=1)
 
 
 def leftwards(headings: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """What faces can be made of. Each material is one generated texture page."""
 
-from collections.abc import Callable
 from enum import IntEnum, auto
 from functools import cache
 
@@ -29,22 +28,24 @@ from podrace.workshop.paint.brushes import (
 from podrace.workshop.paint.themes import Theme
 
 DARK, WHITE, WARNING, REPAIR_GREEN = 0x1C1A1E, 0xF0ECE4, 0xF8C818, 0x28C878
-BANNER_TEXTS = (
-    "PODRACE",
-    "CHECK",
-    "PIT",
-    "IO MINING",
-    "VOLT COLA",
-    "HELIX FUEL",
-    "KRAKEN",
-    "ORBIT AIR",
-)
-
+# Each banner's text, paper and ink.
+BANNERS = {
+    "PODRACE": (DARK, WHITE),
+    "CHECK": (DARK, WARNING),
+    "PIT": (REPAIR_GREEN, WHITE),
+    "IO MINING": (WARNING, DARK),
+    "VOLT COLA": (0xC81820, WHITE),
+    "HELIX FUEL": (0x1848B0, 0xFFE060),
+    "KRAKEN": (0x102820, 0x60F090),
+    "ORBIT AIR": (WHITE, 0xD03818),
+}
 HALF = (SIZE // 2, SIZE // 2)
 POOL_FRAMES = 4  # in the page's quarters, row by row
 
 
 class Material(IntEnum):
+    """Each is painted by the function of its name."""
+
     ROAD = 0
     SLIPPERY = auto()
     SHOULDER = auto()
@@ -172,21 +173,11 @@ def chevron(theme: Theme, random: Random) -> Floats:
 
 
 def banners(theme: Theme, random: Random) -> Floats:
-    """One row for each of BANNER_TEXTS."""
-    inks = [
-        (DARK, WHITE),
-        (DARK, WARNING),
-        (REPAIR_GREEN, WHITE),
-        (WARNING, DARK),
-        (0xC81820, WHITE),
-        (0x1848B0, 0xFFE060),
-        (0x102820, 0x60F090),
-        (WHITE, 0xD03818),
-    ]
+    """One row for each of BANNERS."""
     picture = plain(DARK)
-    height = len(picture) // len(BANNER_TEXTS)
-    across, down = U[:height], V[:height] * len(BANNER_TEXTS)
-    for row, (text, (paper, ink)) in enumerate(zip(BANNER_TEXTS, inks, strict=True)):
+    height = len(picture) // len(BANNERS)
+    across, down = U[:height], V[:height] * len(BANNERS)
+    for row, (text, (paper, ink)) in enumerate(BANNERS.items()):
         width = len(text) * 6 * (4 if len(text) < 10 else 3.5) / 256
         board = shaded(plain(paper)[:height], 0.15 - 0.4 * down)
         flashes = stripes(across + down / 30, 32) * (np.abs(across - 0.5) > width / 2 + 0.03)
@@ -266,11 +257,11 @@ def truss_bars() -> Floats:
     return np.asarray(diagonals | frame, np.float64)
 
 
-def steel(theme: Theme, random: Random) -> Floats:
-    return weathered(np.full((SIZE, SIZE, 3), 0.8) * plain(theme.metal), theme, random, 0.4)
+def fence(theme: Theme, random: Random) -> Floats:
+    return weathered(0.8 * plain(theme.metal), theme, random, 0.4)
 
 
-def painted_steel(theme: Theme, random: Random) -> Floats:
+def truss(theme: Theme, random: Random) -> Floats:
     return weathered(shaded(plain(theme.accent), -0.25 * V), theme, random, 0.5)
 
 
@@ -310,37 +301,10 @@ def crystal(theme: Theme, random: Random) -> Floats:
     return gradient(tone, 0xA04808, 0xF09010, 0xFFE030, 0xFFFFE0, theme.glow)
 
 
-_PAINTERS: dict[Material, Callable[[Theme, Random], Floats]] = {
-    Material.ROAD: road,
-    Material.SLIPPERY: slippery,
-    Material.SHOULDER: shoulder,
-    Material.KERB: kerb,
-    Material.BARRIER: barrier,
-    Material.HAZARD: hazard,
-    Material.RAMP: ramp,
-    Material.REPAIR: repair,
-    Material.CHEQUER: chequer,
-    Material.TUNNEL: tunnel,
-    Material.CHEVRON: chevron,
-    Material.BANNERS: banners,
-    Material.GROUND: ground,
-    Material.CLIFF: cliff,
-    Material.POOL: pool,
-    Material.CRYSTAL: crystal,
-    Material.CONCRETE: concrete,
-    Material.METAL: metal,
-    Material.PIPE: pipe,
-    Material.TANK: tank,
-    Material.WINDOWS: windows,
-    Material.CROWD: crowd,
-    Material.LAMP: lamp,
-    Material.FENCE: steel,
-    Material.TRUSS: painted_steel,
-}
 _CUT_OUTS = {Material.FENCE: fence_wires, Material.TRUSS: truss_bars}
 
 
 @cache
 def material_page(material: Material, theme: Theme) -> Page:
-    picture = _PAINTERS[material](theme, np.random.default_rng(int(material)))
+    picture = globals()[material.name.lower()](theme, np.random.default_rng(int(material)))
     return page_of(picture, _CUT_OUTS[material]() if material in _CUT_OUTS else None)
