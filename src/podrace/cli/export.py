@@ -34,7 +34,7 @@ def export(
     print(json.dumps({"output": str(output)}) if as_json else f"Wrote {printable(str(output))}")
 
 
-def _glb(source: str, game: Path | None, reverse: bool, difficulty: Difficulty) -> bytes:
+def _glb(source: str, game: GameOption, reverse: bool, difficulty: Difficulty) -> bytes:
     from podrace.files.kinds import CAR_SUFFIXES
     from podrace.library import find_car, load_car, locate_track, read_located
     from podrace.workshop.exporter import car_glb, track_glb

@@ -1,1 +1,1 @@
-"""A track as flat arrays: decoding into them, building from a description, exporting."""
+"""A track as flat arrays, and its decoder."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import TRACK, check_output
@@ -125,7 +124,7 @@ def write_built_track(
     roads += [_summary(b.road, *main.distance[[b.start, b.end]]) for b in layout.branches]
     features = {
         key: len(listed)
-        for key, listed in asdict(description).items()
+        for key, listed in description
         if isinstance(listed, list) and listed and key not in ("road", "fork")
     }
     lap_length = round(paths.lap_length, 2)

@@ -90,7 +90,7 @@ class Roadside(Stretch):
 Chain = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=50)]
 
 
-class Event(TomlTable):
+class EventGate(TomlTable):
     at: Place
     run: Chain = []  # for a car that goes the way the road is described
     back: Chain = []
@@ -112,5 +112,5 @@ class Description(TomlTable):
     pool: Annotated[list[Pool], Field(max_length=32)] = []
     landmark: Annotated[list[Landmark], FEW] = []
     roadside: Annotated[list[Roadside], Field(max_length=64)] = []
-    event: Annotated[list[Event], FEW] = []
+    event: Annotated[list[EventGate], FEW] = []
     macro: Annotated[dict[Name, Chain], FEW] = {}
