@@ -27,12 +27,13 @@ class Target(NamedTuple):
 
 
 class Table(NamedTuple):
-    name: str  # of its block in the page
+    name: str  # of its block in the page, if it has one
     header: list
     rows: list
+    words: int = 1  # how many columns come before the figures
 
     def markdown(self):
-        rule = ["---", *["---:"] * (len(self.header) - 1)]
+        rule = ["---"] * self.words + ["---:"] * (len(self.header) - self.words)
         lines = [self.header, rule, *self.rows]
         return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)
 
@@ -47,12 +48,16 @@ def cell(value):
 
 
 def targets_table(targets):
-    def row(target):
+    """`targets` lists each part's."""
+
+    def row(part, target):
         has_most = math.isfinite(target.most)
         bound = f"≤ {target.most:g}" if has_most else f"≥ {target.least:g}"
-        return [target.what, target.figure, bound, "met" if target.is_met else "**missed**"]
+        missed = "" if target.is_met else " **missed**"
+        return [f"`{part}`", target.what, target.figure, bound + missed]
 
-    return Table("targets", ["What", "Measured", "Target", ""], list(map(row, targets)))
+    rows = [row(part, target) for part in targets for target in targets[part]]
+    return Table("targets", ["Part", "What", "Measured", "Target"], rows, words=2)
 
 
 def machine():
@@ -65,13 +70,20 @@ def machine():
     )
 
 
-def write_into_page(blocks):
-    """Each block goes between `<!-- NAME -->` and the next `<!-- end -->`."""
+def write_into_page(tables, targets, parts):
+    """Renews the rows of the parts that ran, and each table that has a block in the page."""
     page = PAGE.read_text()
-    for name, block in blocks.items():
-        before, start, rest = page.partition(f"<!-- {name} -->")
-        _, end, after = rest.partition("<!-- end -->")
-        if not end:
-            raise SystemExit(f"{PAGE} has no block named {name}")
-        page = f"{before}{start}\n{block}\n{end}{after}"
-    PAGE.write_text(page)
+    new = targets_table(targets).markdown().splitlines()
+    rows = [
+        row
+        for part in parts
+        for row in (new if part in targets else page.splitlines())
+        if row.startswith(f"| `{part}` |") and row.count("|") == new[0].count("|")
+    ]
+    blocks = {table.name: table.markdown() for table in tables}
+    blocks["targets"] = "\n".join([*new[:2], *rows, "", machine()])
+
+    def renewed(block):
+        return f"<!-- {block[1]} -->\n{blocks.get(block[1], block[2])}\n<!-- end -->"
+
+    PAGE.write_text(re.sub(r"<!-- (\w+) -->\n(.*?)\n<!-- end -->", renewed, page, flags=re.DOTALL))

@@ -72,27 +72,25 @@ def run_part(name):
 
 
 def main():
-    arguments, results, is_complete = parse_arguments(), [], True
+    arguments, tables, targets, is_complete = parse_arguments(), [], {}, True
     with ExitStack() as stack:
         use_private_folders(
             arguments.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         )
         for name in arguments.parts or SPEED:
             try:
-                results += run_part(name)
+                results = run_part(name)
             except UnavailableError as error:
                 print(f"{name} {error}\n", file=sys.stderr)
                 is_complete = False
-    targets = [result for result in results if isinstance(result, Target)]
-    blocks = {table.name: table.markdown() for table in results if isinstance(table, Table)}
-    summary = f"{targets_table(targets).markdown()}\n\n{machine()}"
-    if targets:
-        print(f"### targets\n\n{summary}")
-    if is_complete and not arguments.parts:
-        blocks["targets"] = summary
+            else:
+                tables += [result for result in results if isinstance(result, Table)]
+                targets[name] = [result for result in results if isinstance(result, Target)]
+    print(f"### targets\n\n{targets_table(targets).markdown()}\n\n{machine()}")
     if arguments.write:
-        write_into_page(blocks)
-    return 0 if is_complete and all(target.is_met for target in targets) else 1
+        write_into_page(tables, targets, SPEED + SWEEPS)
+    are_met = all(target.is_met for found in targets.values() for target in found)
+    return 0 if is_complete and are_met else 1
 
 
 if __name__ == "__main__":
