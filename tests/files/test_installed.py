@@ -128,7 +128,7 @@ def test_a_damaged_setting_is_set_aside(binary, damage):
     assert find_game() is None
     choose_game([binary])
     assert binary_of(find_game()) == binary
-    assert [kept.read_bytes() for kept in settings_folder().glob("*.damaged-*")] == [damage]
+    assert [kept.read_bytes() for kept in settings_folder().glob("*-damaged-*")] == [damage]
 
 
 def test_a_later_releases_setting_is_read_and_kept(binary, tmp_path):

@@ -14,10 +14,10 @@ from podrace.game.bindings import (
     restore_usual,
     usual_bindings,
 )
-from podrace.game.commands import Command, CommandReader
 from podrace.game.controllers import Seat, curved, past_dead_zone
 from podrace.game.devices import Devices, key_label, key_name
 from podrace.game.player_settings import Settings
+from podrace.game.screens.menu import Command, CommandReader
 
 from helpers.pads import WHEEL, VirtualPad
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from podrace.game import window
 from podrace.game.bindings import SOLO, Action
-from podrace.game.menus import style
-from podrace.game.menus.menu import Cursor
 from podrace.game.player_settings import open_settings
+from podrace.game.screens import style
+from podrace.game.screens.menu import Cursor
 from podrace.library import load_cars
 from podrace.support.errors import InputError
 
@@ -107,7 +107,7 @@ def test_a_game_brings_its_pictures_music_and_cars_and_the_built_in_cars_stay(tm
         return [call.args[1].size for call in picture.call_args_list]
 
     with game_in_process(game=binary, choices={"track": "Little Loop"}) as hands:
-        assert hands.app.library.music == [music]
+        assert hands.app.catalogue.music == [music]
         hands.select("Single race")
         hands.until(lambda: hands.values()["Car"] != "...", "the cars")
         assert shows_a_picture() == [(288, 167)]
@@ -184,12 +184,12 @@ def test_a_long_list_scrolls_past_tracks_that_cannot_be_raced(tmp_path):
         hands.select("Single race", "Track")
         hands.press("right", "right", "return")
         assert hands.values()["Track"].startswith("BAD01")
-        hands.until(lambda: hands.app.refusal, "the refusal")
-        assert hands.app.refusal.startswith("It cannot be opened: ")
+        hands.until(lambda: hands.app.catalogue.refusal, "the refusal")
+        assert hands.app.catalogue.refusal.startswith("It cannot be opened: ")
         hands.select("Start", "Track")
         assert "Ten at a time" in hands.words()
         hands.press(*["left"] * 3, "up", "up")
-        hands.until(lambda: "OEM" in (hands.app.refusal or ""), "the reason")
+        hands.until(lambda: "OEM" in (hands.app.catalogue.refusal or ""), "the reason")
         assert " ".join(hands.words()).count("cannot be raced") == 1
         assert hands.screen.cursor.first_shown > 190
         hands.press("escape")
@@ -237,6 +237,8 @@ def test_edges_are_multisampled_only_where_that_is_cheap_and_on_offer(
         monkeypatch.setattr(window, "is_software", lambda context: False)
     with window.Window(size=desktop.size) as opened:
         assert pygame.display.gl_get_attribute(pygame.GL_MULTISAMPLESAMPLES) == given
+        flags = pygame.display.gl_get_attribute(pygame.GL_CONTEXT_FLAGS)
+        assert flags == pygame.GL_CONTEXT_FORWARD_COMPATIBLE_FLAG
 
         def shows_red():
             opened.events()
@@ -257,9 +259,9 @@ def test_a_track_on_the_command_line_that_cannot_be_raced_is_an_error():
 def test_the_mouse_works_the_menus():
     def click(label, arrow=None):
         row = list(hands.values()).index(label)
-        target = hands.screen.targets[row]
-        x = target.area.centerx - 100 if arrow is None else target.arrows[arrow]
-        place = (x * hands.app.canvas.scale, target.area.centery * hands.app.canvas.scale)
+        target = hands.screen.areas[row]
+        x = target.rect.centerx - 100 if arrow is None else target.arrows[arrow]
+        place = (x * hands.loop.ui.canvas.scale, target.rect.centery * hands.loop.ui.canvas.scale)
         pygame.event.post(pygame.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=place))
         hands.frames()
 
@@ -273,7 +275,7 @@ def test_the_mouse_works_the_menus():
 def test_times_under_older_physics_are_shown_as_such():
     keep_first_release_run()
     with game_in_process() as hands:
-        hands.app.choose(track="foundry", laps=1)
+        hands.app.catalogue.choose(track="foundry", laps=1)
         hands.select("Time attack")
         hands.until(lambda: "BEST LAP" in hands.words(), "the track")
         assert hands.words().count("1'19\"94 older physics") == 2

@@ -10,16 +10,15 @@ import pytest
 
 from podrace.files.car_file import MOST_IN_TOTAL
 from podrace.files.installed import find_game
+from podrace.game.app import App, Launch
 from podrace.game.best_times import BestTimes, Time
 from podrace.game.catalogue import LoadedTrack, car_key
 from podrace.game.controllers import Driving
-from podrace.game.launch import Launch
-from podrace.game.player_settings import Choices, Settings
-from podrace.game.racing.noise import RaceNoise
-from podrace.game.racing.plan import Mode, Plan
-from podrace.game.racing.prepare import prepare_session
-from podrace.game.racing.rival import rivals_on
+from podrace.game.ghost_cars import ghosts_on
+from podrace.game.modes import SingleRace, SplitScreen, TimeAttack
+from podrace.game.player_settings import Settings
 from podrace.game.recordings import Recordings
+from podrace.game.screens.race_view import RaceSound
 from podrace.game.sound.cues import Effect
 from podrace.library import load_cars, load_track
 from podrace.replay.playback import open_playback
@@ -35,21 +34,34 @@ FLAT_OUT = Driving(0.0, 1.0, 0.0, False)
 PARKED = Driving(0.0, 0.0, 0.0, False)
 
 
-def start(mode=Mode.RACE, track=None, recordings=None, settings=None, ghost=None, **choices):
-    plan = Plan(mode, Choices(**{"laps": 1, "cars": 3} | choices))
-    return prepare_session(
+class Script:
+    driving = PARKED
+
+    def drive(self, seconds):
+        return self.driving
+
+
+def start(mode=SingleRace, track=None, recordings=None, settings=None, ghost=None, **choices):
+    app = App(Launch(seed=1, choices={"laps": 1, "cars": 3} | choices))
+    app.recordings = recordings or app.recordings
+    app.stored.content = settings or app.stored.content
+    plan = mode(app).plan
+    return mode(app).session(
         plan._replace(ghost=ghost or plan.ghost),
         LoadedTrack(track or built_track(RING), load_cars(), load_cars()),
-        Launch(seed=1),
-        settings or Settings(),
-        BestTimes(),
-        recordings or Recordings(),
+        [Script() for _ in plan.seats],
     )
 
 
+def step(session, *drivings):
+    for script, driving in zip(session.controllers.values(), drivings, strict=True):
+        script.driving = driving
+    session.step()
+
+
 def drive(session, *drivings, until=None):
-    while not (until() if until else session.at_flag):
-        session.step(dict(zip(session.players, drivings, strict=True)))
+    while not until() if until else session.driving:
+        step(session, *drivings)
         assert session.race.frame < 20_000
     return session
 
@@ -62,14 +74,14 @@ def test_the_frame_rate_never_changes_a_race():
     def digest_at(frame_lengths):
         session, digests = start(), {}
 
-        def step():
+        def weave_on():
             weave = float(np.sin(session.race.frame / 20))
-            session.step({session.players[0]: FLAT_OUT._replace(steer=weave)})
+            step(session, FLAT_OUT._replace(steer=weave))
             digests[session.race.frame] = session.race.frame == 400 and session.race.digest()
 
         lengths = cycle(frame_lengths)
         while 400 not in digests:
-            session.pace.advance(next(lengths), step)
+            session.pace.advance(next(lengths), weave_on)
         session.close()
         return digests[400]
 
@@ -102,38 +114,38 @@ def test_drawing_moves_evenly_between_steps():
 
 
 def test_a_time_attack_becomes_the_next_ones_ghost():
-    first = drive(start(Mode.TIME_ATTACK), FLAT_OUT._replace(throttle=0.7))
-    assert (first.rival, len(first.race.entrants)) == (None, 1)
+    first = drive(start(TimeAttack), FLAT_OUT._replace(throttle=0.7))
+    assert (first.ghost, len(first.race.entrants)) == (None, 1)
     assert first.conclude().records == ["New best lap", "New best total"]
 
-    second = start(Mode.TIME_ATTACK)
+    second = start(TimeAttack)
     drive(second, FLAT_OUT._replace(throttle=0.7), until=lambda: second.race.frame == 320)
-    assert second.rival.body(5.0)["position"] == pytest.approx(
+    assert second.ghost.body(5.0)["position"] == pytest.approx(
         second.race.bodies["position"], abs=0.01
     )
-    assert second.rival.stamps[-1] == second.rival.total == best_total(first).ticks
+    assert second.ghost.stamps[-1] == second.ghost.total == best_total(first).ticks
     second.close()
 
-    slower = drive(start(Mode.TIME_ATTACK), FLAT_OUT._replace(throttle=0.4))
+    slower = drive(start(TimeAttack), FLAT_OUT._replace(throttle=0.4))
     assert slower.conclude().records == []
     assert best_total(slower).ticks == first.outcome.results[0].total * ONE
 
 
 def test_a_damaged_ghost_is_reported_and_the_race_goes_on(caplog):
-    first = drive(start(Mode.TIME_ATTACK), FLAT_OUT)
+    first = drive(start(TimeAttack), FLAT_OUT)
     first.close()
     BestTimes().ghost(first.plan.total_contest(first.race.track)).write_bytes(b"spoilt")
-    assert start(Mode.TIME_ATTACK).rival is None
+    assert start(TimeAttack).ghost is None
     assert "without that ghost" in caplog.text
 
 
 def test_the_originals_ghost_is_found_on_its_own_track_and_sets_the_direction():
     game, track = find_game(shared("game")), load_track(shared(FOLDBACK))
-    assert rivals_on(built_track(RING), game) == []
-    (rival,) = rivals_on(track, game)
-    session = start(Mode.TIME_ATTACK, track, ghost=rival.path, reverse=True, laps=None)
+    assert ghosts_on(built_track(RING), game) == []
+    (ghost,) = ghosts_on(track, game)
+    session = start(TimeAttack, track, ghost=ghost.path, reverse=True, laps=None)
     assert (session.race.settings.reverse, session.race.laps) == (False, 3)
-    assert session.rival.total == session.rival.stamps[-1] > 60 * ONE
+    assert session.ghost.total == session.ghost.stamps[-1] > 60 * ONE
 
 
 def test_a_car_that_a_computer_drives_to_the_line_sets_no_record():
@@ -155,9 +167,9 @@ def test_leaving_a_race_keeps_its_best_lap():
 
 
 def test_the_first_of_two_keeps_their_total_when_the_second_gives_up():
-    session = start(Mode.SPLIT_SCREEN, cars=1)
+    session = start(SplitScreen, cars=1)
     drive(session, FLAT_OUT, PARKED, until=lambda: session.race.standings.cars[0].finished)
-    assert not session.at_flag
+    assert session.driving
     session.close()
     assert session.outcome.handed_over == [1]
     assert best_total(session).ticks == session.race.standings.cars[0].total
@@ -173,8 +185,7 @@ def test_a_track_without_race_paths_is_raced_alone():
 def test_the_rescue_key_waits_for_the_start_and_cannot_be_hammered():
     session = start()
     for _ in range(100):
-        session.rescue(2)
-        session.step({2: FLAT_OUT})
+        step(session, FLAT_OUT._replace(rescue=True))
     session.close()
     assert session.race.bodies[2].rescues == 2
 
@@ -204,7 +215,7 @@ def test_a_full_disk_does_not_stop_a_race(monkeypatch, caplog):
 
     caplog.set_level(logging.WARNING)
     monkeypatch.setattr(os, "fsync", full)
-    outcome = drive(start(Mode.TIME_ATTACK), FLAT_OUT).conclude()
+    outcome = drive(start(TimeAttack), FLAT_OUT).conclude()
     assert (outcome.results[0].finished, outcome.recording) == (True, None)
     assert caplog.text.count("goes on unrecorded") == 1
     assert not list(Path(os.environ["PODRACE_HOME"]).rglob("*.part"))
@@ -212,7 +223,7 @@ def test_a_full_disk_does_not_stop_a_race(monkeypatch, caplog):
 
 def test_a_race_is_heard():
     session, heard = start(laps=2), []
-    noise = RaceNoise(session.race, session.players)
+    noise = RaceSound(session.race, session.players)
     beeps = [noise.countdown(seconds) for seconds in np.arange(-5.5, 2, 0.05)]
     assert [beep for beep in beeps if beep] == [Effect.COUNT] * 3 + [Effect.GO]
     _, rival, own = noise.cars(0.1)
@@ -220,8 +231,8 @@ def test_a_race_is_heard():
     _, rival_place, own_place = session.race.bodies["position"]
     assert rival.pan * (rival_place[1] - own_place[1]) < 0  # the grid faces +X, so +Y is left
     scraped = False
-    while not session.at_flag:
-        session.step({2: FLAT_OUT})
+    while session.driving:
+        step(session, FLAT_OUT)
         heard += [effect for effect, _ in noise.effects_of_step(2)]
         scraped = scraped or noise.cars(1 / 64)[2].scrape > 0
     session.close()
@@ -233,10 +244,10 @@ def test_a_race_is_heard():
 def test_a_time_and_ghost_of_release_one_outlive_new_physics_and_a_new_track_file():
     keep_first_release_run()
     track = replace(load_track("foundry"), digest="of a later release's file")
-    session = start(Mode.TIME_ATTACK, track)
+    session = start(TimeAttack, track)
     contest, times = session.plan.total_contest(track), BestTimes()
     old, old_ghost = times.older_best(contest), times.ghost(contest)
-    assert (times.best(contest), old.ticks) == (None, session.rival.total)
+    assert (times.best(contest), old.ticks) == (None, session.ghost.total)
     session.close()
     for ticks in (old.ticks + 1, old.ticks - 1):
         assert times.offer(contest, Time(ticks, "Ember", "2027-01-02"), old_ghost)
@@ -262,3 +273,19 @@ def test_an_abandoned_race_is_kept_beside_a_finished_one(tmp_path, frames):
     drive(start(recordings=recordings, cars=2), FLAT_OUT).conclude()
     assert list(tmp_path.iterdir()) == [best]
     assert len(replay_file(best).results) == 2
+
+
+def test_only_confirmed_frames_are_recorded_whatever_the_race_on_the_screen_guesses():
+    session = start()
+    for frame in range(600):
+        if frame % 50 == 0:
+            before = session.race.snapshot()
+            session.race.controls[2].steer = 1.0
+            session.race.step(16)
+            session.race.restore(before)
+        step(session, FLAT_OUT if frame < 400 else None)
+    assert not session.driving
+    outcome = session.conclude()
+    session.race.run()
+    assert outcome.digest == session.race.digest()
+    assert replay_file(outcome.recording).results == outcome.results

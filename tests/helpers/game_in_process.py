@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 import pygame
 
+from podrace.game.app import Launch
 from podrace.game.hud.canvas import Canvas
-from podrace.game.launch import Launch
-from podrace.game.play import start
+from podrace.game.main_loop import MainLoop
 
 from helpers.waiting import wait_until
 
@@ -15,16 +15,16 @@ LONG_FRAME = 0.45
 
 
 class Hands:
-    def __init__(self, app):
-        self.app = app
+    def __init__(self, loop):
+        self.loop, self.app = loop, loop.app
 
     @property
     def screen(self):
-        return self.app.screens[-1]
+        return self.loop.screen
 
     def frames(self, count=1, seconds=0.01):
         for _ in range(count):
-            self.app.frame(seconds)
+            self.loop.frame(seconds)
 
     def until(self, condition, what):
         return wait_until(lambda: self.frames(1, LONG_FRAME) or condition(), what)
@@ -72,6 +72,6 @@ class Hands:
 @contextmanager
 def game_in_process(size=(320, 200), **launch):
     with ExitStack() as resources:
-        hands = Hands(start(Launch(size=size, **launch), resources))
+        hands = Hands(MainLoop(Launch(size=size, **launch), resources))
         hands.frames()
         yield hands

@@ -49,8 +49,8 @@ def play(
     as_json: JsonOption = False,
 ) -> None:
     """Drive. With a TRACK the race starts at once; without one, the menu opens."""
-    from podrace.game.launch import Launch
-    from podrace.game.play import play
+    from podrace.game.app import Launch
+    from podrace.game.main_loop import play
 
     def given(option: str) -> bool:
         source = context.get_parameter_source(option)

@@ -15,7 +15,7 @@ from podrace.support.fixed import LARGEST
 from podrace.support.folders import data_folder
 
 VERSION = 1
-ONE_LAP = "lap"
+ONE_LAP, TIME_ATTACK = "lap", "time attack"
 
 
 class Time(Struct, frozen=True):
@@ -40,7 +40,7 @@ class Contest(NamedTuple):
     track_digest: str
     track_name: str
     reverse: bool
-    event: str  # ONE_LAP, or from `race_event`
+    event: str  # ONE_LAP, or a kind of race and its laps
     physics: int = PHYSICS_VERSION  # times under one version never beat those under another
 
     @property
@@ -48,10 +48,6 @@ class Contest(NamedTuple):
         """Release 0.1.0 had the first physics, and named none."""
         physics = f", physics {self.physics}" if self.physics > 1 else ""
         return f"{'reverse' if self.reverse else 'forward'} {self.event}{physics}"
-
-
-def race_event(laps: int, time_attack: bool) -> str:
-    return f"{'time attack' if time_attack else 'race'} {laps}"
 
 
 class BestTimes:
@@ -107,7 +103,7 @@ class BestTimes:
 
     def _keep_better(self, everything: AllTimes, contest: Contest, time: Time) -> None:
         track = everything.tracks.setdefault(contest.track_digest, TrackTimes(contest.track_name))
-        rival = track.times.get(contest.key, time)
-        track.times[contest.key], beaten = sorted((rival, time), key=lambda each: each.ticks)
+        held = track.times.get(contest.key, time)
+        track.times[contest.key], beaten = sorted((held, time), key=lambda each: each.ticks)
         if beaten.ghost:
             self._beaten_ghosts.add(beaten.ghost)

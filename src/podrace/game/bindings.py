@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from podrace.game.devices import Pad, is_standard, key_label
+
 
 class Action(StrEnum):
     LEFT = "left"
@@ -19,8 +21,22 @@ class Action(StrEnum):
     PAUSE = "pause"
 
 
+ACTION_NAMES = {
+    Action.LEFT: "Steer left",
+    Action.RIGHT: "Steer right",
+    Action.THROTTLE: "Accelerate",
+    Action.BRAKE: "Brake, reverse",
+    Action.HANDBRAKE: "Handbrake",
+    Action.RESCUE: "Back on the road",
+    Action.CAMERA: "Camera",
+    Action.LOOK_BACK: "Look back",
+    Action.OVERLAY: "Paths and gates",
+    Action.RESTART: "Restart",
+    Action.PAUSE: "Pause",
+}
+
 InputNames = dict[Action, list[str]]
-"""The names of the inputs for each action. `keys` and `pads` define the names."""
+"""The names of the inputs for each action. `devices` defines the names."""
 
 _ARROWS = {Action.LEFT: "LEFT", Action.RIGHT: "RIGHT", Action.THROTTLE: "UP", Action.BRAKE: "DOWN"}
 _WASD = {Action.LEFT: "A", Action.RIGHT: "D", Action.THROTTLE: "W", Action.BRAKE: "S"}
@@ -96,3 +112,19 @@ def restore_usual(everyone: list[Bindings], seat: int, on_pad: bool) -> None:
 def _sharing_keyboard(everyone: list[Bindings], seat: int) -> list[InputNames]:
     seats = [SOLO] if seat == SOLO else [FIRST_OF_TWO, SECOND_OF_TWO]
     return [everyone[each].keys for each in seats]
+
+
+def menu_buttons(pad: Pad | None) -> tuple[str, str]:
+    """What accepts, and what goes back."""
+    if pad is None:
+        return "Enter", "Esc"
+    return ("A", "B") if pad.standard else ("Button 0", "Button 1")
+
+
+def input_labels(bindings: Bindings, action: Action, on_pad: bool, pad: Pad | None) -> list[str]:
+    """Of a pad's inputs, only those that this kind of pad has."""
+    if not on_pad:
+        return [key_label(name) for name in bindings.keys.get(action, [])]
+    standard = pad is None or pad.standard
+    names = bindings.pad.get(action, [])
+    return [name.capitalize() for name in names if is_standard(name) == standard]

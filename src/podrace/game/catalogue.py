@@ -1,16 +1,17 @@
-"""The tracks and cars to choose from."""
+"""The tracks and cars to choose from, and the choices made so far."""
 
-from dataclasses import replace
+import dataclasses
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
-from podrace.files.installed import Game, find_game, game_around
+from podrace.files.installed import Game, GameChoice, find_game, game_around
 from podrace.files.kinds import TRACK_SUFFIXES
 from podrace.files.media import Picture, menu_picture, music_files
 from podrace.game.background import OnDemand
-from podrace.game.launch import Launch
-from podrace.game.player_settings import Player
+from podrace.game.player_settings import Choices, Player
 from podrace.library import all_cars, game_of, load_cars, load_track, track_names
 from podrace.support.errors import InputError
 from podrace.track.model import Track
@@ -28,23 +29,37 @@ class LoadedTrack(NamedTuple):
 
 
 class Catalogue:
-    def __init__(self, launch: Launch) -> None:
-        self.game = find_game(launch.game)
-        self._folder = launch.game
+    def __init__(self, game: GameChoice, track: str | None, choices: Choices) -> None:
+        """`track` is from the command line. It is listed and chosen, or else refused."""
+        self.game = find_game(game)
+        self._folder = game
         self.names = track_names(self.game)
         self._labels = {name: name.title() for name in BUILTIN_TRACKS}
-        self.music = music_files(
-            self.game or (game_around(Path(launch.track)) if launch.track else None)
-        )
-        self.venues = OnDemand(self.load, _TRACKS_KEPT)
+        self.music = music_files(self.game or (game_around(Path(track)) if track else None))
+        self.tracks = OnDemand(self.load, _TRACKS_KEPT)
+        self.choices = choices
+        if track is not None:
+            self.choose(track=self._include(track))
+        elif choices.track not in self.names:
+            self.choose(track=self.names[0])
 
-    def include(self, track: str) -> str:
-        """Lists a track from the command line, or refuses it. Returns its name in the list."""
-        listed = next((name for name in self.names if name.casefold() == track.casefold()), None)
-        if listed is None:
-            self._labels[track] = load_track(track, self.game).name
-            self.names.insert(0, track)
-        return listed or track
+    @property
+    def loaded(self) -> LoadedTrack | None:
+        """The chosen track, unless it is still loading or cannot be opened."""
+        loaded = self.tracks.get(self.choices.track)
+        return loaded if isinstance(loaded, LoadedTrack) else None
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the chosen track cannot be raced in the chosen direction, as a sentence."""
+        loaded = self.tracks.get(self.choices.track)
+        if isinstance(loaded, LoadedTrack):
+            refusal = loaded.track.refusals.get(self.choices.reverse)
+            return refusal and f"It {refusal}."
+        return f"It cannot be opened: {loaded.cause}." if loaded else None
+
+    def choose(self, **choices: Any) -> None:
+        self.choices = replace(self.choices, **choices)
 
     def label(self, name: str) -> str:
         return self._labels.get(name, name)
@@ -55,6 +70,13 @@ class Catalogue:
         is_the_games = game and source.suffix.lower() in TRACK_SUFFIXES and game.holds(source)
         picture = usable_picture(game, source.stem) if is_the_games else None
         return LoadedTrack(track, load_cars(game), all_cars(game, track), game, picture)
+
+    def _include(self, track: str) -> str:
+        listed = next((name for name in self.names if name.casefold() == track.casefold()), None)
+        if listed is None:
+            self._labels[track] = load_track(track, self.game).name
+            self.names.insert(0, track)
+        return listed or track
 
 
 def usable_picture(game: Game | None, stem: str) -> Picture | None:
@@ -72,7 +94,9 @@ def stock_car(player: Player, number: int, cars: list[Car]) -> Car:
 
 def tuned_car(player: Player, number: int, cars: list[Car]) -> Car:
     car = stock_car(player, number, cars)
-    return replace(car, settings=within_limits(player.setups.get(car_key(car), car.settings)))
+    return dataclasses.replace(
+        car, settings=within_limits(player.setups.get(car_key(car), car.settings))
+    )
 
 
 def car_key(car: Car) -> str:

@@ -1,10 +1,10 @@
-"""Sources of controls for a car. A seat is one player's share of the devices."""
+"""Sources of controls for a car. One that has none is driven by the race's own computer driver."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from podrace.game.bindings import FIRST_OF_TWO, SOLO, Action, Bindings
-from podrace.game.devices import Devices, Pad, is_analogue, is_standard, key_label
+from podrace.game.bindings import FIRST_OF_TWO, SOLO, Action
+from podrace.game.devices import Devices, Pad, is_analogue
 from podrace.game.player_settings import Settings
 
 # Worn sticks and triggers stop short of the end of their range.
@@ -12,26 +12,20 @@ _FULL_AT = 0.97
 # Keys turn the wheel gradually, so that a tap is a small correction. Shares of lock a second.
 _KEY_TURN, _KEY_RETURN = 5.0, 10.0
 
-ACTION_NAMES = {
-    Action.LEFT: "Steer left",
-    Action.RIGHT: "Steer right",
-    Action.THROTTLE: "Accelerate",
-    Action.BRAKE: "Brake, reverse",
-    Action.HANDBRAKE: "Handbrake",
-    Action.RESCUE: "Back on the road",
-    Action.CAMERA: "Camera",
-    Action.LOOK_BACK: "Look back",
-    Action.OVERLAY: "Paths and gates",
-    Action.RESTART: "Restart",
-    Action.PAUSE: "Pause",
-}
-
 
 class Driving(NamedTuple):
     steer: float  # -1 is right, and 1 left
     throttle: float
     brake: float
     handbrake: bool
+    rescue: bool = False
+
+
+class Controller(Protocol):
+    """A seat, a script, or a player elsewhere."""
+
+    def drive(self, seconds: float) -> Driving | None:
+        """The controls for one step of the race. None leaves the car to a computer driver."""
 
 
 def past_dead_zone(level: float, dead_zone: float) -> float:
@@ -52,9 +46,12 @@ def keyed_steering(steer: float, wanted: float, seconds: float) -> float:
 
 @dataclass
 class Seat:
+    """One player's share of the devices."""
+
     number: int  # one of SEATS
     devices: Devices
     settings: Settings
+    wants_rescue: bool = False  # a press waits here for the race's next step
     _keyed_steer: float = 0.0
 
     @property
@@ -77,7 +74,7 @@ class Seat:
         return self._pedal(action) > 0.5
 
     def drive(self, seconds: float) -> Driving:
-        """The controls for one step of the race."""
+        rescue, self.wants_rescue = self.wants_rescue, False
         wanted = self._switched(Action.LEFT) - self._switched(Action.RIGHT)
         self._keyed_steer = keyed_steering(self._keyed_steer, wanted, seconds)
         left, right = (
@@ -90,6 +87,7 @@ class Seat:
             self._pedal(Action.THROTTLE),
             self._pedal(Action.BRAKE),
             self.held(Action.HANDBRAKE),
+            rescue,
         )
 
     @property
@@ -121,19 +119,3 @@ class Seat:
             if is_analogue(name) == analogue
         )
         return max(levels, default=0.0)
-
-
-def menu_buttons(pad: Pad | None) -> tuple[str, str]:
-    """What accepts, and what goes back."""
-    if pad is None:
-        return "Enter", "Esc"
-    return ("A", "B") if pad.standard else ("Button 0", "Button 1")
-
-
-def input_labels(bindings: Bindings, action: Action, on_pad: bool, pad: Pad | None) -> list[str]:
-    """Of a pad's inputs, only those that this kind of pad has."""
-    if not on_pad:
-        return [key_label(name) for name in bindings.keys.get(action, [])]
-    standard = pad is None or pad.standard
-    names = bindings.pad.get(action, [])
-    return [name.capitalize() for name in names if is_standard(name) == standard]

@@ -1,12 +1,14 @@
 """Gets the compiled race loop ready. Run as a module, it only fills the cache."""
 
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from podrace.game.background import in_background, start_module
+from podrace.game.background import Result, in_background, start_module
 from podrace.library import load_track
 from podrace.support.cache import load_cached, source_digest, store_cached
 from podrace.support.errors import InputError
@@ -29,6 +31,15 @@ class WarmUp:
 
     def wait(self) -> None:
         self._loaded.result()
+
+    def then(self, job: Callable[[], Result]) -> Future[Result]:
+        """Does a job that needs the engine, in the background."""
+
+        def when_ready() -> Result:
+            self.wait()
+            return job()
+
+        return in_background(when_ready)
 
     def close(self) -> None:
         if self._compiler:

@@ -1,6 +1,8 @@
-"""A versioned JSON file that several running games can share."""
+"""A versioned JSON file that several running programs can share."""
 
+import json
 import logging
+import stat
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -8,7 +10,6 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
-from filelock import FileLock
 
 from podrace.support.atomic import write_atomically
 from podrace.support.errors import InputError
@@ -33,12 +34,15 @@ class Document(Generic[Content]):
     """Changes are kept as functions, and applied afresh to whatever the file holds when saving.
 
     So nothing that another game saved meanwhile is lost, and a failed save is tried again later.
+    A later version's file is left alone, unless the format `only_grows`.
     """
 
-    def __init__(self, path: Path, kind: type[Content], version: int) -> None:
+    def __init__(
+        self, path: Path, kind: type[Content], version: int, only_grows: bool = False
+    ) -> None:
         self.path = path
-        self._kind = kind
-        self._version = version
+        self._kind, self._version, self._only_grows = kind, version, only_grows
+        self._other_fields: dict[str, object] = {}  # its version, and what a later release added
         self._unsaved: list[Callable[[Content], object]] = []
         self.content = kind()
         try:
@@ -61,6 +65,8 @@ class Document(Generic[Content]):
         return not self._unsaved or self._locked(self._merge)
 
     def _locked(self, work: Callable[[], object]) -> bool:
+        from filelock import FileLock  # slow to import, and most commands only read
+
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_suffix(".lock"), timeout=_SECONDS_TO_WAIT_FOR_LOCK):
@@ -80,8 +86,8 @@ class Document(Generic[Content]):
         else:
             for edit in self._unsaved:
                 edit(content)
-        stored = {"version": self._version} | msgspec.to_builtins(content)
-        write_atomically(self.path, msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
+        stored = {"version": self._version} | self._other_fields | msgspec.to_builtins(content)
+        write_atomically(self.path, json.dumps(stored, indent=2).encode() + b"\n")
         self._unsaved = []
         for name in content.__struct_fields__:
             setattr(self.content, name, getattr(content, name))
@@ -99,21 +105,28 @@ class Document(Generic[Content]):
 
     def _read(self) -> Content | None:
         try:
+            if not stat.S_ISREG(self.path.stat().st_mode):
+                raise _Damaged("it is not a regular file")
             with self.path.open("rb") as file:
                 stored = file.read(MOST_BYTES + 1)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise InputError(self.path, f"cannot be read: {error.strerror}") from error
         if len(stored) > MOST_BYTES:
             raise _Damaged(f"it is over {MOST_BYTES >> 20} MB")
         try:
-            text = stored.decode("utf-8-sig")
-            if msgspec.json.decode(text, type=_Versioned).version > self._version:
+            # Unlike msgspec's, this parser takes the escapes in a path that is not UTF-8.
+            fields = json.loads(stored)
+            version = msgspec.convert(fields, _Versioned).version
+            if version > self._version and not self._only_grows:
                 raise InputError(self.path, "a newer podrace wrote it, so it is left as it is")
-            return msgspec.json.decode(text, type=self._kind)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            content = msgspec.convert(fields, self._kind)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise _Damaged(error) from error
+        others = {name: fields[name] for name in fields if name not in content.__struct_fields__}
+        self._other_fields = others | {"version": max(version, self._version)}
+        return content
 
 
 def _set_field(name: str, value: object, content: msgspec.Struct) -> None:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import moderngl
 import numpy as np
@@ -18,13 +18,15 @@ from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.sound.cues import Sound
 from podrace.game.sound.engines import Engines, echo_around
-from podrace.replay.playback import Playback
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 
 SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 # After a stall, such as a window being dragged, playing goes on from where it stopped.
 _LONGEST_FRAME = 0.25
+
+if TYPE_CHECKING:  # it imports Numba, and the game's menus import this module
+    from podrace.replay.playback import Playback
 
 _RUN_UP_SECONDS, _RUN_UP_FRAMES = 1.5, 45
 _LEAST_SLOWING = 0.02  # in a frame
@@ -77,7 +79,7 @@ class Transport:
         self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)]
 
 
-def check_choices(playback: Playback, choices: WatchChoices) -> None:
+def check_choices(playback: "Playback", choices: WatchChoices) -> None:
     cars, at = len(playback.drivers), choices.at
     if choices.car is not None and not 0 <= choices.car < cars:
         known = f"cars 0 to {cars - 1}" if cars > 1 else "only car 0"
@@ -89,7 +91,7 @@ def check_choices(playback: Playback, choices: WatchChoices) -> None:
 
 class Viewer:
     def __init__(
-        self, context: moderngl.Context, playback: Playback, choices: WatchChoices
+        self, context: moderngl.Context, playback: "Playback", choices: WatchChoices
     ) -> None:
         self.playback = playback
         self.transport = Transport(int(playback.clocks[0]) / ONE, playback.duration)

@@ -1,19 +1,26 @@
 """A ghost to race against: a run of the player's own, or one that the original recorded."""
 
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 
 from podrace.files.installed import Game
 from podrace.game.scene.bodies import between
-from podrace.replay.playback import open_playback
 from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.records import Table
 from podrace.track.model import Track
 
 
-class Rival:
+class GhostChoice(StrEnum):
+    BEST = "Your best run"
+    NONE = "None"
+
+
+class GhostCar:
     def __init__(self, path: Path, track: Track, game: Game | None) -> None:
+        from podrace.replay.playback import open_playback
+
         self.path = path
         self._playback = playback = open_playback(path, track, game)
         self._index = index = next(iter(playback.players), 0)
@@ -32,10 +39,10 @@ class Rival:
         return between(before, after, share)
 
 
-def rivals_on(track: Track, game: Game) -> list[Rival]:
+def ghosts_on(track: Track, game: Game) -> list[GhostCar]:
     """Those of the game's ghosts that were driven on this track."""
-    rivals = []
+    ghosts = []
     for path in game.ghosts:
         with suppress(InputError):
-            rivals.append(Rival(path, track, game))
-    return rivals
+            ghosts.append(GhostCar(path, track, game))
+    return ghosts

@@ -1,27 +1,25 @@
 """What stands behind the menus: the chosen track, with a race on it once the engine is ready."""
 
+import dataclasses
 import math
-from concurrent.futures import Future
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import moderngl
 import numpy as np
 
-from podrace.game.background import in_background
-from podrace.game.catalogue import LoadedTrack
+from podrace.files.car_file import Car
+from podrace.game.catalogue import Catalogue, LoadedTrack
 from podrace.game.hud.canvas import Canvas, Colour, faded
-from podrace.game.menus.style import INK, LEAST_AREA
 from podrace.game.scene.bodies import standing
 from podrace.game.scene.camera import Camera, Viewport, axes_along, looking_at
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
+from podrace.game.screens.style import INK, LEAST_AREA
+from podrace.game.session import Pace
 from podrace.game.warm_up import WarmUp
-from podrace.support.errors import InputError
+from podrace.sim.entrants import field_of
+from podrace.sim.settings import RaceSettings
 from podrace.track.choices import MOST_CARS, MOST_LAPS
-
-if TYPE_CHECKING:
-    from podrace.game.racing.pace import Pace
+from podrace.track.model import Track
 
 _FADE_SECONDS = 0.35
 _FOLLOWED_CAR = 4
@@ -31,23 +29,23 @@ _JUPITER: Colour = (0.93, 0.66, 0.4, 1.0)
 
 
 class Backdrop:
-    def __init__(self, context: moderngl.Context, warm_up: WarmUp) -> None:
-        self._context = context
-        self._warm_up = warm_up
+    def __init__(self, context: moderngl.Context, warm_up: WarmUp, catalogue: Catalogue) -> None:
+        self._context, self._warm_up, self._catalogue = context, warm_up, catalogue
         self._show: _Show | None = None
         self._brightness = 0.0
 
-    def update(self, venue: LoadedTrack | InputError | None, seconds: float) -> None:
+    def update(self, seconds: float) -> None:
         """It fades out before it changes, so tracks that are scrolled past are never built."""
+        loaded = self._catalogue.loaded
         step = min(seconds, 0.1) / _FADE_SECONDS
-        if self._show and self._show.venue is venue:
+        if self._show and self._show.loaded is loaded:
             self._brightness = min(self._brightness + step, 1.0)
         elif self._brightness > 0:
             self._brightness = max(self._brightness - step, 0.0)
         else:
             self.release()
-            if isinstance(venue, LoadedTrack) and venue.track.directions:
-                self._show = _Show(self._context, venue, self._warm_up)
+            if loaded and loaded.track.directions:
+                self._show = _Show(self._context, loaded, self._warm_up)
         if self._show:
             self._show.update(seconds)
 
@@ -66,9 +64,9 @@ class Backdrop:
 
 
 class _Show:
-    def __init__(self, context: moderngl.Context, venue: LoadedTrack, warm_up: WarmUp) -> None:
-        self.venue = venue
-        track, cars = venue.track, venue.cars
+    def __init__(self, context: moderngl.Context, loaded: LoadedTrack, warm_up: WarmUp) -> None:
+        self.loaded = loaded
+        track, cars = loaded.track, loaded.cars
         reverse = min(track.directions)
         self._grid = track.directions[reverse].grid[:MOST_CARS]
         field = [cars[slot % len(cars)] for slot in range(len(self._grid))]
@@ -76,9 +74,7 @@ class _Show:
         self._rig = CameraRig(self.scene)
         self._seconds = 0.0
         self._pace: Pace | None = None
-        self._demonstration: Future[Pace] = in_background(
-            lambda: _demonstration(venue._replace(cars=field), reverse, warm_up)
-        )
+        self._demonstration = warm_up.then(lambda: _demonstration(track, field, reverse))
         self.update(0.0)
 
     def update(self, seconds: float) -> None:
@@ -105,18 +101,14 @@ class _Show:
         )
 
 
-def _demonstration(venue: LoadedTrack, reverse: bool, warm_up: WarmUp) -> "Pace":
+def _demonstration(track: Track, cars: list[Car], reverse: bool) -> Pace:
     """It fails on a track without race paths, whose cars then stay on the grid."""
-    warm_up.wait()
-    from podrace.game.racing.pace import Pace
-    from podrace.sim.entrants import field_of
     from podrace.sim.race import Race
-    from podrace.sim.settings import RaceSettings
 
-    settings = RaceSettings(MOST_LAPS, len(venue.cars), reverse=reverse, damage=False)
-    drivers = field_of(venue.track, settings, cars=venue.cars)
-    entrants = [replace(driver, car=car) for driver, car in zip(drivers, venue.cars, strict=True)]
-    return Pace(Race(venue.track, settings, entrants), countdown=0.0)
+    settings = RaceSettings(MOST_LAPS, len(cars), reverse=reverse, damage=False)
+    drivers = zip(field_of(track, settings, cars=cars), cars, strict=True)
+    entrants = [dataclasses.replace(driver, car=car) for driver, car in drivers]
+    return Pace(Race(track, settings, entrants), countdown=0.0)
 
 
 def _draw_dusk(canvas: Canvas, opacity: float) -> None:

@@ -1,8 +1,9 @@
 """Places and times, over the race as it runs on."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
-from podrace.game.commands import Command
 from podrace.game.hud.canvas import (
     AMBER,
     CAR_COLOURS,
@@ -14,19 +15,15 @@ from podrace.game.hud.canvas import (
     Colour,
     faded,
 )
-from podrace.game.menus import style
-from podrace.game.menus.menu import Item
-from podrace.game.menus.page import Page
-from podrace.game.menus.replays import watch
-from podrace.game.racing.session import Outcome
 from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.menu import Command, Item
+from podrace.game.screens.race_screen import Next, RaceScreen
+from podrace.game.screens.screen import Flow, Page, Ui
+from podrace.game.session import RaceOutcome
 from podrace.rules.clock import format_gap, format_seconds, format_time
 from podrace.rules.record import CarResult
 from podrace.support.fixed import ONE
-
-if TYPE_CHECKING:
-    from podrace.game.app import App
-    from podrace.game.racing.screen import RaceScreen
 
 _WIDTH = style.LEAST_AREA[0] - 2 * style.MARGIN
 _TOP, _ROW = 136, 29
@@ -37,59 +34,52 @@ _BUTTON_WIDTH = 200
 _SIDEWAYS = {Command.LEFT: Command.UP, Command.RIGHT: Command.DOWN}
 
 
-class ResultsPage(Page):
+class ResultsPage(Page[Next]):
     name = "Results"
 
-    def __init__(self, app: "App", race: "RaceScreen", outcome: Outcome) -> None:
-        super().__init__(app, race)
-        self._race, self._outcome = race, outcome
-        self._session = race.session
-        app.latest_outcome = outcome
+    def __init__(
+        self, ui: Ui, race: RaceScreen, outcome: RaceOutcome, replay: Callable[[Path], Flow[None]]
+    ) -> None:
+        super().__init__(ui, race)
+        self._race, self._session, self._outcome = race, race.session, outcome
+        self._items = [self.answer("Race again", Next.RESTART), self.answer("Menu", Next.QUIT)]
+        if outcome.recording:
+            self._items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
 
     def items(self) -> list[Item]:
-        recording = self._outcome.recording
-        replay = [Item("Replay", accept=lambda: watch(self.app, recording))] if recording else []
-        return [
-            Item("Race again", accept=self._race.restart),
-            *replay,
-            Item("Menu", accept=self._race.quit),
-        ]
+        return self._items
 
     def obey(self, command: Command) -> None:
         super().obey(_SIDEWAYS.get(command, command))
-
-    def go_back(self) -> None:
-        self._race.quit()
 
     def update(self, seconds: float) -> None:
         self._race.run(seconds, audible=False)
 
     def draw(self, viewport: Viewport) -> None:
-        self._race.draw(viewport)
-        canvas, track = self.app.canvas, self._session.race.track
+        self._race.draw_under_menu(viewport)
+        canvas, track = self.ui.canvas, self._session.race.track
         canvas.begin(viewport, style.LEAST_AREA)
         shade = faded(style.INK, 0.82), faded(style.INK, 0.55)
         canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, shade[0], bottom=shade[1])
         left = (canvas.width - _WIDTH) / 2
-        note = f"{track.name}  ·  {self._session.plan.summary(track)}"
-        style.heading(canvas, self.name, note, left)
+        style.heading(canvas, self.name, self._session.plan.summary(track), left)
         self._draw_table(left)
         self._draw_laps(left, _TOP + (len(self._outcome.results) + 0.6) * _ROW)
         self._draw_ghost(left, _TOP + 2.6 * _ROW)
         self._draw_records(left + _WIDTH)
         items, y = self.items(), canvas.height - 72
-        self.targets = []
+        self.areas = []
         for row in range(len(items)):
             x = left + row * (_BUTTON_WIDTH + 16)
             canvas.panel(x - 6, y - 15, _BUTTON_WIDTH + 6, 30, faded(WHITE, 0.1), slant=ITALIC)
-            self.targets.append(
+            self.areas.append(
                 style.item_row(canvas, items, row, self.cursor, (x, y), _BUTTON_WIDTH)
             )
         style.button_hints(canvas, self.hints(items[self.cursor.row]), left, canvas.height - 30)
         canvas.end()
 
     def _draw_table(self, left: float) -> None:
-        canvas, results = self.app.canvas, self._outcome.results
+        canvas, results = self.ui.canvas, self._outcome.results
         for heading, x in (("DRIVER", 62), ("CAR", 250)):
             canvas.text(heading, left + x, _TOP - 14, 11, GREY)
         for heading, x in _TIME_COLUMNS.items():
@@ -111,7 +101,7 @@ class ResultsPage(Page):
 
     def _draw_laps(self, left: float, top: float) -> None:
         """The players' latest laps."""
-        canvas = self.app.canvas
+        canvas = self.ui.canvas
         own = [result for result in self._outcome.results if result.car in self._session.players]
         for line, result in enumerate(result for result in own if result.laps):
             y = top + 24 * line + 4
@@ -124,23 +114,23 @@ class ResultsPage(Page):
                 self._draw_time(left, y, column, f"LAP {lap}", format_seconds(seconds), colour)
 
     def _draw_ghost(self, left: float, y: float) -> None:
-        canvas, rival, total = self.app.canvas, self._session.rival, self._outcome.results[0].total
-        if rival and rival.total and total and rival.laps == self._session.race.laps:
+        canvas, ghost, total = self.ui.canvas, self._session.ghost, self._outcome.results[0].total
+        if ghost and ghost.total and total and ghost.laps == self._session.race.laps:
             ticks = round(total * ONE)
             canvas.text("Ghost", left + 4, y, 13, GREY)
-            self._draw_time(left, y, 0, "TOTAL", format_time(rival.total), WHITE)
-            colour = GREEN if ticks < rival.total else RED
-            self._draw_time(left, y, 1, "YOU", format_gap(ticks, rival.total), colour)
+            self._draw_time(left, y, 0, "TOTAL", format_time(ghost.total), WHITE)
+            colour = GREEN if ticks < ghost.total else RED
+            self._draw_time(left, y, 1, "YOU", format_gap(ticks, ghost.total), colour)
 
     def _draw_time(
         self, left: float, y: float, column: int, label: str, time: str, colour: Colour
     ) -> None:
         x = left + 190 + 113 * column
-        x += self.app.canvas.text(label, x, y + 1, 10, GREY) + 6
-        self.app.canvas.text(time, x, y, 15, colour, fit=66)
+        x += self.ui.canvas.text(label, x, y + 1, 10, GREY) + 6
+        self.ui.canvas.text(time, x, y, 15, colour, fit=66)
 
     def _draw_records(self, right: float) -> None:
-        canvas = self.app.canvas
+        canvas = self.ui.canvas
         for line, record in enumerate(self._outcome.records):
             y = 84 - 30 * line
             canvas.panel(right - 190, y - 12, 190, 24, GREEN, slant=ITALIC)

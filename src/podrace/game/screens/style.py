@@ -17,9 +17,8 @@ from podrace.game.hud.canvas import (
     faded,
     text_width,
 )
-from podrace.game.menus.menu import Cursor, Item
-from podrace.game.menus.pointer import Target
 from podrace.game.scene.camera import Viewport
+from podrace.game.screens.menu import Cursor, Item, ItemArea
 
 LEAST_AREA = (960, 540)
 MARGIN = 48
@@ -112,10 +111,10 @@ def button_hints(canvas: Canvas, hints: Sequence[tuple[str, str]], x: float, y: 
         x += width + canvas.text(meaning, x + width + 7, y, 13, WHITE, shadow=True) + 28
 
 
-def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float) -> list[Target]:
+def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float) -> list[ItemArea]:
     room = max(int((canvas.height - FOOTER_HEIGHT - top) / ROW_HEIGHT), 1)
     shown = cursor.scroll(len(items), room)
-    targets = [
+    areas = [
         item_row(canvas, items, row, cursor, (MARGIN, top + (line + 0.5) * ROW_HEIGHT))
         for line, row in enumerate(shown)
     ]
@@ -125,7 +124,7 @@ def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float)
         travelled = (height - thumb) * shown.start / (len(items) - room)
         canvas.panel(x, top, 4, height, faded(WHITE, 0.15), radius=2)
         canvas.panel(x, top + travelled, 4, thumb, AMBER, radius=2)
-    return targets
+    return areas
 
 
 def item_row(
@@ -135,7 +134,7 @@ def item_row(
     cursor: Cursor,
     start: Point,
     width: float = LIST_WIDTH,
-) -> Target:
+) -> ItemArea:
     """`start` is the middle of its left edge."""
     item, chosen, (left, y) = items[row], row == cursor.row, start
     if chosen:
@@ -155,4 +154,4 @@ def item_row(
     if chosen and arrows:
         canvas.arrow(arrows[0], y, 10, math.pi, INK)
         canvas.arrow(arrows[1], y, 10, 0, INK)
-    return Target(row, FRect(left, y - ROW_HEIGHT / 2, width, ROW_HEIGHT), arrows)
+    return ItemArea(row, FRect(left, y - ROW_HEIGHT / 2, width, ROW_HEIGHT), arrows)

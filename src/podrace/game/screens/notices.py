@@ -6,7 +6,7 @@ from collections import deque
 from typing import NamedTuple
 
 from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
-from podrace.game.menus.style import INK, wrapped
+from podrace.game.screens.style import INK, wrapped
 from podrace.support.errors import printable
 
 _MOST_SHOWN = 3

@@ -1,23 +1,32 @@
-"""Draws a race for one player or two."""
+"""How a race looks and sounds, for one player or two."""
 
+import math
 from collections.abc import Sequence
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import moderngl
 import numpy as np
 
+from podrace.game.ghost_cars import GhostCar
 from podrace.game.hud.canvas import BLACK, Canvas
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.overlay import Overlay
-from podrace.game.hud.readings import Moment
-from podrace.game.racing.pace import Pace
-from podrace.game.racing.rival import Rival
+from podrace.game.hud.readings import Moment, countdown
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
+from podrace.game.session import Pace
+from podrace.game.sound.cues import CarSound, Effect
+from podrace.game.sound.engines import Engines, echo_around
 from podrace.sim.state import Body
 from podrace.support.records import Table
+
+if TYPE_CHECKING:
+    from podrace.sim.race import Race
+
+_LIGHTEST_IMPACT, _HARDEST_IMPACT = 1.5, 25.0
+_STEPS_BETWEEN_IMPACTS = 8
 
 
 class RaceView:
@@ -27,13 +36,13 @@ class RaceView:
         canvas: Canvas,
         pace: Pace,
         cameras: dict[int, CameraKind],
-        rival: Rival | None,
+        ghost: GhostCar | None,
     ) -> None:
         """`cameras` is by player's car."""
         race = pace.race
-        self._canvas, self._pace, self._rival = canvas, pace, rival
+        self._canvas, self._pace, self._ghost = canvas, pace, ghost
         cars = [entrant.car for entrant in race.entrants]
-        ghosts = [rival.car] if rival else []
+        ghosts = [ghost.car] if ghost else []
         self._scene = Scene(context, race.track.scenery, cars + ghosts, ghosts=[len(cars)])
         self._overlay = Overlay(self._scene, race.course)
         self._hud = Hud(canvas, race.track, race.course, [each.name for each in race.entrants])
@@ -44,8 +53,8 @@ class RaceView:
 
     def update(self, looking_back: Sequence[int]) -> None:
         bodies, now = self._pace.bodies(), self._pace.seconds
-        if self._rival:
-            both = np.concatenate([bodies, self._rival.body(now)], dtype=Body.dtype)
+        if self._ghost:
+            both = np.concatenate([bodies, self._ghost.body(now)], dtype=Body.dtype)
             bodies = cast("Table[Body]", both.view(Body.dtype))
         self._scene.update(bodies, now, self._pace.race.standings)
         self._cameras = {
@@ -59,7 +68,7 @@ class RaceView:
 
     def draw(self, whole: Viewport, with_hud: bool) -> None:
         standings, shared = self._pace.race.standings, len(self.rigs) > 1
-        reference = self._rival.stamps if self._rival else ()
+        reference = self._ghost.stamps if self._ghost else ()
         moment = Moment(standings, self._scene.bodies, self._seconds, reference)
         viewports = self.viewports(whole)
         for (car, camera), viewport in zip(self._cameras.items(), viewports, strict=True):
@@ -83,3 +92,42 @@ class RaceView:
         else:
             canvas.panel(0, canvas.height / 2 - 1.5, canvas.width, 3, BLACK)
         canvas.end()
+
+
+class RaceSound:
+    def __init__(self, race: "Race", players: Sequence[int]) -> None:
+        self._race = race
+        self._players = players
+        self._engines = Engines(len(race.bodies))
+        self._word = ""
+        self._laps = dict.fromkeys(players, 1)
+        self._last_impacts = dict.fromkeys(players, (0, 0.0))
+
+    def countdown(self, seconds: float) -> Effect | None:
+        before, self._word = self._word, (countdown(seconds) or ("", 0))[0]
+        if self._word in ("", before):
+            return None
+        return Effect.GO if seconds >= 0 else Effect.COUNT
+
+    def effects_of_step(self, car: int) -> list[tuple[Effect, float]]:
+        """For a player's car, after each step."""
+        body, record = self._race.bodies[car], self._race.standings.cars[car]
+        effects = [(Effect.RESCUE, 1.0)] if body.rescued else []
+        if record.lap > self._laps[car]:
+            self._laps[car] = int(record.lap)
+            effects.append((Effect.FINISH if record.finished else Effect.LAP, 1.0))
+        if body.impact > _LIGHTEST_IMPACT:
+            strength = math.sqrt(min(body.impact / _HARDEST_IMPACT, 1.0))
+            frame, last_strength = self._last_impacts[car]
+            if self._race.frame - frame > _STEPS_BETWEEN_IMPACTS or strength > 1.5 * last_strength:
+                self._last_impacts[car] = self._race.frame, strength
+                effects.append((Effect.IMPACT, strength))
+        return effects
+
+    def cars(self, seconds: float) -> list[CarSound]:
+        bodies, controls = self._race.bodies, self._race.controls
+        throttle = np.where(bodies["speed"] < -1, controls["brake"], controls["throttle"])
+        return self._engines.heard(bodies, throttle, self._players, seconds, self._race.frame > 0)
+
+    def echo(self) -> float:
+        return echo_around(self._race.standings, self._players)

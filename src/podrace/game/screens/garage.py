@@ -1,20 +1,18 @@
 """A player's car, and its five settings."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import moderngl
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
 from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, usable_picture
-from podrace.game.menus import style
-from podrace.game.menus.menu import Item, choice, slider
-from podrace.game.menus.page import Page
+from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.scene import Turntable
-
-if TYPE_CHECKING:
-    from podrace.game.app import App
+from podrace.game.screens import style
+from podrace.game.screens.menu import Item, choice, slider
+from podrace.game.screens.screen import Page, Ui
+from podrace.support.document import Document
 
 _POINTS = range(0, MOST_PER_SETTING + 1, 5)
 _PORTRAIT_WIDTH = 180
@@ -27,31 +25,33 @@ _MEANINGS = {
 }
 
 
-def car_choice(app: "App", player: int, cars: list[Car], label: str) -> Item:
+def car_choice(stored: Document[Settings], player: int, cars: list[Car], label: str) -> Item:
     def choose(place: int) -> None:
         key = car_key(cars[place])
-        app.stored.change(lambda stored: setattr(stored.players[player], "car", key))
+        stored.change(lambda settings: setattr(settings.players[player], "car", key))
 
-    current = stock_car(app.settings.players[player], player, cars)
+    current = stock_car(stored.content.players[player], player, cars)
     place = next(place for place, car in enumerate(cars) if car is current)
     return choice(label, range(len(cars)), place, choose, lambda place: cars[place].name)
 
 
-class GaragePage(Page):
+class GaragePage(Page[None]):
     name = "Garage"
 
-    def __init__(self, app: "App", player: int, venue: LoadedTrack, note: str) -> None:
-        super().__init__(app)
+    def __init__(
+        self, ui: Ui, stored: Document[Settings], player: int, loaded: LoadedTrack, note: str
+    ) -> None:
+        super().__init__(ui)
         self.note = note
-        self._player, self._cars = player, venue.garage
-        self._game = venue.game
+        self._stored, self._player = stored, player
+        self._cars, self._game = loaded.garage, loaded.game
         self._portrait: moderngl.Texture | None = None
         self._shown: tuple[str, Turntable] | None = None
         self._seconds = 0.0
 
     @property
     def car(self) -> Car:
-        return tuned_car(self.app.settings.players[self._player], self._player, self._cars)
+        return tuned_car(self._stored.content.players[self._player], self._player, self._cars)
 
     def items(self) -> list[Item]:
         setup = self.car.settings
@@ -59,8 +59,8 @@ class GaragePage(Page):
         full = (
             "" if spare else f"  All {MOST_IN_TOTAL} points are in use: lower one to raise another."
         )
-        model = car_choice(self.app, self._player, self._cars, "Car")
-        model.accept = self.app.pop
+        model = car_choice(self._stored, self._player, self._cars, "Car")
+        model.accept = self.finish
         return [
             model,
             *(
@@ -75,7 +75,7 @@ class GaragePage(Page):
                 for name, now in setup._asdict().items()
             ),
             Item("Factory settings", accept=partial(self._keep, None)),
-            Item("Done", accept=self.app.pop),
+            self.answer("Done", None),
         ]
 
     def update(self, seconds: float) -> None:
@@ -83,10 +83,10 @@ class GaragePage(Page):
         self._seconds += seconds
 
     def draw_side(self, viewport: Viewport) -> None:
-        canvas, car = self.app.canvas, self.car
+        canvas, car = self.ui.canvas, self.car
         if self._shown is None or self._shown[0] != car_key(car):
             self.leave()
-            self._shown = car_key(car), Turntable(self.app.window.context, car)
+            self._shown = car_key(car), Turntable(self.ui.window.context, car)
             picture = usable_picture(self._game, car.file_name)
             self._portrait = None if picture is None else canvas.load_image(picture)
         spare = MOST_IN_TOTAL - sum(car.settings)
@@ -114,4 +114,4 @@ class GaragePage(Page):
 
     def _keep(self, setup: CarSettings | None) -> None:
         player, key = self._player, car_key(self.car)
-        self.app.stored.change(lambda stored: stored.players[player].tune(key, setup))
+        self._stored.change(lambda stored: stored.players[player].tune(key, setup))

@@ -1,0 +1,149 @@
+"""Opens the window, and shows in it whichever screen the game's flow has reached."""
+
+import dataclasses
+import logging
+import sys
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import Any
+
+from podrace.game.app import App, Launch
+from podrace.game.devices import Devices
+from podrace.game.ghost_cars import GhostChoice
+from podrace.game.hud.canvas import Canvas
+from podrace.game.modes import MODES, SingleRace, TimeAttack
+from podrace.game.player_settings import Settings
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.backdrop import Backdrop
+from podrace.game.screens.menu import CommandReader
+from podrace.game.screens.notices import Notices
+from podrace.game.screens.options_pages import OptionsPage
+from podrace.game.screens.replays import ReplaysPage
+from podrace.game.screens.screen import Flow, Screen, Ui
+from podrace.game.screens.title import TitlePage
+from podrace.game.session import RaceOutcome
+from podrace.game.sound.cues import Sound
+from podrace.game.warm_up import WarmUp
+from podrace.game.window import Window
+from podrace.support.errors import printable
+
+# Drawing gives up the GIL many times a frame, and waits this long for a loading thread each time.
+_THREAD_TURN_SECONDS = 0.0002
+
+
+def play(launch: Launch) -> RaceOutcome | None:
+    """Runs until the player quits. Returns the last race that reached its results."""
+    with ExitStack() as resources:
+        resources.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_THREAD_TURN_SECONDS)
+        loop, seconds = MainLoop(launch, resources), 0.0
+        while loop.screen and not loop.ui.window.closed:
+            seconds = loop.frame(seconds)
+    return loop.app.latest_outcome
+
+
+def whole_game(app: App, ui: Ui) -> Flow[None]:
+    """A race that the command line asks for comes first. If it cannot load, the program ends."""
+    if app.launch.track is not None:
+        mode = TimeAttack(app) if app.launch.ghost else SingleRace(app)
+        yield from mode.race(ui, mode.plan._replace(ghost=app.launch.ghost or GhostChoice.NONE))
+    modes = [(mode.name, partial(mode(app).run, ui), mode.help) for mode in MODES]
+
+    def replays() -> Flow[None]:
+        return ReplaysPage(ui, app.recordings, app.stored.content, app.launch.game).show()
+
+    options = OptionsPage(ui, app.stored, bool(app.catalogue.music))
+    links = [
+        ("Replays", replays, "Watch your last races again."),
+        ("Options", options.show, "Sound, screen and controls."),
+    ]
+    yield from TitlePage(ui, [*modes, *links]).show()
+
+
+class MainLoop:
+    """`resources` closes all that it opens."""
+
+    def __init__(self, launch: Launch, resources: ExitStack) -> None:
+        self._notices = Notices()
+        logging.getLogger("podrace").addHandler(self._notices)
+        resources.callback(logging.getLogger("podrace").removeHandler, self._notices)
+        self.app = app = App(_with_ghosts_track(launch))
+        window = resources.enter_context(_open_window(launch, app.stored.content))
+        devices = resources.enter_context(closing(Devices()))
+        sound = resources.enter_context(closing(Sound(app.catalogue.music)))
+        warm_up = resources.enter_context(closing(WarmUp()))
+        backdrop = Backdrop(window.context, warm_up, app.catalogue)
+        self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up)
+        self._commands = CommandReader(devices)
+        self._flow = whole_game(app, self.ui)
+        self.screen = next(self._flow, None)
+        resources.callback(self._finish, _shape_of(window))
+
+    def frame(self, seconds: float) -> float:
+        """Takes how long the last frame took, and returns the same for this one."""
+        self._update(seconds)
+        settings = self.app.stored.content
+        self.ui.sound.send(settings.volume / 100, settings.music_volume / 100)
+        return self._draw(self.screen) if self.screen else 0.0
+
+    def _update(self, seconds: float) -> None:
+        events, first = self.ui.window.events(), self.screen
+        self.ui.devices.update(events)
+        for event in events:
+            if first and self.screen is first:
+                first.handle(event)
+                self._move_on()
+        for command in self._commands.read(seconds):
+            if self.screen:
+                self.screen.obey(command)
+                self._move_on()
+        # A screen that has just come up must not act on the press that brought it there.
+        if first and self.screen is first:
+            first.update(seconds)
+            self._move_on()
+
+    def _move_on(self) -> None:
+        before, self.screen = self.screen, next(self._flow, None)
+        if self.screen is not before:
+            self._commands.stop_repeating()
+            self.app.stored.save()
+
+    def _draw(self, screen: Screen[Any]) -> float:
+        window, canvas = self.ui.window, self.ui.canvas
+        window.begin()
+        viewport = Viewport.whole(window.size)
+        screen.draw(viewport)
+        canvas.begin(viewport, style.LEAST_AREA)
+        self._notices.draw(canvas)
+        canvas.end()
+        seconds = window.present()
+        window.set_title(f"podrace - {printable(screen.title)}")
+        return seconds
+
+    def _finish(self, opened_as: dict[str, object]) -> None:
+        shape = _shape_of(self.ui.window).items()
+        self.app.stored.set(**{name: now for name, now in shape if now != opened_as[name]})
+        self._flow.close()
+        self.app.stored.save()
+        self.app.best_times.save()
+
+
+def _with_ghosts_track(launch: Launch) -> Launch:
+    if launch.ghost is None or launch.track is not None:
+        return launch
+    from podrace.replay.playback import open_playback
+
+    track = open_playback(launch.ghost, game=launch.game).track
+    return dataclasses.replace(launch, track=track.source)
+
+
+def _open_window(launch: Launch, settings: Settings) -> Window:
+    full_screen = launch.full_screen
+    if full_screen is None:
+        full_screen = settings.full_screen and launch.size is None
+    return Window("podrace", launch.size or settings.window_size, full_screen, settings.vsync)
+
+
+def _shape_of(window: Window) -> dict[str, object]:
+    return {"full_screen": window.full_screen, "window_size": window.windowed_size}

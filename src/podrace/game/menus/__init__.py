@@ -1,1 +1,0 @@
-"""The screens outside a race, and those laid over one."""

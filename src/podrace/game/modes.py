@@ -1,0 +1,162 @@
+"""The ways to race. A mode supplies the entrants and the next race, and says what follows it."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from podrace.game.app import App
+from podrace.game.best_times import TIME_ATTACK
+from podrace.game.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
+from podrace.game.catalogue import LoadedTrack, tuned_car
+from podrace.game.controllers import Controller, Seat
+from podrace.game.ghost_cars import GhostCar, GhostChoice
+from podrace.game.screens.options_pages import OptionsPage
+from podrace.game.screens.race_screen import Next, PausePage, RaceScreen
+from podrace.game.screens.replays import watch
+from podrace.game.screens.results import ResultsPage
+from podrace.game.screens.screen import Flow, Ui, WaitingScreen, reporting
+from podrace.game.screens.setup import SetupPage, TimeAttackPage
+from podrace.game.session import RaceOutcome, RacePlan, Session
+from podrace.sim.entrants import Entrant, field_of
+from podrace.sim.settings import RaceSettings
+from podrace.support.errors import InputError
+from podrace.track.model import Track
+
+log = logging.getLogger(__name__)
+
+
+class Mode:
+    """`run` is what its line in the main menu does."""
+
+    name = ""
+    help = ""
+    seats: tuple[int, ...] = (SOLO,)
+    setup_page = SetupPage
+
+    def __init__(self, app: App) -> None:
+        self.app = app
+
+    @property
+    def plan(self) -> RacePlan:
+        """As the choices stand."""
+        return RacePlan(self.name, self.app.catalogue.choices, self.seats)
+
+    def run(self, ui: Ui) -> Flow[None]:
+        app = self.app
+        page = self.setup_page(ui, self.plan, app.catalogue, app.stored, app.best_times)
+        while plan := (yield from page.show()):
+            app.stored.set(race=app.catalogue.choices)
+            yield from reporting(self.race(ui, plan))
+
+    def race(self, ui: Ui, plan: RacePlan) -> Flow[Next | None]:
+        """Loads and runs a race, as often as it is restarted. Returns how it was left."""
+        while session := (yield from self._load(ui, plan)):
+            ui.backdrop.release()
+            with closing(RaceScreen(ui, session, self.app.stored)) as screen:
+                step = yield from screen.show()
+                while step is Next.PAUSE:
+                    step = (yield from self.pause(ui, screen)) or (yield from screen.show())
+                if step is Next.RESULTS:
+                    self.app.latest_outcome = outcome = session.conclude()
+                    step = yield from self.results(ui, screen, outcome)
+            if step is not Next.RESTART:
+                return step
+        return None
+
+    def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
+        """None resumes."""
+        has_music = bool(self.app.catalogue.music)
+        options = OptionsPage(ui, self.app.stored, has_music, race, self.seats[0])
+        return PausePage(ui, race, options.show).show()
+
+    def results(self, ui: Ui, race: RaceScreen, outcome: RaceOutcome) -> Flow[Next | None]:
+        replay = partial(watch, ui, self.app.stored.content, self.app.launch.game)
+        return ResultsPage(ui, race, outcome, replay).show()
+
+    def session(self, plan: RacePlan, loaded: LoadedTrack, seats: Sequence[Controller]) -> Session:
+        """It is called in the background, once the engine is ready."""
+        from podrace.sim.race import Race
+
+        app, track = self.app, loaded.track
+        rules = RaceSettings(
+            laps=plan.laps(track),
+            cars=plan.cars(track),
+            difficulty=plan.choices.difficulty,
+            reverse=plan.choices.reverse,
+            edition=app.launch.edition,
+            seed=secrets.randbits(32) if app.launch.seed is None else app.launch.seed,
+        )
+        race = Race(track, rules, self.entrants(loaded, rules))
+        cars = [car for car, entrant in enumerate(race.entrants) if entrant.player]
+        controllers = dict(zip(cars, seats, strict=True))
+        return Session(plan, race, controllers, app.recordings, app.best_times)
+
+    def entrants(self, loaded: LoadedTrack, rules: RaceSettings) -> list[Entrant]:
+        """In grid order."""
+        players = self.app.stored.content.players
+        names = ["Player 1", "Player 2"] if len(self.seats) > 1 else ["Player"]
+        own = [
+            Entrant(name, tuned_car(players[number], number, loaded.garage), player=True)
+            for number, name in enumerate(names)
+        ]
+        return field_of(loaded.track, rules, own, loaded.cars)
+
+    def _load(self, ui: Ui, plan: RacePlan) -> Flow[Session | None]:
+        catalogue, track = self.app.catalogue, plan.choices.track
+        waiting = WaitingScreen(ui, plan.mode, catalogue.label(track))
+        loaded = yield from waiting.until(partial(catalogue.tracks.get, track))
+        if loaded is None:
+            return None
+        loaded.track.direction(plan.choices.reverse)  # refused now, not after compiling
+        ui.devices.close_ranks()
+        seats = [Seat(number, ui.devices, self.app.stored.content) for number in plan.seats]
+        return (yield from waiting.work(partial(self.session, plan, loaded, seats)))
+
+
+class SingleRace(Mode):
+    name = "Single race"
+    help = "Start at the back of the grid, and fight your way to the front."
+
+
+class SplitScreen(Mode):
+    name = "Split screen"
+    help = "Two players at one keyboard, or with a gamepad each."
+    seats = (FIRST_OF_TWO, SECOND_OF_TWO)
+
+
+class TimeAttack(Mode):
+    name = "Time attack"
+    help = "Alone against the clock, and the ghost of your best run."
+    setup_page = TimeAttackPage
+
+    @property
+    def plan(self) -> RacePlan:
+        return super().plan._replace(event=TIME_ATTACK, ghost=GhostChoice.BEST)
+
+    def session(self, plan: RacePlan, loaded: LoadedTrack, seats: Sequence[Controller]) -> Session:
+        """A ghost decides the direction, and the laps unless they were chosen."""
+        if ghost := self._ghost(plan, loaded.track):
+            laps = plan.choices.laps or ghost.laps
+            plan = plan._replace(choices=replace(plan.choices, reverse=ghost.reverse, laps=laps))
+        session = super().session(plan, loaded, seats)
+        session.ghost = ghost
+        return session
+
+    def _ghost(self, plan: RacePlan, track: Track) -> GhostCar | None:
+        game = self.app.catalogue.game
+        if isinstance(plan.ghost, Path):
+            return GhostCar(plan.ghost, track, game)
+        best = self.app.best_times.ghost(plan.total_contest(track))
+        try:
+            return GhostCar(best, track, game) if best and plan.ghost is GhostChoice.BEST else None
+        except InputError as error:
+            log.warning("%s. You race without that ghost.", error)
+            return None
+
+
+MODES: list[type[Mode]] = [SingleRace, TimeAttack, SplitScreen]

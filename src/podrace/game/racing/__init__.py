@@ -1,1 +1,0 @@
-"""A race with players in it."""

@@ -1,0 +1,184 @@
+"""The screen on which a race is driven, and the menu that pauses it."""
+
+import gc
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
+
+from podrace.game.bindings import ACTION_NAMES, Action, input_labels
+from podrace.game.controllers import Seat
+from podrace.game.devices import Press
+from podrace.game.hud.canvas import AMBER, WHITE, Canvas, faded
+from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
+from podrace.game.hud.readings import COUNTDOWN_FROM
+from podrace.game.player_settings import Settings
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.menu import Command, Item
+from podrace.game.screens.race_view import RaceSound, RaceView
+from podrace.game.screens.screen import Flow, Page, Screen, Ui
+from podrace.game.session import Session
+from podrace.game.sound.cues import Effect
+from podrace.support.document import Document
+
+_SECONDS_FROM_FLAG_TO_RESULTS = 3.0
+_REMINDED = list(Action)[: list(Action).index(Action.CAMERA) + 1]
+_REMINDER_WIDTH, _REMINDER_ROW = 250, 19
+_DRIVEN_HOME = "A computer driver takes you to the line. The total is not a record of yours."
+_LEFT_UNFINISHED = "This track has no race paths for a computer driver, so you will not finish."
+
+
+class Next(Enum):
+    """What a race's screens ask for when they finish."""
+
+    PAUSE = auto()
+    RESTART = auto()
+    RESULTS = auto()
+    QUIT = auto()
+
+
+class RaceScreen(Screen[Next]):
+    """It holds the race's scene and its session until it is closed."""
+
+    def __init__(self, ui: Ui, session: Session, stored: Document[Settings]) -> None:
+        super().__init__(ui)
+        self.session, self._stored = session, stored
+        self._seats = {
+            car: each for car, each in session.controllers.items() if isinstance(each, Seat)
+        }
+        cameras = {car: stored.content.players[n].camera for n, car in enumerate(session.players)}
+        self._view = RaceView(ui.window.context, ui.canvas, session.pace, cameras, session.ghost)
+        self._sound = RaceSound(session.race, session.players)
+        self._since_flag = 0.0
+        # Numba's objects are so many that a full collection of them would drop frames.
+        gc.collect()
+        gc.freeze()
+
+    @property
+    def title(self) -> str:
+        session = self.session
+        lap = min(max(session.race.standings.cars[session.players[0]].lap, 1), session.race.laps)
+        stage = "Get ready" if session.pace.seconds < 0 else f"Lap {lap} of {session.race.laps}"
+        return f"{session.race.track.name} - {stage if session.driving else 'Finished'}"
+
+    def update(self, seconds: float) -> None:
+        devices = self.ui.devices
+        interrupted = devices.unplugged or devices.lost_focus or Press("ESCAPE") in devices.presses
+        if self._since_flag > _SECONDS_FROM_FLAG_TO_RESULTS:
+            self.finish(Next.RESULTS)
+        elif not self.session.driving:
+            self._since_flag += min(seconds, 0.5)
+            self.run(seconds)
+        elif interrupted or self.pressed(Action.PAUSE):
+            self.finish(Next.PAUSE)
+        elif self.pressed(Action.RESTART):
+            self.finish(Next.RESTART)
+        else:
+            self._obey_players()
+            self.run(seconds)
+
+    def run(self, seconds: float, audible: bool = True) -> None:
+        """Lets time pass."""
+        session, sound = self.session, self.ui.sound
+        session.pace.advance(seconds, partial(self._step, audible))
+        if session.pace.seconds < 0:
+            for car, seat in self._seats.items():  # the race's first step sets them afresh
+                session.race.controls[car].throttle = seat.drive(0.0).throttle
+        racing = self._seats.items() if session.driving else ()
+        self._view.update([car for car, seat in racing if seat.held(Action.LOOK_BACK)])
+        if audible:
+            sound.cars, sound.echo = self._sound.cars(seconds), self._sound.echo()
+            if beep := self._sound.countdown(session.pace.seconds):
+                sound.play(beep)
+
+    def pressed(self, action: Action) -> bool:
+        return any(seat.pressed(action) for seat in self._seats.values())
+
+    def draw(self, viewport: Viewport) -> None:
+        self._view.draw(viewport, with_hud=True)
+        if self.session.pace.seconds < -COUNTDOWN_FROM:
+            for seat, part in zip(
+                self._seats.values(), self._view.viewports(viewport), strict=False
+            ):
+                _draw_reminder(self.ui.canvas, part, seat, shared=len(self._seats) > 1)
+
+    def draw_under_menu(self, viewport: Viewport) -> None:
+        self._view.draw(viewport, with_hud=False)
+
+    def close(self) -> None:
+        self.session.close()
+        self._view.release()
+        gc.unfreeze()
+
+    def _obey_players(self) -> None:
+        if self.pressed(Action.OVERLAY):
+            self._view.shows_overlay = not self._view.shows_overlay
+        for number, (car, seat) in enumerate(self._seats.items()):
+            seat.wants_rescue |= seat.pressed(Action.RESCUE)
+            if seat.pressed(Action.CAMERA):
+                self._next_camera(number, car)
+
+    def _next_camera(self, number: int, car: int) -> None:
+        rig = self._view.rigs[car]
+        rig.kind = kind = rig.kind.following()
+        self._stored.change(lambda stored: setattr(stored.players[number], "camera", kind))
+
+    def _step(self, audible: bool) -> None:
+        self.session.step()
+        for car, seat in self._seats.items() if audible else ():
+            for effect, strength in self._sound.effects_of_step(car):
+                self.ui.sound.play(effect, strength)
+                if effect == Effect.IMPACT and self._stored.content.rumble:
+                    seat.rumble(strength)
+
+
+def _draw_reminder(canvas: Canvas, viewport: Viewport, seat: Seat, shared: bool) -> None:
+    """The main controls, shown while a player waits on the grid."""
+    canvas.begin(viewport, LEAST_ROOM_SHARED if shared else LEAST_ROOM)
+    left, top, pad = (canvas.width - _REMINDER_WIDTH) / 2, 92, seat.pad_in_use
+    canvas.panel(
+        left,
+        top,
+        _REMINDER_WIDTH,
+        _REMINDER_ROW * len(_REMINDED) + 14,
+        faded(style.INK, 0.92),
+        radius=6,
+    )
+    for row, action in enumerate(_REMINDED):
+        labels = input_labels(seat.settings.bindings[seat.number], action, pad is not None, pad)
+        y = top + 7 + (row + 0.5) * _REMINDER_ROW
+        canvas.text(ACTION_NAMES[action], left + 12, y, 12, WHITE)
+        canvas.text(
+            ", ".join(labels[:2]), left + _REMINDER_WIDTH - 12, y, 12, AMBER, "right", fit=124
+        )
+    canvas.end()
+
+
+class PausePage(Page[Next]):
+    name = "Paused"
+    back = "Resume"
+
+    def __init__(self, ui: Ui, race: RaceScreen, options: Callable[[], Flow[None]]) -> None:
+        super().__init__(ui, race)
+        self._race, plan, track = race, race.session.plan, race.session.race.track
+        self.note = plan.summary(track)
+        skipping = _DRIVEN_HOME if plan.has_paths(track) else _LEFT_UNFINISHED
+        self._items = [
+            self.answer("Resume", None),
+            self.answer("Restart", Next.RESTART),
+            self.link("Options", options),
+            self.answer("Skip to the results", Next.RESULTS, skipping),
+            self.answer("Quit the race", Next.QUIT),
+        ]
+
+    def items(self) -> list[Item]:
+        return self._items
+
+    def obey(self, command: Command) -> None:
+        # Elsewhere Start selects. Here it resumes, wherever the cursor is.
+        if not any(press.name == "start" for press in self.ui.devices.presses):
+            super().obey(command)
+
+    def update(self, seconds: float) -> None:
+        if self._race.pressed(Action.PAUSE):
+            self.finish()

@@ -1,0 +1,229 @@
+"""Screens, and the flows that say which comes next.
+
+A flow is a generator that yields the screen to show now, and returns what came of it:
+
+    plan = yield from SetupPage(...).show()
+"""
+
+import logging
+import math
+from collections.abc import Callable, Generator
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import pygame
+
+from podrace.game.bindings import menu_buttons
+from podrace.game.devices import Devices
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, Canvas, faded
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.backdrop import Backdrop
+from podrace.game.screens.menu import Command, Cursor, Item, ItemArea, pointed
+from podrace.game.sound.cues import Effect, Sound
+from podrace.game.warm_up import WarmUp
+from podrace.game.window import Window
+from podrace.support.errors import InputError
+
+Result = TypeVar("Result")
+Flow = Generator["Screen[Any]", None, Result]
+
+_COMPILING = "First run: compiling the engine for this machine. It takes under a minute, just once."
+_QUIET_SECONDS = 0.3  # a short wait shows nothing, so that a restart does not flash
+_STRIPES = 12
+
+log = logging.getLogger(__name__)
+
+
+class Ui(NamedTuple):
+    """What any screen is seen, heard and worked through."""
+
+    window: Window
+    canvas: Canvas
+    sound: Sound
+    devices: Devices
+    backdrop: Backdrop
+    warm_up: WarmUp
+
+
+class Screen(Generic[Result]):
+    """It ends by calling `finish`, and can be shown again as it was left."""
+
+    def __init__(self, ui: Ui) -> None:
+        self.ui = ui
+        self._ending: tuple[Result | None] | None = None
+        self._opened: Flow[object] | None = None
+
+    @property
+    def title(self) -> str:
+        """For the window's title bar."""
+        raise NotImplementedError
+
+    def show(self) -> Flow[Result | None]:
+        """None means that the player went back."""
+        self._ending = None
+        try:
+            while self._ending is None:
+                yield self
+                if opened := self._opened:
+                    self._opened = None
+                    yield from reporting(opened)
+            return self._ending[0]
+        finally:
+            self.leave()
+
+    def finish(self, result: Result | None = None) -> None:
+        self._ending = (result,)
+
+    def open(self, flow: Flow[object]) -> None:
+        """This screen comes back when that flow ends, or cannot load what it needs."""
+        self._opened = flow
+
+    def obey(self, command: Command) -> None:
+        pass
+
+    def handle(self, event: pygame.Event) -> None:
+        """Takes each event as it comes, for what commands do not cover: the mouse, above all."""
+
+    def update(self, seconds: float) -> None:
+        pass
+
+    def draw(self, viewport: Viewport) -> None:
+        raise NotImplementedError
+
+    def draw_under_menu(self, viewport: Viewport) -> None:
+        self.draw(viewport)
+
+    def leave(self) -> None:
+        """It has finished, or the game is ending."""
+
+
+def reporting(flow: Flow[object]) -> Flow[None]:
+    """Ends with a message, in place of an error."""
+    try:
+        yield from flow
+    except InputError as error:
+        log.warning("%s", error)
+
+
+class Page(Screen[Result]):
+    """A list of items. It lies over the screen given, which stands still, or over the backdrop."""
+
+    name = ""
+    note = ""
+    back = "Back"
+    list_top: float = style.LIST_TOP
+
+    def __init__(self, ui: Ui, over: Screen[Any] | None = None) -> None:
+        super().__init__(ui)
+        self.over = over
+        self.cursor = Cursor()
+        self.areas: list[ItemArea] = []
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def link(self, label: str, flow: Callable[[], Flow[object]], help: str = "") -> Item:
+        return Item(label, accept=lambda: self.open(flow()), help=help)
+
+    def answer(self, label: str, result: Result | None, help: str = "") -> Item:
+        return Item(label, accept=lambda: self.finish(result), help=help)
+
+    def items(self) -> list[Item]:
+        """Made afresh whenever it is wanted, so that it shows what holds now."""
+        raise NotImplementedError
+
+    def obey(self, command: Command) -> None:
+        if command == Command.BACK:
+            self.ui.sound.play(Effect.MOVE)
+            self.go_back()
+        elif effect := self.cursor.obey(command, self.items()):
+            self.ui.sound.play(effect)
+
+    def handle(self, event: pygame.Event) -> None:
+        units_a_point = self.ui.canvas.width / self.ui.window.width_in_points
+        if command := pointed(event, self.areas, self.cursor, units_a_point):
+            self.obey(command)
+
+    def go_back(self) -> None:
+        self.finish()
+
+    def update(self, seconds: float) -> None:
+        if self.over is None:
+            self.ui.backdrop.update(seconds)
+
+    def draw(self, viewport: Viewport) -> None:
+        canvas, items = self.ui.canvas, self.items()
+        if self.over:
+            self.over.draw_under_menu(viewport)
+        else:
+            self.ui.backdrop.draw(canvas, viewport)
+        canvas.begin(viewport, style.LEAST_AREA)
+        style.shade_left(canvas)
+        self.draw_heading()
+        self.areas = style.item_list(canvas, items, self.cursor, self.list_top)
+        chosen = items[self.cursor.row]
+        style.footer(canvas, chosen.help, self.hints(chosen))
+        self.draw_side(viewport)
+        canvas.end()
+
+    def draw_heading(self) -> None:
+        style.heading(self.ui.canvas, self.name, self.note)
+
+    def draw_side(self, viewport: Viewport) -> None:
+        """Whatever stands to the right of the list."""
+
+    def hints(self, chosen: Item) -> list[tuple[str, str]]:
+        accept, back = menu_buttons(self.ui.devices.latest_pad)
+        hints = [(accept, "Select")] if chosen.accept else []
+        hints += [("Left / Right", "Change")] if chosen.step else []
+        return [*hints, (back, self.back)] if self.back else hints
+
+
+class WaitingScreen(Screen[None]):
+    """Says what is awaited. Its flows return None if the player gives up."""
+
+    def __init__(self, ui: Ui, note: str, name: str) -> None:
+        super().__init__(ui)
+        self._note, self._name = note, name
+        self._seconds = 0.0
+
+    @property
+    def title(self) -> str:
+        return "Compiling" if self.ui.warm_up.compiling else "Loading"
+
+    def until(self, poll: Callable[[], Result | InputError | None]) -> Flow[Result | None]:
+        while self._ending is None:
+            yield self
+            if isinstance(answer := poll(), InputError):
+                raise answer
+            if answer is not None and self._ending is None:
+                return answer
+        return None
+
+    def work(self, job: Callable[[], Result]) -> Flow[Result | None]:
+        """Does it in the background, once the engine is ready."""
+        future = self.ui.warm_up.then(job)
+        return self.until(lambda: future.result() if future.done() else None)
+
+    def obey(self, command: Command) -> None:
+        if command == Command.BACK:
+            self.finish()
+
+    def update(self, seconds: float) -> None:
+        self._seconds += seconds
+
+    def draw(self, viewport: Viewport) -> None:
+        canvas = self.ui.canvas
+        opacity = min(max((self._seconds - _QUIET_SECONDS) * 4, 0), 1)
+        canvas.begin(viewport, style.LEAST_AREA)
+        x, y, name = canvas.width / 2, canvas.height / 2, self._name.upper()
+        canvas.text(self._note.upper(), x, y - 76, 14, faded(AMBER, opacity), "centre")
+        canvas.text(name, x, y - 34, 54, faded(WHITE, opacity), "centre", slant=ITALIC, fit=800)
+        for stripe in range(_STRIPES):
+            glow = 0.2 + 0.8 * max(math.sin(self._seconds * 4 - stripe * 0.45), 0) ** 2
+            left = x + (stripe - _STRIPES / 2) * 26
+            canvas.panel(left, y + 14, 20, 10, faded(style.RUST, glow * opacity), slant=2 * ITALIC)
+        words = _COMPILING if self.ui.warm_up.compiling else "Loading"
+        canvas.text(words, x, y + 56, 15, faded(GREY, opacity), "centre")
+        canvas.end()

@@ -1,0 +1,41 @@
+"""The first screen."""
+
+from collections.abc import Callable, Sequence
+
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.menu import Item
+from podrace.game.screens.screen import Flow, Page, Ui
+
+
+class TitlePage(Page[None]):
+    name = "Main menu"
+    back = ""
+    list_top = 236
+
+    def __init__(self, ui: Ui, links: Sequence[tuple[str, Callable[[], Flow[None]], str]]) -> None:
+        super().__init__(ui)
+        self._items = [*(self.link(*link) for link in links), self.answer("Quit", None)]
+
+    def items(self) -> list[Item]:
+        return self._items
+
+    def go_back(self) -> None:
+        self.cursor.row = len(self.items()) - 1
+
+    def draw_heading(self) -> None:
+        canvas, left = self.ui.canvas, style.MARGIN + 6
+        width = canvas.text("POD", left, 122, 88, AMBER, slant=ITALIC, shadow=True)
+        width += canvas.text("RACE", left + width, 122, 88, slant=ITALIC, shadow=True)
+        for stripe, share in enumerate((1.0, 0.7, 0.45)):
+            corner = left - 8 - 2 * stripe, 166 + 8 * stripe
+            tail = faded(style.RUST, 0)
+            canvas.panel(*corner, width * share, 5 - stripe, style.RUST, slant=ITALIC, right=tail)
+        canvas.text("An open engine for the 1997 racer", left - 6, 206, 15, GREY)
+
+    def draw_side(self, viewport: Viewport) -> None:
+        canvas = self.ui.canvas
+        if self.ui.warm_up.compiling:
+            words = "First run: compiling the engine for this machine"
+            canvas.text(words, style.MARGIN, 30, 13, faded(WHITE, 0.7))

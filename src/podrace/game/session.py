@@ -1,0 +1,264 @@
+"""A race with players in it: its plan, its clock, its recording and its records. No screen."""
+
+import copy
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from podrace.game.best_times import ONE_LAP, TIME_ATTACK, BestTimes, Contest, Time
+from podrace.game.bindings import SOLO
+from podrace.game.controllers import Controller, Driving
+from podrace.game.ghost_cars import GhostCar, GhostChoice
+from podrace.game.player_settings import Choices
+from podrace.game.recordings import Recordings
+from podrace.game.scene.bodies import between
+from podrace.rules.clock import (
+    COUNTDOWN_REAL_SECONDS,
+    FRAME_LENGTH,
+    FRAMES_PER_SECOND,
+    LONGEST_FRAME,
+    TICKS_PER_REAL_MILLISECOND,
+)
+from podrace.rules.record import CarResult
+from podrace.sim.settings import FRAME_SECONDS
+from podrace.sim.state import Body, Controls
+from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
+from podrace.support.records import Table
+from podrace.track.model import Track
+from podrace.workshop.builtin.__init__ import ROAD_DIGESTS
+
+if TYPE_CHECKING:
+    from podrace.sim.race import Race
+
+_TICKS_PER_REAL_SECOND = 1000 * TICKS_PER_REAL_MILLISECOND
+_FRAMES_BETWEEN_RESCUES = FRAMES_PER_SECOND
+# Restarts must not push real races out of the last few.
+_FEWEST_FRAMES_WORTH_KEEPING = 20 * FRAMES_PER_SECOND
+
+log = logging.getLogger(__name__)
+
+
+class RacePlan(NamedTuple):
+    """A race as a mode and its menus have chosen it, and what follows from that on its track."""
+
+    mode: str
+    choices: Choices
+    seats: tuple[int, ...] = (SOLO,)
+    event: str = "race"  # totals compete only with those of the same event
+    ghost: GhostChoice | Path = GhostChoice.NONE
+
+    def laps(self, track: Track) -> int:
+        return self.choices.laps or track.laps
+
+    def has_paths(self, track: Track) -> bool:
+        reverse, difficulty = self.choices.reverse, self.choices.difficulty
+        return (
+            reverse not in track.refusals
+            and len(track.course(reverse, difficulty).paths.points) > 0
+        )
+
+    def cars(self, track: Track) -> int:
+        alone = self.event == TIME_ATTACK or not self.has_paths(track)
+        return max(0 if alone else self.choices.cars, len(self.seats))
+
+    def lap_contest(self, track: Track) -> Contest:
+        digest = ROAD_DIGESTS.get(track.source, track.digest)
+        return Contest(digest, track.name, self.choices.reverse, ONE_LAP)
+
+    def total_contest(self, track: Track) -> Contest:
+        return self.lap_contest(track)._replace(event=f"{self.event} {self.laps(track)}")
+
+    def summary(self, track: Track) -> str:
+        laps = self.laps(track)
+        parts = [track.name, self.mode, f"{laps} lap{'' if laps == 1 else 's'}"]
+        parts += [self.choices.difficulty] if self.cars(track) > len(self.seats) else []
+        return "  ·  ".join([*parts, "reverse"] if self.choices.reverse else parts)
+
+
+class Pace:
+    """Runs a race's fixed steps against the real clock (N6), whatever the frame rate."""
+
+    def __init__(self, race: "Race", countdown: float = COUNTDOWN_REAL_SECONDS) -> None:
+        self.race = race
+        self._ticks = -countdown * _TICKS_PER_REAL_SECOND
+        self._steps = 0
+        self._before = race.bodies.copy()
+
+    @property
+    def seconds(self) -> float:
+        """On the game's clock, from the start signal."""
+        return self._ticks / ONE
+
+    def advance(self, real_seconds: float, step: Callable[[], object]) -> None:
+        """Calls `step` until the race is at or just past the clock. A stall loses real time."""
+        self._ticks += min(real_seconds * _TICKS_PER_REAL_SECOND, LONGEST_FRAME)
+        while self._steps * FRAME_LENGTH < self._ticks:
+            self._before[:] = self.race.bodies
+            step()
+            self._steps += 1
+
+    def bodies(self) -> Table[Body]:
+        """Where the cars are at the clock, between the last two steps."""
+        share = 1 - (self._steps - max(self._ticks, 0) / FRAME_LENGTH)
+        return between(self._before, self.race.bodies, share)
+
+
+class ConfirmedRace:
+    """A copy of a race that takes only frames that are final, and records them.
+
+    So the race on the screen is free to guess, roll back or run on. A recording that fails never
+    stops either.
+    """
+
+    def __init__(self, race: "Race", recordings: Recordings) -> None:
+        from podrace.replay.recorder import Recorder
+
+        self.race, self._recordings = copy.copy(race), recordings
+        self._players = [car for car, entrant in enumerate(race.entrants) if entrant.player]
+        self._recorder: Recorder | None = None
+        with self._failure_reported():
+            file = recordings.file_for(race.track.name)
+            self._recorder = Recorder(self.race, file, force=recordings.force)
+
+    def confirm(self, controls: Table[Controls]) -> None:
+        """Runs the next frame. Only the players' rows are read."""
+        for car in self._players:
+            if not controls[car].autopilot:
+                self.race.controls[car : car + 1] = controls[car : car + 1]
+            elif not self.race.controls[car].autopilot:
+                self.race.hand_over(car)
+        with self._failure_reported():
+            (self._recorder or self.race).step()
+
+    def run_to_end(self) -> Path | None:
+        """Computer drivers take every car to the line. Returns the recording, if it is whole."""
+        for car in self._players:
+            self.race.hand_over(car)
+        whole = None
+        if recorder := self._recorder:
+            with self._failure_reported():
+                recorder.run()
+                recorder.close()
+                self._recordings.keep(recorder.path, self.race.track.name, finished=True)
+                whole = recorder.path
+        self._recorder = None
+        self.race.run()
+        return whole
+
+    def abandon(self) -> None:
+        if recorder := self._recorder:
+            with self._failure_reported():
+                recorder.close()
+                if self.race.frame >= _FEWEST_FRAMES_WORTH_KEEPING:
+                    self._recordings.keep(recorder.path, self.race.track.name, finished=False)
+                elif self.race.frame:
+                    self._recordings.keep_if_asked(recorder.path)
+        self._recorder = None
+
+    @contextmanager
+    def _failure_reported(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._recorder = None
+            log.warning("%s. The race goes on unrecorded.", error)
+
+
+class RaceOutcome(NamedTuple):
+    results: list[CarResult]
+    digest: str
+    handed_over: list[int]  # players whom a computer driver took to the line
+    records: list[str]
+    recording: Path | None
+
+
+class Session:
+    """`controllers` are by car: first one for each of the plan's seats, then any from elsewhere."""
+
+    def __init__(
+        self,
+        plan: RacePlan,
+        race: "Race",
+        controllers: Mapping[int, Controller],
+        recordings: Recordings,
+        best_times: BestTimes,
+    ) -> None:
+        self.plan, self.race = plan, race
+        self.ghost: GhostCar | None = None
+        self.pace = Pace(race)
+        self.confirmed = ConfirmedRace(race, recordings)
+        self.controllers = controllers
+        self.players = list(controllers)[: len(plan.seats)]
+        self.outcome: RaceOutcome | None = None
+        self._best_times = best_times
+        self._next_rescue = dict.fromkeys(controllers, 1)
+
+    @property
+    def driving(self) -> list[int]:
+        """The players who have not yet finished, or given up their cars."""
+        return [car for car in self.players if not self.race.controls[car].autopilot]
+
+    def step(self) -> None:
+        race = self.race
+        for car, controller in self.controllers.items():
+            if not race.controls[car].autopilot:
+                self._apply(car, controller.drive(FRAME_SECONDS))
+        if self.outcome is None:
+            self.confirmed.confirm(race.controls)
+        race.step()
+        for car in self.driving:
+            if race.standings.cars[car].finished:
+                race.hand_over(car)
+
+    def conclude(self) -> RaceOutcome:
+        """Drives every car to the line, out of sight. The race on the screen runs on."""
+        race, handed_over = self.confirmed.race, self.driving
+        records = self._offer_best_lap()
+        for car in handed_over:
+            self.race.hand_over(car)
+        recording = self.confirmed.run_to_end()
+        finishers = [car for car in self.players if car not in handed_over]
+        records += self._offer_best_total(finishers, recording)
+        self._best_times.save()
+        self.outcome = RaceOutcome(race.results(), race.digest(), handed_over, records, recording)
+        return self.outcome
+
+    def close(self) -> None:
+        """However a race is left, what the players have done in it is kept."""
+        if self.outcome is None and self.driving != self.players:
+            self.conclude()
+        elif self.outcome is None:
+            self._offer_best_lap()
+            self._best_times.save()
+            self.confirmed.abandon()
+
+    def _apply(self, car: int, driving: Driving | None) -> None:
+        if driving is None:
+            self.race.hand_over(car)
+            return
+        controls = self.race.controls[car]
+        controls.steer, controls.throttle, controls.brake, controls.handbrake, rescue = driving
+        if rescue and self.race.frame >= self._next_rescue[car]:
+            self._next_rescue[car] = self.race.frame + _FRAMES_BETWEEN_RESCUES
+            controls.rescue = 1
+
+    def _offer_best_lap(self) -> list[str]:
+        time = self._least("best_lap", self.players)
+        contest = self.plan.lap_contest(self.race.track)
+        return ["New best lap"] if time and self._best_times.offer(contest, time) else []
+
+    def _offer_best_total(self, finishers: list[int], recording: Path | None) -> list[str]:
+        time, contest = self._least("total", finishers), self.plan.total_contest(self.race.track)
+        ghost = recording if self.plan.event == TIME_ATTACK else None
+        return ["New best total"] if time and self._best_times.offer(contest, time, ghost) else []
+
+    def _least(self, field: str, cars: list[int]) -> Time | None:
+        ticks = self.confirmed.race.standings.cars[field].tolist()
+        best = min((car for car in cars if ticks[car] > 0), key=ticks.__getitem__, default=None)
+        if best is None:
+            return None
+        return Time(ticks[best], self.race.entrants[best].car.name, date.today().isoformat())
