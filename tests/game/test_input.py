@@ -14,7 +14,7 @@ from podrace.game.bindings import (
     restore_usual,
     usual_bindings,
 )
-from podrace.game.controllers import Seat, curved, past_dead_zone
+from podrace.game.controllers import Driving, Seat, curved, past_dead_zone
 from podrace.game.devices import Devices, key_label, key_name
 from podrace.game.player_settings import Settings
 from podrace.game.screens.menu import Command, CommandReader
@@ -81,7 +81,7 @@ def test_a_tap_steers_a_little_and_a_held_key_fully(devices):
     keys(devices, down=["RIGHT", "UP"])
     steering = [seat.drive(STEP).steer for _ in range(32)]
     assert -0.5 < steering[4] < 0
-    assert seat.drive(STEP) == (-1, 1, 0, False)
+    assert seat.drive(STEP) == Driving(-1, 1, 0, False)
     keys(devices, up=["RIGHT"])
     assert [seat.drive(STEP).steer for _ in range(12)][-1] == 0
 
