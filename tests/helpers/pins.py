@@ -17,8 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from podrace import Race, Recorder
-from podrace.replay.drive import History, stretches_through
-from podrace.replay.recording.answers import entrants_of
+from podrace.replay.drive import blocks_through, copy_standings
 from podrace.replay.recording.columns import RECORD_FIELDS, state_digest
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
@@ -57,7 +56,7 @@ def digest(arrays):
 def rules_digest(recording):
     """The stored moves, then the same paths driven badly. No physics runs."""
     drive = recording.drive()
-    path = np.vstack([points_of(load().moves, "to_") for load in drive.stretches])
+    path = np.vstack([points_of(load().moves, "to_") for load in drive.blocks])
     frames = np.arange(len(path))
     weave = np.abs(frames % 1200 - 600)[:, None, None] * ONE
     there_and_back = np.r_[frames[: len(path) // 2], frames[len(path) // 2 : 0 : -3], frames]
@@ -74,22 +73,22 @@ def rules_digest(recording):
         for players in (cars, cars[1::2]):
             for driven in paths:
                 start = start_standings(drive.course, driven[0], cars, players, 2, edition)
-                stretches = stretches_through(np.arange(len(driven)) * 1024, driven)
-                drives.append(replace(drive, start=start, stretches=stretches))
+                blocks = blocks_through(np.arange(len(driven)) * 1024, driven)
+                drives.append(replace(drive, start=start, blocks=blocks))
     return digest(answers for each in drives for answers in answers_to(each))
 
 
 def answers_to(drive):
-    history = History(drive, ())
-    for outcome in history.outcomes():
-        yield from (outcome.order, *(outcome.cars[name] for name in ANSWERS))
-        yield from (history.standings.animations[name] for name in ("motion", "since", "played"))
-    yield history.standings.stamps
+    standings = copy_standings(drive.start)
+    for ruled in (drive.run(load(), standings) for load in drive.blocks):
+        yield from (ruled.order, *(ruled.cars[name] for name in ANSWERS))
+        yield from (standings.animations[name] for name in ("motion", "since", "played"))
+    yield standings.stamps
 
 
 def physics_digest(recording):
     """Players who slide, brake, and hit walls and each other. The bodies alone count."""
-    entrants = [replace(entrant, player=True) for entrant in entrants_of(recording.header)]
+    entrants = [replace(car.entrant(), player=True) for car in recording.header.cars]
     race = Race(recording.track, recording.header.race_settings(), entrants)
     log = FrameLog.empty(900, len(entrants))
     script = log.controls.copy()
@@ -105,7 +104,7 @@ def physics_digest(recording):
 def race_digest(recording):
     """A full grid of computer cars, and a player who is rescued."""
     settings = replace(recording.header.race_settings(), cars=8, laps=2)
-    stored = entrants_of(recording.header)
+    stored = [car.entrant() for car in recording.header.cars]
     entrants = [
         replace(stored[car % len(stored)], player=car == 7, level=car, behaviour=car % 3 + 1)
         for car in range(8)
@@ -113,7 +112,7 @@ def race_digest(recording):
     race = Race(recording.track, settings, entrants)
     turn_round(race, race)
     race.run(15_000)
-    return state_digest(race.bodies, race.standings)
+    return state_digest(race.bodies, race.standings.cars)
 
 
 DIGESTS = {"rules": rules_digest, "physics": physics_digest, "races": race_digest}

@@ -12,7 +12,7 @@ import numpy as np
 from ubipod import ghost as pod
 
 from podrace.library import load_cars
-from podrace.replay.drive import stretches_through
+from podrace.replay.drive import blocks_through
 from podrace.replay.recorder import Recorder
 from podrace.replay.recording import chunks
 from podrace.rules.frame import run_frames
@@ -88,9 +88,9 @@ def driven_truth(positions, lengths, players=(), laps=3):
     clocks = np.cumsum(np.r_[0, np.broadcast_to(lengths, len(positions) - 1)])
     standings = start_standings(course, fixed[0], [0] * fixed.shape[1], players, laps)
     cars = [standings.cars.copy()]
-    for stretch in (load() for load in stretches_through(clocks, fixed)):
-        for n in range(len(stretch.lengths)):
-            run_frames(course, standings, stretch.moves[n : n + 1], stretch.lengths[n : n + 1])
+    for block in (load() for load in blocks_through(clocks, fixed)):
+        for n in range(len(block.lengths)):
+            run_frames(course, standings, block.moves[n : n + 1], block.lengths[n : n + 1])
             cars.append(standings.cars.copy())
     results = results_of(standings, [f"Car {car}" for car in range(fixed.shape[1])])
     return Truth(clocks / ONE, fixed / ONE, np.array(cars, standings.cars.dtype), results)

@@ -235,7 +235,7 @@ def links_taken(replay, road, lane=None):
     if lane is not None:
         table["lane"] = lane(truth.cars["lane"])
     drive = replay(table).history.drive
-    return set(History(drive, ["link"]).complete()["link"][:, 0].tolist())
+    return set(History(drive, ["link"])["link"][:, 0].tolist())
 
 
 def pit_lane():

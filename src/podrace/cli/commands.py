@@ -60,17 +60,9 @@ def podrace() -> None:
     """An open engine for the 1997 racer POD."""
 
 
-app.command()(race)
-app.command()(play)
-app.command()(replay)
-app.command()(watch)
+for command in (race, play, replay, watch, build, batch, check, export, measure, capture):
+    app.command()(command)
 app.add_typer(plot, name="plot")
-app.command()(build)
-app.command()(batch)
-app.command()(check)
-app.command()(export)
-app.command()(measure)
-app.command()(capture)
 
 
 class _Notices(logging.Handler):

@@ -8,19 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from podrace.cli.options import (
-    CarsOption,
-    DifficultyOption,
-    EditionOption,
-    ForceOption,
-    GameOption,
-    JsonOption,
-    LapsOption,
-    RecordOption,
-    ReverseOption,
-    SeedOption,
-    TrackArgument,
-)
+from podrace.cli import options
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
 MOST_RACES = 100_000
@@ -31,17 +19,17 @@ log = logging.getLogger(__name__)
 
 
 def race(
-    track: TrackArgument = None,
-    game: GameOption = None,
-    laps: LapsOption = None,
-    cars: CarsOption = MOST_CARS,
-    difficulty: DifficultyOption = Difficulty.NORMAL,
-    reverse: ReverseOption = False,
-    edition: EditionOption = Edition.GOLD,
-    seed: SeedOption = 0,
-    record: RecordOption = None,
-    force: ForceOption = False,
-    as_json: JsonOption = False,
+    track: options.TrackArgument = None,
+    game: options.GameOption = None,
+    laps: options.LapsOption = None,
+    cars: options.CarsOption = MOST_CARS,
+    difficulty: options.DifficultyOption = Difficulty.NORMAL,
+    reverse: options.ReverseOption = False,
+    edition: options.EditionOption = Edition.GOLD,
+    seed: options.SeedOption = 0,
+    record: options.RecordOption = None,
+    force: options.ForceOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Race computer cars without a window, and print the results."""
     from podrace.files.outputs import RaceFile, check_output
@@ -91,15 +79,15 @@ def batch(
         Path | None,
         Option("-o", "--output", metavar="OUT.csv", help="A row for each car and race."),
     ] = None,
-    game: GameOption = None,
-    laps: LapsOption = None,
-    cars: CarsOption = MOST_CARS,
-    difficulty: DifficultyOption = Difficulty.NORMAL,
-    reverse: ReverseOption = False,
-    edition: EditionOption = Edition.GOLD,
-    seed: SeedOption = 0,
-    force: ForceOption = False,
-    as_json: JsonOption = False,
+    game: options.GameOption = None,
+    laps: options.LapsOption = None,
+    cars: options.CarsOption = MOST_CARS,
+    difficulty: options.DifficultyOption = Difficulty.NORMAL,
+    reverse: options.ReverseOption = False,
+    edition: options.EditionOption = Edition.GOLD,
+    seed: options.SeedOption = 0,
+    force: options.ForceOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Run many races over tracks and seeds, and sum them up."""
     from podrace.files.outputs import RaceFile, check_output

@@ -6,17 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from podrace.cli.options import (
-    TRACK_HELP,
-    DifficultyOption,
-    ForceOption,
-    GameOption,
-    JsonOption,
-    LapsOption,
-    ReverseOption,
-    SeedOption,
-    TrackOption,
-)
+from podrace.cli import options
+from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty, Edition
 
 FileArgument = Annotated[Path, Argument(help="A recording, a trace (CSV) or a ghost (GHT, SEQ).")]
@@ -43,12 +34,12 @@ plot = Typer(no_args_is_help=True, help="Draw a track's race paths, or the place
 
 def replay(
     file: FileArgument,
-    track: TrackOption = None,
-    game: GameOption = None,
+    track: options.TrackOption = None,
+    game: options.GameOption = None,
     humans: HumansOption = None,
-    laps: LapsOption = None,
+    laps: options.LapsOption = None,
     difficulty: TraceDifficultyOption = None,
-    reverse: ReverseOption = False,
+    reverse: options.ReverseOption = False,
     edition: TraceEditionOption = None,
     run: Annotated[int | None, Option(min=1, help="Which of a ghost's runs, from 1.")] = None,
     require: Annotated[
@@ -68,28 +59,25 @@ def replay(
         float | None, Option(help="That trace's samples a second. Default: every frame.")
     ] = None,
     lanes: Annotated[bool, Option(help="Give that trace the lanes and trackers.")] = True,
-    force: ForceOption = False,
-    as_json: JsonOption = False,
+    force: options.ForceOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Run the rules over a recording, a trace or a ghost, and compare."""
-    from podrace.replay.replaying import replay_file
-    from podrace.replay.written import Written
+    from podrace.replay.drive import ReplayOptions
+    from podrace.replay.replaying import replay_with
+    from podrace.replay.written import check_outputs, export_trace, write_states
 
-    written = Written(states, trace, rate, lanes)
-    written.check(file, track, game, force)
-    found = replay_file(
-        file,
-        track,
-        game=game,
-        humans=humans or (),
-        laps=laps,
-        reverse=reverse or None,
-        difficulty=difficulty,
-        edition=edition,
-        run=run,
-        simulate=simulate,
+    if trace is None and (rate is not None or not lanes):
+        raise InputError("--rate and --no-lanes", "shape a trace, so they need --trace OUT.csv")
+    given = ReplayOptions(
+        track, game, humans or (), laps, reverse or None, difficulty, edition, run
     )
-    written.write(found)
+    check_outputs(file, given, states, trace, force)
+    found = replay_with(file, given, simulate)
+    if trace is not None:
+        export_trace(file, trace, rate, lanes)
+    if states is not None:
+        write_states(found, states)
     if as_json:
         print(json.dumps(found.as_json()))
     else:
@@ -102,16 +90,16 @@ def replay(
 
 @plot.command()
 def paths(
-    track: Annotated[str, Argument(help=TRACK_HELP)],
+    track: Annotated[str, Argument(help=options.TRACK_HELP)],
     output: OutputOption,
     cases: Annotated[
         int, Option(min=0, max=MOST_CASES, metavar="N", help="Follower cases to draw over them.")
     ] = 0,
-    game: GameOption = None,
-    difficulty: DifficultyOption = Difficulty.NORMAL,
-    reverse: ReverseOption = False,
-    seed: SeedOption = 0,
-    force: ForceOption = False,
+    game: options.GameOption = None,
+    difficulty: options.DifficultyOption = Difficulty.NORMAL,
+    reverse: options.ReverseOption = False,
+    seed: options.SeedOption = 0,
+    force: options.ForceOption = False,
 ) -> None:
     """Draw the race paths."""
     from podrace.library import load_track
@@ -127,30 +115,21 @@ def paths(
 def places(
     file: FileArgument,
     output: OutputOption,
-    track: TrackOption = None,
-    game: GameOption = None,
+    track: options.TrackOption = None,
+    game: options.GameOption = None,
     humans: HumansOption = None,
-    laps: LapsOption = None,
+    laps: options.LapsOption = None,
     difficulty: TraceDifficultyOption = None,
-    reverse: ReverseOption = False,
+    reverse: options.ReverseOption = False,
     edition: TraceEditionOption = None,
-    force: ForceOption = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Draw the cars' places through a race."""
     from podrace.plots.picture import check_picture_path
     from podrace.plots.places import plot_places
-    from podrace.replay.replaying import replay_file
+    from podrace.replay.drive import ReplayOptions
+    from podrace.replay.replaying import replay_with
 
     check_picture_path(output, game, [file, track], force)
-    replay = replay_file(
-        file,
-        track,
-        game=game,
-        humans=humans or (),
-        laps=laps,
-        reverse=reverse or None,
-        difficulty=difficulty,
-        edition=edition,
-        simulate=False,
-    )
-    plot_places(replay, output)
+    given = ReplayOptions(track, game, humans or (), laps, reverse or None, difficulty, edition)
+    plot_places(replay_with(file, given, simulate=False), output)

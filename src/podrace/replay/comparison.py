@@ -7,14 +7,12 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import NDArray
 
 from podrace.rules.record import CarResult
 from podrace.support.fixed import LARGEST, ONE, to_fixed
-from podrace.support.records import Bools, Floats, Ints
+from podrace.support.records import Floats, Ints
 from podrace.track.choices import MOST_CARS, MOST_LAPS
-
-# Fields in 16.16, which are reported in seconds or units.
-_FIXED_FIELDS = ("value", "crossed_at", "best_lap", "total", "wrong_way_time")
 
 _MOST_SPLITS = 1000
 # A crossing this close to the last sample may have fallen after it.
@@ -54,81 +52,64 @@ class Run:
     cars: list[int]
 
 
-class _Misses(NamedTuple):
-    samples: Ints  # ascending, each once
-    cars: Ints  # a bit for each car
-
-
 class Comparison:
-    def __init__(self) -> None:
+    def __init__(self, most_samples: int) -> None:
         self.agreement: dict[str, Agreement] = {}
+        self._most_samples = most_samples
         self._firsts: dict[str, Difference] = {}  # by field, in the order that they were found
-        self._misses: dict[str, list[_Misses]] = {}
+        self._misses: dict[str, NDArray[np.uint8]] = {}  # for each sample, a bit for each car
 
-    def count(self, field: str, matched: int, compared: int) -> None:
+    def count(self, field: str, missed: int, compared: int) -> None:
         if compared:
             agreement = self.agreement.setdefault(field, Agreement())
-            agreement.matched += int(matched)
+            agreement.matched += int(compared - missed)
             agreement.compared += int(compared)
 
     def check(self, candidate: Difference, matches: bool) -> None:
         """One value that belongs to no sample, such as a lap time."""
-        self.count(candidate.field, matches, 1)
+        self.count(candidate.field, not matches, 1)
         if not matches:
             self.differ(candidate)
 
-    def differ(self, difference: Difference) -> None:
-        first = self._firsts.get(difference.field)
-        if first is None or difference.time < first.time:
-            self._firsts[difference.field] = difference
-
-    def differing_fields(self) -> list[str]:
-        return [field for field, agreement in self.agreement.items() if agreement.share < 1]
+    def differ(self, first: Difference, samples: Ints | None = None, cars: Ints | int = 0) -> None:
+        """Notes that these cars differ in these samples, and the first such difference."""
+        if first.time < self._firsts.setdefault(first.field, first).time:
+            self._firsts[first.field] = first
+        if samples is not None:
+            if first.field not in self._misses:
+                self._misses[first.field] = np.zeros(self._most_samples, np.uint8)
+            np.bitwise_or.at(self._misses[first.field], samples, np.uint8(1 << cars))
 
     def first_difference(self, explained: Collection[str] = ()) -> Difference | None:
         """One in an explained field comes first only if there is no other."""
         firsts = self._firsts.values()
         return min(firsts, key=lambda each: (each.field in explained, each.time), default=None)
 
-    def mark(self, field: str, samples: Ints, cars: Ints) -> None:
-        """Notes that these cars differ in these samples."""
-        distinct, places = np.unique(samples, return_inverse=True)
-        bits = np.zeros(len(distinct), np.int64)
-        np.bitwise_or.at(bits, places, 1 << cars)
-        self._misses.setdefault(field, []).append(_Misses(distinct, bits))
-
-    def differing(self, samples: int, *fields: str) -> Bools:
-        """Which samples differ in any of these fields."""
-        differs = np.zeros(samples, bool)
-        for field in fields:
-            for misses in self._misses.get(field, []):
-                differs[misses.samples] = True
-        return differs
+    def differing(self, times: Ints, *fields: str) -> Ints:
+        """The times of the samples that differ in any of these fields."""
+        return times[self._cars(len(times), fields) != 0]
 
     def runs(self, times: Ints, most: int) -> tuple[list[Run], int]:
         """The first runs of differing samples, and how many there are in all."""
-        by_field = {field: self.differing(len(times), field) for field in self._misses}
-        cars = np.zeros(len(times), np.int64)
-        for misses in (each for listed in self._misses.values() for each in listed):
-            cars[misses.samples] |= misses.cars
+        cars = self._cars(len(times), self._misses)
         edges = np.flatnonzero(np.diff(cars != 0, prepend=False, append=False)).reshape(-1, 2)
-        runs = []
-        for first, end in edges[:most].tolist():
-            bits = int(np.bitwise_or.reduce(cars[first:end]))
-            runs.append(
-                Run(
-                    start=int(times[first]) / ONE,
-                    end=int(times[end - 1]) / ONE,
-                    samples=end - first,
-                    fields=[f for f, differs in by_field.items() if differs[first:end].any()],
-                    cars=[car for car in range(bits.bit_length()) if bits >> car & 1],
-                )
+        runs = [
+            Run(
+                start=int(times[first]) / ONE,
+                end=int(times[end - 1]) / ONE,
+                samples=end - first,
+                fields=[field for field, bits in self._misses.items() if bits[first:end].any()],
+                cars=[car for car in range(MOST_CARS) if (cars[first:end] >> car & 1).any()],
             )
+            for first, end in edges[:most].tolist()
+        ]
         return runs, len(edges)
 
-
-def shown(field: str, number: int) -> float:
-    return int(number) / ONE if field in _FIXED_FIELDS else int(number)
+    def _cars(self, samples: int, fields: Collection[str]) -> NDArray[np.uint8]:
+        cars = np.zeros(samples, np.uint8)
+        for field in self._misses.keys() & fields:
+            cars |= self._misses[field][:samples]
+        return cars
 
 
 class FinalRecord(Struct):

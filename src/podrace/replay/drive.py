@@ -1,11 +1,11 @@
 """A drive: the moves of a recording, a trace or a ghost, and their one way through the rules."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from podrace.files.installed import GameChoice
 from podrace.library import load_track
 from podrace.replay.loops import run_logged
+from podrace.rules.start import start_standings
 from podrace.rules.state import CarState, Move, Standings
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
@@ -22,7 +23,7 @@ from podrace.track.course import NONE, Course
 from podrace.track.geometry import first_hits
 from podrace.track.model import Track
 
-FRAMES_PER_STRETCH = 1024
+FRAMES_PER_BLOCK = 1024
 
 _HISTORY_TYPES = {"place": np.int8, "lap": np.int8, "wrong_way": np.int8, "checkpoint": np.int16}
 STATE_FIELDS = ("place", "lap", "checkpoint", "value", "wrong_way")
@@ -40,7 +41,7 @@ class ReplayOptions:
 
     track: Track | str | Path | None = None
     game: GameChoice = None
-    humans: tuple[int, ...] = ()
+    humans: Sequence[int] = ()
     laps: int | None = None
     reverse: bool | None = None
     difficulty: Difficulty | None = None
@@ -63,9 +64,9 @@ class FrameBlock(NamedTuple):
 
 
 class RuledBlock(NamedTuple):
-    """What the rules made of a stretch: the state at the end of each frame."""
+    """What the rules made of a block: the state at the end of each frame."""
 
-    stretch: FrameBlock
+    block: FrameBlock
     clocks: Ints
     cars: Table[CarState]
     order: Ints
@@ -80,69 +81,80 @@ class Drive:
     numbers: list[int]  # what the file calls each car
     start: Standings
     # Made when called, so that a long race is never in memory whole.
-    stretches: Sequence[Callable[[], FrameBlock]]
+    blocks: Sequence[Callable[[], FrameBlock]]
     untested: list[str] = field(default_factory=list)
 
     @property
     def course(self) -> Course:
         return self.track.course(self.settings.reverse, self.settings.difficulty)
 
-    def run(self, stretch: FrameBlock, standings: Standings) -> RuledBlock:
-        """Advances `standings` by the stretch."""
-        clocks = standings.race[0].clock + np.cumsum(stretch.lengths)
-        cars = cast("Table[CarState]", np.empty(stretch.moves.shape, CarState.dtype))
-        order = np.empty(stretch.moves.shape, np.int64)
-        run_logged(self.course, standings, stretch.moves, stretch.lengths, cars, order)
-        return RuledBlock(stretch, clocks, cars, order)
+    def run(self, block: FrameBlock, standings: Standings) -> RuledBlock:
+        """Advances `standings` by the block."""
+        clocks = standings.race[0].clock + np.cumsum(block.lengths)
+        cars, order = CarState.table(block.moves.shape), np.empty(block.moves.shape, np.int64)
+        run_logged(self.course, standings, block.moves, block.lengths, cars, order)
+        return RuledBlock(block, clocks, cars, order)
 
 
 class History:
     """Runs a drive, and keeps some fields of every car's state at every frame's boundary."""
 
-    def __init__(self, drive: Drive, fields: Sequence[str] = STATE_FIELDS) -> None:
-        self.drive = drive
-        self.standings = copy_standings(drive.start)
-        self._clocks = [drive.start.race["clock"]]
-        self._parts = {name: [self._narrow(drive.start.cars, name)[None]] for name in fields}
-
-    def outcomes(self) -> Iterator[RuledBlock]:
-        for load in self.drive.stretches:
-            outcome = self.drive.run(load(), self.standings)
-            self._clocks.append(outcome.clocks)
-            for name, parts in self._parts.items():
-                parts.append(self._narrow(outcome.cars, name))
-            yield outcome
-
-    def complete(self) -> "History":
-        for _ in self.outcomes():
-            pass
-        return self
-
-    @property
-    def clocks(self) -> Ints:
-        return _joined(self._clocks)
+    def __init__(
+        self,
+        drive: Drive,
+        fields: Sequence[str] = STATE_FIELDS,
+        each: Callable[[RuledBlock, Standings], None] | None = None,
+    ) -> None:
+        """`each` sees every block, and the standings after it."""
+        self.drive, self.standings = drive, copy_standings(drive.start)
+        clocks = [drive.start.race["clock"]]
+        parts = {name: [_narrow(drive.start.cars, name)[None]] for name in fields}
+        for load in drive.blocks:
+            ruled = drive.run(load(), self.standings)
+            clocks.append(ruled.clocks)
+            for name in fields:
+                parts[name].append(_narrow(ruled.cars, name))
+            if each:
+                each(ruled, self.standings)
+        self.clocks: Ints = np.concatenate(clocks)
+        self._fields = {name: np.concatenate(parts.pop(name)) for name in fields}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """[boundary, car]; boundary 0 is the start."""
-        return _joined(self._parts[name])
+        return self._fields[name]
 
-    @staticmethod
-    def _narrow(cars: Table[CarState], name: str) -> NDArray[Any]:
-        return cars[name].astype(_HISTORY_TYPES.get(name, np.int32))
+
+def _narrow(cars: Table[CarState], name: str) -> NDArray[Any]:
+    return cars[name].astype(_HISTORY_TYPES.get(name, np.int32))
+
+
+def standings_at(
+    track: Track,
+    settings: RaceSettings,
+    positions: Ints,
+    players: Collection[int],
+    levels: Sequence[int] | None = None,
+    clock: int = 0,
+) -> Standings:
+    course, laps = track.course(settings.reverse, settings.difficulty), settings.laps or track.laps
+    levels = levels or [0] * len(positions)
+    standings = start_standings(course, positions, levels, players, laps, settings.edition)
+    standings.race["clock"][:] = clock
+    return standings
 
 
 def copy_standings(standings: Standings) -> Standings:
     return Standings._make(array.copy() for array in standings)
 
 
-def stretches_through(
+def blocks_through(
     clocks: Ints, positions: NDArray[Any], lanes: NDArray[Any] | None = None
 ) -> list[Callable[[], FrameBlock]]:
     """Moves between `positions[boundary, car]`, taking `lanes[frame, car]` at Troncon."""
 
-    def stretch(first: int, last: int) -> FrameBlock:
+    def block(first: int, last: int) -> FrameBlock:
         points = positions[first : last + 1]
-        moves = empty_moves(last - first, positions.shape[1])
+        moves = Move.table((last - first, positions.shape[1]))
         for place, axis in enumerate("xyz"):
             moves[f"from_{axis}"][:] = points[:-1, :, place]
             moves[f"to_{axis}"][:] = points[1:, :, place]
@@ -150,18 +162,8 @@ def stretches_through(
         return FrameBlock(np.diff(clocks[first : last + 1]), moves, {})
 
     frames = len(clocks) - 1
-    ends = [*range(0, frames, FRAMES_PER_STRETCH), frames]
-    return [partial(stretch, first, last) for first, last in pairwise(ends)]
-
-
-def empty_moves(frames: int, cars: int) -> Table[Move]:
-    return cast("Table[Move]", np.zeros((frames, cars), Move.dtype))
-
-
-def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    if len(parts) > 1:
-        parts[:] = [np.concatenate(parts)]
-    return parts[0]
+    ends = [*range(0, frames, FRAMES_PER_BLOCK), frames]
+    return [partial(block, first, last) for first, last in pairwise(ends)]
 
 
 def share_on_road(track: Track, positions: Floats) -> float:

@@ -21,13 +21,12 @@ from podrace.replay.drive import (
     Drive,
     History,
     ReplayOptions,
+    blocks_through,
     require_on_road,
     share_on_road,
-    stretches_through,
+    standings_at,
 )
 from podrace.rules.record import CarResult
-from podrace.rules.start import start_standings
-from podrace.rules.state import Standings
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -151,28 +150,28 @@ class GhostRun(NamedTuple):
     times: GhostTimes | None
 
 
-def open_ghost(path: Path, request: ReplayOptions) -> GhostRun:
+def open_ghost(path: Path, options: ReplayOptions) -> GhostRun:
     ghost = read_ghost(path)
-    number = request.run or next((n for n, s in enumerate(ghost.sequences, 1) if s.stored), 1)
+    number = options.run or next((n for n, s in enumerate(ghost.sequences, 1) if s.stored), 1)
     if not 1 <= number <= len(ghost.sequences):
         raise InputError(path, f"has no run {number}: it has {len(ghost.sequences)}")
     sequence = ghost.sequences[number - 1]
     driven = sequence.cars[0].positions / ONE
-    track = request.given_track() or _find_track(path, ghost, driven, request)
+    track = options.given_track() or _find_track(path, ghost, driven, options)
     require_on_road(path, track, driven)
     first = max(int(np.searchsorted(sequence.times, 0, "right")) - 1, 0)
     times = settle_times(sequence.stored) if sequence.stored else None
-    likely = bool(request.reverse or ghost.reverse)
+    likely = bool(options.reverse or ghost.reverse)
     ways = [way for way in (likely, not likely) if way in track.directions] or [likely]
     endless = RaceSettings(
         laps=MOST_LAPS,
         cars=min(len(sequence.cars), MOST_CARS),
-        difficulty=request.difficulty or Difficulty.NORMAL,
-        edition=request.edition or Edition.GOLD,
+        difficulty=options.difficulty or Difficulty.NORMAL,
+        edition=options.edition or Edition.GOLD,
     )
     drives = [_drive(path, track, sequence, first, replace(endless, reverse=way)) for way in ways]
-    survey = max((History(each, ()).complete() for each in drives), key=_gates_passed)
-    laps = request.laps or _laps_raced(times, survey) or track.laps
+    survey = max((History(each, ()) for each in drives), key=_gates_passed)
+    laps = options.laps or _laps_raced(times, survey) or track.laps
     drive = _drive(path, track, sequence, first, replace(survey.drive.settings, laps=laps))
     if len(ghost.sequences) > 1:
         count = len(ghost.sequences)
@@ -180,8 +179,8 @@ def open_ghost(path: Path, request: ReplayOptions) -> GhostRun:
     return GhostRun(drive, sequence, first, times)
 
 
-def _find_track(path: Path, ghost: Ghost, driven: Floats, request: ReplayOptions) -> Track:
-    game = (None if request.game else game_around(path)) or find_game(request.game)
+def _find_track(path: Path, ghost: Ghost, driven: Floats, options: ReplayOptions) -> Track:
+    game = (None if options.game else game_around(path)) or find_game(options.game)
     if game is None:
         raise InputError(path, "a ghost needs its track: give --track, or --game DIR")
     if ghost.track_index is None:
@@ -199,36 +198,22 @@ def _find_track(path: Path, ghost: Ghost, driven: Floats, request: ReplayOptions
     raise InputError(path, f"{cause}; give --track")
 
 
-def ghost_start(
+def _drive(
+    path: Path,
+    track: Track,
     sequence: GhostSequence,
     first: int,
-    track: Track,
     settings: RaceSettings,
     level: int | None = None,
-) -> Standings:
-    """The cars are players, unless a computer driver's lane number is given."""
-    cars = range(settings.cars)
-    start = start_standings(
-        track.course(settings.reverse, settings.difficulty),
-        np.array([sequence.cars[car].positions[first] for car in cars]),
-        [level or 0] * len(cars),
-        cars if level is None else (),
-        settings.laps or track.laps,
-        settings.edition,
-    )
-    start.race["clock"][:] = max(sequence.times[first], 0)
-    return start
-
-
-def _drive(
-    path: Path, track: Track, sequence: GhostSequence, first: int, settings: RaceSettings
 ) -> Drive:
-    cars = sequence.cars[: settings.cars]
+    """The cars are players, unless a computer driver's lane number is given."""
+    cars, numbers = sequence.cars[: settings.cars], list(range(settings.cars))
+    clocks = np.maximum(sequence.times[first:], 0)
     positions = np.stack([car.positions[first:] for car in cars], axis=1)
-    stretches = stretches_through(np.maximum(sequence.times[first:], 0), positions)
-    drivers, numbers = [car.driver or "Ghost" for car in cars], list(range(len(cars)))
-    start = ghost_start(sequence, first, track, settings)
-    return Drive(path, track, settings, drivers, numbers, start, stretches)
+    players, levels = (numbers, None) if level is None else ([], [level] * len(cars))
+    start = standings_at(track, settings, positions[0], players, levels, clocks[0])
+    drivers = [car.driver or "Ghost" for car in cars]
+    return Drive(path, track, settings, drivers, numbers, start, blocks_through(clocks, positions))
 
 
 def _gates_passed(survey: History) -> tuple[int, int]:
@@ -250,7 +235,7 @@ class _Fit(NamedTuple):
     reading: str
 
 
-class _Choices(NamedTuple):
+class _Taken(NamedTuple):
     """Ours for one car, at each boundary."""
 
     assumed: str
@@ -278,39 +263,37 @@ def compare_lanes(comparison: Comparison, run: GhostRun, difficulty: Difficulty 
         clocks = np.maximum(run.sequence.times[run.first_frame :], 0)
         for field, fit in fits.items():
             missed = np.flatnonzero(fit.misses)
-            comparison.count(field, known[field].sum() - len(missed), known[field].sum())
+            comparison.count(field, len(missed), known[field].sum())
             if len(missed):
-                comparison.mark(field, missed, np.full(len(missed), index))
                 values = int(stored[field][missed[0]]), int(fit.ours[missed[0]])
-                comparison.differ(Difference(int(clocks[missed[0]]) / ONE, index, field, *values))
+                first = Difference(int(clocks[missed[0]]) / ONE, index, field, *values)
+                comparison.differ(first, missed, index)
         readings = "; ".join(f"{field}s {fit.reading}" for field, fit in fits.items())
         drive.untested.append(f"Assumed for car {index}, as the best fit: {readings}.")
 
 
-def _choices(run: GhostRun, index: int, asked: Difficulty | None) -> Iterator[_Choices]:
+def _choices(run: GhostRun, index: int, asked: Difficulty | None) -> Iterator[_Taken]:
     """At each difficulty: for the track's driver of the car's name, or else each lane number."""
     track, name = run.drive.track, run.drive.drivers[index].strip().casefold()
     for difficulty in [asked] if asked else dict.fromkeys([Difficulty.NORMAL, *Difficulty]):
-        drive = replace(run.drive, settings=replace(run.drive.settings, difficulty=difficulty))
-        if len(drive.course.paths.points) == 0:
+        settings = replace(run.drive.settings, difficulty=difficulty)
+        _, lanes, paths, *_ = track.course(settings.reverse, difficulty)
+        if len(paths.points) == 0:
             continue
         drivers = track.drivers.get(difficulty, [])
         named = [driver.level for driver in drivers if driver.name.strip().casefold() == name]
-        for level in named[:1] or np.unique(drive.course.lanes.lanes["level"])[:_MOST_LEVELS_TRIED]:
+        for level in named[:1] or np.unique(lanes.lanes["level"])[:_MOST_LEVELS_TRIED].tolist():
+            drive = _drive(run.drive.path, track, run.sequence, run.first_frame, settings, level)
+            taken = History(drive, ("lane",))["lane"][:, index]
+            sections = lanes.lanes["section"][taken]
+            within = taken - lanes.sections["first_lane"][sections]
             assumed = f"on {difficulty} with lane number {level}{' as listed' if named else ''}"
-            yield _Choices(assumed, *_taken(drive, run, index, int(level)))
+            yield _Taken(
+                assumed, sections, {"within the section": within, "through the course": taken}
+            )
 
 
-def _taken(drive: Drive, run: GhostRun, index: int, level: int) -> tuple[Ints, dict[str, Ints]]:
-    start = ghost_start(run.sequence, run.first_frame, drive.track, drive.settings, level)
-    taken = History(replace(drive, start=start), ("lane",)).complete()["lane"][:, index]
-    lanes = drive.course.lanes
-    sections = lanes.lanes["section"][taken]
-    within = taken - lanes.sections["first_lane"][sections]
-    return sections, {"within the section": within, "through the course": taken}
-
-
-def _best_fits(ours: _Choices, stored: dict[str, Ints], known: dict[str, Bools]) -> dict[str, _Fit]:
+def _best_fits(ours: _Taken, stored: dict[str, Ints], known: dict[str, Bools]) -> dict[str, _Fit]:
     def best(field: str, counted: dict[str, Ints], suffix: str = "") -> _Fit:
         fits = []
         for (late, timing), (way, numbers), first in product(

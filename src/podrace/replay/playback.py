@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
 from podrace.library import all_cars, load_cars
-from podrace.replay.drive import Drive, FrameBlock, History, ReplayOptions, copy_standings
+from podrace.replay.drive import (
+    Drive,
+    FrameBlock,
+    History,
+    ReplayOptions,
+    RuledBlock,
+    copy_standings,
+)
 from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import GhostRun, open_ghost
 from podrace.replay.recording.answers import RecordedStandings
@@ -25,8 +32,8 @@ from podrace.rules.state import Standings
 from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.support.records import Floats, Ints, Table
-from podrace.track.geometry import dots, in_units, lengths, points_of
+from podrace.support.records import Floats, Table
+from podrace.track.geometry import UP, dots, in_units, lengths, points_of
 from podrace.track.model import Track
 
 Poses = dict[str, NDArray[Any]]
@@ -38,17 +45,17 @@ PoseSource = Callable[[int, slice], Poses]
 
 """Fields of a body, each [frame, car]."""
 
-_FORWARD, _LEFT, _UP = np.eye(3)
+_FORWARD, _LEFT, _ = np.eye(3)
 _LEAST_STEP = 0.01 * ONE
 
 
-def make_bodies(stretch: FrameBlock, poses: Poses) -> Table[Body]:
-    bodies = np.zeros(stretch.moves.shape, Body.dtype)
-    positions = in_units(stretch.moves, "to_")
-    steps = positions - in_units(stretch.moves, "from_")
-    velocities = steps * ONE / np.maximum(stretch.lengths, 1)[:, None, None]
+def _bodies(block: FrameBlock, poses: Poses) -> Table[Body]:
+    bodies = np.zeros(block.moves.shape, Body.dtype)
+    positions = in_units(block.moves, "to_")
+    steps = positions - in_units(block.moves, "from_")
+    velocities = steps * ONE / np.maximum(block.lengths, 1)[:, None, None]
     forward = _unit(poses.get("forward", steps), _FORWARD)
-    left = _unit(np.cross(poses.get("up", _UP), forward), _LEFT)
+    left = _unit(np.cross(poses.get("up", UP), forward), _LEFT)
     bodies["speed"], bodies["wheels_down"] = dots(velocities, forward), 4
     for field, numbers in poses.items():
         bodies[field] = numbers
@@ -60,33 +67,26 @@ def make_bodies(stretch: FrameBlock, poses: Poses) -> Table[Body]:
     return cast("Table[Body]", bodies)
 
 
-def ghost_poses(ghost: GhostRun) -> Poses:
+def _ghost_poses(ghost: GhostRun) -> Poses:
     cars, first = ghost.sequence.cars[: len(ghost.drive.drivers)], ghost.first_frame
-    forward = np.stack([car.forward[first:] for car in cars], axis=1)
-    left = np.stack([car.left[first:] for car in cars], axis=1)
-    positions = np.stack([car.positions[first:] for car in cars], axis=1)
+    forward, left, positions = (
+        np.stack([getattr(car, name)[first:] for car in cars], axis=1)
+        for name in ("forward", "left", "positions")
+    )
     up = np.cross(forward, left)
     # Whether the second axis points left or right is not known, but cars are mostly upright.
     up *= -1 if np.median(up[..., 2]) < 0 else 1
-    return {"forward": forward, "up": up, "rolled": _rolled(_steps(positions))}
+    return {**_travel_poses(positions, forward[0]), "forward": forward, "up": up}
 
 
-def travel_poses(positions: NDArray[Any], facing: Floats) -> Poses:
+def _travel_poses(positions: NDArray[Any], facing: Floats) -> Poses:
     """Each car faces the way that it last moved, and at first the way given."""
-    steps = _steps(positions)
-    rolled = _rolled(steps)
+    steps = np.diff(positions.astype(float), axis=0, prepend=positions[:1])
+    rolled = np.cumsum(lengths(steps), axis=0) / ONE
     steps[0] = facing
     moved = lengths(steps) > _LEAST_STEP
     latest = np.maximum.accumulate(moved * np.arange(len(steps))[:, None])
     return {"forward": np.take_along_axis(steps, latest[..., None], axis=0), "rolled": rolled}
-
-
-def _steps(positions: NDArray[Any]) -> Floats:
-    return np.diff(positions.astype(float), axis=0, prepend=positions[:1])
-
-
-def _rolled(steps: Floats) -> Floats:
-    return np.cumsum(lengths(steps), axis=0) / ONE
 
 
 def _unit(vectors: Floats, otherwise: Floats) -> Floats:
@@ -94,7 +94,7 @@ def _unit(vectors: Floats, otherwise: Floats) -> Floats:
     return np.where(sizes > 1e-6, vectors / np.maximum(sizes, 1e-6), otherwise)
 
 
-"""Given a stretch's number and its boundaries, the poses at the ends of its frames."""
+"""Given a block's number and its boundaries, the poses at the ends of its frames."""
 
 
 class Frame(NamedTuple):
@@ -122,17 +122,11 @@ class Playback:
         self.cars = cars
         self.players: list[int] = np.flatnonzero(drive.start.cars["is_player"]).tolist()
         self._drive, self._poses, self._recorded = drive, poses, recorded
-        history = History(drive, ())
-        self._starts, self._firsts = [drive.start], [0]
-        for outcome in history.outcomes():
-            self._starts.append(copy_standings(history.standings))
-            self._firsts.append(self._firsts[-1] + len(outcome.clocks))
-            if recorded:
-                recorded.add(outcome.stretch)
-        if len(self._starts) == 1:
+        if not drive.blocks:
             raise InputError(drive.path, "has no move to watch")
-        self.clocks: Ints = history.clocks  # 16.16
-        self._stretch = lru_cache(maxsize=3)(self._load_stretch)
+        self._starts, self._firsts = [drive.start], [0]  # of each block
+        self.clocks = History(drive, (), self._note).clocks  # 16.16
+        self._block = lru_cache(maxsize=3)(self._load_block)
         last = self.frame(len(self) - 1)
         self.results = results_of(last.standings, drive.drivers, last.bodies["rescues"].tolist())
 
@@ -153,21 +147,27 @@ class Playback:
         """Indices beyond either end give that end."""
         index = min(max(index, 0), len(self) - 1)
         number = max(int(np.searchsorted(self._firsts, index)) - 1, 0)
-        stretch, bodies = self._stretch(number)
+        block, bodies = self._block(number)
         frames, standings = index - self._firsts[number], copy_standings(self._starts[number])
         body = cast("Table[Body]", bodies[max(frames - 1, 0) :][:1].reshape(-1).copy())
         if frames == 0:
-            body["position"][:] = points_of(stretch.moves[:1], "from_")[0] / ONE
+            body["position"][:] = points_of(block.moves[:1], "from_")[0] / ONE
             return Frame(body, standings)
-        self._drive.run(FrameBlock(stretch.lengths[:frames], stretch.moves[:frames], {}), standings)
+        self._drive.run(FrameBlock(block.lengths[:frames], block.moves[:frames], {}), standings)
         if self._recorded:
-            self._recorded.show(standings, number, stretch, frames)
+            self._recorded.show(standings, number, block, frames)
         return Frame(body, standings)
 
-    def _load_stretch(self, index: int) -> tuple[FrameBlock, Table[Body]]:
-        stretch = self._drive.stretches[index]()
+    def _note(self, ruled: RuledBlock, standings: Standings) -> None:
+        self._starts.append(copy_standings(standings))
+        self._firsts.append(self._firsts[-1] + len(ruled.clocks))
+        if self._recorded:
+            self._recorded.add(ruled.block)
+
+    def _load_block(self, index: int) -> tuple[FrameBlock, Table[Body]]:
+        block = self._drive.blocks[index]()
         boundaries = slice(self._firsts[index] + 1, self._firsts[index + 1] + 1)
-        return stretch, make_bodies(stretch, self._poses(index, boundaries))
+        return block, _bodies(block, self._poses(index, boundaries))
 
 
 def open_playback(
@@ -178,30 +178,30 @@ def open_playback(
     reverse: bool | None = None,
 ) -> Playback:
     """`track` is needed for a trace, and for a ghost outside a game. `reverse` is for a trace."""
-    path, request = Path(path), ReplayOptions(track, game, reverse=reverse)
+    path, options = Path(path), ReplayOptions(track, game, reverse=reverse)
     kind = kind_of(path)
     if kind is ReplayKind.RECORDING:
-        return _recorded(Recording(path), request)
+        return _recorded(Recording(path), options)
     if kind is ReplayKind.GHOST:
-        ghost = open_ghost(path, request)
-        drive, poses = ghost.drive, ghost_poses(ghost)
+        ghost = open_ghost(path, options)
+        drive, poses = ghost.drive, _ghost_poses(ghost)
         models = [car.car_name for car in ghost.sequence.cars[: len(drive.drivers)]]
     else:
-        run = open_trace(path, request)
+        run = open_trace(path, options)
         facing = run.drive.track.direction(run.drive.settings.reverse).grid[0, 1]
-        drive, poses = run.drive, travel_poses(run.frames.positions, facing)
+        drive, poses = run.drive, _travel_poses(run.frames.positions, facing)
         models = [""] * len(drive.drivers)
     cars = _cars_called(models, drive.track, game)
     return Playback(drive, drive.track, cars, lambda _, at: {n: p[at] for n, p in poses.items()})
 
 
-def _recorded(recording: Recording, request: ReplayOptions) -> Playback:
-    track = original_track(recording, request)
+def _recorded(recording: Recording, options: ReplayOptions) -> Playback:
+    track = original_track(recording, options)
     if track is None:
         name = recording.header.track.name
         log.warning("%s is not here as it was raced, so it is bare; --track gives it.", name)
         track = recording.track
-    cars = _cars_called([car.model for car in recording.header.cars], track, request.game)
+    cars = _cars_called([car.model for car in recording.header.cars], track, options.game)
     drive = recording.drive()
     return Playback(
         drive,

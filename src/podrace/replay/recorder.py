@@ -1,9 +1,10 @@
 """Records a race as it goes."""
 
 import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
-from types import TracebackType
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -21,12 +22,10 @@ from podrace.replay.recording.columns import (
     POSE_COLUMNS,
     frame_bytes,
     pose_bytes,
-    state_digest,
 )
 from podrace.replay.recording.header import Ending, Header, StoredCar, StoredTrack
-from podrace.replay.recording.recording_file import Recording, remember_place
+from podrace.replay.recording.recording_file import MOST_FRAMES, Recording, remember_place
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
-from podrace.rules.clock import FRAME_LENGTH
 from podrace.sim.race import Race
 from podrace.sim.state import FrameLog
 from podrace.support.atomic import naming_failure
@@ -36,7 +35,7 @@ from podrace.workshop.builtin import BUILTIN_TRACKS
 FRAMES_PER_CHUNK = 256
 
 
-def header_of(race: Race) -> Header:
+def _header_of(race: Race) -> Header:
     track, settings = race.track, race.settings
     cars = [
         StoredCar(
@@ -75,8 +74,10 @@ def _encodable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-class Recorder:
-    """Advances a race that has not started yet, and appends its frames every four seconds.
+class Recorder(AbstractContextManager["Recorder"]):
+    """Takes a race's confirmed frames from its start, and appends them every four seconds.
+
+    `step` and `run` advance the race and confirm as they go. `add` is for one that may roll back.
 
     A recording already at `path` stays until this one is closed, and for good if that race was
     finished and this one is not. If writing fails, InputError is raised once, and the race can
@@ -98,7 +99,7 @@ class Recorder:
         check_output(self.path, RECORDING, game, race.track.source, force=force)
         self._opening = (
             chunks.opening_bytes()
-            + chunk_bytes(chunks.HEADER, msgspec.json.encode(header_of(race)))
+            + chunk_bytes(chunks.HEADER, msgspec.json.encode(_header_of(race)))
             + chunk_bytes(chunks.TRACK, pack_track(race.track, race.settings))
         )
         remember_place(race.track)
@@ -114,53 +115,60 @@ class Recorder:
 
     def step(self, frames: int = 1) -> int:
         """As `Race.step`."""
-        return self.race.step(frames) if self._closed else self._advance(frames, False)
+        return self._advance(self.race.step, frames)
 
     def run(self, frames: int | None = None) -> int:
         """As `Race.run`."""
-        return self.race.run(frames) if self._closed else self._advance(frames, True)
+        return self._advance(self.race.run, MOST_FRAMES if frames is None else frames)
+
+    def add(self, log: FrameLog) -> None:
+        """Takes the frames that follow those it has. They are copied, and the race is not read."""
+        while len(log.order) and not self._closed:
+            room = self._room()
+            count = min(len(room.order), len(log.order))
+            for table, frames in zip(room, log, strict=True):
+                table[:count] = frames[:count]
+            log = FrameLog._make(table[count:] for table in log)
+            self._logged += count
+            if count == len(room.order):
+                self._flush()
 
     def close(self) -> None:
-        """Writes the last frames, and the records as they stand."""
-        if not self._closed and self.race.frame == self._logged > 0:
+        """Writes the last frames and, if the race stands at the last of them, its records."""
+        if not self._closed:
             self._flush()
-            records = [record_of(result) for result in self.race.results()]
-            ending = msgspec.json.encode(Ending(self._written, records))
-            self._append(chunk_bytes(chunks.ENDING, ending), is_last=True)
-            self._stop(self.race.over or not _holds_finished_race(self._output.asked))
+            if self.race.frame == self._logged > 0:
+                records = [record_of(result) for result in self.race.results()]
+                ending = msgspec.json.encode(Ending(self._written, records))
+                self._append(chunk_bytes(chunks.ENDING, ending), is_last=True)
+                self._stop(self.race.over or not _holds_finished_race(self._output.asked))
         self._stop()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _advance(self, frames: int | None, until_over: bool) -> int:
+    def _advance(self, advance: Callable[..., int], frames: int) -> int:
+        if self._closed:
+            return advance(frames)
         if self.race.frame != self._logged:
             raise ValueError("the race was stepped or restored behind its recorder's back")
-        advance = self.race.run if until_over else self.race.step
-        first = self._logged
-        while frames is None or self._logged - first < frames:
-            row = self._logged - self._written
-            wanted = FRAMES_PER_CHUNK if frames is None else frames - (self._logged - first)
+        first, ran = self._logged, 1
+        while ran and self._logged - first < frames:
             try:
-                ran = advance(wanted, FrameLog._make(table[row:] for table in self._log))
+                ran = advance(frames - (self._logged - first), self._room())
             finally:
                 self._logged = self.race.frame  # also on Ctrl-C
             if self._logged - self._written == FRAMES_PER_CHUNK:
                 self._flush()
-            if ran == 0:
-                break
         return self._logged - first
+
+    def _room(self) -> FrameLog:
+        return FrameLog._make(table[self._logged - self._written :] for table in self._log)
 
     def _flush(self) -> None:
         if count := self._logged - self._written:
             log = FrameLog._make(table[:count] for table in self._log)
-            digest = state_digest(self.race.bodies, self.race.standings)
-            frames = chunk_bytes(chunks.FRAMES, frame_bytes(log, FRAME_LENGTH, digest))
+            frames = chunk_bytes(chunks.FRAMES, frame_bytes(log))
             self._append(frames + chunk_bytes(chunks.POSES, pose_bytes(log)))
             self._written = self._logged
 

@@ -1,11 +1,11 @@
 """Runs the rules over a file, and reports how what it recorded compares with their answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
+from msgspec import to_builtins
 
 from podrace.files.installed import GameChoice
 from podrace.replay.comparison import (
@@ -17,19 +17,22 @@ from podrace.replay.comparison import (
     Run,
     compare_record,
 )
-from podrace.replay.drive import History, ReplayOptions
+from podrace.replay.drive import History, ReplayOptions, RuledBlock
 from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import compare_lanes, compare_times, open_ghost
 from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
 from podrace.replay.recording.recording_file import (
+    MOST_FRAMES,
     Recording,
     require_given_track,
     require_same_settings,
 )
 from podrace.replay.trace.samples import compare_samples, find_samples
 from podrace.replay.trace.trace_drive import hints_for, open_trace
+from podrace.replay.trace.trace_file import Trace
 from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, Explanation, explain
 from podrace.rules.record import CarResult, results_of
+from podrace.rules.state import Standings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
@@ -39,16 +42,10 @@ from podrace.track.model import Track
 MOST_RUNS_LISTED = 1000
 
 
-class Rows(NamedTuple):
-    """A trace's own rows: their time, their car's position in the drive, and the state there."""
-
-    seconds: Floats
-    cars: Ints
-    boundaries: Ints
-
-
 @dataclass(frozen=True)
 class Replay:
+    """What a replay found. The fields that it prints are the keys of `--json`."""
+
     kind: ReplayKind
     track: str
     samples: int
@@ -60,7 +57,7 @@ class Replay:
     results: list[CarResult]  # for what the moves show
     order_differs_at: Floats = field(repr=False)  # seconds
     history: History = field(repr=False)
-    rows: Rows | None = field(repr=False)  # None where every frame is a sample
+    trace: Trace | None = field(repr=False)  # None where every frame is a sample
     explained: Explanation | None = None  # by an older version of the rules
 
     def agrees(self, share: float = 1.0) -> bool:
@@ -72,18 +69,7 @@ class Replay:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "track": self.track,
-            "results": [asdict(result) for result in self.results],
-            "samples": self.samples,
-            "agreement": {name: asdict(counts) for name, counts in self.agreement.items()},
-            "first_difference": self.first_difference and asdict(self.first_difference),
-            "explained": self.explained and asdict(self.explained),
-            "runs": [asdict(run) for run in self.runs],
-            "run_count": self.run_count,
-            "untested": self.untested,
-        }
+        return {key.name: to_builtins(getattr(self, key.name)) for key in fields(self) if key.repr}
 
 
 def replay_file(
@@ -100,37 +86,42 @@ def replay_file(
     simulate: bool = True,
 ) -> Replay:
     """Replays a recording, a trace or a ghost. A recording needs none of the other arguments."""
-    path = Path(path)
-    request = ReplayOptions(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
+    options = ReplayOptions(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
+    return replay_with(Path(path), options, simulate)
+
+
+def replay_with(path: Path, options: ReplayOptions, simulate: bool) -> Replay:
     kind = kind_of(path)
-    if run is not None and kind is not ReplayKind.GHOST:
+    if options.run is not None and kind is not ReplayKind.GHOST:
         raise InputError(path, f"is a {kind}, and only a ghost has runs; leave --run out")
     if kind is ReplayKind.RECORDING:
-        return _replay_recording(Recording(path), request, simulate)
+        return _replay_recording(Recording(path), options, simulate)
     return (
-        _replay_ghost(path, request) if kind is ReplayKind.GHOST else _replay_trace(path, request)
+        _replay_ghost(path, options) if kind is ReplayKind.GHOST else _replay_trace(path, options)
     )
 
 
-def _replay_recording(recording: Recording, request: ReplayOptions, simulate: bool) -> Replay:
-    require_given_track(recording, request)
-    require_same_settings(recording, request)
-    history, comparison, frames = History(recording.drive()), Comparison(), 0
+def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bool) -> Replay:
+    require_given_track(recording, options)
+    require_same_settings(recording, options)
+    comparison, frames = Comparison(MOST_FRAMES), 0
     unsimulated = why_not_simulated(recording.header) if simulate else "it was turned off"
     simulation = None if unsimulated else Simulation(recording)
-    for outcome in history.outcomes():
-        compare_frames(comparison, outcome, frames)
-        frames += len(outcome.clocks)
+
+    def compare(ruled: RuledBlock, _: Standings) -> None:
+        nonlocal frames
+        compare_frames(comparison, ruled, frames)
+        frames += len(ruled.clocks)
         if simulation:
-            simulation.follow(outcome.stretch)
+            simulation.follow(comparison, ruled.block)
+
+    history = History(recording.drive(), each=compare)
     untested = history.drive.untested
-    if simulation:
-        simulation.report(comparison)
-    else:
+    if unsimulated:
         untested.append(f"Simulating again from the controls: {unsimulated}.")
     if (rules := recording.header.rules_version) > RULES_VERSION:
         untested.append(f"Version {rules} of the rules, which it was raced under: upgrade podrace.")
-    if not history.drive.start.cars["is_player"].any():
+    if not recording.header.players:
         untested.append("The player's follower: every car was a computer's.")
     if recording.ending is None:
         untested.append("Final records: the recording was cut off, and is compared up to there.")
@@ -141,35 +132,30 @@ def _replay_recording(recording: Recording, request: ReplayOptions, simulate: bo
     )
 
 
-def _replay_trace(path: Path, request: ReplayOptions) -> Replay:
-    run = open_trace(path, request)
-    history, comparison = History(run.drive).complete(), Comparison()
+def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
+    run = open_trace(path, options)
+    history = History(run.drive)
     samples = find_samples(run.trace, history.clocks)
+    comparison = Comparison(len(samples.times))
     compare_samples(comparison, run.trace, samples, history)
     results = _compare_records(comparison, history, run.records, run.coverage)
     run.drive.untested += hints_for(run.trace, history)
-    rows = Rows(run.trace.seconds, run.trace.cars, samples.first_state)
     rules = run.trace.final.race.rules_version or RULES_VERSION
-    return _report(ReplayKind.TRACE, history, comparison, samples.times, results, rows, rules)
+    return _report(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
 
 
-def _replay_ghost(path: Path, request: ReplayOptions) -> Replay:
-    ghost = open_ghost(path, request)
-    history, comparison = History(ghost.drive).complete(), Comparison()
+def _replay_ghost(path: Path, options: ReplayOptions) -> Replay:
+    ghost = open_ghost(path, options)
+    history = History(ghost.drive)
+    comparison = Comparison(len(history.clocks))
     ghost.drive.untested.append("Order, trackers and the wrong-way bit: a ghost stores none.")
     results = _compare_records(comparison, history, {})
     if ghost.times is None:
         ghost.drive.untested.append("Lap and split times: this run has none stored.")
     else:
         compare_times(comparison, ghost.times, min(results, key=lambda each: each.car), history)
-    compare_lanes(comparison, ghost, request.difficulty)
-    cars, boundaries = len(ghost.drive.drivers), np.arange(len(history.clocks))
-    rows = Rows(
-        np.repeat(history.clocks / ONE, cars),
-        np.tile(np.arange(cars), len(boundaries)),
-        np.repeat(boundaries, cars),
-    )
-    return _report(ReplayKind.GHOST, history, comparison, history.clocks, results, rows)
+    compare_lanes(comparison, ghost, options.difficulty)
+    return _report(ReplayKind.GHOST, history, comparison, history.clocks, results)
 
 
 def _compare_records(
@@ -201,11 +187,11 @@ def _report(
     comparison: Comparison,
     times: Ints,
     results: list[CarResult],
-    rows: Rows | None = None,
     rules: int = RULES_VERSION,
+    trace: Trace | None = None,
 ) -> Replay:
-    differing = comparison.differing_fields()
-    missed = {field: times[comparison.differing(len(times), field)] for field in differing}
+    differing = [field for field, counts in comparison.agreement.items() if counts.share < 1]
+    missed = {field: comparison.differing(times, field) for field in differing}
     early = [field for field, at in missed.items() if len(at) and at[-1] < OPENING_SECONDS * ONE]
     explained = explain(differing, early, rules, history.drive.start)
     runs, run_count = comparison.runs(times, MOST_RUNS_LISTED)
@@ -219,8 +205,8 @@ def _report(
         run_count=run_count,
         untested=history.drive.untested,
         results=results,
-        order_differs_at=times[comparison.differing(len(times), "place", "order")] / ONE,
+        order_differs_at=comparison.differing(times, "place", "order") / ONE,
         history=history,
-        rows=rows,
+        trace=trace,
         explained=explained,
     )

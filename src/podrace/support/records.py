@@ -61,7 +61,7 @@ class Record:
         cls.dtype = np.dtype((np.record, fields), align=True)
 
     @classmethod
-    def table(cls, rows: int, **columns: Any) -> Table[Self]:
+    def table(cls, rows: int | tuple[int, ...], **columns: Any) -> Table[Self]:
         """A table of zeros, but for the columns given."""
         table = np.zeros(rows, cls.dtype)
         for name, column in columns.items():

@@ -1,74 +1,69 @@
 """A recording's answers: compared with the rules' and a new simulation's, or shown in our place."""
 
-from typing import cast
-
 import numpy as np
 
-from podrace.files.car_file import Car, CarLook, CarSettings
-from podrace.replay.comparison import Comparison, Difference, shown
+from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import Drive, FrameBlock, RuledBlock
 from podrace.replay.recording.columns import CONTROL_SCALES, RECORD_FIELDS, state_digest
-from podrace.replay.recording.header import Header, StoredCar
+from podrace.replay.recording.header import Header
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
-from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.state import Standings
-from podrace.sim.entrants import Entrant, known_behaviour
 from podrace.sim.race import Race
+from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import Controls
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, ONE
-from podrace.support.records import Ints, Table
+from podrace.support.records import Ints
 from podrace.track.course import NONE
 
+# Fields in 16.16, which are reported in seconds or units.
+_FIXED_FIELDS = ("value", "crossed_at", "best_lap", "total", "wrong_way_time")
 
-def compare_frames(comparison: Comparison, outcome: RuledBlock, first_sample: int) -> None:
+
+def compare_frames(comparison: Comparison, ruled: RuledBlock, first_sample: int) -> None:
     """Every field must match in its own frame."""
-    columns = outcome.stretch.recorded
+    columns = ruled.block.recorded
     for field in (field for field in (*RECORD_FIELDS, "order") if field in columns):
         is_order = field == "order"
-        recorded, computed = columns[field], outcome.order if is_order else outcome.cars[field]
+        recorded, computed = columns[field], ruled.order if is_order else ruled.cars[field]
         differs = recorded != computed
         counted = differs.any(axis=1) if is_order else differs
-        misses = np.count_nonzero(counted)
-        comparison.count(field, counted.size - misses, counted.size)
-        if misses == 0:
-            continue
-        frames, slots = np.nonzero(differs)
-        cars = computed[frames, slots] if is_order else slots
-        comparison.mark(field, first_sample + frames, cars)
-        values = [
-            each[frames[0]].tolist() if is_order else shown(field, each[frames[0], slots[0]])
-            for each in (recorded, computed)
-        ]
-        time = int(outcome.clocks[frames[0]]) / ONE
-        comparison.differ(Difference(time, int(cars[0]), field, *values))
+        comparison.count(field, misses := np.count_nonzero(counted), counted.size)
+        if misses:
+            frames, slots = np.nonzero(differs)
+            cars = computed[frames, slots] if is_order else slots
+            at = frames[0] if is_order else (frames[0], slots[0])
+            values = np.array([recorded[at], computed[at]])
+            shown = (values / ONE if field in _FIXED_FIELDS else values).tolist()
+            first = Difference(int(ruled.clocks[frames[0]]) / ONE, int(cars[0]), field, *shown)
+            comparison.differ(first, first_sample + frames, cars)
 
 
 class RecordedStandings:
-    """For showing a race that other rules decided. Each stretch is to be added, in order."""
+    """For showing a race that other rules decided. Each block is to be added, in order."""
 
     def __init__(self, drive: Drive) -> None:
         self._drive = drive
         self._per_lap = drive.course.gates.checkpoints + 1
-        # At the start of each stretch: the stamps, and how many of each car's hold.
+        # At the start of each block: the stamps, and how many of each car's hold.
         self._starts = [(drive.start.stamps, np.zeros(len(drive.drivers), np.int64))]
 
-    def add(self, stretch: FrameBlock) -> None:
-        self._check(stretch.recorded)
-        self._starts.append(self._stamps(-1, stretch, len(stretch.lengths)))
+    def add(self, block: FrameBlock) -> None:
+        self._check(block.recorded)
+        self._starts.append(self._stamps(-1, block, len(block.lengths)))
 
-    def show(self, standings: Standings, index: int, stretch: FrameBlock, frames: int) -> None:
-        """Makes the standings what they were after so many frames of stretch `index`."""
+    def show(self, standings: Standings, index: int, block: FrameBlock, frames: int) -> None:
+        """Makes the standings what they were after so many frames of block `index`."""
         for field in RECORD_FIELDS:
-            standings.cars[field][:] = stretch.recorded[field][frames - 1]
-        standings.order[:] = stretch.recorded["order"][frames - 1]
+            standings.cars[field][:] = block.recorded[field][frames - 1]
+        standings.order[:] = block.recorded["order"][frames - 1]
         standings.race["finishers"][:] = standings.cars["finished"].sum()
-        standings.stamps[:] = self._stamps(index, stretch, frames)[0]
+        standings.stamps[:] = self._stamps(index, block, frames)[0]
 
-    def _stamps(self, index: int, stretch: FrameBlock, frames: int) -> tuple[Ints, Ints]:
+    def _stamps(self, index: int, block: FrameBlock, frames: int) -> tuple[Ints, Ints]:
         """None is stored, but each is `crossed_at` in the frame that its split ended."""
-        (stamps, done_before), columns = self._starts[index], stretch.recorded
+        (stamps, done_before), columns = self._starts[index], block.recorded
         stamps = stamps.copy()
         done = (columns["lap"][:frames] - 1) * self._per_lap + columns["checkpoint"][:frames]
         done = np.vstack([done_before, np.maximum(done, 0)])
@@ -109,62 +104,28 @@ def why_not_simulated(header: Header) -> str | None:
 
 
 class Simulation:
-    """Stops at the first digest that differs, since nothing after it can agree."""
+    """Races again from the controls, up to the first digest that differs: none after it agrees."""
 
     def __init__(self, recording: Recording) -> None:
-        header = recording.header
-        self._matched = self._compared = 0
-        self._difference: Difference | None = None
-        self._computers = [car for car, stored in enumerate(header.cars) if not stored.player]
-        self._race: Race | None = Race(recording.track, header.race_settings(), entrants_of(header))
+        settings, cars = recording.header.race_settings(), recording.header.cars
+        self._race: Race | None = Race(recording.track, settings, [car.entrant() for car in cars])
 
-    def follow(self, stretch: FrameBlock) -> None:
-        self._compared += 1
+    def follow(self, comparison: Comparison, block: FrameBlock) -> None:
         if (race := self._race) is None:
+            comparison.count("digest", 1, 1)
             return
-        script = _script(stretch)
-        own = np.vstack([race.controls["autopilot"], script["autopilot"]])[:, self._computers]
-        if own.all():
-            race.step(len(script), script=script)
-        else:
+        script = Controls.table(block.moves.shape)
+        for field, scale in CONTROL_SCALES.items():
+            script[field][:] = block.recorded.get(f"control.{field}", 0) / scale
+        is_driven = np.vstack([race.controls["autopilot"], script["autopilot"]]) == 0
+        if is_driven[:, race.standings.cars["is_player"] == 0].any():
             # Someone drove a computer's car, which a script does not reach.
             for controls in script:
                 race.controls[:] = controls
                 race.step()
-        if (digest := state_digest(race.bodies, race.standings)) == stretch.digest:
-            self._matched += 1
         else:
-            time = race.frame * FRAME_LENGTH / ONE
-            self._difference = Difference(time, None, "digest", stretch.digest, digest)
+            race.step(len(script), script=script)
+        digest, time = state_digest(race.bodies, race.standings.cars), race.frame * FRAME_SECONDS
+        if digest != block.digest:
             self._race = None
-
-    def report(self, comparison: Comparison) -> None:
-        comparison.count("digest", self._matched, self._compared)
-        if self._difference:
-            comparison.differ(self._difference)
-
-
-def _script(stretch: FrameBlock) -> Table[Controls]:
-    script = np.zeros(stretch.moves.shape, Controls.dtype)
-    for field, scale in CONTROL_SCALES.items():
-        script[field] = stretch.recorded.get(f"control.{field}", 0) / scale
-    return cast("Table[Controls]", script)
-
-
-def entrants_of(header: Header) -> list[Entrant]:
-    """With cars that drive as recorded, but have no look."""
-    return [
-        Entrant(
-            stored.driver,
-            _car(stored),
-            stored.player,
-            stored.level,
-            known_behaviour(stored.behaviour),
-        )
-        for stored in header.cars
-    ]
-
-
-def _car(stored: StoredCar) -> Car:
-    settings, wheels = CarSettings._make(stored.settings), np.array(stored.wheel_positions)
-    return Car(stored.model, settings, wheels, stored.wheel_radius, CarLook([], [], []))
+        comparison.check(Difference(time, None, "digest", block.digest, digest), bool(self._race))

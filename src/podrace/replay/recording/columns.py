@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.replay.recording.header import StoredColumn
-from podrace.rules.state import Standings
+from podrace.rules.clock import FRAME_LENGTH
+from podrace.rules.state import CarState
 from podrace.sim.state import CONTROL_STEPS, Body, FrameLog
 from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Floats, Ints, Table
@@ -145,22 +146,22 @@ def _take(packed: Bytes, start: int) -> tuple[int, int]:
     return _DAMAGED, start
 
 
-def state_digest(bodies: Table[Body], standings: Standings) -> str:
+def state_digest(bodies: Table[Body], cars: Table[CarState]) -> str:
     """Of named fields, so that adding one to the state needs no new version."""
     arrays = [bodies[field] + 0 for field in _DIGESTED_FIELDS]  # adding 0 makes -0.0 into 0.0
-    arrays += [standings.cars[field] for field in RECORD_FIELDS]
+    arrays += [cars[field] for field in RECORD_FIELDS]
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 
 
-def frame_bytes(log: FrameLog, frame_length: int, digest: str) -> bytes:
+def frame_bytes(log: FrameLog) -> bytes:
     columns = [
-        np.full(log.order.shape, frame_length),
+        np.full(log.order.shape, FRAME_LENGTH),
         *(log.moves[field] for field in MOVE_FIELDS),
         *(np.rint(log.controls[field] * scale) for field, scale in CONTROL_SCALES.items()),
         *(log.cars[field] for field in RECORD_FIELDS),
         log.order,
     ]
-    return _packed(columns, digest)
+    return _packed(columns, state_digest(log.bodies[-1:], log.cars[-1:]))
 
 
 def pose_bytes(log: FrameLog) -> bytes:
@@ -203,9 +204,7 @@ def pose_fields(numbers: dict[str, Ints], columns: Sequence[StoredColumn]) -> di
 
 
 def _packed(columns: Sequence[NDArray[Any]], digest: str) -> bytes:
-    frames, cars = columns[0].shape
-    numbers = np.empty((len(columns), cars, frames), np.int64)
-    for series, column in zip(numbers, columns, strict=True):
-        series[:] = column.T
+    frames = len(columns[0])
+    numbers = np.concatenate([column.T for column in columns], dtype=np.int64, casting="unsafe")
     prelude = _PRELUDE.pack(frames, len(digest)) + digest.encode("ascii")
-    return prelude + pack_series(numbers.reshape(-1, frames))
+    return prelude + pack_series(numbers)

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta, Struct
 
-from podrace.files.car_file import MOST_PER_SETTING
+from podrace.files.car_file import MOST_PER_SETTING, Car, CarLook, CarSettings
 from podrace.replay.comparison import FinalRecord
+from podrace.sim.entrants import Entrant, known_behaviour
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
 from podrace.support.fixed import LARGEST
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
@@ -37,6 +39,12 @@ class StoredCar(Struct):
     wheel_radius: Length
     start: tuple[Word, Word, Word]  # 16.16
 
+    def entrant(self) -> Entrant:
+        """With a car that drives as recorded, but has no look."""
+        settings, wheels = CarSettings._make(self.settings), np.array(self.wheel_positions)
+        car = Car(self.model, settings, wheels, self.wheel_radius, CarLook([], [], []))
+        return Entrant(self.driver, car, self.player, self.level, known_behaviour(self.behaviour))
+
 
 class StoredColumn(Struct):
     name: str
@@ -61,16 +69,13 @@ class Header(Struct):
     physics_version: Version = 1
     rules_version: Version = 1
 
+    @property
+    def players(self) -> list[int]:
+        return [car for car, stored in enumerate(self.cars) if stored.player]
+
     def race_settings(self) -> RaceSettings:
-        return RaceSettings(
-            laps=self.laps,
-            cars=len(self.cars),
-            difficulty=self.difficulty,
-            reverse=self.reverse,
-            edition=self.edition,
-            seed=self.seed,
-            damage=self.damage,
-        )
+        course = self.difficulty, self.reverse, self.edition
+        return RaceSettings(self.laps, len(self.cars), *course, self.seed, self.damage)
 
 
 class Ending(Struct):

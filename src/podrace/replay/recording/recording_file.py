@@ -1,7 +1,7 @@
 """Opens a recording, and finds the track that it was raced on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -13,13 +13,13 @@ import numpy as np
 from podrace.files.installed import game_around
 from podrace.files.kinds import file_content
 from podrace.library import load_track
-from podrace.replay.drive import Drive, FrameBlock, ReplayOptions, empty_moves
+from podrace.replay.drive import Drive, FrameBlock, ReplayOptions, standings_at
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import unpack_track
 from podrace.replay.recording.chunks import Chunk
 from podrace.replay.recording.columns import MOVE_FIELDS, pose_fields, unpack_columns
 from podrace.replay.recording.header import Ending, Header, StoredColumn
-from podrace.rules.start import start_standings
+from podrace.rules.state import Move
 from podrace.support.cache import load_cached, store_cached
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
@@ -50,27 +50,22 @@ class Recording:
         self.ending = self._json(endings[0], Ending) if endings else None
         if not self._frames:
             raise InputError(path, "is cut short: it has no frames")
-        names = {column.name for column in self.header.frame_columns}
-        if missing := {"length", *(f"move.{field}" for field in MOVE_FIELDS)} - names:
-            raise InputError(path, f"is damaged: it has no column '{min(missing)}'")
+        self.require_columns(["length", *(f"move.{field}" for field in MOVE_FIELDS)])
         self._spans: dict[int, tuple[int, int]] = {}
 
     def drive(self) -> Drive:
-        header, settings = self.header, self.header.race_settings()
-        start = start_standings(
-            self.track.course(settings.reverse, settings.difficulty),
-            np.array([car.start for car in header.cars], np.int64),
-            [car.level for car in header.cars],
-            [index for index, car in enumerate(header.cars) if car.player],
-            header.laps,
-            header.edition,
-        )
-        drivers = [car.driver for car in header.cars]
-        stretches = [partial(self.stretch, index) for index in range(len(self._frames))]
-        numbers = list(range(len(drivers)))
-        return Drive(self.path, self.track, settings, drivers, numbers, start, stretches)
+        cars, settings = self.header.cars, self.header.race_settings()
+        grid, levels = np.array([car.start for car in cars], np.int64), [car.level for car in cars]
+        start = standings_at(self.track, settings, grid, self.header.players, levels)
+        drivers, numbers = [car.driver for car in cars], list(range(len(cars)))
+        blocks = [partial(self.block, index) for index in range(len(self._frames))]
+        return Drive(self.path, self.track, settings, drivers, numbers, start, blocks)
 
-    def stretch(self, index: int) -> FrameBlock:
+    def require_columns(self, names: Iterable[str]) -> None:
+        if missing := set(names) - {column.name for column in self.header.frame_columns}:
+            raise InputError(self.path, f"is damaged: it has no column '{min(missing)}'")
+
+    def block(self, index: int) -> FrameBlock:
         """Each may be read once those before it have been."""
         chunk = self._frames[index]
         columns, digest = self._columns(chunk, self.header.frame_columns)
@@ -82,13 +77,12 @@ class Recording:
         if self.ending and index == len(self._frames) - 1 and frames != self.ending.frames:
             cause = f"is damaged: it has {frames:,} frames of {self.ending.frames:,}"
             raise InputError(self.path, cause)
-        moves = empty_moves(len(lengths), len(self.header.cars))
-        for field in MOVE_FIELDS:
-            moves[field][:] = columns[f"move.{field}"]
+        given = {field: columns[f"move.{field}"] for field in MOVE_FIELDS}
+        moves = Move.table(columns["length"].shape, **given)
         return FrameBlock(lengths, moves, columns, digest)
 
     def poses(self, index: int, frames: int) -> dict[str, Floats]:
-        """The fields of the bodies through a stretch; none, if the file was cut before them."""
+        """The fields of the bodies through a block; none, if the file was cut before them."""
         if index >= len(self._poses):
             return {}
         columns, _ = self._columns(self._poses[index], self.header.pose_columns)
@@ -122,11 +116,11 @@ def remember_place(track: Track) -> None:
         store_cached(_PLACES_CACHE, track.digest, place, _MOST_PLACES)
 
 
-def original_track(recording: Recording, request: ReplayOptions) -> Track | None:
+def original_track(recording: Recording, options: ReplayOptions) -> Track | None:
     """The track given, which must be the right one; or else one of the recorded name."""
-    if (given := require_given_track(recording, request)) is not None:
+    if (given := require_given_track(recording, options)) is not None:
         return given
-    game = request.game or game_around(recording.path)
+    game = options.game or game_around(recording.path)
     for name in _likely_names(recording):
         with suppress(InputError, OSError, ValueError):
             track = load_track(name, game)
@@ -145,8 +139,8 @@ def _likely_names(recording: Recording) -> Iterator[str]:
     yield PureWindowsPath(stored.name).name
 
 
-def require_given_track(recording: Recording, request: ReplayOptions) -> Track | None:
-    track = request.given_track()
+def require_given_track(recording: Recording, options: ReplayOptions) -> Track | None:
+    track = options.given_track()
     if track is not None and not _is_raced_track(recording, track):
         raced = recording.header.track.name
         other = "this version of it" if track.name == raced else track.name
@@ -178,12 +172,11 @@ def _cells(points: Floats, shift: float) -> Ints:
     return np.asarray(x + (y << 21) + (z << 42))
 
 
-def require_same_settings(recording: Recording, request: ReplayOptions) -> None:
+def require_same_settings(recording: Recording, options: ReplayOptions) -> None:
     header = recording.header
     for name in ("laps", "reverse", "difficulty", "edition"):
-        if getattr(request, name) not in (None, getattr(header, name)):
+        if getattr(options, name) not in (None, getattr(header, name)):
             cause = f"was raced with {name} {str(getattr(header, name)).lower()}"
             raise InputError(recording.path, f"{cause}; leave --{name} out")
-    players = [car for car, stored in enumerate(header.cars) if stored.player]
-    if others := set(request.humans) - set(players):
+    if others := set(options.humans) - set(header.players):
         raise InputError(recording.path, f"car {min(others)} was no player's; leave --human out")

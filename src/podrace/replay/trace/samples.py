@@ -29,9 +29,12 @@ def find_samples(trace: Trace, clocks: Ints) -> Samples:
         following[rows] = np.append(times[1:], times[-1])
     room = int(repeat.max()) + 1
     keys, of_row = np.unique(trace.times * room + repeat, return_inverse=True)
-    first = np.maximum(np.searchsorted(clocks, trace.times, "right") - 1, 0)
     last = np.minimum(np.searchsorted(clocks, following, "right"), len(clocks) - 1)
-    return Samples(keys // room, of_row, first, last)
+    return Samples(keys // room, of_row, boundaries_at(clocks, trace.times), last)
+
+
+def boundaries_at(clocks: Ints, times: Ints) -> Ints:
+    return np.maximum(np.searchsorted(clocks, times, "right") - 1, 0)
 
 
 def compare_samples(
@@ -46,14 +49,13 @@ def compare_samples(
             rows = all_rows[given[all_rows]]
             window = samples.first_state[rows], samples.last_state[rows]
             missed[rows] = ~occurs(states[:, car], recorded[rows].astype(np.int64), *window)
-        comparison.count(field, given.sum() - missed.sum(), given.sum())
+        comparison.count(field, missed.sum(), given.sum())
         if len(rows := np.flatnonzero(missed)):
-            comparison.mark(field, samples.of_row[rows], numbers[trace.cars[rows]])
             row = rows[(samples.of_row[rows] * MOST_CARS + trace.cars[rows]).argmin()]
             car = trace.cars[row]
             values = int(recorded[row]), int(states[samples.first_state[row], car])
-            time = float(trace.seconds[row])
-            comparison.differ(Difference(time, trace.numbers[car], field, *values))
+            first = Difference(float(trace.seconds[row]), trace.numbers[car], field, *values)
+            comparison.differ(first, samples.of_row[rows], numbers[trace.cars[rows]])
     if "place" in trace.optional:
         _compare_order(comparison, trace, samples, history["place"])
 
@@ -82,17 +84,13 @@ def _compare_order(
     rows, recorded = rows[whole], recorded[whole]
     first, last = samples.first_state[rows], samples.last_state[rows]
     matched = occurs(_order_codes(places), _order_codes(recorded), first, last)
-    comparison.count("order", matched.sum(), len(whole))
+    comparison.count("order", (~matched).sum(), len(whole))
     if len(missed := np.flatnonzero(~matched)):
         sample, car = np.nonzero(recorded[missed] != places[first[missed]])
-        comparison.mark("order", whole[missed[sample]], np.array(trace.numbers)[car])
-        at = missed[0]
-        orders = [
-            [trace.numbers[car] for car in np.argsort(each, kind="stable")]
-            for each in (recorded[at], places[first[at]])
-        ]
-        time = float(trace.seconds[rows[at]])
-        comparison.differ(Difference(time, trace.numbers[car[0]], "order", *orders))
+        at, numbers = missed[0], np.array(trace.numbers)
+        orders = numbers[np.argsort([recorded[at], places[first[at]]], kind="stable")].tolist()
+        found = Difference(float(trace.seconds[rows[at]]), trace.numbers[car[0]], "order", *orders)
+        comparison.differ(found, whole[missed[sample]], numbers[car])
 
 
 def _order_codes(places: NDArray[Any]) -> Ints:

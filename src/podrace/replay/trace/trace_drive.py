@@ -8,7 +8,7 @@ import numpy as np
 
 from podrace.library import load_track
 from podrace.replay.comparison import Coverage, FinalRecord
-from podrace.replay.drive import Drive, History, ReplayOptions, require_on_road, stretches_through
+from podrace.replay.drive import Drive, History, ReplayOptions, blocks_through, require_on_road
 from podrace.replay.trace.curve import knots_of, short_of_gates, with_waypoints
 from podrace.replay.trace.timing import (
     Frames,
@@ -78,10 +78,10 @@ class TraceRun(NamedTuple):
     coverage: list[Coverage]
 
 
-def open_trace(path: Path, request: ReplayOptions) -> TraceRun:
+def open_trace(path: Path, options: ReplayOptions) -> TraceRun:
     trace = read_trace(path)
-    track = request.given_track() or _named_track(trace, request)
-    settings = _settings(trace, track, request)
+    track = options.given_track() or _named_track(trace, options)
+    settings = _settings(trace, track, options)
     course = track.course(settings.reverse, settings.difficulty)
     require_on_road(path, track, trace.positions)
     by_number = {record.car: record for record in trace.final.results}
@@ -93,14 +93,14 @@ def open_trace(path: Path, request: ReplayOptions) -> TraceRun:
     boundaries = distinct(np.maximum(np.concatenate([knots.times for knots in sampled]), 0))
     are_frames = samples_are_frames(trace, boundaries)
     frames = cut_frames(boundaries, curves, are_frames)
-    start, under_way = starting_standings(trace, track, settings, _players(trace, request), frames)
+    start, under_way = starting_standings(trace, track, settings, _players(trace, options), frames)
     drivers = [
         (car in records and records[car].driver) or f"Car {number}"
         for car, number in enumerate(trace.numbers)
     ]
-    drive = Drive(path, track, settings, drivers, trace.numbers, start, stretches_through(*frames))
+    drive = Drive(path, track, settings, drivers, trace.numbers, start, blocks_through(*frames))
     # A first pass finds when each car crosses which gates. Lanes cannot change that.
-    survey = History(drive, ("lane", "lap", "crossed_at")).complete()
+    survey = History(drive, ("lane", "lap", "crossed_at"))
     placed, coverage = [], []
     for car, knots in enumerate(sampled):
         stamped, seen = stamped_crossings(trace, car, survey, knots.times, records.get(car))
@@ -109,37 +109,37 @@ def open_trace(path: Path, request: ReplayOptions) -> TraceRun:
     if placed:
         frames = place_crossings(frames, boundaries, curves, placed, are_frames)
     finder = LaneFinder(trace, course)
-    stretches = stretches_through(*frames, finder.lanes(survey, frames))
-    drive = replace(drive, stretches=stretches)
+    blocks = blocks_through(*frames, finder.lanes(survey, frames))
+    drive = replace(drive, blocks=blocks)
     drive.untested += untested_by(trace, drive, under_way, are_frames, finder.guesses)
     return TraceRun(drive, trace, frames, records, coverage)
 
 
-def _named_track(trace: Trace, request: ReplayOptions) -> Track:
+def _named_track(trace: Trace, options: ReplayOptions) -> Track:
     if trace.final.race.track is None:
         raise InputError(trace.path, "a trace does not name its track: give --track")
     try:
-        return load_track(trace.final.race.track, request.game)
+        return load_track(trace.final.race.track, options.game)
     except InputError as error:
         raise InputError(trace.path, f"needs --track, since it was raced on {error}") from error
 
 
-def _settings(trace: Trace, track: Track, request: ReplayOptions) -> RaceSettings:
+def _settings(trace: Trace, track: Track, options: ReplayOptions) -> RaceSettings:
     told = trace.final.race
     finished = [len(r.laps) for r in trace.final.results if r.finish() and r.laps]
     return RaceSettings(
-        laps=request.laps or told.laps or max(finished, default=track.laps),
+        laps=options.laps or told.laps or max(finished, default=track.laps),
         cars=len(trace.numbers),
-        difficulty=request.difficulty or told.difficulty or Difficulty.NORMAL,
-        reverse=bool(told.reverse if request.reverse is None else request.reverse),
-        edition=request.edition or told.edition or Edition.GOLD,
+        difficulty=options.difficulty or told.difficulty or Difficulty.NORMAL,
+        reverse=bool(told.reverse if options.reverse is None else options.reverse),
+        edition=options.edition or told.edition or Edition.GOLD,
     )
 
 
-def _players(trace: Trace, request: ReplayOptions) -> list[int]:
-    for number in request.humans:
+def _players(trace: Trace, options: ReplayOptions) -> list[int]:
+    for number in options.humans:
         if number not in trace.numbers:
             cars = ", ".join(map(str, trace.numbers))
             raise InputError(trace.path, f"has no car {number} to be the human; it has {cars}")
-    humans = request.humans or trace.final.race.humans
+    humans = options.humans or trace.final.race.humans
     return [car for car, number in enumerate(trace.numbers) if number in humans]

@@ -5,14 +5,13 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.replay.drive import History
+from podrace.replay.drive import History, standings_at
 from podrace.replay.loops import locate
 from podrace.replay.trace.timing import Frames
 from podrace.replay.trace.trace_file import Trace
 from podrace.rules.arithmetic import Vector
 from podrace.rules.gates import plane_distance
 from podrace.rules.relocation import relocate
-from podrace.rules.start import start_standings
 from podrace.rules.state import Standings
 from podrace.rules.tracker import is_allowed, set_tracker
 from podrace.sim.settings import RaceSettings
@@ -39,9 +38,7 @@ def starting_standings(
     """The standings, and whether the race was already under way."""
     course = track.course(settings.reverse, settings.difficulty)
     positions = frames.positions[0].astype(np.int64)
-    laps, levels = settings.laps or track.laps, [0] * len(positions)
-    standings = start_standings(course, positions, levels, players, laps, settings.edition)
-    standings.race["clock"][:] = frames.clocks[0]
+    standings = standings_at(track, settings, positions, players, clock=frames.clocks[0])
     slots = track.direction(settings.reverse).grid[:, 0]
     from_grid = lengths(positions[:, None] / ONE - slots).min(axis=1).max()
     under_way = bool(frames.clocks[0] > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
