@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from podrace import replay_file
 from podrace.replay.trace.curve import knots_of, positions_at
-from podrace.replay.trace.samples import occurs
+from podrace.replay.trace.samples import boundaries_at, occurs
 from podrace.support.fixed import ONE
 
 from helpers.replays import small_track, write_trace
@@ -26,7 +26,8 @@ def states(folder, positions, rate=10, car=0):
     replay = replay_file(path, small_track(), humans=[car])
     assert [result.car for result in replay.results] == [car]
     names = ("lap", "checkpoint", "wrong_way", "value")
-    return {name: replay.history[name][replay.rows.boundaries, 0] for name in names}
+    at = boundaries_at(replay.history.clocks, replay.trace.times)
+    return {name: replay.history[name][at, 0] for name in names}
 
 
 @pytest.mark.parametrize("rate", [4, 10, 60])

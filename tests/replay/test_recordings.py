@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from podrace import (
     CarSettings,
     Entrant,
+    FrameLog,
     InputError,
     Race,
     RaceSettings,
@@ -97,6 +98,19 @@ def test_recording_does_not_change_a_race_however_it_is_stepped(tmp_path):
         assert [recorder.step(n) for n in (1, 0, 255, 300, 44)] == [1, 0, 255, 300, 44]
     assert plain.digest() == whole.digest() == stepped.digest()
     assert (tmp_path / "whole").read_bytes() == (tmp_path / "stepped").read_bytes()
+
+
+def test_confirmed_frames_of_a_race_that_rolls_back_give_the_same_recording(tmp_path):
+    whole, race = (Race(small_track(), RaceSettings(1, 3)) for _ in range(2))
+    with Recorder(race, tmp_path / "confirmed") as recorder:
+        for frames in (1, 255, 0, 700, 44):
+            confirmed, log = race.snapshot(), FrameLog.empty(frames, 3)
+            race.step(9)
+            race.restore(confirmed)
+            race.step(frames, log)
+            recorder.add(log)
+    record(whole, tmp_path / "whole", 1000)
+    assert (tmp_path / "whole").read_bytes() == (tmp_path / "confirmed").read_bytes()
 
 
 def test_a_computers_car_driven_by_the_caller_simulates_again(tmp_path):

@@ -65,7 +65,7 @@ def test_the_report_says_that_older_rules_explain_a_real_difference(podrace, tmp
 @each_kept
 def test_a_kept_recording_plays_back_as_it_was_raced(path):
     playback, recording, frames = open_playback(path), Recording(path), 0
-    for load in recording.drive().stretches:
+    for load in recording.drive().blocks:
         _, moves, recorded, _ = load()
         for row in range(0, len(moves), 40):
             bodies, standings = playback.frame(frames + row + 1)

@@ -8,36 +8,22 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from podrace.cli.options import (
-    CarsOption,
-    DifficultyOption,
-    EditionOption,
-    ForceOption,
-    GameOption,
-    JsonOption,
-    LapsOption,
-    RecordOption,
-    ReverseOption,
-    SeedOption,
-    TrackArgument,
-    TrackOption,
-    parse_size,
-)
+from podrace.cli import options
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
 
 def play(
     context: Context,
-    track: TrackArgument = None,
-    game: GameOption = None,
-    laps: LapsOption = None,
-    cars: CarsOption = MOST_CARS,
-    difficulty: DifficultyOption = Difficulty.NORMAL,
-    reverse: ReverseOption = False,
-    edition: EditionOption = Edition.GOLD,
-    seed: SeedOption = 0,
-    record: RecordOption = None,
+    track: options.TrackArgument = None,
+    game: options.GameOption = None,
+    laps: options.LapsOption = None,
+    cars: options.CarsOption = MOST_CARS,
+    difficulty: options.DifficultyOption = Difficulty.NORMAL,
+    reverse: options.ReverseOption = False,
+    edition: options.EditionOption = Edition.GOLD,
+    seed: options.SeedOption = 0,
+    record: options.RecordOption = None,
     ghost: Annotated[
         Path | None, Option(metavar="FILE", help="Time attack against this ghost or recording.")
     ] = None,
@@ -45,8 +31,8 @@ def play(
     full_screen: Annotated[
         bool | None, Option("--full-screen/--windowed", help="Default: as last time.")
     ] = None,
-    force: ForceOption = False,
-    as_json: JsonOption = False,
+    force: options.ForceOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Drive. With a TRACK the race starts at once; without one, the menu opens."""
     from podrace.game.app import Launch
@@ -66,7 +52,7 @@ def play(
         record=record,
         force=force,
         ghost=ghost,
-        size=parse_size(size),
+        size=options.parse_size(size),
         full_screen=full_screen,
     )
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # which SDL then turns into quitting
@@ -91,10 +77,10 @@ def watch(
     ] = None,
     hud: Annotated[bool, Option(help="Show the race display.")] = True,
     overlay: Annotated[bool, Option("--overlay", help="Show paths, gates and trackers.")] = False,
-    track: TrackOption = None,
+    track: options.TrackOption = None,
     reverse: Annotated[bool, Option("--reverse", help="The trace ran the other way.")] = False,
-    game: GameOption = None,
-    force: ForceOption = False,
+    game: options.GameOption = None,
+    force: options.ForceOption = False,
 ) -> None:
     """View a recording or a ghost in 3D."""
     from podrace.files.outputs import PICTURE, check_output
@@ -103,7 +89,7 @@ def watch(
     from podrace.replay.playback import open_playback
     from podrace.support.errors import printable
 
-    choices = WatchChoices(file, at, car, camera, hud, overlay, parse_size(size))
+    choices = WatchChoices(file, at, car, camera, hud, overlay, options.parse_size(size))
     if screenshot is not None:
         check_output(screenshot, PICTURE, game, file, track, force=force)
     playback = open_playback(file, track, game, reverse=reverse or None)

@@ -1,15 +1,14 @@
 """Seeded cases for the player's follower, and what it did in each."""
 
 from enum import Enum
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from podrace.replay.drive import empty_moves
 from podrace.replay.loops import run_logged
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.follower import RUN_DISTANCE_UNITS, WRONG_WAY_DISTANCE
-from podrace.rules.state import CarState, RaceState, Standings
+from podrace.rules.state import CarState, Move, RaceState, Standings
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import Course, PathPoint
@@ -82,10 +81,10 @@ def _run_frame(course: Course, cars: Table[CarState], positions: Ints) -> None:
     """The moves have no length, so no gate is crossed and only the follower acts."""
     order = np.arange(len(cars), dtype=np.int64)
     cars["place"][:] = order + 1
-    moves = empty_moves(1, len(cars))
+    moves = Move.table((1, len(cars)))
     for axis, column in zip("xyz", positions.T, strict=True):
         moves[f"from_{axis}"][:] = moves[f"to_{axis}"][:] = column
     standings = Standings(RaceState.table(1, laps=1), cars, order, np.zeros((0, 0), np.int64))
-    log = cast("Table[CarState]", np.empty(moves.shape, CarState.dtype))
+    log = CarState.table(moves.shape)
     lengths = np.full(1, FRAME_LENGTH, np.int64)
     run_logged(course, standings, moves, lengths, log, np.empty(moves.shape, np.int64))

@@ -87,7 +87,7 @@ class Comparison:
 
     def differing(self, times: Ints, *fields: str) -> Ints:
         """The times of the samples that differ in any of these fields."""
-        return times[self._cars(len(times), fields) != 0]
+        return times.compress(self._cars(len(times), fields) != 0)
 
     def runs(self, times: Ints, most: int) -> tuple[list[Run], int]:
         """The first runs of differing samples, and how many there are in all."""

@@ -69,7 +69,8 @@ class Replay:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return {key.name: to_builtins(getattr(self, key.name)) for key in fields(self) if key.repr}
+        shown = (key.name for key in fields(self) if key.repr)
+        return {key: to_builtins(getattr(self, key), enc_hook=float) for key in shown}
 
 
 def replay_file(
@@ -171,9 +172,8 @@ def _compare_records(
     for found in results_of(history.standings, drive.drivers, rescues):
         seen = coverage[found.car] if coverage else Coverage()
         laps, splits = found.laps[seen.first_lap - 1 :], found.splits[seen.first_lap - 1 :]
-        best_lap = min(laps, default=None)
-        result = replace(found, car=drive.numbers[found.car], laps=laps, splits=splits)
-        result = replace(result, best_lap=best_lap)
+        number, best_lap = drive.numbers[found.car], min(laps, default=None)
+        result = replace(found, car=number, laps=laps, splits=splits, best_lap=best_lap)
         if record := records.get(found.car):
             compare_record(comparison, record, result, seen, end)
             result = replace(result, rescues=max(record.rescues, result.rescues))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from podrace.rules.state import Standings
 
@@ -17,12 +16,6 @@ OPENING_SECONDS = 10
 _ORDER = ("place", "order", "final_place")
 _TRACKER = ("lane", "link", "path_point", "value")
 _WRONG_WAY = ("wrong_way", "wrong_way_frames", "wrong_way_time")
-
-
-class RuleChange(NamedTuple):
-    version: int
-    what: str
-    fields: Sequence[str]  # those that it can alter, as a replay's report names them
 
 
 @dataclass(frozen=True)
@@ -40,28 +33,29 @@ def explain(
 
     `early` are those of the differing fields that agree again within OPENING_SECONDS.
     """
-    changes = [
-        change
-        for change in _changes_in(differing, early, start)
-        if change.version > version and set(change.fields) & set(differing)
-    ]
-    if not changes:
-        return None
-    fields = [field for field in differing if any(field in each.fields for each in changes)]
-    since = "; ".join(f"version {each.version} changed {each.what}" for each in changes)
-    return Explanation(fields, f"It was raced under version {version} of the rules, and {since}.")
+    changes = {
+        f"version {since} changed {what}": altered
+        for since, what, altered in _changes_in(differing, early, start)
+        if since > version and set(altered) & set(differing)
+    }
+    fields = [field for field in differing if any(field in each for each in changes.values())]
+    why = f"It was raced under version {version} of the rules, and {'; '.join(changes)}."
+    return Explanation(fields, why) if changes else None
 
 
 def _changes_in(
     differing: Sequence[str], early: Collection[str], start: Standings
-) -> Iterator[RuleChange]:
-    """Only those that can touch this race, so that no other difference is excused."""
+) -> Iterator[tuple[int, str, Sequence[str]]]:
+    """Each change's version, its subject, and the fields of a report that it can alter.
+
+    Only those that can touch this race, so that no other difference is excused.
+    """
     if start.cars["lap"].any():
-        yield RuleChange(2, "the first lap of a car that starts past the line", differing)
+        yield 2, "the first lap of a car that starts past the line", differing
         return
     if start.cars["is_player"].any():
-        yield RuleChange(2, "how a player is followed and placed", _ORDER + _TRACKER + _WRONG_WAY)
+        yield 2, "how a player is followed and placed", _ORDER + _TRACKER + _WRONG_WAY
     else:
         fields = [field for field in _ORDER + _TRACKER if field in early]
-        yield RuleChange(2, "where a tracker starts", fields)
-    yield RuleChange(2, "when a car is told of a missed gate", ("missed_checkpoint",))
+        yield 2, "where a tracker starts", fields
+    yield 2, "when a car is told of a missed gate", ("missed_checkpoint",)

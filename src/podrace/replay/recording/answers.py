@@ -29,7 +29,7 @@ def compare_frames(comparison: Comparison, ruled: RuledBlock, first_sample: int)
         recorded, computed = columns[field], ruled.order if is_order else ruled.cars[field]
         differs = recorded != computed
         counted = differs.any(axis=1) if is_order else differs
-        comparison.count(field, misses := np.count_nonzero(counted), counted.size)
+        comparison.count(field, misses := int(np.count_nonzero(counted)), counted.size)
         if misses:
             frames, slots = np.nonzero(differs)
             cars = computed[frames, slots] if is_order else slots

@@ -9,18 +9,7 @@ from podrace.support.fixed import LARGEST
 from podrace.support.records import Ints, Record, Table
 from podrace.track import course as tables
 from podrace.track.cells import spread_runs
-from podrace.track.course import (
-    NEW_SECTION,
-    NO_CHAINS,
-    NONE,
-    Chains,
-    Course,
-    Gates,
-    Lanes,
-    Paths,
-    gate_cells,
-    point_cells,
-)
+from podrace.track.course import NONE, Chains, Course, Gates, Lanes, Paths
 from podrace.track.decode import graph as limits
 from podrace.track.decode.chains import MOST_STEPS
 from podrace.track.decode.gate_sides import MOST_GATES
@@ -110,7 +99,7 @@ def rebuild_course(columns: Columns) -> Course:
     lanes = _lanes(columns, paths)
     gates = _gates(columns, len(lanes.sections), len(paths.legs) - 1)
     # Version 1 carries no chains.
-    chains = _chains(columns, len(gates.quads)) if "steps.action" in columns else NO_CHAINS
+    chains = _chains(columns, len(gates.quads)) if "steps.action" in columns else tables.NO_CHAINS
     return Course(gates, lanes, paths, chains)
 
 
@@ -129,7 +118,9 @@ def _paths(columns: Columns) -> Paths:
     _require("links.point_count", links["point_count"] > 0)
     _check_owners("links", links["first_point"], links["point_count"], points["link"])
     lap_length = columns.take("lap_length", "i", 0, _LARGEST_WORD).item()
-    return Paths(nodes, links, node_links, points, legs, lap_ends, point_cells(points), lap_length)
+    return Paths(
+        nodes, links, node_links, points, legs, lap_ends, tables.point_cells(points), lap_length
+    )
 
 
 def _lanes(columns: Columns, paths: Paths) -> Lanes:
@@ -148,11 +139,11 @@ def _gates(columns: Columns, sections: int, checkpoints: int) -> Gates:
     quads, events = columns.table("gates", tables.Gate), columns.table("events", tables.Event)
     for way in ("along", "against"):
         _check_runs("gates", quads[f"{way}_first"], quads[f"{way}_count"], len(events))
-    _require("events.action", (events["action"] >= 0) & (events["action"] <= NEW_SECTION))
-    highest = np.where(events["action"] == NEW_SECTION, sections - 1, LARGEST)
+    _require("events.action", (events["action"] >= 0) & (events["action"] <= tables.NEW_SECTION))
+    highest = np.where(events["action"] == tables.NEW_SECTION, sections - 1, LARGEST)
     _require("events.number", (events["number"] >= 0) & (events["number"] <= highest))
     _require("gates.normal", np.abs(in_units(quads, "normal_")) <= 2)
-    return Gates(quads, events, gate_cells(quads), checkpoints)
+    return Gates(quads, events, tables.gate_cells(quads), checkpoints)
 
 
 def _chains(columns: Columns, gate_count: int) -> Chains:
