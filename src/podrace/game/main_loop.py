@@ -1,35 +1,81 @@
-"""Opens the window, and shows in it whichever screen the game's flow has reached."""
+"""Opens the window, and shows in it the screen that the game has reached, and any messages."""
 
 import dataclasses
 import logging
 import sys
+import time
+from collections import deque
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from podrace.game.app import App, Launch
 from podrace.game.devices import Devices
-from podrace.game.ghost_cars import GhostChoice
-from podrace.game.hud.canvas import Canvas
+from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
 from podrace.game.modes import MODES, SingleRace, TimeAttack
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.backdrop import Backdrop
 from podrace.game.screens.menu import CommandReader
-from podrace.game.screens.notices import Notices
 from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.replays import ReplaysPage
 from podrace.game.screens.screen import Flow, Screen, Ui
+from podrace.game.screens.style import INK, wrapped
 from podrace.game.screens.title import TitlePage
-from podrace.game.session import RaceOutcome
+from podrace.game.session import GhostChoice, RaceOutcome
 from podrace.game.sound.cues import Sound
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.support.errors import printable
 
+_MOST_SHOWN = 3
+_MOST_LINES = 5
+_WIDTH = 400
+_NEWS_SECONDS, _WARNING_SECONDS = 3.5, 10.0
+
 # Drawing gives up the GIL many times a frame, and waits this long for a loading thread each time.
 _THREAD_TURN_SECONDS = 0.0002
+
+
+class _Notice(NamedTuple):
+    text: str
+    warning: bool
+    until: float
+
+
+class Notices(logging.Handler):
+    """Shows the program's messages in the window, since a player may have no terminal."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self._notices: deque[_Notice] = deque(maxlen=_MOST_SHOWN)
+        # The menus say in their own way that the engine is compiling.
+        self.addFilter(lambda record: record.name != "podrace.compile")
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text, warning = printable(record.getMessage()), record.levelno >= logging.WARNING
+        if not any(notice.text == text for notice in self._current()):
+            until = time.monotonic() + (_WARNING_SECONDS if warning else _NEWS_SECONDS)
+            self._notices.append(_Notice(text, warning, until))
+
+    def draw(self, canvas: Canvas) -> None:
+        bottom = canvas.height - 12
+        for notice in reversed(self._current()):
+            lines = wrapped(notice.text, 13, _WIDTH)[:_MOST_LINES]
+            opacity = min((notice.until - time.monotonic()) / 0.4, 1)
+            width = min(max((text_width(line, 13) for line in lines), default=0), _WIDTH) + 28
+            height = 18 * len(lines) + 14
+            left, top = canvas.width - 12 - width, bottom - height
+            canvas.panel(left, top, width, height, faded(INK, 0.92 * opacity), radius=4)
+            canvas.panel(left, top, 4, height, faded(AMBER if notice.warning else BLUE, opacity))
+            for number, line in enumerate(lines):
+                y = top + 16 + 18 * number
+                canvas.text(line, left + 16, y, 13, faded(WHITE, opacity), fit=_WIDTH)
+            bottom = top - 6
+
+    def _current(self) -> list[_Notice]:
+        return [notice for notice in self._notices.copy() if notice.until > time.monotonic()]
 
 
 def play(launch: Launch) -> RaceOutcome | None:

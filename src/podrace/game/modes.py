@@ -14,14 +14,13 @@ from podrace.game.best_times import TIME_ATTACK
 from podrace.game.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
 from podrace.game.catalogue import LoadedTrack, tuned_car
 from podrace.game.controllers import Controller, Seat
-from podrace.game.ghost_cars import GhostCar, GhostChoice
 from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_screen import Next, PausePage, RaceScreen
 from podrace.game.screens.replays import watch
 from podrace.game.screens.results import ResultsPage
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen, reporting
 from podrace.game.screens.setup import SetupPage, TimeAttackPage
-from podrace.game.session import RaceOutcome, RacePlan, Session
+from podrace.game.session import GhostCar, GhostChoice, RaceOutcome, RacePlan, Session
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError

@@ -87,9 +87,8 @@ class Recordings:
 def described(path: Path) -> tuple[str, str]:
     """The track and the time in a recording's name, or else the name alone."""
     if match := _OUR_NAME.fullmatch(path.name):
-        return match["track"].replace(
-            "-", " "
-        ), f"{path.name[:10]} {path.name[11:13]}:{path.name[13:15]}"
+        when = f"{path.name[:10]} {path.name[11:13]}:{path.name[13:15]}"
+        return match["track"].replace("-", " "), when
     return path.stem, ""
 
 

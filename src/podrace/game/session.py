@@ -1,17 +1,18 @@
-"""A race with players in it: its plan, its clock, its recording and its records. No screen."""
+"""A race with players in it: its plan, clock, ghost, recording and records. No screen."""
 
 import copy
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from podrace.files.installed import Game
 from podrace.game.best_times import ONE_LAP, TIME_ATTACK, BestTimes, Contest, Time
 from podrace.game.bindings import SOLO
 from podrace.game.controllers import Controller, Driving
-from podrace.game.ghost_cars import GhostCar, GhostChoice
 from podrace.game.player_settings import Choices
 from podrace.game.recordings import Recordings
 from podrace.game.scene.bodies import between
@@ -30,6 +31,43 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Table
 from podrace.track.model import Track
 from podrace.workshop.builtin.__init__ import ROAD_DIGESTS
+
+
+class GhostChoice(StrEnum):
+    BEST = "Your best run"
+    NONE = "None"
+
+
+class GhostCar:
+    def __init__(self, path: Path, track: Track, game: Game | None) -> None:
+        from podrace.replay.playback import open_playback
+
+        self.path = path
+        self._playback = playback = open_playback(path, track, game)
+        self._index = index = next(iter(playback.players), 0)
+        last = playback.frame(len(playback) - 1).standings
+        self.car = playback.cars[index]
+        self.reverse = playback.settings.reverse
+        self.laps = int(last.race[0].laps)
+        self.stamps: list[int] = last.stamps[index].tolist()
+        self.total = int(last.cars[index].total) or None
+
+    def body(self, seconds: float) -> Table[Body]:
+        """A table of one row."""
+        frame, share = self._playback.frame_at(seconds)
+        own = slice(self._index, self._index + 1)
+        before, after = (self._playback.frame(n).bodies[own] for n in (frame, frame + 1))
+        return between(before, after, share)
+
+
+def ghosts_on(track: Track, game: Game) -> list[GhostCar]:
+    """Those of the game's ghosts that were driven on this track."""
+    ghosts = []
+    for path in game.ghosts:
+        with suppress(InputError):
+            ghosts.append(GhostCar(path, track, game))
+    return ghosts
+
 
 if TYPE_CHECKING:
     from podrace.sim.race import Race
@@ -222,7 +260,8 @@ class Session:
             self.race.hand_over(car)
         recording = self.confirmed.run_to_end()
         finishers = [car for car in self.players if car not in handed_over]
-        records += self._offer_best_total(finishers, recording)
+        ghost = recording if self.plan.event == TIME_ATTACK else None
+        records += self._offer("total", finishers, self.plan.total_contest(race.track), ghost)
         self._best_times.save()
         self.outcome = RaceOutcome(race.results(), race.digest(), handed_over, records, recording)
         return self.outcome
@@ -247,18 +286,16 @@ class Session:
             controls.rescue = 1
 
     def _offer_best_lap(self) -> list[str]:
-        time = self._least("best_lap", self.players)
-        contest = self.plan.lap_contest(self.race.track)
-        return ["New best lap"] if time and self._best_times.offer(contest, time) else []
+        return self._offer("best_lap", self.players, self.plan.lap_contest(self.race.track))
 
-    def _offer_best_total(self, finishers: list[int], recording: Path | None) -> list[str]:
-        time, contest = self._least("total", finishers), self.plan.total_contest(self.race.track)
-        ghost = recording if self.plan.event == TIME_ATTACK else None
-        return ["New best total"] if time and self._best_times.offer(contest, time, ghost) else []
-
-    def _least(self, field: str, cars: list[int]) -> Time | None:
+    def _offer(
+        self, field: str, cars: list[int], contest: Contest, ghost: Path | None = None
+    ) -> list[str]:
+        """The least of these cars' times, in words if it is a record."""
         ticks = self.confirmed.race.standings.cars[field].tolist()
         best = min((car for car in cars if ticks[car] > 0), key=ticks.__getitem__, default=None)
         if best is None:
-            return None
-        return Time(ticks[best], self.race.entrants[best].car.name, date.today().isoformat())
+            return []
+        time = Time(ticks[best], self.race.entrants[best].car.name, date.today().isoformat())
+        is_record = self._best_times.offer(contest, time, ghost)
+        return [f"New best {field.removeprefix('best_')}"] if is_record else []

@@ -46,7 +46,7 @@ class Window:
         self.context = _current_context()
         self.closed = False  # the user has asked to close it
         self.windowed_size: tuple[int, int] = self._window.size
-        self._full_screen = False
+        self.full_screen = False  # for `set_full_screen` to change
         self._presented_at = self._pointed_at = time.perf_counter()
         self.set_vsync(vsync)
         self.set_full_screen(full_screen)
@@ -69,15 +69,11 @@ class Window:
         """What the mouse's position is counted in."""
         return max(self._window.size[0], 1)
 
-    @property
-    def full_screen(self) -> bool:
-        return self._full_screen
-
     def set_full_screen(self, wanted: bool) -> None:
         """Full screen keeps the desktop's resolution."""
-        if wanted == self._full_screen:
+        if wanted == self.full_screen:
             return
-        self._full_screen = wanted
+        self.full_screen = wanted
         if wanted:
             self._window.set_fullscreen(desktop=True)
         else:
@@ -102,13 +98,13 @@ class Window:
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self.closed = True
             elif _toggles_full_screen(event):
-                self.set_full_screen(not self._full_screen)
+                self.set_full_screen(not self.full_screen)
             else:
                 events.append(event)
         in_use = now - self._pointed_at < _SECONDS_TO_HIDE_POINTER
         if in_use != pygame.mouse.get_visible():
             pygame.mouse.set_visible(in_use)
-        if not self._full_screen:
+        if not self.full_screen:
             self.windowed_size = self._window.size
         return events
 

@@ -3,9 +3,10 @@
 Commands cannot be rebound, so that no binding can lock a player out.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import pygame
@@ -107,6 +108,11 @@ def choice(
     if len(options) < 2:
         return Item(label, text(current), help=help, dimmed=True)
     return Item(label, text(current), step=step, help=help)
+
+
+def field_choice(label: str, owner: object, name: str, texts: Mapping[Option, str]) -> Item:
+    choose = partial(setattr, owner, name)
+    return choice(label, list(texts), getattr(owner, name), choose, texts.__getitem__)
 
 
 def switch(label: str, current: bool, choose: Callable[[bool], object], help: str = "") -> Item:

@@ -5,7 +5,6 @@ from typing import Any
 
 from podrace.game.bindings import (
     ACTION_NAMES,
-    SEATS,
     SOLO,
     Action,
     bind,
@@ -14,11 +13,11 @@ from podrace.game.bindings import (
 )
 from podrace.game.controllers import Seat
 from podrace.game.devices import Press
-from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, faded
+from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE
 from podrace.game.player_settings import MOST_DEAD_ZONE, Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.menu import Item, choice, slider, switch
+from podrace.game.screens.menu import Item, field_choice, slider, switch
 from podrace.game.screens.screen import Flow, Page, Screen, Ui
 from podrace.game.sound.cues import Effect
 from podrace.support.document import Document
@@ -27,7 +26,10 @@ _PERCENT = range(0, 101, 5)
 _DEAD_ZONE = range(0, MOST_DEAD_ZONE + 1, 2)
 _MUSIC = "Of your game's own music."
 _NO_MUSIC = "There is music if your game's folder holds Track02.wav or Track02.mp3."
-_SEAT_NAMES = ("One player", "Split screen: first", "Split screen: second")
+_FULL_SCREEN = "At the desktop's resolution. F11 switches it at any time."
+_VSYNC = "Waits for the screen, against tearing."
+_RUMBLE = "The gamepad shakes when the car hits something."
+_SEAT_NAMES = dict(enumerate(("One player", "Split screen: first", "Split screen: second")))
 _SECONDS_TO_PRESS = 6.0
 
 
@@ -57,27 +59,12 @@ class OptionsPage(Page[None]):
             ),
             self._slider("volume", _PERCENT, "Of the cars and the menus."),
             self._slider("music_volume", _PERCENT, _MUSIC if self._has_music else _NO_MUSIC),
-            switch(
-                "Full screen",
-                window.full_screen,
-                window.set_full_screen,
-                "At the desktop's resolution. F11 switches it at any time.",
-            ),
-            switch(
-                "Vsync",
-                stored.content.vsync,
-                self._set_vsync,
-                "Waits for the screen, against tearing.",
-            ),
+            switch("Full screen", window.full_screen, window.set_full_screen, _FULL_SCREEN),
+            switch("Vsync", stored.content.vsync, self._set_vsync, _VSYNC),
             self._slider("stick_dead_zone", _DEAD_ZONE, "Raise it if the car steers by itself."),
             self._slider("pedal_dead_zone", _DEAD_ZONE, "Raise it if the car brakes by itself."),
             self._slider("steering_curve", _PERCENT, "Higher is gentler near the stick's middle."),
-            switch(
-                "Rumble",
-                stored.content.rumble,
-                lambda on: stored.set(rumble=on),
-                "The gamepad shakes when the car hits something.",
-            ),
+            switch("Rumble", stored.content.rumble, lambda on: stored.set(rumble=on), _RUMBLE),
         ]
 
     def draw_side(self, viewport: Viewport) -> None:
@@ -127,16 +114,8 @@ class ControlsPage(Page[None]):
 
     def items(self) -> list[Item]:
         return [
-            choice(
-                "Player", SEATS, self.seat, partial(setattr, self, "seat"), _SEAT_NAMES.__getitem__
-            ),
-            choice(
-                "Device",
-                (False, True),
-                self.on_pad,
-                partial(setattr, self, "on_pad"),
-                lambda on_pad: "Gamepad" if on_pad else "Keyboard",
-            ),
+            field_choice("Player", self, "seat", _SEAT_NAMES),
+            field_choice("Device", self, "on_pad", {False: "Keyboard", True: "Gamepad"}),
             *map(self._action_item, Action),
             Item("Restore defaults", accept=self._restore, help="For this player and device."),
         ]
@@ -145,9 +124,8 @@ class ControlsPage(Page[None]):
         pad = self.ui.devices.latest_pad or next(iter(self.ui.devices.pads), None)
         labels = input_labels(self._stored.content.bindings[self.seat], action, self.on_pad, pad)
         help = "An input that is in use elsewhere is swapped."
-        item = self.link(ACTION_NAMES[action], partial(self._rebind, action), help)
-        item.value = ", ".join(labels) or "-"
-        return item
+        rebind = partial(self._rebind, action)
+        return self.link(ACTION_NAMES[action], rebind, help, ", ".join(labels) or "-")
 
     def _rebind(self, action: Action) -> Flow[None]:
         if press := (yield from _Prompt(self.ui, self, action).show()):
@@ -186,7 +164,7 @@ class _Prompt(Screen[Press]):
         self._page.draw(viewport)
         canvas = self.ui.canvas
         x, y = canvas.width / 2, canvas.height / 2
-        canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, faded(style.INK, 0.7))
+        style.veil(canvas, 0.7, 0.7)
         canvas.panel(x - 230, y - 70, 460, 140, style.INK, radius=8)
         canvas.panel(x - 230, y - 70, 460, 140, AMBER, radius=8, outline=1.5)
         canvas.text(

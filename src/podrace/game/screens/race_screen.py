@@ -14,7 +14,7 @@ from podrace.game.hud.readings import COUNTDOWN_FROM
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command, Item
+from podrace.game.screens.menu import Command
 from podrace.game.screens.race_view import RaceSound, RaceView
 from podrace.game.screens.screen import Flow, Page, Screen, Ui
 from podrace.game.session import Session
@@ -163,16 +163,13 @@ class PausePage(Page[Next]):
         self._race, plan, track = race, race.session.plan, race.session.race.track
         self.note = plan.summary(track)
         skipping = _DRIVEN_HOME if plan.has_paths(track) else _LEFT_UNFINISHED
-        self._items = [
+        self.fixed_items = [
             self.answer("Resume", None),
             self.answer("Restart", Next.RESTART),
             self.link("Options", options),
             self.answer("Skip to the results", Next.RESULTS, skipping),
             self.answer("Quit the race", Next.QUIT),
         ]
-
-    def items(self) -> list[Item]:
-        return self._items
 
     def obey(self, command: Command) -> None:
         # Elsewhere Start selects. Here it resumes, wherever the cursor is.

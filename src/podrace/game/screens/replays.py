@@ -30,14 +30,11 @@ class ReplaysPage(Page[None]):
     ) -> None:
         super().__init__(ui)
         help = f"Rename one to keep it for good. They are in {recordings.folder}"
-        self._items = []
-        for path in recordings.latest():
-            track, when = described(path)
-            self._items.append(self.link(track, partial(watch, ui, settings, game, path), help))
-            self._items[-1].value = when
-
-    def items(self) -> list[Item]:
-        return self._items or [Item("No races yet", dimmed=True, help="Every race is recorded.")]
+        self.fixed_items = [
+            self.link(track, partial(watch, ui, settings, game, path), help, when)
+            for path in recordings.latest()
+            for track, when in [described(path)]
+        ] or [Item("No races yet", dimmed=True, help="Every race is recorded.")]
 
 
 def watch(ui: Ui, settings: Settings, game: GameChoice, path: Path) -> Flow[None]:

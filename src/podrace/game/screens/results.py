@@ -17,7 +17,7 @@ from podrace.game.hud.canvas import (
 )
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command, Item
+from podrace.game.screens.menu import Command
 from podrace.game.screens.race_screen import Next, RaceScreen
 from podrace.game.screens.screen import Flow, Page, Ui
 from podrace.game.session import RaceOutcome
@@ -42,12 +42,9 @@ class ResultsPage(Page[Next]):
     ) -> None:
         super().__init__(ui, race)
         self._race, self._session, self._outcome = race, race.session, outcome
-        self._items = [self.answer("Race again", Next.RESTART), self.answer("Menu", Next.QUIT)]
+        self.fixed_items = [self.answer("Race again", Next.RESTART), self.answer("Menu", Next.QUIT)]
         if outcome.recording:
-            self._items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
-
-    def items(self) -> list[Item]:
-        return self._items
+            self.fixed_items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
 
     def obey(self, command: Command) -> None:
         super().obey(_SIDEWAYS.get(command, command))
@@ -59,8 +56,7 @@ class ResultsPage(Page[Next]):
         self._race.draw_under_menu(viewport)
         canvas, track = self.ui.canvas, self._session.race.track
         canvas.begin(viewport, style.LEAST_AREA)
-        shade = faded(style.INK, 0.82), faded(style.INK, 0.55)
-        canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, shade[0], bottom=shade[1])
+        style.veil(canvas, 0.82, 0.55)
         left = (canvas.width - _WIDTH) / 2
         style.heading(canvas, self.name, self._session.plan.summary(track), left)
         self._draw_table(left)

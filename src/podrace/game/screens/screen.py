@@ -117,21 +117,24 @@ class Page(Screen[Result]):
         super().__init__(ui)
         self.over = over
         self.cursor = Cursor()
+        self.fixed_items: list[Item] = []
         self.areas: list[ItemArea] = []
 
     @property
     def title(self) -> str:
         return self.name
 
-    def link(self, label: str, flow: Callable[[], Flow[object]], help: str = "") -> Item:
-        return Item(label, accept=lambda: self.open(flow()), help=help)
+    def link(
+        self, label: str, flow: Callable[[], Flow[object]], help: str = "", value: str = ""
+    ) -> Item:
+        return Item(label, value, lambda: self.open(flow()), help=help)
 
     def answer(self, label: str, result: Result | None, help: str = "") -> Item:
         return Item(label, accept=lambda: self.finish(result), help=help)
 
     def items(self) -> list[Item]:
-        """Made afresh whenever it is wanted, so that it shows what holds now."""
-        raise NotImplementedError
+        """A page whose items change makes them afresh here, whenever they are wanted."""
+        return self.fixed_items
 
     def obey(self, command: Command) -> None:
         if command == Command.BACK:

@@ -51,6 +51,12 @@ def shade_left(canvas: Canvas) -> None:
     canvas.panel(edge, -2, 220, canvas.height + 4, faded(INK, 0.74), right=faded(INK, 0))
 
 
+def veil(canvas: Canvas, top: float, bottom: float) -> None:
+    """Darkens the whole screen, between two opacities."""
+    width, height = canvas.width + 4, canvas.height + 4
+    canvas.panel(-2, -2, width, height, faded(INK, top), bottom=faded(INK, bottom))
+
+
 def heading(canvas: Canvas, text: str, note: str = "", left: float = MARGIN) -> None:
     canvas.text(note.upper(), left, 42, 13, AMBER, fit=LIST_WIDTH)
     canvas.text(text.upper(), left + 2, 74, 38, slant=ITALIC, fit=LIST_WIDTH)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.menu import Item
 from podrace.game.screens.screen import Flow, Page, Ui
 
 
@@ -16,10 +15,7 @@ class TitlePage(Page[None]):
 
     def __init__(self, ui: Ui, links: Sequence[tuple[str, Callable[[], Flow[None]], str]]) -> None:
         super().__init__(ui)
-        self._items = [*(self.link(*link) for link in links), self.answer("Quit", None)]
-
-    def items(self) -> list[Item]:
-        return self._items
+        self.fixed_items = [*(self.link(*link) for link in links), self.answer("Quit", None)]
 
     def go_back(self) -> None:
         self.cursor.row = len(self.items()) - 1
