@@ -30,7 +30,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
 from podrace.track.model import Track
-from podrace.workshop.builtin.__init__ import ROAD_DIGESTS
+from podrace.workshop.builtin import ROAD_DIGESTS
 
 
 class GhostChoice(StrEnum):
