@@ -111,10 +111,11 @@ def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile
     if found.is_description:
         from podrace.workshop.builder import build_file
 
-        return as_stored(build_file(found.path))
-    from podrace.files.read_track import parse_track
+        built: TrackFile = as_stored(build_file(found.path))
+        return built
+    from podrace.files.read_track import read_track
 
-    return parse_track(content or file_content(found.path), found.path)
+    return read_track(found.path, content)
 
 
 def decode_located(found: LocatedTrack, file: TrackFile) -> Track:
@@ -174,7 +175,7 @@ def cars_of(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[Car]:
 
 def named_cars(drivers: Sequence[Driver], cars: Sequence[Car]) -> list[tuple[Car | None, str]]:
     """Each driver's car, by its position in the list or else by its name, and which it was."""
-    positions = [_whole_number(driver.car) for driver in drivers]
+    positions = [int(d.car) if d.car.strip().isdecimal() else -1 for d in drivers]
     first = 0 if 0 in positions else 1
     by_position = {
         first + (place if car.list_position is None else car.list_position): car
@@ -195,17 +196,13 @@ def _by_name(cars: Sequence[Car]) -> dict[str, Car]:
     return {n.casefold(): car for car in reversed(cars) for n in (car.name, car.file_name) if n}
 
 
-def _whole_number(text: str) -> int:
-    return int(text) if text.strip().isdecimal() else -1
-
-
 def _file_car(path: Path) -> Car:
     content = file_content(path)
 
     def read() -> Car:
-        from podrace.files.read_car import parse_car
+        from podrace.files.read_car import read_car
 
-        return parse_car(content, path)
+        return read_car(path, content)
 
     return cached(_READ_CARS, f"{path.name!a} {content_digest(content)}", read)
 

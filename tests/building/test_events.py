@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from podrace import replay_file
-from podrace.files.read_track import parse_track, read_track
+from podrace.files.read_track import read_track
 from podrace.files.write_track import track_bytes
 from podrace.replay.playback import open_playback
 from podrace.sim.race import Race
@@ -39,7 +39,7 @@ def logged(track, **settings):
 
 def test_events_survive_a_file_and_all_make_sense(tmp_path):
     track = built_track(EVENTFUL)
-    read = parse_track(track_bytes(build_text(EVENTFUL)), tmp_path / "T.BL4")
+    read = read_track(tmp_path / "T.BL4", track_bytes(build_text(EVENTFUL)))
     again = decode_track(read, "t", "t")
     assert (again.assumptions, again.skipped_events) == ([], [])
     assert all(map(np.array_equal, track.course().chains, again.course().chains))

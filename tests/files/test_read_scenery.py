@@ -9,7 +9,7 @@ from ubipod import track as pod
 from ubipod.texture import TextureChapter
 
 from podrace.files.media import read_picture
-from podrace.files.read_track import parse_track, read_atmosphere, read_track, settle_brightness
+from podrace.files.read_track import read_atmosphere, read_track, settle_brightness
 from podrace.files.scenery import NO_MODEL, Sector
 from podrace.files.write_track import mesh_record, track_bytes
 from podrace.support.errors import InputError
@@ -69,7 +69,7 @@ def test_no_range_of_brightness_leaves_a_sector_dark(levels, shift):
 @pytest.mark.parametrize("theme", ["rust", "sulphur", "industry"])
 def test_our_own_tracks_keep_their_light(theme):
     built = build_text(f'theme = "{theme}"\n{OVAL}')
-    read = parse_track(track_bytes(built), Path("built.bl4"))
+    read = read_track(Path("built.bl4"), track_bytes(built))
     assert read.flaws == []
     for name in ("colour", "sun_colour", "fog_distance"):
         assert getattr(read.scenery.atmosphere, name) == getattr(built.scenery.atmosphere, name)
@@ -80,7 +80,7 @@ def test_our_own_tracks_keep_their_light(theme):
 @pytest.mark.parametrize("layout", [3, 4, 6, 7, 8, 9])
 def test_animations_are_written_and_read_back(layout):
     track = replace(animated(read_track(shared(SMALL))), layout=layout)
-    read = parse_track(track_bytes(track), Path(f"written.bl{layout}"))
+    read = read_track(Path(f"written.bl{layout}"), track_bytes(track))
     assert read.flaws == []
     for name in ("animations", "animation_models", "sector_animations"):
         assert_same(getattr(track.scenery, name), getattr(read.scenery, name), name, ["uvs"])

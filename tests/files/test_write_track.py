@@ -7,7 +7,7 @@ import pytest
 from ubipod.pbdf import PbdfFormat, PbdfReader
 from ubipod.track import Track
 
-from podrace.files.read_track import parse_track, read_track
+from podrace.files.read_track import read_track
 from podrace.files.scenery import ROAD, VISIBLE, WALL
 from podrace.files.track_file import Driver
 from podrace.files.write_track import track_bytes
@@ -24,7 +24,7 @@ def track():
 
 
 def rewritten(track):
-    return parse_track(track_bytes(track), Path(f"written.bl{track.layout}"))
+    return read_track(Path(f"written.bl{track.layout}"), track_bytes(track))
 
 
 @pytest.mark.parametrize(("layout", "release"), [(4, "retail"), (4, "arcade"), (9, "retail")])

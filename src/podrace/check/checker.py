@@ -60,17 +60,17 @@ class Subject(NamedTuple):
     track: LocatedTrack | None = None
 
 
-def find_targets(subject: str | Path | None, game: GameChoice = None) -> list[Subject]:
+def find_subjects(asked: str | Path | None, game: GameChoice = None) -> list[Subject]:
     """A file, a track's name, a game or a folder of files; by default the game or the built-ins."""
-    if subject is not None and os.path.isdir(subject):  # noqa: PTH112 (which would raise)
-        return _folder_targets(Path(subject), game)
-    if subject is None:
+    if asked is not None and os.path.isdir(asked):  # noqa: PTH112 (which would raise)
+        return _folder_subjects(Path(asked), game)
+    if asked is None:
         found = find_game(game)
-        return _game_targets(found) if found else [_track_target(n, None) for n in BUILTIN_TRACKS]
-    path = Path(subject)
+        return _game_subjects(found) if found else [_track_subject(n, None) for n in BUILTIN_TRACKS]
+    path = Path(asked)
     if _kind(path) == "track":
-        return [_track_target(subject, game)]
-    return [_file_target(path, find_game(game or game_around(path)))]
+        return [_track_subject(asked, game)]
+    return [_file_subject(path, find_game(game or game_around(path)))]
 
 
 def _kind(path: Path) -> str:
@@ -80,35 +80,35 @@ def _kind(path: Path) -> str:
     return "car" if suffix in CAR_SUFFIXES else "ghost" if suffix in GHOST_SUFFIXES else "track"
 
 
-def _track_target(name: str | Path, game: GameChoice) -> Subject:
+def _track_subject(name: str | Path, game: GameChoice) -> Subject:
     found = locate_track(name, game)
     return Subject("track", found.path, find_game(game or game_around(found.path)), found)
 
 
-def _file_target(path: Path, game: Game | None) -> Subject:
+def _file_subject(path: Path, game: Game | None) -> Subject:
     kind = _kind(path)
     return Subject(kind, path, game, locate_file(path, game) if kind == "track" else None)
 
 
-def _game_targets(game: Game) -> list[Subject]:
+def _game_subjects(game: Game) -> list[Subject]:
     files = [*game.track_files, *game.car_files, *game.ghosts, *game.list_files]
     if not files:
         raise InputError(game.folder, "holds no tracks, cars or ghosts")
     music = [Subject("music", path, game) for path in music_files(game)]
-    return [_file_target(path, game) for path in files] + music
+    return [_file_subject(path, game) for path in files] + music
 
 
-def _folder_targets(folder: Path, chosen: GameChoice) -> list[Subject]:
+def _folder_subjects(folder: Path, chosen: GameChoice) -> list[Subject]:
     loose = files_in(readable([folder]), TRACK_SUFFIXES + CAR_SUFFIXES + GHOST_SUFFIXES)
     game = game_around(folder, chosen) if loose else game_at(folder, chosen)
-    whole = _game_targets(game) if game else []
-    folders = {target.path.parent.resolve() for target in whole}
+    whole = _game_subjects(game) if game else []
+    folders = {subject.path.parent.resolve() for subject in whole}
     if whole and (not loose or folder.resolve() in folders):
         return whole
     if not loose:
         raise InputError(folder, "is not an installed POD, and holds no tracks, cars or ghosts")
     game = find_game(chosen or game)
-    return [_file_target(path, game) for path in loose]
+    return [_file_subject(path, game) for path in loose]
 
 
 def check_ghost(report: FileReport, path: Path, game: Game | None) -> None:
@@ -174,22 +174,22 @@ def music_notes(path: Path) -> list[str]:
     return []
 
 
-def check_file(target: Subject, cars: list[Car], alone: bool) -> FileReport:
+def check_file(subject: Subject, cars: list[Car], alone: bool) -> FileReport:
     """An unreadable file is an error if it is `alone`, and else gets a report that says so."""
-    report = FileReport(target.path.name, target.kind)
+    report = FileReport(subject.path.name, subject.kind)
     try:
-        if target.track:
-            check_track(report, target.track, cars)
-            report.notes += picture_notes(target.path, target.game)
-        elif target.kind == "car":
-            _check_car(report, target)
-            report.notes += picture_notes(target.path, target.game)
-        elif target.kind == "music":
-            report.notes += music_notes(target.path)
-        elif target.kind == "ghost":
-            check_ghost(report, target.path, target.game)
+        if subject.track:
+            check_track(report, subject.track, cars)
+        elif subject.kind == "car":
+            _check_car(report, subject)
+        elif subject.kind == "music":
+            report.notes += music_notes(subject.path)
+        elif subject.kind == "ghost":
+            check_ghost(report, subject.path, subject.game)
         else:
-            _check_list(report, target)
+            _check_list(report, subject)
+        if subject.kind in ("track", "car"):
+            report.notes += picture_notes(subject.path, subject.game)
     except InputError as error:
         if alone:
             raise
@@ -197,7 +197,7 @@ def check_file(target: Subject, cars: list[Car], alone: bool) -> FileReport:
     except Exception as error:
         report.faults.append(_our_bug(error))
     with suppress(OSError):
-        report.bytes = target.path.stat().st_size
+        report.bytes = subject.path.stat().st_size
     return report
 
 
@@ -208,23 +208,23 @@ def _our_bug(error: Exception) -> Fault:
     return Fault(FaultKind.OUR_BUG, f"{type(error).__name__} at {places}")
 
 
-def _check_car(report: FileReport, target: Subject) -> None:
-    car = load_car(target.path)
+def _check_car(report: FileReport, subject: Subject) -> None:
+    car = load_car(subject.path)
     faces = sum(len(mesh.corners) for mesh in (*car.look.body[0], *car.look.wheels))
-    report.facts = CarFacts(int(target.path.suffix[-1]), faces, len(car.look.pages))
+    report.facts = CarFacts(int(subject.path.suffix[-1]), faces, len(car.look.pages))
     report.notes += car.flaws
     report.readings["a car's roof"] = ["towards -Z" if car.stored_upside_down else "towards +Z"]
     settings = ", ".join(f"{name} {value}" for name, value in car.settings._asdict().items())
     report.for_owner.append(f"{car.name}: {settings}")
 
 
-def _check_list(report: FileReport, target: Subject) -> None:
-    records = read_list(target.path)
+def _check_list(report: FileReport, subject: Subject) -> None:
+    records = read_list(subject.path)
     report.facts = ListFacts(len(records))
-    if target.game is None:
+    if subject.game is None:
         return
-    of_tracks = target.path.name.lower() == TRACK_LIST
-    entries = target.game.tracks if of_tracks else target.game.cars
+    of_tracks = subject.path.name.lower() == TRACK_LIST
+    entries = subject.game.tracks if of_tracks else subject.game.cars
     files = {entry.path.stem.casefold(): entry.path for entry in entries}
     present = {entry.position for entry in join_list(records, files) if entry.listed}
     if absent := [str(n) for n in range(len(records)) if n not in present]:
@@ -233,15 +233,15 @@ def _check_list(report: FileReport, target: Subject) -> None:
         report.notes.append(f"add-ons that it does not list: {add_ons}")
 
 
-def check_targets(targets: list[Subject], jobs: int | None = None) -> Iterator[FileReport]:
-    """A report for each target, in order. They all belong to one game, or to none."""
-    tracks = sum(target.kind == "track" for target in targets)
+def check_subjects(subjects: list[Subject], jobs: int | None = None) -> Iterator[FileReport]:
+    """A report for each subject, in order. They all belong to one game, or to none."""
+    tracks = sum(subject.kind == "track" for subject in subjects)
     # The cars are sent with each task, and a race has no use for their looks.
-    cars = load_cars(targets[0].game) if tracks else []
+    cars = load_cars(subjects[0].game) if tracks else []
     cars = [replace(car, look=CarLook([], [], [])) for car in cars]
-    check = partial(check_file, cars=cars, alone=len(targets) == 1)
+    check = partial(check_file, cars=cars, alone=len(subjects) == 1)
     workers = jobs or min(usable_cores(), tracks // _TRACKS_PER_WORKER, _MOST_WORKERS)
-    waiting = iter(targets)
+    waiting = iter(subjects)
     for report in map(check, waiting):
         yield report
         # The first race compiles, and leaves that in the cache for the workers.

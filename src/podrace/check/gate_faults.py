@@ -1,13 +1,12 @@
 """Gates that lanes miss or that stand off the road; gates and slots that face backwards."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from podrace.check.lane_faults import MOST_OVER_ROAD, UP, LaneLines
+from podrace.check.lane_faults import MOST_OVER_ROAD, LaneLines
 from podrace.check.report import Fault, FaultKind
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.course import (
@@ -23,7 +22,7 @@ from podrace.track.course import (
     gate_numbers,
 )
 from podrace.track.decode.gate_sides import headings_of
-from podrace.track.geometry import Triangles, dots, first_hits, in_units, lengths
+from podrace.track.geometry import QUAD_HALVES, UP, Triangles, dots, first_hits, in_units, lengths
 
 # A gate stands between two sections' lanes, so each lane is drawn on at both ends to reach it.
 _EXTRA_STEPS = 1.5
@@ -55,7 +54,7 @@ class _Crossings:
 
     def steps_through(self, numbers: list[int]) -> dict[int, Ints]:
         corners = in_units(self.gates.quads[numbers], "corner_").reshape(-1, 4, 3)
-        halves: Floats = corners[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3, 3)
+        halves: Floats = corners[:, QUAD_HALVES].reshape(-1, 3, 3)
         triangles = Triangles(halves, halves[:, 0], np.zeros(len(halves), np.int64))
         _, hit = first_hits(triangles, self.starts, self.ends)
         steps = np.flatnonzero(hit >= 0)
@@ -121,9 +120,8 @@ def _timing_gates_missed(crossings: _Crossings, action: int, role: str) -> Itera
             yield Fault(FaultKind.BACKWARDS, f"gate {gate}, {role}")
         passing = crossings.lanes_passing(gate, {int(sections[lane]) for lane in lanes})
         for lane in sorted(passing - timed[numbers[gate]]):
-            yield Fault(
-                FaultKind.GATE_MISSED, f"{crossings.lines.name(lane)} misses gate {gate}, {role}"
-            )
+            name = crossings.lines.name(lane)
+            yield Fault(FaultKind.GATE_MISSED, f"{name} misses gate {gate}, {role}")
 
 
 def _section_gates_missed(crossings: _Crossings) -> Iterator[Fault]:
@@ -225,10 +223,7 @@ class _RoadNet:
         shared = np.flatnonzero((edges[order[1:]] == edges[order[:-1]]).all(axis=1))
         pairs = np.column_stack([order[shared], order[shared + 1]]) // 3
         self._steps = np.concatenate([pairs, pairs[:, ::-1]])
-        spans = lengths(np.diff(self._centres[self._steps], axis=1)[:, 0])
-        self._onward: dict[int, list[tuple[int, float]]] = defaultdict(list)
-        for (start, end), span in zip(self._steps.tolist(), spans.tolist(), strict=True):
-            self._onward[start].append((end, span))
+        self._spans = lengths(np.diff(self._centres[self._steps], axis=1)[:, 0])
 
     def steps_through(self, gate: _OneWay) -> Ints:
         """The triangle behind the gate, and the one ahead, of each step forwards through it."""
@@ -242,17 +237,12 @@ class _RoadNet:
 
     def distances(self, seeds: Ints, closed: Ints) -> Floats:
         """To each triangle, by way of no closed step."""
-        barred = {*map(tuple, closed.tolist()), *map(tuple, closed[:, ::-1].tolist())}
-        distances = np.full(len(self._centres), np.inf)
-        pending = sorted((0.0, seed) for seed in seeds.tolist())
-        while pending:
-            distance, triangle = heapq.heappop(pending)
-            if distance < distances[triangle]:
-                distances[triangle] = distance
-                for other, span in self._onward[triangle]:
-                    if (triangle, other) not in barred:
-                        heapq.heappush(pending, (distance + span, other))
-        return distances
+        from scipy.sparse import csgraph, csr_array
+
+        count = len(self._centres)
+        is_open = ~np.isin(np.sort(self._steps) @ [count, 1], np.sort(closed) @ [count, 1])
+        net = csr_array((self._spans[is_open], tuple(self._steps[is_open].T)), (count, count))
+        return np.asarray(csgraph.dijkstra(net, indices=seeds, min_only=True))
 
 
 def _one_way_gates(gates: Gates, action: int) -> list[_OneWay]:

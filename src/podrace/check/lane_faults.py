@@ -6,18 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.check.report import Fault, FaultKind
+from podrace.sim.physics.floors import HIGHEST_STEP
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import DISABLED_LANE, Lanes
-from podrace.track.geometry import Triangles, dots, first_hits, in_units, lengths
-
-UP = np.array([0.0, 0.0, 1.0])
+from podrace.track.geometry import LEVEL, UP, Triangles, dots, first_hits, in_units, lengths
 
 MOST_UNDER_ROAD = 1.0
 MOST_OVER_ROAD = 3.0
 MOST_SLOT_HEIGHT = 2.0
 LONGEST_JUMP = 250.0  # between the lane's points on either side
-HIGHEST_STEP = 1.4  # that a car climbs
 
 _JUMP_LEEWAY = 3.0
 _GRAVITY, _TOP_SPEED = 9.8, 85.0
@@ -103,8 +101,8 @@ def _stops_a_car(lines: LaneLines, steps: Ints, ground: Triangles, walls: Triang
     before = starts - lines.positions[steps - (lines.places[steps] > 0)]
     shares = np.linspace(0, 1, _STRIDES + 1)
     way = starts[:, None] + (ends - starts)[:, None] * shares[:, None]
-    along = lengths((ends - starts) * (1 - UP))[:, None] * shares
-    climb = before[:, 2:] / np.maximum(lengths(before * (1 - UP)), 1e-9)[:, None]
+    along = lengths((ends - starts) * LEVEL)[:, None] * shares
+    climb = before[:, 2:] / np.maximum(lengths(before * LEVEL), 1e-9)[:, None]
     tops = way.copy()
     tops[..., 2] = np.maximum(starts[:, 2:] + climb.clip(0, 1) * along, ends[:, 2:]) + HIGHEST_STEP
     way[..., 2] -= MOST_UNDER_ROAD / 2
@@ -142,7 +140,7 @@ def _is_jump(lines: LaneLines, first: int, last: int) -> bool:
         return False
     flight = lines.positions[first - (place > 0) : last + 1 + has_landing]
     offsets = flight - flight[0]
-    level = offsets * (1 - UP)
+    level = offsets * LEVEL
     span = float(lengths(level[-1]))
     if not 0 < span <= LONGEST_JUMP:
         return False

@@ -1,9 +1,12 @@
 """What a check found. As JSON it has counts and readings, but no game content and no folders."""
 
 import platform
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from importlib.metadata import distributions
+from itertools import count
 from typing import Any
 
 MOST_FAULTS_LISTED = 100
@@ -107,10 +110,9 @@ class FileReport:
 
 
 def report_json(reports: list[FileReport]) -> dict[str, Any]:
+    versions = (found.version for found in distributions(name="podrace"))
     return {
-        "podrace": next(
-            (found.version for found in distributions(name="podrace")), "not installed"
-        ),
+        "podrace": next(versions, "not installed"),
         "system": platform.system(),
         "clean": not any(report.faults for report in reports),
         "files": [_file_json(report) for report in reports],
@@ -132,10 +134,7 @@ def _file_json(report: FileReport) -> dict[str, Any]:
 
 def leading_faults(faults: list[Fault], most: int) -> list[Fault]:
     """So many of the faults, taking the kinds in turn so that a common one hides no other."""
-    seen: dict[str, int] = {}
-    turns = []
-    for fault in faults:
-        turns.append(seen.get(fault.kind, 0))
-        seen[fault.kind] = turns[-1] + 1
+    counters: dict[str, Iterator[int]] = defaultdict(count)
+    turns = [next(counters[fault.kind]) for fault in faults]
     chosen = sorted(range(len(faults)), key=turns.__getitem__)[:most]
     return [faults[index] for index in sorted(chosen)]

@@ -30,7 +30,7 @@ from podrace.track.choices import MOST_CARS, Difficulty
 from podrace.track.course import LAP_LINE, Course, gate_numbers
 from podrace.track.decode.decoder import floors_and_walls
 from podrace.track.decode.gate_sides import GateSides
-from podrace.track.decode.graph import Graph, steps_within_lap
+from podrace.track.decode.graph import Graph, reachable, steps_within_lap
 from podrace.track.geometry import Triangles, in_units
 from podrace.track.model import Direction, Surfaces, Track
 
@@ -97,13 +97,7 @@ def _reach(seeds: Iterable[int], sources: Ints, targets: Ints) -> set[int]:
     between = sources != targets
     for source, target in zip(sources[between].tolist(), targets[between].tolist(), strict=True):
         onward[source].append(target)
-    reached = set(seeds)
-    pending = list(reached)
-    while pending:
-        fresh = set(onward[pending.pop()]) - reached
-        reached |= fresh
-        pending += fresh
-    return reached
+    return reachable(seeds, onward.__getitem__)
 
 
 def track_faults(track: Track) -> list[Fault]:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -27,19 +28,16 @@ def check(
     from rich.console import Console
     from rich.progress import track as with_progress
 
-    from podrace.check.checker import check_targets, find_targets
-    from podrace.check.report import report_json
+    from podrace.check.checker import check_subjects, find_subjects
+    from podrace.check.report import FileReport, report_json
     from podrace.cli.check_report import print_reports
 
-    targets = find_targets(path, game)
-    pending = check_targets(targets, jobs)
-    if len(targets) > 1 and sys.stderr.isatty():
+    subjects = find_subjects(path, game)
+    pending: Iterable[FileReport] = check_subjects(subjects, jobs)
+    if len(subjects) > 1 and sys.stderr.isatty():
         console = Console(stderr=True)
-        reports = list(
-            with_progress(pending, "Checking", len(targets), console=console, transient=True)
-        )
-    else:
-        reports = list(pending)
+        pending = with_progress(pending, "Checking", len(subjects), console=console, transient=True)
+    reports = list(pending)
     if as_json:
         print(json.dumps(report_json(reports), indent=2))
     else:

@@ -22,28 +22,17 @@ _FAULTS_SHOWN_ALONE, _FAULTS_SHOWN_AMONG_MANY = 40, 8
 _FILES_NAMED = 4
 _NEVER_WRAPS = 1000
 _HEADINGS = {
-    TrackFacts: (
-        "Track",
-        "Layout",
-        "kB",
-        "Faces",
-        "Laps",
-        "Sections",
-        "Lanes",
-        "Gates",
-        "Drivers",
-        "Finished",
-    ),
-    CarFacts: ("Car", "Layout", "kB", "Faces", "Pages"),
-    GhostFacts: ("Ghost", "Track", "kB", "Runs", "Frames", "Seconds", "Timed laps"),
-    ListFacts: ("List", "Records"),
+    TrackFacts: "Track,Layout,kB,Faces,Laps,Sections,Lanes,Gates,Drivers,Finished",
+    CarFacts: "Car,Layout,kB,Faces,Pages",
+    GhostFacts: "Ghost,Track,kB,Runs,Frames,Seconds,Timed laps",
+    ListFacts: "List,Records",
 }
 
 
 def print_reports(reports: list[FileReport]) -> None:
     for kind, headings in _HEADINGS.items():
         if rows := [_row(report) for report in reports if isinstance(report.facts, kind)]:
-            _print_table(headings, rows)
+            _print_table(headings.split(","), rows)
     _print_section("Readings of the open meanings", _readings(reports))
     tracks = [report.facts for report in reports if isinstance(report.facts, TrackFacts)]
     skipped = sorted({event for facts in tracks for event in facts.skipped_events})

@@ -25,7 +25,7 @@ _LARGEST_HEADER = 1 << 14
 _NAME_AT, _NAME_SIZE = 44, 64  # in a player's record
 _LANE_WORD, _SECTION_WORD = 3, 4  # of an AttackKey
 
-Columns = dict[tuple[type, int], Ints]
+_Channels = dict[tuple[type, int], Ints]  # each one's words, by its kind of key and its player
 
 
 @dataclass
@@ -65,9 +65,6 @@ class Ghost:
     track_id: int | None
     reverse: bool | None
     sequences: list[GhostSequence]  # at least one
-
-
-"""Each channel's words in every frame, by its kind of key and its player."""
 
 
 class _HeaderReader(BoundedReader):
@@ -135,7 +132,7 @@ def _sequence(reader: BoundedReader) -> tuple[pod.TrackProperties, GhostSequence
     return info.track, run
 
 
-def _columns(reader: BoundedReader, channels: list[pod.Channel], frames: int) -> Columns:
+def _columns(reader: BoundedReader, channels: list[pod.Channel], frames: int) -> _Channels:
     if not channels:
         return {}
     ends = np.cumsum([channel.key_type.size() // 4 for channel in channels])
@@ -150,7 +147,7 @@ def _columns(reader: BoundedReader, channels: list[pod.Channel], frames: int) ->
     }
 
 
-def _clock(columns: Columns) -> Ints:
+def _clock(columns: _Channels) -> Ints:
     by_kind = {kind: words[:, 0] for (kind, _), words in reversed(columns.items())}
     if pod.TimeKey in by_kind:
         times = by_kind[pod.TimeKey]

@@ -68,32 +68,9 @@ def folders_below(top: Path, levels: int) -> Iterator[list[Path]]:
     level, left = [top], MOST_FOLDERS_SEARCHED
     for _ in range(levels + 1):
         yield level
-        inside = (Path(e.path) for folder in level for e in entries(folder) if _is_folder(e))
-        level = list(islice(inside, left))
+        inside = (e.path for folder in level for e in entries(folder) if e.name[0] != ".")
+        level = list(map(Path, islice(filter(os.path.isdir, inside), left)))
         left -= len(level)
-
-
-def binary_folder_around(path: Path) -> Path | None:
-    """The BINARY folder of the game that this path is in, or is the top of."""
-    for folder in [path, *path.parents][:_LEVELS_INSIDE]:
-        candidates = [folder, *matching(folder, "data", "binary")]
-        if folder.name.lower() == "data":
-            candidates += matching(folder, "binary")
-        for candidate in candidates:
-            if _is_binary_folder(candidate) and path.is_relative_to(top_folder(candidate)):
-                return candidate
-    return None
-
-
-def binary_folder_below(top: Path) -> Path | None:
-    for level in folders_below(top, LEVELS_SEARCHED):
-        games = {top_folder(f.resolve()): f.resolve() for f in level if _is_binary_folder(f)}
-        if len(games) > 1:
-            names = ", ".join(os.path.relpath(game, top) for game in games)
-            raise InputError(top, f"holds more than one game, so name one of them: {names}")
-        if games:
-            return next(iter(games.values()))
-    return None
 
 
 def top_folder(binary: Path) -> Path:
@@ -113,10 +90,6 @@ def binary_folders(top: Path) -> list[Path]:
 
 def _is_binary_folder(folder: Path) -> bool:
     return folder.name.lower() == "binary" and bool(matching(folder, "circuits"))
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    return os.path.isdir(entry.path) and not entry.name.startswith(".")  # noqa: PTH112
 
 
 @dataclass(frozen=True)
@@ -286,14 +259,29 @@ def _unhidden(files: list[Path]) -> list[Path]:
     return [path for _, path in sorted(first.items())]
 
 
-def _top_around(path: Path) -> Path | None:
-    binaries = map(binary_folder_around, _as_named_and_real(path))
-    return next((top_folder(binary) for binary in binaries if binary), None)
+def _top_around(named: Path) -> Path | None:
+    """The own folder of the game that this path is in, or is the top of."""
+    for path in _as_named_and_real(named):
+        for folder in [path, *path.parents][:_LEVELS_INSIDE]:
+            candidates = [folder, *matching(folder, "data", "binary")]
+            if folder.name.lower() == "data":
+                candidates += matching(folder, "binary")
+            for top in map(top_folder, filter(_is_binary_folder, candidates)):
+                if path.is_relative_to(top):
+                    return top
+    return None
 
 
 def _top_below(folder: Path) -> Path | None:
-    binary = binary_folder_below(Path(os.path.realpath(folder)))
-    return top_folder(binary) if binary else None
+    real = Path(os.path.realpath(folder))
+    for level in folders_below(real, LEVELS_SEARCHED):
+        tops = list(dict.fromkeys(top_folder(f.resolve()) for f in level if _is_binary_folder(f)))
+        if len(tops) > 1:
+            names = ", ".join(os.path.relpath(top, real) for top in tops)
+            raise InputError(real, f"holds more than one game, so name one of them: {names}")
+        if tops:
+            return tops[0]
+    return None
 
 
 def _bare_top(folder: Path) -> Path:

@@ -8,11 +8,10 @@ from ubipod import track as pod
 from ubipod.object import Object
 
 from podrace.files.bounded import DamageError, within_limit
-from podrace.files.read_mesh import read_mesh, texture_uvs, vectors
+from podrace.files.read_mesh import read_mesh, reveal, texture_uvs, vectors
 from podrace.files.scenery import (
     NO_CORNER,
     NO_MODEL,
-    VISIBLE,
     AnimationModel,
     Mesh,
     MovingMesh,
@@ -48,7 +47,7 @@ def read_animation_models(
             wanted = meshes + sum(len(run.objects) for run in runs)
             meshes = within_limit(wanted, MOST_MESHES, "moving meshes in all")
             model.parts = [part for run in runs for part in _moving_meshes(run, page_count)]
-            _reveal([part.mesh for part in model.parts])
+            reveal([part.mesh for part in model.parts])
         except DamageError as damage:
             flaws.append(f"animation {number} is left out: {damage}")
     return models
@@ -87,7 +86,7 @@ def read_sector_animations(
                 raise DamageError("that sector already has one")
             meshes = within_limit(meshes + len(loop.keys), MOST_MESHES, "keys in all")
             keys = [_sector_key(key, sectors[number].mesh, page_count) for key in loop.keys]
-            _reveal(keys)
+            reveal(keys)
             animations[number] = SectorAnimation(number, keys, *steps, loop.duration)
         except DamageError as damage:
             flaws.append(f"an animation of sector {number} is left out: {damage}")
@@ -121,14 +120,9 @@ def _loop(stored: pod.TextureAniDescriptor, page_count: int) -> TextureAnimation
     steps = _steps(stored)
     if not (steps and all(0 <= key.texture_index < page_count for key in stored.keys)):
         return None
-    return TextureAnimation(
-        key_pages=np.array([key.texture_index for key in stored.keys], np.int64),
-        key_uvs=texture_uvs([key.uvs for key in stored.keys]),
-        step_times=steps[0],
-        step_keys=steps[1],
-        duration=stored.duration,
-        faces=np.zeros((0, 2), np.int64),
-    )
+    pages = np.array([key.texture_index for key in stored.keys], np.int64)
+    uvs = texture_uvs([key.uvs for key in stored.keys])
+    return TextureAnimation(pages, uvs, *steps, stored.duration, np.zeros((0, 2), np.int64))
 
 
 def _faces_by_shape(mesh: Mesh) -> dict[int, Ints]:
@@ -201,13 +195,6 @@ def _whole_mesh(stored: Object, page_count: int) -> Mesh:
     if flaws:
         raise DamageError("a face in it names a vertex or page that is not there")
     return mesh
-
-
-def _reveal(meshes: list[Mesh]) -> None:
-    """Nobody would animate what never shows, so such meshes do not use the bit."""
-    if not any((mesh.properties & VISIBLE).any() for mesh in meshes):
-        for mesh in meshes:
-            mesh.properties |= VISIBLE
 
 
 def _is_a_turn(matrices: Floats) -> bool:

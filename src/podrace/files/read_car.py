@@ -18,8 +18,8 @@ from podrace.files.car_file import (
 )
 from podrace.files.container import open_container, parse_container
 from podrace.files.kinds import CAR_SUFFIXES, file_content, require_suffix
-from podrace.files.read_mesh import read_mesh, read_pages, vectors
-from podrace.files.scenery import VISIBLE, Mesh
+from podrace.files.read_mesh import read_mesh, read_pages, reveal, vectors
+from podrace.files.scenery import Mesh
 from podrace.support.errors import InputError
 from podrace.support.records import Floats
 
@@ -37,12 +37,9 @@ _USUAL_HUBS = _CORNERS * [1.5, 1.0, 0.0]
 _USUAL_RADIUS = 0.45
 
 
-def read_car(path: str | Path) -> Car:
-    return parse_car(file_content(Path(path)), Path(path))
-
-
-def parse_car(content: bytes, path: Path) -> Car:
-    """The car in these bytes. `path` gives the layout, and names the file in errors."""
+def read_car(path: Path, content: bytes | None = None) -> Car:
+    """`path` gives the layout, and names the file in errors."""
+    content = content or file_content(path)
     require_suffix(path, CAR_SUFFIXES, "car")
     container = open_container(content, path, "car")
     if len(container.offsets) != 1:
@@ -131,12 +128,9 @@ def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) ->
         for state in range(DAMAGE_STATES)
     ]
     wheels = [part(name, None) for name in _WHEELS]
-    meshes = [*(mesh for state in body for mesh in state), *wheels]
     # What the property word means is known only for tracks.
-    if not any((mesh.properties & VISIBLE).any() for mesh in meshes):
+    if reveal([*(mesh for state in body for mesh in state), *wheels]):
         flaws.append("none of its faces is flagged as visible, so all are shown")
-        for mesh in meshes:
-            mesh.properties |= VISIBLE
     return CarLook(body, wheels, pages, is_blank)
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from ubipod.object import Face, Object
 from ubipod.texture import TextureChapter
 
-from podrace.files.scenery import NO_CORNER, NO_PAGE, Mesh, Page
+from podrace.files.scenery import NO_CORNER, NO_PAGE, VISIBLE, Mesh, Page
 from podrace.support.records import Bools, Floats, Ints
 
 COLOUR_MASK = 0xFFFFFF
@@ -56,6 +56,14 @@ def read_mesh(stored: Object, page_count: int, name: str, flaws: list[str]) -> M
         uvs=texture_uvs([face.effect_data.texture_uvs for face in faces]),
         properties=np.array([face.property for face in faces], np.int64) * is_valid & 0xFFFFFFFF,
     )
+
+
+def reveal(meshes: list[Mesh]) -> bool:
+    """Shows every face if none is flagged as visible, since the bit is then not in use."""
+    is_unused = not any((mesh.properties & VISIBLE).any() for mesh in meshes)
+    for mesh in meshes if is_unused else ():
+        mesh.properties |= VISIBLE
+    return is_unused
 
 
 def _corners(faces: list[Face], vertex_count: int) -> tuple[Ints, Bools]:

@@ -218,12 +218,9 @@ def _props(environment: pod.EnvironmentFile, flaws: list[str]) -> list[Prop]:
     return props
 
 
-def read_track(path: str | Path) -> TrackFile:
-    return parse_track(file_content(Path(path)), Path(path))
-
-
-def parse_track(content: bytes, path: Path) -> TrackFile:
-    """The track in these bytes. `path` gives the layout, and names the file in errors."""
+def read_track(path: Path, content: bytes | None = None) -> TrackFile:
+    """`path` gives the layout, and names the file in errors."""
+    content = content or file_content(path)
     require_suffix(path, TRACK_SUFFIXES, "track")
     container = open_container(content, path, "track")
     releases = _RELEASES_BY_OFFSET_COUNT.get(len(container.offsets))
@@ -235,77 +232,70 @@ def parse_track(content: bytes, path: Path) -> TrackFile:
         scenery = read_scenery(stored, layout.version, flaws)
         event_types = _event_types(stored.event_type_file.types)
     pits, repair_seconds = _oem_pits(stored.pit_file_oem) if is_oem else _pits(stored)
+    directions, fields = (_oem_race_data if is_oem else _race_data)(stored)
+    macros = stored.event_macro_file
     return TrackFile(
         layout=layout.version,
         release=layout.release.name.lower(),
         scenery=scenery,
         event_types=event_types,
-        directions=[_direction(direction) for direction in _directions(stored, is_oem)],
-        drivers=[_drivers(field) for field in _fields(stored, is_oem)],
-        macro_events=_events(stored.event_macro_file.event_list),
-        macros=stored.event_macro_file.macro_event_indices,
-        macro_tables=_macro_tables(stored.event_macro_file),
+        directions=[_direction(direction) for direction in directions],
+        drivers=[
+            [Driver(d.name, d.level, d.behavior, d.car_index) for d in field.competitors]
+            for field in fields
+        ],
+        macro_events=_events(macros.event_list),
+        macros=macros.macro_event_indices,
+        macro_tables=MacroTables(
+            reset=macros.reset_macro_indices,
+            enable=macros.enable_macro_indices,
+            disable=macros.disable_macro_indices,
+            replace=macros.replace_macro_indices,
+            swap=macros.swap_macros_indices,
+        ),
         pits=pits,
         repair_seconds=repair_seconds,
         flaws=list(dict.fromkeys(flaws)),
     )
 
 
-def _directions(stored: pod.Track, is_oem: bool) -> list[pod.TrackDirection]:
-    if is_oem:
-        only = pod.TrackDirection(
-            beacon_file=stored.beacon_file_oem,
-            phase_file=stored.phase_file_oem,
-            gate_file=stored.gate_file_oem,
-            difficulty_easy=stored.difficulty_easy_oem,
-            difficulty_medium=stored.difficulty_medium_oem,
-            difficulty_hard=stored.difficulty_hard_oem,
-        )
-        return [only]
+def _race_data(stored: pod.Track) -> tuple[list[pod.TrackDirection], list[pod.CompetitorFile]]:
     reverse = stored.direction_reverse
     has_reverse = reverse.beacon_file.beacons or reverse.gate_file.gates
-    return [stored.direction_forward, reverse] if has_reverse else [stored.direction_forward]
-
-
-def _fields(stored: pod.Track, is_oem: bool) -> list[pod.CompetitorFile]:
-    if is_oem:
-        levels = (
-            stored.difficulty_easy_oem,
-            stored.difficulty_medium_oem,
-            stored.difficulty_hard_oem,
-        )
-        return [level.competitor_file_oem for level in levels]
+    directions = [stored.direction_forward, reverse] if has_reverse else [stored.direction_forward]
     fields = stored.concurrent_easy, stored.concurrent_medium, stored.concurrent_hard
-    return [field.competitor_file for field in fields]
+    return directions, [field.competitor_file for field in fields]
 
 
-def _drivers(field: pod.CompetitorFile) -> list[Driver]:
-    return [Driver(d.name, d.level, d.behavior, d.car_index) for d in field.competitors]
+def _oem_race_data(stored: pod.Track) -> tuple[list[pod.TrackDirection], list[pod.CompetitorFile]]:
+    only = pod.TrackDirection(
+        beacon_file=stored.beacon_file_oem,
+        phase_file=stored.phase_file_oem,
+        gate_file=stored.gate_file_oem,
+        difficulty_easy=stored.difficulty_easy_oem,
+        difficulty_medium=stored.difficulty_medium_oem,
+        difficulty_hard=stored.difficulty_hard_oem,
+    )
+    return [only], [level.competitor_file_oem for level in _difficulties(only)]
+
+
+def _difficulties(stored: pod.TrackDirection) -> list[pod.TrackDifficulty]:
+    return [stored.difficulty_easy, stored.difficulty_medium, stored.difficulty_hard]
 
 
 def _event_types(stored: list[pod.EventType]) -> list[EventType]:
     count = sum(len(kind.param_buffer) // max(kind.param_size, 1) for kind in stored)
     within_limit(count, MOST_RECORDS, "event parameters")
-    return [_event_type(kind) for kind in stored]
-
-
-def _event_type(stored: pod.EventType) -> EventType:
-    size, block = max(stored.param_size, 1), bytes(stored.param_buffer)
-    return EventType(stored.name, tuple(block[at : at + size] for at in range(0, len(block), size)))
+    types = []
+    for kind in stored:
+        size, block = max(kind.param_size, 1), bytes(kind.param_buffer)
+        parameters = (block[at : at + size] for at in range(0, len(block), size))
+        types.append(EventType(kind.name, tuple(parameters)))
+    return types
 
 
 def _events(stored: pod.EventList) -> list[StoredEvent]:
     return [StoredEvent(event.type, event.param, event.link) for event in stored.events]
-
-
-def _macro_tables(stored: pod.EventMacroFile) -> MacroTables:
-    return MacroTables(
-        reset=stored.reset_macro_indices,
-        enable=stored.enable_macro_indices,
-        disable=stored.disable_macro_indices,
-        replace=stored.replace_macro_indices,
-        swap=stored.swap_macros_indices,
-    )
 
 
 def _pits(stored: pod.Track) -> tuple[list[Pit], float]:
@@ -321,13 +311,12 @@ def _oem_pits(stored: pod.PitFile) -> tuple[list[Pit], float]:
 
 def _direction(stored: pod.TrackDirection) -> StoredDirection:
     slots = [(slot.position, slot.axis_x, slot.axis_y) for slot in stored.gate_file.gates]
-    levels = stored.difficulty_easy, stored.difficulty_medium, stored.difficulty_hard
     return StoredDirection(
         events=_events(stored.beacon_file.event_list),
         gates=[_gate(beacon) for beacon in stored.beacon_file.beacons],
         timing_gates=[checkpoint.beacon_index for checkpoint in stored.beacon_file.checkpoints],
         grid=vectors(slots).reshape(-1, 3, 3),
-        paths=[_paths(level.map_file, level.path_file) for level in levels],
+        paths=[_paths(level.map_file, level.path_file) for level in _difficulties(stored)],
         phase_events=_events(stored.phase_file.event_list),
         phases={phase.name: phase.event_index for phase in stored.phase_file.phases},
     )
@@ -343,7 +332,10 @@ def _paths(lanes: pod.MapFile, graph: pod.PathFile) -> StoredPaths | None:
         return None
     return StoredPaths(
         positions=vectors(lanes.positions),
-        sections=[[_lane(trail) for trail in section.trails] for section in lanes.sections],
+        sections=[
+            [StoredLane(t.level, t.position_start, t.position_count, t.constraint) for t in trails]
+            for trails in (section.trails for section in lanes.sections)
+        ],
         lap_length=graph.track_length,
         nodes=[
             StoredNode(np.array(node.position), node.distance, node.out_arcs, node.in_arcs)
@@ -355,10 +347,6 @@ def _paths(lanes: pod.MapFile, graph: pod.PathFile) -> StoredPaths | None:
             for row in lanes.constraints
         ],
     )
-
-
-def _lane(trail: pod.MapTrail) -> StoredLane:
-    return StoredLane(trail.level, trail.position_start, trail.position_count, trail.constraint)
 
 
 def _link(arc: pod.PathArc) -> StoredLink:

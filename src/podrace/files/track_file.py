@@ -127,18 +127,14 @@ class TrackFile:
     flaws: list[str] = field(default_factory=list)  # decoration that the reader had to leave out
 
 
-def as_stored(track: TrackFile) -> TrackFile:
-    rounded: TrackFile = _rounded(track)
-    return rounded
-
-
-def _rounded(value: Any) -> Any:
+def as_stored(value: Any) -> Any:
+    """A track file, or a part of one, with its numbers at the nearest 16.16 values."""
     if isinstance(value, float):
         return float(to_fixed(value) / ONE)
     if isinstance(value, np.ndarray):
         return to_fixed(value) / ONE if value.dtype.kind == "f" else value
     if type(value) in (list, tuple):
-        return type(value)(map(_rounded, value))
+        return type(value)(map(as_stored, value))
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{name: _rounded(field) for name, field in vars(value).items()})
+        return replace(value, **{name: as_stored(field) for name, field in vars(value).items()})
     return value

@@ -50,7 +50,7 @@ class Sheet(NamedTuple):
     rows: Ints  # each row's line in the file, from 1
 
 
-class _Layout(NamedTuple):
+class _Header(NamedTuple):
     separator: str
     places: dict[Column, int]
     width: int
@@ -85,13 +85,13 @@ def read_sheet(
             raise _SheetError(f"is larger than {most_bytes >> 20:,} MB")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             head = list(islice(_lines(file), MOST_LINES_ABOVE_HEADER + 1))
-            layout = _find_layout(head, columns, header_optional)
-            lines: Iterable[str] = chain(head[layout.first_line :], _lines(file))
+            header = _find_header(head, columns, header_optional)
+            lines: Iterable[str] = chain(head[header.first_line :], _lines(file))
             if may_be_cut:
                 lines = (
-                    line for line in lines if line[-1] == "\n" or _is_whole(path, line, layout)
+                    line for line in lines if line[-1] == "\n" or _is_whole(path, line, header)
                 )
-            return _read_numbers(lines, layout, most_rows)
+            return _read_numbers(lines, header, most_rows)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror or error}") from error
     except _SheetError as error:
@@ -105,18 +105,18 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _is_whole(path: Path, last_line: str, layout: _Layout) -> bool:
-    cells = _cells(last_line, layout.separator)
-    ends_unfinished = layout.width - 1 in layout.required and not _count_numbers(cells[-1:])
+def _is_whole(path: Path, last_line: str, header: _Header) -> bool:
+    cells = _cells(last_line, header.separator)
+    ends_unfinished = header.width - 1 in header.required and not _count_numbers(cells[-1:])
     if any(cells) and (
-        len(cells) < layout.width or (len(cells) == layout.width and ends_unfinished)
+        len(cells) < header.width or (len(cells) == header.width and ends_unfinished)
     ):
         log.warning("%s: the last row is cut short, and is left out", path)
         return False
     return True
 
 
-def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bool) -> _Layout:
+def _find_header(head: list[str], columns: Sequence[Column], header_optional: bool) -> _Header:
     """The header is the last line to name the required columns, above the first row of numbers."""
     if not "".join(head).strip():
         raise _SheetError("is empty")
@@ -136,7 +136,7 @@ def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bo
                 if is_under_names or not header_optional:
                     raise _missing(required, nearest)
                 places = dict(zip(columns, range(len(cells)), strict=False))
-                return _Layout(separator, places, len(cells), number)
+                return _Header(separator, places, len(cells), number)
         if header and header.first_line == number and _is_units(splits[header.separator], header):
             header = header._replace(first_line=number + 1)
         if line.strip():
@@ -149,7 +149,7 @@ def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bo
             places = _named_places(names, columns)
             if all(column in places for column in required):
                 _check_names(names, columns, places)
-                header = _Layout(separator, places, len(names), number + 1)
+                header = _Header(separator, places, len(names), number + 1)
                 break
             nearest = max(nearest, set(places), key=len)
             is_under_names |= len(places) > (separator == " ")
@@ -158,7 +158,7 @@ def _find_layout(head: list[str], columns: Sequence[Column], header_optional: bo
     return header
 
 
-def _is_units(cells: list[str], header: _Layout) -> bool:
+def _is_units(cells: list[str], header: _Header) -> bool:
     units = {"", *METRES, *SECONDS}
     return all(_plain(cell) in units for cell in cells[: max(header.places.values()) + 1])
 
@@ -193,63 +193,62 @@ def _spellings(column: Column) -> list[str]:
     return [name + unit for name in names for unit in ("", *column.units)]
 
 
-def _read_numbers(lines: Iterable[str], layout: _Layout, most_rows: int) -> Sheet:
-    parts: dict[Column, list[Floats]] = {column: [] for column in layout.places}
+def _read_numbers(lines: Iterable[str], header: _Header, most_rows: int) -> Sheet:
+    parts: dict[Column, list[Floats]] = {column: [] for column in header.places}
     marks, all_rows, count = _Marks(), list[Ints](), 0
-    for block, rows in _blocks(lines, layout):
+    for block, rows in _blocks(lines, header):
         count += len(block)
         # Some writers leave a blank line after every row.
         if count > most_rows or len(all_rows) * _ROWS_PER_BLOCK > 2 * most_rows:
             raise _SheetError(f"has more than {most_rows:,} rows")
         all_rows.append(rows)
         flat = list(chain.from_iterable(block))
-        for column, place in layout.places.items():
-            cells = flat[place :: layout.width]
+        for column, place in header.places.items():
+            cells = flat[place :: header.width]
             parts[column].append(_numbers(cells, column, rows, marks))
     if count == 0:
         raise _SheetError("has no rows of numbers")
-    marks.check(layout.separator)
-    found = {column.name: np.concatenate(parts.pop(column)) for column in layout.places}
+    marks.check(header.separator)
+    found = {column.name: np.concatenate(parts.pop(column)) for column in header.places}
     return Sheet(found, np.concatenate(all_rows))
 
 
-def _blocks(lines: Iterable[str], layout: _Layout) -> Iterator[tuple[list[list[str]], Ints]]:
+def _blocks(lines: Iterable[str], header: _Header) -> Iterator[tuple[list[list[str]], Ints]]:
     """Rows as wide as the header, without blank ones and remarks, and the line of each."""
-    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     while True:
         block: list[list[str]] = []
         before = reader.line_num
         try:
             block.extend(islice(reader, _ROWS_PER_BLOCK))
         except csv.Error as error:  # no line is long enough for this, so a cell spans many
-            rows = _first_lines([*block, []], layout.first_line + before + 1, layout)
+            rows = _first_lines([*block, []], header.first_line + before + 1, header)
             raise _open_quote(rows[-1]) from error
         if not block:
             return
-        first = layout.first_line + before + 1
+        first = header.first_line + before + 1
         rows = np.arange(first, first + len(block))
         if reader.line_num - before > len(block):
-            rows = _first_lines(block, first, layout)
-        leads = [cells[0] for cells in block if len(cells) == layout.width]
+            rows = _first_lines(block, first, header)
+        leads = [cells[0] for cells in block if len(cells) == header.width]
         if len(leads) < len(block) or not all(leads) or "#" in "".join(leads):
             kept = [
-                _fit_row(cells, row, layout)
+                _fit_row(cells, row, header)
                 for cells, row in zip(block, rows.tolist(), strict=True)
             ]
             block, rows = [cells for cells in kept if cells], rows[list(map(bool, kept))]
         yield block, rows
 
 
-def _first_lines(block: list[list[str]], line: int, layout: _Layout) -> Ints:
+def _first_lines(block: list[list[str]], line: int, header: _Header) -> Ints:
     """A quoted note may hold line breaks. If it holds a row of numbers, the quote was a slip."""
     lines = []
     for cells in block:
         lines.append(line)
         for cell in cells:
             if "\n" in cell:
-                if _count_numbers(re.split(f'[\n"{layout.separator}]', cell)) >= len(
-                    layout.required
-                ):
+                parts = re.split(f'[\n"{header.separator}]', cell)
+                if _count_numbers(parts) >= len(header.required):
                     raise _open_quote(lines[-1])
                 line += cell.count("\n")
         line += 1
@@ -260,18 +259,18 @@ def _open_quote(row: int) -> _SheetError:
     return _SheetError(f'row {row}: a quote mark (") is not closed, and would hide the rows below')
 
 
-def _fit_row(cells: list[str], row: int, layout: _Layout) -> list[str] | None:
+def _fit_row(cells: list[str], row: int, header: _Header) -> list[str] | None:
     if not "".join(cells).strip():
         return None
-    fitted = (cells + [""] * layout.width)[: layout.width]
+    fitted = (cells + [""] * header.width)[: header.width]
     if _REMARK.match(cells[0]):  # or else a label, such as #3
-        numbers = _count_numbers(fitted[place] for place in layout.required)
-        if 2 * numbers < len(layout.required) or (layout.separator, cells[0]) == (" ", "#"):
+        numbers = _count_numbers(fitted[place] for place in header.required)
+        if 2 * numbers < len(header.required) or (header.separator, cells[0]) == (" ", "#"):
             return None
     # Between spaces, or after two ditto marks, there is no telling which cell is missing.
-    is_short = len(cells) < layout.width and layout.separator in (" ", *cells)
-    if is_short or "".join(cells[layout.width :]).strip():
-        raise _SheetError(f"row {row} has {len(cells)} cells, not {layout.width}")
+    is_short = len(cells) < header.width and header.separator in (" ", *cells)
+    if is_short or "".join(cells[header.width :]).strip():
+        raise _SheetError(f"row {row} has {len(cells)} cells, not {header.width}")
     return fitted
 
 

@@ -4,8 +4,9 @@ import _thread
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _STOPS = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
@@ -16,7 +17,7 @@ _RETRY_SECONDS = 0.05
 def collecting_stops() -> Iterator[list[int]]:
     """Lists the signals that arrive, and lets none interrupt the block."""
     caught: list[int] = []
-    with _handling(caught.append):
+    with _handling(lambda number, _: caught.append(number)):
         yield caught
 
 
@@ -27,7 +28,7 @@ def raising_stops() -> Iterator[list[int]]:
     retries: list[threading.Timer] = []
     hooks = show_ignored, show_error = sys.unraisablehook, sys.excepthook
 
-    def stop(number: int) -> None:
+    def stop(number: int, _: object) -> None:
         caught.append(number)
         # A closed terminal can send two, and the second must not cut the saving short.
         if number == signal.SIGINT or len(caught) == len(retries) + 1:
@@ -53,25 +54,18 @@ def raising_stops() -> Iterator[list[int]]:
         sys.unraisablehook, sys.excepthook = hooks
 
 
-@contextmanager
-def ignoring_ctrl_c() -> Iterator[None]:
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main_thread else None
-    try:
-        yield
-    finally:
-        if in_main_thread:
-            signal.signal(signal.SIGINT, previous)
+def ignoring_ctrl_c() -> AbstractContextManager[None]:
+    return _handling(signal.SIG_IGN, [signal.SIGINT])
 
 
 @contextmanager
-def _handling(handler: Callable[[int], None]) -> Iterator[None]:
+def _handling(handler: Any, numbers: list[signal.Signals] = _STOPS) -> Iterator[None]:
     in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = {number: signal.getsignal(number) for number in _STOPS if in_main_thread}
+    previous = {number: signal.getsignal(number) for number in numbers if in_main_thread}
     try:
         for number in previous:
             if (number.name, previous[number]) != ("SIGHUP", signal.SIG_IGN):  # nohup
-                signal.signal(number, lambda number, _: handler(number))
+                signal.signal(number, handler)
         yield
     finally:
         for number in previous:

@@ -11,6 +11,8 @@ from podrace.support.records import Floats, Ints
 from podrace.track.cells import cells_touched, index_boxes, spread_runs
 
 UP = np.array([0.0, 0.0, 1.0])
+LEVEL = 1 - UP  # a vector times this lies flat
+QUAD_HALVES = [[0, 1, 2], [0, 2, 3]]
 RIDE_HEIGHT = 0.45  # of a car's centre, and so of lanes and grid slots
 
 MOST_PAIRS = 40_000_000
@@ -73,6 +75,11 @@ def first_hits(triangles: Triangles, starts: Floats, ends: Floats) -> tuple[Floa
 
 def hit_shares(corners: Floats, starts: Floats, ends: Floats) -> Floats:
     """The share of each segment before it meets its triangle, or inf. The shapes broadcast."""
+    return meetings(corners, starts, ends)[0]
+
+
+def meetings(corners: Floats, starts: Floats, ends: Floats) -> tuple[Floats, Floats, Floats]:
+    """As `hit_shares`, and how far the meeting is along each of the edges from corner 0."""
     origin = corners[..., 0, :]
     edge_a, edge_b = corners[..., 1, :] - origin, corners[..., 2, :] - origin
     direction, offset = ends - starts, starts - origin
@@ -82,7 +89,7 @@ def hit_shares(corners: Floats, starts: Floats, ends: Floats) -> Floats:
         a, b = dots(offset, across) * scale, dots(direction, up) * scale
         share = dots(edge_b, up) * scale
         inside = (a >= -_EDGE_SLACK) & (b >= -_EDGE_SLACK) & (a + b <= 1 + _EDGE_SLACK)
-    return np.where(inside & (share >= 0) & (share <= 1), share, np.inf)
+    return np.where(inside & (share >= 0) & (share <= 1), share, np.inf), a, b
 
 
 def dots(a: Floats, b: Floats) -> Floats:

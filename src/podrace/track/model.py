@@ -56,8 +56,11 @@ class Track:
         return self.direction(reverse).courses[Difficulty(difficulty)]
 
 
-class UnraceableError(Exception):
+class UnraceableError(InputError):
     """A direction or a course makes no sense under any reading."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("the track", cause)
 
 
 @dataclass

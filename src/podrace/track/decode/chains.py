@@ -18,20 +18,7 @@ from podrace.files.track_file import (
 )
 from podrace.support.fixed import ONE
 from podrace.track import course
-from podrace.track.course import (
-    CHECKPOINT,
-    CHECKPOINT_BACKWARDS,
-    END,
-    HIGHEST_CEILING,
-    JUMP,
-    LAP_LINE,
-    LAP_LINE_BACKWARDS,
-    LOWEST_CEILING,
-    MOST_ANIMATIONS,
-    MOST_MACROS,
-    NO_CHAIN,
-    Step,
-)
+from podrace.track.decode.graph import reachable
 from podrace.track.model import Findings
 
 MOST_EVENTS_IN_A_CHAIN = 1000
@@ -97,7 +84,10 @@ _OEM_NAMES = {
     **dict(enumerate(("Troncon", "Tue Sons Localisés"), 36)),
 }
 
-BACKWARDS = {LAP_LINE: LAP_LINE_BACKWARDS, CHECKPOINT: CHECKPOINT_BACKWARDS}
+BACKWARDS = {
+    course.LAP_LINE: course.LAP_LINE_BACKWARDS,
+    course.CHECKPOINT: course.CHECKPOINT_BACKWARDS,
+}
 
 # The actions in the chain's order, each with whether the file runs it on every crossing.
 Timing = dict[int, bool]
@@ -137,9 +127,9 @@ def follow_chains(
 
 
 def macro_chains(file: TrackFile, findings: Findings) -> list[Chain]:
-    if len(file.macros) > MOST_MACROS:
-        findings.assume(f"only the first {MOST_MACROS:,} macros are run")
-    firsts = file.macros[:MOST_MACROS]
+    if len(file.macros) > course.MOST_MACROS:
+        findings.assume(f"only the first {course.MOST_MACROS:,} macros are run")
+    firsts = file.macros[: course.MOST_MACROS]
     chains = follow_chains(file, file.macro_events, firsts, findings, "the macros")
     return [chains[first] for first in firsts]
 
@@ -156,11 +146,11 @@ def _named(file: TrackFile, event: StoredEvent) -> Named:
 
 
 class Compiler:
-    """Gathers the steps of one direction's chains. Timing events are `timing_events`' to find."""
+    """Gathers the steps of one direction's chains. Timing events are `TimingFinder`'s to find."""
 
     def __init__(self, file: TrackFile, macros: list[Chain], findings: Findings) -> None:
         self._file, self._macro_count, self._findings = file, len(macros), findings
-        self._steps = [[END, 0, 0]]
+        self._steps = [[course.END, 0, 0]]
         self._macros = [self.add(chain) for chain in macros]
 
     def add(self, chain: Chain) -> int:
@@ -176,7 +166,7 @@ class Compiler:
             if event.key == BEGIN:
                 blocks.append([waiting.pop() for _ in range(tests if tests_come_first else 0)])
             elif event.key == ELSE:
-                steps.append([JUMP, 0, 0])
+                steps.append([course.JUMP, 0, 0])
                 self._land(waiting)
                 waiting.append(steps[-1])
             elif event.key == CLOSE:
@@ -185,7 +175,7 @@ class Compiler:
                 self._land(blocks.pop() if len(blocks) > 1 else waiting)
                 blocks[-1] += unused
             elif event.key == BREAK:
-                steps.append([JUMP, 0, 0])
+                steps.append([course.JUMP, 0, 0])
                 breaks.append(steps[-1])
             elif event.key not in TIMING and (step := self._step(event)):
                 steps.append(step)
@@ -196,8 +186,8 @@ class Compiler:
             self._land(waiting)
         if all(action <= course.IF_CHANCE for action, _, _ in steps[first:]):
             del steps[first:]
-            return NO_CHAIN
-        steps.append([END, 0, 0])
+            return course.NO_CHAIN
+        steps.append([course.END, 0, 0])
         return first
 
     def finish(self, direction: StoredDirection) -> course.Chains:
@@ -211,7 +201,7 @@ class Compiler:
             return course.NO_CHAINS
         actions, numbers, others = np.array(self._steps).T
         return course.NO_CHAINS._replace(
-            steps=Step.table(len(actions), action=actions, number=numbers, other=others),
+            steps=course.Step.table(len(actions), action=actions, number=numbers, other=others),
             macros=np.array(self._macros, np.int64),
             phases=np.array(phases, np.int64),
         )
@@ -233,7 +223,7 @@ class Compiler:
             is_listed = 0 <= event.number < len(table)
             step = self._on_macros(action, table[event.number]) if is_listed else None
         elif event.key in _ANIMATING:
-            is_known = event.word is not None and 0 <= event.word < MOST_ANIMATIONS
+            is_known = event.word is not None and 0 <= event.word < course.MOST_ANIMATIONS
             step = [_ANIMATING[event.key], event.word or 0, 0] if is_known else None
         elif event.key == _CEILING:
             step = _ceiling(event.word or 0)
@@ -260,10 +250,10 @@ def _test(action: int, word: int | None) -> list[int] | None:
 
 
 def _ceiling(word: int) -> list[int] | None:
-    height = word * ONE if word <= HIGHEST_CEILING else word
-    if not 0 < height <= HIGHEST_CEILING * ONE:
+    height = word * ONE if word <= course.HIGHEST_CEILING else word
+    if not 0 < height <= course.HIGHEST_CEILING * ONE:
         return None
-    return [course.SET_CEILING, max(height, LOWEST_CEILING * ONE), 0]
+    return [course.SET_CEILING, max(height, course.LOWEST_CEILING * ONE), 0]
 
 
 class TimingFinder:
@@ -334,10 +324,4 @@ def _reach(
                 callers[event.number].add(number)
             elif event.key in TIMING:
                 holders[TIMING[event.key]].add(number)
-    for reached in holders.values():
-        pending = list(reached)
-        while pending:
-            found = callers[pending.pop()] - reached
-            reached |= found
-            pending += found
-    return dict(holders)
+    return {action: reachable(own, callers.__getitem__) for action, own in holders.items()}

@@ -15,13 +15,12 @@ from podrace.track.course import Course, Paths, point_cells
 from podrace.track.decode.gate_sides import ReadGates, read_gates
 from podrace.track.decode.gates import decode_gates
 from podrace.track.decode.graph import Graph, decode_graph, lap_ends
-from podrace.track.geometry import Triangles, dots, first_hits, in_units, lengths
+from podrace.track.geometry import LEVEL, UP, Triangles, dots, first_hits, in_units, lengths
 from podrace.track.model import Direction, Findings, Surfaces, Track, UnraceableError
 
 WIDEST_SIDE = 120.0
 USUAL_SIDE = 60.0  # walls are sought this far first, and no further from a point in the air
 STEEPEST_BANK = 1.0
-_UP = np.array([0.0, 0.0, 1.0])
 _ROAD_ABOVE, _ROAD_BELOW = 2.0, 4.0
 _SIGHT_HEIGHT = 0.5
 _LEAST_FLOOR_NORMAL = 0.7  # upwards: a flatter wall is a floor
@@ -32,7 +31,6 @@ _POST_POINTS = 2  # what narrows the road for no more points than this is a post
 _LEAST_AREA = 1e-6
 
 _NO_PATHS = StoredPaths(np.zeros((0, 3)), [], 0.0, [], [])
-_LEVEL = np.array([1.0, 1.0, 0.0])
 _LEAST_AXIS = 1e-3
 
 
@@ -41,12 +39,12 @@ def measure_road(graph: Graph, surfaces: Surfaces) -> None:
     points, positions = graph.points, graph.positions
     floors, walls = floors_and_walls(surfaces)
     heading = _headings(graph)
-    leftwards = np.cross(_UP, heading)
-    _, under = first_hits(floors, positions + _ROAD_ABOVE * _UP, positions - _ROAD_BELOW * _UP)
-    normals = np.concatenate([floors.normals, [_UP]])[under]
+    leftwards = np.cross(UP, heading)
+    _, under = first_hits(floors, positions + _ROAD_ABOVE * UP, positions - _ROAD_BELOW * UP)
+    normals = np.concatenate([floors.normals, [UP]])[under]
     bank = -dots(normals, leftwards) / np.maximum(normals[:, 2], 1e-3)
     bank = np.clip(bank, -STEEPEST_BANK, STEEPEST_BANK)
-    across = leftwards + bank[:, None] * _UP
+    across = leftwards + bank[:, None] * UP
     origins, ways = np.tile(positions, (2, 1)), np.concatenate([across, -across])
     widths = _widths(floors, walls, origins, ways, np.tile(under >= 0, 2)).reshape(2, -1)
     points["left"], points["right"] = (to_fixed(_without_posts(graph, side)) for side in widths)
@@ -69,14 +67,14 @@ def _widths(
     widths = np.zeros(len(origins))
     rays = np.arange(len(origins))
     for near, far in ((0.0, USUAL_SIDE), (USUAL_SIDE, WIDEST_SIDE)):
-        eyes = origins[rays] + _SIGHT_HEIGHT * _UP
+        eyes = origins[rays] + _SIGHT_HEIGHT * UP
         shares, _ = first_hits(walls, eyes + near * ways[rays], eyes + far * ways[rays])
         widths[rays] = near + np.minimum(shares, 1) * (far - near)
         rays = rays[has_floor[rays] != 0]
         owners, places = spread_runs(((widths[rays] - near) // _PROBE_SPACING).astype(np.int64))
         owners, out = rays[owners], near + (places + 1) * _PROBE_SPACING
         probes = origins[owners] + out[:, None] * ways[owners]
-        depth = (_PROBE_DEPTH + _PROBE_DEPTH_A_UNIT * out)[:, None] * _UP
+        depth = (_PROBE_DEPTH + _PROBE_DEPTH_A_UNIT * out)[:, None] * UP
         is_void = first_hits(floors, probes + depth, probes - depth)[1] < 0
         np.minimum.at(widths, owners[is_void], out[is_void] - _PROBE_SPACING / 2)
         rays = rays[widths[rays] == far]
@@ -107,7 +105,7 @@ def _headings(graph: Graph) -> Floats:
     nodes = in_units(graph.nodes)
     node_to_node = nodes[links["end_node"]] - nodes[links["start_node"]]
     chord = graph.positions[after] - graph.positions[before]
-    level = np.where((after > before)[:, None], chord, node_to_node) * (1 - _UP)
+    level = np.where((after > before)[:, None], chord, node_to_node) * LEVEL
     level[lengths(level) == 0] = (1, 0, 0)
     return np.asarray(level / lengths(level)[:, None])
 
@@ -146,8 +144,6 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
         else:
             try:
                 directions[reverse] = _direction(file, file.directions[reverse], surfaces, findings)
-            except UnraceableError as error:
-                refusals[reverse] = f"cannot be raced in the {way} direction: {error}"
             except InputError as error:
                 refusals[reverse] = f"cannot be raced in the {way} direction: {error.cause}"
     return Track(
@@ -181,8 +177,6 @@ def _direction(
         try:
             usable = paths if paths is not None and paths.links else _NO_PATHS
             courses[difficulty] = _course(stored, gates, usable, surfaces, findings)
-        except UnraceableError as error:
-            failures[difficulty] = str(error)
         except InputError as error:
             failures[difficulty] = error.cause
     findings.where = way
@@ -202,13 +196,13 @@ def _usable_grid(grid: Floats, findings: Findings) -> Floats:
     is_lost = lengths(np.cross(grid[:, 1], grid[:, 2])) < _LEAST_AXIS
     if len(grid) and not is_lost.any():
         return grid
-    faces_a_way = lengths(grid[:, 1] * _LEVEL) >= _LEAST_AXIS
+    faces_a_way = lengths(grid[:, 1] * LEVEL) >= _LEAST_AXIS
     if not faces_a_way.any():
         raise UnraceableError("it has no starting grid that faces any way")
     findings.assume(f"grid slot {is_lost.argmax()} has lost an axis, and is set level")
-    ahead = np.where(faces_a_way[:, None], grid[:, 1], grid[faces_a_way.argmax(), 1]) * _LEVEL
+    ahead = np.where(faces_a_way[:, None], grid[:, 1], grid[faces_a_way.argmax(), 1]) * LEVEL
     ahead /= lengths(ahead)[:, None]
-    level = np.stack([grid[:, 0], ahead, np.cross(1 - _LEVEL, ahead)], axis=1)
+    level = np.stack([grid[:, 0], ahead, np.cross(UP, ahead)], axis=1)
     return np.where(is_lost[:, None, None], level, grid)
 
 
@@ -222,14 +216,6 @@ def _course(
     graph = decode_graph(stored, findings)
     measure_road(graph, surfaces)
     gates, chains, legs = decode_gates(read, direction, stored, graph, findings)
-    paths = Paths(
-        nodes=graph.nodes,
-        links=graph.links,
-        node_links=graph.node_links,
-        points=graph.points,
-        legs=legs,
-        lap_ends=lap_ends(graph),
-        cells=point_cells(graph.points),
-        lap_length=graph.lap_length,
-    )
+    tables = graph.nodes, graph.links, graph.node_links, graph.points
+    paths = Paths(*tables, legs, lap_ends(graph), point_cells(graph.points), graph.lap_length)
     return Course(gates, graph.lanes, paths, chains)

@@ -31,9 +31,9 @@ from podrace.track.course import (
     gate_cells,
 )
 from podrace.track.decode.gate_sides import GateSides, ReadGates, headings_of, orient_gates
-from podrace.track.decode.graph import Graph, steps_within_lap
+from podrace.track.decode.graph import Graph, reachable, steps_within_lap
 from podrace.track.decode.link_lanes import NODE_TOLERANCE
-from podrace.track.geometry import columns_of, dots, hit_shares, in_units
+from podrace.track.geometry import QUAD_HALVES, columns_of, dots, hit_shares, in_units
 from podrace.track.model import Findings, UnraceableError, refuse_above
 
 MOST_CHECKPOINT_GATES = 128
@@ -55,7 +55,7 @@ def number_checkpoints(
     gates: list[GateSides], listed: list[int], graph: Graph
 ) -> tuple[dict[int, int], Table[Leg]]:
     """Each checkpoint gate's number, where it can be told, and a leg for each count from 0."""
-    timed = [i for i, gate in enumerate(gates) if CHECKPOINT in gate.along + gate.against]
+    timed = [i for i, gate in enumerate(gates) if gate.runs(CHECKPOINT)]
     refuse_above(MOST_CHECKPOINT_GATES, len(timed), "checkpoint gates")
     if len(graph.points) == 0:
         in_order = [gate for gate in dict.fromkeys(listed) if gate in timed]
@@ -87,7 +87,7 @@ def _passages(gates: list[GateSides], timed: list[int], graph: Graph) -> list[_P
         start, end = graph.positions[earlier[steps]], graph.positions[later[steps]]
         # A little longer, since a point may lie in the gate's very plane.
         spare = (end - start) / 8
-        halves = gate.corners[[[0, 1, 2], [0, 2, 3]]][:, None]
+        halves = gate.corners[QUAD_HALVES][:, None]
         steps = steps[np.isfinite(hit_shares(halves, start - spare, end + spare)).any(axis=0)]
         if len(steps):
             before, after = earlier[steps], later[steps]
@@ -100,31 +100,20 @@ def _passages(gates: list[GateSides], timed: list[int], graph: Graph) -> list[_P
 def _leads_to(graph: Graph, first: _Passage, second: _Passage) -> bool:
     """Whether a car can drive through one gate and then the other, within a lap."""
     start_values = graph.points["value"][graph.links["first_point"]]
-    reached, pending = set(first.links_after), list(first.links_after)
-    while pending:
-        link = pending.pop()
+
+    def onward(link: int) -> list[int]:
         node = graph.nodes[graph.links[link].end_node]
-        for onward in graph.node_links[node.first_out : node.first_out + node.out_count].tolist():
-            if (
-                onward not in reached
-                and second.value_before <= start_values[onward] < start_values[link]
-            ):
-                reached.add(onward)
-                pending.append(onward)
-    return bool(reached & second.links_before)
+        leaving = graph.node_links[node.first_out : node.first_out + node.out_count].tolist()
+        return [n for n in leaving if second.value_before <= start_values[n] < start_values[link]]
+
+    return bool(reachable(first.links_after, onward) & second.links_before)
 
 
 def decode_gates(
-    read: ReadGates,
-    direction: StoredDirection,
-    paths: StoredPaths,
-    graph: Graph,
-    findings: Findings,
+    read: ReadGates, stored: StoredDirection, paths: StoredPaths, graph: Graph, findings: Findings
 ) -> tuple[Gates, Chains, Table[Leg]]:
-    gates, listed = (
-        orient_gates(read.sides, graph, direction.grid, findings),
-        direction.timing_gates,
-    )
+    gates = orient_gates(read.sides, graph, stored.grid, findings)
+    listed = stored.timing_gates
     gates = _without_doubtful_checkpoints(gates, listed, graph, findings)
     numbers, legs = number_checkpoints(gates, listed, graph)
     gates = _without_undoing_on_the_way(gates, numbers, graph, findings)
@@ -132,7 +121,8 @@ def decode_gates(
     chains = read.chains
     if len(chains.steps) > 1:
         chains = chains._replace(gates=_gate_chains(gates, paths.constraints))
-    return _gate_tables(gates, numbers, len(legs) - 1, graph, findings), chains, legs
+    sections = _sections_started(gates, graph, findings)
+    return _gate_tables(gates, numbers, sections, len(legs) - 1), chains, legs
 
 
 def _without_doubtful_checkpoints(
@@ -200,19 +190,11 @@ def _note_wild_speeds(paths: StoredPaths, findings: Findings) -> None:
 
 
 def _gate_tables(
-    gates: list[GateSides],
-    checkpoint_numbers: dict[int, int],
-    checkpoints: int,
-    graph: Graph,
-    findings: Findings,
+    gates: list[GateSides], checkpoints: dict[int, int], sections: dict[int, int], in_a_lap: int
 ) -> Gates:
-    sections = _sections_started(gates, graph, findings)
     chains = [
         [
-            (
-                action,
-                sections[i] if action == NEW_SECTION else checkpoint_numbers.get(i, ANY_CHECKPOINT),
-            )
+            (action, sections[i] if action == NEW_SECTION else checkpoints.get(i, ANY_CHECKPOINT))
             for action in chain
             if action != NEW_SECTION or i in sections
         ]
@@ -234,7 +216,7 @@ def _gate_tables(
         against_count=counts[1::2],
     )
     events = Event.table(len(actions), action=actions, number=numbers)
-    return Gates(quads, events, gate_cells(quads), checkpoints)
+    return Gates(quads, events, gate_cells(quads), in_a_lap)
 
 
 def _sections_started(gates: list[GateSides], graph: Graph, findings: Findings) -> dict[int, int]:

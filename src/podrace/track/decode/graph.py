@@ -1,9 +1,10 @@
 """Decodes one course's lanes, nodes, links and path points, and the steps between them."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -39,6 +40,19 @@ MOST_LINKS = 5_000
 MOST_LINKS_AT_A_NODE = 32
 MOST_LANE_POINTS = 2_000_000
 MOST_PATH_POINTS = 100_000
+
+Item = TypeVar("Item")
+
+
+def reachable(seeds: Iterable[Item], onward: Callable[[Item], Iterable[Item]]) -> set[Item]:
+    """The seeds, and everything that they lead to."""
+    reached = set(seeds)
+    pending = list(reached)
+    while pending:
+        fresh = set(onward(pending.pop())) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
 
 
 def moves_on(points: Floats) -> Bools:
@@ -189,15 +203,11 @@ def _makes_a_lap(kept: list[StoredLink], links: list[StoredLink]) -> bool:
     values = np.concatenate([link.values for link in links])
     top, bottom = values.max() - NODE_TOLERANCE, values.min() + NODE_TOLERANCE
     leaving = defaultdict(list)
-    for link in kept:
-        leaving[link.start_node].append(link)
-    pending = [link for link in kept if link.values.max() >= top]
-    while pending:
-        link = pending.pop()
-        if link.values.min() <= bottom:
-            return True
-        pending += leaving.pop(link.end_node, [])
-    return False
+    for index, link in enumerate(kept):
+        leaving[link.start_node].append(index)
+    starts = [index for index, link in enumerate(kept) if link.values.max() >= top]
+    reached = reachable(starts, lambda index: leaving.pop(kept[index].end_node, []))
+    return any(kept[index].values.min() <= bottom for index in reached)
 
 
 def _node_lists_reading(stored: StoredPaths) -> str:
@@ -256,16 +266,10 @@ def _entries(
             entries.append(NONE)
             continue
         start = stored.positions[lane.first_position]
-        distances = lengths(positions[candidates] - start)
-        if distances.min(initial=np.inf) <= NODE_TOLERANCE:
-            entries.append(candidates[distances.argmin()])
-        else:
-            entries.append(int(links["first_point"][_nearest_link(links, positions, start)]))
+        if lengths(positions[candidates] - start).min(initial=np.inf) > NODE_TOLERANCE:
+            candidates = links["first_point"].tolist()
+        entries.append(candidates[lengths(positions[candidates] - start).argmin()])
     return entries
-
-
-def _nearest_link(links: Table[Link], positions: Floats, start: Floats) -> int:
-    return int(lengths(positions[links["first_point"]] - start).argmin())
 
 
 def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lanes:
@@ -273,11 +277,9 @@ def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lan
     first = np.where(count > 0, first, 0)
     kept = moves_on(stored.positions)
     kept[first[count > 0]] = True
-    renumbered = np.r_[0, np.cumsum(kept)]
+    renumbered, counts = np.r_[0, np.cumsum(kept)], numbers.counts
     return Lanes(
-        Section.table(
-            len(numbers.counts), first_lane=numbers.firsts[:-1], lane_count=numbers.counts
-        ),
+        Section.table(len(counts), first_lane=numbers.firsts[:-1], lane_count=counts),
         Lane.table(
             len(level),
             section=numbers.section_of,

@@ -1,7 +1,7 @@
 """Settles how a graph's links name their lanes, by how well each lane's points suit a link."""
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +31,7 @@ class LaneNumbers:
         self.lanes = [lane for section in sections for lane in section]
         self.section_of = [index for index, section in enumerate(sections) for _ in section]
         self.counts = [len(section) for section in sections]
-        self.firsts = [0]
-        for count in self.counts:
-            self.firsts.append(self.firsts[-1] + count)
+        self.firsts = [0, *accumulate(self.counts)]
 
     def within(self, section: int, lane: int) -> int:
         exists = 0 <= section < len(self.counts) and 0 <= lane < self.counts[section]
