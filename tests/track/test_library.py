@@ -121,5 +121,12 @@ def test_a_cache_hit_imports_no_reader_decoder_or_builder(binary):
     modules = subprocess.check_output(
         [sys.executable, "-c", OPEN_AND_LIST_MODULES, path], text=True
     )
-    slow = {"ubipod", "scipy", "numba", "podrace.workshop", "podrace.track.decode"}
+    slow = {
+        "ubipod",
+        "scipy",
+        "numba",
+        "podrace.workshop.builder",
+        "pydantic",
+        "podrace.track.decode",
+    }
     assert not slow & set(modules.split())
