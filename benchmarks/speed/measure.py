@@ -3,7 +3,7 @@
 import time
 
 from podrace import load_track
-from podrace.measure.plan import Plan, SetName
+from podrace.measure.experiment import Plan, SetName
 from podrace.measure.reference import stand_in
 from podrace.measure.run import measure
 

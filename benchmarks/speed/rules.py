@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from podrace.measure.standin.build import build_native
+from podrace.measure.reference import build_native
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frames
 from podrace.rules.start import start_standings

@@ -1,7 +1,7 @@
 """Every set against the stand-in, 5,000 cases each, on each shared track in both directions."""
 
 from podrace import load_track
-from podrace.measure.plan import Plan
+from podrace.measure.experiment import Plan
 from podrace.measure.reference import stand_in
 from podrace.measure.run import measure
 

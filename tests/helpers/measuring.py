@@ -2,7 +2,7 @@
 
 import json
 
-from podrace.measure.standin.build import PROFILE, build_pe
+from podrace.measure.reference import PROFILE, build_pe
 
 
 def as_executable(folder, *changes):

@@ -1,9 +1,8 @@
 import gc
 import weakref
 
-from podrace.measure.x86.branches import branch_report
+from podrace.measure.x86.coverage import Tracer, branch_report
 from podrace.measure.x86.machine import Machine
-from podrace.measure.x86.tracer import Tracer
 
 from helpers.pe import CODE, DATA, at, watcom_pe
 

@@ -13,9 +13,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from podrace.measure.capture import record
-from podrace.measure.capture.sampler import Sampler, TornError
-from podrace.measure.profile.load import load_profile
+from podrace.measure import capturing as record
+from podrace.measure.profile import load_profile
+from podrace.measure.sampler import Sampler, TornError
 from podrace.support.fixed import ONE
 
 from helpers.captured_game import BASE, CARS, CARS_AT, GAME, PROFILE, RECORDS_AT, WORDS, short_race

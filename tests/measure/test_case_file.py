@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from podrace.measure.plan import Plan, SetName
+from podrace.measure.experiment import Plan, SetName
 from podrace.measure.request import Request
 
 from helpers.measuring import as_executable, counts, measured

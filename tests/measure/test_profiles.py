@@ -5,12 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.measure.profile.fields import WILD, Place, out_of_words, values_of, words_in
-from podrace.measure.profile.format import Field
-from podrace.measure.profile.load import SHIPPED, load_profile
-from podrace.measure.profile.missing import missing_for_set
-from podrace.measure.profile.model import Layout
-from podrace.measure.profile.packing import Packer
+from podrace.measure.needs import missing_for_set
+from podrace.measure.packing import WILD, Packer, Place, out_of_words, values_of, words_in
+from podrace.measure.profile import SHIPPED, Field, MemoryLayout, load_profile
 from podrace.support.errors import InputError
 from podrace.track.course import NONE
 
@@ -158,7 +155,7 @@ FIELDS = [
 def test_a_reference_comes_back_as_it_went_in(field, links):
     places, rows = {"link": Place(0x9000_0000, 20)}, np.full((len(links), 6), 0xA5, np.uint8)
     Packer("test", places).pack(
-        Layout("car", "cars", 6, None, [field]), {"link": np.array(links)}, rows
+        MemoryLayout("car", "cars", 6, None, [field]), {"link": np.array(links)}, rows
     )
     numbers = out_of_words(field, words_in(rows, field).astype(np.int64))
     assert values_of(field, "cars", numbers, places)[:, 0].tolist() == links

@@ -4,9 +4,9 @@ import shlex
 
 import pytest
 
-from podrace.measure.plan import Mistake, SetName
-from podrace.measure.sets.catalogue import SETS, TANGLE
-from podrace.measure.standin.build import FOLDER
+from podrace.measure.experiment import Mistake, SetName
+from podrace.measure.reference import FOLDER
+from podrace.measure.sets.case_sets import SETS, TANGLE
 
 from helpers.measuring import as_executable, counts, measured
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared

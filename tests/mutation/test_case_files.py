@@ -1,4 +1,4 @@
-from podrace.measure.plan import Plan
+from podrace.measure.experiment import Plan
 from podrace.measure.request import Request
 from podrace.measure.saved import check_saved_cases
 

@@ -1,6 +1,6 @@
 import zlib
 
-from podrace.measure.plan import Plan
+from podrace.measure.experiment import Plan
 from podrace.measure.request import Request
 from podrace.measure.x86.machine import Machine
 

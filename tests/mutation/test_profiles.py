@@ -1,10 +1,10 @@
 from contextlib import suppress
 
-from podrace.measure.capture.sampler import Sampler, TornError, UnreadableError
-from podrace.measure.capture.trace import TraceWriter, final_records
-from podrace.measure.plan import Plan
-from podrace.measure.profile.load import load_profile
+from podrace.measure.capturing import TraceWriter, final_records
+from podrace.measure.experiment import Plan
+from podrace.measure.profile import load_profile
 from podrace.measure.request import Request
+from podrace.measure.sampler import Sampler, TornError, UnreadableError
 
 from helpers.captured_game import BASE, PROFILE, WORDS, short_race
 from helpers.measuring import as_executable

@@ -7,7 +7,7 @@ from typer import Option
 
 from podrace.cli.measure import PROFILE_HELP
 from podrace.cli.options import CarsOption, ForceOption, GameOption, JsonOption
-from podrace.measure.plan import USUAL_RATE
+from podrace.measure.experiment import USUAL_RATE
 from podrace.track.choices import MOST_CARS
 
 
@@ -26,8 +26,8 @@ def capture(
 ) -> None:
     """Record a trace from a running game's memory, until its race ends or Ctrl-C."""
     from podrace.cli.measure_report import listing_gaps, print_capture
-    from podrace.measure.capture import record
-    from podrace.measure.profile.load import load_profile
+    from podrace.measure import capturing as record
+    from podrace.measure.profile import load_profile
 
     with listing_gaps():
         captured = record.capture(

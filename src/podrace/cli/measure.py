@@ -14,7 +14,7 @@ from podrace.cli.options import (
     SeedOption,
     TrackOption,
 )
-from podrace.measure.plan import MOST_CASES, USUAL_CASES, Mistake, Plan, SetName
+from podrace.measure.experiment import MOST_CASES, USUAL_CASES, Mistake, Plan, SetName
 from podrace.track.choices import Difficulty, Edition
 
 PROFILE_HELP = "What is particular to the executable: a TOML file, `gold` or `first`."

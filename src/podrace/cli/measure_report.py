@@ -8,14 +8,13 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from podrace.measure.profile.missing import IncompleteProfileError
+from podrace.measure.measurement import BranchReport, CaseResult, Measurement, Progress, SetResult
+from podrace.measure.needs import IncompleteProfileError
 from podrace.measure.request import Request
-from podrace.measure.result import Comparison, Measurement, Progress, Tally
-from podrace.measure.x86.branch_report import BranchReport
 from podrace.support.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from podrace.measure.capture.record import Captured
+    from podrace.measure.capturing import Captured
 
 STAND_IN_NOTE = "Agreement with the stand-in says nothing about the original game."
 
@@ -102,12 +101,12 @@ def _lines(result: Measurement, request: Request) -> Iterator[str]:
         yield from ("", STAND_IN_NOTE)
 
 
-def _compared(tally: Tally) -> Iterator[str]:
+def _compared(tally: SetResult) -> Iterator[str]:
     for name, count in tally.differing.items():
         yield f"{name} ({count:,} differ)" if count else name
 
 
-def _comparison_lines(name: str, comparison: Comparison, is_first: bool) -> Iterator[str]:
+def _comparison_lines(name: str, comparison: CaseResult, is_first: bool) -> Iterator[str]:
     title = f"{'First mismatch: ' if is_first else ''}{name} case {comparison.case}"
     if comparison.function != name:
         title += f" ({comparison.function})"

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from podrace.measure.course_tables import Columns, Tables, course_tables, look_up, rows_in
-from podrace.measure.profile.fields import (
+from podrace.measure.packing import (
     WILD,
     Bytes,
+    Packer,
     Place,
     out_of_words,
     values_of,
     words_in,
 )
-from podrace.measure.profile.format import Slot
-from podrace.measure.profile.model import Callee, Layout, Profile
-from podrace.measure.profile.packing import Packer
-from podrace.measure.profile.vocabulary import (
+from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
+from podrace.measure.sets.case_batch import Batch
+from podrace.measure.sets.case_sets import SETS
+from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
     CAR_STATE,
@@ -27,12 +27,15 @@ from podrace.measure.profile.vocabulary import (
     GIVEN,
     ORDER,
     OUTCOMES,
+    Columns,
+    Tables,
+    course_tables,
+    look_up,
+    rows_in,
 )
-from podrace.measure.sets.batch import Batch
-from podrace.measure.sets.catalogue import SETS
+from podrace.measure.x86.coverage import Tracer
 from podrace.measure.x86.faults import Fault
 from podrace.measure.x86.machine import Machine
-from podrace.measure.x86.tracer import Tracer
 from podrace.support.records import Bools, Ints
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course
@@ -44,7 +47,7 @@ _PER_CASE = (CALL, CARS, ORDER)
 class _Traffic:
     """One structure's bytes on their way into each case, and out of it."""
 
-    layout: Layout
+    layout: MemoryLayout
     memory: Bytes
     given: Bools  # the bytes that are written even within a sequence
     before: Bytes
@@ -103,25 +106,25 @@ class Bench:
                 (arguments,) = self._packer.arguments(routine.arguments or [], self._tables[CALL])
                 self._call(routine, arguments, "start-up")
 
-    def _rows(self, layout: Layout) -> int:
+    def _rows(self, layout: MemoryLayout) -> int:
         if layout.rows in (CARS, ORDER):
             return MOST_CARS
         return rows_in(self._tables[layout.rows])
 
-    def _place(self, layout: Layout) -> Place:
+    def _place(self, layout: MemoryLayout) -> Place:
         if layout.address is None:
             return Place(
                 self.machine.memory.allocate(layout.size * self._rows(layout)), layout.size
             )
         return Place(self.machine.address_of(layout.address), layout.size)
 
-    def _memory(self, layout: Layout, rows: int) -> Bytes:
+    def _memory(self, layout: MemoryLayout, rows: int) -> Bytes:
         view = self.machine.memory.view(
             self._packer.places[layout.name].address, rows * layout.size
         )
         return np.frombuffer(view, np.uint8).reshape(rows, layout.size)
 
-    def _traffic(self, layout: Layout, columns: Columns) -> _Traffic:
+    def _traffic(self, layout: MemoryLayout, columns: Columns) -> _Traffic:
         cases, rows = columns["row"].shape
         before = np.tile(self._blank[layout.name][:rows], (cases, 1, 1))
         self._packer.pack(layout, columns, before)
@@ -204,7 +207,7 @@ class Bench:
         return values_of(slot, table, out_of_words(slot, words), self._packer.places)
 
 
-def _fixed_part(layout: Layout) -> Layout:
+def _fixed_part(layout: MemoryLayout) -> MemoryLayout:
     """The layout with only the fields that are the same in every case."""
     if layout.rows not in _PER_CASE:
         return layout

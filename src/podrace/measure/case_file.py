@@ -10,10 +10,9 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from podrace.files.outputs import FileKind
-from podrace.measure.course_tables import Columns
-from podrace.measure.sets.batch import Batch, Case, plain
-from podrace.measure.sets.catalogue import SETS, TANGLE
-from podrace.measure.sets.validation import check_cases, checked_answers
+from podrace.measure.sets.case_batch import Batch, Case, check_cases, checked_answers, plain
+from podrace.measure.sets.case_sets import SETS, TANGLE
+from podrace.measure.vocabulary import Columns
 from podrace.replay.recording.carried_course import Columns as StoredColumns
 from podrace.replay.recording.carried_course import course_columns, rebuild_course
 from podrace.support.errors import InputError

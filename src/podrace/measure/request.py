@@ -8,11 +8,10 @@ from typing import NamedTuple
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import check_output
 from podrace.library import load_track
-from podrace.measure.plan import Mistake, Plan
-from podrace.measure.profile.load import load_profile
-from podrace.measure.profile.missing import gaps_in_sets
-from podrace.measure.profile.model import Profile
-from podrace.measure.result import Measurement, Progress
+from podrace.measure.experiment import Mistake, Plan
+from podrace.measure.measurement import Measurement, Progress
+from podrace.measure.needs import gaps_in_sets
+from podrace.measure.profile import Profile, load_profile
 from podrace.support.errors import InputError
 
 _EMULATOR, _COMPILER = ("unicorn", "pefile", "capstone"), ("ziglang",)

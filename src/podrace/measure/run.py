@@ -6,20 +6,25 @@ from pathlib import Path
 
 from podrace.measure.bench import Bench
 from podrace.measure.case_file import FORMAT, VERSION, CaseWriter, Heading
-from podrace.measure.compare import compare_case, count_batch
-from podrace.measure.plan import Plan
-from podrace.measure.profile.missing import gaps_in_sets, missing_for_set, unmet_needs
-from podrace.measure.profile.model import Profile
-from podrace.measure.reference import Reference
-from podrace.measure.result import Failure, Measurement, Progress, Tally
-from podrace.measure.sets.batch import Batch
-from podrace.measure.sets.catalogue import SETS, TANGLE
+from podrace.measure.experiment import Plan
+from podrace.measure.measurement import (
+    BranchReport,
+    Failure,
+    Measurement,
+    Progress,
+    SetResult,
+    compare_case,
+    count_batch,
+)
+from podrace.measure.needs import gaps_in_sets, missing_for_set, unmet_needs
+from podrace.measure.profile import Profile
+from podrace.measure.reference import MOST_GATES, Reference
+from podrace.measure.sets.case_batch import Batch
+from podrace.measure.sets.case_sets import SETS, TANGLE
+from podrace.measure.sets.course_map import CourseMap
 from podrace.measure.sets.generate import CaseSource
 from podrace.measure.sets.ours import our_answers
-from podrace.measure.sets.terrain import Terrain
-from podrace.measure.standin.build import MOST_GATES
-from podrace.measure.x86.branch_report import BranchReport
-from podrace.measure.x86.branches import branch_report
+from podrace.measure.x86.coverage import branch_report
 from podrace.measure.x86.machine import Machine
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
@@ -39,7 +44,9 @@ def measure(
     names = _runnable_sets(reference, track, course, plan, result)
     functions = [name for name in SETS if not missing_for_set(profile, name)]
     edition = plan.edition or (None if _places(profile, "first_edition") else profile.file.edition)
-    source = CaseSource(Terrain(course), plan.seed, edition, functions, _places(profile, "racing"))
+    source = CaseSource(
+        CourseMap(course), plan.seed, edition, functions, _places(profile, "racing")
+    )
     bench = Bench(Machine(reference.content, name=reference.source), profile)
     with ExitStack() as stack:
         heading = Heading(FORMAT, VERSION, result.reference, result.stand_in, result.track)
@@ -83,8 +90,8 @@ def _places(profile: Profile, value: str) -> bool:
 
 def _run_set(
     bench: Bench, batches: Iterable[Batch], writer: CaseWriter | None, progress: Progress | None
-) -> Tally:
-    tally = Tally()
+) -> SetResult:
+    tally = SetResult()
     for batch in batches:
         ours = our_answers(batch)
         theirs, fault = bench.answers(batch, ours.before)
@@ -105,7 +112,7 @@ def _run_one(bench: Bench, batch: Batch, writer: CaseWriter | None, result: Meas
     theirs, fault = bench.answers(batch, ours.before)
     if writer:
         writer.add(batch, theirs)
-    tally = result.sets[batch.set_name] = Tally()
+    tally = result.sets[batch.set_name] = SetResult()
     result.case = compare_case(batch, ours, {} if fault else theirs, last)
     if fault:
         tally.cases, tally.fault = 1, Failure(result.case.case, fault.address, fault.cause)

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from podrace.measure.case_file import read_cases
-from podrace.measure.compare import compare_case, count_batch
-from podrace.measure.result import Measurement, Progress, Tally
+from podrace.measure.measurement import Measurement, Progress, SetResult, compare_case, count_batch
 from podrace.measure.sets.ours import our_answers
 from podrace.support.errors import InputError
 
@@ -25,7 +24,7 @@ def check_saved_cases(
         index = 0 if case is None else case - batch.first_number
         if (sets and batch.set_name not in sets) or not 0 <= index < len(batch.cases):
             continue
-        ours, tally = our_answers(batch), result.sets.setdefault(batch.set_name, Tally())
+        ours, tally = our_answers(batch), result.sets.setdefault(batch.set_name, SetResult())
         if case is not None:
             result.case = compare_case(batch, ours, theirs, index)
             tally.add_one(result.case)

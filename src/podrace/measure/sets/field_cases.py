@@ -1,26 +1,97 @@
-"""Cases for a whole field of cars: the order between gates, and whole frames."""
+"""Cases for the gate test, the order between gates, and whole frames."""
 
 from collections.abc import Iterator
 from random import Random
 
 import numpy as np
 
-from podrace.measure.profile.vocabulary import ORIGIN
-from podrace.measure.sets.batch import LAPS, Case, Inputs
+from podrace.measure.sets.case_batch import LAPS, Case, Inputs
+from podrace.measure.sets.course_map import (
+    CourseMap,
+    about,
+    any_direction,
+    moved,
+    named,
+    within_32_bits,
+)
 from podrace.measure.sets.path_cases import RUN, follower_state
-from podrace.measure.sets.terrain import Terrain, any_direction, moved
-from podrace.measure.sets.vector_cases import named, off_gate, point_of_gate
+from podrace.measure.vocabulary import ORIGIN
 from podrace.rules.arithmetic import Vector
 from podrace.support.fixed import ONE
 from podrace.track.choices import MOST_CARS
-from podrace.track.course import NEW_SECTION, NONE
+from podrace.track.course import NEW_SECTION, NONE, Gate
 
 _CARS = range(MOST_CARS)
 _FRAME_LENGTHS = (700, 30_000)  # N6
 _SPLIT = (5 * ONE, 30 * ONE)
 
 
-def order_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+def normalise_cases(_terrain: CourseMap, rng: Random) -> Iterator[Case]:
+    bits = rng.uniform(0, 32)
+
+    def component() -> float:
+        kind = rng.random()
+        if kind < 0.3:
+            return 0 if kind < 0.2 else about(rng, 1 << round(bits)) * rng.choice((-1, 1))
+        return rng.uniform(-1, 1) * float(2 ** (bits if kind < 0.8 else rng.uniform(0, 32)))
+
+    # It has no state of its own, and a sequence shows that it keeps none.
+    for call in range(8 if rng.random() < 0.03 else 1):
+        yield Case(named(within_32_bits(component(), component(), component())), carried=call > 0)
+
+
+def gate_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
+    """One move, or a few that join up, so that a car that stops on the plane crosses only once."""
+    number = rng.randrange(len(terrain.course.gates.quads))
+    gate = terrain.course.gates.quads[number]
+    aim, side = point_of_gate(gate, rng), rng.choice((-1, 1))
+    start = off_gate(gate, rng, aim, side)
+    for move in range(rng.choice((1, 1, 1, 4))):
+        side = -side if rng.random() < 0.85 else side
+        end = off_gate(gate, rng, aim, side)
+        yield Case({"gate": number, **named(start, ORIGIN), **named(end)}, carried=move > 0)
+        start = end
+
+
+def point_of_gate(gate: Gate, rng: Random) -> Vector:
+    """Inside the quad, on an edge or the diagonal, or a little outside."""
+
+    def share() -> float:
+        kind = rng.random()
+        if kind < 0.25:
+            return rng.choice((0, 1)) + rng.choice((0, rng.gauss(0, 0.0002)))
+        return rng.random() if kind < 0.85 else rng.uniform(-0.5, 1.5)
+
+    u = share()
+    v = u if rng.random() < 0.1 else share()
+    weights = ((1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v)
+    x, y, z = (
+        sum(weight * corner for weight, corner in zip(weights, corners.tolist(), strict=True))
+        for corners in (gate.corner_x, gate.corner_y, gate.corner_z)
+    )
+    return within_32_bits(x, y, z)
+
+
+def off_gate(gate: Gate, rng: Random, aim: Vector, side: int) -> Vector:
+    """A point on one side of the plane, often so near that the dot product's rounding decides."""
+    normal = (int(gate.normal_x), int(gate.normal_y), int(gate.normal_z))
+    kind = rng.random()
+    if kind > 0.6:
+        distance = 2 ** rng.uniform(12, 21 if kind < 0.97 else 31)
+        astray = moved(aim, any_direction(rng, 1), distance * rng.choice((0, 0.5)))
+        return moved(astray, normal, side * distance)
+    corner = (int(gate.corner_x[0]), int(gate.corner_y[0]), int(gate.corner_z[0]))
+    offset = [aim[axis] - corner[axis] for axis in range(3)]
+    if kind < 0.2:  # an odd half unit makes a product end in exactly one half
+        offset = [part // ONE * ONE + ONE // 2 for part in offset]
+    main = max(range(3), key=lambda axis: abs(normal[axis]))
+    distance = side * (rng.uniform(0, 2) if kind < 0.45 else rng.uniform(0, 1000))
+    excess = sum(offset[axis] * normal[axis] for axis in range(3)) - distance * ONE
+    offset[main] -= round(excess / (normal[main] or 1))
+    return within_32_bits(*(corner[axis] + offset[axis] for axis in range(3)))
+
+
+def order_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
     """Cars that mostly share a lap, a checkpoint and a stretch of road, in any order."""
     point = terrain.any_point(rng)
     points = [
@@ -35,7 +106,7 @@ def order_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
         yield Case({"car": rng.choice(_CARS)}, carried=True)
 
 
-def frame_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+def frame_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
     """Cars that drive about near one gate, or shuttle over it."""
     gate = _any_gate(terrain, rng)
     point = _point_near(terrain, point_of_gate(terrain.course.gates.quads[gate], rng))
@@ -64,7 +135,7 @@ def frame_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
         yield Case(moves, carried=True) if frame else Case(state | moves)
 
 
-def _progress(terrain: Terrain, rng: Random) -> list[Inputs]:
+def _progress(terrain: CourseMap, rng: Random) -> list[Inputs]:
     last = terrain.course.gates.checkpoints
     lap, checkpoint = rng.randint(0, LAPS), rng.choice((0, last, rng.randint(0, last)))
     cars = []
@@ -76,7 +147,7 @@ def _progress(terrain: Terrain, rng: Random) -> list[Inputs]:
     return cars
 
 
-def _race_record(terrain: Terrain, rng: Random, car: Inputs) -> Inputs:
+def _race_record(terrain: CourseMap, rng: Random, car: Inputs) -> Inputs:
     splits = LAPS * (terrain.course.gates.checkpoints + 1)
     longest = min(_SPLIT[1], (1 << 29) // splits)
     split = rng.randint(longest // 4, longest)
@@ -94,7 +165,7 @@ def _side_by_side(cars: list[Inputs]) -> Inputs:
     return {name: [car[name] for car in cars] for name in cars[0]}
 
 
-def _any_gate(terrain: Terrain, rng: Random) -> int:
+def _any_gate(terrain: CourseMap, rng: Random) -> int:
     """Timing gates are few among the sections' gates, so each kind of event gets a like share."""
     gates = terrain.course.gates
     events = np.flatnonzero(gates.events["action"] == rng.randint(0, NEW_SECTION)).tolist() or [0]
@@ -106,13 +177,13 @@ def _any_gate(terrain: Terrain, rng: Random) -> int:
     return rng.randrange(len(gates.quads))
 
 
-def _point_near(terrain: Terrain, position: Vector) -> int:
+def _point_near(terrain: CourseMap, position: Vector) -> int:
     points = terrain.course.paths.points
     gaps = sum(np.abs(points[axis] - part) for axis, part in zip("xyz", position, strict=True))
     return int(np.argmin(gaps)) if len(points) else NONE
 
 
-def _shuttle(terrain: Terrain, rng: Random, number: int) -> Iterator[Vector]:
+def _shuttle(terrain: CourseMap, rng: Random, number: int) -> Iterator[Vector]:
     gates, side = terrain.course.gates.quads, rng.choice((-1, 1))
     while True:
         aim = point_of_gate(gates[number], rng)
@@ -123,7 +194,7 @@ def _shuttle(terrain: Terrain, rng: Random, number: int) -> Iterator[Vector]:
             number = rng.randrange(len(gates))
 
 
-def _wanted_lane(terrain: Terrain, rng: Random, point: int) -> int:
+def _wanted_lane(terrain: CourseMap, rng: Random, point: int) -> int:
     if point == NONE or rng.random() < 0.8:
         return NONE
     lanes, paths = terrain.course.lanes, terrain.course.paths

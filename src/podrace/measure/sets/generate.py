@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from podrace.measure.sets.batch import Batch, Case
-from podrace.measure.sets.catalogue import TANGLE
-from podrace.measure.sets.field_cases import frame_cases, order_cases
+from podrace.measure.sets.case_batch import Batch, Case
+from podrace.measure.sets.case_sets import TANGLE
+from podrace.measure.sets.course_map import CourseMap
+from podrace.measure.sets.field_cases import frame_cases, gate_cases, normalise_cases, order_cases
 from podrace.measure.sets.path_cases import fold_cases, human_cases, relocate_cases, tracker_cases
 from podrace.measure.sets.tangle import tangled_course
-from podrace.measure.sets.terrain import Terrain
-from podrace.measure.sets.vector_cases import gate_cases, normalise_cases
 from podrace.track.choices import Edition
 
 _BATCH, _TANGLED_BATCH = 500, 100
@@ -32,7 +31,7 @@ _DEPEND_ON_EDITION = ("tracker", "human", "frame")
 
 @dataclass(frozen=True)
 class CaseSource:
-    terrain: Terrain
+    terrain: CourseMap
     seed: int
     edition: Edition | None  # None mixes both
     tangled_functions: Sequence[str] = tuple(_MAKERS)
@@ -57,7 +56,7 @@ class CaseSource:
             turns = [(function, True) for function in self.tangled_functions]
             turns += [("frame", False)] * ("frame" in self.tangled_functions)
             function, with_paths = turns[start // _TANGLED_BATCH % len(turns)]
-            terrain = Terrain(tangled_course(rng, with_paths))
+            terrain = CourseMap(tangled_course(rng, with_paths))
         cases: list[Case] = []
         while len(cases) < count:
             either = rng.choice((Edition.GOLD, Edition.FIRST))

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from podrace.measure.course_tables import Columns
-from podrace.measure.profile.vocabulary import CAR_STATE, MOVE, RACE
-from podrace.measure.sets.batch import Batch, columns_of
+from podrace.measure.sets.case_batch import Batch, columns_of
+from podrace.measure.vocabulary import CAR_STATE, MOVE, RACE, Columns
 from podrace.rules.arithmetic import normalise
 from podrace.rules.follower import find_fold, follow_player
 from podrace.rules.frame import run_frames

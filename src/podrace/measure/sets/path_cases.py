@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
-from podrace.measure.profile.vocabulary import ORIGIN
-from podrace.measure.sets.batch import Case, Inputs
-from podrace.measure.sets.catalogue import FOLLOWER_STATE
-from podrace.measure.sets.terrain import Terrain, about, any_direction, moved, within_32_bits
-from podrace.measure.sets.vector_cases import named
+from podrace.measure.sets.case_batch import Case, Inputs
+from podrace.measure.sets.case_sets import FOLLOWER_STATE
+from podrace.measure.sets.course_map import (
+    CourseMap,
+    about,
+    any_direction,
+    moved,
+    named,
+    within_32_bits,
+)
+from podrace.measure.vocabulary import ORIGIN
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import (
     FOLD_RANGE_SQUARED,
@@ -32,7 +38,7 @@ _LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, 260)
 _STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -260)
 
 
-def tracker_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+def tracker_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
     point, kind = terrain.any_point(rng), rng.random()
     if kind < _SHARE_OF_SEQUENCES:
         yield from _sequence(terrain, rng, point, {})
@@ -49,7 +55,7 @@ def tracker_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
     yield Case({"path_point": point, **named(position)})
 
 
-def relocate_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+def relocate_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
     point, kind = terrain.any_point(rng), rng.random()
     if kind < _SHARE_OF_SEQUENCES:
         yield from _sequence(terrain, rng, point, {})
@@ -68,7 +74,7 @@ def relocate_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
     yield Case({"path_point": present, **named(position), **named(origin, ORIGIN)})
 
 
-def fold_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+def fold_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
     point = terrain.any_point(rng, terrain.bends if rng.random() < 0.6 else None)
     reached = terrain.walk(rng, point, rng.randint(-STRETCH_STEPS - 1, STRETCH_STEPS + 1))
     if rng.random() < 0.4:
@@ -82,7 +88,7 @@ def fold_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
             yield Case(named(position), carried=True)
 
 
-def human_cases(terrain: Terrain, rng: Random) -> Iterator[Case]:
+def human_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
     point, kind = terrain.any_point(rng), rng.random()
     state = follower_state(rng)
     if kind < _SHARE_OF_SEQUENCES:
@@ -116,7 +122,7 @@ def follower_state(rng: Random) -> Inputs:
     }
 
 
-def _sequence(terrain: Terrain, rng: Random, point: int, state: Inputs) -> Iterator[Case]:
+def _sequence(terrain: CourseMap, rng: Random, point: int, state: Inputs) -> Iterator[Case]:
     drive = terrain.drive(rng, point, rng.uniform(3, 14) * ONE)
     yield Case({"path_point": point, **named(next(drive)), **state})
     for position in islice(drive, rng.randint(*_SEQUENCE_LENGTH)):
@@ -129,7 +135,7 @@ def _between(rng: Random, one: Vector, other: Vector) -> Vector:
     return moved(middle, any_direction(rng), rng.choice((0, 0.1, 1)) * ONE)
 
 
-def _at_a_fork(terrain: Terrain, rng: Random, last: int) -> Vector:
+def _at_a_fork(terrain: CourseMap, rng: Random, last: int) -> Vector:
     """Round the node, where the node and the branches' mean give different answers."""
     node, kind = terrain.forks[last], rng.random()
     if kind < 0.15:
@@ -142,7 +148,7 @@ def _at_a_fork(terrain: Terrain, rng: Random, last: int) -> Vector:
     return moved(node, any_direction(rng, 0.1), rng.uniform(0, 2) * max(spread, 5 * ONE))
 
 
-def _nearly_flagged(terrain: Terrain, rng: Random, point: int, state: Inputs) -> Case:
+def _nearly_flagged(terrain: CourseMap, rng: Random, point: int, state: Inputs) -> Case:
     """A run straight back, short or long, which ends right at F6's limit."""
     position, length = terrain.positions[point], rng.randint(11, 30) * ONE
     east, north = terrain.roads[point][:2]
@@ -152,7 +158,7 @@ def _nearly_flagged(terrain: Terrain, rng: Random, point: int, state: Inputs) ->
     return Case({"path_point": point, **named(position), **named(run, RUN), **state})
 
 
-def _at_a_limit(terrain: Terrain, rng: Random, point: int) -> tuple[int, Vector]:
+def _at_a_limit(terrain: CourseMap, rng: Random, point: int) -> tuple[int, Vector]:
     """A tracker, and a position right at one of the limits that make the follower relocate."""
     kind, sign, along = (
         rng.choice((0, 1, 1, 1, 2, 3, 4)),
@@ -176,7 +182,7 @@ def _at_a_limit(terrain: Terrain, rng: Random, point: int) -> tuple[int, Vector]
     return point, terrain.beside(point, along, terrain.across(point, sign, beyond), 0)
 
 
-def _last_run(terrain: Terrain, rng: Random, point: int, position: Vector) -> Vector:
+def _last_run(terrain: CourseMap, rng: Random, point: int, position: Vector) -> Vector:
     """From behind, from ahead, or from the side, where the vote is close."""
     east, north = terrain.roads[point][:2]
     turn = rng.choice((0, 0, math.pi, math.pi / 2, -math.pi / 2)) + rng.gauss(0, 0.3)

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from podrace.measure.course_tables import course_tables
+from podrace.measure.vocabulary import POSITION, course_tables
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import STRETCH_STEPS
 from podrace.support.fixed import LARGEST, ONE
@@ -15,6 +15,10 @@ from podrace.track.course import NONE, Course
 from podrace.track.geometry import points_of
 
 _SHARPEST_BENDS = 40
+
+
+def named(vector: Vector, names: tuple[str, ...] = POSITION) -> dict[str, int]:
+    return dict(zip(names, vector, strict=True))
 
 
 def within_32_bits(x: float, y: float, z: float) -> Vector:
@@ -40,7 +44,7 @@ def about(rng: Random, limit: int) -> int:
     return limit + rng.choice((-1, 0, 0, 1, 1))
 
 
-class Terrain:
+class CourseMap:
     def __init__(self, course: Course) -> None:
         self.course = course
         tables = course_tables(course)

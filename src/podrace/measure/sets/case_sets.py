@@ -6,7 +6,7 @@ either, and `a+b` only by both.
 
 from typing import NamedTuple
 
-from podrace.measure.profile.vocabulary import CAR_STATE, ORIGIN, POSITION
+from podrace.measure.vocabulary import CAR_STATE, ORIGIN, POSITION
 from podrace.track.choices import MOST_CARS
 
 

@@ -1,19 +1,28 @@
 """Takes one sample of the race from a process, by following a profile's addresses and pointers."""
 
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from podrace.measure.capture.process import ReadMemory
-from podrace.measure.profile.fields import Bytes, Place, out_of_words, values_of, words_in
-from podrace.measure.profile.format import Field
-from podrace.measure.profile.missing import IncompleteProfileError, describe_needs, unmet_needs
-from podrace.measure.profile.model import Layout, Profile
-from podrace.measure.profile.vocabulary import ARRAYS, CALL, CARS, ORDER
+from podrace.measure.needs import IncompleteProfileError, describe_needs, unmet_needs
+from podrace.measure.packing import Bytes, Place, out_of_words, values_of, words_in
+from podrace.measure.profile import Field, MemoryLayout, Profile
+from podrace.measure.vocabulary import ARRAYS, CALL, CARS, ORDER
 from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.course import NONE
+
+# Gives so many bytes at an address, or None if the process has nothing there.
+ReadMemory = Callable[[int, int], bytes | None]
+
+_NOT_ALLOWED = (
+    "cannot be read: permission denied. Run podrace as the game's user and, where"
+    " kernel.yama.ptrace_scope is above 0, with CAP_SYS_PTRACE (see docs/measuring.md)"
+)
 
 Sample = dict[str, Ints]  # each car's values; the race's are one element long
 
@@ -27,6 +36,38 @@ _WANTED = {
     ),
 }
 _TRIES = 8
+
+
+class ProcessEndedError(Exception):
+    pass
+
+
+@contextmanager
+def process_memory(pid: int) -> Iterator[ReadMemory]:
+    name = f"process {pid}"
+    if sys.platform != "linux":
+        raise InputError(name, "can be captured only on Linux, with the game under Wine")
+    try:
+        # The file stays with this process, even if its number is later given to another.
+        memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
+    except PermissionError as error:
+        raise InputError(name, _NOT_ALLOWED) from error
+    except OSError as error:
+        raise InputError(name, "is not running") from error
+
+    def read(address: int, size: int) -> bytes | None:
+        try:
+            content = os.pread(memory, size, address)
+        except OSError:
+            return None
+        if not content:
+            raise ProcessEndedError
+        return content if len(content) == size else None
+
+    try:
+        yield read
+    finally:
+        os.close(memory)
 
 
 class UnreadableError(Exception):
@@ -43,7 +84,7 @@ class _Reading:
     starts: dict[str, list[int]] = field(
         default_factory=dict
     )  # each structure's rows, or its first
-    numbers: list[tuple[Layout, Field, Ints]] = field(default_factory=list)
+    numbers: list[tuple[MemoryLayout, Field, Ints]] = field(default_factory=list)
 
 
 class Sampler:
@@ -89,7 +130,7 @@ class Sampler:
                 self._note_fields(layout, rows, reading)
         return reading
 
-    def _rows(self, layout: Layout, reading: _Reading) -> Bytes | None:
+    def _rows(self, layout: MemoryLayout, reading: _Reading) -> Bytes | None:
         starts, count = reading.starts[layout.name], 1 if layout.rows == CALL else reading.cars
         if len(starts) == 1:
             parts = [self._read(starts[0], count * layout.size)]
@@ -100,7 +141,7 @@ class Sampler:
             return None
         return np.frombuffer(content, np.uint8).reshape(count, layout.size)
 
-    def _note_fields(self, layout: Layout, rows: Bytes, reading: _Reading) -> None:
+    def _note_fields(self, layout: MemoryLayout, rows: Bytes, reading: _Reading) -> None:
         for each in layout.fields:
             leads_to = each.address_of or (each.to if each.value == "row" else None)
             if not leads_to and each.value not in _WANTED[layout.rows]:

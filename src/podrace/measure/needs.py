@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from podrace.measure.profile.format import Slot
-from podrace.measure.profile.model import Callee, Layout, Profile
-from podrace.measure.profile.vocabulary import CALL, CARS
-from podrace.measure.sets.catalogue import SETS
+from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
+from podrace.measure.sets.case_sets import SETS
+from podrace.measure.vocabulary import CALL, CARS
 from podrace.measure.x86.conventions import Convention
 from podrace.support.errors import InputError
 
@@ -41,7 +40,7 @@ def missing_for_set(profile: Profile, name: str) -> list[str]:
 
 
 def unmet_needs(
-    needs: Iterable[str], layouts: Iterable[Layout], words: Iterable[Slot] = ()
+    needs: Iterable[str], layouts: Iterable[MemoryLayout], words: Iterable[Slot] = ()
 ) -> list[str]:
     placed = {slot.value for slot in words}
     for layout in layouts:
@@ -55,7 +54,9 @@ def unmet_needs(
     ]
 
 
-def describe_needs(profile: Profile, unmet: Collection[str], reachable: list[Layout]) -> list[str]:
+def describe_needs(
+    profile: Profile, unmet: Collection[str], reachable: list[MemoryLayout]
+) -> list[str]:
     """A need that a structure would meet, if only it could be found, is put down to that."""
     gaps = []
     for layout in profile.layouts.values():

@@ -1,0 +1,133 @@
+"""Turns our values into the numbers that an executable stores, and back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.measure.profile import Field, MemoryLayout, Slot
+from podrace.measure.vocabulary import ARRAYS, CALL, FLAGS, OUTCOMES, table_referred_to
+from podrace.support.errors import InputError
+from podrace.support.records import Ints
+from podrace.track.course import NONE
+
+Bytes = NDArray[np.uint8]
+
+WILD = -2  # read back for a pointer that points at no row
+
+
+class Place(NamedTuple):
+    """Where a structure's rows lie."""
+
+    address: int
+    size: int
+
+
+def stored_numbers(slot: Slot, table: str, values: Ints, places: Mapping[str, Place]) -> Ints:
+    """What the slot holds for each value. For a constant or an address, only the shape counts."""
+    if slot.value is None:
+        number = places[slot.address_of].address if slot.address_of else slot.constant or 0
+        return np.full_like(values, number + slot.plus)
+    start, stride = _scale(slot, places)
+    numbers = values * stride + start
+    if table_referred_to(table, slot.value):
+        numbers[values == NONE] = _none(slot)
+    return numbers
+
+
+def values_of(slot: Slot, table: str, numbers: Ints, places: Mapping[str, Place]) -> Ints:
+    """The reverse of `stored_numbers`, for a slot that holds a value."""
+    if slot.value in FLAGS:
+        return np.asarray(numbers != 0, np.int64)
+    start, stride = _scale(slot, places)
+    steps, rest = np.divmod(numbers - start, stride)
+    values: Ints = steps
+    if table_referred_to(table, slot.value or ""):
+        values[(rest != 0) | (values < 0)] = WILD
+        values[(numbers - _none(slot)) % (1 << _bits(slot)) == 0] = NONE
+    return values
+
+
+def _bits(slot: Slot) -> int:
+    return (slot.mask >> slot.shift).bit_length() if slot.mask else 8 * slot.width
+
+
+def into_words(slot: Slot, numbers: Ints, words: Ints | int = 0) -> Ints:
+    """The words with these numbers in the slot's bits."""
+    mask = slot.mask or (1 << 8 * slot.width) - 1
+    return (words & ~mask) | ((numbers << slot.shift) & mask)
+
+
+def out_of_words(slot: Slot, words: Ints) -> Ints:
+    if slot.mask:
+        return (words & slot.mask) >> slot.shift
+    is_signed = slot.type[0] == "i" and not (slot.to or slot.address_of)
+    return words.astype(f"{'i' if is_signed else 'u'}{slot.width}").astype(np.int64)
+
+
+def words_in(rows: Bytes, field: Field) -> NDArray[np.unsignedinteger]:
+    """A view of a field in a contiguous array of structures, with its elements on the last axis."""
+    width = field.width
+    shape, strides = (*rows.shape[:-1], field.count), (*rows.strides[:-1], field.step or width)
+    if rows.size == 0:
+        return np.zeros(shape, f"<u{width}")
+    return np.ndarray(shape, f"<u{width}", rows.data, field.at, strides)
+
+
+def _scale(slot: Slot, places: Mapping[str, Place]) -> tuple[int, int]:
+    if slot.to:
+        return places[slot.to].address + slot.plus, places[slot.to].size
+    return slot.plus, slot.times
+
+
+def _none(slot: Slot) -> int:
+    return slot.none if slot.none is not None else 0 if slot.to else NONE
+
+
+@dataclass(frozen=True)
+class Packer:
+    source: str
+    places: Mapping[str, Place]
+
+    def pack(self, layout: MemoryLayout, columns: Mapping[str, Ints], rows: Bytes) -> None:
+        """Writes the layout's fields into `rows`, and leaves the bytes between them alone."""
+        for field in layout.fields:
+            if field.value in OUTCOMES:
+                continue
+            words = words_in(rows, field)
+            if field.value is None:
+                values = np.zeros(1, np.int64)
+            elif field.value in ARRAYS:
+                values = self._fit_array(layout, field, columns[field.value])
+            else:
+                values = columns[field.value][..., None]
+            numbers = self._numbers(layout.name, field, layout.rows, values)
+            words[:] = into_words(field, numbers, words.astype(np.int64) if field.mask else 0)
+
+    def arguments(self, slots: Sequence[Slot], call: Mapping[str, Ints]) -> list[list[int]]:
+        """Each case's arguments."""
+        blank = np.zeros(len(call["lap_length"]), np.int64)
+        words = np.zeros((len(blank), len(slots)), np.int64)
+        for place, slot in enumerate(slots):
+            values = call.get(slot.value or "", blank).reshape(-1)
+            numbers = self._numbers("an argument", slot, CALL, values)
+            words[:, place] = into_words(slot, numbers) if slot.mask else numbers
+        return list(words.tolist())
+
+    def _numbers(self, where: str, slot: Slot, table: str, values: Ints) -> Ints:
+        numbers, bits = stored_numbers(slot, table, values, self.places), _bits(slot)
+        too_wide = numbers[(numbers < -(1 << bits - 1)) | (numbers >= 1 << bits)]
+        if too_wide.size:
+            what = f"{slot.value or 'a constant'} can be {too_wide[0]}"
+            raise InputError(self.source, f"{where}: {what}, which does not fit {bits} bits")
+        return numbers
+
+    def _fit_array(self, layout: MemoryLayout, field: Field, values: Ints) -> Ints:
+        spare = field.count - values.shape[-1]
+        if spare < 0:
+            what = f"{field.value} needs a count of {values.shape[-1]} on this course"
+            raise InputError(self.source, f"{layout.name}: {what}, and has {field.count}")
+        filler = NONE if table_referred_to(layout.rows, field.value or "") else 0
+        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, spare)], constant_values=filler)

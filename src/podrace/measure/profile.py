@@ -1,0 +1,266 @@
+"""A profile: what is particular to one executable. docs/measuring.md explains each key."""
+
+import dataclasses
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field as Limits
+from pydantic import Strict
+
+from podrace.files.toml_file import TomlTable, parse_toml, suggestion, toml_text
+from podrace.measure.sets.case_sets import SETS
+from podrace.measure.vocabulary import (
+    ARRAYS,
+    CALL,
+    COURSE_VALUES,
+    TABLES,
+    table_referred_to,
+)
+from podrace.measure.x86.conventions import RACE_CONTROL_WORD, USUAL_BUDGET, Convention
+from podrace.support.errors import InputError
+from podrace.track.choices import Edition
+
+MOST_STRUCTURE_BYTES = 1 << 16
+MOST_BUDGET = 100_000_000
+
+Word = Annotated[int, Limits(ge=-(1 << 31), lt=1 << 32)]
+Address = Annotated[int, Limits(ge=0, lt=1 << 32)] | str  # a string names an export
+Offset = Annotated[int, Limits(ge=0, lt=MOST_STRUCTURE_BYTES)]
+ConventionName = Annotated[Convention, Strict(False)]
+NumberType = Literal["i8", "u8", "i16", "u16", "i32", "u32"]
+
+SHIPPED = {
+    name: Path(__file__).with_name("profiles") / f"{name}.toml" for name in ("gold", "first")
+}
+MOST_FIELDS = 256
+
+
+class Slot(TomlTable):
+    """Somewhere that holds a number: one of our values, a constant or a structure's address."""
+
+    value: str | None = None
+    constant: Word | None = None
+    address_of: str | None = None
+    type: NumberType = "i32"
+    to: str | None = None  # the value is stored as a pointer to that row of this structure
+    times: Word = 1
+    plus: Word = 0
+    none: Word | None = None  # stands for "no such row"; by default a null pointer, or -1
+    mask: Annotated[int, Limits(gt=0, lt=1 << 32)] | None = None
+
+    @property
+    def width(self) -> int:
+        return int(self.type[1:]) // 8
+
+    @property
+    def shift(self) -> int:
+        return (self.mask & -self.mask).bit_length() - 1 if self.mask else 0
+
+
+class Field(Slot):
+    at: Offset = 0
+    count: Annotated[int, Limits(ge=1, le=MOST_STRUCTURE_BYTES)] = 1
+    step: Offset = 0  # between the elements of an array; 0 packs them
+
+    @property
+    def end(self) -> int:
+        return self.at + (self.count - 1) * (self.step or self.width) + self.width
+
+
+class Global(Field):
+    address: Address
+
+
+class Structure(TomlTable):
+    size: Annotated[int, Limits(ge=1, le=MOST_STRUCTURE_BYTES)]
+    rows: str = "call"
+    address: Address | None = None
+    fields: dict[str, Offset | Field] = {}
+
+
+class Function(TomlTable):
+    address: Address | None = None
+    convention: ConventionName | None = None
+    arguments: Annotated[list[Word | str | Slot], Limits(max_length=32)] | None = None
+    returns: str | Slot | None = None
+
+
+class Routine(TomlTable):
+    address: Address
+    convention: ConventionName | None = None
+    arguments: Annotated[list[Word | str | Slot], Limits(max_length=32)] = []
+    after_layout: bool = False  # it reads the course, so it runs once that is in memory
+
+
+class Stub(TomlTable):
+    address: Address
+    convention: ConventionName | None = None
+    arguments: Annotated[int, Limits(ge=0, le=32)] = 0
+    returns: Word = 0
+
+
+class ProfileFile(TomlTable):
+    name: Annotated[str, Limits(min_length=1, max_length=200)]
+    edition: Annotated[Edition, Strict(False)] = Edition.GOLD
+    sha256: Annotated[str, Limits(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    convention: ConventionName = Convention.WATCOM
+    control_word: Annotated[int, Limits(ge=0, le=0xFFFF)] = RACE_CONTROL_WORD
+    budget: Annotated[int, Limits(ge=1, le=MOST_BUDGET)] = USUAL_BUDGET
+    startup: Annotated[list[Routine], Limits(max_length=16)] = []
+    stubs: Annotated[list[Stub], Limits(max_length=1000)] = []
+    functions: dict[str, Function] = {}
+    structures: Annotated[dict[str, Structure], Limits(max_length=64)] = {}
+    globals: Annotated[dict[str, Address | Global], Limits(max_length=200)] = {}
+    landmarks: Annotated[dict[str, Address], Limits(max_length=1000)] = {}
+
+
+@dataclass(frozen=True)
+class MemoryLayout:
+    """A structure, with one instance for each row of a table. A global is one as well."""
+
+    name: str
+    rows: str
+    size: int
+    address: Address | None
+    fields: list[Field]
+
+
+@dataclass(frozen=True)
+class Callee:
+    address: Address | None
+    convention: Convention
+    arguments: list[Slot] | None
+    returns: Slot | None = None
+    after_layout: bool = False
+
+
+@dataclass(frozen=True)
+class Profile:
+    source: str
+    file: ProfileFile
+    layouts: dict[str, MemoryLayout]
+    functions: dict[str, Callee]
+    startup: list[Callee]
+
+    def reachable(self, arguments: Iterable[Slot] = ()) -> list[MemoryLayout]:
+        """The layouts that code can find from these arguments, first, and from fixed addresses."""
+        names = list(_pointed_at(arguments))
+        names += [name for name, layout in self.layouts.items() if layout.address is not None]
+        for name in names:
+            names += [new for new in _pointed_at(self.layouts[name].fields) if new not in names]
+        return [self.layouts[name] for name in dict.fromkeys(names)]
+
+
+def _pointed_at(slots: Iterable[Slot]) -> Iterator[str]:
+    return iter(dict.fromkeys(name for slot in slots if (name := slot.to or slot.address_of)))
+
+
+AnySlot = TypeVar("AnySlot", bound=Slot)
+
+
+def load_profile(name_or_path: str | Path) -> Profile:
+    """A profile from its file, or one that we ship: `gold` or `first`."""
+    path = Path(name_or_path)
+    if not os.path.isfile(path):  # noqa: PTH113 (which would raise)
+        path = SHIPPED.get(str(name_or_path).lower(), path)
+    file = parse_toml(toml_text(path), ProfileFile, str(path))
+    return _Checker(str(path), file).profile()
+
+
+class _Checker:
+    def __init__(self, source: str, file: ProfileFile) -> None:
+        self._source = source
+        self._file = file
+
+    def profile(self) -> Profile:
+        file = self._file
+        for name, structure in file.structures.items():
+            self._require_known(f"structures.{name}", "table", structure.rows, TABLES)
+        for name in file.functions:
+            self._require_known("functions", "set", name, SETS)
+        layouts = [self._structure(*entry) for entry in file.structures.items()]
+        layouts += [self._global(*entry) for entry in file.globals.items()]
+        functions = {n: self._callee(f"functions.{n}", f) for n, f in file.functions.items()}
+        startup = [self._routine(routine) for routine in file.startup]
+        by_name = {layout.name: layout for layout in layouts}
+        return Profile(self._source, file, by_name, functions, startup)
+
+    def _structure(self, name: str, structure: Structure) -> MemoryLayout:
+        if "." in name or len(structure.fields) > MOST_FIELDS:
+            cause = f"a structure has no dot in its name, and at most {MOST_FIELDS} fields"
+            raise self._refusal(f"structures.{name}", cause)
+        fields = []
+        for key, entry in structure.fields.items():
+            where = f"structures.{name}.fields.{key}"
+            field = Field(at=entry) if isinstance(entry, int) else entry
+            fields.append(self._slot(where, structure.rows, field, key))
+            if field.end > structure.size:
+                raise self._refusal(where, f"it ends beyond the structure's {structure.size} bytes")
+        return MemoryLayout(name, structure.rows, structure.size, structure.address, fields)
+
+    def _global(self, key: str, entry: int | str | Global) -> MemoryLayout:
+        where = f"globals.{key}"
+        field = entry if isinstance(entry, Global) else Global(address=entry)
+        if field.end > MOST_STRUCTURE_BYTES:
+            raise self._refusal(where, f"it is over {MOST_STRUCTURE_BYTES:,} bytes long")
+        fields: list[Field] = [self._slot(where, CALL, field, key)]
+        return MemoryLayout(where, CALL, field.end, field.address, fields)
+
+    def _callee(self, where: str, function: Function | Routine) -> Callee:
+        arguments = returns = None
+        if function.arguments is not None:
+            arguments = [self._word(f"{where}.arguments", entry) for entry in function.arguments]
+        if isinstance(function, Function) and function.returns is not None:
+            returns = self._word(f"{where}.returns", function.returns)
+            if returns.value is None:
+                raise self._refusal(f"{where}.returns", "it must name a value")
+        convention = function.convention or self._file.convention
+        return Callee(function.address, convention, arguments, returns)
+
+    def _routine(self, routine: Routine) -> Callee:
+        callee = self._callee("startup", routine)
+        for slot in callee.arguments or []:
+            if slot.value is not None:
+                self._require_known("startup", "value of the course", slot.value, COURSE_VALUES)
+        return dataclasses.replace(callee, after_layout=routine.after_layout)
+
+    def _word(self, where: str, entry: int | str | Slot) -> Slot:
+        if not isinstance(entry, Slot):
+            entry = Slot(constant=entry) if isinstance(entry, int) else Slot(value=entry)
+        if entry.value in ARRAYS:
+            raise self._refusal(where, f"'{entry.value}' is an array: put it in a structure")
+        return self._slot(where, CALL, entry, None)
+
+    def _slot(self, where: str, table: str, slot: AnySlot, key: str | None) -> AnySlot:
+        contents = sum(part is not None for part in (slot.value, slot.constant, slot.address_of))
+        if contents == 0 and key is not None:
+            slot = slot.model_copy(update={"value": key})
+        elif contents != 1:
+            raise self._refusal(where, "give one of value, constant and address_of")
+        if slot.value is not None:
+            self._require_known(where, f"value of '{table}'", slot.value, TABLES[table])
+            if isinstance(slot, Field) and slot.count > 1 and slot.value not in ARRAYS:
+                raise self._refusal(where, f"'{slot.value}' is one number, and takes no count")
+        if slot.times == 0 or (slot.mask or 0) >> 8 * slot.width:
+            raise self._refusal(where, "`times` cannot be 0, and a mask must fit its type")
+        for target in (slot.to, slot.address_of):
+            if target is not None:
+                self._require_known(where, "structure", target, self._file.structures)
+                if slot.width != 4 or slot.mask:
+                    raise self._refusal(where, "a pointer is a whole 32-bit word")
+        if slot.to is not None:
+            rows = self._file.structures[slot.to].rows
+            if rows != table_referred_to(table, slot.value or ""):
+                raise self._refusal(where, f"it does not name a row of '{rows}', as `to` needs")
+        return slot
+
+    def _require_known(self, where: str, kind: str, name: str, known: Collection[str]) -> None:
+        if name not in known:
+            hint = suggestion(name, known)
+            raise self._refusal(where, f"'{name[:100]}' is not a {kind}; {hint}")
+
+    def _refusal(self, where: str, cause: str) -> InputError:
+        return InputError(self._source, f"{where}: {cause}")

@@ -1,1 +1,0 @@
-"""Profiles: what is particular to one executable. Nothing here needs the emulator."""

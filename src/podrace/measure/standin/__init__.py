@@ -1,1 +1,0 @@
-"""A stand-in for the game: docs/rules.md in C. Only measurements and benchmarks run it."""

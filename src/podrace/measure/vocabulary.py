@@ -1,0 +1,150 @@
+"""The tables and values that a profile can place in memory, and a course as such tables."""
+
+from typing import Any
+
+import numpy as np
+
+from podrace.rules.state import CarState, RaceState
+from podrace.support.records import Ints, Record
+from podrace.track.cells import spread_runs
+from podrace.track.course import (
+    NONE,
+    Course,
+    Event,
+    Gate,
+    Lane,
+    LanePoint,
+    Leg,
+    Link,
+    Node,
+    PathPoint,
+    Section,
+)
+
+CALL, CARS, ORDER = "call", "cars", "order"
+
+Columns = dict[str, Ints]
+Tables = dict[str, Columns]
+
+
+def _names(record: type[Record]) -> tuple[str, ...]:
+    return record.dtype.names or ()
+
+
+POSITION, ORIGIN = ("x", "y", "z"), ("from_x", "from_y", "from_z")
+MOVE = (*ORIGIN, *POSITION, "wanted_lane")  # in the order of the rules' Move
+CHOICES = ("car", "gate", "frame_length", "racing")
+RACE, CAR_STATE = _names(RaceState), _names(CarState)
+# Given afresh in every case. All else is state, which a sequence carries from call to call.
+GIVEN = (*CHOICES, *MOVE)
+# What a function returns, or writes through a pointer.
+OUTCOMES = ("unit_x", "unit_y", "unit_z", "direction", "crossed", "share", "stepped", "found")
+# Read back as 1 whenever they are not 0.
+FLAGS = ("crossed", "stepped", "found", "wrong_way", "finished", "missed_checkpoint")
+
+COURSE_TABLES = {
+    "points": (*_names(PathPoint), "point_number", "next", "previous"),
+    "links": (*_names(Link), "last_point"),
+    "nodes": (*_names(Node), "out_links", "in_links"),
+    "node_links": ("link",),
+    "legs": _names(Leg),
+    "lap_ends": ("point",),
+    "gates": _names(Gate),
+    "events": _names(Event),
+    "sections": _names(Section),
+    "lanes": _names(Lane),
+    "lane_points": _names(LanePoint),
+}
+COURSE_VALUES = (
+    "lap_length",
+    "checkpoints",
+    *(f"number_of_{table}" for table in COURSE_TABLES),
+)
+CAR_VALUES = (*CAR_STATE, *MOVE, "point_number", "stamps")
+
+# `row` is a row's own number. The one row of `call` includes the calling car's values.
+TABLES = {
+    **{table: ("row", *values) for table, values in COURSE_TABLES.items()},
+    CARS: ("row", *CAR_VALUES),
+    ORDER: ("row", "car"),
+    CALL: (*COURSE_VALUES, "number_of_cars", *RACE, *CHOICES, *CAR_VALUES, *OUTCOMES),
+}
+ARRAYS = ("corner_x", "corner_y", "corner_z", "out_links", "in_links", "stamps")
+
+_REFERENCES = {
+    "points": ("point", "path_point", "first_point", "last_point", "next", "previous", "entry"),
+    "links": ("link", "out_links", "in_links"),
+    "nodes": ("start_node", "end_node"),
+    "node_links": ("first_out", "first_in"),
+    "gates": ("gate",),
+    "events": ("along_first", "against_first"),
+    "sections": ("section",),
+    "lanes": ("lane", "first_lane", "wanted_lane"),
+    CARS: ("car",),
+}
+
+
+def table_referred_to(table: str, value: str) -> str | None:
+    """The table whose row this value names, if it names one."""
+    if value == "row":
+        return table
+    if (table, value) == ("lanes", "first_point"):
+        return "lane_points"
+    return next((target for target, values in _REFERENCES.items() if value in values), None)
+
+
+def _plain_tables(course: Course) -> Tables:
+    """The course but for its chains, and nothing that follows from it. `call` has one row."""
+    gates, lanes, paths = course.gates, course.lanes, course.paths
+    tables = {
+        "points": _columns(paths.points),
+        "links": _columns(paths.links),
+        "nodes": _columns(paths.nodes),
+        "node_links": {"link": paths.node_links},
+        "legs": _columns(paths.legs),
+        "lap_ends": {"point": paths.lap_ends},
+        "gates": _columns(gates.quads),
+        "events": _columns(gates.events),
+        "sections": _columns(lanes.sections),
+        "lanes": _columns(lanes.lanes),
+        "lane_points": _columns(lanes.lane_points),
+    }
+    values = {"lap_length": paths.lap_length, "checkpoints": gates.checkpoints}
+    return tables | {CALL: {name: np.array([value], np.int64) for name, value in values.items()}}
+
+
+def course_tables(course: Course) -> Tables:
+    """The plain tables, with the other ways in which an executable might hold the same."""
+    tables = _plain_tables(course)
+    counts = {name: rows_in(columns) for name, columns in tables.items() if name != CALL}
+    for name, count in counts.items():
+        tables[name]["row"] = np.arange(count)
+        tables[CALL][f"number_of_{name}"] = np.array([count])
+    points, links, nodes = tables["points"], tables["links"], tables["nodes"]
+    links["last_point"] = links["first_point"] + links["point_count"] - 1
+    row = points["row"]
+    points["point_number"] = row - links["first_point"][points["link"]]
+    points["next"] = np.where(row < links["last_point"][points["link"]], row + 1, NONE)
+    points["previous"] = np.where(points["point_number"] > 0, row - 1, NONE)
+    for way in ("out", "in"):
+        first, degree = nodes[f"first_{way}"], nodes[f"{way}_count"]
+        node, place = spread_runs(degree)
+        nodes[f"{way}_links"] = np.full((len(degree), degree.max(initial=1)), NONE)
+        nodes[f"{way}_links"][node, place] = course.paths.node_links[first[node] + place]
+    return tables
+
+
+def rows_in(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def look_up(column: Ints, rows: Ints, otherwise: int = NONE) -> Ints:
+    """The column at each row, or `otherwise` where there is no such row."""
+    exists = (rows >= 0) & (rows < len(column))
+    return (
+        np.where(exists, column[rows * exists], otherwise) if len(column) else rows * 0 + otherwise
+    )
+
+
+def _columns(table: Any) -> Columns:
+    return {name: table[name] for name in table.dtype.names}
