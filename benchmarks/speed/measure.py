@@ -2,10 +2,8 @@
 
 import time
 
-from podrace import load_track
-from podrace.measure.experiment import Plan, SetName
-from podrace.measure.reference import stand_in
-from podrace.measure.run import measure
+from podrace.measure.experiment import Experiment, SetName
+from podrace.measure.run import run_experiment
 
 import inputs
 from helpers.shared import FOLDBACK
@@ -15,12 +13,12 @@ CASES = 20_000
 
 
 def run():
-    track, reference = load_track(inputs.shared(FOLDBACK)), stand_in()
-    measure(reference, track, Plan(cases=1))  # so that compiling is not timed
+    track = str(inputs.shared(FOLDBACK))
+    run_experiment(Experiment(track=track, cases=1))  # so that compiling is not timed
     rows = []
     for name in SetName:
         started = time.process_time()
-        result = measure(reference, track, Plan([name], CASES))
+        result = run_experiment(Experiment(track=track, sets=[name], cases=CASES))
         rows.append([f"`{name}`", result.sets[name].matched, time.process_time() - started])
     yield Table("measure", ["Set", f"Matched, of {CASES:,}", "CPU s"], rows)
     yield Target(

@@ -1,28 +1,26 @@
 """Every set against the stand-in, 5,000 cases each, on each shared track in both directions."""
 
-from podrace import load_track
-from podrace.measure.experiment import Plan
-from podrace.measure.reference import stand_in
-from podrace.measure.run import measure
+from podrace.measure.experiment import Experiment
+from podrace.measure.run import run_experiment
 
 import inputs
 from helpers.shared import GAME_TRACKS
 from report import Table, Target
 
-PLANS = (Plan(cases=5000), Plan(cases=5000, seed=1, reverse=True, difficulty="hard"))
+PLANS = (Experiment(cases=5000), Experiment(cases=5000, seed=1, reverse=True, difficulty="hard"))
 DEAD_BRANCH = ["F8's constant"]
 
 
 def run():
     rows, disagreeing, uncovered = [], 0, 0
-    for track in (load_track(inputs.shared(path)) for path in GAME_TRACKS):
+    for track in GAME_TRACKS:
         for plan in PLANS:
-            result = measure(stand_in(), track, plan)
+            result = run_experiment(plan._replace(track=str(inputs.shared(track))))
             matched = sum(tally.matched for tally in result.sets.values())
             left = result.branches.one_way + result.branches.never_reached
             disagreeing += not result.agrees
             uncovered += sum(branch.landmarks != DEAD_BRANCH for branch in left)
-            name = track.name + ", reversed" * plan.reverse
+            name = result.track + ", reversed" * plan.reverse
             rows.append([name, plan.cases * len(result.sets), matched, len(left)])
     yield Table("measure_sets", ["Track", "Cases", "Matched", "Branches not taken both ways"], rows)
     yield Target("Runs that disagree with the stand-in", disagreeing, most=0)

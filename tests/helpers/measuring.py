@@ -2,7 +2,7 @@
 
 import json
 
-from podrace.measure.reference import PROFILE, build_pe
+from podrace.measure.reference import PROFILE, build_stand_in
 
 
 def as_executable(folder, *changes):
@@ -11,7 +11,7 @@ def as_executable(folder, *changes):
     for old, new in changes:
         assert old in text
         text = text.replace(old, new)
-    (folder / "game.exe").write_bytes(build_pe())
+    (folder / "game.exe").write_bytes(build_stand_in())
     (folder / "game.toml").write_text(text)
     return "--exe", folder / "game.exe", "--profile", folder / "game.toml"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from podrace.measure.experiment import Plan, SetName
-from podrace.measure.request import Request
+from podrace.measure.experiment import Experiment, SetName
+from podrace.measure.run import run_experiment
 
 from helpers.measuring import as_executable, counts, measured
 from helpers.shared import shared
@@ -16,7 +16,7 @@ from helpers.shared import shared
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("cases") / "cases.jsonl"
-    Request(Plan(cases=120), save=path).run()
+    run_experiment(Experiment(cases=120, save=path))
     return path
 
 

@@ -26,7 +26,7 @@ CAUGHT_BY = {
 
 def test_the_command_lists_every_set_and_mistake():
     assert list(SetName) == [*SETS, TANGLE]
-    macros = re.findall(r"#ifndef MISTAKE_(\w+)", (FOLDER / "mistakes.h").read_text())
+    macros = set(re.findall(r"MISTAKE_(\w+)", "".join(c.read_text() for c in FOLDER.glob("*.c"))))
     assert sorted(macros) == sorted(mistake.name for mistake in Mistake)
 
 

@@ -1,6 +1,5 @@
-from podrace.measure.experiment import Plan
-from podrace.measure.request import Request
-from podrace.measure.saved import check_saved_cases
+from podrace.measure.experiment import Experiment
+from podrace.measure.run import run_experiment
 
 from helpers.mutation import mutate_text, survive_mutations
 from helpers.shared import SMALL, shared
@@ -8,7 +7,7 @@ from helpers.shared import SMALL, shared
 
 def test_damaged_case_files(tmp_path):
     path = tmp_path / "cases.jsonl"
-    Request(Plan(cases=20), track=str(shared(SMALL)), save=path).run()
+    run_experiment(Experiment(cases=20, track=str(shared(SMALL)), save=path))
 
     def mutate(content, rng):
         """One line, often: the courses would otherwise draw nearly all of the damage."""
@@ -19,6 +18,8 @@ def test_damaged_case_files(tmp_path):
         lines[number] = mutate_text(lines[number], rng)
         return b"".join(lines)
 
-    outcomes = survive_mutations(path.read_bytes(), mutate, path, check_saved_cases)
+    outcomes = survive_mutations(
+        path.read_bytes(), mutate, path, lambda path: run_experiment(Experiment(check=path))
+    )
     assert outcomes["accepted"]
     assert outcomes["refused"]

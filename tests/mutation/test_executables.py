@@ -1,7 +1,7 @@
 import zlib
 
-from podrace.measure.experiment import Plan
-from podrace.measure.request import Request
+from podrace.measure.experiment import Experiment
+from podrace.measure.run import run_experiment
 from podrace.measure.x86.machine import Machine
 
 from helpers.measuring import as_executable
@@ -21,7 +21,7 @@ def test_damaged_executables_are_measured_or_refused(tmp_path):
     _, exe, _, profile = as_executable(tmp_path)
 
     def use(path):
-        Request(Plan(cases=3), path, str(profile)).run()
+        run_experiment(Experiment(path, str(profile), cases=3))
 
     outcomes = survive_mutations(exe.read_bytes(), mutate, exe, use, usual=20)
     assert outcomes["accepted"]

@@ -1,9 +1,9 @@
 from contextlib import suppress
 
 from podrace.measure.capturing import TraceWriter, final_records
-from podrace.measure.experiment import Plan
+from podrace.measure.experiment import Experiment
 from podrace.measure.profile import load_profile
-from podrace.measure.request import Request
+from podrace.measure.run import run_experiment
 from podrace.measure.sampler import Sampler, TornError, UnreadableError
 
 from helpers.captured_game import BASE, PROFILE, WORDS, short_race
@@ -15,7 +15,7 @@ def test_damaged_measuring_profiles(tmp_path):
     _, exe, _, profile = as_executable(tmp_path)
 
     def use(path):
-        Request(Plan(cases=3), exe, str(path)).run()
+        run_experiment(Experiment(exe, str(path), cases=3))
 
     outcomes = survive_mutations(profile.read_bytes(), mutate_text, profile, use, usual=25)
     assert outcomes["accepted"]

@@ -26,11 +26,11 @@ def capture(
 ) -> None:
     """Record a trace from a running game's memory, until its race ends or Ctrl-C."""
     from podrace.cli.measure_report import listing_gaps, print_capture
-    from podrace.measure import capturing as record
+    from podrace.measure import capturing
     from podrace.measure.profile import load_profile
 
     with listing_gaps():
-        captured = record.capture(
+        captured = capturing.capture(
             pid,
             load_profile(profile),
             output,

@@ -14,7 +14,7 @@ from podrace.cli.options import (
     SeedOption,
     TrackOption,
 )
-from podrace.measure.experiment import MOST_CASES, USUAL_CASES, Mistake, Plan, SetName
+from podrace.measure.experiment import MOST_CASES, USUAL_CASES, Experiment, Mistake, SetName
 from podrace.track.choices import Difficulty, Edition
 
 PROFILE_HELP = "What is particular to the executable: a TOML file, `gold` or `first`."
@@ -64,12 +64,13 @@ def measure(
 ) -> None:
     """Compare the rules with x86 code under an emulator."""
     from podrace.cli.measure_report import listing_gaps, print_measurement, progress_bar
-    from podrace.measure.request import Request
+    from podrace.measure.run import run_experiment
 
-    names = [str(name) for name in sets or []]
-    plan = Plan(names, cases, case, seed, reverse, difficulty, edition)
-    request = Request(plan, exe, profile, track, game, plant, save, check, force)
+    asked = Experiment(exe, profile, track, game, plant, check, difficulty, edition, seed, reverse)
+    asked = asked._replace(
+        sets=list(map(str, sets or [])), cases=cases, case=case, save=save, force=force
+    )
     with listing_gaps(), progress_bar(None if check else cases) as progress:
-        result = request.run(progress)
-    print_measurement(result, request, as_json)
+        result = run_experiment(asked, progress)
+    print_measurement(result, asked, as_json)
     raise Exit(0 if result.agrees else 1)

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from podrace.measure.experiment import Experiment
 from podrace.measure.measurement import BranchReport, CaseResult, Measurement, Progress, SetResult
 from podrace.measure.needs import IncompleteProfileError
-from podrace.measure.request import Request
 from podrace.support.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -51,14 +51,14 @@ def listing_gaps() -> Iterator[None]:
         raise InputError(error.source, cause) from error
 
 
-def print_measurement(result: Measurement, request: Request, as_json: bool) -> None:
+def print_measurement(result: Measurement, asked: Experiment, as_json: bool) -> None:
     if not as_json:
-        print("\n".join(map(printable, _lines(result, request))))
+        print("\n".join(map(printable, _lines(result, asked))))
         return
     report = asdict(result)
     for name, tally in report["sets"].items():
         for trouble in filter(None, (tally["first_mismatch"], tally["fault"])):
-            trouble["run_again"] = request.command_for(name, trouble["case"])
+            trouble["run_again"] = asked.command_for(name, trouble["case"])
     print(json.dumps(report))
 
 
@@ -74,7 +74,7 @@ def print_capture(captured: "Captured", as_json: bool) -> None:
         print(f"Left out {captured.torn:,} readings made while the game was writing.")
 
 
-def _lines(result: Measurement, request: Request) -> Iterator[str]:
+def _lines(result: Measurement, asked: Experiment) -> Iterator[str]:
     yield f"Reference: {result.reference}"
     yield f"Track:     {result.track}"
     yield ""
@@ -87,12 +87,12 @@ def _lines(result: Measurement, request: Request) -> Iterator[str]:
             yield ""
             yield from _comparison_lines(name, comparison, is_first=result.case is None)
             if not result.case:
-                yield f"  Run it again: {request.command_for(name, comparison.case)}"
+                yield f"  Run it again: {asked.command_for(name, comparison.case)}"
         if tally.fault:
             yield ""
             yield f"Stopped at {tally.fault.what}"
             if not result.case:
-                yield f"  Run it again: {request.command_for(name, tally.fault.case)}"
+                yield f"  Run it again: {asked.command_for(name, tally.fault.case)}"
     if result.not_run:
         yield from ("", "Not run:", *_gap_lines(result.not_run))
     if result.branches:

@@ -1,22 +1,24 @@
 """An executable with a course and cars laid out in its memory, as its profile says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from podrace.measure.measurement import BranchReport
 from podrace.measure.packing import (
     WILD,
     Bytes,
     Packer,
     Place,
+    numbers_in,
     out_of_words,
     values_of,
     words_in,
 )
-from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
-from podrace.measure.sets.case_batch import Batch
-from podrace.measure.sets.case_sets import SETS
+from podrace.measure.profile import Callee, MemoryLayout
+from podrace.measure.reference import Reference
+from podrace.measure.sets.case_batch import Answer, Batch, rows_of
 from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
@@ -31,12 +33,11 @@ from podrace.measure.vocabulary import (
     Tables,
     course_tables,
     look_up,
-    rows_in,
 )
-from podrace.measure.x86.coverage import Tracer
+from podrace.measure.x86.coverage import Tracer, branch_report
 from podrace.measure.x86.faults import Fault
 from podrace.measure.x86.machine import Machine
-from podrace.support.records import Bools, Ints
+from podrace.support.records import Bools
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course
 
@@ -55,7 +56,8 @@ class _Traffic:
 
 
 class Bench:
-    def __init__(self, machine: Machine, profile: Profile) -> None:
+    def __init__(self, reference: Reference) -> None:
+        machine, profile = Machine(reference.content, name=reference.source), reference.profile
         self.machine, self.profile = machine, profile
         machine.control_word, machine.budget = profile.file.control_word, profile.file.budget
         for stub in profile.file.stubs:
@@ -67,11 +69,11 @@ class Bench:
         self._course: Course | None = None
         self.tracer = Tracer(machine)
 
-    def answers(self, batch: Batch, before: Columns) -> tuple[Columns, Fault | None]:
+    def answers(self, batch: Batch, before: Columns) -> tuple[Sequence[Answer], Fault | None]:
         """Runs the cases. After a fault, the answers are those of the cases before it."""
         if batch.course is not self._course:
             self._lay_out(batch.course)
-        function = self.profile.functions[batch.function]
+        function = self.profile.functions[batch.function.name]
         tables = _case_tables(before, self._tables)
         traffic = [
             self._traffic(layout, tables[layout.rows])
@@ -83,7 +85,14 @@ class Bench:
         with self.tracer.watching():
             results, fault = self._run(batch, function, tables[CALL], traffic, carried.tolist())
         answers = self._read(batch, function, before, traffic, results)
-        return {name: column[: len(results)] for name, column in answers.items()}, fault
+        return rows_of(answers, answers, slice(len(results))), fault
+
+    def branches(self, functions: Sequence[str]) -> BranchReport:
+        address_of, profile = self.machine.address_of, self.profile
+        entries = {address_of(profile.functions[name].address or 0): name for name in functions}
+        names = entries | {address: name for name, address in self.machine.image.exports.items()}
+        landmarks = {name: address_of(at) for name, at in profile.file.landmarks.items()}
+        return branch_report(self.machine.image, self.tracer, entries, names, landmarks)
 
     def _lay_out(self, course: Course) -> None:
         self._course, self._tables = course, course_tables(course)
@@ -107,22 +116,20 @@ class Bench:
                 self._call(routine, arguments, "start-up")
 
     def _rows(self, layout: MemoryLayout) -> int:
-        if layout.rows in (CARS, ORDER):
-            return MOST_CARS
-        return rows_in(self._tables[layout.rows])
+        if layout.rows in _PER_CASE:
+            return 1 if layout.rows == CALL else MOST_CARS
+        return len(self._tables[layout.rows]["row"])
 
     def _place(self, layout: MemoryLayout) -> Place:
-        if layout.address is None:
-            return Place(
-                self.machine.memory.allocate(layout.size * self._rows(layout)), layout.size
-            )
-        return Place(self.machine.address_of(layout.address), layout.size)
+        size, at = layout.size * self._rows(layout), layout.address
+        address = self.machine.memory.allocate(size) if at is None else self.machine.address_of(at)
+        return Place(address, layout.size)
 
     def _memory(self, layout: MemoryLayout, rows: int) -> Bytes:
-        view = self.machine.memory.view(
-            self._packer.places[layout.name].address, rows * layout.size
+        address, size = self._packer.places[layout.name]
+        return np.frombuffer(self.machine.memory.view(address, rows * size), np.uint8).reshape(
+            rows, size
         )
-        return np.frombuffer(view, np.uint8).reshape(rows, layout.size)
 
     def _traffic(self, layout: MemoryLayout, columns: Columns) -> _Traffic:
         cases, rows = columns["row"].shape
@@ -180,17 +187,19 @@ class Bench:
     ) -> Columns:
         """Of several places that hold a value, the nearest to the function's arguments counts."""
         found: Columns = {}
-        is_field = SETS[batch.function].cars > 1
+        is_field, places = batch.function.cars > 1, self._packer.places
         if function.returns and not (is_field and function.returns.value in CAR_VALUES):
             words = np.resize(np.array([*results, 0], np.int64), (len(batch.cases), 1))
-            found[function.returns.value or ""] = self._values(function.returns, CALL, words)
+            numbers = out_of_words(function.returns, words)
+            found[function.returns.value or ""] = values_of(function.returns, CALL, numbers, places)
         for item in traffic:
             for field in item.layout.fields:
                 name = "order" if (item.layout.rows, field.value) == (ORDER, "car") else field.value
                 is_one_of_many = is_field and item.layout.rows == CALL and name in CAR_VALUES
                 if name and name not in found and not is_one_of_many:
-                    words = words_in(item.after, field).astype(np.int64)
-                    values = self._values(field, item.layout.rows, words)
+                    values = values_of(
+                        field, item.layout.rows, numbers_in(item.after, field), places
+                    )
                     found[name] = values if name in ARRAYS else values[..., 0]
         if "path_point" not in found and {"link", "point_number"} <= set(found):
             first = look_up(self._tables["links"]["first_point"], found["link"])
@@ -200,18 +209,15 @@ class Bench:
         if "stamps" in found:
             found["stamps"] = found["stamps"][..., : before["stamps"].shape[-1]]
         per_car = (*CAR_STATE, "order", "stamps")
-        names = [name for name in SETS[batch.function].answers if name in found]
+        names = [name for name in batch.function.answers if name in found]
         return {name: found[name] if name in per_car else found[name][:, 0] for name in names}
-
-    def _values(self, slot: Slot, table: str, words: Ints) -> Ints:
-        return values_of(slot, table, out_of_words(slot, words), self._packer.places)
 
 
 def _fixed_part(layout: MemoryLayout) -> MemoryLayout:
     """The layout with only the fields that are the same in every case."""
     if layout.rows not in _PER_CASE:
         return layout
-    return replace(layout, fields=[f for f in layout.fields if f.value in (None, *COURSE_VALUES)])
+    return layout._replace(fields=[f for f in layout.fields if f.value in (None, *COURSE_VALUES)])
 
 
 def _case_tables(before: Columns, course: Tables) -> Tables:

@@ -84,14 +84,9 @@ class TraceWriter:
 def _cells(column: str, sample: Sample) -> list[Any]:
     if _COLUMNS[column] not in sample:
         return [""] * len(sample["x"])
-    return [
-        ""
-        if value < 0 and column in _BLANK_IF_NEGATIVE
-        else value / ONE
-        if column in _IN_FIXED_POINT
-        else value
-        for value in sample[_COLUMNS[column]].tolist()
-    ]
+    values = sample[_COLUMNS[column]]
+    cells = (values / ONE if column in _IN_FIXED_POINT else values).tolist()
+    return ["" if cell < 0 and column in _BLANK_IF_NEGATIVE else cell for cell in cells]
 
 
 def race_laps(sample: Sample) -> int | None:

@@ -1,18 +1,17 @@
 """Cases and an executable's answers as JSON Lines. docs/measuring.md defines the format."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, TypeVar
+from typing import Annotated, BinaryIO, TypeVar
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
 from podrace.files.outputs import FileKind
-from podrace.measure.sets.case_batch import Batch, Case, check_cases, checked_answers, plain
+from podrace.measure.sets.case_batch import BATCH_SIZE, Answer, Batch, Case, check_cases
 from podrace.measure.sets.case_sets import SETS, TANGLE
-from podrace.measure.vocabulary import Columns
 from podrace.replay.recording.carried_course import Columns as StoredColumns
 from podrace.replay.recording.carried_course import course_columns, rebuild_course
 from podrace.support.errors import InputError
@@ -22,8 +21,6 @@ FORMAT, VERSION = "podrace cases", 1
 CASES = FileKind.starting("a case file", f'{{"format":"{FORMAT}",'.encode())
 MOST_LINE_BYTES = 64 << 20
 MOST_CASES_IN_A_SEQUENCE = 1000
-
-_BATCH = 500
 
 _Number = Annotated[int, Meta(ge=-(1 << 32), le=1 << 32)]
 _Values = dict[str, _Number | list[_Number | list[_Number]]]
@@ -56,22 +53,20 @@ class CaseWriter:
         self._course: Course | None = None
         self._write(heading)
 
-    def add(self, batch: Batch, answers: Columns) -> None:
+    def add(self, batch: Batch, answers: Sequence[Answer]) -> None:
         if batch.course is not self._course:
             self._course = batch.course
             columns = course_columns(batch.course)
             self._write(_Line(course={name: c.ravel().tolist() for name, c in columns.items()}))
-        function = "" if batch.function == batch.set_name else batch.function
-        rows = zip(batch.cases, *answers.values(), strict=False)
-        for number, (case, *values) in enumerate(rows, batch.first_number):
-            answer = dict(zip(answers, map(plain, values), strict=True))
+        function = "" if batch.function.name == batch.set_name else batch.function.name
+        for number, case, answer in zip(itertools.count(batch.first_number), batch.cases, answers):
             self._write(_Line(batch.set_name, number, function, case.carried, case.inputs, answer))
 
     def _write(self, line: Struct) -> None:
         self._file.write(msgspec.json.encode(line) + b"\n")
 
 
-def read_cases(path: Path) -> tuple[Heading, Iterator[tuple[Batch, Columns]]]:
+def read_cases(path: Path) -> tuple[Heading, Iterator[Batch]]:
     """The file's heading, and its cases with their answers, which are read as they are wanted."""
     lines = _lines(path)
     number, first = next(lines, (1, b""))
@@ -108,13 +103,13 @@ def _decode(path: Path, number: int, line: bytes, shape: type[_Shape]) -> _Shape
         raise InputError(path, f"line {number} is not a line of a case file: {error}") from error
 
 
-def _batches(path: Path, lines: Iterator[tuple[int, bytes]]) -> Iterator[tuple[Batch, Columns]]:
+def _batches(path: Path, lines: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
     course: Course | None = None
     held: list[_Line] = []
     for number, text in lines:
         line = _decode(path, number, text, _Line)
         follows = bool(held) and _follows(held[-1], line)
-        if course and held and not (follows and (line.carried or len(held) < _BATCH)):
+        if course and held and not (follows and (line.carried or len(held) < BATCH_SIZE)):
             yield _batch(path, course, held)
             held = []
         try:
@@ -131,12 +126,8 @@ def _batches(path: Path, lines: Iterator[tuple[int, bytes]]) -> Iterator[tuple[B
 
 
 def _follows(last: _Line, line: _Line) -> bool:
-    same = (line.set, line.function, line.answer.keys()) == (
-        last.set,
-        last.function,
-        last.answer.keys(),
-    )
-    return same and line.case == last.case + 1 and line.course is None
+    kinds = [(each.set, each.function, each.answer.keys()) for each in (last, line)]
+    return kinds[0] == kinds[1] and line.case == last.case + 1 and line.course is None
 
 
 def _check_line(line: _Line, follows: bool, held: int, course: Course | None) -> None:
@@ -146,17 +137,17 @@ def _check_line(line: _Line, follows: bool, held: int, course: Course | None) ->
         raise ValueError(f"there is no set called '{(line.function or line.set)[:40]}'")
     if line.carried and not follows:
         raise ValueError(f"it carries on from case {line.case - 1}, which is not before it")
-    if held > _BATCH + MOST_CASES_IN_A_SEQUENCE:
+    if held > BATCH_SIZE + MOST_CASES_IN_A_SEQUENCE:
         raise ValueError(f"a sequence has over {MOST_CASES_IN_A_SEQUENCE:,} cases")
 
 
-def _batch(path: Path, course: Course, lines: list[_Line]) -> tuple[Batch, Columns]:
+def _batch(path: Path, course: Course, lines: list[_Line]) -> Batch:
     first = lines[0]
     cases = [Case(line.inputs, line.carried) for line in lines]
-    batch = Batch(first.set, first.function or first.set, course, first.case, cases)
-    answers: list[dict[str, Any]] = [line.answer for line in lines]
+    function, answers = SETS[first.function or first.set], [line.answer for line in lines]
+    batch = Batch(first.set, function, course, first.case, cases, answers)
     try:
         check_cases(batch)
-        return batch, checked_answers(batch, answers)
     except ValueError as error:
         raise InputError(path, str(error)) from error
+    return batch

@@ -1,7 +1,9 @@
 """What a measurement can be asked to do. It imports nothing heavy, so that `--help` stays quick."""
 
+import shlex
 from collections.abc import Sequence
 from enum import StrEnum, auto
+from pathlib import Path
 from typing import NamedTuple
 
 from podrace.track.choices import Difficulty, Edition
@@ -24,7 +26,7 @@ class SetName(StrEnum):
 
 
 class Mistake(StrEnum):
-    """What can be planted in the stand-in. Each is a macro of standin/mistakes.h."""
+    """What can be planted in the stand-in. Each is a macro in its C."""
 
     P5_MEAN_KEPT = "p5-mean-kept"
     F6_HEIGHT_KEPT = "f6-height-kept"
@@ -37,11 +39,33 @@ class Mistake(StrEnum):
     N3_ROUNDED_DOWN = "n3-rounded-down"
 
 
-class Plan(NamedTuple):
+class Experiment(NamedTuple):
+    """One use of `podrace measure`. Each field is the option of that name."""
+
+    exe: Path | None = None
+    profile: str | None = None
+    track: str | None = None
+    game: Sequence[Path] | None = None
+    plant: Mistake | None = None
+    check: Path | None = None
+    difficulty: Difficulty = Difficulty.NORMAL
+    edition: Edition | None = None  # by default the profile's, or both if it can be switched
+    seed: int = 0
+    reverse: bool = False
     sets: Sequence[str] = ()  # by default, all that the profile and the track allow
     cases: int = USUAL_CASES
     case: int | None = None  # this one alone, of the one set named
-    seed: int = 0
-    reverse: bool = False
-    difficulty: Difficulty = Difficulty.NORMAL
-    edition: Edition | None = None  # by default the profile's, or both if it can be switched
+    save: Path | None = None
+    force: bool = False
+
+    def command_for(self, name: str, case: int) -> str:
+        """The command that runs one of its cases again."""
+        words = ["podrace", "measure"]
+        for option in self._fields[: self._fields.index("reverse")]:
+            value = getattr(self, option)
+            if value and value != self._field_defaults[option]:
+                for each in value if option == "game" else [value]:
+                    words += [f"--{option}", str(each)]
+        return shlex.join(
+            [*words, "--set", name, "--case", str(case), *["--reverse"] * self.reverse]
+        )

@@ -1,14 +1,10 @@
 """What a measurement found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from podrace.measure.sets.case_batch import Batch, plain
-from podrace.measure.sets.ours import Answered
-from podrace.measure.vocabulary import Columns
+from podrace.measure.sets.case_batch import Answer, Answered, Batch, rows_of
 
 # Told each set's name, and how many more of its cases are done.
 Progress = Callable[[str, int], None]
@@ -59,11 +55,20 @@ class SetResult:
     first_mismatch: CaseResult | None = None
     fault: Failure | None = None
 
-    def add_one(self, comparison: CaseResult) -> None:
-        self.cases += 1
-        self.matched += not comparison.differs
-        self.differing = {name: int(name in comparison.differs) for name in comparison.theirs}
-        self.first_mismatch = comparison if comparison.differs else None
+    def add(self, batch: Batch, ours: Answered, theirs: Sequence[Answer], start: int) -> None:
+        """Counts the cases from `start`. `theirs` may stop short of the batch's end."""
+        answers = rows_of(ours.after, theirs[0] if theirs else ())
+        for index in range(start, len(theirs)):
+            differs = [
+                name for name, value in theirs[index].items() if value != answers[index][name]
+            ]
+            for name in theirs[index]:
+                self.differing[name] = self.differing.get(name, 0) + (name in differs)
+            self.cases += 1
+            self.matched += not differs
+            self.in_sequences += batch.cases[index].carried
+            if differs and self.first_mismatch is None:
+                self.first_mismatch = case_result(batch, index, ours, theirs[index])
 
 
 @dataclass
@@ -81,29 +86,11 @@ class Measurement:
         return all(tally.matched == tally.cases for tally in self.sets.values())
 
 
-def count_batch(tally: SetResult, batch: Batch, ours: Answered, theirs: Columns) -> None:
-    """`theirs` may stop short of the batch's end."""
-    count = len(next(iter(theirs.values())))
-    wrong = np.zeros(count, bool)
-    for name, column in theirs.items():
-        differs = (column != ours.after[name][:count]).any(axis=tuple(range(1, column.ndim)))
-        tally.differing[name] = tally.differing.get(name, 0) + int(differs.sum())
-        wrong |= differs
-    tally.cases += count
-    tally.matched += count - int(wrong.sum())
-    tally.in_sequences += int(ours.before["carried"][:count].sum())
-    if tally.first_mismatch is None and wrong.any():
-        tally.first_mismatch = compare_case(batch, ours, theirs, int(wrong.argmax()))
-
-
-def compare_case(batch: Batch, ours: Answered, theirs: Columns, index: int) -> CaseResult:
-    opening = index
-    while batch.cases[opening].carried:
-        opening -= 1
-    names = [*batch.cases[opening].inputs, *batch.cases[index].inputs, *theirs]
-    inputs = {name: plain(ours.before[name][index]) for name in names if name in ours.before}
-    our_answer = {name: plain(ours.after[name][index]) for name in theirs}
-    their_answer = {name: plain(column[index]) for name, column in theirs.items()}
-    differs = [name for name in theirs if our_answer[name] != their_answer[name]]
-    number, first = batch.first_number + index, batch.first_number + opening
-    return CaseResult(number, batch.function, first, inputs, differs, our_answer, their_answer)
+def case_result(batch: Batch, index: int, ours: Answered, theirs: Answer) -> CaseResult:
+    sequence, one = batch.leading_to(index), slice(index, index + 1)
+    names = [*sequence.cases[0].inputs, *sequence.cases[-1].inputs, *theirs]
+    (inputs,) = rows_of(ours.before, [name for name in names if name in ours.before], one)
+    (answer,) = rows_of(ours.after, theirs, one) or [{}]
+    differs = [name for name in theirs if answer[name] != theirs[name]]
+    number, first = batch.first_number + index, sequence.first_number
+    return CaseResult(number, batch.function.name, first, inputs, differs, answer, theirs)

@@ -70,3 +70,7 @@ def describe_needs(
 def _in_words(need: str) -> str:
     first, *others = need.replace("+", " and ").split("|")
     return f"{first} (or {', or '.join(others)})" if others else first
+
+
+def places(profile: Profile, value: str) -> bool:
+    return not unmet_needs([value], profile.layouts.values())

@@ -76,6 +76,10 @@ def words_in(rows: Bytes, field: Field) -> NDArray[np.unsignedinteger]:
     return np.ndarray(shape, f"<u{width}", rows.data, field.at, strides)
 
 
+def numbers_in(rows: Bytes, field: Field) -> Ints:
+    return out_of_words(field, words_in(rows, field).astype(np.int64))
+
+
 def _scale(slot: Slot, places: Mapping[str, Place]) -> tuple[int, int]:
     if slot.to:
         return places[slot.to].address + slot.plus, places[slot.to].size

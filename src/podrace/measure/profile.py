@@ -1,11 +1,9 @@
 """A profile: what is particular to one executable. docs/measuring.md explains each key."""
 
-import dataclasses
 import os
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import Field as Limits
 from pydantic import Strict
@@ -81,17 +79,20 @@ class Structure(TomlTable):
     fields: dict[str, Offset | Field] = {}
 
 
+Arguments = Annotated[list[Word | str | Slot], Limits(max_length=32)]
+
+
 class Function(TomlTable):
     address: Address | None = None
     convention: ConventionName | None = None
-    arguments: Annotated[list[Word | str | Slot], Limits(max_length=32)] | None = None
+    arguments: Arguments | None = None
     returns: str | Slot | None = None
 
 
 class Routine(TomlTable):
     address: Address
     convention: ConventionName | None = None
-    arguments: Annotated[list[Word | str | Slot], Limits(max_length=32)] = []
+    arguments: Arguments = []
     after_layout: bool = False  # it reads the course, so it runs once that is in memory
 
 
@@ -117,8 +118,7 @@ class ProfileFile(TomlTable):
     landmarks: Annotated[dict[str, Address], Limits(max_length=1000)] = {}
 
 
-@dataclass(frozen=True)
-class MemoryLayout:
+class MemoryLayout(NamedTuple):
     """A structure, with one instance for each row of a table. A global is one as well."""
 
     name: str
@@ -128,8 +128,7 @@ class MemoryLayout:
     fields: list[Field]
 
 
-@dataclass(frozen=True)
-class Callee:
+class Callee(NamedTuple):
     address: Address | None
     convention: Convention
     arguments: list[Slot] | None
@@ -137,8 +136,7 @@ class Callee:
     after_layout: bool = False
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(NamedTuple):
     source: str
     file: ProfileFile
     layouts: dict[str, MemoryLayout]
@@ -172,8 +170,7 @@ def load_profile(name_or_path: str | Path) -> Profile:
 
 class _Checker:
     def __init__(self, source: str, file: ProfileFile) -> None:
-        self._source = source
-        self._file = file
+        self._source, self._file = source, file
 
     def profile(self) -> Profile:
         file = self._file
@@ -225,7 +222,7 @@ class _Checker:
         for slot in callee.arguments or []:
             if slot.value is not None:
                 self._require_known("startup", "value of the course", slot.value, COURSE_VALUES)
-        return dataclasses.replace(callee, after_layout=routine.after_layout)
+        return callee._replace(after_layout=routine.after_layout)
 
     def _word(self, where: str, entry: int | str | Slot) -> Slot:
         if not isinstance(entry, Slot):

@@ -1,20 +1,19 @@
 """What our rules are compared with: the user's executable, or the stand-in."""
 
-import hashlib
 import importlib.metadata
 import logging
 import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from podrace.files.kinds import file_content
 from podrace.measure.experiment import Mistake
 from podrace.measure.profile import Profile, load_profile
-from podrace.measure.x86.memory import MOST_FILE_BYTES
-from podrace.support.cache import load_cached, store_cached
+from podrace.measure.x86.conventions import MOST_EXECUTABLE_BYTES
+from podrace.support.cache import Cache, cached, content_digest
 from podrace.support.errors import InputError
 
 FOLDER = Path(__file__).with_name("standin")
@@ -29,87 +28,58 @@ _PE = (
     " -fno-jump-tables -fno-stack-protector -mllvm -x86-cmov-converter=false"
 )
 _NATIVE = f"{_COMMON} -O2 -fPIC"
-_BUILDS_KEPT = 32
+_BUILDS = Cache("stand-in", makers=(), keep=32)
 
 log = logging.getLogger(__name__)
 
 
-def build_pe(mistake: str | None = None) -> bytes:
-    """A 32-bit DLL, with one of the mistakes planted if it is named."""
-    planted = [f"-DMISTAKE_{Mistake(mistake).name}=1"] if mistake else []
-    return _build("pe.c", "standin.dll", [*_PE.split(), *planted])
-
-
-def build_native() -> bytes:
-    """A shared library for this machine."""
-    return _build("native.c", "standin.so", _NATIVE.split())
-
-
-def _build(source: str, output: str, options: list[str]) -> bytes:
+def build_stand_in(mistake: str | None = None, native: bool = False) -> bytes:
+    """A 32-bit DLL or a library for this machine, with one of the mistakes planted if named."""
+    options = [*(_NATIVE if native else _PE).split()]
+    options += [f"-DMISTAKE_{each.name}={int(each == mistake)}" for each in Mistake]
     sources = b"\0".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]")))
-    compiler = importlib.metadata.version("ziglang")
-    key = f"{hashlib.sha256(sources).hexdigest()} {compiler} {source} {options}"
-    if (stored := load_cached("stand-in", key)) is not None:
-        return bytes(stored)
+    key = f"{content_digest(sources)} {importlib.metadata.version('ziglang')} {options}"
+    source, output = ("native.c", "standin.so") if native else ("pe.c", "standin.dll")
+    return cached(_BUILDS, key, lambda: _compile([*options, str(FOLDER / source)], output))
+
+
+def _compile(options: list[str], output: str) -> bytes:
     logging.getLogger("podrace.compile").info("Building this version of the stand-in.")
+    command = [sys.executable, "-m", "ziglang", "cc", *options, "-o", output]
     try:
-        built = _compile(source, output, options)
-    except OSError as error:
-        raise InputError("the stand-in", f"cannot be compiled: {error}") from error
-    store_cached("stand-in", key, built, _BUILDS_KEPT)
-    return built
+        with tempfile.TemporaryDirectory(prefix="podrace-") as scratch:
+            env = os.environ | {"ZIG_GLOBAL_CACHE_DIR": scratch, "ZIG_LOCAL_CACHE_DIR": scratch}
+            subprocess.run(
+                command, cwd=scratch, env=env, capture_output=True, text=True, check=True
+            )
+            return Path(scratch, output).read_bytes()
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = getattr(error, "stderr", str(error)).strip()[-1000:]
+        raise InputError("the stand-in", f"cannot be compiled: {cause}") from error
 
 
-def _compile(source: str, output: str, options: list[str]) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="podrace-") as scratch:
-        caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), scratch)
-        command = [
-            sys.executable,
-            "-m",
-            "ziglang",
-            "cc",
-            *options,
-            str(FOLDER / source),
-            "-o",
-            output,
-        ]
-        done = subprocess.run(
-            command, cwd=scratch, env=os.environ | caches, capture_output=True, text=True
-        )
-        if done.returncode:
-            raise InputError("the stand-in", f"cannot be compiled: {done.stderr.strip()[-1000:]}")
-        return Path(scratch, output).read_bytes()
-
-
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     content: bytes
     source: str
     profile: Profile
     description: str
-    is_stand_in: bool = False
 
 
 def stand_in(mistake: str | None = None) -> Reference:
-    """Our own rules, written again in C. `mistake` names one to plant in it."""
+    """Our own rules, written again in C."""
     profile = load_profile(PROFILE)
     planted = f", with the mistake {mistake} planted" if mistake else ""
-    description = profile.file.name + planted
-    return Reference(build_pe(mistake), "the stand-in", profile, description, is_stand_in=True)
+    return Reference(build_stand_in(mistake), "the stand-in", profile, profile.file.name + planted)
 
 
 def executable(path: Path, profile: Profile) -> Reference:
-    content = file_content(path, MOST_FILE_BYTES)
-    digest = hashlib.sha256(content).hexdigest()
+    content = file_content(path, MOST_EXECUTABLE_BYTES)
+    digest, name = content_digest(content), profile.source
     if profile.file.sha256 is None:
-        log.info(
-            '%s names no executable. To tie it to this one, add sha256 = "%s"',
-            profile.source,
-            digest,
-        )
+        log.info('%s names no executable. To tie it to this one, add sha256 = "%s"', name, digest)
     elif profile.file.sha256.lower() != digest:
-        cause = f"is not the executable that {profile.source} describes: its SHA-256 is {digest}"
-        raise InputError(path, cause)
-    return Reference(
-        content, str(path), profile, f"{profile.file.name}: {path.name}, SHA-256 {digest}"
-    )
+        raise InputError(
+            path, f"is not the executable that {name} describes: its SHA-256 is {digest}"
+        )
+    description = f"{profile.file.name}: {path.name}, SHA-256 {digest}"
+    return Reference(content, str(path), profile, description)

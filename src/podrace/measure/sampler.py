@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from podrace.measure.needs import IncompleteProfileError, describe_needs, unmet_needs
-from podrace.measure.packing import Bytes, Place, out_of_words, values_of, words_in
+from podrace.measure.packing import Bytes, Place, numbers_in, values_of
 from podrace.measure.profile import Field, MemoryLayout, Profile
 from podrace.measure.vocabulary import ARRAYS, CALL, CARS, ORDER
 from podrace.support.errors import InputError
@@ -21,7 +21,7 @@ ReadMemory = Callable[[int, int], bytes | None]
 
 _NOT_ALLOWED = (
     "cannot be read: permission denied. Run podrace as the game's user and, where"
-    " kernel.yama.ptrace_scope is above 0, with CAP_SYS_PTRACE (see docs/measuring.md)"
+    " kernel.yama.ptrace_scope is above 0, with CAP_SYS_PTRACE (see docs/capturing.md)"
 )
 
 Sample = dict[str, Ints]  # each car's values; the race's are one element long
@@ -81,9 +81,7 @@ class TornError(Exception):
 @dataclass
 class _Reading:
     cars: int
-    starts: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # each structure's rows, or its first
+    starts: dict[str, list[int]]  # each structure's rows, or its first
     numbers: list[tuple[MemoryLayout, Field, Ints]] = field(default_factory=list)
 
 
@@ -118,9 +116,8 @@ class Sampler:
         raise TornError
 
     def _reading(self) -> _Reading:
-        reading = _Reading(self._cars)
         fixed = {name: each.address for name, each in self._layouts.items()}
-        reading.starts = {name: [at] for name, at in fixed.items() if isinstance(at, int)}
+        reading = _Reading(self._cars, {n: [at] for n, at in fixed.items() if isinstance(at, int)})
         pending = [layout for layout in self._layouts.values() if layout.rows in _WANTED]
         while ready := [layout for layout in pending if layout.name in reading.starts]:
             # The number of cars may be among the globals, so they go first.
@@ -146,7 +143,7 @@ class Sampler:
             leads_to = each.address_of or (each.to if each.value == "row" else None)
             if not leads_to and each.value not in _WANTED[layout.rows]:
                 continue
-            numbers = out_of_words(each, words_in(rows, each).astype(np.int64))
+            numbers = numbers_in(rows, each)
             if leads_to:
                 starts = (numbers[: 1 if each.address_of else None, 0] - each.plus).tolist()
                 reading.starts.setdefault(leads_to, starts)
@@ -187,13 +184,11 @@ class Sampler:
             for each in self._layouts[name].fields:
                 is_wanted = (self._layouts[name].rows, each.value) == ("links", "first_point")
                 if is_wanted and (each.to is None or each.to in places):
-                    parts = [
-                        self._read(start + size * n, size) if n >= 0 else None
-                        for n in links.tolist()
-                    ]
+                    offsets = (size * links).tolist()
+                    parts = [self._read(start + n, size) if n >= 0 else None for n in offsets]
                     rows = np.frombuffer(b"".join(part or bytes(size) for part in parts), np.uint8)
-                    words = words_in(rows.reshape(-1, size), each)[:, 0].astype(np.int64)
-                    firsts = values_of(each, "links", out_of_words(each, words), places)
+                    numbers = numbers_in(rows.reshape(-1, size), each)[:, 0]
+                    firsts = values_of(each, "links", numbers, places)
                     yield np.where([part is None for part in parts], NONE, firsts)
 
 

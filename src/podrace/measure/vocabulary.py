@@ -1,7 +1,5 @@
 """The tables and values that a profile can place in memory, and a course as such tables."""
 
-from typing import Any
-
 import numpy as np
 
 from podrace.rules.state import CarState, RaceState
@@ -33,6 +31,7 @@ def _names(record: type[Record]) -> tuple[str, ...]:
 
 POSITION, ORIGIN = ("x", "y", "z"), ("from_x", "from_y", "from_z")
 MOVE = (*ORIGIN, *POSITION, "wanted_lane")  # in the order of the rules' Move
+RUN = ("run_x", "run_y", "run_z")
 CHOICES = ("car", "gate", "frame_length", "racing")
 RACE, CAR_STATE = _names(RaceState), _names(CarState)
 # Given afresh in every case. All else is state, which a sequence carries from call to call.
@@ -55,11 +54,7 @@ COURSE_TABLES = {
     "lanes": _names(Lane),
     "lane_points": _names(LanePoint),
 }
-COURSE_VALUES = (
-    "lap_length",
-    "checkpoints",
-    *(f"number_of_{table}" for table in COURSE_TABLES),
-)
+COURSE_VALUES = ("lap_length", "checkpoints", *(f"number_of_{name}" for name in COURSE_TABLES))
 CAR_VALUES = (*CAR_STATE, *MOVE, "point_number", "stamps")
 
 # `row` is a row's own number. The one row of `call` includes the calling car's values.
@@ -93,33 +88,23 @@ def table_referred_to(table: str, value: str) -> str | None:
     return next((target for target, values in _REFERENCES.items() if value in values), None)
 
 
-def _plain_tables(course: Course) -> Tables:
-    """The course but for its chains, and nothing that follows from it. `call` has one row."""
-    gates, lanes, paths = course.gates, course.lanes, course.paths
-    tables = {
-        "points": _columns(paths.points),
-        "links": _columns(paths.links),
-        "nodes": _columns(paths.nodes),
-        "node_links": {"link": paths.node_links},
-        "legs": _columns(paths.legs),
-        "lap_ends": {"point": paths.lap_ends},
-        "gates": _columns(gates.quads),
-        "events": _columns(gates.events),
-        "sections": _columns(lanes.sections),
-        "lanes": _columns(lanes.lanes),
-        "lane_points": _columns(lanes.lane_points),
-    }
-    values = {"lap_length": paths.lap_length, "checkpoints": gates.checkpoints}
-    return tables | {CALL: {name: np.array([value], np.int64) for name, value in values.items()}}
-
-
 def course_tables(course: Course) -> Tables:
-    """The plain tables, with the other ways in which an executable might hold the same."""
-    tables = _plain_tables(course)
-    counts = {name: rows_in(columns) for name, columns in tables.items() if name != CALL}
-    for name, count in counts.items():
-        tables[name]["row"] = np.arange(count)
-        tables[CALL][f"number_of_{name}"] = np.array([count])
+    """A course but for its chains, in each way that a game might hold it. `call` has one row."""
+    gates, paths = course.gates, course.paths
+    stored = (
+        {"gates": gates.quads, "events": gates.events} | course.lanes._asdict() | paths._asdict()
+    )
+    tables = {
+        CALL: {
+            "lap_length": np.array([paths.lap_length]),
+            "checkpoints": np.array([gates.checkpoints]),
+        }
+    }
+    for name, values in COURSE_TABLES.items():
+        table = stored[name]
+        columns = {field: table[field] for field in table.dtype.names or ()} or {values[0]: table}
+        tables[name] = columns | {"row": np.arange(len(table))}
+        tables[CALL][f"number_of_{name}"] = np.array([len(table)])
     points, links, nodes = tables["points"], tables["links"], tables["nodes"]
     links["last_point"] = links["first_point"] + links["point_count"] - 1
     row = points["row"]
@@ -134,17 +119,7 @@ def course_tables(course: Course) -> Tables:
     return tables
 
 
-def rows_in(columns: Columns) -> int:
-    return len(next(iter(columns.values())))
-
-
 def look_up(column: Ints, rows: Ints, otherwise: int = NONE) -> Ints:
     """The column at each row, or `otherwise` where there is no such row."""
     exists = (rows >= 0) & (rows < len(column))
-    return (
-        np.where(exists, column[rows * exists], otherwise) if len(column) else rows * 0 + otherwise
-    )
-
-
-def _columns(table: Any) -> Columns:
-    return {name: table[name] for name in table.dtype.names}
+    return np.append(column, otherwise)[np.where(exists, rows, -1)]

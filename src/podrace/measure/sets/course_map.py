@@ -50,10 +50,9 @@ class CourseMap:
         tables = course_tables(course)
         points, links, nodes = tables["points"], tables["links"], tables["nodes"]
         self.positions = _vectors(points_of(course.paths.points))
-        self.roads = course.paths.points[
+        self.shapes = course.paths.points[
             ["heading_x", "heading_y", "left", "right", "bank"]
         ].tolist()
-        self.values: list[int] = points["value"].tolist()
         self.ahead = [[] if point == NONE else [point] for point in points["next"].tolist()]
         self.behind = [[] if point == NONE else [point] for point in points["previous"].tolist()]
         for link, last in enumerate(links["last_point"].tolist()):
@@ -73,13 +72,13 @@ class CourseMap:
         self.branches: list[int] = np.flatnonzero(is_branch[points["link"]]).tolist()
         lap_starts = [first for last in self.lap_ends for first in self.ahead[last]]
         link_ends = [*links["first_point"].tolist(), *links["last_point"].tolist()]
-        haunts = [
+        haunts = (
             list(self.forks),
             self.lap_ends + lap_starts,
             link_ends,
             self.bends,
             self.branches,
-        ]
+        )
         self._haunts = [haunt for haunt in haunts if haunt]
 
     def any_point(self, rng: Random, favourites: list[int] | None = None) -> int:
@@ -100,7 +99,7 @@ class CourseMap:
 
     def beside(self, point: int, along: float, leftwards: float, above: float) -> Vector:
         """The position with these offsets from the road at a point."""
-        (x, y, z), (east, north, _, _, bank) = self.positions[point], self.roads[point]
+        (x, y, z), (east, north, _, _, bank) = self.positions[point], self.shapes[point]
         scale = ONE / (east * east + north * north or 1)
         return within_32_bits(
             x + (along * east - leftwards * north) * scale,
@@ -110,7 +109,7 @@ class CourseMap:
 
     def across(self, point: int, share: float, beyond: float = 0) -> float:
         """The leftward offset at a share of the way to a wall: the right one if negative."""
-        _, _, left, right, _ = self.roads[point]
+        _, _, left, right, _ = self.shapes[point]
         return float(share * left + beyond if share >= 0 else share * right - beyond)
 
     def around(self, rng: Random, point: int) -> Vector:

@@ -1,4 +1,4 @@
-"""Cases for the gate test, the order between gates, and whole frames."""
+"""Cases for the normaliser, the gate test, the order between gates, and whole frames."""
 
 from collections.abc import Iterator
 from random import Random
@@ -14,8 +14,8 @@ from podrace.measure.sets.course_map import (
     named,
     within_32_bits,
 )
-from podrace.measure.sets.path_cases import RUN, follower_state
-from podrace.measure.vocabulary import ORIGIN
+from podrace.measure.sets.path_cases import follower_state
+from podrace.measure.vocabulary import ORIGIN, RUN
 from podrace.rules.arithmetic import Vector
 from podrace.support.fixed import ONE
 from podrace.track.choices import MOST_CARS
@@ -26,7 +26,7 @@ _FRAME_LENGTHS = (700, 30_000)  # N6
 _SPLIT = (5 * ONE, 30 * ONE)
 
 
-def normalise_cases(_terrain: CourseMap, rng: Random) -> Iterator[Case]:
+def normalise_cases(_road: CourseMap, rng: Random) -> Iterator[Case]:
     bits = rng.uniform(0, 32)
 
     def component() -> float:
@@ -40,10 +40,10 @@ def normalise_cases(_terrain: CourseMap, rng: Random) -> Iterator[Case]:
         yield Case(named(within_32_bits(component(), component(), component())), carried=call > 0)
 
 
-def gate_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
+def gate_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
     """One move, or a few that join up, so that a car that stops on the plane crosses only once."""
-    number = rng.randrange(len(terrain.course.gates.quads))
-    gate = terrain.course.gates.quads[number]
+    number = rng.randrange(len(road.course.gates.quads))
+    gate = road.course.gates.quads[number]
     aim, side = point_of_gate(gate, rng), rng.choice((-1, 1))
     start = off_gate(gate, rng, aim, side)
     for move in range(rng.choice((1, 1, 1, 4))):
@@ -91,33 +91,31 @@ def off_gate(gate: Gate, rng: Random, aim: Vector, side: int) -> Vector:
     return within_32_bits(*(corner[axis] + offset[axis] for axis in range(3)))
 
 
-def order_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
+def order_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
     """Cars that mostly share a lap, a checkpoint and a stretch of road, in any order."""
-    point = terrain.any_point(rng)
+    point = road.any_point(rng)
     points = [
-        terrain.any_point(rng)
-        if rng.random() < 0.2
-        else terrain.walk(rng, point, rng.randint(-3, 3))
+        road.any_point(rng) if rng.random() < 0.2 else road.walk(rng, point, rng.randint(-3, 3))
         for _ in _CARS
     ]
-    field = _side_by_side(_progress(terrain, rng))
+    field = _side_by_side(_progress(road, rng))
     yield Case({"car": rng.choice(_CARS), "path_point": points, **field})
     for _ in range(rng.choice((0, 0, 0, 0, 0, 4))):
         yield Case({"car": rng.choice(_CARS)}, carried=True)
 
 
-def frame_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
+def frame_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
     """Cars that drive about near one gate, or shuttle over it."""
-    gate = _any_gate(terrain, rng)
-    point = _point_near(terrain, point_of_gate(terrain.course.gates.quads[gate], rng))
-    cars, drives = _progress(terrain, rng), []
+    gate = _any_gate(road, rng)
+    point = _point_near(road, point_of_gate(road.course.gates.quads[gate], rng))
+    cars, drives = _progress(road, rng), []
     for car in cars:
-        start = NONE if point == NONE else terrain.walk(rng, point, rng.randint(-3, 1))
+        start = NONE if point == NONE else road.walk(rng, point, rng.randint(-3, 1))
         if start != NONE and rng.random() < 0.75:
-            drives.append(terrain.drive(rng, start, rng.uniform(2, 20) * ONE))
+            drives.append(road.drive(rng, start, rng.uniform(2, 20) * ONE))
         else:
-            drives.append(_shuttle(terrain, rng, gate))
-        car |= _race_record(terrain, rng, car) | {"path_point": start}
+            drives.append(_shuttle(road, rng, gate))
+        car |= _race_record(road, rng, car) | {"path_point": start}
     positions = [next(drive) for drive in drives]
     for car, position in zip(cars, positions, strict=True):
         car |= named(moved(position, any_direction(rng), rng.uniform(0, 10) * ONE), RUN)
@@ -129,14 +127,14 @@ def frame_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
         moves = {
             **dict(zip(ORIGIN, map(list, zip(*origins, strict=True)), strict=True)),
             **dict(zip("xyz", map(list, zip(*positions, strict=True)), strict=True)),
-            "wanted_lane": [_wanted_lane(terrain, rng, point) for _ in _CARS],
+            "wanted_lane": [_wanted_lane(road, rng, point) for _ in _CARS],
             "frame_length": rng.randint(*_FRAME_LENGTHS),
         }
         yield Case(moves, carried=True) if frame else Case(state | moves)
 
 
-def _progress(terrain: CourseMap, rng: Random) -> list[Inputs]:
-    last = terrain.course.gates.checkpoints
+def _progress(road: CourseMap, rng: Random) -> list[Inputs]:
+    last = road.course.gates.checkpoints
     lap, checkpoint = rng.randint(0, LAPS), rng.choice((0, last, rng.randint(0, last)))
     cars = []
     for place in rng.sample(_CARS, MOST_CARS):
@@ -147,8 +145,8 @@ def _progress(terrain: CourseMap, rng: Random) -> list[Inputs]:
     return cars
 
 
-def _race_record(terrain: CourseMap, rng: Random, car: Inputs) -> Inputs:
-    splits = LAPS * (terrain.course.gates.checkpoints + 1)
+def _race_record(road: CourseMap, rng: Random, car: Inputs) -> Inputs:
+    splits = LAPS * (road.course.gates.checkpoints + 1)
     longest = min(_SPLIT[1], (1 << 29) // splits)
     split = rng.randint(longest // 4, longest)
     record = follower_state(rng) | {
@@ -165,9 +163,9 @@ def _side_by_side(cars: list[Inputs]) -> Inputs:
     return {name: [car[name] for car in cars] for name in cars[0]}
 
 
-def _any_gate(terrain: CourseMap, rng: Random) -> int:
+def _any_gate(road: CourseMap, rng: Random) -> int:
     """Timing gates are few among the sections' gates, so each kind of event gets a like share."""
-    gates = terrain.course.gates
+    gates = road.course.gates
     events = np.flatnonzero(gates.events["action"] == rng.randint(0, NEW_SECTION)).tolist() or [0]
     event = rng.choice(events)
     for way in ("along", "against"):
@@ -177,14 +175,14 @@ def _any_gate(terrain: CourseMap, rng: Random) -> int:
     return rng.randrange(len(gates.quads))
 
 
-def _point_near(terrain: CourseMap, position: Vector) -> int:
-    points = terrain.course.paths.points
+def _point_near(road: CourseMap, position: Vector) -> int:
+    points = road.course.paths.points
     gaps = sum(np.abs(points[axis] - part) for axis, part in zip("xyz", position, strict=True))
     return int(np.argmin(gaps)) if len(points) else NONE
 
 
-def _shuttle(terrain: CourseMap, rng: Random, number: int) -> Iterator[Vector]:
-    gates, side = terrain.course.gates.quads, rng.choice((-1, 1))
+def _shuttle(road: CourseMap, rng: Random, number: int) -> Iterator[Vector]:
+    gates, side = road.course.gates.quads, rng.choice((-1, 1))
     while True:
         aim = point_of_gate(gates[number], rng)
         for _ in range(3):
@@ -194,9 +192,9 @@ def _shuttle(terrain: CourseMap, rng: Random, number: int) -> Iterator[Vector]:
             number = rng.randrange(len(gates))
 
 
-def _wanted_lane(terrain: CourseMap, rng: Random, point: int) -> int:
+def _wanted_lane(road: CourseMap, rng: Random, point: int) -> int:
     if point == NONE or rng.random() < 0.8:
         return NONE
-    lanes, paths = terrain.course.lanes, terrain.course.paths
+    lanes, paths = road.course.lanes, road.course.paths
     lane = int(paths.links["lane"][paths.points["link"][point]]) + rng.randint(-12, 20)
     return lane % len(lanes.lanes)

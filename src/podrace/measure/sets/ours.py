@@ -1,11 +1,11 @@
 """Our answers. Each comes from the same kernel that a race runs."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from podrace.measure.sets.case_batch import Batch, columns_of
-from podrace.measure.vocabulary import CAR_STATE, MOVE, RACE, Columns
+from podrace.measure.sets.case_batch import Answered, Batch, columns_of
+from podrace.measure.vocabulary import CAR_STATE, CHOICES, MOVE, OUTCOMES, RACE
 from podrace.rules.arithmetic import normalise
 from podrace.rules.follower import find_fold, follow_player
 from podrace.rules.frame import run_frames
@@ -15,44 +15,25 @@ from podrace.rules.relocation import relocate
 from podrace.rules.state import CarState, Move, RaceState, Standings
 from podrace.rules.tracker import set_tracker, step_tracker
 from podrace.support.kernel import entry_kernel, inline_kernel
-from podrace.support.records import Ints, Record, Table
+from podrace.support.records import Ints
 from podrace.track.course import NO_CHAINS, Course
 
 _FUNCTIONS = ("normalise", "gate", "tracker", "order", "relocate", "fold", "human", "frame")
 _NORMALISE, _GATE, _TRACKER, _ORDER, _RELOCATE, _FOLD, _HUMAN, _FRAME = range(len(_FUNCTIONS))
 
 
-class _Call(Record):
-    carried: int
-    car: int
-    gate: int
-    racing: int
-    unit_x: int
-    unit_y: int
-    unit_z: int
-    direction: int
-    crossed: int
-    share: int
-    stepped: int
-    found: int
-
-
-class Answered(NamedTuple):
-    before: Columns  # the inputs, and the state that each case started from
-    after: Columns  # the state that it left, and its outcomes
+# Its fields are named in the vocabulary, like those of the state.
+_CALL = np.dtype((np.record, [(name, "<i8") for name in ("carried", *CHOICES, *OUTCOMES)]))
 
 
 def our_answers(batch: Batch) -> Answered:
     given = columns_of(batch)
-    shape = given["place"].shape
-    calls = _Call.table(
-        shape[0], **{name: given[name] for name in ("carried", "car", "gate", "racing")}
-    )
-    race = _table(RaceState, (shape[0], 1), [given[name][:, None] for name in RACE])
-    cars = _table(CarState, shape, [given[name] for name in CAR_STATE])
-    moves = _table(Move, shape, [given[name] for name in MOVE])
+    calls = _table(_CALL, [given.get(name, given["car"] * 0) for name in _CALL.names or ()])
+    race = _table(RaceState.dtype, [given[name][:, None] for name in RACE])
+    cars = _table(CarState.dtype, [given[name] for name in CAR_STATE])
+    moves = _table(Move.dtype, [given[name] for name in MOVE])
     state = Standings(race, cars, given["order"].copy(), given["stamps"].copy())
-    function = _FUNCTIONS.index(batch.function)
+    function = _FUNCTIONS.index(batch.function.name)
     # No profile can place a chain, so neither side runs any.
     course = batch.course._replace(chains=NO_CHAINS)
     _answer_all(function, course, calls, state, moves, given["frame_length"])
@@ -62,16 +43,16 @@ def our_answers(batch: Batch) -> Answered:
     carried = np.flatnonzero(given["carried"])
     for name, column in after.items():
         given[name][carried] = column[carried - 1]
-    return Answered(given, after | {name: calls[name] for name in _Call.dtype.names or ()})
+    return Answered(given, after | {name: calls[name] for name in OUTCOMES})
 
 
-def _table(record: type[Record], shape: tuple[int, ...], columns: list[Ints]) -> Any:
-    return np.stack(columns, axis=-1).view(record.dtype).reshape(shape)
+def _table(row: np.dtype[Any], columns: list[Ints]) -> Any:
+    return np.stack(columns, axis=-1).view(row)[..., 0]
 
 
 @entry_kernel
 def _answer_all(
-    function: int, course: Course, calls: Table[_Call], states: Any, moves: Any, lengths: Ints
+    function: int, course: Course, calls: Any, states: Any, moves: Any, lengths: Ints
 ) -> None:
     """`states` is standings with one more axis, for the cases. It is changed in place."""
     for case in range(len(calls)):
@@ -85,7 +66,7 @@ def _answer_all(
 
 
 @inline_kernel
-def _answer(function: int, course: Course, call: _Call, standings: Standings, move: Move) -> None:
+def _answer(function: int, course: Course, call: Any, standings: Standings, move: Move) -> None:
     paths, car, position = course.paths, standings.cars[call.car], (move.to_x, move.to_y, move.to_z)
     first_edition = standings.race[0].first_edition
     if function == _NORMALISE:

@@ -6,7 +6,6 @@ from itertools import islice
 from random import Random
 
 from podrace.measure.sets.case_batch import Case, Inputs
-from podrace.measure.sets.case_sets import FOLLOWER_STATE
 from podrace.measure.sets.course_map import (
     CourseMap,
     about,
@@ -15,7 +14,7 @@ from podrace.measure.sets.course_map import (
     named,
     within_32_bits,
 )
-from podrace.measure.vocabulary import ORIGIN
+from podrace.measure.vocabulary import ORIGIN, RUN
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import (
     FOLD_RANGE_SQUARED,
@@ -28,8 +27,6 @@ from podrace.rules.relocation import REACH, RUNS_BETWEEN_RELOCATIONS
 from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE, place_on_road
 from podrace.support.fixed import LARGEST, ONE
 
-RUN = FOLLOWER_STATE[:3]
-
 # With their length, these make about three tenths of the cases parts of sequences.
 _SHARE_OF_SEQUENCES = 0.025
 _SEQUENCE_LENGTH = (8, 24)
@@ -38,75 +35,71 @@ _LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, 260)
 _STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -260)
 
 
-def tracker_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
-    point, kind = terrain.any_point(rng), rng.random()
+def tracker_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+    point, kind = road.any_point(rng), rng.random()
     if kind < _SHARE_OF_SEQUENCES:
-        yield from _sequence(terrain, rng, point, {})
+        yield from _sequence(road, rng, point, {})
         return
-    if kind < 0.4 and terrain.forks:
-        point = rng.choice(list(terrain.forks))
-        position = _at_a_fork(terrain, rng, point)
+    if kind < 0.4 and road.forks:
+        point = rng.choice(list(road.forks))
+        position = _at_a_fork(road, rng, point)
     elif kind < 0.55:
-        position = _between(
-            rng, terrain.positions[point], terrain.positions[terrain.walk(rng, point, 1)]
-        )
+        position = _between(rng, road.positions[point], road.positions[road.walk(rng, point, 1)])
     else:
-        position = terrain.around(rng, terrain.walk(rng, point, rng.choice(_LEADS)))
+        position = road.around(rng, road.walk(rng, point, rng.choice(_LEADS)))
     yield Case({"path_point": point, **named(position)})
 
 
-def relocate_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
-    point, kind = terrain.any_point(rng), rng.random()
+def relocate_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+    point, kind = road.any_point(rng), rng.random()
     if kind < _SHARE_OF_SEQUENCES:
-        yield from _sequence(terrain, rng, point, {})
+        yield from _sequence(road, rng, point, {})
         return
-    position = terrain.around(rng, point)
+    position = road.around(rng, point)
     if kind < 0.2:
-        x, y, z = terrain.positions[point]
+        x, y, z = road.positions[point]
         edge, other = about(rng, REACH) * rng.choice((-1, 1)), rng.uniform(-1, 1) * REACH
         position = within_32_bits(*rng.choice(((x + edge, y + other, z), (x + other, y + edge, z))))
     present = (
-        terrain.any_point(rng)
-        if rng.random() < 0.3
-        else terrain.walk(rng, point, rng.randint(-9, 9))
+        road.any_point(rng) if rng.random() < 0.3 else road.walk(rng, point, rng.randint(-9, 9))
     )
-    origin = _last_run(terrain, rng, rng.choice((present, point)), position)
+    origin = _last_run(road, rng, rng.choice((present, point)), position)
     yield Case({"path_point": present, **named(position), **named(origin, ORIGIN)})
 
 
-def fold_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
-    point = terrain.any_point(rng, terrain.bends if rng.random() < 0.6 else None)
-    reached = terrain.walk(rng, point, rng.randint(-STRETCH_STEPS - 1, STRETCH_STEPS + 1))
+def fold_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+    point = road.any_point(rng, road.bends if rng.random() < 0.6 else None)
+    reached = road.walk(rng, point, rng.randint(-STRETCH_STEPS - 1, STRETCH_STEPS + 1))
     if rng.random() < 0.4:
         distance = math.sqrt(about(rng, FOLD_RANGE_SQUARED) + 0.5) * ONE
-        position = moved(terrain.positions[reached], any_direction(rng), distance)
+        position = moved(road.positions[reached], any_direction(rng), distance)
     else:
-        position = terrain.around(rng, reached)
+        position = road.around(rng, reached)
     yield Case({"path_point": point, **named(position)})
     if rng.random() < _SHARE_OF_SEQUENCES:  # a search must leave nothing behind for the next
-        for position in islice(terrain.drive(rng, point, 10 * ONE), _SEQUENCE_LENGTH[0]):
+        for position in islice(road.drive(rng, point, 10 * ONE), _SEQUENCE_LENGTH[0]):
             yield Case(named(position), carried=True)
 
 
-def human_cases(terrain: CourseMap, rng: Random) -> Iterator[Case]:
-    point, kind = terrain.any_point(rng), rng.random()
+def human_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+    point, kind = road.any_point(rng), rng.random()
     state = follower_state(rng)
     if kind < _SHARE_OF_SEQUENCES:
-        yield from _sequence(terrain, rng, point, state | named(terrain.positions[point], RUN))
+        yield from _sequence(road, rng, point, state | named(road.positions[point], RUN))
         return
     if kind < 0.15:
-        yield _nearly_flagged(terrain, rng, point, state)
+        yield _nearly_flagged(road, rng, point, state)
         return
     if kind < 0.48:
-        point, position = _at_a_limit(terrain, rng, point)
+        point, position = _at_a_limit(road, rng, point)
         state["runs_to_wait"] = 0
-    elif kind < 0.55 and terrain.forks:
-        point = rng.choice(list(terrain.forks))
-        position = _at_a_fork(terrain, rng, point)
+    elif kind < 0.55 and road.forks:
+        point = rng.choice(list(road.forks))
+        position = _at_a_fork(road, rng, point)
     else:
-        point = terrain.any_point(rng, terrain.bends if kind < 0.68 else None)
-        position = terrain.around(rng, terrain.walk(rng, point, rng.choice(_STRAYS)))
-    run = _last_run(terrain, rng, point, position)
+        point = road.any_point(rng, road.bends if kind < 0.68 else None)
+        position = road.around(rng, road.walk(rng, point, rng.choice(_STRAYS)))
+    run = _last_run(road, rng, point, position)
     yield Case({"path_point": point, **named(position), **named(run, RUN), **state})
 
 
@@ -122,8 +115,8 @@ def follower_state(rng: Random) -> Inputs:
     }
 
 
-def _sequence(terrain: CourseMap, rng: Random, point: int, state: Inputs) -> Iterator[Case]:
-    drive = terrain.drive(rng, point, rng.uniform(3, 14) * ONE)
+def _sequence(road: CourseMap, rng: Random, point: int, state: Inputs) -> Iterator[Case]:
+    drive = road.drive(rng, point, rng.uniform(3, 14) * ONE)
     yield Case({"path_point": point, **named(next(drive)), **state})
     for position in islice(drive, rng.randint(*_SEQUENCE_LENGTH)):
         yield Case(named(position), carried=True)
@@ -135,30 +128,30 @@ def _between(rng: Random, one: Vector, other: Vector) -> Vector:
     return moved(middle, any_direction(rng), rng.choice((0, 0.1, 1)) * ONE)
 
 
-def _at_a_fork(terrain: CourseMap, rng: Random, last: int) -> Vector:
+def _at_a_fork(road: CourseMap, rng: Random, last: int) -> Vector:
     """Round the node, where the node and the branches' mean give different answers."""
-    node, kind = terrain.forks[last], rng.random()
+    node, kind = road.forks[last], rng.random()
     if kind < 0.15:
-        return node if kind < 0.05 else _between(rng, node, terrain.positions[last])
+        return node if kind < 0.05 else _between(rng, node, road.positions[last])
     if kind < 0.7:  # level with the node, where a branch has only just been entered
-        east, north = terrain.roads[last][:2]
+        east, north = road.shapes[last][:2]
         abreast = moved(node, (-north, east, rng.gauss(0, 0.2) * ONE), rng.gauss(0, 8) * ONE)
         return moved(abreast, (east, north, 0), 2 ** rng.uniform(8, 17))
-    spread = max(math.dist(node, terrain.positions[p]) for p in (last, *terrain.ahead[last]))
+    spread = max(math.dist(node, road.positions[p]) for p in (last, *road.ahead[last]))
     return moved(node, any_direction(rng, 0.1), rng.uniform(0, 2) * max(spread, 5 * ONE))
 
 
-def _nearly_flagged(terrain: CourseMap, rng: Random, point: int, state: Inputs) -> Case:
+def _nearly_flagged(road: CourseMap, rng: Random, point: int, state: Inputs) -> Case:
     """A run straight back, short or long, which ends right at F6's limit."""
-    position, length = terrain.positions[point], rng.randint(11, 30) * ONE
-    east, north = terrain.roads[point][:2]
+    position, length = road.positions[point], rng.randint(11, 30) * ONE
+    east, north = road.shapes[point][:2]
     run = moved(position, (east, north, 0), length)
     against = max(about(rng, WRONG_WAY_DISTANCE - length), 0)
     state = state | {"distance_against": against, "wrong_way": 0}
     return Case({"path_point": point, **named(position), **named(run, RUN), **state})
 
 
-def _at_a_limit(terrain: CourseMap, rng: Random, point: int) -> tuple[int, Vector]:
+def _at_a_limit(road: CourseMap, rng: Random, point: int) -> tuple[int, Vector]:
     """A tracker, and a position right at one of the limits that make the follower relocate."""
     kind, sign, along = (
         rng.choice((0, 1, 1, 1, 2, 3, 4)),
@@ -166,25 +159,25 @@ def _at_a_limit(terrain: CourseMap, rng: Random, point: int) -> tuple[int, Vecto
         rng.randrange(4 * ONE),
     )
     if kind == 0:  # only the lap line holds a tracker back this far
-        point = terrain.any_point(rng, terrain.lap_ends)
-        span = int(place_on_road(terrain.course.paths, point, terrain.positions[point]).span)
-        return point, terrain.beside(point, about(rng, FAR_ALONG + 3 * span // 4) + 0.5, 0, 0)
+        point = road.any_point(rng, road.lap_ends)
+        span = int(place_on_road(road.course.paths, point, road.positions[point]).span)
+        return point, road.beside(point, about(rng, FAR_ALONG + 3 * span // 4) + 0.5, 0, 0)
     if kind == 1:
-        x, y, _ = terrain.beside(point, along, 0, 0)
-        z = terrain.positions[point][2] + sign * about(rng, RELOCATION_HEIGHT)
+        x, y, _ = road.beside(point, along, 0, 0)
+        z = road.positions[point][2] + sign * about(rng, RELOCATION_HEIGHT)
         return point, within_32_bits(x, y, z)
     if kind == 2:
         above = sign * about(rng, FAR_ABOVE_OR_BELOW + along // 8)
-        return point, terrain.beside(point, along, 0, above)
+        return point, road.beside(point, along, 0, above)
     if kind == 3:
-        point = terrain.any_point(rng, terrain.branches)
+        point = road.any_point(rng, road.branches)
     beyond = about(rng, FAR_OUTSIDE + along // 4)
-    return point, terrain.beside(point, along, terrain.across(point, sign, beyond), 0)
+    return point, road.beside(point, along, road.across(point, sign, beyond), 0)
 
 
-def _last_run(terrain: CourseMap, rng: Random, point: int, position: Vector) -> Vector:
+def _last_run(road: CourseMap, rng: Random, point: int, position: Vector) -> Vector:
     """From behind, from ahead, or from the side, where the vote is close."""
-    east, north = terrain.roads[point][:2]
+    east, north = road.shapes[point][:2]
     turn = rng.choice((0, 0, math.pi, math.pi / 2, -math.pi / 2)) + rng.gauss(0, 0.3)
     angle = math.atan2(north, east) + turn
     direction = (math.cos(angle), math.sin(angle), rng.gauss(0, 0.3))

@@ -1,7 +1,8 @@
-"""How a function takes its arguments."""
+"""How a function takes its arguments, and the machine's defaults. It needs no emulator."""
 
 from enum import StrEnum
 
+MOST_EXECUTABLE_BYTES = 64 << 20
 WORD = 4
 WORD_MASK = 0xFFFF_FFFF
 RACE_CONTROL_WORD = 0x027F  # double precision, round to nearest, exceptions masked

@@ -1,9 +1,7 @@
-"""Finds the conditional branches that a run never took both ways.
+"""Finds the conditional branches that a run never took both ways, such as tests that cannot pass.
 
 Unicorn calls the hook for every block, some hundred million times in a long run. A hook in Python
 would take minutes, so this one is compiled, and is added through Unicorn's C interface.
-
-A test that can never pass shows up here, however many cases are run.
 """
 
 import bisect
@@ -113,9 +111,8 @@ def branch_report(
         if end in jumped and end in fell:
             report.both_ways += 1
             continue
-        went = (
-            "always jumped" if end in jumped else "never jumped" if end in fell else "never reached"
-        )
+        went = "never jumped" if end in fell else "never reached"
+        went = "always jumped" if end in jumped else went
         lead = _straight_code_to(by_end, end)
         code = [f"{mnemonic} {operands}".strip() for _, _, mnemonic, operands in lead]
         marks = [
@@ -143,11 +140,8 @@ def _reachable(image: Image, entries: set[int]) -> Iterator[_Instruction]:
         for instruction in disassembler.disasm_lite(code, address, 1):
             yield instruction
             _, size, mnemonic, operands = instruction
-            if (
-                mnemonic.startswith(("j", "call", "loop"))
-                and operands.startswith("0x")
-                and ":" not in operands
-            ):
+            is_direct = operands.startswith("0x") and ":" not in operands
+            if is_direct and mnemonic.startswith(("j", "call", "loop")):
                 pending.append(int(operands, 16))
             if mnemonic not in _DEAD_ENDS:
                 pending.append(address + size)

@@ -1,7 +1,5 @@
 """Loads a 32-bit PE file and calls its functions.
 
-They run inside the emulator, since setting each register from Python costs more than most calls.
-
 There is no operating system behind it. Imports, interrupts, system calls and ports all end the
 call, unless a stub answers, so nothing that it runs can reach the host.
 """
@@ -61,6 +59,8 @@ _BAD_ACCESSES = {
 
 
 class Launcher:
+    """Starts each call from inside the emulator: setting registers from Python is too slow."""
+
     def __init__(self, memory: Memory) -> None:
         block = memory.add_region(PAGE, DATA)
         self._block = memory.view(block, PAGE)
@@ -115,12 +115,10 @@ class Machine:
         control_word: int = RACE_CONTROL_WORD,
         budget: int = USUAL_BUDGET,
     ) -> None:
-        if isinstance(executable, bytes):
-            self.image = load_image(executable, name or "the executable")
-        else:
-            self.image = load_image(Path(executable), name or str(executable))
-        self.control_word = control_word
-        self.budget = budget
+        source = executable if isinstance(executable, bytes) else Path(executable)
+        name = name or ("the executable" if isinstance(source, bytes) else str(source))
+        self.image = load_image(source, name)
+        self.control_word, self.budget = control_word, budget
         self.emulator: Any = unicorn.Uc(unicorn.UC_ARCH_X86, unicorn.UC_MODE_32)
         self.emulator.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
         self.emulator.ctl_exits_enabled(True)  # no stop address, which each call would translate

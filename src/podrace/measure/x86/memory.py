@@ -6,20 +6,19 @@ pefile's own mapped image is no use here: it fills a Watcom `.bss` from the star
 import ctypes
 import itertools
 import mmap
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pefile
 from unicorn import UC_PROT_EXEC, UC_PROT_READ, UC_PROT_WRITE
 
 from podrace.files.kinds import file_content
+from podrace.measure.x86.conventions import MOST_EXECUTABLE_BYTES
 from podrace.support.errors import InputError
 
 PAGE = 0x1000
 LOWEST_ADDRESS = 0x1_0000  # nothing is mapped below it, so that a null pointer faults
-MOST_FILE_BYTES = 64 << 20
 MOST_IMAGE_BYTES = 256 << 20
 MOST_SECTIONS = 96
 
@@ -36,16 +35,14 @@ _GAP = 1 << 20  # unmapped, between regions, so that an overrun faults
 _ALIGNMENT = 16
 
 
-@dataclass(frozen=True)
-class ImageSection:
+class ImageSection(NamedTuple):
     address: int
     size: int
     executable: bool
     writable: bool
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(NamedTuple):
     source: str
     base: int
     content: mmap.mmap  # whole pages
@@ -56,7 +53,7 @@ class Image:
 
 def load_image(executable: Path | bytes, source: str) -> Image:
     if isinstance(executable, Path):
-        executable = file_content(executable, MOST_FILE_BYTES)
+        executable = file_content(executable, MOST_EXECUTABLE_BYTES)
     pe = _parse(executable, source)
     base = pe.OPTIONAL_HEADER.ImageBase
     sections = [_section(header, base) for header in pe.sections]
