@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from podrace.files.scenery import WALL
 from podrace.game.scene.bodies import between
 from podrace.game.scene.camera import NEAR, looking_at
+from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.rays import Solids
-from podrace.game.scene.rig import CameraKind, CameraRig
+from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.triangles import joined
 from podrace.library import load_track

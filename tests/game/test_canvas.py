@@ -2,7 +2,7 @@ import moderngl
 import numpy as np
 import pytest
 
-from podrace.game.hud.canvas import WHITE, Canvas, QuadBatch
+from podrace.game.hud.canvas import WHITE, Canvas
 from podrace.game.scene.snapshot import Offscreen
 from podrace.support.errors import InputError
 
@@ -79,7 +79,7 @@ def test_text_survives_a_full_atlas(canvas):
 
 def test_a_screen_of_text_and_panels_is_one_call(canvas, monkeypatch):
     calls = []
-    monkeypatch.setattr(QuadBatch, "draw", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr(Canvas, "_draw", lambda *arguments: calls.append(arguments))
     for row in range(50):
         canvas.panel(0, row, 50, 1, WHITE)
         canvas.text(f"row {row}", 0, row, 9 + row % 5)

@@ -13,7 +13,8 @@ from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.track_map import TrackMap
 from podrace.game.scene.bodies import standing
-from podrace.game.scene.rig import CameraKind, CameraRig
+from podrace.game.scene.camera_kind import CameraKind
+from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene, Turntable
 from podrace.rules.state import CarState, Standings
 from podrace.track.decode.decoder import decode_track

@@ -1,6 +1,6 @@
 """Flat drawing over the scene: text, panels, lines and images.
 
-canvas.begin(viewport)
+    canvas.begin(viewport)
     canvas.panel(20, 20, 200, 40, GLASS, radius=6)
     canvas.text("LAP 1", 30, 40, 24)
     canvas.end()
@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from podrace.game.hud.glyphs import CAPITAL_HEIGHT, AtlasFull, Glyphs, advance_of, drawn_size
 from podrace.game.scene.camera import Viewport
+from podrace.game.scene.gpu import Gpu, blend, mipmapped, quad_indices, rewrite
 
 Colour = tuple[float, float, float, float]
 
@@ -33,18 +34,26 @@ GREEN: Colour = (0.36, 0.92, 0.45, 1.0)
 BLUE: Colour = (0.35, 0.78, 1.0, 1.0)
 GLASS: Colour = (0.03, 0.035, 0.055, 0.7)
 
-LAP_LINE_COLOUR, CHECKPOINT_COLOUR, SECTION_COLOUR = WHITE, AMBER, BLUE
-
 # A quad's shape is a corner radius in pixels, or one of these.
 TEXTURED = -1.0
 WEDGE = -2.0
 
 QUAD = struct.Struct("20f")
+# In pixels: the centre, two half-axes, shape and outline width, texture area, and two colours.
+_QUAD_FIELDS = {"centre": 2, "axes": 4, "style": 2, "area": 4, "first": 4, "last": 4}
+_CORNER = np.dtype([(name, "f4", size) for name, size in _QUAD_FIELDS.items()])
+_MOST_PER_CALL = 4096
 
 Align = Literal["left", "centre", "right"]
 Point = tuple[float, float]
 
 ITALIC = 0.2
+"""The usual `slant`: how far the top leans to the right, for each unit of height."""
+
+_ALIGNMENTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
+_WHOLE = (0.0, 0.0, 1.0, 1.0)
+_MOST_TEXTS_KEPT = 2048
+_MOST_LETTERS = 400
 
 
 def faded(colour: Colour, opacity: float) -> Colour:
@@ -64,95 +73,15 @@ CAR_COLOURS: tuple[Colour, ...] = (
 """By grid slot: they tie a name in the order to its dot on the map and its tracker."""
 
 
-"""Centre, the two half-axes, shape, outline width, texture area, and two colours. In pixels."""
-
-_MOST_PER_CALL = 4096
-
-_VERTEX = """#version 330
-uniform vec2 screen;
-in vec2 centre; in vec4 axes; in vec2 style; in vec4 area; in vec4 first; in vec4 last;
-out vec2 local; out vec2 uv; out vec4 colour;
-flat out vec4 form;
-void main() {
-    vec2 corner = vec2(gl_VertexID & 1, (gl_VertexID >> 1) & 1);
-    float spread = abs(axes.x * axes.w - axes.y * axes.z);
-    vec2 half_size = max(spread / max(vec2(length(axes.zw), length(axes.xy)), 1e-4), 1e-4);
-    float margin = style.x == -1.0 ? 0.0 : 1.0;  // room for the smoothed edge
-    vec2 side = (corner * 2.0 - 1.0) * (1.0 + margin / half_size);
-    vec2 pixel = centre + axes.xy * side.x + axes.zw * side.y;
-    gl_Position = vec4(pixel / screen * vec2(2.0, -2.0) + vec2(-1.0, 1.0), 0.0, 1.0);
-    local = side * half_size;
-    uv = mix(area.xy, area.zw, corner);
-    colour = mix(first, last, corner.y);
-    form = vec4(half_size, style);
-}
-"""
-
-_FRAGMENT = """#version 330
-uniform sampler2D picture;
-in vec2 local; in vec2 uv; in vec4 colour;
-flat in vec4 form;
-out vec4 result;
-void main() {
-    float radius = clamp(form.z, 0.0, min(form.x, form.y));
-    vec2 beyond = abs(local) - form.xy + radius;
-    float outside = length(max(beyond, 0.0)) + min(max(beyond.x, beyond.y), 0.0) - radius;
-    float slope = (2.0 * abs(local.x) * form.y - (local.y + form.y) * form.x)
-        / length(vec2(2.0 * form.y, form.x));
-    if (form.z == -2.0) outside = max(outside, slope);
-    if (form.w > 0.0) outside = max(outside, -outside - form.w);
-    vec4 shape = vec4(1.0, 1.0, 1.0, clamp(0.5 - outside, 0.0, 1.0));
-    vec4 texel = texture(picture, uv);
-    result = colour * (form.z == -1.0 ? texel : shape);
-}
-"""
-
-
-class QuadBatch:
-    def __init__(self, context: moderngl.Context) -> None:
-        self._context = context
-        self._program = context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
-        self._vertices = context.buffer(reserve=4 * QUAD.size, dynamic=True)
-        corners = np.arange(_MOST_PER_CALL)[:, None] * 4 + [0, 1, 2, 2, 1, 3]
-        self._indices = context.buffer(corners.astype("u2"))
-        layout = ("2f 4f 2f 4f 4f 4f", "centre", "axes", "style", "area", "first", "last")
-        self._array = context.vertex_array(
-            self._program, [(self._vertices, *layout)], self._indices, index_element_size=2
-        )
-
-    def draw(self, quads: bytes, texture: moderngl.Texture, viewport: Viewport) -> None:
-        context = self._context
-        context.viewport = viewport
-        context.enable_only(moderngl.BLEND)
-        context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
-        self._program["screen"] = viewport[2:]
-        texture.use()
-        rows = np.frombuffer(quads, np.uint8).reshape(-1, QUAD.size)
-        for first in range(0, len(rows), _MOST_PER_CALL):
-            # Software renderers are slow at instancing, so each corner gets a copy.
-            corners = rows[first : first + _MOST_PER_CALL].repeat(4, axis=0)
-            self._vertices.orphan(corners.nbytes)
-            self._vertices.write(corners)
-            self._array.render(vertices=len(corners) // 4 * 6)
-
-    def release(self) -> None:
-        for resource in (self._array, self._indices, self._vertices, self._program):
-            resource.release()
-
-
-"""The usual `slant`: how far the top leans to the right, for each unit of height."""
-
-_ALIGNMENTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
-_WHOLE = (0.0, 0.0, 1.0, 1.0)
-_MOST_TEXTS_KEPT = 2048
-_MOST_LETTERS = 400
-
-
 class Canvas:
     def __init__(self, context: moderngl.Context) -> None:
-        self._context = context
-        self._batch = QuadBatch(context)
+        self._context, self._gpu = context, Gpu(context)
+        self._program, corners = self._gpu.program("canvas"), np.zeros(4, _CORNER)
+        self._corners = self._gpu.buffer(corners, dynamic=True)
+        indices = self._gpu.buffer(quad_indices(_MOST_PER_CALL))
+        self._array = self._gpu.vertex_array(self._program, corners, self._corners, indices)
         self._glyphs = Glyphs(context)
+        self._gpu.keep(self._glyphs.texture)
         self._texts: dict[tuple[object, ...], tuple[bytes, float]] = {}
         self._quads: list[bytes] = []
         self.begin(Viewport(0, 0, 1, 1))
@@ -169,7 +98,7 @@ class Canvas:
     def end(self) -> None:
         """Draws all that has been given since the last call."""
         if self._quads:
-            self._batch.draw(b"".join(self._quads), self._glyphs.texture, self._viewport)
+            self._draw(b"".join(self._quads), self._glyphs.texture)
             self._quads.clear()
 
     def text(
@@ -250,10 +179,8 @@ class Canvas:
 
     def load_image(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
         """Uploads rows of RGB or RGBA for `image`. Call `release` on it when done."""
-        height, width, channels = pixels.shape
-        texture = self._context.texture((width, height), channels, np.ascontiguousarray(pixels))
+        texture = mipmapped(self._context, pixels)
         texture.repeat_x = texture.repeat_y = False
-        texture.build_mipmaps()
         return texture
 
     def image(
@@ -268,11 +195,22 @@ class Canvas:
         self.end()
         across, down = width * self.scale / 2, height * self.scale / 2
         quad = x * self.scale + across, y * self.scale + down, across, 0, 0, down, TEXTURED, 0
-        self._batch.draw(QUAD.pack(*quad, *_WHOLE, *tint, *tint), image, self._viewport)
+        self._draw(QUAD.pack(*quad, *_WHOLE, *tint, *tint), image)
 
     def release(self) -> None:
-        self._batch.release()
-        self._glyphs.texture.release()
+        self._gpu.release()
+
+    def _draw(self, quads: bytes, texture: moderngl.Texture) -> None:
+        self._context.viewport = self._viewport
+        blend(self._context)
+        self._program["screen"] = self._viewport[2:]
+        texture.use()
+        rows = np.frombuffer(quads, np.uint8).reshape(-1, QUAD.size)
+        for first in range(0, len(rows), _MOST_PER_CALL):
+            # Software renderers are slow at instancing, so each corner gets a copy.
+            corners = rows[first : first + _MOST_PER_CALL].repeat(4, axis=0)
+            rewrite(self._corners, corners)
+            self._array.render(vertices=len(corners) // 4 * 6)
 
     def _lettering(
         self, text: str, x: float, y: float, size: float, colour: Colour, slant: float, shadow: bool

@@ -1,8 +1,4 @@
-"""The race display: one for playing and for watching.
-
-hud = Hud(canvas, track, course, names)
-hud.draw(viewport, Moment(standings, bodies, seconds), car)
-"""
+"""The race display: one for playing and for watching."""
 
 import math
 from collections.abc import Sequence

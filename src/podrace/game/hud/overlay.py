@@ -1,9 +1,4 @@
-"""What the rules see, drawn into the scene: race paths, gates, and each car's tracker.
-
-overlay = Overlay(scene, course)
-scene.draw(camera, viewport)
-overlay.draw(standings)
-"""
+"""What the rules see, drawn into the scene: race paths, gates, and each car's tracker."""
 
 from typing import Any
 
@@ -12,19 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from podrace.game.hud.canvas import (
+    AMBER,
+    BLUE,
     CAR_COLOURS,
-    CHECKPOINT_COLOUR,
     GLASS,
     GREY,
-    LAP_LINE_COLOUR,
-    SECTION_COLOUR,
     WHITE,
     Canvas,
 )
 from podrace.game.hud.readings import PANEL_WIDTH
 from podrace.game.hud.track_map import link_lines, timing_numbers
-from podrace.game.scene.bodies import unit_rows
-from podrace.game.scene.gpu import Chunks, Patches
+from podrace.game.scene.gpu import Chunks, Patches, blend, compact_groups, quad_indices
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.triangles import TINTED
 from podrace.rules.state import CarState, Standings
@@ -32,19 +25,14 @@ from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course, Gates, Paths
-from podrace.track.geometry import in_units, points_of
+from podrace.track.geometry import UP, in_units, points_of, unit
 
 # Paths run through these as their value falls, and start again every so many units.
 _VALUE_COLOURS = np.array([[0.2, 1, 0.5, 0.85], [0.2, 0.7, 1, 0.85], [1, 0.4, 0.9, 0.85]])
 _VALUE_CYCLE = 600
-_UP = np.array([0.0, 0.0, 1.0])
 _DIAMOND = np.array([[1, 0, 0], [0, 1, 0], [0, -1, 0], [-1, 0, 0]])
 
-_GATES = (
-    ("Lap line", LAP_LINE_COLOUR),
-    ("Checkpoint", CHECKPOINT_COLOUR),
-    ("Other gate", SECTION_COLOUR),
-)
+_GATES = {"Lap line": WHITE, "Checkpoint": AMBER, "Other gate": BLUE}
 _LEGEND_ROW = 14.0
 
 
@@ -61,15 +49,15 @@ class Overlay:
         gpu = self._scene.gpu
         if self._parts is None:
             quads = np.concatenate([_paths(self._course.paths), _gates(self._course.gates)])
-            still = Chunks(gpu, gpu.program("overlay"), quads[:, [0, 1, 2, 2, 1, 3]].reshape(-1, 3))
+            groups = compact_groups(quads[:, quad_indices(1)].reshape(-1, 3))
+            still = Chunks(gpu, gpu.program("overlay"), groups)
             self._parts = still, Patches(gpu, 3 * MOST_CARS, "overlay", TINTED)
         still, trackers = self._parts
         trackers.clear()
         trackers.write(self._trackers(standings))
-        gpu.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
-        gpu.context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        blend(gpu.context, moderngl.DEPTH_TEST)
         gpu.context.fbo.depth_mask = False
-        still.draw(self._scene.view)
+        still.draw(still.in_view(self._scene.view))
         trackers.draw()
         gpu.context.fbo.depth_mask = True
 
@@ -77,9 +65,9 @@ class Overlay:
         """A post on each tracker's point, tied to its car."""
         cars = np.flatnonzero(standings.cars["path_point"] != NONE)
         points = self._points[standings.cars["path_point"][cars]]
-        colours, tops = np.array(CAR_COLOURS)[cars], points + 1.8 * _UP
+        colours, tops = np.array(CAR_COLOURS)[cars], points + 1.8 * UP
         camera = self._scene.view.camera
-        ties = self._scene.bodies["position"][cars] + _UP
+        ties = self._scene.bodies["position"][cars] + UP
         return np.concatenate(
             [
                 _ribbons(points, tops, 0.045, colours, points - camera.eye),
@@ -97,16 +85,16 @@ def _paths(paths: Paths) -> NDArray[Any]:
     phases = -paths.points["value"] / ONE / _VALUE_CYCLE
     stops = np.arange(len(_VALUE_COLOURS)) / len(_VALUE_COLOURS)
     colours = np.column_stack([np.interp(phases, stops, c, period=1) for c in _VALUE_COLOURS.T])
-    ribbons = _ribbons(points[starts], points[ends], 0.13, colours[starts], _UP)
+    ribbons = _ribbons(points[starts], points[ends], 0.13, colours[starts], UP)
     return np.concatenate([ribbons, _quads(points[:, None] + 0.55 * _DIAMOND, colours)])
 
 
 def _gates(gates: Gates) -> NDArray[Any]:
     corners = in_units(gates.quads, "corner_")
-    colours = np.tile(SECTION_COLOUR, (len(corners), 1))
+    colours = np.tile(_GATES["Other gate"], (len(corners), 1))
     opacities = np.full(len(corners), 0.08)
     for gate, number in timing_numbers(gates).items():
-        colours[gate], opacities[gate] = CHECKPOINT_COLOUR if number else LAP_LINE_COLOUR, 0.25
+        colours[gate], opacities[gate] = _GATES["Checkpoint" if number else "Lap line"], 0.25
     normals = points_of(gates.quads, "normal_")
     frames = [_ribbons(corners[:, n - 1], corners[:, n], 0.15, colours, normals) for n in range(4)]
     panes = _quads(corners[:, [0, 1, 3, 2]], np.column_stack([colours[:, :3], opacities]))
@@ -116,7 +104,7 @@ def _gates(gates: Gates) -> NDArray[Any]:
 def _ribbons(
     starts: Floats, ends: Floats, half_width: float, colours: Floats, facing: ArrayLike
 ) -> NDArray[Any]:
-    across = unit_rows(np.cross(ends - starts, np.asarray(facing, np.float64))) * half_width
+    across = unit(np.cross(ends - starts, np.asarray(facing, np.float64))) * half_width
     corners = [starts - across, starts + across, ends - across, ends + across]
     return _quads(np.stack(corners, axis=1), colours)
 
@@ -133,7 +121,7 @@ def draw_legend(canvas: Canvas, right: float, bottom: float, car: CarState) -> N
         figures = []
     left, top = right - PANEL_WIDTH, bottom - 3 * _LEGEND_ROW - 10
     canvas.panel(left, top, PANEL_WIDTH, bottom - top, GLASS, radius=5)
-    for row, (name, colour) in enumerate(_GATES):
+    for row, (name, colour) in enumerate(_GATES.items()):
         y = top + 12 + row * _LEGEND_ROW
         canvas.panel(left + 8, y - 4, 8, 8, colour, outline=1.5)
         canvas.text(name, left + 20, y, 10, WHITE)

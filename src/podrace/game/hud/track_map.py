@@ -20,7 +20,14 @@ from podrace.game.hud.canvas import (
 from podrace.game.hud.readings import Moment, missed_gate, splits_per_lap
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
-from podrace.track.course import CHECKPOINT, LAP_LINE, Course, Gates, Paths, gate_events
+from podrace.track.course import (
+    CHECKPOINT,
+    LAP_LINE,
+    Course,
+    Gates,
+    Paths,
+    gate_numbers,
+)
 from podrace.track.geometry import in_units
 from podrace.track.model import Track
 
@@ -46,14 +53,9 @@ def link_lines(paths: Paths) -> list[Ints]:
 
 def timing_numbers(gates: Gates) -> dict[int, int]:
     """For each timing gate: 0 if it is the lap line, and otherwise its checkpoint."""
-    numbers = {}
-    for index, gate in enumerate(gates.quads):
-        for action, number in gate_events(gates, gate, True) + gate_events(gates, gate, False):
-            if action == LAP_LINE:
-                numbers[index] = 0
-            elif action == CHECKPOINT:
-                numbers[index] = number or len(gates.quads) + index
-    return numbers
+    checkpoints = gate_numbers(gates, CHECKPOINT).items()
+    numbered = {gate: number or len(gates.quads) + gate for gate, number in checkpoints}
+    return numbered | dict.fromkeys(gate_numbers(gates, LAP_LINE), 0)
 
 
 class TrackMap:

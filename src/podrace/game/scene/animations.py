@@ -4,6 +4,7 @@ Each is drawn from how long it has played, so a seek shows what play showed.
 """
 
 import logging
+from bisect import bisect, bisect_left
 from typing import Any
 
 import moderngl
@@ -11,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.files.scenery import NO_MODEL, Mesh, MovingMesh, Scenery, TextureAnimation
-from podrace.game.scene.gpu import POSES_UNIT, Gpu, View, boxes_in_view
+from podrace.game.scene.gpu import POSES_UNIT, Chunks, Gpu, View, box_of, rewrite
 from podrace.game.scene.triangles import (
-    VERTEX,
     Sides,
-    joined,
+    first_faces,
     layer_numbers,
     on_layers,
     paint,
     visible_sides,
+    with_fields,
 )
 from podrace.rules.state import RUNNING, UNTOUCHED, AnimationState
 from podrace.support.fixed import ONE
@@ -30,19 +31,18 @@ MOST_PLACED_FACES = 100_000
 USUAL_FRAME_RATE = 15
 _FRAME_RATES = range(5, 61)  # a stored speed among these is taken as frames a second
 _MOST_TURN_BLENDED = 1.2  # between two frames' matrices: a turn of 50 degrees
-_MOVING_VERTEX = np.dtype([*VERTEX.descr, ("part", "f4")])
 
 log = logging.getLogger(__name__)
 
 
 class AnimatedFaces:
-    """`chosen` marks the triangles that it takes over. Sectors' faces come first in `sides`."""
+    """`chosen` marks the triangles that it takes over."""
 
     def __init__(
         self, gpu: Gpu, program: moderngl.Program, scenery: Scenery, sides: Sides, layers: Ints
     ) -> None:
         animations = [a for a in scenery.texture_animations if len(a.step_keys) and len(a.faces)]
-        firsts = np.cumsum([0] + [len(sector.mesh.corners) for sector in scenery.sectors])
+        firsts = first_faces(scenery)
         owners = np.full(max(firsts[-1], sides.faces.max(initial=0)) + 1, -1)
         for number, animation in enumerate(animations):
             owners[firsts[animation.faces[:, 0]] + animation.faces[:, 1]] = number
@@ -53,7 +53,7 @@ class AnimatedFaces:
         if len(self._owners):
             self._lay_out_steps(animations, layers)
             self._buffer = gpu.buffer(self._vertices, dynamic=True)
-            self._array = gpu.vertex_array(program, self._buffer, VERTEX)
+            self._array = gpu.vertex_array(program, self._vertices, self._buffer)
 
     def draw(self, time: float) -> None:
         if not len(self._owners):
@@ -64,8 +64,7 @@ class AnimatedFaces:
             self._shown = steps.tobytes()
             steps = steps[self._owners]
             paint(self._vertices, self._layers[steps], self._uvs[steps[:, None], self._slots])
-            self._buffer.orphan()
-            self._buffer.write(self._vertices.tobytes())
+            rewrite(self._buffer, self._vertices)
         self._array.render()
 
     def _lay_out_steps(self, animations: list[TextureAnimation], layers: Ints) -> None:
@@ -95,10 +94,8 @@ def seconds_played(paused: NDArray[np.bool], told: Table[AnimationState], time: 
 class KeyframedMeshes:
     """One buffer holds them all, and a texture their poses, so an animation is one call."""
 
-    def __init__(self, gpu: Gpu, scenery: Scenery, layers: Ints) -> None:
-        self._numbers = _drawable(scenery)
-        if not self._numbers:
-            return
+    def __init__(self, gpu: Gpu, scenery: Scenery, numbers: list[int], layers: Ints) -> None:
+        self._numbers = numbers
         placed = [scenery.animations[number] for number in self._numbers]
         models = {each.model: scenery.animation_models[each.model] for each in placed}
         parts = [part for model in models.values() for part in model.parts]
@@ -116,17 +113,13 @@ class KeyframedMeshes:
         )
         self._turns = np.array([each.rotation for each in placed])[self._owners]
         self._places = np.array([each.position for each in placed])[self._owners]
-        self._bound(np.array([_box(part) for part in parts])[kinds])
-        sides = [_triangles(part.mesh, layers) for part in parts]
-        self._upload(gpu, [sides[kind] for kind in kinds])
+        self._upload(gpu, parts, kinds, layers)
 
     def draw(self, view: View, played: Floats) -> None:
-        seen = boxes_in_view(self._centres, self._reaches, view) if self._numbers else []
-        if seen:
+        if seen := self._chunks.in_view(view):
             self._poses.write(self._poses_at(played[self._numbers]))
             self._poses.use(POSES_UNIT)
-        for number in seen:
-            self._array.render(moderngl.TRIANGLES, *self._runs[number])
+            self._chunks.draw(seen)
 
     def _poses_at(self, played: Floats) -> NDArray[np.float32]:
         """Three axes and a position for each row. One that does not show shrinks to a point."""
@@ -147,47 +140,38 @@ class KeyframedMeshes:
         self._changes[np.cumsum(counts) - 1] = 0
         self._changes[np.linalg.norm(self._changes[:, :3], axis=(1, 2)) > _MOST_TURN_BLENDED] = 0
 
-    def _bound(self, boxes: Floats) -> None:
-        centres = (boxes[:, :1] @ self._turns)[:, 0] + self._places
-        reaches = (boxes[:, 1:] @ np.abs(self._turns))[:, 0]
-        firsts = np.flatnonzero(np.diff(self._owners, prepend=-1))
-        low = np.minimum.reduceat(centres - reaches, firsts)
-        high = np.maximum.reduceat(centres + reaches, firsts)
-        self._centres, self._reaches = (low + high) / 2, (high - low) / 2
-
-    def _upload(self, gpu: Gpu, rows: list[NDArray[Any]]) -> None:
-        counts = [len(row) for row in rows]
-        vertices = np.zeros(sum(counts), _MOVING_VERTEX)
-        vertices[list(VERTEX.names or ())] = np.concatenate(rows)
-        vertices["part"] = np.repeat(np.arange(len(rows)), counts)
-        self._runs = _runs(np.bincount(self._owners, counts).astype(np.int64))
+    def _upload(self, gpu: Gpu, parts: list[MovingMesh], kinds: list[int], layers: Ints) -> None:
+        boxes = np.array([box_of(_reach_of(part)) for part in parts])[kinds]
+        extents = _extents(boxes, self._turns, self._places)
+        sides = [_triangles(part.mesh, layers) for part in parts]
+        rows = [with_fields(sides[kind], ("part", "f4")) for kind in kinds]
+        for number, row in enumerate(rows):
+            row["part"] = number
+        owned = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(self._owners)) + 1)
+        groups = [np.concatenate([rows[row] for row in own]) for own in owned]
         program = gpu.program("track", "CUT_OUT", "MOVING")
-        self._array = gpu.vertex_array(program, gpu.buffer(vertices), _MOVING_VERTEX)
+        self._chunks = Chunks(gpu, program, groups, [extents[own] for own in owned])
         self._poses = gpu.keep(gpu.context.texture((4, len(rows)), 3, dtype="f4"))
         self._poses.filter = moderngl.NEAREST, moderngl.NEAREST
 
 
 class ChangingSectors:
     def __init__(self, gpu: Gpu, program: moderngl.Program, scenery: Scenery, layers: Ints) -> None:
-        self._animations = animations = scenery.sector_animations
-        if not animations:
-            return
-        keys = [_triangles(key, layers) for each in animations for key in each.keys]
-        self._runs = _runs(np.array([len(key) for key in keys]))
-        self._first_keys = np.cumsum([0] + [len(each.keys) for each in animations]).tolist()
-        boxes = np.array([_box_of(joined(each.keys).vertices) for each in animations])
-        self._centres, self._reaches = boxes[:, 0], boxes[:, 1]
-        self._array = gpu.vertex_array(program, gpu.buffer(np.concatenate(keys)), VERTEX)
+        self._loops = loops = scenery.sector_animations
+        # Events number the placed animations first, and then the animated sectors.
+        self._first_number = len(scenery.animations)
+        self._owners = [number for number, loop in enumerate(loops) for _ in loop.keys]
+        keys = [_triangles(key, layers) for loop in loops for key in loop.keys]
+        self._chunks = Chunks(gpu, program, keys)
 
     def draw(self, view: View, played: Floats) -> None:
-        for number in boxes_in_view(self._centres, self._reaches, view) if self._animations else ():
-            loop = self._animations[number]
-            step = np.searchsorted(loop.step_times, played[number] % loop.duration, "right") - 1
-            key = self._first_keys[number] + loop.step_keys[max(int(step), 0)]
-            self._array.render(moderngl.TRIANGLES, *self._runs[key])
+        for number in {self._owners[key] for key in self._chunks.in_view(view)}:
+            loop, seconds = self._loops[number], played[self._first_number + number]
+            step = max(bisect(loop.step_times, seconds % loop.duration) - 1, 0)
+            self._chunks.draw([bisect_left(self._owners, number) + loop.step_keys[step]])
 
 
-def _drawable(scenery: Scenery) -> list[int]:
+def drawable_animations(scenery: Scenery) -> list[int]:
     """A small file can place a large animation very often, so the totals are limited."""
     models = scenery.animation_models
     sizes = [(len(m.parts), sum(len(part.mesh.corners) for part in m.parts)) for m in models]
@@ -208,18 +192,11 @@ def _triangles(mesh: Mesh, layers: Ints) -> NDArray[Any]:
     return visible_sides(on_layers(mesh, layers)).vertices.reshape(-1)
 
 
-def _runs(counts: Ints) -> list[tuple[int, int]]:
-    return list(zip(counts.tolist(), (np.cumsum(counts) - counts).tolist(), strict=True))
+def _reach_of(part: MovingMesh) -> Floats:
+    return _extents(box_of(part.mesh.vertices)[None], part.rotations, part.positions)
 
 
-def _box(part: MovingMesh) -> Floats:
-    """All that it reaches in any frame."""
-    centre, reach = _box_of(part.mesh.vertices)
-    centres, reaches = centre @ part.rotations + part.positions, reach @ np.abs(part.rotations)
-    return _box_of(np.concatenate([centres - reaches, centres + reaches]))
-
-
-def _box_of(points: Floats) -> Floats:
-    """Its centre, and half its size."""
-    low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 3))
-    return np.array([(low + high) / 2, (high - low) / 2])
+def _extents(boxes: Floats, turns: Floats, places: Floats) -> Floats:
+    """The lowest and highest corners of boxes that are turned and moved."""
+    centres, reaches = boxes[:, :1] @ turns + places[:, None], boxes[:, 1:] @ np.abs(turns)
+    return np.hstack([centres - reaches, centres + reaches])

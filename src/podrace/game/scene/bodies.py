@@ -6,6 +6,7 @@ import numpy as np
 
 from podrace.sim.state import Body
 from podrace.support.records import Floats, Table
+from podrace.track.geometry import unit
 
 LONGEST_MOVE = 45.0
 """A car that moves further in a frame has been put somewhere else."""
@@ -40,15 +41,10 @@ def between(before: Table[Body], after: Table[Body], share: float) -> Table[Body
 def axes_of(bodies: Table[Body]) -> Floats:
     """(cars, 3, 3): each car's forward, left and up, made square and of unit length."""
     axes = np.empty((len(bodies), 3, 3))
-    axes[:, 0] = unit_rows(bodies["forward"])
-    axes[:, 1] = unit_rows(_cross_rows(bodies["up"], axes[:, 0]))
+    axes[:, 0] = unit(bodies["forward"])
+    axes[:, 1] = unit(_cross_rows(bodies["up"], axes[:, 0]))
     axes[:, 2] = _cross_rows(axes[:, 0], axes[:, 1])
     return axes
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return cast(Floats, vectors / np.maximum(lengths, 1e-12)[..., None])
 
 
 _LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from podrace.sim.vectors import UP, Vector, cross
 from podrace.support.records import Floats
 
 NEAR = 0.2
@@ -73,7 +74,7 @@ class Camera(NamedTuple):
 
 
 def looking_at(
-    eye: ArrayLike, target: ArrayLike, field: float = USUAL_FIELD, up: ArrayLike = (0, 0, 1)
+    eye: ArrayLike, target: ArrayLike, field: float = USUAL_FIELD, up: ArrayLike = UP
 ) -> Camera:
     eye = np.asarray(eye, np.float64)
     return Camera(eye, axes_along(np.asarray(target) - eye, np.asarray(up)), field)
@@ -83,21 +84,14 @@ def axes_along(forward: Floats, up: Floats) -> Floats:
     """Rows forward, left and up, with up as near to the one given as it can be."""
     ahead = _unit(*forward.tolist()) or (1.0, 0.0, 0.0)
     left = (
-        _unit(*_cross(up.tolist(), ahead))
-        or _unit(*_cross((0.0, 1.0, 0.0), ahead))
+        _unit(*cross(up.tolist(), ahead))
+        or _unit(*cross((0.0, 1.0, 0.0), ahead))
         or (-ahead[1], 0.0, 0.0)
     )
-    return np.array([ahead, left, _cross(ahead, left)])
+    return np.array([ahead, left, cross(ahead, left)])
 
 
 # NumPy takes far longer over one vector than plain arithmetic does.
-_Vector = tuple[float, float, float]
-
-
-def _unit(x: float, y: float, z: float) -> _Vector | None:
+def _unit(x: float, y: float, z: float) -> Vector | None:
     length = math.hypot(x, y, z)
     return (x / length, y / length, z / length) if length > 1e-9 else None
-
-
-def _cross(a: _Vector, b: _Vector) -> _Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -8,13 +8,18 @@ import moderngl
 import numpy as np
 
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, Car
-from podrace.game.scene.bodies import unit_rows
-from podrace.game.scene.gpu import PAGES_UNIT, PATCH, Gpu, Patches, View
-from podrace.game.scene.triangles import VERTEX, PageArray, joined, on_layers, visible_sides
-from podrace.sim.state import RIDE_HEIGHT, Body
+from podrace.game.scene.gpu import PAGES_UNIT, PATCH, Gpu, Patches, View, boxes_in_view, rewrite
+from podrace.game.scene.triangles import (
+    PageArray,
+    joined,
+    on_layers,
+    visible_sides,
+    with_fields,
+)
+from podrace.sim.state import Body
 from podrace.support.records import Floats, Ints, Table
+from podrace.track.geometry import RIDE_HEIGHT, lengths, unit
 
-_CAR_VERTEX = np.dtype([*VERTEX.descr, ("hub", "f4", 3), ("part", "f4")])
 _PARTS = len(BODY_PARTS)
 # Faces that meet at less than about 35 degrees are shaded as one curved panel.
 _SMOOTH_ABOVE = 0.82
@@ -23,7 +28,7 @@ _MOST_FACES_SMOOTHED = 12
 SHADOW_REACH = 12.0
 _GHOST_OPACITY = 0.42
 _SHADOW_DARKNESS = 0.72
-_SHADOW_SPREAD = 1.3
+_SHADOW_SPREAD = (1.2, 1.3)
 _TUNNEL_GLOOM = 0.3
 _CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float64)
 # Turned any faster from one picture to the next, spokes seem to stand still or run backwards.
@@ -45,8 +50,7 @@ class CarModel:
         wheels = owners - DAMAGE_STATES * _PARTS
         self._states = np.where(wheels < 0, owners // _PARTS, -1)
         self._parts = np.where(wheels < 0, owners % _PARTS, _PARTS + wheels)
-        vertices = np.zeros(sides.vertices.shape, _CAR_VERTEX)
-        vertices[list(VERTEX.names or ())] = sides.vertices
+        vertices = with_fields(sides.vertices, ("hub", "f4", 3), ("part", "f4"))
         vertices["part"] = self._parts[:, None]
         vertices["hub"][wheels >= 0] = car.wheel_positions[wheels[wheels >= 0], None]
         vertices["normal"] = _smoothed(vertices["position"], vertices["normal"], self._states)
@@ -58,7 +62,7 @@ class CarModel:
         self.bonnet = np.array([x, 0, whole[whole[:, 0] >= x, 2].max(initial=0.2) + 0.32])
         self._pages = layers.upload(gpu)
         self._indices = gpu.buffer(np.arange(vertices.size, dtype=np.uint32), dynamic=True)
-        self._array = gpu.vertex_array(program, gpu.buffer(vertices), _CAR_VERTEX, self._indices)
+        self._array = gpu.vertex_array(program, vertices, indices=self._indices)
         self._shown: list[int] = []
         self._count = 0
 
@@ -67,8 +71,7 @@ class CarModel:
             self._shown = states
             wanted = np.array([*states, -1, -1, -1, -1])[self._parts] == self._states
             indices = (np.flatnonzero(wanted)[:, None] * 3 + np.arange(3)).astype(np.uint32)
-            self._indices.orphan()
-            self._indices.write(indices.tobytes())
+            rewrite(self._indices, indices)
             self._count = indices.size
         self._pages.use(PAGES_UNIT)
         self._array.render(moderngl.TRIANGLES, self._count)
@@ -86,7 +89,7 @@ def _smoothed(positions: Floats, normals: Floats, groups: Ints) -> Floats:
         alike = (places[:-gap] == places[gap:]).all(axis=1) & ((a * b).sum(axis=1) > _SMOOTH_ABOVE)
         sums[:-gap] += b * alike[:, None]
         sums[gap:] += a * alike[:, None]
-    return unit_rows(sums)[np.argsort(order)].reshape(normals.shape)
+    return unit(sums)[np.argsort(order)].reshape(normals.shape)
 
 
 class RoadBelow(NamedTuple):
@@ -108,16 +111,13 @@ class Cars:
         self.radii = np.array([max(car.wheel_radius, 0.05) for car in cars])
         boxes = np.array([(model.low, model.high) for model in self.models]).reshape(-1, 2, 3)
         middles, halves = boxes.mean(axis=1)[:, None, :2], np.diff(boxes, axis=1)[..., :2] / 2
-        self._footprints = middles + (halves + 0.1) * _CORNERS * [
-            _SHADOW_SPREAD - 0.1,
-            _SHADOW_SPREAD,
-        ]
-        self._reaches = np.linalg.norm(np.abs(boxes).max(axis=1), axis=1) + 1
+        self._footprints = middles + (halves + 0.1) * _CORNERS * _SHADOW_SPREAD
+        self._reaches = lengths(np.abs(boxes).max(axis=1))[:, None] + np.ones(3)
         self._rows = np.zeros((len(cars), 7, 4), np.float32)  # `pose` in car.glsl
         self._rows[:, 3, 3] = np.where(self.solid, 1, _GHOST_OPACITY)
         self._patches = np.zeros((len(cars), 4), PATCH)
         self._patches["uv"] = _CORNERS
-        self._shadows = Patches(gpu, len(cars))
+        self.shadows = Patches(gpu, len(cars))
         self._states: list[list[int]] = []
         self._rolled = np.zeros(len(cars))
 
@@ -140,10 +140,8 @@ class Cars:
         self._cast_shadows(bodies["position"], axes, ground)
 
     def in_view(self, view: View) -> list[int]:
-        offsets = self._rows[: len(self._states), 3, :3] - view.camera.eye
-        inside = (offsets @ view.edges).min(axis=1) > -self._reaches[: len(offsets)]
-        near = np.einsum("ci,ci->c", offsets, offsets) < view.distance**2
-        return list(np.flatnonzero(inside & near).tolist())
+        placed = len(self._states)
+        return boxes_in_view(self._rows[:placed, 3, :3], self._reaches[:placed], view)
 
     def draw(self, cars: list[int]) -> None:
         for car in cars:
@@ -158,16 +156,13 @@ class Cars:
             self._context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
             self.draw(cars)
 
-    def draw_shadows(self) -> None:
-        self._shadows.draw()
-
     def _cast_shadows(self, positions: Floats, axes: Floats, ground: RoadBelow) -> None:
         spread = self._footprints @ axes[:, :2]
         spread[..., 2] = heights_on(ground, spread)
         self._patches["position"] = positions[:, None] + spread
         fading = np.clip((SHADOW_REACH - ground.drops) / (SHADOW_REACH - 1), 0, 1) ** 2
         self._patches["strength"] = (_SHADOW_DARKNESS * fading * self.solid)[:, None]
-        self._shadows.write(self._patches)
+        self.shadows.write(self._patches)
 
 
 def heights_on(ground: RoadBelow, offsets: Floats) -> Floats:

@@ -1,28 +1,24 @@
 """OpenGL: its objects, what every shader is told, and buffers of triangles and quads."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
-from typing import Any, NamedTuple, Protocol, TypeVar
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar
 
 import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
 from podrace.game.scene.camera import Camera, Viewport
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Floats
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _FORMATS = {"float32": "f", "uint8": "f1"}
 
 # Each kind of texture keeps to its own unit.
-PAGES_UNIT, GRAIN_UNIT, CLOUDS_UNIT, BACKDROP_UNIT, POSES_UNIT = range(5)
-_SAMPLERS = {
-    "pages": PAGES_UNIT,
-    "grain": GRAIN_UNIT,
-    "clouds": CLOUDS_UNIT,
-    "backdrop": BACKDROP_UNIT,
-    "poses": POSES_UNIT,
-}
+_SAMPLERS = ("pages", "grain", "clouds", "backdrop", "poses")
+PAGES_UNIT, GRAIN_UNIT, CLOUDS_UNIT, BACKDROP_UNIT, POSES_UNIT = range(len(_SAMPLERS))
 
 # Shaders take time in 32 bits, so it starts again before that grows coarse.
 TIME_WRAP = 4096.0
@@ -32,18 +28,14 @@ PATCH = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
 _MOST_TRIANGLES = 384
 
 
-class _Releasable(Protocol):
-    def release(self) -> None: ...
-
-
-Resource = TypeVar("Resource", bound=_Releasable)
+Resource = TypeVar("Resource")
 
 
 class Gpu:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self._taps = 2 if is_software(context) else 4
-        self._resources: list[_Releasable] = []
+        self._resources: list[Any] = []
 
     def keep(self, resource: Resource) -> Resource:
         self._resources.append(resource)
@@ -63,8 +55,7 @@ class Gpu:
             vertex_shader=f"{head}#define VERTEX\n#define PASS out\n{source}",
             fragment_shader=f"{head}#define FRAGMENT\n#define PASS in\n{source}",
         )
-        for sampler in _SAMPLERS.keys() & set(program):
-            program[sampler] = _SAMPLERS[sampler]
+        set_uniforms(program, **{name: unit for unit, name in enumerate(_SAMPLERS)})
         return self.keep(program)
 
     def buffer(self, rows: NDArray[Any], dynamic: bool = False) -> moderngl.Buffer:
@@ -75,30 +66,45 @@ class Gpu:
     def vertex_array(
         self,
         program: moderngl.Program,
-        vertices: moderngl.Buffer,
-        layout: np.dtype[Any],
+        vertices: NDArray[Any],
+        buffer: moderngl.Buffer | None = None,
         indices: moderngl.Buffer | None = None,
     ) -> moderngl.VertexArray:
-        """Feeds each field of a structured type to the shader's input of the same name."""
-        formats, names = [], []
-        for name in layout.names or ():
-            field = layout[name]
-            if program.get(name, None) is None:
-                formats.append(f"{field.itemsize}x")
-            else:
-                formats.append(
-                    f"{field.itemsize // field.base.itemsize}{_FORMATS[field.base.name]}"
-                )
-                names.append(name)
-        content = [(vertices, " ".join(formats), *names)]
+        """Feeds each field to the shader's input of that name, from `buffer` if they change."""
+        layout, inputs = vertices.dtype, set(program)
+        fields = {name: layout[name] for name in layout.names or ()}
+        formats = [
+            f"{math.prod(field.shape)}{_FORMATS[field.base.name]}"
+            if name in inputs
+            else f"{field.itemsize}x"
+            for name, field in fields.items()
+        ]
+        names = [name for name in fields if name in inputs]
+        content = [(buffer or self.buffer(vertices), " ".join(formats), *names)]
         return self.keep(self.context.vertex_array(program, content, indices))
 
     def texture(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
-        """Repeating, with mipmaps."""
-        height, width, channels = pixels.shape
-        texture = self.context.texture((width, height), channels, np.ascontiguousarray(pixels))
-        texture.build_mipmaps()
-        return self.keep(texture)
+        return self.keep(mipmapped(self.context, pixels))
+
+
+def mipmapped(context: moderngl.Context, pixels: NDArray[np.uint8]) -> moderngl.Texture:
+    height, width, channels = pixels.shape
+    texture = context.texture((width, height), channels, np.ascontiguousarray(pixels))
+    texture.build_mipmaps()
+    return texture
+
+
+def blend(context: moderngl.Context, also: int = 0) -> None:
+    """What follows is laid over the picture by its opacity, with only `also` enabled besides."""
+    context.enable_only(moderngl.BLEND | also)
+    context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+    context.depth_func = "<="
+
+
+def rewrite(buffer: moderngl.Buffer, rows: NDArray[Any]) -> None:
+    """Into new storage, so as not to wait for a frame that still reads the old."""
+    buffer.orphan(max(buffer.size, rows.nbytes))
+    buffer.write(rows.view(np.uint8))
 
 
 def set_uniforms(program: moderngl.Program, **values: float | Sequence[float]) -> None:
@@ -148,8 +154,7 @@ class ViewBlock:
         rows[4, :3], rows[4, 3] = camera.eye, time % TIME_WRAP
         rows[5:7, :3] = camera.axes[1:]
         rows[5, 3] = 2 * camera.slopes(aspect)[1] / viewport.height
-        self._buffer.orphan()
-        self._buffer.write(rows)
+        rewrite(self._buffer, rows)
         self._buffer.bind_to_uniform_block(0)
         self._context.viewport = viewport
         return View(camera, camera.edge_normals(aspect), self._light.distance)
@@ -164,7 +169,7 @@ class Patches:
         self._quads = np.zeros((room, 4), layout)
         self._buffer = gpu.buffer(self._quads, dynamic=True)
         indices = gpu.buffer(quad_indices(room))
-        self._array = gpu.vertex_array(gpu.program(shader), self._buffer, layout, indices)
+        self._array = gpu.vertex_array(gpu.program(shader), self._quads, self._buffer, indices)
         self._written = 0
 
     def write(self, quads: NDArray[Any]) -> None:
@@ -172,8 +177,7 @@ class Patches:
         if len(quads):
             self._quads[(self._written + np.arange(len(quads))) % len(self._quads)] = quads
             self._written += len(quads)
-            self._buffer.orphan()
-            self._buffer.write(self._quads[: self._written].view(np.uint8))
+            rewrite(self._buffer, self._quads[: self._written])
 
     def clear(self) -> None:
         self._written = 0
@@ -184,26 +188,35 @@ class Patches:
 
 
 class Chunks:
-    def __init__(self, gpu: Gpu, program: moderngl.Program, vertices: NDArray[Any]) -> None:
-        """`vertices` is (triangles, 3), with a field `position`."""
-        points = vertices["position"]
-        groups = _compact_groups(points[:, 0] + points[:, 1] + points[:, 2])
-        vertices = vertices[np.concatenate([np.zeros(0, np.int64), *groups])]
-        counts = np.array([3 * len(group) for group in groups], np.int64)
-        firsts = np.cumsum(counts) - counts
-        points = vertices["position"].reshape(-1, 3).astype(np.float64)
-        low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
-        self._centres, self._reaches = (low + high) / 2, (high - low) / 2
-        self._runs = list(zip(counts.tolist(), firsts.tolist(), strict=True))
-        self._array = gpu.vertex_array(program, gpu.buffer(vertices), vertices.dtype)
+    """Groups of triangles in one buffer, each with a box, so that only those in view are drawn."""
+
+    def __init__(
+        self,
+        gpu: Gpu,
+        program: moderngl.Program,
+        groups: Sequence[NDArray[Any]],
+        extents: Sequence[Floats] = (),
+    ) -> None:
+        """A box holds its group's vertices, or else its points in `extents`."""
+        boxes = [box_of(points) for points in extents or [group["position"] for group in groups]]
+        self._centres, self._reaches = np.array(boxes, np.float64).swapaxes(0, 1)
+        counts = [group.size for group in groups]
+        self._runs = list(zip(counts, accumulate(counts, initial=0), strict=False))
+        self._array = gpu.vertex_array(program, np.concatenate(groups, axis=None))
 
     def in_view(self, view: View) -> list[int]:
         return boxes_in_view(self._centres, self._reaches, view)
 
-    def draw(self, view: View) -> None:
-        if self._runs:
-            for chunk in self.in_view(view):
-                self._array.render(moderngl.TRIANGLES, *self._runs[chunk])
+    def draw(self, groups: Iterable[int]) -> None:
+        for group in groups:
+            self._array.render(moderngl.TRIANGLES, *self._runs[group])
+
+
+def box_of(points: Floats) -> Floats:
+    """Its centre, and half its size."""
+    axes = np.ascontiguousarray(points.reshape(-1, 3).T) if points.size else np.zeros((3, 1))
+    low, high = axes.min(axis=1), axes.max(axis=1)
+    return np.array([(low + high) / 2, (high - low) / 2])
 
 
 def boxes_in_view(centres: Floats, reaches: Floats, view: View) -> list[int]:
@@ -217,14 +230,14 @@ def boxes_in_view(centres: Floats, reaches: Floats, view: View) -> list[int]:
     return list(seen[np.argsort(distances[seen])].tolist())
 
 
-def _compact_groups(centres: Floats) -> list[Ints]:
-    """Halves the triangles across their longest spread, until each group is small."""
-    columns = np.ascontiguousarray(centres.T)
-    groups, pending = [], [np.arange(len(centres))] if len(centres) else []
+def compact_groups(triangles: NDArray[Any]) -> list[NDArray[Any]]:
+    """Halves (triangles, 3) vertices across their longest spread, until each group is small."""
+    columns = np.ascontiguousarray(np.einsum("tcx->xt", triangles["position"]))
+    groups, pending = [], [np.arange(len(triangles))]
     while pending:
         group = pending.pop()
         if len(group) <= _MOST_TRIANGLES:
-            groups.append(np.sort(group))
+            groups.append(triangles.take(np.sort(group), axis=0))
             continue
         spread, half = columns.take(group, axis=1), len(group) // 2
         order = np.argpartition(spread[np.ptp(spread, axis=1).argmax()], half)

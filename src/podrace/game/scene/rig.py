@@ -8,10 +8,8 @@ from podrace.game.scene.bodies import LONGEST_MOVE
 from podrace.game.scene.camera import Camera, axes_along
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.scene import Scene
-from podrace.sim.state import RIDE_HEIGHT
 from podrace.support.records import Floats
-
-__all__ = ["CameraKind", "CameraRig"]
+from podrace.track.geometry import RIDE_HEIGHT, UP
 
 # Behind the car's tail, and above its roof.
 _BOOMS = {CameraKind.CHASE: (4.9, 1.35), CameraKind.FAR: (8.4, 3.4)}
@@ -24,7 +22,6 @@ _HEADING_LAG, _TILT_LAG, _SPEED_LAG, _BOOM_LAG, _BONNET_LAG = 0.12, 0.3, 0.6, 0.
 _CEILING_LAG = 0.15
 _PIVOT_HEIGHT = 0.7  # above the roof
 _CLEARANCE = 0.6  # more than the distance to a corner of the near plane
-_UP = np.array([0.0, 0.0, 1.0])
 _FEELERS = np.array([[0, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]]) * 0.5
 
 
@@ -53,7 +50,7 @@ class CameraRig:
         if self.kind == CameraKind.BONNET:
             heading, tilt, lags = body.forward, body.up, (_BONNET_LAG, 2 * _BONNET_LAG)
         else:
-            heading, tilt = _chase_heading(body.forward, body.velocity, speed), _UP + body.up * 0.6
+            heading, tilt = _chase_heading(body.forward, body.velocity, speed), UP + body.up * 0.6
             lags = _HEADING_LAG, _TILT_LAG
         wanted = np.array([heading, tilt, (min(speed / _TOP_SPEED, 1.2), 0, 0)])
         self._ease(wanted, np.array([*lags, _SPEED_LAG])[:, None], math.inf if cut else seconds)
@@ -90,7 +87,7 @@ class CameraRig:
         to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
         dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
         behind -= float(model.low[0])
-        pivot = self._moved(_UP * (roof + _PIVOT_HEIGHT))
+        pivot = self._moved(UP * (roof + _PIVOT_HEIGHT))
         back, rise = -min(behind, _LONGEST_BOOM) * axes[0], (above - _PIVOT_HEIGHT) * axes[2]
         level, sloped = self._room(pivot, np.array([back, back + rise]), _FEELERS @ axes)
         # Under a low roof the camera ducks, and keeps its distance.

@@ -1,11 +1,4 @@
-"""A track and its cars, drawn from any camera; and one car on a turntable, for menus.
-
-scene = Scene(context, track.scenery, cars)
-rig = CameraRig(scene)
-# Each frame:
-scene.update(bodies, time, standings)
-scene.draw(rig.follow(car, seconds), viewport)
-"""
+"""A track and its cars, drawn from any camera; and one car on a turntable, for menus."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -16,18 +9,20 @@ import numpy as np
 from podrace.files.car_file import Car
 from podrace.files.scenery import Scenery
 from podrace.game.scene.atmosphere import Sky, grain_texels, light_of
-from podrace.game.scene.bodies import axes_of, unit_rows
+from podrace.game.scene.bodies import axes_of
 from podrace.game.scene.camera import Camera, Viewport, looking_at
 from podrace.game.scene.car_models import SHADOW_REACH, Cars, RoadBelow
-from podrace.game.scene.gpu import GRAIN_UNIT, Gpu, Light, ViewBlock, set_uniforms
+from podrace.game.scene.gpu import GRAIN_UNIT, Gpu, Light, ViewBlock, blend, set_uniforms
 from podrace.game.scene.rays import Solids
-from podrace.game.scene.track_model import TrackModel, land_under
+from podrace.game.scene.track_model import TrackModel
 from podrace.game.scene.trails import Trails
 from podrace.rules.state import AnimationState, Standings
-from podrace.sim.state import RIDE_HEIGHT, Body
+from podrace.sim.state import Body
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
+from podrace.track.geometry import RIDE_HEIGHT, unit
 
+_SOLID = moderngl.DEPTH_TEST | moderngl.CULL_FACE
 _LONGEST_FRAME = 1.0  # a longer step in time is a seek, or a new race
 _PROBE_ABOVE = 0.4
 _TUNNEL_LAG = 0.12  # the seconds in which a change of light falls to 37%
@@ -37,14 +32,14 @@ _STUDIO = Light(
     fog=np.array([0.75, 0.62, 0.5]),
     zenith=np.array([0.25, 0.3, 0.42]),
     sun=np.array([1.15, 1.1, 1.0]),
-    towards_sun=unit_rows(np.array([0.45, -0.4, 0.8])),
+    towards_sun=unit(np.array([0.45, -0.4, 0.8])),
 )
 _FIELD = math.radians(24)
 _RADIANS_A_SECOND = 0.6
 
 
 class Scene:
-    """Cars whose numbers are in `ghosts` are translucent."""
+    """Each frame, `update` it and then `draw` it. Cars numbered in `ghosts` are translucent."""
 
     def __init__(
         self,
@@ -60,12 +55,10 @@ class Scene:
         self._block = ViewBlock(gpu, light)
         self._sky = Sky(gpu, scenery.atmosphere, light)
         self._track = TrackModel(gpu, scenery, light)
-        bare = not scenery.atmosphere.backdrop
-        self._land = land_under(gpu, self._track.mesh, light) if bare else None
         self._grain = gpu.texture(grain_texels())
         self.solids = Solids(self._track.mesh)
         self.cars = Cars(gpu, cars, ghosts)
-        self._effects = Trails(gpu, self.cars, self.solids)
+        self._trails = Trails(gpu, self.cars, self.solids)
         self.bodies = Body.table(len(cars))
         self.time = 0.0
         self.camera_ceilings = np.zeros(len(cars))  # above each car; 0 is none
@@ -76,14 +69,14 @@ class Scene:
         """Once a frame: each car's body, the race's time in seconds, and what events have done."""
         seconds, self.time, self.bodies = time - self.time, time, bodies
         if not 0 <= seconds < _LONGEST_FRAME:
-            self._effects.clear()
+            self._trails.clear()
             seconds = math.inf
         if standings is not None:
             self._follow_events(standings, seconds)
         if len(bodies):
             axes, ground = axes_of(bodies), self._ground_under(bodies["position"])
             self.cars.place(bodies, axes, ground, self._in_tunnel)
-            self._effects.update(bodies, axes, ground, time)
+            self._trails.update(bodies, axes, ground, time)
 
     def draw(self, camera: Camera, viewport: Viewport) -> None:
         """Fills the viewport of the framebuffer in use."""
@@ -93,17 +86,15 @@ class Scene:
         context.enable_only(moderngl.NOTHING)
         self._sky.draw()
         self._grain.use(GRAIN_UNIT)
-        begin_solids(context)
+        blend(context, _SOLID)
         seen = [car for car in self.cars.in_view(view) if car != camera.inside]
         self.cars.draw([car for car in seen if self.cars.solid[car]])
         self._track.draw(view, self.time, self._animations)
-        if self._land:
-            self._land.draw(view)
         context.disable(moderngl.CULL_FACE)
         context.fbo.depth_mask = False
-        self._effects.draw_marks()
-        self.cars.draw_shadows()
-        self._effects.draw_particles()
+        self._trails.marks.draw()
+        self.cars.shadows.draw()
+        self._trails.draw_particles()
         context.fbo.depth_mask = True
         context.enable(moderngl.CULL_FACE)
         self.cars.draw_ghosts([car for car in seen if not self.cars.solid[car]])
@@ -123,12 +114,6 @@ class Scene:
         starts = positions + np.array([0, 0, _PROBE_ABOVE])
         hits = self.solids.cast(starts, np.array([0, 0, -length]))
         return RoadBelow(hits.shares * length - _PROBE_ABOVE, hits.normals, hits.brightness)
-
-
-def begin_solids(context: moderngl.Context) -> None:
-    context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE | moderngl.BLEND)
-    context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
-    context.depth_func = "<="
 
 
 class Turntable:
@@ -155,12 +140,11 @@ class Turntable:
         camera = looking_at(np.array([0.95, 0, 0.31]) * distance, (0, 0, -0.25), _FIELD)
         self._block.use(camera, viewport, time)
         self._grain.use(GRAIN_UNIT)
-        begin_solids(context)
-        context.enable_only(moderngl.BLEND)
+        blend(context)
         self._stage.render(moderngl.TRIANGLE_STRIP, 4)
-        self._cars.draw_shadows()
+        self._cars.shadows.draw()
         _clear_depth(context, viewport)
-        begin_solids(context)
+        blend(context, _SOLID)
         self._cars.draw([0])
 
     def release(self) -> None:

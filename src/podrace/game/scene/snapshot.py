@@ -1,10 +1,4 @@
-"""Still pictures, drawn with no window and no display.
-
-with Snapshots(track.scenery, cars) as pictures:
-    pictures.place_cars(track.direction().grid)
-    pictures.behind_car(7, Path("grid.png"))
-    pictures.from_point((0, -300, 200), (0, 0, 0), Path("above.png"))
-"""
+"""Still pictures, drawn with no window and no display."""
 
 import io
 import sys

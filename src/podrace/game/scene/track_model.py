@@ -1,7 +1,4 @@
-"""The track's faces and props, and land of our own under one that has no backdrop.
-
-It lies under every face of the track, and rises into hills away from it.
-"""
+"""The track's faces and props, and land of our own under one that has no backdrop."""
 
 import logging
 from dataclasses import replace
@@ -15,16 +12,25 @@ from podrace.game.scene.animations import (
     AnimatedFaces,
     ChangingSectors,
     KeyframedMeshes,
+    drawable_animations,
     seconds_played,
 )
-from podrace.game.scene.atmosphere import grid_triangles, tiling_noise
-from podrace.game.scene.bodies import unit_rows
-from podrace.game.scene.gpu import PAGES_UNIT, Chunks, Gpu, Light, View
-from podrace.game.scene.triangles import TINTED, PageArray, joined, on_layers, visible_sides
+from podrace.game.scene.atmosphere import grid_triangles
+from podrace.game.scene.gpu import PAGES_UNIT, Chunks, Gpu, Light, View, compact_groups
+from podrace.game.scene.triangles import (
+    TINTED,
+    PageArray,
+    first_faces,
+    joined,
+    on_layers,
+    visible_sides,
+)
 from podrace.rules.state import AnimationState
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Table
 from podrace.track.cells import index_boxes
+from podrace.track.geometry import unit
+from podrace.workshop.paint.brushes import noise
 
 MOST_PROP_FACES = 300_000
 _LEAST_PROP_SIZE = 10
@@ -54,35 +60,38 @@ class TrackModel:
             _shade(sides.vertices, light)
         opaque, cut_out = gpu.program("track"), gpu.program("track", "CUT_OUT")
         self._animated = AnimatedFaces(gpu, cut_out, scenery, sides, track_layers)
-        self._keyframed = KeyframedMeshes(gpu, scenery, track_layers)
-        self._changing = ChangingSectors(gpu, cut_out, scenery, track_layers)
-        # Events number the placed animations first, and then the animated sectors.
+        self._moving: list[KeyframedMeshes | ChangingSectors] = []
+        if numbers := drawable_animations(scenery):
+            self._moving.append(KeyframedMeshes(gpu, scenery, numbers, track_layers))
+        if scenery.sector_animations:
+            self._moving.append(ChangingSectors(gpu, cut_out, scenery, track_layers))
         waiting = [placed.paused for placed in scenery.animations]
         self._paused = np.array(waiting + [False] * len(scenery.sector_animations), bool)
-        self._placed_count = len(waiting)
-        still = ~self._animated.chosen
-        has_holes = sides.vertices["tint"][:, 0, 3] > 0
+        still = sides.vertices[~self._animated.chosen]
+        has_holes = still["tint"][:, 0, 3] > 0
         # A shader that can discard is slower, so only faces with holes get it.
-        self._groups = [
-            Chunks(gpu, opaque, sides.vertices[still & ~has_holes]),
-            Chunks(gpu, cut_out, sides.vertices[still & has_holes]),
+        self._still = [
+            Chunks(gpu, program, compact_groups(part))
+            for program, part in ((opaque, still[~has_holes]), (cut_out, still[has_holes]))
+            if len(part)
         ]
+        if not scenery.atmosphere.backdrop and len(self.mesh.corners):
+            land = compact_groups(land_triangles(self.mesh, light))
+            self._still.append(Chunks(gpu, gpu.program("land"), land))
 
     def draw(self, view: View, time: float, told: Table[AnimationState]) -> None:
         self._pages.use(PAGES_UNIT)
-        for group in self._groups:
-            group.draw(view)
         self._animated.draw(time)
-        if len(self._paused):
-            played = seconds_played(self._paused, told, time)
-            self._keyframed.draw(view, played)
-            self._changing.draw(view, played[self._placed_count :])
+        for each in self._moving:
+            each.draw(view, seconds_played(self._paused, told, time))
+        for chunks in self._still:
+            chunks.draw(chunks.in_view(view))
 
 
 def _without_changing_sectors(mesh: Mesh, scenery: Scenery) -> Mesh:
-    """Their keys are drawn instead. Sectors' faces come first in the mesh."""
+    """Their keys are drawn instead."""
     properties = mesh.properties.copy()
-    firsts = np.cumsum([0] + [len(sector.mesh.corners) for sector in scenery.sectors])
+    firsts = first_faces(scenery)
     for animation in scenery.sector_animations:
         properties[firsts[animation.sector] : firsts[animation.sector + 1]] &= ~VISIBLE
     return replace(mesh, properties=properties)
@@ -108,22 +117,17 @@ def _placed(mesh: Mesh, prop: Prop) -> Mesh:
     return replace(mesh, vertices=vertices, normals=mesh.normals @ prop.rotation)
 
 
-def land_under(gpu: Gpu, mesh: Mesh, light: Light) -> Chunks:
-    return Chunks(gpu, gpu.program("land"), land_triangles(mesh, light))
-
-
 def land_triangles(mesh: Mesh, light: Light) -> NDArray[Any]:
+    """So that a bare track's roads do not hang in the air. It lies under every face."""
     from scipy import ndimage
 
     faces, slots = mesh.triangles()
-    if not len(faces):
-        return np.zeros((0, 3), TINTED)
     ceiling, corner, cell = _ceiling(mesh.vertices[mesh.corners[faces[:, None], slots]], light)
     gaps, nearest = ndimage.distance_transform_edt(np.isinf(ceiling), cell, return_indices=True)
     beside = ceiling[tuple(nearest)]
     wildness = np.clip(gaps / 260, 0, 1)
     level = beside + (ndimage.gaussian_filter(beside, 4) - beside) * np.clip(gaps / 40, 0, 1)
-    hills = tiling_noise(ceiling.shape, 0.15, seed=1, lowest=ceiling.shape[1] * cell / 700)
+    hills = noise(np.random.default_rng(1), 700 / cell, shape=ceiling.shape, roughness=1.85)
     mesas = 0.55 + 0.45 * np.tanh(hills * 2.2) + 0.16 * hills
     heights = level + _HILL_HEIGHT * mesas * wildness**2 * (3 - 2 * wildness)
     grid = np.zeros(ceiling.shape, TINTED)
@@ -154,8 +158,8 @@ def _ceiling(triangles: Floats, light: Light) -> tuple[Floats, Floats, float]:
 
 def _colours(heights: Floats, cell: float, light: Light) -> Floats:
     north, east = np.gradient(heights, cell)
-    normals = unit_rows(np.dstack([-east, -north, np.ones_like(east)]))
-    deposits = tiling_noise(heights.shape, 0.6, seed=2, lowest=heights.shape[1] * cell / 500)
+    normals = unit(np.dstack([-east, -north, np.ones_like(east)]))
+    deposits = noise(np.random.default_rng(2), 500 / cell, shape=heights.shape)
     colours = _RUST + (_SULPHUR - _RUST) * np.clip(deposits * 0.6 + 0.1, 0, 1)[..., None]
     steepness = np.clip((1 - normals[..., 2]) * 4 - deposits * 0.12, 0, 0.8)
     colours += (_BASALT - colours) * steepness[..., None]

@@ -37,13 +37,13 @@ class Trails:
         self._context = gpu.context
         self._cars = cars
         self._solids = solids
-        self._marks = Patches(gpu, _MOST_MARKS)
+        self.marks = Patches(gpu, _MOST_MARKS)
         self._particles = Patches(gpu, _MOST_PARTICLES, "particle", _PARTICLE)
         self._random = np.random.default_rng(0)
         self.clear()
 
     def clear(self) -> None:
-        self._marks.clear()
+        self.marks.clear()
         self._particles.clear()
         self._time = self._last_born = -TIME_WRAP
         self._sparking = np.zeros(len(self._cars.hubs), bool)
@@ -70,9 +70,6 @@ class Trails:
             bonnets = bodies["position"][smoking] + np.array([1.0, 0, 0.6]) @ axes[smoking]
             self._emit(bonnets, bodies["velocity"][smoking] * 0.95, 0.7, 0.9, _ENGINE_SMOKE)
 
-    def draw_marks(self) -> None:
-        self._marks.draw()
-
     def draw_particles(self) -> None:
         self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
         self._particles.draw()
@@ -90,7 +87,7 @@ class Trails:
         marks["uv"][..., 0] = -1, 1, -1, 1
         marks["strength"][:, :2] = self._skids[marking, None] * 0.55
         marks["strength"][:, 2:] = skids[marking, None] * 0.55
-        self._marks.write(marks)
+        self.marks.write(marks)
         self._treads, self._skids = treads, skids
         car, wheel = np.nonzero(skids * _SHARE_OF_SLIP > self._random.random(skids.shape))
         rising = contacts[car, wheel] + [0, 0, 0.25]

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, TWO_SIDED, VISIBLE, Mesh, Page
-from podrace.game.scene.bodies import unit_rows
+from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, TWO_SIDED, VISIBLE, Mesh, Page, Scenery
 from podrace.game.scene.gpu import Gpu
 from podrace.support.records import Floats, Ints
+from podrace.track.geometry import unit
 
 PLAIN_LAYER = 0  # white, for faces of one colour
 _LARGEST_SIDE = 512
@@ -108,17 +108,28 @@ def visible_sides(mesh: Mesh) -> Sides:
     points = mesh.vertices[mesh.corners[faces[:, None], slots]]
     wound = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
     shown = (mesh.properties[faces] & VISIBLE != 0) & wound.any(axis=1)
-    wound = unit_rows(wound)
-    agreement = (wound * unit_rows(mesh.normals)[faces]).sum(axis=1)
+    wound = unit(wound)
+    agreement = (wound * unit(mesh.normals)[faces]).sum(axis=1)
     # A normal that is missing, or lies in the face, names no side.
     both = (mesh.properties[faces] & TWO_SIDED != 0) | (np.abs(agreement) < 0.2)
     front, back = shown & (both | (agreement > 0)), shown & (both | (agreement < 0))
     stored = np.where((np.abs(agreement) > 0.9)[:, None], mesh.normals[faces], 0)
-    normals = unit_rows(stored * np.sign(agreement)[:, None] + wound * 1e-3)
+    normals = unit(stored * np.sign(agreement)[:, None] + wound * 1e-3)
     faces = np.concatenate([faces[front], faces[back]])
     slots = np.concatenate([slots[front], slots[back, ::-1]])
     normals = np.concatenate([normals[front], -normals[back]])
     return Sides(_vertices(mesh, faces, slots, normals), faces, slots)
+
+
+def with_fields(vertices: NDArray[Any], *fields: tuple[Any, ...]) -> NDArray[Any]:
+    wider = np.zeros(vertices.shape, [*VERTEX.descr, *fields])
+    wider[list(VERTEX.names or ())] = vertices
+    return wider
+
+
+def first_faces(scenery: Scenery) -> Ints:
+    """Where each sector starts in the whole track's mesh, which has their faces first."""
+    return np.cumsum([0] + [len(sector.mesh.corners) for sector in scenery.sectors])
 
 
 def paint(vertices: NDArray[Any], layers: Ints, uvs: Ints) -> None:

@@ -18,7 +18,7 @@ from podrace.workshop.paint.brushes import (
     rgb,
     shaded,
 )
-from podrace.workshop.paint.themes import Theme, towards_sun
+from podrace.workshop.paint.themes import THEMES, Theme, towards_sun
 
 PAGES = 8
 SHAPE = (SIZE, PAGES * SIZE)
@@ -56,16 +56,30 @@ def _pages(theme: Theme) -> tuple[list[Page], Page]:
     ).copy()
     stars = random.random(SHAPE) ** 900 * smoothstep(0.12, 0.5, SLOPE)
     picture += (0.8 * theme.stars * stars)[..., None]
+    picture = _with_horizon(picture, theme, random)
+    haze = np.full((SKY_SIZE, SKY_SIZE, 3), rgb(theme.sky[-1]))
+    sky = shaded(haze, 0.04 * noise(random, 40, shape=(SKY_SIZE, SKY_SIZE)))
+    return np.hsplit(page_of(picture), PAGES), page_of(sky)
+
+
+def clear_panorama(haze: int) -> Floats:
+    """For a track that has no backdrop: RGBA, with colours multiplied by their opacity."""
+    theme = THEMES["rust"]._replace(sky=(haze,), cloud=haze, rock=(haze, haze))
+    on_black, on_white = (
+        _with_horizon(np.full((*SHAPE, 3), ground), theme, np.random.default_rng(0))
+        for ground in (0.0, 1.0)
+    )
+    return np.dstack([on_black, 1 - (on_white - on_black)[..., 0]])
+
+
+def _with_horizon(picture: Floats, theme: Theme, random: Random) -> Floats:
     _jupiter(picture, theme, random)
     wisps = (noise(random, 26, 9, SHAPE, 1.6) - 0.2).clip(0) * np.exp(
         -(((SLOPE - 0.13) / 0.13) ** 2)
     )
     picture = over(picture, theme.cloud, 0.3 * wisps)
     (_city if theme.skyline else _volcanoes)(picture, theme, random)
-    picture = over(picture, theme.sky[0], 1 - smoothstep(-0.01, 0.06, SLOPE))
-    haze = np.full((SKY_SIZE, SKY_SIZE, 3), rgb(theme.sky[-1]))
-    sky = shaded(haze, 0.04 * noise(random, 40, shape=(SKY_SIZE, SKY_SIZE)))
-    return np.hsplit(page_of(picture), PAGES), page_of(sky)
+    return over(picture, theme.sky[0], 1 - smoothstep(-0.01, 0.06, SLOPE))
 
 
 def _turned_from(degrees: float) -> Floats:
