@@ -296,7 +296,7 @@ def test_a_shared_track_shows_from_its_grid(show, name):
 
 
 def test_drawing_imports_without_numba():
-    modules = "hud.hud", "scene.scene", "scene.turntable", "scene.overlay"
+    modules = "hud.hud", "scene.scene", "scene.snapshot"
     code = "".join(f"import podrace.game.{name}\n" for name in modules)
     code += "import sys; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ)
