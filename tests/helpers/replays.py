@@ -130,7 +130,7 @@ def chunks_of(path):
 
 
 def joined_chunks(parts):
-    return chunks.opening_bytes() + b"".join(chunks.chunk_bytes(*part) for part in parts)
+    return chunks.OPENING + b"".join(chunks.chunk_bytes(*part) for part in parts)
 
 
 def differing(replay):

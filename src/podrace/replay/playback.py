@@ -110,12 +110,12 @@ class Playback:
     def __init__(
         self,
         drive: Drive,
-        track: Track,
         cars: list[Car],
         poses: PoseSource,
         recorded: RecordedStandings | None = None,
+        track: Track | None = None,
     ) -> None:
-        self.track = track  # with its scenery
+        self.track = track or drive.track  # with its scenery
         self.settings = drive.settings
         self.course = drive.course
         self.drivers = drive.drivers
@@ -192,24 +192,19 @@ def open_playback(
         drive, poses = run.drive, _travel_poses(run.frames.positions, facing)
         models = [""] * len(drive.drivers)
     cars = _cars_called(models, drive.track, game)
-    return Playback(drive, drive.track, cars, lambda _, at: {n: p[at] for n, p in poses.items()})
+    return Playback(drive, cars, lambda _, at: {name: pose[at] for name, pose in poses.items()})
 
 
 def _recorded(recording: Recording, options: ReplayOptions) -> Playback:
-    track = original_track(recording, options)
+    header, drive, track = recording.header, recording.drive(), original_track(recording, options)
     if track is None:
-        name = recording.header.track.name
-        log.warning("%s is not here as it was raced, so it is bare; --track gives it.", name)
+        log.warning(
+            "%s is not here as it was raced, so it is bare; --track gives it.", header.track.name
+        )
         track = recording.track
-    cars = _cars_called([car.model for car in recording.header.cars], track, options.game)
-    drive = recording.drive()
-    return Playback(
-        drive,
-        replace(track, laps=recording.header.laps),
-        cars,
-        lambda index, boundaries: recording.poses(index, boundaries.stop - boundaries.start),
-        None if recording.header.rules_version == RULES_VERSION else RecordedStandings(drive),
-    )
+    cars = _cars_called([car.model for car in header.cars], track, options.game)
+    recorded = None if header.rules_version == RULES_VERSION else RecordedStandings(drive)
+    return Playback(drive, cars, recording.poses, recorded, replace(track, laps=header.laps))
 
 
 def _cars_called(names: list[str], track: Track, game: GameChoice) -> list[Car]:

@@ -97,11 +97,9 @@ class Recorder(AbstractContextManager["Recorder"]):
         self.race = race
         self._output = path if isinstance(path, RaceFile) else RaceFile(Path(path))
         check_output(self.path, RECORDING, game, race.track.source, force=force)
-        self._opening = (
-            chunks.opening_bytes()
-            + chunk_bytes(chunks.HEADER, msgspec.json.encode(_header_of(race)))
-            + chunk_bytes(chunks.TRACK, pack_track(race.track, race.settings))
-        )
+        header = chunk_bytes(chunks.HEADER, msgspec.json.encode(_header_of(race)))
+        track = chunk_bytes(chunks.TRACK, pack_track(race.track, race.settings))
+        self._opening = chunks.OPENING + header + track
         remember_place(race.track)
         self._log = FrameLog.empty(FRAMES_PER_CHUNK, len(race.entrants))
         self._written = self._logged = 0  # frames since the start
@@ -126,8 +124,8 @@ class Recorder(AbstractContextManager["Recorder"]):
         while len(log.order) and not self._closed:
             room = self._room()
             count = min(len(room.order), len(log.order))
-            for table, frames in zip(room, log, strict=True):
-                table[:count] = frames[:count]
+            for table in range(len(log)):
+                room[table][:count] = log[table][:count]
             log = FrameLog._make(table[count:] for table in log)
             self._logged += count
             if count == len(room.order):

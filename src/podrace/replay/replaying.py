@@ -1,7 +1,7 @@
 """Runs the rules over a file, and reports how what it recorded compares with their answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,9 @@ from msgspec import to_builtins
 
 from podrace.files.installed import GameChoice
 from podrace.replay.comparison import (
-    Agreement,
     Comparison,
     Coverage,
-    Difference,
     FinalRecord,
-    Run,
     compare_record,
 )
 from podrace.replay.drive import History, ReplayOptions, RuledBlock
@@ -30,47 +27,57 @@ from podrace.replay.recording.recording_file import (
 from podrace.replay.trace.samples import compare_samples, find_samples
 from podrace.replay.trace.trace_drive import hints_for, open_trace
 from podrace.replay.trace.trace_file import Trace
-from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, Explanation, explain
+from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
 from podrace.rules.record import CarResult, results_of
 from podrace.rules.state import Standings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Ints
 from podrace.track.choices import Difficulty, Edition
 from podrace.track.model import Track
 
 MOST_RUNS_LISTED = 1000
+_JSON_KEYS = (
+    *("kind", "track", "results", "samples", "agreement"),
+    *("first_difference", "explained", "runs", "run_count", "untested"),
+)
 
 
-@dataclass(frozen=True)
 class Replay:
-    """What a replay found. The fields that it prints are the keys of `--json`."""
+    """What a replay found. `times` are its samples'; it was raced under version `rules`."""
 
-    kind: ReplayKind
-    track: str
-    samples: int
-    agreement: dict[str, Agreement]  # for each field that was compared
-    first_difference: Difference | None
-    runs: list[Run]  # the first of them
-    run_count: int
-    untested: list[str]
-    results: list[CarResult]  # for what the moves show
-    order_differs_at: Floats = field(repr=False)  # seconds
-    history: History = field(repr=False)
-    trace: Trace | None = field(repr=False)  # None where every frame is a sample
-    explained: Explanation | None = None  # by an older version of the rules
+    def __init__(
+        self,
+        kind: ReplayKind,
+        history: History,
+        comparison: Comparison,
+        times: Ints,
+        results: list[CarResult],
+        rules: int = RULES_VERSION,
+        trace: Trace | None = None,
+    ) -> None:
+        self.kind, self.history, self.trace = kind, history, trace
+        self.track, self.untested = history.drive.track.name, history.drive.untested
+        self.results = results  # for what the moves show
+        self.samples = len(times)
+        self.agreement = comparison.agreement  # for each field that was compared
+        differing = [field for field, counts in self.agreement.items() if counts.share < 1]
+        missed = {field: comparison.differing(times, field) for field in differing}
+        early = [
+            field for field, at in missed.items() if len(at) and at[-1] < OPENING_SECONDS * ONE
+        ]
+        self.explained = explain(differing, early, rules, history.drive.start)
+        self._excused = self.explained.fields if self.explained else []
+        self.first_difference = comparison.first_difference(self._excused)
+        self.runs, self.run_count = comparison.runs(times, MOST_RUNS_LISTED)
+        self.order_differs_at = comparison.differing(times, "place", "order") / ONE
 
     def agrees(self, share: float = 1.0) -> bool:
         """Whether every field that is not explained matched in this share of its samples."""
-        explained = self.explained.fields if self.explained else []
-        return all(
-            agreement.share >= share or name in explained
-            for name, agreement in self.agreement.items()
-        )
+        return all(c.share >= share or name in self._excused for name, c in self.agreement.items())
 
     def as_json(self) -> dict[str, Any]:
-        shown = (key.name for key in fields(self) if key.repr)
-        return {key: to_builtins(getattr(self, key), enc_hook=float) for key in shown}
+        return {key: to_builtins(getattr(self, key), enc_hook=float) for key in _JSON_KEYS}
 
 
 def replay_file(
@@ -128,7 +135,7 @@ def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bo
         untested.append("Final records: the recording was cut off, and is compared up to there.")
     records = {r.car: r for r in recording.ending.results} if recording.ending else {}
     results = _compare_records(comparison, history, records, rescues=recording.rescues())
-    return _report(
+    return Replay(
         ReplayKind.RECORDING, history, comparison, history.clocks[1:], results, rules=rules
     )
 
@@ -142,7 +149,7 @@ def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
     results = _compare_records(comparison, history, run.records, run.coverage)
     run.drive.untested += hints_for(run.trace, history)
     rules = run.trace.final.race.rules_version or RULES_VERSION
-    return _report(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
+    return Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
 
 
 def _replay_ghost(path: Path, options: ReplayOptions) -> Replay:
@@ -156,7 +163,7 @@ def _replay_ghost(path: Path, options: ReplayOptions) -> Replay:
     else:
         compare_times(comparison, ghost.times, min(results, key=lambda each: each.car), history)
     compare_lanes(comparison, ghost, options.difficulty)
-    return _report(ReplayKind.GHOST, history, comparison, history.clocks, results)
+    return Replay(ReplayKind.GHOST, history, comparison, history.clocks, results)
 
 
 def _compare_records(
@@ -179,34 +186,3 @@ def _compare_records(
             result = replace(result, rescues=max(record.rescues, result.rescues))
         results.append(result)
     return results
-
-
-def _report(
-    kind: ReplayKind,
-    history: History,
-    comparison: Comparison,
-    times: Ints,
-    results: list[CarResult],
-    rules: int = RULES_VERSION,
-    trace: Trace | None = None,
-) -> Replay:
-    differing = [field for field, counts in comparison.agreement.items() if counts.share < 1]
-    missed = {field: comparison.differing(times, field) for field in differing}
-    early = [field for field, at in missed.items() if len(at) and at[-1] < OPENING_SECONDS * ONE]
-    explained = explain(differing, early, rules, history.drive.start)
-    runs, run_count = comparison.runs(times, MOST_RUNS_LISTED)
-    return Replay(
-        kind=kind,
-        track=history.drive.track.name,
-        samples=len(times),
-        agreement=comparison.agreement,
-        first_difference=comparison.first_difference(explained.fields if explained else ()),
-        runs=runs,
-        run_count=run_count,
-        untested=history.drive.untested,
-        results=results,
-        order_differs_at=comparison.differing(times, "place", "order") / ONE,
-        history=history,
-        trace=trace,
-        explained=explained,
-    )

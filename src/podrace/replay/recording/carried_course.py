@@ -95,55 +95,45 @@ def course_columns(course: Course) -> dict[str, Ints]:
 
 
 def rebuild_course(columns: Columns) -> Course:
-    paths = _paths(columns)
-    lanes = _lanes(columns, paths)
-    gates = _gates(columns, len(lanes.sections), len(paths.legs) - 1)
-    # Version 1 carries no chains.
-    chains = _chains(columns, len(gates.quads)) if "steps.action" in columns else tables.NO_CHAINS
-    return Course(gates, lanes, paths, chains)
-
-
-def _paths(columns: Columns) -> Paths:
     nodes, links = columns.table("nodes", tables.Node), columns.table("links", tables.Link)
     points, legs = columns.table("points", tables.PathPoint), columns.table("legs", tables.Leg)
+    sections, lanes = columns.table("sections", tables.Section), columns.table("lanes", tables.Lane)
+    lane_points = columns.table("lane_points", tables.LanePoint)
+    quads, events = columns.table("gates", tables.Gate), columns.table("events", tables.Event)
     node_links = columns.take("node_links", "i", 0, len(links) - 1)
     lap_ends = columns.take("lap_ends", "i", 0, len(points) - 1)
-    _require("legs", len(legs) > 0)
-    _require("lap_ends", len(lap_ends) <= len(points) and (len(lap_ends) or not len(points)))
-    for end in ("start_node", "end_node"):
-        _require(f"links.{end}", (links[end] >= 0) & (links[end] < len(nodes)))
+    lap_length = columns.take("lap_length", "i", 0, _LARGEST_WORD).item()
+    for name, lowest, end in (
+        *((f"links.{side}_node", 0, len(nodes)) for side in ("start", "end")),
+        *((f"nodes.{way}_count", 0, limits.MOST_LINKS_AT_A_NODE + 1) for way in ("out", "in")),
+        ("links.point_count", 1, len(points) + 1),
+        ("links.lane", 0, len(lanes)),
+        ("lanes.entry", NONE, len(points)),
+        ("events.action", 0, tables.NEW_SECTION + 1),
+    ):
+        columns.take(name, "i", lowest, end - 1)
     for way in ("out", "in"):
         _check_runs("nodes", nodes[f"first_{way}"], nodes[f"{way}_count"], len(node_links))
-        _require("nodes", nodes[f"{way}_count"] <= limits.MOST_LINKS_AT_A_NODE)
-    _require("links.point_count", links["point_count"] > 0)
-    _check_owners("links", links["first_point"], links["point_count"], points["link"])
-    lap_length = columns.take("lap_length", "i", 0, _LARGEST_WORD).item()
-    return Paths(
-        nodes, links, node_links, points, legs, lap_ends, tables.point_cells(points), lap_length
-    )
-
-
-def _lanes(columns: Columns, paths: Paths) -> Lanes:
-    sections, lanes = columns.table("sections", tables.Section), columns.table("lanes", tables.Lane)
-    points = columns.table("lane_points", tables.LanePoint)
-    _check_owners("sections", sections["first_lane"], sections["lane_count"], lanes["section"])
-    _check_runs("lanes", lanes["first_point"], lanes["point_count"], len(points))
-    _require("lanes.point_count", lanes["point_count"].sum() <= limits.MOST_LANE_POINTS)
-    _require("lanes.entry", (lanes["entry"] >= NONE) & (lanes["entry"] < len(paths.points)))
-    _require("lanes.entry", (lanes["entry"] == NONE) | (lanes["point_count"] > 0))
-    _require("links.lane", (paths.links["lane"] >= 0) & (paths.links["lane"] < len(lanes)))
-    return Lanes(sections, lanes, points)
-
-
-def _gates(columns: Columns, sections: int, checkpoints: int) -> Gates:
-    quads, events = columns.table("gates", tables.Gate), columns.table("events", tables.Event)
     for way in ("along", "against"):
         _check_runs("gates", quads[f"{way}_first"], quads[f"{way}_count"], len(events))
-    _require("events.action", (events["action"] >= 0) & (events["action"] <= tables.NEW_SECTION))
-    highest = np.where(events["action"] == tables.NEW_SECTION, sections - 1, LARGEST)
+    _check_runs("lanes", lanes["first_point"], lanes["point_count"], len(lane_points))
+    _check_owners("links", links["first_point"], links["point_count"], points["link"])
+    _check_owners("sections", sections["first_lane"], sections["lane_count"], lanes["section"])
+    _require("legs", len(legs) > 0)
+    _require("lap_ends", len(lap_ends) <= len(points) and (len(lap_ends) or not len(points)))
+    _require("lanes.point_count", lanes["point_count"].sum() <= limits.MOST_LANE_POINTS)
+    _require("lanes.entry", (lanes["entry"] == NONE) | (lanes["point_count"] > 0))
+    highest = np.where(events["action"] == tables.NEW_SECTION, len(sections) - 1, LARGEST)
     _require("events.number", (events["number"] >= 0) & (events["number"] <= highest))
     _require("gates.normal", np.abs(in_units(quads, "normal_")) <= 2)
-    return Gates(quads, events, tables.gate_cells(quads), checkpoints)
+    cells = tables.point_cells(points)
+    return Course(
+        Gates(quads, events, tables.gate_cells(quads), len(legs) - 1),
+        Lanes(sections, lanes, lane_points),
+        Paths(nodes, links, node_links, points, legs, lap_ends, cells, lap_length),
+        # Version 1 carries no chains.
+        _chains(columns, len(quads)) if "steps.action" in columns else tables.NO_CHAINS,
+    )
 
 
 def _chains(columns: Columns, gate_count: int) -> Chains:
@@ -156,24 +146,20 @@ def _chains(columns: Columns, gate_count: int) -> Chains:
     _require("gate_chains", len(gates) in (0, gate_count))
     for way in ("along", "against"):
         _require("gate_chains", (gates[way] >= 0) & (gates[way] < len(steps)))
-    _check_steps(steps, len(macros))
-    return Chains(steps, gates, macros, phases)
-
-
-def _check_steps(steps: Table[tables.Step], macros: int) -> None:
     actions, rows = steps["action"], np.arange(len(steps))
     _require("steps.action", (actions >= 0) & (actions <= tables.CONSTRAIN))
     _require("steps.action", actions[[0, -1]] == tables.END)
     for first, last, field, lowest, end in (
         (tables.JUMP, tables.IF_CHANCE, "other", rows + 1, len(steps)),
-        (tables.RUN_MACRO, tables.SWAP_MACROS, "number", 0, macros),
-        (tables.REPLACE_MACRO, tables.SWAP_MACROS, "other", 0, macros),
+        (tables.RUN_MACRO, tables.SWAP_MACROS, "number", 0, len(macros)),
+        (tables.REPLACE_MACRO, tables.SWAP_MACROS, "other", 0, len(macros)),
         (tables.START_ANIMATION, tables.STOP_ANIMATION, "number", 0, tables.MOST_ANIMATIONS),
         (tables.SET_WRONG_WAY_OFF, tables.SET_REVERB, "number", 0, 2),
         (tables.SET_CEILING, tables.SET_CEILING, "number", 0, LARGEST),
     ):
         is_within = (steps[field] >= lowest) & (steps[field] < end)
         _require(f"steps.{field}", is_within | (actions < first) | (actions > last))
+    return Chains(steps, gates, macros, phases)
 
 
 def _check_runs(name: str, firsts: Ints, counts: Ints, available: int) -> None:

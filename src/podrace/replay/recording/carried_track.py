@@ -24,25 +24,15 @@ from podrace.track.model import Direction, Surfaces, Track
 
 _ROAD_COLOUR, _WALL_COLOUR = 0x55585E, 0xB0A698
 _MOST_PITS = 1000
+_Type = Literal["<i8", "<f8"]
 
 
 class _Array(msgspec.Struct):
-    type: Literal["<i8", "<f8"]
+    type: _Type
     bytes: bytes
 
 
 def pack_track(track: Track, settings: RaceSettings) -> bytes:
-    arrays = {
-        name: _Array(
-            "<f8" if array.dtype.kind == "f" else "<i8",
-            array.astype(f"<{array.dtype.kind}8").tobytes(),
-        )
-        for name, array in track_columns(track, settings).items()
-    }
-    return msgspec.msgpack.encode(arrays)
-
-
-def track_columns(track: Track, settings: RaceSettings) -> dict[str, NDArray[Any]]:
     columns: dict[str, NDArray[Any]] = {
         **course_columns(track.course(settings.reverse, settings.difficulty)),
         "grid": track.direction(settings.reverse).grid.astype(float),
@@ -51,10 +41,15 @@ def track_columns(track: Track, settings: RaceSettings) -> dict[str, NDArray[Any
         "repair_seconds": np.array([track.repair_seconds], float),
     }
     for name, faces in (("road", track.surfaces.road), ("walls", track.surfaces.walls)):
-        columns[f"{name}.corners"] = faces.corners
-        columns[f"{name}.normals"] = faces.normals
-        columns[f"{name}.terrain"] = faces.terrain
-    return columns
+        columns |= {
+            f"{name}.{part}": getattr(faces, part) for part in ("corners", "normals", "terrain")
+        }
+    return msgspec.msgpack.encode({name: _stored(array) for name, array in columns.items()})
+
+
+def _stored(array: NDArray[Any]) -> _Array:
+    kind: _Type = "<f8" if array.dtype.kind == "f" else "<i8"
+    return _Array(kind, array.astype(kind).tobytes())
 
 
 def unpack_track(path: Path, content: bytes, header: Header) -> Track:
@@ -76,12 +71,14 @@ def _track(columns: Columns, header: Header, path: Path) -> Track:
     if len(corners) > _MOST_PITS:
         raise ValueError(f"there are more than {_MOST_PITS:,} pits")
     direction = Direction(grid, {settings.difficulty: rebuild_course(columns)})
+    # Something to watch a race on when its track has gone.
+    bare = _plain_mesh(surfaces.road, _ROAD_COLOUR), _plain_mesh(surfaces.walls, _WALL_COLOUR)
     return Track(
         name=header.track.name,
         source=str(path),
         layout=4,
         release="retail",
-        scenery=_bare_scenery(surfaces),
+        scenery=Scenery([Sector(mesh) for mesh in bare], []),
         surfaces=surfaces,
         directions={settings.reverse: direction},
         refusals={not settings.reverse: "carries only the direction that was raced"},
@@ -110,12 +107,6 @@ def _triangles(columns: Columns, name: str) -> Triangles:
     if (np.abs(lengths(faces.normals) - 1) > 1e-6).any():
         raise ValueError(f"'{name}.normals' are not of unit length")
     return faces
-
-
-def _bare_scenery(surfaces: Surfaces) -> Scenery:
-    """Something to watch a race on when its track has gone."""
-    parts = ((surfaces.road, _ROAD_COLOUR), (surfaces.walls, _WALL_COLOUR))
-    return Scenery([Sector(_plain_mesh(faces, colour)) for faces, colour in parts], [])
 
 
 def _plain_mesh(faces: Triangles, colour: int) -> Mesh:

@@ -14,11 +14,12 @@ HEADER, TRACK, FRAMES, POSES, ENDING = b"HEAD", b"TRAK", b"FRMS", b"POSE", b"DON
 
 LARGEST_RECORDING = 768 << 20
 MOST_CHUNKS = 100_000
-_LARGEST_CONTENT = {HEADER: 1 << 20, TRACK: 192 << 20, FRAMES: 8 << 20, POSES: 8 << 20}
+_LARGEST_CONTENT = {HEADER: 1 << 20, TRACK: 192 << 20}
 _LARGEST_OTHER_CONTENT = 8 << 20
 _FASTEST_COMPRESSION = 1
 
 _OPENING = struct.Struct(f"<{len(SIGNATURE)}sI")
+OPENING = _OPENING.pack(SIGNATURE, VERSION)
 _LABEL = struct.Struct("<4sII")  # kind, stored size, checksum of what is stored
 _CHECKSUM = struct.Struct("<I")  # of the label, so that a damaged size is not taken for a cut
 
@@ -41,10 +42,6 @@ class Chunk(NamedTuple):
 
     def damage(self, path: Path, what: str) -> InputError:
         return InputError(path, f"is damaged: the chunk at byte {self.offset} {what}")
-
-
-def opening_bytes() -> bytes:
-    return _OPENING.pack(SIGNATURE, VERSION)
 
 
 def chunk_bytes(kind: bytes, content: bytes) -> bytes:

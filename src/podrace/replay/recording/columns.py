@@ -38,13 +38,16 @@ RECORD_FIELDS = (
     *("finished", "missed_checkpoint", "crossed_at", "best_lap", "total"),
     *("lane", "link", "path_point", "value"),
 )
-# A field of a body, how many numbers it holds, and their scale. Only drawing reads them.
-_POSE_FIELDS = (
-    *(("forward", 3, 8192), ("up", 3, 8192), ("speed", 1, 32), ("steering_angle", 1, 256)),
-    *(("rolled", 1, 64), ("suspension", 4, 256), ("slip", 1, 16), ("damage", 6, 256)),
-    *(("impact", 1, 4), ("wheels_down", 1, 1), ("scraping", 1, 1), ("repairing", 1, 1)),
-    *(("rescues", 1, 1), ("rescued", 1, 1)),
-)
+# Fields of a body that only drawing reads, and their scales. A vector has a column for each part.
+_POSE_SCALES = {
+    **{"forward": 8192, "up": 8192, "speed": 32, "steering_angle": 256, "rolled": 64},
+    **{"suspension": 256, "slip": 16, "damage": 256, "impact": 4},
+    **dict.fromkeys(("wheels_down", "scraping", "repairing", "rescues", "rescued"), 1),
+}
+_POSE_PARTS = {
+    field: [".".join([field, *map(str, part)]) for part in np.ndindex(Body.dtype[field].shape)]
+    for field in _POSE_SCALES
+}
 
 _DIGESTED_FIELDS = ("position", "forward", "up", "velocity", "rotation", "damage")
 
@@ -55,11 +58,7 @@ FRAME_COLUMNS = [
     *(StoredColumn(field) for field in RECORD_FIELDS),
     StoredColumn("order"),
 ]
-POSE_COLUMNS = [
-    StoredColumn(field if count == 1 else f"{field}.{part}", scale)
-    for field, count, scale in _POSE_FIELDS
-    for part in range(count)
-]
+POSE_COLUMNS = [StoredColumn(n, scale) for f, scale in _POSE_SCALES.items() for n in _POSE_PARTS[f]]
 
 _PRELUDE = struct.Struct("<HB")  # frames, and the length of the digest that follows
 
@@ -165,11 +164,8 @@ def frame_bytes(log: FrameLog) -> bytes:
 
 
 def pose_bytes(log: FrameLog) -> bytes:
-    columns: list[NDArray[Any]] = []
-    for field, count, scale in _POSE_FIELDS:
-        parts = np.rint(log.bodies[field] * scale).reshape(*log.order.shape, count)
-        columns += [parts[..., part] for part in range(count)]
-    return _packed(columns, "")
+    fields = (np.rint(log.bodies[field] * scale) for field, scale in _POSE_SCALES.items())
+    return _packed([part for each in fields for part in np.atleast_3d(each).transpose(2, 0, 1)], "")
 
 
 def unpack_columns(
@@ -193,14 +189,11 @@ def unpack_columns(
 def pose_fields(numbers: dict[str, Ints], columns: Sequence[StoredColumn]) -> dict[str, Floats]:
     """Those fields of a body that the columns hold whole."""
     scaled = {column.name: numbers[column.name] / column.scale for column in columns}
-    fields = {}
-    for field, count, _ in _POSE_FIELDS:
-        names = [f"{field}.{part}" for part in range(count)]
-        if count == 1 and field in scaled:
-            fields[field] = scaled[field]
-        elif count > 1 and all(name in scaled for name in names):
-            fields[field] = np.stack([scaled[name] for name in names], axis=-1)
-    return fields
+    return {
+        field: np.dstack([scaled[name] for name in names]) if len(names) > 1 else scaled[field]
+        for field, names in _POSE_PARTS.items()
+        if scaled.keys() >= set(names)
+    }
 
 
 def _packed(columns: Sequence[NDArray[Any]], digest: str) -> bytes:

@@ -81,12 +81,12 @@ class Recording:
         moves = Move.table(columns["length"].shape, **given)
         return FrameBlock(lengths, moves, columns, digest)
 
-    def poses(self, index: int, frames: int) -> dict[str, Floats]:
+    def poses(self, index: int, boundaries: slice) -> dict[str, Floats]:
         """The fields of the bodies through a block; none, if the file was cut before them."""
         if index >= len(self._poses):
             return {}
         columns, _ = self._columns(self._poses[index], self.header.pose_columns)
-        if any(len(column) != frames for column in columns.values()):
+        if any(len(column) != boundaries.stop - boundaries.start for column in columns.values()):
             raise self._poses[index].damage(self.path, "has poses for other frames")
         return pose_fields(columns, self.header.pose_columns)
 
