@@ -105,7 +105,7 @@ def test_a_bug_of_ours_is_reported_and_does_not_stop_the_rest(check, tmp_path, m
     status, files = check(small_game(tmp_path))
     (fault,) = files["Loop.Bl4"]["faults"]
     assert (status, fault["kind"], files["SLAB.BV4"]["faults"]) == (1, "bug in podrace", [])
-    assert fault["detail"].startswith("KeyError at ") and "tracks.py:" in fault["detail"]
+    assert fault["detail"].startswith("KeyError at ") and "track_check.py:" in fault["detail"]
     assert "/" not in fault["detail"]
 
 

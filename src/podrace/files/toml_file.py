@@ -94,7 +94,7 @@ def _explained(faults: list[ErrorDetails], document: Any) -> str:
 
 def _place(fault: ErrorDetails, value: Any) -> list[str]:
     """Counting from 1, and without the steps that only name one of several types."""
-    place = []
+    place: list[str] = []
     for step in fault["loc"]:
         if isinstance(value, list) and isinstance(step, int) and step < len(value):
             place, value = [*place, f" {step + 1}"], value[step]
