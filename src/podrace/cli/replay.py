@@ -103,12 +103,12 @@ def paths(
 ) -> None:
     """Draw the race paths."""
     from podrace.library import load_track
-    from podrace.plots.picture import check_picture_path
-    from podrace.plots.race_paths import plot_paths
+    from podrace.plots.picture import check_picture_path, save_picture
+    from podrace.plots.race_paths import paths_figure
 
     check_picture_path(output, game, [track], force)
     loaded = load_track(track, game)
-    plot_paths(loaded, output, reverse=reverse, difficulty=difficulty, cases=cases, seed=seed)
+    save_picture(lambda: paths_figure(loaded, reverse, difficulty, cases, seed), output)
 
 
 @plot.command()
@@ -125,11 +125,11 @@ def places(
     force: options.ForceOption = False,
 ) -> None:
     """Draw the cars' places through a race."""
-    from podrace.plots.picture import check_picture_path
-    from podrace.plots.places import plot_places
+    from podrace.plots.picture import check_picture_path, save_picture
+    from podrace.plots.places import places_figure
     from podrace.replay.drive import ReplayOptions
     from podrace.replay.replaying import replay_with
 
     check_picture_path(output, game, [file, track], force)
     given = ReplayOptions(track, game, humans or (), laps, reverse or None, difficulty, edition)
-    plot_places(replay_with(file, given, simulate=False), output)
+    save_picture(lambda: places_figure(replay_with(file, given, simulate=False)), output)

@@ -1,6 +1,5 @@
 """The picture of the cars' places through a race."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from podrace.plots.picture import FAINT, INK, MUTED, add_heading, save_picture, short_name
+from podrace.plots.picture import FAINT, INK, MUTED, add_heading, short_name
 from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.support.fixed import ONE
@@ -37,10 +36,6 @@ _LAP_MARK: dict[str, Any] = {
     "linestyle": "",
     "markeredgewidth": 1.4,
 }
-
-
-def plot_places(replay: Replay, output: Path) -> None:
-    save_picture(lambda: places_figure(replay), output)
 
 
 def places_figure(replay: Replay) -> Figure:

@@ -1,7 +1,6 @@
 """The picture of a track's race paths: the whole track, and three places close up."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
 from podrace.plots.follower_cases import FollowerCases, FollowerResult, follower_cases
-from podrace.plots.picture import INK, MUTED, add_heading, save_picture, short_name
+from podrace.plots.picture import INK, MUTED, add_heading, short_name
 from podrace.rules.tracker import is_allowed
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -182,18 +181,6 @@ def _lengthened(lines: Floats, shortest: float) -> Floats:
     middles = lines.mean(axis=1, keepdims=True)
     sizes = np.linalg.norm(np.diff(lines[..., :2], axis=1), axis=-1, keepdims=True)
     return np.asarray(middles + (lines - middles) * np.maximum(shortest / (sizes + 1e-9), 1))
-
-
-def plot_paths(
-    track: Track,
-    output: Path,
-    *,
-    reverse: bool = False,
-    difficulty: Difficulty = Difficulty.NORMAL,
-    cases: int = 0,
-    seed: int = 0,
-) -> None:
-    save_picture(lambda: paths_figure(track, reverse, difficulty, cases, seed), output)
 
 
 def paths_figure(

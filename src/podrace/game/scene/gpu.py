@@ -219,7 +219,7 @@ def box_of(points: Floats) -> Floats:
     return np.array([(low + high) / 2, (high - low) / 2])
 
 
-def boxes_in_view(centres: Floats, reaches: Floats, view: View) -> list[int]:
+def boxes_in_view(centres: NDArray[np.floating], reaches: Floats, view: View) -> list[int]:
     """Nearest first, so that hidden pixels are not painted."""
     offsets = centres - view.camera.eye
     gaps = np.maximum(np.abs(offsets) - reaches, 0)

@@ -108,6 +108,7 @@ class Viewer:
         self._frame = lru_cache(maxsize=4)(playback.frame)
         self.muted = False
         self._engines = Engines(len(playback.drivers))
+        self.run_up()
 
     def run_up(self) -> None:
         """Plays the moments before, unseen, so that smoke, marks and the camera are as in play."""

@@ -28,34 +28,28 @@ def save_screenshot(playback: Playback, choices: WatchChoices, output: Path) -> 
     size = choices.size or SCREENSHOT_SIZE
     with Offscreen(size, 2 if size[0] * size[1] <= _MOST_PIXELS_OVERSAMPLED else 1) as screen:
         viewer = Viewer(screen.context, playback, choices)
-        viewer.run_up()
         viewer.draw(screen.viewport)
         screen.save(output)
 
 
 def watch_in_window(playback: Playback, choices: WatchChoices, game: GameChoice = None) -> None:
     check_choices(playback, choices)
+    settings = open_settings().content
     music = music_files(game_of(playback.track, game))
     with Window(size=choices.size) as window, closing(Sound(music)) as sound:
-        _play(window, sound, playback, choices)
-
-
-def _play(window: Window, sound: Sound, playback: Playback, choices: WatchChoices) -> None:
-    settings = open_settings().content
-    viewer = Viewer(window.context, playback, choices)
-    viewer.run_up()
-    remote = Remote(viewer)
-    pygame.key.set_repeat(*_KEY_REPEAT_MILLISECONDS)
-    while not (window.closed or remote.done):
-        for event in window.events():
-            remote.handle(event)
-        window.set_title(_title(viewer, choices.path))
-        window.begin()
-        remote.draw(Viewport.whole(window.size))
-        seconds = window.present()
-        remote.advance(seconds)
-        viewer.make_noise(sound, seconds)
-        sound.send(settings.volume / 100, settings.music_volume / 100)
+        viewer = Viewer(window.context, playback, choices)
+        remote = Remote(viewer)
+        pygame.key.set_repeat(*_KEY_REPEAT_MILLISECONDS)
+        while not (window.closed or remote.done):
+            for event in window.events():
+                remote.handle(event)
+            window.set_title(_title(viewer, choices.path))
+            window.begin()
+            remote.draw(Viewport.whole(window.size))
+            seconds = window.present()
+            remote.advance(seconds)
+            viewer.make_noise(sound, seconds)
+            sound.send(settings.volume / 100, settings.music_volume / 100)
 
 
 def _title(viewer: Viewer, path: Path) -> str:
