@@ -20,7 +20,7 @@ from podrace.game.screens.replays import watch
 from podrace.game.screens.results import ResultsPage
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen, reporting
 from podrace.game.screens.setup import SetupPage, TimeAttackPage
-from podrace.game.session import GhostChoice, GhostRun, RaceOutcome, RacePlan, Session
+from podrace.game.session import GhostChoice, RacedGhost, RaceOutcome, RacePlan, Session
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
@@ -146,13 +146,15 @@ class TimeAttack(Mode):
         session.ghost = ghost
         return session
 
-    def _ghost(self, plan: RacePlan, track: Track) -> GhostRun | None:
+    def _ghost(self, plan: RacePlan, track: Track) -> RacedGhost | None:
         game = self.app.catalogue.game
         if isinstance(plan.ghost, Path):
-            return GhostRun(plan.ghost, track, game)
+            return RacedGhost(plan.ghost, track, game)
         best = self.app.best_times.ghost(plan.total_contest(track))
         try:
-            return GhostRun(best, track, game) if best and plan.ghost is GhostChoice.BEST else None
+            return (
+                RacedGhost(best, track, game) if best and plan.ghost is GhostChoice.BEST else None
+            )
         except InputError as error:
             log.warning("%s. You race without that ghost.", error)
             return None

@@ -38,7 +38,7 @@ class GhostChoice(StrEnum):
     NONE = "None"
 
 
-class GhostRun:
+class RacedGhost:
     def __init__(self, path: Path, track: Track, game: Game | None) -> None:
         from podrace.replay.playback import open_playback
 
@@ -60,12 +60,12 @@ class GhostRun:
         return between(before, after, share)
 
 
-def ghosts_on(track: Track, game: Game) -> list[GhostRun]:
+def ghosts_on(track: Track, game: Game) -> list[RacedGhost]:
     """Those of the game's ghosts that were driven on this track."""
     ghosts = []
     for path in game.ghosts:
         with suppress(InputError):
-            ghosts.append(GhostRun(path, track, game))
+            ghosts.append(RacedGhost(path, track, game))
     return ghosts
 
 
@@ -226,7 +226,7 @@ class Session:
         best_times: BestTimes,
     ) -> None:
         self.plan, self.race = plan, race
-        self.ghost: GhostRun | None = None
+        self.ghost: RacedGhost | None = None
         self.pace = Pace(race)
         self.confirmed = ConfirmedRace(race, recordings)
         self.controllers = controllers

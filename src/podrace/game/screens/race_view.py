@@ -15,7 +15,7 @@ from podrace.game.scene.camera import Viewport
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.session import GhostRun, Pace
+from podrace.game.session import Pace, RacedGhost
 from podrace.game.sound.cues import CarSound, Effect
 from podrace.game.sound.engines import Engines, echo_around
 from podrace.sim.state import Body
@@ -35,7 +35,7 @@ class RaceView:
         canvas: Canvas,
         pace: Pace,
         cameras: dict[int, CameraKind],
-        ghost: GhostRun | None,
+        ghost: RacedGhost | None,
     ) -> None:
         """`cameras` is by player's car."""
         race = pace.race

@@ -18,7 +18,7 @@ from podrace.game.screens import style
 from podrace.game.screens.garage import GaragePage, car_choice
 from podrace.game.screens.menu import Command, Item, Option, choice
 from podrace.game.screens.screen import Page, Ui
-from podrace.game.session import GhostChoice, GhostRun, RacePlan, ghosts_on
+from podrace.game.session import GhostChoice, RacedGhost, RacePlan, ghosts_on
 from podrace.game.sound.cues import Effect
 from podrace.rules.clock import format_time
 from podrace.support.document import Document
@@ -291,16 +291,16 @@ class TimeAttackPage(SetupPage):
         contest = loaded and self.plan.total_contest(loaded.track)
         return bool(contest and times.best(contest) is None and times.ghost(contest))
 
-    def _ghosts(self) -> dict[GhostChoice | Path, GhostRun | None]:
+    def _ghosts(self) -> dict[GhostChoice | Path, RacedGhost | None]:
         found = self._found.get(self.catalogue.choices.track) if self.catalogue.loaded else None
         cars = found if isinstance(found, list) else []
         return {GhostChoice.BEST: None, GhostChoice.NONE: None} | {car.path: car for car in cars}
 
     @cached_property
-    def _found(self) -> OnDemand[str, list[GhostRun]]:
+    def _found(self) -> OnDemand[str, list[RacedGhost]]:
         return OnDemand(self._find, keep=2)
 
-    def _find(self, track: str) -> list[GhostRun]:
+    def _find(self, track: str) -> list[RacedGhost]:
         game = self.catalogue.game
         if game is None or not game.ghosts:
             return []
