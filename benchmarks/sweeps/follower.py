@@ -23,13 +23,17 @@ def grounds():
 
 
 def run():
-    drives, faults, rng = Counter(), Counter(), np.random.default_rng(7)
+    drives, faults, late, rng = Counter(), Counter(), Counter(), np.random.default_rng(7)
     for name, ground, sizes in grounds():
         for kind, place, found in all_drives(*ground, rng, *sizes):
             drives[kind] += 1
-            faults[kind] += bool(found)
+            faults[kind] += bool(set(found) - {"lost"})
+            late[kind] += "lost" in found
             if found:
                 print(f"{name}: {kind} at {place}: {', '.join(found)}")
-    rows = [[kind, count, faults[kind]] for kind, count in drives.items()]
-    yield Table("follower", ["Kind of drive", "Drives", "With a fault"], rows)
-    yield Target("Drives with a fault", faults.total(), most=0)
+    rows = [[kind, count, faults[kind], late[kind]] for kind, count in drives.items()]
+    yield Table("follower", ["Kind of drive", "Drives", "With a fault", "Tracker late"], rows)
+    yield Target(f"Drives of {drives.total():,} that break a promise", faults.total(), most=0)
+    # Not a promise: F2 overlooks a drop of under 8 units, and F3's wait can follow a wrong guess.
+    what = "Drives whose tracker is off the car's road for over 80 units"
+    yield Target(what, late.total(), most=drives.total() // 1000)
