@@ -34,7 +34,8 @@ def measure(name):
     with Offscreen(inputs.PICTURE) as screen:
         started = time.process_time()
         scene = Scene(screen.context, track.scenery, [entrant.car for entrant in race.entrants])
-        hud = Hud(Canvas(screen.context), track, race.course, [e.name for e in race.entrants])
+        names = [entrant.name for entrant in race.entrants]
+        hud = Hud(Canvas(screen.context), track, race.course, names, scene.cars.colours)
         loading = time.process_time() - started
         rig = CameraRig(scene)
         for _ in range(STRETCHES):

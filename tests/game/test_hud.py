@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from podrace.game.hud.canvas import Canvas, text_width
+from podrace.game.hud.canvas import BLUE, Canvas, text_width
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.overlay import Overlay
-from podrace.game.hud.readings import Moment, gaps_to_leader, lap_times, recent_split
+from podrace.game.hud.readings import Moment, gaps_by_place, lap_times, recent_split
 from podrace.game.hud.track_map import TrackMap, timing_numbers
 from podrace.game.scene.bodies import standing
 from podrace.game.scene.camera import Viewport
@@ -50,7 +50,7 @@ class Display:
     def __init__(self, screen):
         self.screen, self.track = screen, load_track(shared(FOLDBACK))
         self.canvas = NotingCanvas(screen.context)
-        self.hud = Hud(self.canvas, self.track, self.track.course(), NAMES)
+        self.hud = Hud(self.canvas, self.track, self.track.course(), NAMES, [BLUE] * 8)
         self.bodies = standing(self.track.direction().grid)
 
     def words(self, standings, seconds, car=0, viewport=None, shared=False):
@@ -166,10 +166,13 @@ def test_alone_a_split_is_compared_with_the_run_to_beat_or_an_earlier_lap():
 
 def test_stamps_that_a_car_has_not_reached_are_never_read():
     standings = standings_of()
-    wanted = gaps_to_leader(standings), lap_times(Moment(standings, None, 31), 2)
-    assert wanted[0] == [ONE // 2, None, 2 * ONE, None]
+    wanted = gaps_by_place(Moment(standings, None, 31)), lap_times(Moment(standings, None, 31), 2)
+    assert wanted[0] == [None, ONE // 2, 3 * ONE, 21 * ONE]
     standings.stamps[standings.stamps == 0] = 5
-    assert (gaps_to_leader(standings), lap_times(Moment(standings, None, 31), 2)) == wanted
+    assert (
+        gaps_by_place(Moment(standings, None, 31)),
+        lap_times(Moment(standings, None, 31), 2),
+    ) == wanted
 
 
 def test_the_clock_stops_at_the_finish(display):

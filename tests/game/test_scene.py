@@ -226,7 +226,7 @@ def test_a_ghost_is_seen_through(show):
         scene = show.scene(plain_scenery(floor(colour=RED)), [box_car()], ghosts)
         return show(scene, FROM_ABOVE, parked())[43, 80].astype(int)
 
-    ghost, solid = middle([0]), middle([])
+    ghost, solid = middle({0: (0, 1, 0, 1)}), middle({})
     assert ghost[0] > solid[0] + 60
     assert ghost[1] > 60
 

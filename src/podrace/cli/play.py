@@ -63,10 +63,15 @@ def play(
 
 
 def watch(
-    file: Annotated[Path, Argument(help="A recording, a ghost or a trace.", show_default=False)],
+    file: Annotated[
+        Path, Argument(help="A recording, a ghost, a trace, or a track.", show_default=False)
+    ],
     at: Annotated[float, Option(metavar="SECONDS", help="Where to start in the race.")] = 0,
     screenshot: Annotated[
         Path | None, Option(metavar="OUT.png", help="Save one picture, with no window.")
+    ] = None,
+    every: Annotated[
+        float | None, Option(metavar="SECONDS", help="Save a sheet of pictures so far apart.")
     ] = None,
     car: Annotated[
         int | None, Option(metavar="N", help="The car to follow, from 0 in grid order.")
@@ -78,23 +83,26 @@ def watch(
     hud: Annotated[bool, Option(help="Show the race display.")] = True,
     overlay: Annotated[bool, Option("--overlay", help="Show paths, gates and trackers.")] = False,
     track: options.TrackOption = None,
-    reverse: Annotated[bool, Option("--reverse", help="The trace ran the other way.")] = False,
+    reverse: Annotated[
+        bool, Option("--reverse", help="A trace or a track goes the other way.")
+    ] = False,
     game: options.GameOption = None,
     force: options.ForceOption = False,
 ) -> None:
-    """View a recording or a ghost in 3D."""
+    """View a recording or a ghost in 3D, or fly round a track."""
     from podrace.files.outputs import PICTURE, check_output
     from podrace.game.watch.viewer import WatchChoices
-    from podrace.game.watch.watching import save_screenshot, watch_in_window
-    from podrace.replay.playback import open_playback
-    from podrace.support.errors import printable
+    from podrace.game.watch.watching import open_watchable, save_screenshot, watch_in_window
+    from podrace.support.errors import InputError, printable
 
     choices = WatchChoices(file, at, car, camera, hud, overlay, options.parse_size(size))
     if screenshot is not None:
         check_output(screenshot, PICTURE, game, file, track, force=force)
-    playback = open_playback(file, track, game, reverse=reverse or None)
+    elif every is not None:
+        raise InputError("--every", "it needs --screenshot")
+    playback = open_watchable(file, track, game, reverse)
     if screenshot is None:
         watch_in_window(playback, choices, game)
     else:
-        save_screenshot(playback, choices, screenshot)
+        save_screenshot(playback, choices, screenshot, every)
         print(f"Wrote {printable(str(screenshot))}")

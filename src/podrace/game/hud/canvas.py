@@ -21,9 +21,8 @@ from numpy.typing import NDArray
 
 from podrace.game.hud.glyphs import CAPITAL_HEIGHT, AtlasFull, Glyphs, advance_of, drawn_size
 from podrace.game.scene.camera import Viewport
+from podrace.game.scene.gpu import Colour as Colour
 from podrace.game.scene.gpu import Gpu, blend, mipmapped, quad_indices, rewrite
-
-Colour = tuple[float, float, float, float]
 
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 BLACK: Colour = (0.0, 0.0, 0.0, 1.0)
@@ -58,19 +57,6 @@ _MOST_LETTERS = 400
 
 def faded(colour: Colour, opacity: float) -> Colour:
     return (colour[0], colour[1], colour[2], colour[3] * opacity)
-
-
-CAR_COLOURS: tuple[Colour, ...] = (
-    (1.0, 0.33, 0.3, 1.0),
-    (0.3, 0.62, 1.0, 1.0),
-    (0.36, 0.9, 0.42, 1.0),
-    (0.82, 0.48, 1.0, 1.0),
-    (0.3, 0.92, 0.92, 1.0),
-    (1.0, 0.52, 0.78, 1.0),
-    (0.78, 0.95, 0.3, 1.0),
-    (1.0, 0.56, 0.18, 1.0),
-)
-"""By grid slot: they tie a name in the order to its dot on the map and its tracker."""
 
 
 class Canvas:

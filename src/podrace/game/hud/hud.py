@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from podrace.game.hud.canvas import (
     AMBER,
     BLACK,
-    CAR_COLOURS,
     GLASS,
     GREEN,
     GREY,
@@ -27,7 +26,7 @@ from podrace.game.hud.readings import (
     Moment,
     Split,
     countdown,
-    gaps_to_leader,
+    gaps_by_place,
     lap_times,
     missed_gate,
     recent_split,
@@ -37,7 +36,6 @@ from podrace.game.hud.readings import (
 from podrace.game.hud.track_map import TrackMap
 from podrace.game.scene.camera import Viewport
 from podrace.rules.clock import format_gap, format_time
-from podrace.rules.state import Standings
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.course import Course
@@ -180,46 +178,36 @@ def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of
     )
 
 
-def draw_order(
-    canvas: Canvas, x: float, y: float, standings: Standings, names: Sequence[str], own: int
-) -> None:
-    gaps = gaps_to_leader(standings)
-    for place, car in enumerate(standings.order.tolist()):
-        top, ink = y + place * _ROW, BLACK if car == own else WHITE
-        middle = top + _ROW / 2 - 1
-        canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, AMBER if car == own else GLASS, radius=3)
-        canvas.text(str(place + 1), x + 11, middle, 12, ink, "centre")
-        canvas.panel(x + 20, top + 3.5, 3.5, _ROW - 8.5, ink if car == own else CAR_COLOURS[car])
-        room, gap = PANEL_WIDTH - 36, gaps[car]
-        if gap is not None:
-            dim = ink if car == own else GREY
-            room -= (
-                canvas.text(format_gap(gap, 0), x + PANEL_WIDTH - 6, middle, 11, dim, "right") + 4
-            )
-        canvas.text(names[car], x + 29, middle, 12, ink, fit=room)
-
-
 def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
-    canvas.panel(x, y, PANEL_WIDTH, 32 + 3 * _ROW, GLASS, radius=5)
-    rows = (
+    rows = [
         ("THIS LAP", times.current, 19, 16),
         ("LAST", times.last, 13, 39),
         ("BEST", times.best, 13, 39 + _ROW - 1),
         ("TOTAL", times.total, 13, 39 + 2 * _ROW - 2),
-    )
+    ]
+    if times.to_beat is not None:
+        rows.append(("TO BEAT", times.to_beat, 13, 39 + 3 * _ROW - 3))
+    canvas.panel(x, y, PANEL_WIDTH, rows[-1][3] + 14, GLASS, radius=5)
+    inks = {"BEST": AMBER, "TO BEAT": RED if times.total > (times.to_beat or 0) else GREEN}
     for label, ticks, size, down in rows:
-        ink = GREY if ticks is None else AMBER if label == "BEST" else WHITE
+        ink = GREY if ticks is None else inks.get(label, WHITE)
         shown = _NO_TIME if ticks is None else format_time(ticks)
         canvas.text(label, x + 10, y + down + (size - 10) / 3, 10, GREY)
         canvas.text(shown, x + PANEL_WIDTH - 10, y + down, size, ink, "right", fit=PANEL_WIDTH - 70)
 
 
 class Hud:
-    def __init__(self, canvas: Canvas, track: Track, course: Course, names: Sequence[str]) -> None:
-        self._canvas = canvas
-        self._names = names
+    def __init__(
+        self,
+        canvas: Canvas,
+        track: Track,
+        course: Course,
+        names: Sequence[str],
+        colours: Sequence[Colour],
+    ) -> None:
+        self._canvas, self._names, self._colours = canvas, names, colours
         self._paths = course.paths
-        self._map = TrackMap(canvas, track, course)
+        self._map = TrackMap(canvas, track, course, colours)
 
     def draw(
         self,
@@ -248,6 +236,20 @@ class Hud:
             draw_legend(canvas, right, bottom - 2 * RADIUS - 8, moment.standings.cars[car])
         canvas.end()
 
+    def draw_tour(self, viewport: Viewport, moment: Moment, footer: float, legend: bool) -> None:
+        """With no race there is only the map, and where the car is."""
+        canvas, state = self._canvas, moment.standings.cars[0]
+        canvas.begin(viewport, LEAST_ROOM)
+        bottom = canvas.height - _MARGIN - footer
+        self._map.draw(_MARGIN, bottom - self._map.size[1], moment, 0)
+        x, y, z = moment.bodies[0].position.round().astype(int).tolist()
+        words = f"{moment.seconds:.1f} s     x {x}  y {y}  z {z}"
+        canvas.panel(_MARGIN, _MARGIN, text_width(words, 22) + 24, 36, GLASS, radius=5)
+        canvas.text(words, _MARGIN + 12, _MARGIN + 18, 22)
+        if legend:
+            draw_legend(canvas, canvas.width - _MARGIN, bottom, state)
+        canvas.end()
+
     def release(self) -> None:
         self._map.release()
 
@@ -260,10 +262,25 @@ class Hud:
         if len(standings.cars) > 1:
             draw_counter(canvas, left, _MARGIN, "PLACE", state.place, len(standings.cars))
             if with_order:
-                draw_order(canvas, left, below, standings, self._names, car)
+                self._draw_order(left, below, moment, car)
         lap = min(max(state.lap, 1), laps)
         draw_counter(canvas, right - PANEL_WIDTH, _MARGIN, "LAP", lap, laps)
         draw_times(canvas, right - PANEL_WIDTH, below, lap_times(moment, car))
+
+    def _draw_order(self, x: float, y: float, moment: Moment, own: int) -> None:
+        canvas, right = self._canvas, x + PANEL_WIDTH - 6
+        places = zip(moment.standings.order.tolist(), gaps_by_place(moment), strict=True)
+        for place, (car, gap) in enumerate(places):
+            top, room = y + place * _ROW, PANEL_WIDTH - 39
+            paper, ink, dim = (AMBER, BLACK, BLACK) if car == own else (GLASS, WHITE, GREY)
+            middle = top + _ROW / 2 - 1
+            canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, paper, radius=3)
+            canvas.text(str(place + 1), x + 11, middle, 12, ink, "centre")
+            canvas.disc(x + 24.5, middle, 5, BLACK)
+            canvas.disc(x + 24.5, middle, 3.8, self._colours[car])
+            if gap is not None:
+                room -= canvas.text(format_gap(gap, 0), right, middle, 11, dim, "right") + 4
+            canvas.text(self._names[car], x + 33, middle, 12, ink, fit=room)
 
     def _draw_signs(self, moment: Moment, car: int) -> None:
         canvas, standings, seconds = self._canvas, moment.standings, moment.seconds

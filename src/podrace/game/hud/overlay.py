@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from podrace.game.hud.canvas import (
     AMBER,
     BLUE,
-    CAR_COLOURS,
     GLASS,
     GREY,
     WHITE,
@@ -65,7 +64,7 @@ class Overlay:
         """A post on each tracker's point, tied to its car."""
         cars = np.flatnonzero(standings.cars["path_point"] != NONE)
         points = self._points[standings.cars["path_point"][cars]]
-        colours, tops = np.array(CAR_COLOURS)[cars], points + 1.8 * UP
+        colours, tops = np.array(self._scene.cars.colours)[cars], points + 1.8 * UP
         camera = self._scene.view.camera
         ties = self._scene.bodies["position"][cars] + UP
         return np.concatenate(

@@ -8,6 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from podrace.rules.record import is_due_at_lap_line
 from podrace.rules.road import ahead_of
 from podrace.rules.state import CarState, Standings
@@ -30,6 +32,8 @@ class Moment(NamedTuple):
     bodies: Table[Body]
     seconds: float  # from the start signal; negative in the countdown
     reference: Sequence[int] = ()  # the stamps of a run to beat, in place of the other cars'
+    best_lap: int | None = None  # stored, and shown until it is beaten
+    to_beat: int | None = None  # a total
 
 
 class Split(NamedTuple):
@@ -45,6 +49,7 @@ class LapTimes(NamedTuple):
     current: int
     last: int | None
     best: int | None
+    to_beat: int | None = None
 
 
 def wrong_way_glow(car: CarState) -> float:
@@ -103,7 +108,8 @@ def lap_times(moment: Moment, car: int) -> LapTimes:
     total = int(state.total) if state.finished else max(round(moment.seconds * ONE), ends[-1])
     last = ends[-1] - ends[-2] if len(ends) > 1 else None
     current = last if state.finished and last is not None else total - ends[-1]
-    return LapTimes(total, current, last, int(state.best_lap) or None)
+    best = min(filter(None, (int(state.best_lap), moment.best_lap)), default=None)
+    return LapTimes(total, current, last, best, moment.to_beat)
 
 
 def recent_split(moment: Moment, car: int) -> Split | None:
@@ -129,13 +135,18 @@ def recent_split(moment: Moment, car: int) -> Split | None:
     )
 
 
-def gaps_to_leader(standings: Standings) -> list[int | None]:
-    """By car: how long after the leader it crossed the latest gate that both have crossed."""
-    done, leader = splits_done(standings), int(standings.order[0])
-    shared = [min(count, done[leader]) - 1 for count in done]
-    stamps = standings.stamps
+def gaps_by_place(moment: Moment) -> list[int | None]:
+    """How far each place is behind the first. None until there is a gap to tell.
+
+    A car is behind by its gap at its latest gate, or by how long it is overdue at the next.
+    Cars change places between gates, so the gaps are sorted, and belong to the places.
+    """
+    standings, now = moment.standings, round(moment.seconds * ONE)
+    done, stamps = splits_done(standings), standings.stamps
+    crossed = np.arange(stamps.shape[1]) < np.array(done)[:, None]
+    firsts = [*stamps.min(axis=0, where=crossed, initial=now).tolist(), now]
     gaps = [
-        int(stamps[car, n] - stamps[leader, n]) if n >= 0 else 0 for car, n in enumerate(shared)
+        max(int(stamps[car, count - 1]) - firsts[count - 1] if count else 0, now - firsts[count])
+        for car, count in enumerate(done)
     ]
-    # A car that has lost the lead since that gate has no gap to show yet.
-    return [gap if gap > 0 else None for gap in gaps]
+    return [None, *(gap if gap > 0 else None for gap in sorted(gaps)[1:])]

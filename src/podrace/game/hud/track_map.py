@@ -1,6 +1,7 @@
 """The whole track from above, with every car on it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +10,11 @@ from PIL import Image, ImageDraw
 from podrace.game.hud.canvas import (
     AMBER,
     BLACK,
-    BLUE,
-    CAR_COLOURS,
     GREEN,
     RED,
     WHITE,
     Canvas,
-    faded,
+    Colour,
 )
 from podrace.game.hud.readings import Moment, missed_gate, splits_per_lap
 from podrace.support.fixed import ONE
@@ -37,7 +36,6 @@ _MOST_STRETCH, _THINNEST = 3.0, 0.55
 _MARGIN = 7.0
 _PIXELS_A_UNIT = 6
 _ROAD, _EDGE = (238, 240, 245, 255), (6, 7, 12, 170)
-_GHOST = faded(BLUE, 0.8)
 
 
 def link_lines(paths: Paths) -> list[Ints]:
@@ -61,8 +59,10 @@ def timing_numbers(gates: Gates) -> dict[int, int]:
 class TrackMap:
     """`size` is in canvas units."""
 
-    def __init__(self, canvas: Canvas, track: Track, course: Course) -> None:
-        self._canvas = canvas
+    def __init__(
+        self, canvas: Canvas, track: Track, course: Course, colours: Sequence[Colour] = ()
+    ) -> None:
+        self._canvas, self._colours = canvas, colours
         lines = _road_lines(track, course)
         self._fit(np.concatenate([np.zeros((0, 2)), *lines]))
         self._image = canvas.load_image(self._picture(lines, 3 if len(course.paths.points) else 1))
@@ -108,8 +108,7 @@ class TrackMap:
         for car in [*range(racing, len(places)), *moment.standings.order[::-1].tolist()]:
             if car != own:
                 canvas.disc(places[car][0], places[car][1], 4.6, BLACK)
-                colour = CAR_COLOURS[car] if car < racing else _GHOST
-                canvas.disc(places[car][0], places[car][1], 3.4, colour)
+                canvas.disc(places[car][0], places[car][1], 3.4, self._colours[car])
         across, down = (moment.bodies[own].forward[:2] @ self._turn).tolist()
         angle, (x, y) = math.atan2(down, across), places[own]
         canvas.arrow(x + math.cos(angle) * 2.4, y + math.sin(angle) * 2.4, 15, angle, BLACK)

@@ -7,7 +7,8 @@ class CameraKind(StrEnum):
     CHASE = "chase"
     FAR = "far"
     BONNET = "bonnet"
+    TRACKSIDE = "trackside"  # only in replays, since nobody could drive by it
 
-    def following(self) -> "CameraKind":
-        kinds = list(CameraKind)
-        return kinds[(kinds.index(self) + 1) % len(kinds)]
+    def following(self, in_replay: bool = False) -> "CameraKind":
+        kinds = [kind for kind in CameraKind if in_replay or kind != CameraKind.TRACKSIDE]
+        return kinds[(list(CameraKind).index(self) + 1) % len(kinds)]

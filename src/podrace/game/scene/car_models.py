@@ -1,16 +1,26 @@
 """The cars in a picture: their bodies, wheels and shadows."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 import moderngl
 import numpy as np
 
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, Car
-from podrace.game.scene.gpu import PAGES_UNIT, PATCH, Gpu, Patches, View, boxes_in_view, rewrite
+from podrace.game.scene.gpu import (
+    PAGES_UNIT,
+    PATCH,
+    Colour,
+    Gpu,
+    Patches,
+    View,
+    boxes_in_view,
+    rewrite,
+)
 from podrace.game.scene.triangles import (
     PageArray,
+    channels,
     joined,
     on_layers,
     visible_sides,
@@ -24,9 +34,11 @@ _PARTS = len(BODY_PARTS)
 # Faces that meet at less than about 35 degrees are shaded as one curved panel.
 _SMOOTH_ABOVE = 0.82
 _MOST_FACES_SMOOTHED = 12
+_PAINT_SAMPLES = np.array([[a, b, 7 - a - b] for a in range(1, 6) for b in range(1, 7 - a)]) / 7
 
 SHADOW_REACH = 12.0
-_GHOST_OPACITY = 0.42
+GHOST_TINT: Colour = (0.1, 0.85, 1.0, 1.0)
+_GHOST_OPACITY = 0.6
 _SHADOW_DARKNESS = 0.72
 _SHADOW_SPREAD = (1.2, 1.3)
 _TUNNEL_GLOOM = 0.3
@@ -38,6 +50,28 @@ _MOST_ROLL = 0.9
 def damage_states(damage: Floats) -> Ints:
     """Which of a part's three looks goes with damage from 0 to 1."""
     return np.clip(damage * DAMAGE_STATES + 0.25, 0, DAMAGE_STATES - 1).astype(np.int64)
+
+
+def marker_colour(car: Car) -> Colour:
+    """The hue that covers most of its body, made bright enough to mark it on a map."""
+    mesh = joined(car.look.body[0])
+    faces, slots = mesh.triangles()
+    points = mesh.vertices[mesh.corners[faces[:, None], slots]]
+    areas = lengths(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]))
+    colours = channels(mesh.colours[faces])[:, None].repeat(len(_PAINT_SAMPLES), axis=1)
+    uvs = _PAINT_SAMPLES @ mesh.uvs[faces[:, None], slots] / 256
+    for number, page in enumerate(car.look.pages):
+        on_page = mesh.pages[faces] == number
+        columns, rows = (uvs[on_page] * len(page)).astype(np.int64).clip(0, len(page) - 1).T
+        colours[on_page] = page[rows.T, columns.T] / 255
+    # Votes go to the corner of the colour cube that a sample leans towards. Greys count little.
+    brightest = colours.max(axis=2, keepdims=True)
+    votes = (areas[:, None] * (np.ptp(colours, axis=2) + 0.25 * brightest[..., 0] ** 2)).ravel()
+    leanings = ((colours / (brightest + 1e-9) * 2.99).astype(np.int64) @ [9, 3, 1]).ravel()
+    votes *= leanings == np.bincount(leanings, votes, minlength=1).argmax()
+    paint = votes @ colours.reshape(-1, 3) + 1e-9
+    red, green, blue = (0.12 + 0.88 * paint / paint.max()).tolist()
+    return red, green, blue, 1.0
 
 
 class CarModel:
@@ -101,7 +135,7 @@ class RoadBelow(NamedTuple):
 
 
 class Cars:
-    def __init__(self, gpu: Gpu, cars: Sequence[Car], ghosts: Collection[int] = ()) -> None:
+    def __init__(self, gpu: Gpu, cars: Sequence[Car], ghosts: Mapping[int, Colour] = {}) -> None:
         self._context = gpu.context
         program = gpu.program("car")
         self._pose = cast(moderngl.Uniform, program["pose"])
@@ -113,8 +147,10 @@ class Cars:
         middles, halves = boxes.mean(axis=1)[:, None, :2], np.diff(boxes, axis=1)[..., :2] / 2
         self._footprints = middles + (halves + 0.1) * _CORNERS * _SHADOW_SPREAD
         self._reaches = lengths(np.abs(boxes).max(axis=1))[:, None] + np.ones(3)
-        self._rows = np.zeros((len(cars), 7, 4), np.float32)  # `pose` in car.glsl
+        self._rows = np.zeros((len(cars), 8, 4), np.float32)  # `pose` in car.glsl
         self._rows[:, 3, 3] = np.where(self.solid, 1, _GHOST_OPACITY)
+        self.colours = [ghosts.get(n) or marker_colour(car) for n, car in enumerate(cars)]
+        self._rows[:, 7] = np.reshape(self.colours, (-1, 4))
         self._patches = np.zeros((len(cars), 4), PATCH)
         self._patches["uv"] = _CORNERS
         self.shadows = Patches(gpu, len(cars))

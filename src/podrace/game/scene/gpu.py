@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from podrace.game.scene.camera import Camera, Viewport
 from podrace.support.records import Floats
 
+Colour = tuple[float, float, float, float]
+"""Red, green, blue and opacity, 0-1."""
+
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _FORMATS = {"float32": "f", "uint8": "f1"}
 
@@ -25,7 +28,10 @@ TIME_WRAP = 4096.0
 
 PATCH = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
 
+MOST_LAMPS = 3  # cars whose headlights light the track
+
 _MOST_TRIANGLES = 384
+_LUMINANCE, _NIGHT_BELOW = np.array([0.3, 0.59, 0.11]), 0.45
 
 
 Resource = TypeVar("Resource")
@@ -132,6 +138,10 @@ class Light(NamedTuple):
     sun: Floats
     towards_sun: Floats
 
+    @property
+    def is_night(self) -> bool:
+        return float(self.fog @ _LUMINANCE) < _NIGHT_BELOW
+
 
 class View(NamedTuple):
     camera: Camera
@@ -143,9 +153,10 @@ class ViewBlock:
     def __init__(self, gpu: Gpu, light: Light) -> None:
         self._context = gpu.context
         self._light = light
-        self._rows = np.zeros((11, 4), np.float32)
-        self._rows[7:, :3] = light[1:]
+        self._rows = np.zeros((11 + 2 * MOST_LAMPS, 4), np.float32)
+        self._rows[7:11, :3] = light[1:]
         self._rows[7, 3] = light.distance
+        self.lamps = self._rows[11:].reshape(MOST_LAMPS, 2, 4)
         self._buffer = gpu.buffer(self._rows, dynamic=True)
 
     def use(self, camera: Camera, viewport: Viewport, time: float) -> View:

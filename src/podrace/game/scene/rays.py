@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.files.scenery import BLACK_IS_CLEAR, ROAD, VISIBLE, WALL, Mesh
-from podrace.support.records import Floats
+from podrace.support.records import Bools, Floats
 from podrace.track.cells import cell_items, index_faces
 from podrace.track.geometry import meetings, unit
 
 REACH = 14.0
 """How far a ray may go, along X or Y, from where it starts."""
+_MOST_PIECES = 32
 
 
 class Hits(NamedTuple):
@@ -54,3 +55,11 @@ class Solids:
                 hits.brightness[ray] = a + (b - a) * u[pair] + (c - a) * v[pair]
         hits.normals[(hits.normals * steps).sum(axis=1) > 0] *= -1
         return hits
+
+    def sees(self, eye: Floats, targets: Floats) -> Bools:
+        """Whether each target is in plain sight, at any distance up to about 450 units."""
+        pieces = min(int(np.abs(targets - eye).max() / REACH) + 1, _MOST_PIECES)
+        steps = (targets - eye) / pieces
+        starts = (eye + np.arange(pieces)[:, None, None] * steps).reshape(-1, 3)
+        shares = self.cast(starts, np.tile(steps, (pieces, 1))).shares
+        return np.asarray((shares.reshape(pieces, -1) == 1).all(axis=0))

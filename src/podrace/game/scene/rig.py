@@ -8,6 +8,7 @@ from podrace.game.scene.bodies import LONGEST_MOVE
 from podrace.game.scene.camera import Camera, axes_along
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.scene import Scene
+from podrace.sim.vectors import load, scaled
 from podrace.support.records import Floats
 from podrace.track.geometry import RIDE_HEIGHT, UP
 
@@ -15,8 +16,13 @@ from podrace.track.geometry import RIDE_HEIGHT, UP
 _BOOMS = {CameraKind.CHASE: (4.9, 1.35), CameraKind.FAR: (8.4, 3.4)}
 _LONGEST_BOOM = 11.5
 _TAIL_DOWN_THE_SCREEN = 0.72  # from the middle, whatever the size of the car
-_TOP_SPEED = 85.0
-_FIELD_AT_REST, _FIELD_AT_TOP_SPEED = math.radians(52), math.radians(66)
+# The view widens a little up to 200 km/h, and from there to 300 it rushes: it widens a lot,
+# sinks towards the road, trembles, and is streaked with dust.
+_SPEEDS = (0.0, 55.0, 84.0, 100.0)
+_FIELDS = tuple(map(math.radians, (52, 58, 77, 81)))
+_RUSHES = (0.0, 0.0, 1.0, 1.2)
+_RUSH_SINKS = 0.4  # of the height above the roof
+_TREMBLE = 0.0022  # radians
 # The seconds in which each lag falls to 37%.
 _HEADING_LAG, _TILT_LAG, _SPEED_LAG, _BOOM_LAG, _BONNET_LAG = 0.12, 0.3, 0.6, 0.35, 0.04
 _CEILING_LAG = 0.15
@@ -52,14 +58,20 @@ class CameraRig:
         else:
             heading, tilt = _chase_heading(body.forward, body.velocity, speed), UP + body.up * 0.6
             lags = _HEADING_LAG, _TILT_LAG
-        wanted = np.array([heading, tilt, (min(speed / _TOP_SPEED, 1.2), 0, 0)])
+        wanted = np.array([heading, tilt, (speed, 0, 0)])
         self._ease(wanted, np.array([*lags, _SPEED_LAG])[:, None], math.inf if cut else seconds)
         axes = axes_along(self._smooth[0] * (-1 if look_back else 1), self._smooth[1])
-        rush = float(self._smooth[2, 0]) ** 2
-        field = _FIELD_AT_REST + (_FIELD_AT_TOP_SPEED - _FIELD_AT_REST) * rush
+        field = float(np.interp(self._smooth[2, 0], _SPEEDS, _FIELDS))
+        rush = float(np.interp(self._smooth[2, 0], _SPEEDS, _RUSHES))
         if self.kind == CameraKind.BONNET:
-            return self._on_bonnet(car, axes, field, look_back)
-        return self._on_boom(car, axes, field, math.inf if cut else seconds)
+            camera = self._on_bonnet(car, axes, field, look_back)
+        else:
+            camera = self._on_boom(car, axes, field, rush, math.inf if cut else seconds)
+        if not rush:
+            return camera
+        travel = scaled(load(body.velocity), min(rush, 1) / max(speed, 1))
+        shaken = _trembling(camera.axes, _TREMBLE * rush, self._scene.time)
+        return camera._replace(axes=shaken, rush=travel)
 
     def _ease(self, wanted: Floats, lags: Floats, seconds: float) -> None:
         """The exact response of a lag to a target that moved evenly through the frame."""
@@ -77,13 +89,14 @@ class CameraRig:
         eye = self._moved(body.forward * ahead + body.up * (height + cars.radii[car] - RIDE_HEIGHT))
         return Camera(eye, axes, field, car if look_back else None)
 
-    def _on_boom(self, car: int, axes: Floats, field: float, seconds: float) -> Camera:
+    def _on_boom(self, car: int, axes: Floats, field: float, rush: float, seconds: float) -> Camera:
         model = self._scene.cars.models[car]
-        behind, above = _BOOMS[self.kind]
+        behind, above = _BOOMS.get(self.kind, _BOOMS[CameraKind.FAR])
+        above *= 1 - _RUSH_SINKS * rush
         # As the view widens the boom shortens, so that the car keeps most of its size.
         roof = float(model.high[2])
         above = self._under_ceiling(car, roof + above, roof, seconds) - roof
-        behind = (behind + roof) * (_FIELD_AT_REST / field) ** 0.8
+        behind = (behind + roof) * (_FIELDS[0] / field) ** 0.8
         to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
         dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
         behind -= float(model.low[0])
@@ -115,6 +128,13 @@ class CameraRig:
         rays = (steps * stretches[:, None]).repeat(len(feelers), axis=0)
         shares = self._scene.solids.cast(starts, rays).shares.reshape(len(steps), -1).min(axis=1)
         return list(np.maximum((shares - 1) * stretches + 1, 0).tolist())
+
+
+def _trembling(axes: Floats, angle: float, time: float) -> Floats:
+    """By the clock, so that a replay trembles as the race did."""
+    across = angle * math.sin(53 * time) * math.sin(17 * time)
+    upward = angle * (0.6 * math.sin(71 * time) + 0.4 * math.sin(31 * time))
+    return np.array([[1, across, upward], [-across, 1, 0], [-upward, 0, 1]]) @ axes
 
 
 def _let_out(share: float, room: float, seconds: float) -> float:

@@ -1,7 +1,7 @@
 """A track and its cars, drawn from any camera; and one car on a turntable, for menus."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import moderngl
 import numpy as np
@@ -12,7 +12,8 @@ from podrace.game.scene.atmosphere import Sky, grain_texels, light_of
 from podrace.game.scene.bodies import axes_of
 from podrace.game.scene.camera import Camera, Viewport, looking_at
 from podrace.game.scene.car_models import SHADOW_REACH, Cars, RoadBelow
-from podrace.game.scene.gpu import GRAIN_UNIT, Gpu, Light, ViewBlock, blend, set_uniforms
+from podrace.game.scene.gpu import GRAIN_UNIT, Colour, Gpu, Light, ViewBlock, blend, set_uniforms
+from podrace.game.scene.headlights import Headlights
 from podrace.game.scene.rays import Solids
 from podrace.game.scene.track_model import TrackModel
 from podrace.game.scene.trails import Trails
@@ -39,14 +40,14 @@ _RADIANS_A_SECOND = 0.6
 
 
 class Scene:
-    """Each frame, `update` it and then `draw` it. Cars numbered in `ghosts` are translucent."""
+    """Each frame, `update` it and then `draw` it. `ghosts` gives some cars a tint."""
 
     def __init__(
         self,
         context: moderngl.Context,
         scenery: Scenery,
         cars: Sequence[Car] = (),
-        ghosts: Collection[int] = (),
+        ghosts: Mapping[int, Colour] = {},
     ) -> None:
         self.gpu = gpu = Gpu(context)
         light = light_of(scenery.atmosphere)
@@ -59,6 +60,7 @@ class Scene:
         self.solids = Solids(self._track.mesh)
         self.cars = Cars(gpu, cars, ghosts)
         self._trails = Trails(gpu, self.cars, self.solids)
+        self._headlights = Headlights(gpu, self.cars) if light.is_night and cars else None
         self.bodies = Body.table(len(cars))
         self.time = 0.0
         self.camera_ceilings = np.zeros(len(cars))  # above each car; 0 is none
@@ -77,10 +79,14 @@ class Scene:
             axes, ground = axes_of(bodies), self._ground_under(bodies["position"])
             self.cars.place(bodies, axes, ground, self._in_tunnel)
             self._trails.update(bodies, axes, ground, time)
+            if self._headlights:
+                self._headlights.place(bodies["position"], axes)
 
     def draw(self, camera: Camera, viewport: Viewport) -> None:
         """Fills the viewport of the framebuffer in use."""
         context = self.gpu.context
+        if self._headlights:
+            self._block.lamps[:] = self._headlights.nearest(camera.eye)
         self.view = view = self._block.use(camera, viewport, self.time)
         context.clear(color=self._fog, viewport=viewport)
         context.enable_only(moderngl.NOTHING)
@@ -94,7 +100,11 @@ class Scene:
         context.fbo.depth_mask = False
         self._trails.marks.draw()
         self.cars.shadows.draw()
+        if camera.rush:
+            self._trails.draw_streaks(camera.rush)
         self._trails.draw_particles()
+        if self._headlights:
+            self._headlights.beams.draw()
         context.fbo.depth_mask = True
         context.enable(moderngl.CULL_FACE)
         self.cars.draw_ghosts([car for car in seen if not self.cars.solid[car]])

@@ -1,6 +1,5 @@
 """Still pictures, drawn with no window and no display."""
 
-import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +16,7 @@ from podrace.game.scene.bodies import standing
 from podrace.game.scene.camera import Viewport, looking_at
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.support.atomic import write_atomically
+from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.records import Floats
 
@@ -50,21 +49,24 @@ class Offscreen:
 
     def pixels(self) -> NDArray[np.uint8]:
         """Rows from the top, columns, RGB."""
-        return np.asarray(self._picture())
+        return np.asarray(self.picture())
 
     def save(self, path: Path) -> None:
-        if path.suffix.lower() not in (".png", *_JPEG_SUFFIXES):
-            raise InputError(path, "a picture's name must end in .png or .jpg")
-        content = io.BytesIO()
-        if path.suffix.lower() in _JPEG_SUFFIXES:
-            self._picture().save(content, "JPEG", quality=92, subsampling=0)
-        else:
-            self._picture().save(content, "PNG", compress_level=3)
-        write_atomically(path, content.getvalue())
+        save_image(self.picture(), path)
 
-    def _picture(self) -> Image.Image:
+    def picture(self) -> Image.Image:
         drawn = Image.frombytes("RGB", self._target.size, self._target.read())
         return drawn.reduce(self._oversample).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+
+
+def save_image(picture: Image.Image, path: Path) -> None:
+    if path.suffix.lower() not in (".png", *_JPEG_SUFFIXES):
+        raise InputError(path, "a picture's name must end in .png or .jpg")
+    with atomic_file(path) as file:
+        if path.suffix.lower() in _JPEG_SUFFIXES:
+            picture.save(file, "JPEG", quality=92, subsampling=0)
+        else:
+            picture.save(file, "PNG", compress_level=3)
 
 
 def _headless_context() -> moderngl.Context:

@@ -58,7 +58,8 @@ class TrackModel:
         sides = visible_sides(_without_changing_sectors(self.mesh, scenery))
         if scenery.atmosphere.light_direction is None:
             _shade(sides.vertices, light)
-        opaque, cut_out = gpu.program("track"), gpu.program("track", "CUT_OUT")
+        hour = "NIGHT" if light.is_night else "DAY"
+        opaque, cut_out = gpu.program("track", hour), gpu.program("track", hour, "CUT_OUT")
         self._animated = AnimatedFaces(gpu, cut_out, scenery, sides, track_layers)
         self._moving: list[KeyframedMeshes | ChangingSectors] = []
         if numbers := drawable_animations(scenery):

@@ -1,12 +1,15 @@
-"""Skid marks, tyre smoke, sparks, and the smoke of a wrecked engine."""
+"""Skid marks, tyre smoke, sparks, the smoke of a wrecked engine, and dust at high speed."""
+
+import math
 
 import moderngl
 import numpy as np
 
 from podrace.game.scene.car_models import Cars, RoadBelow, heights_on
-from podrace.game.scene.gpu import PATCH, TIME_WRAP, Gpu, Patches
+from podrace.game.scene.gpu import PATCH, TIME_WRAP, Gpu, Patches, quad_indices
 from podrace.game.scene.rays import Solids
 from podrace.sim.state import Body
+from podrace.sim.vectors import Vector, scaled
 from podrace.support.records import Floats, Table
 
 _PARTICLE = np.dtype(
@@ -20,7 +23,7 @@ _PARTICLE = np.dtype(
 )
 _TICK = 1 / 30  # effects are made at this rate, whatever the frame rate
 _LONGEST_LIFE = 1.1
-_MOST_MARKS, _MOST_PARTICLES = 1024, 512
+_MOST_MARKS, _MOST_PARTICLES, _STREAKS = 1024, 512, 110
 _LEAST_SLIP, _SPARKING_SPEED, _SMOKING_DAMAGE = 0.25, 6.0, 0.55
 _SHARE_OF_SLIP = np.array([0.5, 0.5, 1, 1])  # for each wheel
 _SIDES = np.array([[0, 1.05, 0], [0, -1.05, 0], [2.1, 0, 0], [-2.1, 0, 0]])
@@ -39,6 +42,9 @@ class Trails:
         self._solids = solids
         self.marks = Patches(gpu, _MOST_MARKS)
         self._particles = Patches(gpu, _MOST_PARTICLES, "particle", _PARTICLE)
+        self._streak = gpu.program("streak")
+        indices = gpu.buffer(quad_indices(_STREAKS))
+        self._streaks = gpu.keep(gpu.context.vertex_array(self._streak, [], indices))
         self._random = np.random.default_rng(0)
         self.clear()
 
@@ -69,6 +75,11 @@ class Trails:
         if (smoking := (bodies["damage"].sum(axis=1) > 6 * _SMOKING_DAMAGE) & solid).any():
             bonnets = bodies["position"][smoking] + np.array([1.0, 0, 0.6]) @ axes[smoking]
             self._emit(bonnets, bodies["velocity"][smoking] * 0.95, 0.7, 0.9, _ENGINE_SMOKE)
+
+    def draw_streaks(self, rush: Vector) -> None:
+        strength = math.hypot(*rush) + 1e-9
+        self._streak["rush"] = (*scaled(rush, 1 / strength), strength)
+        self._streaks.render(moderngl.TRIANGLES, 6 * _STREAKS)
 
     def draw_particles(self) -> None:
         self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA

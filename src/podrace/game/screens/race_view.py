@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, cast
 import moderngl
 import numpy as np
 
-from podrace.game.hud.canvas import BLACK, Canvas
+from podrace.game.hud.canvas import BLACK, Canvas, Colour
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.readings import Moment, countdown
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.camera_kind import CameraKind
+from podrace.game.scene.car_models import GHOST_TINT
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.session import Pace, RacedGhost
@@ -36,15 +37,22 @@ class RaceView:
         pace: Pace,
         cameras: dict[int, CameraKind],
         ghost: RacedGhost | None,
+        best_lap: int | None = None,
+        to_beat: int | None = None,
+        tint: Colour | None = None,
     ) -> None:
-        """`cameras` is by player's car."""
+        """`cameras` is by player's car. Times are 16.16, and `tint` is the ghost's."""
         race = pace.race
         self._canvas, self._pace, self._ghost = canvas, pace, ghost
+        self._records = best_lap, to_beat
         cars = [entrant.car for entrant in race.entrants]
         ghosts = [ghost.car] if ghost else []
-        self._scene = Scene(context, race.track.scenery, cars + ghosts, ghosts=[len(cars)])
+        self._scene = Scene(
+            context, race.track.scenery, cars + ghosts, {len(cars): tint or GHOST_TINT}
+        )
         self._overlay = Overlay(self._scene, race.course)
-        self._hud = Hud(canvas, race.track, race.course, [each.name for each in race.entrants])
+        names = [each.name for each in race.entrants]
+        self._hud = Hud(canvas, race.track, race.course, names, self._scene.cars.colours)
         self.rigs = {car: CameraRig(self._scene, kind) for car, kind in cameras.items()}
         self.shows_overlay = False
         self._seconds = pace.seconds
@@ -68,7 +76,7 @@ class RaceView:
     def draw(self, whole: Viewport, with_hud: bool) -> None:
         standings, shared = self._pace.race.standings, len(self.rigs) > 1
         reference = self._ghost.stamps if self._ghost else ()
-        moment = Moment(standings, self._scene.bodies, self._seconds, reference)
+        moment = Moment(standings, self._scene.bodies, self._seconds, reference, *self._records)
         viewports = self.viewports(whole)
         for (car, camera), viewport in zip(self._cameras.items(), viewports, strict=True):
             self._scene.draw(camera, viewport)

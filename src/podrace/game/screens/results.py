@@ -6,7 +6,6 @@ from pathlib import Path
 
 from podrace.game.hud.canvas import (
     AMBER,
-    CAR_COLOURS,
     GREEN,
     GREY,
     ITALIC,
@@ -16,6 +15,7 @@ from podrace.game.hud.canvas import (
     faded,
 )
 from podrace.game.scene.camera import Viewport
+from podrace.game.scene.car_models import marker_colour
 from podrace.game.screens import style
 from podrace.game.screens.menu import Command
 from podrace.game.screens.race_screen import Next, RaceScreen
@@ -42,6 +42,7 @@ class ResultsPage(Page[Next]):
     ) -> None:
         super().__init__(ui, race)
         self._race, self._session, self._outcome = race, race.session, outcome
+        self._markers = [marker_colour(each.car) for each in race.session.race.entrants]
         self.fixed_items = [self.answer("Race again", Next.RESTART), self.answer("Menu", Next.QUIT)]
         if outcome.recording:
             self.fixed_items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
@@ -86,7 +87,7 @@ class ResultsPage(Page[Next]):
             ink, paper = (style.INK, AMBER) if own else (WHITE, faded(WHITE, 0.08))
             canvas.panel(left, y - _ROW / 2 + 1, _WIDTH, _ROW - 2, paper, radius=3)
             canvas.text(str(result.place), left + 22, y, 19, ink, "centre", slant=ITALIC)
-            canvas.panel(left + 46, y - 8, 4, 16, ink if own else CAR_COLOURS[result.car])
+            canvas.panel(left + 46, y - 8, 4, 16, ink if own else self._markers[result.car])
             canvas.text(result.driver, left + 62, y, 17, ink, fit=175)
             car = self._session.race.entrants[result.car].car.name
             canvas.text(car, left + 250, y, 15, ink if own else GREY, fit=160)

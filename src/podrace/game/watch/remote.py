@@ -89,10 +89,8 @@ class Remote:
         canvas, transport = viewer.canvas, viewer.transport
         canvas.panel(_BAR_LEFT, y - 2, length, 4, faded(WHITE, 0.25), radius=2)
         canvas.panel(_BAR_LEFT, y - 2, length * transport.share, 4, AMBER, radius=2)
-        lap_end = 0.0
-        for lap in next(r.laps for r in viewer.playback.results if r.car == viewer.car):
-            lap_end += lap
-            canvas.panel(_BAR_LEFT + length * transport.share_at(lap_end), y - 5, 1.5, 10, WHITE)
+        for mark in viewer.marks():
+            canvas.panel(_BAR_LEFT + length * transport.share_at(mark), y - 5, 1.5, 10, WHITE)
         canvas.disc(_BAR_LEFT + length * transport.share, y, 6, WHITE)
 
     def _point(self, event: pygame.Event, click: bool) -> None:
@@ -134,7 +132,9 @@ class Remote:
             pygame.K_DOWN: partial(transport.change_speed, -1),
             pygame.K_COMMA: partial(viewer.step_frames, -1),
             pygame.K_PERIOD: partial(viewer.step_frames, 1),
-            pygame.K_c: lambda: setattr(viewer.rig, "kind", viewer.rig.kind.following()),
+            pygame.K_c: lambda: setattr(
+                viewer.rig, "kind", viewer.rig.kind.following(in_replay=True)
+            ),
             pygame.K_o: lambda: setattr(viewer, "shows_overlay", not viewer.shows_overlay),
             pygame.K_h: lambda: setattr(viewer, "shows_hud", not viewer.shows_hud),
             pygame.K_m: lambda: setattr(viewer, "muted", not viewer.muted),

@@ -1,8 +1,9 @@
-"""Draws a playback at any time in it."""
+"""Draws a playback or a tour at any time in it."""
 
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import moderngl
 import numpy as np
@@ -18,15 +19,20 @@ from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.sound.cues import Sound
 from podrace.game.sound.engines import Engines, echo_around
+from podrace.game.watch.tour import Tour
+from podrace.game.watch.trackside import Trackside
+from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
+
+if TYPE_CHECKING:  # it imports Numba, which a tour and the game's menus do without
+    from podrace.replay.playback import Playback
+
+Watchable: TypeAlias = "Playback | Tour"
 
 SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 # After a stall, such as a window being dragged, playing goes on from where it stopped.
 _LONGEST_FRAME = 0.25
-
-if TYPE_CHECKING:  # it imports Numba, and the game's menus import this module
-    from podrace.replay.playback import Playback
 
 _RUN_UP_SECONDS, _RUN_UP_FRAMES = 1.5, 45
 _LEAST_SLOWING = 0.02  # in a frame
@@ -79,7 +85,7 @@ class Transport:
         self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)]
 
 
-def check_choices(playback: "Playback", choices: WatchChoices) -> None:
+def check_choices(playback: Watchable, choices: WatchChoices) -> None:
     cars, at = len(playback.drivers), choices.at
     if choices.car is not None and not 0 <= choices.car < cars:
         known = f"cars 0 to {cars - 1}" if cars > 1 else "only car 0"
@@ -91,7 +97,7 @@ def check_choices(playback: "Playback", choices: WatchChoices) -> None:
 
 class Viewer:
     def __init__(
-        self, context: moderngl.Context, playback: "Playback", choices: WatchChoices
+        self, context: moderngl.Context, playback: Watchable, choices: WatchChoices
     ) -> None:
         self.playback = playback
         self.transport = Transport(int(playback.clocks[0]) / ONE, playback.duration)
@@ -104,8 +110,11 @@ class Viewer:
         self.scene = Scene(context, playback.track.scenery, playback.cars)
         self.rig = CameraRig(self.scene, choices.camera)
         self._overlay = Overlay(self.scene, playback.course)
-        self._hud = Hud(self.canvas, playback.track, playback.course, playback.drivers)
+        self._hud = Hud(
+            self.canvas, playback.track, playback.course, playback.drivers, self.scene.cars.colours
+        )
         self._frame = lru_cache(maxsize=4)(playback.frame)
+        self._trackside = Trackside(self.scene.solids, self._body_at)
         self.muted = False
         self._engines = Engines(len(playback.drivers))
         self.run_up()
@@ -122,13 +131,15 @@ class Viewer:
         self.scene.draw(camera, viewport)
         if self.shows_overlay:
             self._overlay.draw(moment.standings)
-        if self.shows_hud:
+        if self.shows_hud and isinstance(self.playback, Tour):
+            self._hud.draw_tour(viewport, moment, footer, legend=self.shows_overlay)
+        elif self.shows_hud:
             self._hud.draw(viewport, moment, self.car, footer=footer, legend=self.shows_overlay)
 
     def make_noise(self, sound: Sound, real_seconds: float) -> None:
         """From the followed car's seat. Ghosts and traces hold no pedals, so speed stands in."""
         sound.muted = self.muted
-        if self.transport.paused:
+        if self.transport.paused or isinstance(self.playback, Tour):
             return
         index = self.playback.frame_at(self.transport.seconds)[0]
         now, after = self._frame(index), self._frame(index + 1)
@@ -150,6 +161,12 @@ class Viewer:
         order = standings.order.tolist()
         self.car = order[(order.index(self.car) + places) % len(order)]
 
+    def marks(self) -> list[float]:
+        """When the followed car's laps end, or when a tour cuts to a fork."""
+        if isinstance(self.playback, Tour):
+            return self.playback.cuts
+        return list(accumulate(next(r.laps for r in self.playback.results if r.car == self.car)))
+
     def release(self) -> None:
         for part in (self.scene, self.canvas, self._hud):
             part.release()
@@ -160,4 +177,12 @@ class Viewer:
         bodies = between(before.bodies, after.bodies, share) if share else before.bodies
         passed = seconds - self.scene.time
         self.scene.update(bodies, seconds, before.standings)
-        return Moment(before.standings, bodies, seconds), self.rig.follow(self.car, abs(passed))
+        if self.rig.kind == CameraKind.TRACKSIDE:
+            self.rig.reset()
+            camera = self._trackside.watch(self.car, bodies[self.car].position, seconds)
+        else:
+            camera = self.rig.follow(self.car, abs(passed))
+        return Moment(before.standings, bodies, seconds), camera
+
+    def _body_at(self, car: int, seconds: float) -> Body:
+        return self._frame(self.playback.frame_at(seconds)[0]).bodies[car]

@@ -1,6 +1,6 @@
 // A car: its body, and four wheels that roll, steer and ride their springs.
 
-uniform vec4 pose[7];
+uniform vec4 pose[8];
 #define AXES mat3(pose[0].xyz, pose[1].xyz, pose[2].xyz)
 #define STEER pose[0].w
 #define ROLL pose[1].w
@@ -9,6 +9,7 @@ uniform vec4 pose[7];
 #define OPACITY pose[3].w
 #define LIFT pose[4]
 #define OUTDOORS pose[6].z  // 0 in a tunnel, where no sun or sky shows
+#define TINT pose[7].rgb  // of a ghost
 
 PASS vec2 texel;
 PASS vec3 offset;
@@ -70,7 +71,9 @@ void main() {
     vec3 colour = (mix(base * light, around, shine * gloss) + sun_colour * glint * gloss) * DAYLIGHT;
     float opacity = OPACITY;
     if (opacity < 1.0) {
-        colour = mix(colour, vec3(0.55, 0.85, 1.0), 0.35 + 0.5 * grazing);
+        // It glows in its own colour, whatever the light, and its edges are nearly solid.
+        colour = TINT * (0.6 + 0.45 * max(n.z, 0.0)) + 0.22 * base + 0.4 * grazing * grazing;
+        opacity += (1.0 - opacity) * grazing;
         opacity *= smoothstep(1.5, 5.0, length(offset));  // a ghost never blocks the view
     }
     result = vec4(mix(colour, fog_colour, fog_at(offset)), opacity * presence_at(offset));

@@ -9,7 +9,10 @@ layout(std140) uniform View {
     vec3 zenith_colour;
     vec3 sun_colour;
     vec3 towards_sun;
+    vec4 lamps[6];  // for three cars' headlights: a place and a strength, then a direction
 };
+
+const vec3 LAMP_COLOUR = vec3(1.0, 0.95, 0.78);
 
 float fog_at(vec3 offset) {
     float share = min(length(offset) / fog_distance, 1.0);

@@ -1,4 +1,5 @@
 // The track's faces and props. With CUT_OUT, black texels may be holes.
+// With NIGHT, headlights shine on them.
 // With MOVING, each vertex names a row of `poses`: three axes and a position.
 
 PASS vec2 texel;
@@ -35,7 +36,20 @@ void main() {
     bounds = area;
 }
 #else
+float lamplight(vec4 lamp, vec4 direction) {
+    vec3 ray = offset - lamp.xyz;
+    float squared = dot(ray, ray), along = max(dot(ray, direction.xyz), 0.0);
+    float cone = clamp(along * along / squared * 5.0 - 4.0, 0.0, 1.0);
+    float reach = max(1.0 - along / 85.0, 0.0);
+    return lamp.w * cone * cone * reach * reach;
+}
+
 void main() {
+    vec3 light = shade.rgb;
+#ifdef NIGHT
+    float lit = lamplight(lamps[0], lamps[1]) + lamplight(lamps[2], lamps[3]);
+    light += LAMP_COLOUR * min(lit + lamplight(lamps[4], lamps[5]), 1.2) * 1.5;
+#endif
     vec4 colour = page_colour(texel, page, bounds, TAPS);
 #ifdef CUT_OUT
     if (shade.a > 0.5) {
@@ -43,6 +57,6 @@ void main() {
         colour.rgb /= colour.a;
     }
 #endif
-    result = vec4(mix(colour.rgb * shade.rgb, fog_colour, fog_at(offset)), presence_at(offset));
+    result = vec4(mix(colour.rgb * light, fog_colour, fog_at(offset)), presence_at(offset));
 }
 #endif
