@@ -1,0 +1,73 @@
+"""A player with no window, whose controls are worked by a computer driver."""
+
+import copy
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from podrace.net.client import Client, Entry
+from podrace.net.content import Holdings, car_from, car_id, setup_of
+from podrace.net.ledger import FRAMES_PER_DIGEST
+from podrace.net.messages import Lobby
+from podrace.net.rollback import CheckedRace, Prediction
+
+if TYPE_CHECKING:
+    from podrace.replay.recorder import Recorder
+    from podrace.sim.race import Race
+
+
+class Bot:
+    """It is ready for whatever the host picks, and raises InputError for what it lacks."""
+
+    def __init__(
+        self,
+        client: Client,
+        holdings: Holdings,
+        recorder_for: "Callable[[Race], Recorder | None]" = lambda race: None,
+    ) -> None:
+        self.client, self._holdings, self._recorder_for = client, holdings, recorder_for
+        self.prediction: Prediction | None = None  # of the race that is on
+        self._lobby: Lobby | None = None
+        self._entry: Entry | None = None
+
+    def update(self, now: float) -> CheckedRace | None:
+        """Returns a race when it is over."""
+        client = self.client
+        if self.prediction is None and (entry := client.entry) and entry is not self._entry:
+            race, self._entry = self._holdings.race(entry.ledger.start), entry
+            checked = CheckedRace(race, entry.ledger, self._recorder_for(race))
+            self.prediction = Prediction(copy.copy(race), entry, checked)
+            client.say(loaded=entry.ledger.start.race)
+        if (prediction := self.prediction) is None:
+            if (lobby := client.lobby) and lobby is not self._lobby:
+                self._get_ready(lobby)
+            return None
+        self.drive(prediction, prediction.entry.clock.seconds(now) or 0.0)
+        if not prediction.checked.is_whole and client.entry is prediction.entry:
+            return None
+        self.close()
+        client.say(has_results=prediction.entry.ledger.start.race)
+        return prediction.checked if prediction.checked.is_whole else None
+
+    def drive(self, prediction: Prediction, seconds: float) -> None:
+        # To the host's race this car has no computer driver, so a rollback would wipe its mind.
+        race, own = prediction.race, slice(prediction.car, prediction.car + 1)
+        minds, frame = race._world.drivers.states, race.frame
+        mind = minds[own].copy()
+        steps = prediction.correct(seconds)
+        if race.frame - frame < FRAMES_PER_DIGEST:
+            minds[own] = mind
+        for _ in range(steps):
+            prediction.step(imitating=True)
+
+    def close(self) -> None:
+        if self.prediction:
+            self.prediction.checked.close()
+        self.prediction = None
+
+    def _get_ready(self, lobby: Lobby) -> None:
+        self._lobby = lobby
+        self._holdings.check(lobby)
+        _, garage = self._holdings.track(lobby.offer.track)
+        cars = [car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
+        car = cars[lobby.you % len(cars)]
+        self.client.say(car=car_id(car), setup=setup_of(car), ready_for=lobby.number)

@@ -1,0 +1,225 @@
+"""The host: who is in the lobby, who has which car, and what each has yet to be sent."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from podrace.files.car_file import Car
+from podrace.net.connection import Address, Connection, Send
+from podrace.net.content import car_from, sendable
+from podrace.net.door import Door
+from podrace.net.hosted_race import HostedRace
+from podrace.net.ledger import FRAMES_PER_DIGEST, Ledger
+from podrace.net.messages import (
+    LONGEST_NAME,
+    Confirmed,
+    Driven,
+    Finish,
+    Latest,
+    Lobby,
+    Member,
+    Offer,
+    Status,
+)
+from podrace.sim.entrants import Entrant
+from podrace.support.errors import InputError
+from podrace.support.fixed import LARGEST, ONE
+from podrace.track.choices import MOST_CARS
+
+if TYPE_CHECKING:
+    from podrace.sim.race import Race
+
+LOADING_SECONDS = 20.0  # that a race waits for a player to load it
+ABSENT_SECONDS = 1.5  # of silence, after which a newcomer of the same name may take a player's place
+
+_LATEST_FRAMES = 6
+_FEWEST_FRAMES_SENT, _MOST_FRAMES_SENT = 4, 512
+_NEWS_SECONDS, _PING_SECONDS = 0.1, 1.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Guest:
+    connection: Connection
+    status: Status
+    name: str = ""
+    car: Car | None = None
+    problem: str = ""  # with the car
+    race: int = 0  # the number of the last that it was started in
+    frames_sent: int | None = None  # None unless some of that race is still to be sent
+
+
+class Host:
+    """One thread calls `receive` and `tick`. Another may pick and start the races."""
+
+    def __init__(self, send: Send, password: str, offer: Offer, garage: Sequence[Car]) -> None:
+        self._door = Door(send, password)
+        self._lock = threading.RLock()
+        self._guests: dict[Connection, _Guest] = {}
+        self._offer, self._garage, self._offers = offer, garage, 1
+        self._race: HostedRace | None = None
+        self._stops_waiting: float | None = None
+        self._told: tuple[float, object] = (-float("inf"), None)
+
+    @property
+    def is_racing(self) -> bool:
+        return self._race is not None and self._race.ledger.last_digest is None
+
+    @property
+    def has_delivered(self) -> bool:
+        """Whether all who were in the last race, and are still here, have its results."""
+        with self._lock:
+            return all(each.status.has_results == each.race for each in self._guests.values())
+
+    def offer(self, offer: Offer, garage: Sequence[Car]) -> None:
+        with self._lock:
+            if offer != self._offer:
+                self._offer, self._garage, self._offers = offer, garage, self._offers + 1
+                for guest in self._guests.values():
+                    self._inspect_car(guest)
+
+    def ready_players(self) -> list[Entrant]:
+        with self._lock:
+            return [
+                Entrant(guest.name, guest.car, player=True)
+                for guest in self._guests.values()
+                if guest.car and self._is_ready(guest)
+            ]
+
+    def start(self, race: "Race") -> Ledger:
+        """The race becomes the host's own. Each player's car goes to the guest of that name."""
+        with self._lock:
+            self._offers += 1
+            self._race, self._stops_waiting = HostedRace(race, self._offers), None
+            return self._race.ledger
+
+    def receive(self, packet: bytes, address: Address, now: float) -> None:
+        with self._lock:
+            for connection, message in self._door.receive(packet, address, now):
+                guest, race = self._guests.get(connection), self._race
+                match message:
+                    case Status() if guest:
+                        guest.status = message
+                        self._inspect_car(guest)
+                    case Status():
+                        self._admit(_Guest(connection, message), now)
+                    case Driven(number, first, controls):
+                        if guest and race and number == guest.race == race.ledger.start.race:
+                            race.take_controls(race.cars[guest.name], first, controls)
+                    case _:
+                        connection.close("a message came out of turn")
+
+    def tick(self, now: float) -> None:
+        with self._lock:
+            for connection in [each for each in self._guests if each.reason is not None]:
+                log.info("%s has left.", self._guests.pop(connection).name)
+            if self._race and self.is_racing:
+                self._run(self._race, now)
+            for guest in self._guests.values():
+                if self._race and guest.frames_sent is not None:
+                    self._send_frames(guest, guest.frames_sent, self._race, now)
+            self._send_lobby(now)
+            self._door.transmit(now)
+
+    def close(self, now: float) -> None:
+        with self._lock:
+            self._door.close("the host has left", now)
+
+    def _admit(self, guest: _Guest, now: float) -> None:
+        self._name(guest, now)
+        if len(self._guests) == MOST_CARS:
+            self._door.refuse(guest.connection, f"there are {MOST_CARS} players already", now)
+            return
+        self._guests[guest.connection] = guest
+        self._inspect_car(guest)
+        log.info("%s has joined.", guest.name)
+
+    def _name(self, guest: _Guest, now: float) -> None:
+        """Namesakes are numbered. One that has fallen silent gives way, so a player can return."""
+        asked = sendable(guest.status.name, LONGEST_NAME).strip() or "Player"
+        others = {each.name: each for each in self._guests.values() if each is not guest}
+        absent = {n for n, each in others.items() if now - each.connection.heard > ABSENT_SECONDS}
+        names = [asked, *(f"{asked} {number}" for number in range(2, MOST_CARS + 2))]
+        free = [name for name in names if name in absent or name not in others]
+        cars = self._race.cars if self._race else {}
+        if seated := [name for name in free if name in cars]:
+            guest.name = seated[0]
+        guest.name = guest.name or free[0]
+        if replaced := others.get(guest.name):
+            replaced.connection.close("someone of your name has taken your place")
+            del self._guests[replaced.connection]
+
+    def _inspect_car(self, guest: _Guest) -> None:
+        guest.car, guest.problem = None, ""
+        try:
+            if guest.status.car:
+                guest.car = car_from(self._garage, guest.status.car, guest.status.setup)
+        except InputError as error:
+            guest.problem = f"{error.source} is refused by the host, where it {error.cause}"
+
+    def _is_ready(self, guest: _Guest) -> bool:
+        return bool(guest.car) and not guest.status.lacks and guest.status.ready_for == self._offers
+
+    def _run(self, race: HostedRace, now: float) -> None:
+        start = race.ledger.start
+        for guest in list(self._guests.values()):
+            if guest.name not in race.cars and guest.connection.reason is None:
+                self._name(guest, now)
+        for guest in self._guests.values():
+            if guest.name in race.cars and guest.race != start.race:
+                guest.race, guest.frames_sent = start.race, 0
+                guest.connection.send(replace(start, car=race.cars[guest.name]))
+        if race.clock(now) is not None:
+            race.advance(now)
+            return
+        self._stops_waiting = self._stops_waiting or now + LOADING_SECONDS
+        drivers = [guest.status for guest in self._guests.values() if guest.race == start.race]
+        if now > self._stops_waiting or all(s.loaded == start.race or s.lacks for s in drivers):
+            race.count_down(now)
+
+    def _send_frames(self, guest: _Guest, sent: int, race: HostedRace, now: float) -> None:
+        ledger, send = race.ledger, guest.connection.send
+        if guest.race != ledger.start.race:
+            guest.frames_sent = None  # it was still catching up when the next race began
+            return
+        if (clock := race.clock(now)) is None:
+            return
+        first, ticks = max(ledger.frames - _LATEST_FRAMES, 0), min(round(clock * ONE), LARGEST)
+        send(Latest(guest.race, ticks, first, ledger.rows(first, ledger.frames)))
+        end = min(ledger.frames, sent + _MOST_FRAMES_SENT)
+        if end - sent >= _FEWEST_FRAMES_SENT or ledger.last_digest:
+            digests = ledger.digests[sent // FRAMES_PER_DIGEST : end // FRAMES_PER_DIGEST]
+            send(Confirmed(ledger.rows(sent, end), digests))
+            guest.frames_sent = end
+        if ledger.last_digest and end == ledger.frames:
+            send(Finish(ledger.last_digest))
+            guest.frames_sent = None
+
+    def _send_lobby(self, now: float) -> None:
+        """When it has changed, and between races for the pings as well."""
+        then, told = self._told
+        if now - then < _NEWS_SECONDS:
+            return
+        members = [self._member(guest) for guest in self._guests.values()]
+        news = self._offers, list(self._guests), [replace(each, ping=0) for each in members]
+        if news != told or (now - then > _PING_SECONDS and not self.is_racing):
+            self._told = now, news
+            for place, connection in enumerate(self._guests):
+                connection.send(Lobby(self._offers, self._offer, members, place))
+
+    def _member(self, guest: _Guest) -> Member:
+        status = guest.status
+        return Member(
+            guest.name,
+            status.car if guest.car else None,
+            status.setup,
+            ping=round(1000 * guest.connection.round_trip[0]),
+            ready=self._is_ready(guest),
+            racing=self.is_racing and guest.frames_sent is not None,
+            problem=sendable(status.lacks or guest.problem),
+        )
