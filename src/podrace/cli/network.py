@@ -1,0 +1,175 @@
+"""`podrace serve` and `podrace join`"""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from podrace.cli import options
+from podrace.net import LONGEST_NAME, USUAL_PORT
+from podrace.support.errors import InputError
+from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+if TYPE_CHECKING:
+    from podrace.net.rollback import CheckedRace
+    from podrace.replay.recorder import Recorder
+    from podrace.sim.race import Race
+    from podrace.track.model import Track
+
+_TURN_SECONDS = 1 / 64
+_PARTING_SECONDS = 10.0  # for the results to reach everyone
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    players: Annotated[
+        int, Option(min=1, max=MOST_CARS, help="A race starts when so many are ready.")
+    ],
+    track: options.TrackArgument = None,
+    listen: Annotated[
+        str, Option(metavar="HOST:PORT", help="By default, on every network of this machine.")
+    ] = f"0.0.0.0:{USUAL_PORT}",
+    password: Annotated[
+        str | None, Option(metavar="TEXT", help="By default, one is made up and shown.")
+    ] = None,
+    game: options.GameOption = None,
+    laps: options.LapsOption = None,
+    cars: options.CarsOption = MOST_CARS,
+    difficulty: options.DifficultyOption = Difficulty.NORMAL,
+    reverse: options.ReverseOption = False,
+    edition: options.EditionOption = Edition.GOLD,
+    seed: options.SeedOption = 0,
+    record: options.RecordOption = None,
+    force: options.ForceOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Host network races without a window, until Ctrl-C. With --json, host one."""
+    from podrace.library import all_cars, load_cars, load_track
+    from podrace.net.nearby import announcing, local_addresses
+    from podrace.net.password import made_up_password
+    from podrace.net.server import Server
+    from podrace.net.udp import Port, address_text
+    from podrace.sim.settings import RaceSettings
+
+    loaded = load_track(track, game)
+    recorders = _recorders(record, game, loaded, force)
+    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    own, garage = load_cars(game, loaded), all_cars(game, loaded)
+    secret = password or made_up_password()
+    with ExitStack() as stack:
+        port = stack.enter_context(closing(Port(listen, listening=True)))
+        server = Server(port.send, secret, players, loaded, settings, own, garage, recorders)
+        stack.callback(server.close)
+        work = stack.enter_context(port.working(server.host))
+        log.info("Hosting %s on %s (UDP).", loaded.name, address_text(port.address))
+        for address in local_addresses(port.address):
+            log.info("Players nearby join %s.", address_text((address, port.address[1])))
+        if not password:
+            log.info("The password is %s", secret)
+        stack.enter_context(announcing(loaded.name, port.address))
+        while not work.done():
+            time.sleep(_TURN_SECONDS)
+            if finished := server.update():
+                _print(finished, as_json)
+                if as_json:
+                    leaves_at = time.monotonic() + _PARTING_SECONDS
+                    while not server.host.has_delivered and time.monotonic() < leaves_at:
+                        time.sleep(_TURN_SECONDS)
+                    return _raise_failure(finished)
+
+
+def join(
+    address: Annotated[
+        str, Argument(metavar="HOST:PORT", help=f"The port is {USUAL_PORT} unless given.")
+    ],
+    password: Annotated[
+        str | None, Option(metavar="TEXT", help="Without it, the window asks.")
+    ] = None,
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help=f"Up to {LONGEST_NAME} characters.")
+    ] = None,
+    track: Annotated[
+        str | None, Option(metavar="FILE", help="The host's track, if it is not installed.")
+    ] = None,
+    bot: Annotated[
+        bool, Option("--bot", help="No window: a computer driver works the controls.")
+    ] = False,
+    game: options.GameOption = None,
+    record: options.RecordOption = None,
+    size: options.SizeOption = None,
+    force: options.ForceOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Join a network race. With --bot and --json, leave after one race."""
+    from podrace.library import load_track
+
+    given = load_track(track, game) if track else None
+    if not bot:
+        from podrace.cli.play import run_game
+        from podrace.game.app import Invitation, Launch
+
+        invitation, window = Invitation(address, password, name, given), options.parse_size(size)
+        launch = Launch(game=game, record=record, force=force, size=window, join=invitation)
+        return run_game(launch, as_json)
+    if not password:
+        raise BadParameter("a bot needs the one that the host shows", param_hint="--password")
+
+    from podrace.net.bot import Bot
+    from podrace.net.client import Client
+    from podrace.net.content import Holdings
+    from podrace.net.udp import Port
+
+    recorders = _recorders(record, game, given, force)
+    with ExitStack() as stack:
+        port = stack.enter_context(closing(Port(address, listening=False)))
+        client = Client(port.send, port.address, password, name or "Bot", time.perf_counter())
+        work = stack.enter_context(port.working(client))
+        player = stack.enter_context(closing(Bot(client, Holdings(game, given), recorders)))
+        finished = None
+        while True:
+            ended = client.ended or work.done()  # first, since the results may have come before it
+            if latest := player.update(time.perf_counter()):
+                _print(finished := latest, as_json)
+            if finished and player.prediction is None and (as_json or ended):
+                return _raise_failure(finished)
+            if ended:
+                raise InputError(address, client.ended or "the connection has failed")
+            time.sleep(_TURN_SECONDS)
+
+
+def _recorders(
+    path: Path | None, game: list[Path] | None, track: "Track | None", force: bool
+) -> "Callable[[Race], Recorder | None]":
+    """The first race goes in the file, and later ones in NAME-2 and so on."""
+    from podrace.files.outputs import RaceFile, check_output, unused_like
+    from podrace.replay.file_kinds import RECORDING
+
+    if path is None:
+        return lambda race: None
+    first = [RaceFile(path)]
+    check_output(path, RECORDING, game, track and track.source, force=force)
+
+    def recorder_for(race: "Race") -> "Recorder":
+        from podrace.replay.recorder import Recorder
+
+        return Recorder(race, first.pop() if first else unused_like(path), game, force=force)
+
+    return recorder_for
+
+
+def _print(finished: "CheckedRace", as_json: bool) -> None:
+    from podrace.cli.race import print_race
+
+    print_race(finished.race, as_json)
+
+
+def _raise_failure(finished: "CheckedRace") -> None:
+    if finished.failure:
+        raise finished.failure
