@@ -14,6 +14,7 @@ from podrace.cli.capture import capture
 from podrace.cli.check import check
 from podrace.cli.export import export
 from podrace.cli.measure import measure
+from podrace.cli.network import join, serve
 from podrace.cli.play import play, watch
 from podrace.cli.race import batch, race
 from podrace.cli.replay import plot, replay
@@ -62,11 +63,13 @@ def podrace() -> None:
 
 for command in (race, play, replay, watch, build, batch, check, export, measure, capture):
     app.command()(command)
+app.command()(serve)
+app.command()(join)
 app.add_typer(plot, name="plot")
 
 
 class _Notices(logging.Handler):
-    """Prints each different notice once."""
+    """Prints each different notice once, unless it is marked as one that recurs."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,7 +77,7 @@ class _Notices(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         notice = printable(record.getMessage())
-        if notice not in self._said:
+        if notice not in self._said or hasattr(record, "recurs"):
             self._said.add(notice)
             print(f"podrace: {notice}", file=sys.stderr)
 

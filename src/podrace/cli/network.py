@@ -1,17 +1,16 @@
 """`podrace serve` and `podrace join`"""
 
-import json
 import logging
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from podrace.cli import options
+from podrace.cli.race import print_race
 from podrace.net import LONGEST_NAME, USUAL_PORT
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
@@ -77,7 +76,7 @@ def serve(
         while not work.done():
             time.sleep(_TURN_SECONDS)
             if finished := server.update():
-                _print(finished, as_json)
+                print_race(finished.race, as_json)
                 if as_json:
                     leaves_at = time.monotonic() + _PARTING_SECONDS
                     while not server.host.has_delivered and time.monotonic() < leaves_at:
@@ -136,7 +135,8 @@ def join(
         while True:
             ended = client.ended or work.done()  # first, since the results may have come before it
             if latest := player.update(time.perf_counter()):
-                _print(finished := latest, as_json)
+                finished = latest
+                print_race(finished.race, as_json)
             if finished and player.prediction is None and (as_json or ended):
                 return _raise_failure(finished)
             if ended:
@@ -154,7 +154,7 @@ def _recorders(
     if path is None:
         return lambda race: None
     first = [RaceFile(path)]
-    check_output(path, RECORDING, game, track and track.source, force=force)
+    check_output(path, RECORDING, game, track.source if track else None, force=force)
 
     def recorder_for(race: "Race") -> "Recorder":
         from podrace.replay.recorder import Recorder
@@ -162,12 +162,6 @@ def _recorders(
         return Recorder(race, first.pop() if first else unused_like(path), game, force=force)
 
     return recorder_for
-
-
-def _print(finished: "CheckedRace", as_json: bool) -> None:
-    from podrace.cli.race import print_race
-
-    print_race(finished.race, as_json)
 
 
 def _raise_failure(finished: "CheckedRace") -> None:

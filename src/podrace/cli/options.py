@@ -48,6 +48,7 @@ EditionOption = Annotated[
 SeedOption = Annotated[
     int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")
 ]
+SizeOption = Annotated[str | None, Option("--size", metavar="WIDTHxHEIGHT", help="Of the window.")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 ForceOption = Annotated[
     bool, Option("--force", help="Let an output replace a file of another kind, or an input.")

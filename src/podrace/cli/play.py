@@ -4,13 +4,16 @@ import json
 import signal
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
 from podrace.cli import options
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+if TYPE_CHECKING:
+    from podrace.game.app import Launch
 
 
 def play(
@@ -27,7 +30,7 @@ def play(
     ghost: Annotated[
         Path | None, Option(metavar="FILE", help="Time attack against this ghost or recording.")
     ] = None,
-    size: Annotated[str | None, Option(metavar="WIDTHxHEIGHT", help="Of the window.")] = None,
+    size: options.SizeOption = None,
     full_screen: Annotated[
         bool | None, Option("--full-screen/--windowed", help="Default: as last time.")
     ] = None,
@@ -36,7 +39,6 @@ def play(
 ) -> None:
     """Drive. With a TRACK the race starts at once; without one, the menu opens."""
     from podrace.game.app import Launch
-    from podrace.game.main_loop import play
 
     def given(option: str) -> bool:
         source = context.get_parameter_source(option)
@@ -55,6 +57,12 @@ def play(
         size=options.parse_size(size),
         full_screen=full_screen,
     )
+    run_game(launch, as_json)
+
+
+def run_game(launch: "Launch", as_json: bool) -> None:
+    from podrace.game.main_loop import play
+
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # which SDL then turns into quitting
     last = play(launch)
     if as_json:

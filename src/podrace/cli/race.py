@@ -4,12 +4,15 @@ import json
 import logging
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from podrace.cli import options
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+if TYPE_CHECKING:
+    from podrace.sim.race import Race
 
 MOST_RACES = 100_000
 MOST_JOBS = 256
@@ -57,13 +60,17 @@ def race(
 
         with Recorder(running, file, game, force=force) as recorder:
             recorder.run()
+    print_race(running, as_json)
+
+
+def print_race(race: "Race", as_json: bool) -> None:
     if as_json:
-        results = [asdict(result) for result in running.results()]
-        print(json.dumps({"track": loaded.name, "results": results, "digest": running.digest()}))
+        results = [asdict(result) for result in race.results()]
+        print(json.dumps({"track": race.track.name, "results": results, "digest": race.digest()}))
     else:
         from podrace.cli.tables import print_results
 
-        print_results(running.results())
+        print_results(race.results())
 
 
 def batch(

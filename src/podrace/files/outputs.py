@@ -185,6 +185,11 @@ class RaceFile:
         return False
 
 
+def unused_like(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(candidate for candidate in numbered if not candidate.exists())
+
+
 def _version_of(path: Path) -> tuple[int, int, int] | None:
     try:
         found = path.stat()

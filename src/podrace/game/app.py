@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,6 +15,16 @@ from podrace.game.recordings import Recordings
 from podrace.game.session import RaceOutcome
 from podrace.replay.file_kinds import RECORDING
 from podrace.track.choices import Edition
+from podrace.track.model import Track
+
+
+class Invitation(NamedTuple):
+    """A network race to join at once."""
+
+    address: str
+    password: str | None = None
+    name: str | None = None
+    track: Track | None = None  # one that is not installed
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Launch:
     ghost: Path | None = None
     size: tuple[int, int] | None = None
     full_screen: bool | None = None
+    join: Invitation | None = None
 
 
 class App:

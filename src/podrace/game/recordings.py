@@ -6,10 +6,9 @@ import secrets
 import shutil
 from contextlib import suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
-from podrace.files.outputs import RaceFile
+from podrace.files.outputs import RaceFile, unused_like
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.folders import data_folder
@@ -65,7 +64,7 @@ class Recordings:
                 self._abandoned.unlink()
         self._abandoned = None if finished or path == self._next_asked else path
         if finished:
-            self._next_asked = _unused_like(self._asked)
+            self._next_asked = unused_like(self._asked)
         self._next_file = RaceFile(self._next_asked)
 
     def latest(self) -> list[Path]:
@@ -102,8 +101,3 @@ def copy_recording(source: Path, target: Path) -> bool:
         log.warning("A copy of the recording could not be kept: %s", error)
         return False
     return True
-
-
-def _unused_like(path: Path) -> Path:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(candidate for candidate in numbered if not candidate.exists())

@@ -9,6 +9,7 @@ from podrace.net.content import Holdings, car_from, car_id, setup_of
 from podrace.net.ledger import FRAMES_PER_DIGEST
 from podrace.net.messages import Lobby
 from podrace.net.rollback import CheckedRace, Prediction
+from podrace.sim.entrants import Entrant
 
 if TYPE_CHECKING:
     from podrace.replay.recorder import Recorder
@@ -67,7 +68,12 @@ class Bot:
     def _get_ready(self, lobby: Lobby) -> None:
         self._lobby = lobby
         self._holdings.check(lobby)
-        _, garage = self._holdings.track(lobby.offer.track)
+        track, garage = self._holdings.track(lobby.offer.track)
         cars = [car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
         car = cars[lobby.you % len(cars)]
+        if self.client.status.ready_for != lobby.number:
+            from podrace.sim.race import Race
+
+            # It compiles the engine if need be, and refuses a track that has no race paths.
+            Race(track, lobby.offer.settings, [Entrant("", car)])
         self.client.say(car=car_id(car), setup=setup_of(car), ready_for=lobby.number)

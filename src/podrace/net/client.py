@@ -6,11 +6,11 @@ from typing import Any
 from aioquic.quic.connection import QuicConnection
 from msgspec.structs import replace
 
+from podrace.net import LONGEST_NAME
 from podrace.net.connection import SILENCE_SECONDS, Address, Connection, Send, configuration
 from podrace.net.content import sendable
 from podrace.net.ledger import CONTROL_BYTES, FRAMES_PER_DIGEST, GAME_SECONDS_PER_REAL, Ledger
 from podrace.net.messages import (
-    LONGEST_NAME,
     Confirmed,
     Driven,
     Finish,
@@ -87,6 +87,9 @@ class Entry:
 class Client:
     """One thread calls `receive` and `tick`. Another may read, `say` things and drive an entry."""
 
+    _exchange: Exchange | None
+    _is_trusted: bool  # the host has proved the password
+
     def __init__(self, send: Send, host: Address, password: str, name: str, now: float) -> None:
         self.status = Status(sendable(name, LONGEST_NAME))
         self.lobby: Lobby | None = None
@@ -137,7 +140,7 @@ class Client:
     def _dial(self, now: float) -> None:
         self.connection = Connection(QuicConnection(configuration=configuration(True)), now)
         self.connection.quic.connect(self._host, now)
-        self._exchange: Exchange | None = None
+        self._exchange = None
         self._is_trusted = False
         self._said: Status | None = None
         self._next_status = self._next_heartbeat = now

@@ -1,5 +1,6 @@
 """Messages over a QUIC connection: in order on its one stream, or as datagrams."""
 
+import logging
 import ssl
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -43,6 +44,7 @@ class _SteadyReno(RenoCongestionControl):
 
 
 register_congestion_control("podrace", _SteadyReno)
+logging.getLogger("quic").addHandler(logging.NullHandler())  # or strangers could fill the terminal
 
 
 def configuration(is_client: bool) -> QuicConfiguration:
@@ -76,7 +78,7 @@ class Allowance:
 
 
 class Connection:
-    """A damaged datagram is dropped. Damage to the stream, or too much of it, ends the connection."""
+    """A damaged datagram is dropped. A damaged or flooded stream ends the connection."""
 
     def __init__(self, quic: QuicConnection, now: float) -> None:
         self.quic = quic
@@ -112,7 +114,10 @@ class Connection:
             self.quic.close(_ON_PURPOSE, reason_phrase=reason)
 
     def receive(self, packet: bytes, address: Address, now: float) -> Iterator[Part]:
-        self.quic.receive_datagram(packet, address, now)
+        try:
+            self.quic.receive_datagram(packet, address, now)
+        except Exception:  # whatever one stranger can trip in TLS must not end everyone's race
+            self.close("a packet could not be read")
         for message in self._read_events(now):
             if self.reason is None:
                 self.heard = now

@@ -11,7 +11,7 @@ from podrace.files.car_file import MOST_IN_TOTAL, Car, CarSettings
 from podrace.files.installed import GameChoice, find_game
 from podrace.library import all_cars, load_track, track_names
 from podrace.net.messages import LONGEST_TEXT, CarId, Lobby, Offer, Setup, Slot, Start, TrackId
-from podrace.sim.entrants import Entrant
+from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
 from podrace.support.cache import content_digest
 from podrace.support.errors import InputError, printable
@@ -55,6 +55,17 @@ def car_from(garage: Sequence[Car], wanted: CarId, setup: Setup | None = None) -
         cause = f"has settings that add up to {sum(setup)}, and {MOST_IN_TOTAL} is the most"
         raise InputError(f"The car {wanted.name}", cause)
     return dataclasses.replace(car, settings=CarSettings(*setup))
+
+
+def computers_for(track: Track, settings: RaceSettings, cars: Sequence[Car]) -> list[Entrant]:
+    """All that may race. They are chosen before the players are, so that their cars are checked."""
+    return field_of(track, settings, [Entrant("", cars[0], player=True)], cars)[:-1]
+
+
+def grid_of(
+    computers: Sequence[Entrant], players: Sequence[Entrant], settings: RaceSettings
+) -> list[Entrant]:
+    return [*computers[: max(settings.cars - len(players), 0)], *players]
 
 
 def offer_of(track: Track, settings: RaceSettings, computers: Sequence[Entrant]) -> Offer:
@@ -128,7 +139,7 @@ class Holdings:
         files = [path for path in game.track_files if path.name.casefold() in names] if game else []
         listed = [name for name in track_names(game) if name.casefold() in names]
         cause = "is not installed. If you have its file, give that with --track"
-        for name in [*files, *listed]:
+        for name in [*map(str, files), *listed]:
             track = load_track(name, game)
             if track.digest == wanted.digest:
                 return track

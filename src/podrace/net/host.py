@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from podrace.files.car_file import Car
+from podrace.net import LONGEST_NAME
 from podrace.net.connection import Address, Connection, Send
 from podrace.net.content import car_from, sendable
 from podrace.net.door import Door
 from podrace.net.hosted_race import HostedRace
 from podrace.net.ledger import FRAMES_PER_DIGEST, Ledger
 from podrace.net.messages import (
-    LONGEST_NAME,
     Confirmed,
     Driven,
     Finish,
@@ -34,11 +34,14 @@ if TYPE_CHECKING:
     from podrace.sim.race import Race
 
 LOADING_SECONDS = 20.0  # that a race waits for a player to load it
-ABSENT_SECONDS = 1.5  # of silence, after which a newcomer of the same name may take a player's place
+ABSENT_SECONDS = (
+    1.5  # of silence, after which a newcomer of the same name may take a player's place
+)
 
 _LATEST_FRAMES = 6
 _FEWEST_FRAMES_SENT, _MOST_FRAMES_SENT = 4, 512
 _NEWS_SECONDS, _PING_SECONDS = 0.1, 1.0
+_RECURS = {"recurs": True}  # other notices are shown only once
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +120,7 @@ class Host:
     def tick(self, now: float) -> None:
         with self._lock:
             for connection in [each for each in self._guests if each.reason is not None]:
-                log.info("%s has left.", self._guests.pop(connection).name)
+                log.info("%s has left.", self._guests.pop(connection).name, extra=_RECURS)
             if self._race and self.is_racing:
                 self._run(self._race, now)
             for guest in self._guests.values():
@@ -137,7 +140,7 @@ class Host:
             return
         self._guests[guest.connection] = guest
         self._inspect_car(guest)
-        log.info("%s has joined.", guest.name)
+        log.info("%s has joined.", guest.name, extra=_RECURS)
 
     def _name(self, guest: _Guest, now: float) -> None:
         """Namesakes are numbered. One that has fallen silent gives way, so a player can return."""

@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from podrace.files.car_file import MOST_PER_SETTING
+from podrace.net import LONGEST_NAME
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.rules.clock import COUNTDOWN_REAL_SECONDS
 from podrace.sim.settings import RaceSettings
@@ -13,7 +14,6 @@ from podrace.support.fixed import LARGEST, ONE
 from podrace.track.choices import MOST_CARS
 
 PROTOCOL_VERSION = 1
-LONGEST_NAME = 16
 LONGEST_TEXT = 400
 
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]

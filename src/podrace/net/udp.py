@@ -4,16 +4,17 @@ import selectors
 import socket
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from time import perf_counter
 from typing import Protocol
 from urllib.parse import urlsplit
 
+from podrace.net import USUAL_PORT
 from podrace.net.connection import Address
 from podrace.support.errors import InputError
 
-USUAL_PORT = 19970
 TICK_SECONDS = 1 / 32
 
 _LARGEST_PACKET = 2048
@@ -91,16 +92,16 @@ class Port:
         self._socket.close()
 
     @contextmanager
-    def working(self, end: End) -> Iterator[None]:
+    def working(self, end: End) -> Iterator[Future[None]]:
         """Works it in a thread, so that neither loading nor a slow picture drops the connection."""
         stop = threading.Event()
-        thread = threading.Thread(target=self._work, args=(end, stop), daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
+        with ThreadPoolExecutor(1) as thread:
+            work = thread.submit(self._work, end, stop)
+            try:
+                yield work
+            finally:
+                stop.set()
+                work.result()
 
     def _work(self, end: End, stop: threading.Event) -> None:
         with selectors.DefaultSelector() as selector:
