@@ -221,14 +221,15 @@ def test_a_shadow_falls_on_the_bridge_and_not_on_the_road_below(show):
     assert darkest(2.5, 0) < 160
 
 
-def test_a_ghost_is_seen_through(show):
-    def middle(ghosts):
-        scene = show.scene(plain_scenery(floor(colour=RED)), [box_car()], ghosts)
+def test_a_ghost_is_seen_through_and_glows_in_its_tint(show):
+    def middle(ground, ghosts):
+        scene = show.scene(plain_scenery(floor(colour=ground)), [box_car()], ghosts)
         return show(scene, FROM_ABOVE, parked())[43, 80].astype(int)
 
-    ghost, solid = middle({0: (0, 1, 0, 1)}), middle({})
-    assert ghost[0] > solid[0] + 60
-    assert ghost[1] > 60
+    assert (middle(RED, {}) == middle(0x606060, {})).all()
+    on_red, on_grey = (middle(ground, {0: (0, 0, 1, 1)}) for ground in (RED, 0x606060))
+    assert on_red[0] > on_grey[0] + 50
+    assert on_grey[2] > max(on_grey[:2]) + 100
 
 
 def test_a_slide_leaves_marks_and_a_seek_wipes_them(show):

@@ -47,6 +47,7 @@ class Camera(NamedTuple):
     axes: Floats  # rows: forward, left, up
     field: float = USUAL_FIELD  # from the top of the picture to the bottom, in radians
     inside: int | None = None  # a car that is not drawn, since the eye is within it
+    subject: int | None = None  # the car that it follows
     rush: Vector | None = None  # the way it travels, at a length from 0 to 1, when very fast
 
     def slopes(self, aspect: float) -> tuple[float, float]:

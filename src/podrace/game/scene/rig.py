@@ -18,7 +18,7 @@ _LONGEST_BOOM = 11.5
 _TAIL_DOWN_THE_SCREEN = 0.72  # from the middle, whatever the size of the car
 # The view widens a little up to 200 km/h, and from there to 300 it rushes: it widens a lot,
 # sinks towards the road, trembles, and is streaked with dust.
-_SPEEDS = (0.0, 55.0, 84.0, 100.0)
+_SPEEDS = (0.0, 55.0, 82.0, 100.0)
 _FIELDS = tuple(map(math.radians, (52, 58, 77, 81)))
 _RUSHES = (0.0, 0.0, 1.0, 1.2)
 _RUSH_SINKS = 0.4  # of the height above the roof
@@ -87,7 +87,7 @@ class CameraRig:
         body, cars = self._scene.bodies[car], self._scene.cars
         ahead, _, height = cars.models[car].bonnet
         eye = self._moved(body.forward * ahead + body.up * (height + cars.radii[car] - RIDE_HEIGHT))
-        return Camera(eye, axes, field, car if look_back else None)
+        return Camera(eye, axes, field, car if look_back else None, car)
 
     def _on_boom(self, car: int, axes: Floats, field: float, rush: float, seconds: float) -> Camera:
         model = self._scene.cars.models[car]
@@ -109,7 +109,7 @@ class CameraRig:
         eye = pivot + back * self._reach + rise * min(self._height, self._reach)
         ahead = np.array([math.cos(dip), 0, -math.sin(dip)]) @ axes
         inside = car if self._reach < 0.12 else None
-        return Camera(eye, axes_along(ahead, axes[2]), field, inside)
+        return Camera(eye, axes_along(ahead, axes[2]), field, inside, car)
 
     def _under_ceiling(self, car: int, height: float, roof: float, seconds: float) -> float:
         """The boom's height above the car, which the track's events can hold down."""

@@ -86,7 +86,7 @@ class Scene:
         """Fills the viewport of the framebuffer in use."""
         context = self.gpu.context
         if self._headlights:
-            self._block.lamps[:] = self._headlights.nearest(camera.eye)
+            self._block.lamps[:] = self._headlights.nearest(camera)
         self.view = view = self._block.use(camera, viewport, self.time)
         context.clear(color=self._fog, viewport=viewport)
         context.enable_only(moderngl.NOTHING)

@@ -23,7 +23,7 @@ _PARTICLE = np.dtype(
 )
 _TICK = 1 / 30  # effects are made at this rate, whatever the frame rate
 _LONGEST_LIFE = 1.1
-_MOST_MARKS, _MOST_PARTICLES, _STREAKS = 1024, 512, 110
+_MOST_MARKS, _MOST_PARTICLES, _STREAKS = 1024, 512, 200
 _LEAST_SLIP, _SPARKING_SPEED, _SMOKING_DAMAGE = 0.25, 6.0, 0.55
 _SHARE_OF_SLIP = np.array([0.5, 0.5, 1, 1])  # for each wheel
 _SIDES = np.array([[0, 1.05, 0], [0, -1.05, 0], [2.1, 0, 0], [-2.1, 0, 0]])

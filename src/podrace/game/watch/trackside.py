@@ -19,7 +19,7 @@ SHOT_SECONDS = 3.0
 _SIGHTINGS = np.array([0.0, 0.3, 0.62, 1.0])  # shares of a shot
 _PASSES_AT = 2  # the sighting that the camera stands beside
 # Ahead of the car, to one side, and above it. The last fits in a tunnel.
-_STANDS = np.array([[6, 11, 3.5], [6, 5, 1.4], [8, 17, 10], [6, 6, 6], [9, 2.6, 1.6]])
+_STANDS = np.array([[6, 12, 4.5], [6, 8, 2.6], [8, 17, 10], [6, 6, 6], [9, 2.6, 2.2]])
 _HALF_HEIGHT_SHOWN = 5.5  # units, at the car
 _NARROWEST, _WIDEST = math.radians(5), math.radians(55)
 
@@ -33,7 +33,7 @@ class Trackside:
     def watch(self, car: int, position: Floats, seconds: float) -> Camera:
         eye, target = self._stand(car, int(seconds // SHOT_SECONDS)), position + 0.5 * UP
         field = 2 * math.atan2(_HALF_HEIGHT_SHOWN, math.dist(eye, target))
-        return looking_at(eye, target, min(max(field, _NARROWEST), _WIDEST))
+        return looking_at(eye, target, min(max(field, _NARROWEST), _WIDEST))._replace(subject=car)
 
     def _best_stand(self, car: int, shot: int) -> Floats:
         bodies = [self._body_at(car, time) for time in (shot + _SIGHTINGS) * SHOT_SECONDS]

@@ -21,10 +21,10 @@ void main() {
     vec3 outward = eye_left * cos(angle) * 1.5 + eye_up * sin(angle);
     vec3 across = eye_up * cos(angle) - eye_left * sin(angle);
     float along = 26.0 - 30.0 * passed + within.x * (1.0 + 2.5 * rush.w);
-    vec3 offset = rush.xyz * along + outward * (2.4 + 4.0 * chance.y);
-    offset += across * within.y * max(0.022, length(offset) * pixel_angle * 0.8);
+    vec3 offset = rush.xyz * along + outward * (2.0 + 4.5 * chance.y);
+    offset += across * within.y * max(0.035, length(offset) * pixel_angle * 0.8);
     // The middle of the picture, where the driver looks, stays clear.
-    strength = rush.w * smoothstep(0.25, 0.7, passed) * (0.3 + 0.45 * chance.z);
+    strength = rush.w * smoothstep(0.25, 0.7, passed) * (0.3 + 0.55 * chance.z);
     gl_Position = projection * vec4(offset, 1.0);
 }
 #else

@@ -39,7 +39,7 @@ void main() {
 float lamplight(vec4 lamp, vec4 direction) {
     vec3 ray = offset - lamp.xyz;
     float squared = dot(ray, ray), along = max(dot(ray, direction.xyz), 0.0);
-    float cone = clamp(along * along / squared * 5.0 - 4.0, 0.0, 1.0);
+    float cone = clamp(along * along / squared * 3.6 - 2.6, 0.0, 1.0);
     float reach = max(1.0 - along / 85.0, 0.0);
     return lamp.w * cone * cone * reach * reach;
 }
@@ -48,7 +48,7 @@ void main() {
     vec3 light = shade.rgb;
 #ifdef NIGHT
     float lit = lamplight(lamps[0], lamps[1]) + lamplight(lamps[2], lamps[3]);
-    light += LAMP_COLOUR * min(lit + lamplight(lamps[4], lamps[5]), 1.2) * 1.5;
+    light += LAMP_COLOUR * min(lit + lamplight(lamps[4], lamps[5]), 0.9) * 1.4;
 #endif
     vec4 colour = page_colour(texel, page, bounds, TAPS);
 #ifdef CUT_OUT
