@@ -133,3 +133,24 @@ def test_quick_rays_agree_with_the_tracks_own():
     solids = Solids(joined([sector.mesh for sector in track.scenery.sectors]))
     assert 100 < (wanted < 1).sum() < 400
     assert solids.cast(starts, steps).shares == pytest.approx(wanted, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", [CameraKind.CHASE, CameraKind.BONNET])
+def test_the_view_rushes_at_300_and_not_at_200(scene_of, screen, kind):  # noqa: F811
+    scene = scene_of(floor(colour=0x404040))
+
+    def camera_at(kilometres_an_hour):
+        bodies = parked()
+        bodies["velocity"][:, 0] = kilometres_an_hour / 3.6
+        scene.update(bodies, 1.0)
+        return CameraRig(scene, kind).follow(0, 0)
+
+    def picture(camera):
+        scene.draw(camera, screen.viewport)
+        return screen.pixels().astype(int)
+
+    slow, fast, faster = map(camera_at, (100, 195, 300))
+    assert faster.field - fast.field > 4 * (fast.field - slow.field) > 0
+    assert fast.rush is None
+    streaked = (picture(faster) - picture(faster._replace(rush=None))).max(axis=2) > 20
+    assert streaked.mean() > 0.03

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -173,6 +175,36 @@ def test_stamps_that_a_car_has_not_reached_are_never_read():
         gaps_by_place(Moment(standings, None, 31)),
         lap_times(Moment(standings, None, 31), 2),
     ) == wanted
+
+
+def test_gaps_rise_down_the_list_however_the_order_has_changed_since_the_gates():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        stamps = np.cumsum(random.uniform(8, 12, (8, 6)), axis=1)
+        now = random.uniform(13, 70)
+        done = (stamps <= now).sum(axis=1)
+        cars = [(n // 2 + 1, n % 2, row[:n]) for n, row in zip(done, stamps, strict=True)]
+        order = np.lexsort([random.random(8), -done])
+        first, *gaps = gaps_by_place(Moment(standings_of(cars, order), None, now))
+        assert first is None and all(gaps) and gaps == sorted(gaps)
+        if done.min() == 6:
+            totals = np.sort(stamps[:, -1])
+            assert np.array(gaps) / ONE == pytest.approx(totals[1:] - totals[0], abs=1e-4)
+
+
+def test_a_stored_best_lap_shows_until_it_is_beaten_and_so_does_the_time_to_beat(display):
+    standings = standings_of()
+
+    def shown(**records):
+        moment = Moment(standings, display.bodies, 40, **records)
+        display.hud.draw(display.screen.viewport, moment, 0)
+        return dict(pairwise(box[0] for box in display.canvas.boxes))
+
+    assert shown()["BEST"] == '--"--' and "TO BEAT" not in shown()
+    assert shown(best_lap=22 * ONE)["BEST"] == '22"00'
+    standings.cars["best_lap"][0] = 21 * ONE
+    assert [shown(best_lap=best * ONE)["BEST"] for best in (20, 22)] == ['20"00', '21"00']
+    assert shown(to_beat=59 * ONE)["TO BEAT"] == '59"00'
 
 
 def test_the_clock_stops_at_the_finish(display):

@@ -18,12 +18,13 @@ from podrace.files.scenery import (
 )
 from podrace.game.scene.atmosphere import light_of
 from podrace.game.scene.camera import looking_at
+from podrace.game.scene.car_models import marker_colour
 from podrace.game.scene.gpu import Chunks
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene, Turntable
 from podrace.game.scene.track_model import land_triangles
 from podrace.game.scene.triangles import joined
-from podrace.library import load_track
+from podrace.library import load_cars, load_track
 from podrace.track.geometry import Triangles, first_hits
 
 from helpers.scenes import (
@@ -296,8 +297,28 @@ def test_a_shared_track_shows_from_its_grid(show, name):
     scene.release()
 
 
+def test_a_marker_has_its_cars_paint_and_the_built_in_ones_differ():
+    assert marker_colour(box_car()) == pytest.approx((0.12, 1, 0.12, 1), abs=1e-6)
+    markers = np.array([marker_colour(car) for car in load_cars()])
+    apart = np.abs(markers[:, None] - markers).max(axis=2) + np.eye(len(markers))
+    assert apart.min() > 0.2
+
+
+@pytest.mark.parametrize(("haze", "is_lit"), [(0x302850, True), (0xE89858, False)])
+def test_at_night_headlights_light_the_road_ahead_and_not_behind(show, haze, is_lit):
+    scenery = plain_scenery(floor(colour=0x404040))
+    scenery.atmosphere.colour = haze
+    scene = show.scene(scenery, [box_car()])
+
+    def road_at(x):
+        return int(show(scene, looking_at((x, 4.1, 6), (x, 4, 0)), parked())[45, 80, 1])
+
+    assert road_at(-30) == pytest.approx(0x40, abs=3)
+    assert (road_at(30) > road_at(-30) + 20) == is_lit
+
+
 def test_drawing_imports_without_numba():
-    modules = "hud.hud", "scene.scene", "scene.snapshot"
+    modules = "hud.hud", "scene.scene", "watch.watching"
     code = "".join(f"import podrace.game.{name}\n" for name in modules)
     code += "import sys; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ)

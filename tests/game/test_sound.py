@@ -1,10 +1,11 @@
 import logging
 from contextlib import closing
+from itertools import groupby
 
 import numpy as np
 import pytest
 
-from podrace.game.sound.cues import CarSound, Cue, Effect, Sound
+from podrace.game.sound.cues import CarSound, Cue, Effect, Sound, playlist
 from podrace.game.sound.engines import Gearbox, echo_around
 from podrace.game.sound.synthesiser import RATE, Synthesiser, effect_waves
 from podrace.rules.state import CarState, Standings
@@ -133,6 +134,38 @@ def test_the_first_music_that_opens_loops_at_a_volume_of_its_own(tmp_path, sampl
         sound.send(1.0, 0.0)
         wait_until(lambda: np.abs(after(0.1)).max() < 1e-4, "silence")
     assert loud.std() > 0.02
+
+
+def test_music_files_play_in_turn_and_start_again_while_the_engines_go_on(tmp_path, samples):
+    files = [put(tmp_path / f"{hertz}.wav", tone_file(hertz)) for hertz in (1000, 1500, 2000)]
+    files.insert(2, put(tmp_path / "bad.ogg", b"not music" * 99))
+    heard = []
+
+    def has_come_round():
+        sound.send(0.0, 1.0)
+        blocks = samples()[: len(samples()) // 2400 * 2400].reshape(-1, 2400, 2)
+        pitches = [round(pitch(block), -2) for block in blocks if block.std() > 0.002]
+        heard[:] = [hertz for hertz, _ in groupby(pitches)]
+        return len(heard) >= 4
+
+    with closing(Sound(files)) as sound:
+        wait_until(has_come_round, "four tunes")
+        sound.cars = [CarSound(revs=1, load=1, loudness=1)]
+        sound.send(1.0, 0.0)
+        wait_until(lambda: abs(pitch(samples()[-RATE // 4 :]) - 380) < 5, "the engine")
+    assert heard[:4] == [1000, 1500, 2000, 1000]
+
+
+def test_the_players_music_comes_before_the_games(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("PODRACE_HOME", str(tmp_path))
+    games = [tmp_path / "Track02.wav"]
+    assert playlist("", games) == games and not caplog.text
+    assert playlist(str(tmp_path / "gone"), games) == games and "holds no music" in caplog.text
+    own = {put(tmp_path / "music" / name, b"") for name in ("a.MP3", "album/b.flac")}
+    for other in ("cover.jpg", "._a.MP3"):
+        put(tmp_path / "music" / other, b"")
+    assert set(playlist("", games)) == own
+    assert [path.name for path in playlist(str(tmp_path / "music/album"), games)] == ["b.flac"]
 
 
 def test_what_reaches_the_device_has_no_click_though_the_game_stalls(samples):

@@ -6,11 +6,16 @@ import numpy as np
 import pygame
 import pytest
 from PIL import Image
+from scipy.spatial import KDTree
 
 from podrace.files.track_file import EventType, StoredEvent
 from podrace.files.write_track import track_bytes
 from podrace.game.scene.camera import looking_at
+from podrace.game.scene.camera_kind import CameraKind
+from podrace.game.scene.rays import Solids
 from podrace.game.watch.remote import Remote
+from podrace.game.watch.tour import Tour
+from podrace.game.watch.trackside import Trackside
 from podrace.game.watch.viewer import Viewer, WatchChoices
 from podrace.library import load_track
 from podrace.replay.playback import open_playback
@@ -18,13 +23,14 @@ from podrace.replay.recorder import Recorder
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
+from podrace.track.geometry import in_units
 from podrace.workshop.builder import build_text
 
 from helpers.desktop import RunningGame, open_desktop
 from helpers.games import put
 from helpers.media import animated
-from helpers.scenes import offscreen_of, require_opengl
-from helpers.shared import shared
+from helpers.scenes import WHITE, box, box_car, offscreen_of, parked, require_opengl
+from helpers.shared import FOLDBACK, shared
 from helpers.tracks import OVAL
 
 SMALL_PICTURE = ("--size", "160x90")
@@ -65,6 +71,50 @@ def test_a_screenshot_needs_no_display_and_follows_each_option(screenshot, recor
         assert (screenshot(recording, "--at", 6, *option) != usual).mean() > 0.01, option
 
 
+def test_a_track_is_watched_with_no_race(screenshot, recording):
+    track = recording.with_name("oval.toml")
+    usual = screenshot(track, "--at", 6)
+    for option in (["--at", 9], ["--reverse"], ["--camera", "trackside"], ["--overlay"]):
+        assert (screenshot(track, "--at", 6, *option) != usual).mean() > 0.01, option
+
+
+def test_a_sheet_holds_what_single_shots_give(podrace, screenshot, recording, tmp_path):
+    track, sheet = recording.with_name("oval.toml"), tmp_path / "sheet.png"
+    every = round(Tour(load_track(track), box_car()).duration / 3.5)
+    assert podrace("watch", track, "--every", every, *SMALL_PICTURE, "--screenshot", sheet)[0] == 0
+    with Image.open(sheet) as picture:
+        assert picture.size == (320, 180)
+        third = np.asarray(picture)[90:, :160]
+    assert np.abs(third - screenshot(track, "--at", 2 * every)).mean() < 1
+
+
+@pytest.mark.parametrize("name", [FOLDBACK, "rough/LEAP.BL4", "rough/TWOWAY.BL4"])
+def test_a_tour_starts_at_the_line_and_passes_every_path_point(name):
+    tour = Tour(load_track(shared(name)), box_car())
+    bodies = np.concatenate([tour.frame(n).bodies for n in range(len(tour.clocks))])
+    assert np.linalg.norm(bodies["position"][0] - tour.track.direction().grid[0, 0]) < 60
+    assert KDTree(bodies["position"]).query(in_units(tour.course.paths.points))[0].max() < 5
+    steps = np.linalg.norm(np.diff(bodies["position"], axis=0), axis=1)
+    assert steps[np.diff(bodies["rescues"]) == 0].max() < 2.01
+
+
+@pytest.mark.parametrize("width", [4, 9, 60])
+def test_a_trackside_camera_stands_still_in_sight_of_the_car(width):
+    tunnel = Solids(box((-500, -width, -1), (500, width, width), WHITE))
+    cameras = Trackside(tunnel, lambda _, seconds: parked(60 * seconds)[0])
+    shots = [cameras.watch(0, parked(60 * t)[0].position, t) for t in (0.1, 1.9, 2.9, 3.1)]
+    assert all(abs(shot.eye[1]) < width > shot.eye[2] for shot in shots)
+    assert (shots[0].eye == shots[2].eye).all() and (shots[2].eye != shots[3].eye).any()
+    assert shots[0].axes[0, 0] < 0 < shots[2].axes[0, 0]
+    assert shots[0].field < shots[1].field / 4
+
+
+def test_only_replays_have_trackside_cameras():
+    assert CameraKind.BONNET.following() == CameraKind.CHASE
+    assert CameraKind.BONNET.following(in_replay=True) == CameraKind.TRACKSIDE
+    assert CameraKind.TRACKSIDE.following(in_replay=True) == CameraKind.CHASE
+
+
 def test_a_ghost_from_a_game_folder_is_watched(screenshot):
     ghost = shared("game/Data/GHOSTS/FOLDBACK.GHT")
     assert (screenshot(ghost, "--at", 30) != screenshot(ghost)).mean() > 0.5
@@ -75,6 +125,9 @@ def test_a_ghost_from_a_game_folder_is_watched(screenshot):
     [
         (["--at", 9999], "a.png", "--at 9999 is outside it"),
         (["--at", "nan"], "a.png", "--at nan is outside it"),
+        (["--every", 0], "a.png", "a sheet holds 1 to 400"),
+        (["--every", "nan"], "a.png", "a sheet holds 1 to 400"),
+        (["--every", 1, "--size", "4000x90"], "a.png", "raise --every or lower --size"),
         (["--car", 3], "a.png", "cars 0 to 2"),
         (["--car", -1], "a.png", "cars 0 to 2"),
         (["--size", "big"], "a.png", "like 1280x720"),

@@ -99,12 +99,13 @@ def draw_wrong_way(canvas: Canvas, x: float, y: float, glow: float) -> None:
 def draw_notice(
     canvas: Canvas, x: float, y: float, words: str, colour: Colour = AMBER, detail: str = ""
 ) -> None:
-    half = max(text_width(words, 22), text_width(detail, 14)) / 2 + 22
+    room = canvas.width - 2 * (PANEL_WIDTH + _MARGIN) - 44  # between the panels
+    half = min(max(text_width(words, 22), text_width(detail, 14)), room) / 2 + 14
     canvas.panel(x - half, y - 18, 2 * half, 36, faded(colour, 0.94), radius=4, slant=ITALIC)
-    canvas.text(words, x, y, 22, BLACK, "centre", slant=ITALIC)
+    canvas.text(words, x, y, 22, BLACK, "centre", slant=ITALIC, fit=room)
     if detail:
         canvas.panel(x - half - 6, y + 20, 2 * half, 24, faded(GLASS, 1.3), radius=4, slant=ITALIC)
-        canvas.text(detail, x - 6, y + 32, 14, WHITE, "centre")
+        canvas.text(detail, x - 6, y + 32, 14, WHITE, "centre", fit=room + 20)
 
 
 def draw_finish(canvas: Canvas, x: float, y: float, words: str, total: int) -> None:
@@ -286,7 +287,13 @@ class Hud:
         canvas, standings, seconds = self._canvas, moment.standings, moment.seconds
         state = standings.cars[car]
         x, y = canvas.width / 2, max(canvas.height * 0.28, 132)
-        if split := recent_split(moment, car):
+        split, gate = recent_split(moment, car), missed_gate(state, len(self._paths.legs) - 1)
+        if gate is not None and not state.finished:
+            # At the top, so that it leaves the road clear even under the wrong-way sign.
+            words = "CHECKPOINT MISSED" if gate else "LAP LINE MISSED"
+            detail = way_to_missed_gate(state, gate, self._paths)
+            draw_notice(canvas, x, _MARGIN + 18, words, detail=detail)
+        elif split:
             draw_split(canvas, x, _MARGIN, split, seconds)
         if seconds < 1:
             draw_start_lights(canvas, x, _MARGIN + 34, seconds)
@@ -300,11 +307,7 @@ class Hud:
         if glow := wrong_way_glow(state):
             draw_wrong_way(canvas, x, y, glow)
             y += 56
-        if (gate := missed_gate(state, len(self._paths.legs) - 1)) is not None:
-            words = "CHECKPOINT MISSED" if gate else "LAP LINE MISSED"
-            detail = way_to_missed_gate(state, gate, self._paths)
-            draw_notice(canvas, x, y, words, detail=detail)
-        elif moment.bodies[car].repairing:
+        if moment.bodies[car].repairing:
             draw_notice(canvas, x, y, "REPAIRING", GREEN)
         elif (
             split

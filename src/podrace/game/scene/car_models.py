@@ -64,9 +64,10 @@ def marker_colour(car: Car) -> Colour:
         on_page = mesh.pages[faces] == number
         columns, rows = (uvs[on_page] * len(page)).astype(np.int64).clip(0, len(page) - 1).T
         colours[on_page] = page[rows.T, columns.T] / 255
-    # Votes go to the corner of the colour cube that a sample leans towards. Greys count little.
+    # Each sample votes for one of a few hues. Dull greys count little.
     brightest = colours.max(axis=2, keepdims=True)
-    votes = (areas[:, None] * (np.ptp(colours, axis=2) + 0.25 * brightest[..., 0] ** 2)).ravel()
+    vivid = np.ptp(colours, axis=2) / np.maximum(brightest[..., 0], 0.4)
+    votes = (areas[:, None] * (vivid + brightest[..., 0] ** 4)).ravel()
     leanings = ((colours / (brightest + 1e-9) * 2.99).astype(np.int64) @ [9, 3, 1]).ravel()
     votes *= leanings == np.bincount(leanings, votes, minlength=1).argmax()
     paint = votes @ colours.reshape(-1, 3) + 1e-9

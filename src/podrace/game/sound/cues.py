@@ -1,19 +1,27 @@
 """What the game asks to hear. It goes to the sound process, which the game never waits for."""
 
 import logging
+import os
 import queue
+import random
 import subprocess
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from podrace.files.installed import files_in
 from podrace.game.background import start_module
+from podrace.support.folders import data_folder
 
+MUSIC_SUFFIXES = (".mp3", ".ogg", ".opus", ".flac", ".wav")
+# The files go on a command line, whose length Windows limits.
+_MOST_MUSIC_FILES, _MOST_MUSIC_FOLDERS = 100, 2000
 _MOST_CUES_WAITING = 16
 _SECONDS_TO_FINISH = 1.0
 
@@ -51,6 +59,20 @@ class Cue(Struct):
     effects: list[tuple[Effect, float]]  # each plays once, at this strength
     echo: float = 0.0  # from 0 to 1
     music_volume: float = 0.0
+
+
+def music_folder(chosen: str) -> Path:
+    return Path(os.path.expanduser(chosen)) if chosen else data_folder() / "music"  # noqa: PTH111
+
+
+def playlist(chosen: str, game_music: Sequence[Path]) -> list[Path]:
+    """The player's music, shuffled; or, where there is none, the game's."""
+    folder = music_folder(chosen)
+    folders = (Path(name) for name, _, _ in islice(os.walk(folder), _MOST_MUSIC_FOLDERS))
+    files = files_in(list(folders), MUSIC_SUFFIXES)
+    if chosen and not files:
+        log.warning("%s holds no music (%s).", folder, ", ".join(MUSIC_SUFFIXES))
+    return random.sample(files, min(len(files), _MOST_MUSIC_FILES)) or list(game_music)
 
 
 class Sound:

@@ -14,7 +14,7 @@ from podrace.files.media import music_files
 from podrace.game.player_settings import open_settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.snapshot import LONGEST_SIDE, Offscreen, save_image
-from podrace.game.sound.cues import Sound
+from podrace.game.sound.cues import Sound, playlist
 from podrace.game.watch.remote import Remote
 from podrace.game.watch.tour import Tour
 from podrace.game.watch.viewer import Viewer, Watchable, WatchChoices, check_choices
@@ -76,7 +76,7 @@ def _pictures_on_sheet(seconds: float, every: float) -> int:
 def watch_in_window(playback: Watchable, choices: WatchChoices, game: GameChoice = None) -> None:
     check_choices(playback, choices)
     settings = open_settings().content
-    music = music_files(game_of(playback.track, game))
+    music = playlist("", music_files(game_of(playback.track, game)))
     with Window(size=choices.size) as window, closing(Sound(music)) as sound:
         viewer = Viewer(window.context, playback, choices)
         remote = Remote(viewer)
