@@ -67,7 +67,7 @@ def marker_colour(car: Car) -> Colour:
     # Each sample votes for one of a few hues. Dull greys count little.
     brightest = colours.max(axis=2, keepdims=True)
     vivid = np.ptp(colours, axis=2) / np.maximum(brightest[..., 0], 0.4)
-    votes = (areas[:, None] * (vivid + brightest[..., 0] ** 4)).ravel()
+    votes = (areas[:, None] * (vivid + colours.min(axis=2) ** 2)).ravel()
     leanings = ((colours / (brightest + 1e-9) * 2.99).astype(np.int64) @ [9, 3, 1]).ravel()
     votes *= leanings == np.bincount(leanings, votes, minlength=1).argmax()
     paint = votes @ colours.reshape(-1, 3) + 1e-9
