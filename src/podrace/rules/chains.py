@@ -14,47 +14,8 @@ from podrace.rules.state import (
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Table
-from podrace.track.course import (
-    CONSTRAIN,
-    DISABLE_ALL_MACROS,
-    DISABLE_MACRO,
-    DISABLED_LANE,
-    DURATION_SHIFT,
-    ENABLE_MACRO,
-    END,
-    FREEZE_ANIMATION,
-    HIGHEST_SPEED,
-    IF_CHANCE,
-    IF_COMPUTER,
-    IF_LAP,
-    IF_PLAYER,
-    LANE_TYPE_MASK,
-    LIMIT_SPEED,
-    LOWEST_SPEED,
-    NO_CHAIN,
-    NONE,
-    ON_FINISH,
-    ON_LOADING,
-    ON_RACE_END,
-    ON_START,
-    REPLACE_MACRO,
-    REQUIRE_SPEED,
-    RESET_MACRO,
-    RUN_MACRO,
-    SET_CEILING,
-    SET_DAMAGE_OFF,
-    SET_REVERB,
-    SET_TUNNEL,
-    SET_WRONG_WAY_OFF,
-    SPEED_SHIFT,
-    START_ANIMATION,
-    STOP_ANIMATION,
-    STOP_ATTACKING,
-    SWAP_MACROS,
-    Chains,
-    Lanes,
-    Step,
-)
+from podrace.track import course
+from podrace.track.course import NONE, Chains, Lanes, Step
 
 # Macros that each call the next twice would otherwise take for ever.
 MOST_STEPS_IN_A_RUN = 4096
@@ -63,24 +24,24 @@ MOST_STEPS_IN_A_RUN = 4096
 def starting_tables(chains: Chains) -> tuple[Table[MacroState], Table[AnimationState]]:
     """Every macro is enabled, and an animation that some event starts waits for it."""
     actions, numbers = chains.steps["action"], chains.steps["number"]
-    named = numbers[(actions >= START_ANIMATION) & (actions <= STOP_ANIMATION)]
+    named = numbers[(actions >= course.START_ANIMATION) & (actions <= course.STOP_ANIMATION)]
     animations = AnimationState.table(named.max(initial=NONE) + 1)
-    animations["motion"][numbers[actions == START_ANIMATION]] = STOPPED
+    animations["motion"][numbers[actions == course.START_ANIMATION]] = STOPPED
     return MacroState.table(len(chains.macros), holds=np.arange(len(chains.macros))), animations
 
 
 def run_start(chains: Chains, standings: Standings) -> None:
-    for first in chains.phases[[ON_LOADING, ON_START]].tolist():
-        for index in range(0 if first == NO_CHAIN else len(standings.cars)):
+    for first in chains.phases[[course.ON_LOADING, course.ON_START]].tolist():
+        for index in range(0 if first == course.NO_CHAIN else len(standings.cars)):
             # A swap made by each car would depend on how many there are.
             run_chain(chains, standings, index, first, NONE, index == 0)
 
 
 @inline_kernel
 def run_finish(chains: Chains, standings: Standings, index: int) -> None:
-    run_chain(chains, standings, index, chains.phases[ON_FINISH], NONE, True)
+    run_chain(chains, standings, index, chains.phases[course.ON_FINISH], NONE, True)
     if standings.race[0].finishers == len(standings.cars):
-        run_chain(chains, standings, index, chains.phases[ON_RACE_END], NONE, True)
+        run_chain(chains, standings, index, chains.phases[course.ON_RACE_END], NONE, True)
 
 
 @kernel
@@ -93,25 +54,25 @@ def run_chain(
     while True:
         step = chains.steps[at]
         at += 1
-        taken += len(macros) if step.action == DISABLE_ALL_MACROS else 1
-        if step.action == END or taken > MOST_STEPS_IN_A_RUN:
+        taken += len(macros) if step.action == course.DISABLE_ALL_MACROS else 1
+        if step.action == course.END or taken > MOST_STEPS_IN_A_RUN:
             if inside == NONE:
                 return
             ended = macros[inside]
             at, inside = ended.resume, ended.caller
             ended.resume = ended.caller = 0
-        elif step.action <= IF_CHANCE:
+        elif step.action <= course.IF_CHANCE:
             if not _passes(step, car, _draw(clock, index, at)):
                 at = step.other
-        elif step.action == RUN_MACRO:
+        elif step.action == course.RUN_MACRO:
             if _can_run(macros, step.number):
                 called = macros[step.number]
                 called.resume, called.caller = at, inside
                 at, inside = chains.macros[called.holds], step.number
-        elif step.action <= DISABLE_ALL_MACROS:
+        elif step.action <= course.DISABLE_ALL_MACROS:
             if changes_macros and len(macros) == len(chains.macros):
                 _change_macros(macros, step)
-        elif step.action <= STOP_ANIMATION:
+        elif step.action <= course.STOP_ANIMATION:
             if step.number < len(standings.animations):
                 _change_animation(standings.animations[step.number], step.action, clock)
         else:
@@ -120,13 +81,13 @@ def run_chain(
 
 @inline_kernel
 def _passes(step: Step, car: CarState, draw: int) -> bool:
-    if step.action == IF_PLAYER:
+    if step.action == course.IF_PLAYER:
         return car.is_player != 0
-    if step.action == IF_COMPUTER:
+    if step.action == course.IF_COMPUTER:
         return car.is_player == 0
-    if step.action == IF_LAP:
+    if step.action == course.IF_LAP:
         return car.lap == step.number
-    return step.action == IF_CHANCE and draw < step.number
+    return step.action == course.IF_CHANCE and draw < step.number
 
 
 @inline_kernel
@@ -146,26 +107,24 @@ def _can_run(macros: Table[MacroState], number: int) -> bool:
 
 @inline_kernel
 def _change_macros(macros: Table[MacroState], step: Step) -> None:
-    if step.action == DISABLE_ALL_MACROS:
+    if step.action == course.DISABLE_ALL_MACROS:
         for number in range(len(macros)):
             macros[number].disabled = step.number
         return
     macro = macros[step.number]
-    if step.action == RESET_MACRO:
+    if step.action == course.RESET_MACRO:
         macro.holds, macro.disabled = step.number, 0
-    elif step.action in (ENABLE_MACRO, DISABLE_MACRO):
-        macro.disabled = int(step.action == DISABLE_MACRO)
-    elif step.action == REPLACE_MACRO:
+    elif step.action in (course.ENABLE_MACRO, course.DISABLE_MACRO):
+        macro.disabled = int(step.action == course.DISABLE_MACRO)
+    elif step.action == course.REPLACE_MACRO:
         macro.holds = macros[step.other].holds
-    elif step.action == SWAP_MACROS:
+    elif step.action == course.SWAP_MACROS:
         macro.holds, macros[step.other].holds = macros[step.other].holds, macro.holds
 
 
 @inline_kernel
 def _change_animation(animation: AnimationState, action: int, clock: int) -> None:
-    motion = (
-        RUNNING if action == START_ANIMATION else FROZEN if action == FREEZE_ANIMATION else STOPPED
-    )
+    motion = RUNNING + action - course.START_ANIMATION  # the two are in the same order
     if motion == animation.motion:
         return
     if motion == STOPPED:
@@ -177,19 +136,19 @@ def _change_animation(animation: AnimationState, action: int, clock: int) -> Non
 
 @inline_kernel
 def _switch(car: CarState, step: Step, constraint: int, clock: int) -> None:
-    if step.action == SET_WRONG_WAY_OFF:
+    if step.action == course.SET_WRONG_WAY_OFF:
         car.wrong_way_off = step.number
-    elif step.action == SET_DAMAGE_OFF:
+    elif step.action == course.SET_DAMAGE_OFF:
         car.damage_off = step.number
-    elif step.action == SET_TUNNEL:
+    elif step.action == course.SET_TUNNEL:
         car.in_tunnel = step.number
-    elif step.action == SET_REVERB:
+    elif step.action == course.SET_REVERB:
         car.reverb = step.number
-    elif step.action == SET_CEILING:
+    elif step.action == course.SET_CEILING:
         car.camera_ceiling = step.number
-    elif step.action == CONSTRAIN and constraint != NONE and not car.is_player:
+    elif step.action == course.CONSTRAIN and constraint != NONE and not car.is_player:
         _constrain(car, constraint)
-        seconds = constraint >> DURATION_SHIFT & 0xFF
+        seconds = constraint >> course.DURATION_SHIFT & 0xFF
         car.constraint_ends = clock + seconds * ONE if seconds else 0
 
 
@@ -205,9 +164,9 @@ def follow_lane(lanes: Lanes, car: CarState) -> None:
 
 @inline_kernel
 def _constrain(car: CarState, word: int) -> None:
-    kind = 0 if word & DISABLED_LANE else word & LANE_TYPE_MASK
-    stored = word >> SPEED_SHIFT & 0xFFFF
-    speed = stored * ONE * 10 // 36 if LOWEST_SPEED <= stored <= HIGHEST_SPEED else 0
-    car.required_speed = speed if kind == REQUIRE_SPEED else 0
-    car.speed_limit = speed if kind == LIMIT_SPEED else 0
-    car.attack_off = int(kind == STOP_ATTACKING)
+    kind = 0 if word & course.DISABLED_LANE else word & course.LANE_TYPE_MASK
+    stored = word >> course.SPEED_SHIFT & 0xFFFF
+    speed = stored * ONE * 10 // 36 if course.LOWEST_SPEED <= stored <= course.HIGHEST_SPEED else 0
+    car.required_speed = speed if kind == course.REQUIRE_SPEED else 0
+    car.speed_limit = speed if kind == course.LIMIT_SPEED else 0
+    car.attack_off = int(kind == course.STOP_ATTACKING)

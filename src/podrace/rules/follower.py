@@ -11,9 +11,9 @@ from podrace.rules.road import (
     is_outside,
     nearest_neighbour,
     neighbour,
-    own_step,
     place_on_road,
     squared_distance,
+    step_at,
     step_beside,
     step_between,
 )
@@ -40,10 +40,9 @@ DEAD_LEAP_LIMIT = 2500 << 32  # 50 units squared, in the wrong scale
 @kernel
 def find_fold(paths: Paths, point: int, position: Vector) -> bool:
     """Gold 0x4c6854."""
-    step = own_step(paths, point, position)
-    return _folds(paths, point, FORWARD, step, position) or _folds(
-        paths, point, BACK, step, position
-    )
+    step = step_at(paths, point, FORWARD, position)
+    folds_ahead = _folds(paths, point, FORWARD, step, position)
+    return folds_ahead or _folds(paths, point, BACK, step, position)
 
 
 @kernel

@@ -60,7 +60,7 @@ def _within_quad(gate: Gate, hit: Vector) -> bool:
     return _surrounds_origin(first, second, third) or _surrounds_origin(first, third, fourth)
 
 
-@kernel
+@inline_kernel
 def _corner_from(gate: Gate, corner: int, hit: Vector) -> Flat:
     """The corner as seen from the hit, without the axis on which the normal is longest."""
     x = (gate.corner_x[corner] - hit[0]) >> COARSE_BITS
@@ -71,7 +71,7 @@ def _corner_from(gate: Gate, corner: int, hit: Vector) -> Flat:
     return (x, z) if abs(gate.normal_y) >= abs(gate.normal_z) else (x, y)
 
 
-@kernel
+@inline_kernel
 def _surrounds_origin(a: Flat, b: Flat, c: Flat) -> bool:
     ab, bc, ca = a[0] * b[1] - a[1] * b[0], b[0] * c[1] - b[1] * c[0], c[0] * a[1] - c[1] * a[0]
     return (min(ab, bc, ca) < 0) != (max(ab, bc, ca) > 0)
@@ -98,18 +98,23 @@ def next_crossing(gates: Gates, move: Move, after: int) -> int:
     return earliest
 
 
+@inline_kernel
+def event_slots(gates: Gates, crossing: int) -> tuple[int, int]:
+    gate = gates.quads[(crossing >> 1) % len(gates.quads)]
+    first = gate.along_first if crossing & 1 else gate.against_first
+    return first, first + (gate.along_count if crossing & 1 else gate.against_count)
+
+
 @kernel
 def run_crossing(
     course: Course, standings: Standings, index: int, move: Move, crossing: int
 ) -> None:
-    number = (crossing >> 1) % len(course.gates.quads)
-    gate, had_finished = course.gates.quads[number], standings.cars[index].finished
-    first = gate.along_first if crossing & 1 else gate.against_first
-    count = gate.along_count if crossing & 1 else gate.against_count
-    for slot in range(first, first + count):
+    had_finished = standings.cars[index].finished
+    first, end = event_slots(course.gates, crossing)
+    for slot in range(first, end):
         _run_event(course, standings, index, move, course.gates.events[slot])
     if len(course.chains.gates):
-        own = course.chains.gates[number]
+        own = course.chains.gates[(crossing >> 1) % len(course.gates.quads)]
         first = own.along if crossing & 1 else own.against
         run_chain(course.chains, standings, index, first, own.constraint, True)
         if standings.cars[index].finished != had_finished:

@@ -138,10 +138,8 @@ def results_of(
     standings: Standings, drivers: Sequence[str], rescues: Sequence[int] | None = None
 ) -> list[CarResult]:
     """In the order of the race. `drivers` and `rescues` are in grid order."""
-    return [
-        _result(standings, index, drivers[index], 0 if rescues is None else int(rescues[index]))
-        for index in standings.order.tolist()
-    ]
+    rescues = [0] * len(standings.cars) if rescues is None else rescues
+    return [_result(standings, car, drivers[car], rescues[car]) for car in standings.order.tolist()]
 
 
 def _result(standings: Standings, index: int, driver: str, rescues: int) -> CarResult:
@@ -157,6 +155,6 @@ def _result(standings: Standings, index: int, driver: str, rescues: int) -> CarR
         best_lap=int(car.best_lap) / ONE if len(splits) else None,
         laps=splits.sum(axis=1).tolist(),
         splits=splits.tolist(),
-        rescues=rescues,
+        rescues=int(rescues),
         wrong_way=int(car.wrong_way_time) / ONE,
     )

@@ -98,12 +98,14 @@ def nearer(paths: Paths, best: int, candidate: int, position: Vector) -> int:
 
 
 @kernel
-def own_step(paths: Paths, point: int, position: Vector) -> Vector:
-    """The step that leaves a point or, at the end of the lap, the one that leads to it."""
-    following = nearest_neighbour(paths, point, FORWARD, position)
-    if following != NONE:
-        return step_between(paths, point, following)
-    return step_between(paths, nearest_neighbour(paths, point, BACK, position), point)
+def step_at(paths: Paths, point: int, way: int, position: Vector) -> Vector:
+    """The step FORWARD or BACK of a point or, where the paths end, the one on its other side."""
+    beside = nearest_neighbour(paths, point, way, position)
+    if beside == NONE:
+        way = -way
+        beside = nearest_neighbour(paths, point, way, position)
+    x, y, z = step_between(paths, point, beside)
+    return way * x, way * y, way * z
 
 
 @kernel
@@ -136,16 +138,10 @@ def across_road(point: PathPoint, x: int, y: int) -> int:
     return (y * point.heading_x - x * point.heading_y) >> 16
 
 
-@kernel
+@inline_kernel
 def step_beside(paths: Paths, point: int, position: Vector) -> Vector:
-    """The step on the car's side of a point or, where the paths end, the one on the other."""
     way = BACK if ahead_of(paths.points[point], position) < 0 else FORWARD
-    beside = nearest_neighbour(paths, point, way, position)
-    if beside == NONE:
-        way = -way
-        beside = nearest_neighbour(paths, point, way, position)
-    x, y, z = step_between(paths, point, beside)
-    return way * x, way * y, way * z
+    return step_at(paths, point, way, position)
 
 
 @kernel

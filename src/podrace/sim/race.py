@@ -29,7 +29,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Table
 from podrace.track.choices import MOST_CARS
-from podrace.track.course import NONE, Course
+from podrace.track.course import NONE
 from podrace.track.model import Track
 
 # A race is given up when no car has reached a new gate in the time of a lap at this crawl.
@@ -63,20 +63,21 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
     states = driver_states(behaviours, settings, chassis["top_speed"].tolist(), own_lines)
     speeds = np.zeros((count, lines.lines["count"].max(initial=0)))
     laps = settings.laps or track.laps
-    patience = _patience(course)
+    standings = start_standings(
+        course, to_fixed(positions), levels, players, laps, settings.edition
+    )
+    lap = max(int(course.paths.lap_length), 0) // ONE or UNKNOWN_LAP_LENGTH
+    patience = (LEAST_PATIENCE_SECONDS + lap // CRAWL) * FRAMES_PER_SECOND
     world = World(
         course=course,
         ground=prepared.ground,
         drivers=Drivers(lines, states, speeds, np.full(count, NONE, np.int64)),
-        standings=start_standings(
-            course, to_fixed(positions), levels, players, laps, settings.edition
-        ),
+        standings=standings,
         controls=Controls.table(count, autopilot=[not entrant.player for entrant in entrants]),
         bodies=Body.table(count, position=positions, forward=headings),
         chassis=chassis,
         rescues=RescueState.table(count),
         moves=Move.table(count, lane=NONE),
-        most_gates_passed=np.zeros(count, np.int64),
         progress=Progress.table(1, frame=NONE, patience=patience, gives_up_at=patience),
         scratch=Move.table(1),
     )
@@ -91,11 +92,6 @@ def _grid(track: Track, reverse: bool, count: int) -> tuple[Floats, Floats]:
     slots = np.minimum(np.arange(count), len(grid) - 1)
     behind = (np.arange(count) - slots) * ROW_SPACING
     return grid[slots, 0] - grid[slots, 1] * behind[:, None], grid[slots, 1]
-
-
-def _patience(course: Course) -> int:
-    lap = max(int(course.paths.lap_length), 0) // ONE or UNKNOWN_LAP_LENGTH
-    return (LEAST_PATIENCE_SECONDS + lap // CRAWL) * FRAMES_PER_SECOND
 
 
 @dataclass(frozen=True)
@@ -247,7 +243,14 @@ class Race:
     ) -> int:
         frames = max(min(operator.index(frames), LAST_FRAME), 0)
         if log is not None or script is not None:
-            return self._advance_with(frames, until_over, log, script)
+            for table, model in zip(log or (), NO_LOG, strict=False):
+                frames = min(frames, self._rows_of(table, model, "the log"))
+            if script is not None:
+                script = np.require(script, requirements=["C", "W", "A"])
+                frames = min(frames, self._rows_of(script, NO_LOG.controls, "the script"))
+            controls = NO_LOG.controls if script is None else script
+            with self._turn:
+                return run_world(self._world, frames, until_over, log or NO_LOG, controls)
         done = 0
         while True:
             wanted = min(frames - done, FRAMES_PER_CALL)
@@ -257,26 +260,12 @@ class Race:
             if ran < wanted or done == frames:
                 return done
 
-    def _advance_with(
-        self, frames: int, until_over: bool, log: FrameLog | None, script: Table[Controls] | None
-    ) -> int:
-        if log is not None:
-            for table, model in zip(log, NO_LOG, strict=True):
-                frames = min(frames, self._rows_of(table, model, "the log"))
-        if script is not None:
-            script = np.require(script, requirements=["C", "W", "A"])
-            frames = min(frames, self._rows_of(script, NO_LOG.controls, "the script"))
-        controls = NO_LOG.controls if script is None else script
-        with self._turn:
-            return run_world(self._world, frames, until_over, log or NO_LOG, controls)
-
     def _rows_of(self, table: Any, model: Any, name: str) -> int:
         """Compiled code checks no bounds."""
         is_plain = table.flags.c_contiguous and table.flags.writeable
         if not is_plain or table.dtype != model.dtype or table.shape[1:] != (len(self.bodies),):
-            raise ValueError(
-                f"{name} must be shaped like FrameLog.empty(frames, {len(self.bodies)})"
-            )
+            shape = f"FrameLog.empty(frames, {len(self.bodies)})"
+            raise ValueError(f"{name} must be shaped like {shape}")
         return len(table)
 
 

@@ -6,17 +6,16 @@ the car has crossed since, and through no other. Where a straight move would not
 
 from typing import Annotated, NamedTuple
 
-from podrace.rules.gates import next_crossing
+from podrace.rules.gates import event_slots, next_crossing
 from podrace.rules.state import CarState, Move
 from podrace.sim.drivers.character import DriverState, roll_dice
-from podrace.sim.drivers.waypoints import Lines, Waypoint, find_place, waypoint_at
+from podrace.sim.drivers.waypoints import Lines, find_place, heading_of, waypoint_at
 from podrace.sim.physics.body import set_down
 from podrace.sim.physics.chassis import Chassis
-from podrace.sim.physics.floors import height_above, search_faces
-from podrace.sim.physics.ground import Ground
+from podrace.sim.physics.floors import Road, height_above, search_faces
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls, aim_move
-from podrace.sim.vectors import UP, Vector, dot, load, minus, moved, store
+from podrace.sim.vectors import UP, Vector, dot, left_of, load, minus, moved, store
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Record, Table
@@ -55,6 +54,7 @@ class RescueState(Record):
     before_gate: Annotated[Floats, 3]
     after_gate: Annotated[Floats, 3]
     latest_gates_passed: int
+    most_gates_passed: int
     # Frames.
     helpless: int
     past_missed_gate: int
@@ -69,11 +69,22 @@ class RescueState(Record):
     carry: int
 
 
+class RescueTables(NamedTuple):
+    road: Road
+    gates: Gates
+    lines: Lines
+    records: Table[CarState]
+    states: Table[RescueState]
+    drivers: Table[DriverState]
+    bodies: Table[Body]
+    chassis: Table[Chassis]
+
+
 class Spot(NamedTuple):
     position: Vector
     heading: Vector
     speed: float
-    gates: int  # from the state, as `_net_gates` counts them
+    gates: int  # from the safe spot, as `_net_gates` counts them
 
 
 @inline_kernel
@@ -82,59 +93,64 @@ def gates_passed(record: CarState, checkpoints: int) -> int:
 
 
 @inline_kernel
-def note_gates(state: RescueState, passed: int, move: Move) -> None:
+def note_gates(state: RescueState, passed: int, move: Move) -> bool:
+    """True if the car has reached a gate for the first time."""
     if passed != state.latest_gates_passed:
         state.latest_gates_passed = passed
         store(state.before_gate, (move.from_x / ONE, move.from_y / ONE, move.from_z / ONE))
         store(state.after_gate, (move.to_x / ONE, move.to_y / ONE, move.to_z / ONE))
+    is_new = passed > state.most_gates_passed
+    state.most_gates_passed = max(passed, state.most_gates_passed)
+    return is_new
+
+
+@kernel
+def line_up(tables: RescueTables, car: int, move: Move) -> None:
+    """Stands a car on the grid, which is its first safe spot."""
+    state, driver, body = tables.states[car], tables.drivers[car], tables.bodies[car]
+    set_down(tables.road, body, tables.chassis[car], load(body.position), load(body.forward), 0.0)
+    if driver.line != NONE:
+        find_place(tables.lines, driver, load(body.position))
+    state.latest_gates_passed = gates_passed(tables.records[car], tables.gates.checkpoints)
+    store(state.after_gate, load(body.position))
+    _mark_safe_spot(state, driver, body)
+    aim_move(move, load(body.position))
+    aim_move(move, load(body.position))
 
 
 @inline_kernel
-def watch_over(
-    ground: Ground,
-    lines: Lines,
-    checkpoints: int,
-    record: CarState,
-    state: RescueState,
-    driver: DriverState,
-    body: Body,
-    chassis: Chassis,
-    controls: Controls,
-) -> None:
-    """Keeps the state up to date, and rescues a car that cannot get back by itself."""
+def watch_over(tables: RescueTables, car: int, controls: Controls, lowest_road: float) -> None:
+    """Keeps the safe spot up to date, and rescues a car that cannot get back by itself."""
+    record, state, driver = tables.records[car], tables.states[car], tables.drivers[car]
+    body, chassis = tables.bodies[car], tables.chassis[car]
     if state.legs:
         return
     chassis.sheltered = max(chassis.sheltered - WATCH_EVERY, 0)
     state.effort += WATCH_EVERY if controls.throttle > 0 else 0
     state.helpless = state.helpless + WATCH_EVERY if body.up[2] < 0.2 else 0
-    has_missed, gives_drive = record.missed_checkpoint != 0, chassis.road_drive[0] > 0
+    has_missed = record.missed_checkpoint != 0
     if driver.line != NONE:
-        leg = waypoint_at(lines, driver.line, driver.waypoint).leg
+        leg = waypoint_at(tables.lines, driver.line, driver.waypoint).leg
         if leg != NONE:
-            has_missed = leg != state.latest_gates_passed % (checkpoints + 1)
+            has_missed = leg != state.latest_gates_passed % (tables.gates.checkpoints + 1)
     has_missed &= not record.finished
+    is_on_course = chassis.road_drive[0] > 0 and not has_missed and driver.astray == 0
     is_beyond = has_missed and body.speed > 5 and controls.autopilot and driver.astray == 0
     state.past_missed_gate = state.past_missed_gate + WATCH_EVERY if is_beyond else 0
     if (
         state.helpless > HELPLESS_FRAMES
         or state.past_missed_gate > MISSED_FRAMES
-        or (body.position[2] < ground.lowest - ABYSS and body.velocity[2] < 0)
+        or (body.position[2] < lowest_road - ABYSS and body.velocity[2] < 0)
     ):
         controls.rescue = 1
     elif has_missed and driver.line == NONE:
         store(state.position, load(state.after_gate))  # nothing says where the gate was
-    elif (
-        body.wheels_down == 4
-        and body.up[2] > 0.5
-        and gives_drive
-        and not has_missed
-        and driver.astray == 0
-    ):
-        mark_safe_spot(state, driver, body)
+    elif body.wheels_down == 4 and body.up[2] > 0.5 and is_on_course:
+        _mark_safe_spot(state, driver, body)
 
 
 @inline_kernel
-def mark_safe_spot(state: RescueState, driver: DriverState, body: Body) -> None:
+def _mark_safe_spot(state: RescueState, driver: DriverState, body: Body) -> None:
     store(state.position, load(body.position))
     state.line, state.waypoint = driver.line, driver.waypoint
     state.gates_passed = state.latest_gates_passed
@@ -144,32 +160,23 @@ def mark_safe_spot(state: RescueState, driver: DriverState, body: Body) -> None:
 
 
 @kernel
-def rescue(
-    ground: Ground,
-    gates: Gates,
-    lines: Lines,
-    record: CarState,
-    state: RescueState,
-    driver: DriverState,
-    bodies: Table[Body],
-    car: int,
-    chassis: Chassis,
-    move: Move,
-) -> None:
+def rescue(tables: RescueTables, car: int, move: Move) -> None:
     """Makes one leg of a rescue. `move` is scratch space."""
-    body = bodies[car]
+    road, gates, lines, _, _, _, bodies, _ = tables
+    record, state, driver = tables.records[car], tables.states[car], tables.drivers[car]
+    body, chassis = bodies[car], tables.chassis[car]
     start = load(body.position)
     if state.legs == 0:
         _begin(lines, state, driver, body)
     body.rescued, chassis.sheltered = 1, SHELTER_FRAMES
     if state.carried > 0:
         spot = _carry_on(lines, state, bodies, car)
-        set_down(ground.road, body, chassis, spot.position, spot.heading, spot.speed)
+        set_down(road, body, chassis, spot.position, spot.heading, spot.speed)
         if state.carry:
             return
     else:
-        spot = _free_spot(ground, gates, lines, state, bodies, car, move)
-        set_down(ground.road, body, chassis, spot.position, spot.heading, spot.speed)
+        spot = _free_spot(tables, state, car, move)
+        set_down(road, body, chassis, spot.position, spot.heading, spot.speed)
         state.legs += 1
         goal = load(body.position)
         owed = state.gates_passed + spot.gates - state.latest_gates_passed
@@ -193,7 +200,7 @@ def rescue(
     driver.astray = driver.fallen = driver.fruitless = driver.stalled = driver.reversing = 0
     if state.line != NONE:
         find_place(lines, driver, load(body.position))
-    mark_safe_spot(state, driver, body)
+    _mark_safe_spot(state, driver, body)
 
 
 @inline_kernel
@@ -242,53 +249,39 @@ def _carry_on(lines: Lines, state: RescueState, bodies: Table[Body], car: int) -
     state.carried += CARRYING_SPEED * FRAME_SECONDS / lines.lines[state.line].spacing
     steps = int(state.carried)
     last = waypoint_at(lines, state.line, state.waypoint + steps)
-    step = minus(
-        load(waypoint_at(lines, state.line, state.waypoint + steps + 1).position),
-        load(last.position),
-    )
+    following = waypoint_at(lines, state.line, state.waypoint + steps + 1)
+    step = minus(load(following.position), load(last.position))
     position = moved(load(last.position), step, state.carried - steps)
     if steps < state.carry or not (last.drive and _is_free(position, bodies, car)):
-        return Spot(position, _heading(last), 0.0, 0)
+        return Spot(position, heading_of(last), 0.0, 0)
     store(state.trouble, position)
     state.carry, state.failures = 0, MOST_FAILURES - 1
-    return Spot(position, _heading(last), last.least_speed, 0)
+    return Spot(position, heading_of(last), last.least_speed, 0)
 
 
 @inline_kernel
-def _free_spot(
-    ground: Ground,
-    gates: Gates,
-    lines: Lines,
-    state: RescueState,
-    bodies: Table[Body],
-    car: int,
-    move: Move,
-) -> Spot:
-    """On the line a little behind the state, or beside that, or further back: clear of cars."""
+def _free_spot(tables: RescueTables, state: RescueState, car: int, move: Move) -> Spot:
+    """On the line a little behind the safe spot, or beside that, or further back: clear of cars."""
+    road, gates, lines, _, _, _, bodies, _ = tables
     home, heading, speed, room = load(state.position), load(state.heading), 0.0, (0.0, 0.0)
     for back in range(state.set_back, FURTHEST_BACK):
         middle = moved(home, heading, (state.set_back - back) * SIDESTEP)
         if state.line != NONE:
             waypoint = waypoint_at(lines, state.line, state.waypoint - back)
-            middle, heading = load(waypoint.position), _heading(waypoint)
+            middle, heading = load(waypoint.position), heading_of(waypoint)
             speed = waypoint.least_speed * (1 + 0.06 * max(state.failures - 1, 0))
             room = (waypoint.room_right, waypoint.room_left)
         for aside in (0.0, SIDESTEP, -SIDESTEP):
-            position = moved(middle, (-heading[1], heading[0], 0.0), aside)
-            face = search_faces(ground.road, moved(position, UP, 1.0), UP)
-            if face == NONE or height_above(ground.road.faces[face], position) > 3:
+            position = moved(middle, left_of(heading), aside)
+            face = search_faces(road, moved(position, UP, 1.0), UP)
+            if face == NONE or height_above(road.faces[face], position) > 3:
                 continue
             is_clear = -room[0] <= aside <= room[1] and _is_free(position, bodies, car)
-            if is_clear and ground.road.faces[face].drive:
+            if is_clear and road.faces[face].drive:
                 net = _net_gates(gates, move, home, position)
                 if net <= 0:
                     return Spot(position, heading, speed, net)
     return Spot(home, load(state.heading), 0.0, 0)
-
-
-@inline_kernel
-def _heading(waypoint: Waypoint) -> Vector:
-    return waypoint.heading_x, waypoint.heading_y, 0.0
 
 
 @inline_kernel
@@ -327,11 +320,8 @@ def _net_gates(gates: Gates, move: Move, start: Vector, end: Vector) -> int:
         crossing = next_crossing(gates, move, crossing)
         if crossing == NONE:
             return net
-        gate = gates.quads[(crossing >> 1) % len(gates.quads)]
-        first = gate.along_first if crossing & 1 else gate.against_first
-        for slot in range(
-            first, first + (gate.along_count if crossing & 1 else gate.against_count)
-        ):
+        first, end = event_slots(gates, crossing)
+        for slot in range(first, end):
             action = gates.events[slot].action
             if action != NEW_SECTION:
                 net += 1 if action in (LAP_LINE, CHECKPOINT) else -1

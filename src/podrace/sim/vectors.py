@@ -5,6 +5,7 @@ from podrace.support.records import Floats
 
 Vector = tuple[float, float, float]
 
+ZERO = (0.0, 0.0, 0.0)
 UP = (0.0, 0.0, 1.0)
 
 
@@ -33,6 +34,11 @@ def dot(a: Vector, b: Vector) -> float:
 @inline_kernel
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline_kernel
+def left_of(heading: Vector) -> Vector:
+    return -heading[1], heading[0], 0.0
 
 
 @inline_kernel

@@ -14,7 +14,7 @@ unregistered: dict[Callable[..., Any], bool] = {}
 
 
 def kernel(function: Function) -> Function:
-    """Compiled when a kernel calls it; plain Python when Python does."""
+    """Compiled, and never inlined, when a kernel calls it; plain Python when Python does."""
     unregistered[function] = False
     return function
 

@@ -65,7 +65,7 @@ def drive(
     bend = waypoint_at(lines, driver.line, ahead).curvature
     widening = clamp(1 + bend * driver.offset, 0.6, 1.5)
     error = _course_error(here, driver, body, sidestep, speed)
-    driver.steer = _steering(body, chassis, here, bend * widening, error, speed)
+    driver.steer = _steering(body, chassis, bend * widening, error, speed)
 
     reached = (driver.along + speed * PEDAL_LEAD) * per_spacing + 1
     steps = int(reached)
@@ -107,9 +107,8 @@ def _course_error(
     forwards = (x * here.heading_x + y * here.heading_y) * scale
     leftwards = (y * here.heading_x - x * here.heading_y) * scale
     off_line = driver.across - driver.offset - 0.5 * here.curvature * driver.along * driver.along
-    aim = here.curvature * driver.along + clamp(
-        (0.6 * sidestep - 1.9 * off_line) * scale, -0.6, 0.6
-    )
+    correction = clamp((0.6 * sidestep - 1.9 * off_line) * scale, -0.6, 0.6)
+    aim = here.curvature * driver.along + correction
     error = aim * forwards - leftwards
     if forwards + aim * leftwards < 0:
         return 1.0 if error > 0 else -1.0
@@ -117,16 +116,13 @@ def _course_error(
 
 
 @inline_kernel
-def _steering(
-    body: Body, chassis: Chassis, here: Waypoint, bend: float, error: float, speed: float
-) -> float:
+def _steering(body: Body, chassis: Chassis, bend: float, error: float, speed: float) -> float:
     pace = speed + 1
     turn = bend * pace + error * 4.5 * pace / (pace + 6)
     turn += YAW_FEEDBACK * (turn - body.rotation[2])
     # Full steering turns the car this fast.
-    most = min(
-        SPARE_LOCK * cornering_limit(chassis, speed) / pace, pace * FULL_LOCK / chassis.wheelbase
-    )
+    held = SPARE_LOCK * cornering_limit(chassis, speed) / pace
+    most = min(held, pace * FULL_LOCK / chassis.wheelbase)
     return clamp(turn / most, -1.0, 1.0)
 
 
@@ -184,12 +180,8 @@ def run_driver(
                 _obey_constraint(driver, record)
             drive(lines, here, driver, body, chassis[car], drivers.speeds[car])
     if controls.autopilot:
-        controls.throttle, controls.brake, controls.steer = (
-            driver.throttle,
-            driver.brake,
-            driver.steer,
-        )
-        controls.handbrake = 0
+        controls.throttle, controls.brake = driver.throttle, driver.brake
+        controls.steer, controls.handbrake = driver.steer, 0
 
 
 @inline_kernel

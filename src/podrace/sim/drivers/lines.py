@@ -51,10 +51,8 @@ def passages_of(waypoints: Table[Waypoint], gates: Gates) -> list[Passage]:
     positions = waypoints["position"]
     passages: dict[int, tuple[float, Passage]] = {}
     corners_of, normals = in_units(gates.quads, "corner_"), in_units(gates.quads, "normal_")
-    for number, (gate, corners, normal) in enumerate(
-        zip(gates.quads, corners_of, normals, strict=True)
-    ):
-        is_behind = dots(positions - corners[0], normal) < 0
+    for number, (gate, corners) in enumerate(zip(gates.quads, corners_of, strict=True)):
+        is_behind = dots(positions - corners[0], normals[number]) < 0
         for index in np.flatnonzero(is_behind != np.roll(is_behind, 1)):
             waypoint, offsets = waypoints[index], corners - positions[index]
             left = offsets[:, 1] * waypoint.heading_x - offsets[:, 0] * waypoint.heading_y
@@ -148,12 +146,8 @@ def _calmed(plan: Floats, usual_step: float) -> Floats:
 def _waypoints_at(positions: Floats) -> Table[Waypoint]:
     chord = np.roll(positions, -1, axis=0) - np.roll(positions, 1, axis=0)
     length = np.sqrt(np.maximum(chord[:, 0] * chord[:, 0] + chord[:, 1] * chord[:, 1], 1e-12))
-    return Waypoint.table(
-        len(positions),
-        position=positions,
-        heading_x=chord[:, 0] / length,
-        heading_y=chord[:, 1] / length,
-    )
+    x, y = chord[:, :2].T / length
+    return Waypoint.table(len(positions), position=positions, heading_x=x, heading_y=y)
 
 
 def _shifted(waypoints: Table[Waypoint], leftwards: Floats) -> Floats:
@@ -173,10 +167,7 @@ def _on_the_ground(positions: Floats, ground: Ground) -> Floats:
         way, taken = _walked(waypoints, np.minimum(lines, DETOUR_LINES), ground)
         # Wide of the obstacle, and gently.
         aside = np.sign(taken) * (np.abs(taken) + 0.5) * DETOUR_SPACING
-        to_left, to_right = (
-            _tapered(np.minimum(s, 0), DETOUR_TAPER * SPACING) for s in (-aside, aside)
-        )
-        positions = _shifted(waypoints, _smoothed(to_right - to_left, 8))
+        positions = _shifted(waypoints, _swerve(aside, -aside, DETOUR_TAPER, 8))
         positions[:, 2] = way["height"]
         way, _ = _walked(_waypoints_at(positions), 0 * lines, ground)
     positions[:, 2] = way["height"]
@@ -218,9 +209,8 @@ def _straighten(
     span = np.arange(first, first + steps + 1) % len(positions)
     shift, there = np.zeros((len(positions), 2)), waypoints[span]
     start, end = positions[span[[0, -1]], :2]
-    shift[span] = (
-        start + np.arange(steps + 1)[:, None] * (end - start) / steps - positions[span, :2]
-    )
+    straight = start + np.arange(steps + 1)[:, None] * (end - start) / steps
+    shift[span] = straight - positions[span, :2]
     left = push[span] + shift[span, 1] * there["heading_x"] - shift[span, 0] * there["heading_y"]
     fits = (left < there["edge_left"] - 1) & (-left < there["edge_right"] - 1)
     if np.abs(shift).max() < MOST_STRAIGHTENING and fits[there["grip"] > 0].all():
@@ -257,9 +247,13 @@ def _push_clear(waypoints: Table[Waypoint]) -> Floats:
     """How far to the left each waypoint should move."""
     left, right = waypoints["room_left"], waypoints["room_right"]
     too_narrow = np.minimum(left + right, 0) / 2
-    to_left = _tapered(np.minimum(right - too_narrow, 0), TAPER * SPACING)
-    to_right = _tapered(np.minimum(left - too_narrow, 0), TAPER * SPACING)
-    return _smoothed(to_right - to_left, 6)
+    return _swerve(left - too_narrow, right - too_narrow, TAPER, 6)
+
+
+def _swerve(left: Floats, right: Floats, taper: float, passes: int) -> Floats:
+    """A gentle move to the left that makes up for any room under 0 on either side."""
+    to_right, to_left = (_tapered(np.minimum(room, 0), taper * SPACING) for room in (left, right))
+    return _smoothed(to_right - to_left, passes)
 
 
 def _tapered(values: Floats, slope: float) -> Floats:

@@ -10,10 +10,9 @@ from podrace.rules.tracker import choose_lane
 from podrace.sim.drivers.lines import distance_to, level_crossings, line_through
 from podrace.sim.drivers.waypoints import Line, Lines, Waypoint
 from podrace.sim.physics.ground import Ground, ground_of
-from podrace.support.fixed import ONE
 from podrace.support.records import Floats
 from podrace.track.course import DISABLED_LANE, LANE_TYPE_MASK, NONE, PIT_LANE, Course
-from podrace.track.geometry import dots, lengths, unit
+from podrace.track.geometry import dots, in_units, lengths, unit
 from podrace.track.model import Track
 
 # Sections meet end to end. Turning right round counts as twice this distance between them.
@@ -27,8 +26,7 @@ MOST_SPARE_LEVELS = 10
 class Router:
     def __init__(self, course: Course) -> None:
         self._lanes = course.lanes
-        table, stored = course.lanes.lanes, course.lanes.lane_points
-        self._points: Floats = np.stack([stored["x"], stored["y"], stored["z"]], axis=1) / ONE
+        table, self._points = course.lanes.lanes, in_units(course.lanes.lane_points)
         self._open = np.flatnonzero(
             (table["constraint"] & DISABLED_LANE == 0)
             & (table["point_count"] > 0)
@@ -120,10 +118,8 @@ class PreparedCourse:
         laps = map(self._router.lap_points, routes)
         made = [line_through(points, self.ground, self.course.gates) for points in laps]
         counts = np.array([len(waypoints) for waypoints, _ in made], np.int64)
-        spacings = [spacing for _, spacing in made]
-        lines = Line.table(
-            len(made), first=np.cumsum(counts) - counts, count=counts, spacing=spacings
-        )
+        firsts, spacings = np.cumsum(counts) - counts, [spacing for _, spacing in made]
+        lines = Line.table(len(made), first=firsts, count=counts, spacing=spacings)
         waypoints = Waypoint.table(int(counts.sum()))
         for line, (table, _) in zip(lines, made, strict=True):
             waypoints[line.first : line.first + line.count] = table

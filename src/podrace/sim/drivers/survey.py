@@ -1,17 +1,11 @@
 """Finds the ground under a line, and measures the road beside it, by feeling as a car would."""
 
-from podrace.sim.drivers.waypoints import Waypoint
-from podrace.sim.physics.floors import (
-    STEP_UP,
-    face_reached,
-    level_at,
-    nearby_face,
-    search_faces,
-)
+from podrace.sim.drivers.waypoints import Waypoint, heading_of
+from podrace.sim.physics.floors import STEP_UP, face_reached, level_at, nearby_face, search_faces
 from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.walls import deepest_wall
 from podrace.sim.state import RIDE_HEIGHT
-from podrace.sim.vectors import UP, Vector, dot, load, moved, scaled
+from podrace.sim.vectors import UP, ZERO, Vector, dot, left_of, load, moved, scaled
 from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Record, Table
 from podrace.track.course import NONE
@@ -85,7 +79,7 @@ def walk(
 
 @inline_kernel
 def _beside(waypoint: Waypoint, line: int) -> Vector:
-    left = (-waypoint.heading_y, waypoint.heading_x, 0.0)
+    left = left_of(heading_of(waypoint))
     return moved(load(waypoint.position), left, (line - DETOUR_LINES) * DETOUR_SPACING)
 
 
@@ -97,7 +91,7 @@ def _stride(
     step, is_blocked = scaled((end[0] - point[0], end[1] - point[1], 0.0), 1 / 3), False
     for _ in range(3):
         if face != NONE:
-            found, face, point = _probe(ground, face, point, step, (0.0, 0.0, 0.0))
+            found, face, point = _probe(ground, face, point, step, ZERO)
             is_blocked |= found == WALL
     height = point[2]
     if face == NONE or abs(height - end[2]) > OTHER_DECK:
@@ -125,8 +119,7 @@ def survey(ground: Ground, waypoints: Table[Waypoint]) -> None:
     """Sets each waypoint's surface, edges and room, from its position and heading."""
     for index in range(len(waypoints)):
         waypoint = waypoints[index]
-        left = (-waypoint.heading_y, waypoint.heading_x, 0.0)
-        ahead = (left[1], -left[0], 0.0)
+        ahead, left = heading_of(waypoint), left_of(heading_of(waypoint))
         waypoint.edge_left = waypoint.edge_right = WIDEST
         waypoint.room_left = waypoint.room_right = WIDEST
         for attempt in range(2 * FURTHEST_ROAD + 1):
@@ -135,9 +128,7 @@ def survey(ground: Ground, waypoints: Table[Waypoint]) -> None:
             face, height = _floor_by_lane(ground, point, point[2])
             if face == NONE:
                 continue
-            found, face, point = _probe(
-                ground, face, (point[0], point[1], height), (0.0, 0.0, 0.0), ahead
-            )
+            found, face, point = _probe(ground, face, (point[0], point[1], height), ZERO, ahead)
             surface = ground.road.faces[face]
             bank = dot(load(surface.normal), left)
             if found != ROAD or (abs(bank) > EMBANKMENT and not surface.drive):
@@ -187,7 +178,7 @@ def _bump(ground: Ground, face: int, point: Vector, ahead: Vector) -> tuple[floa
     """The height and the face of whatever is laid on a face, between one waypoint and the next."""
     surface, height, highest = ground.road.faces[face], 0.0, face
     for step in range(-2, 3 if surface.needs_search else -2):
-        spot = moved(moved(point, UP, 2 * STEP_UP), ahead, step)
+        spot = moved(moved(point, UP, 2 * STEP_UP), ahead, float(step))
         top = search_faces(ground.road, spot, UP)
         if top != NONE:
             rise = level_at(ground.road.faces[top], spot) - level_at(surface, spot)

@@ -11,7 +11,7 @@ from podrace.sim.vectors import clamp, load
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Table
 
-NEARBY = 25.0  # a driver states every car this near, and those that it will soon reach
+NEARBY = 25.0  # a driver minds every car this near, and those that it will soon reach
 SIGHT = 360.0
 # By behaviour: unused, passive, defensive, aggressive.
 SIDE_GAP = (0.0, 1.3, 0.9, 0.5)
@@ -49,9 +49,8 @@ def read_traffic(
     """Chooses the driver's `wanted_offset` and `traffic_speed`."""
     here, speed = waypoint_at(lines, driver.line, driver.waypoint), max(bodies[car].speed, 0.0)
     spacing = lines.lines[driver.line].spacing
-    soon = waypoint_at(
-        lines, driver.line, driver.waypoint + int(speed * SIDESTEP_SECONDS / spacing)
-    )
+    sidestep = int(speed * SIDESTEP_SECONDS / spacing)
+    soon = waypoint_at(lines, driver.line, driver.waypoint + sidestep)
     room = -min(here.room_right, soon.room_right), min(here.room_left, soon.room_left)
     rightmost, leftmost = room
     wanted, nearest_obstacle = 0.0, SIGHT
@@ -108,6 +107,11 @@ def _might_matter(here: Waypoint, speed: float, other: Body) -> bool:
 
 
 @inline_kernel
+def _slow_to(driver: DriverState, speed: float) -> None:
+    driver.traffic_speed = min(driver.traffic_speed, max(speed, NUDGING_SPEED))
+
+
+@inline_kernel
 def _berth(driver: DriverState, seen: Sighting) -> float:
     """How far across from a car the driver passes it: further, the faster."""
     return seen.width + SIDE_GAP[driver.behaviour] + 0.03 * max(seen.closing, 0.0)
@@ -135,7 +139,7 @@ def _meet(
     fits_right = seen.across - seen.width > -there.room_right - 1
     fits_left = seen.across + seen.width < there.room_left + 1
     if abs(seen.across - driver.across) < seen.width and seen.gap < 0.8 * seen.closing:
-        driver.traffic_speed = min(driver.traffic_speed, max(seen.gap / 2, NUDGING_SPEED))
+        _slow_to(driver, seen.gap / 2)
     if seen.across > driver.across - 1 and (
         fits_right or seen.across > driver.across + 1 or not fits_left
     ):
@@ -160,10 +164,7 @@ def _give_way(
         return
     lead = its_seconds - ahead / (speed + 1)
     if lead < (0.03 if has_priority else -0.03):
-        driver.traffic_speed = min(
-            driver.traffic_speed,
-            max((ahead - CROSSING_GAP) / (its_seconds + clearing), NUDGING_SPEED),
-        )
+        _slow_to(driver, (ahead - CROSSING_GAP) / (its_seconds + clearing))
 
 
 @inline_kernel
@@ -174,7 +175,7 @@ def _follow(driver: DriverState, seen: Sighting, room: tuple[float, float]) -> N
     if is_behind or beside < seen.width:
         spare = seen.gap - FOLLOWING_GAP[driver.behaviour] - 0.15 * seen.closing
         catch_up = sqrt(2 * FOLLOWING_BRAKES * (spare - 3)) if spare > 6 else max(1.4 * spare, -6.0)
-        driver.traffic_speed = min(driver.traffic_speed, max(seen.speed + catch_up, NUDGING_SPEED))
+        _slow_to(driver, seen.speed + catch_up)
 
 
 @inline_kernel

@@ -62,6 +62,11 @@ def waypoint_at(lines: Lines, line: int, index: int) -> Waypoint:
 
 
 @inline_kernel
+def heading_of(waypoint: Waypoint) -> Vector:
+    return waypoint.heading_x, waypoint.heading_y, 0.0
+
+
+@inline_kernel
 def seen_from(waypoint: Waypoint, point: Vector) -> Vector:
     """How far a point is ahead of a waypoint, to its left, and above it."""
     x, y = point[0] - waypoint.position[0], point[1] - waypoint.position[1]
@@ -122,8 +127,7 @@ def find_place(lines: Lines, driver: DriverState, position: Vector) -> None:
                 cost += 0.0 if number == driver.wanted_line else OTHER_LINE_PENALTY
                 if cost < least:
                     least, driver.line, driver.waypoint = cost, number, index
-    driver.along, driver.across, _ = seen_from(
-        waypoint_at(lines, driver.line, driver.waypoint), position
-    )
+    nearest = waypoint_at(lines, driver.line, driver.waypoint)
+    driver.along, driver.across, _ = seen_from(nearest, position)
     driver.offset = driver.wanted_offset = driver.across
     driver.gained = 0

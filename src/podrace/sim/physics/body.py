@@ -30,7 +30,7 @@ PARKED = 0.15
 MOST_TILT = 0.25  # radians in a frame, to get the wheels out of the road
 
 
-@inline_kernel
+@kernel
 def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
     """Changes the car's velocity, rotation and axes. `travel` then changes its position."""
     forward, left, up = load(body.forward), load(body.left), load(body.up)
@@ -44,11 +44,8 @@ def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
     turn_wheels(body, chassis, controls.steer, slide)
     force, torque = wheel_forces(controls, body, chassis, own)
 
-    spin_up = (
-        torque[0] * chassis.agility[0],
-        torque[1] * chassis.agility[1],
-        torque[2] * chassis.agility[2],
-    )
+    agility = chassis.agility
+    spin_up = (torque[0] * agility[0], torque[1] * agility[1], torque[2] * agility[2])
     if body.wheels_down == 0:
         spin_up = _levelling(body)
     else:
@@ -57,14 +54,14 @@ def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
         recovery -= SLIDE_DAMPING * min(abs(slide), 0.2) * rotation[2]
         spin_up = (spin_up[0], spin_up[1], spin_up[2] + recovery)
 
-    pull = moved(
-        moved(moved((0.0, 0.0, -GRAVITY), forward, force[0]), left, force[1]), up, force[2]
-    )
+    pull = moved((0.0, 0.0, -GRAVITY), forward, force[0])
+    pull = moved(moved(pull, left, force[1]), up, force[2])
     velocity = moved(velocity, pull, FRAME_SECONDS)
+    is_idle = controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
     speed_squared = dot(velocity, velocity)
     if speed_squared > SPEED_LIMIT * SPEED_LIMIT:
         velocity = scaled(velocity, SPEED_LIMIT / sqrt(speed_squared))
-    elif speed_squared < PARKED * PARKED and _is_parked(controls, body):
+    elif speed_squared < PARKED * PARKED and is_idle:
         velocity = scaled(up, dot(velocity, up))
     store(body.velocity, velocity)
     body.rolled += own[0] * FRAME_SECONDS
@@ -106,11 +103,6 @@ def bottom_out(road: Road, body: Body, chassis: Chassis) -> None:
 
 
 @inline_kernel
-def _is_parked(controls: Controls, body: Body) -> bool:
-    return controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
-
-
-@inline_kernel
 def _levelling(body: Body) -> Vector:
     climb = body.velocity[2] / (abs(body.speed) + abs(body.velocity[2]) + CREEP)
     lean = body.left[2] if body.up[2] > 0 else 1.0 if body.left[2] > 0 else -1.0
@@ -130,14 +122,17 @@ def _rotate(body: Body, rotation: Vector) -> None:
 @inline_kernel
 def _turn(body: Body, roll: float, pitch: float, yaw: float) -> None:
     forward, left, up = load(body.forward), load(body.left), load(body.up)
-    forward, up = (
-        moved(moved(forward, left, yaw), up, -pitch),
-        moved(moved(up, forward, pitch), left, -roll),
-    )
+    turned = moved(moved(forward, left, yaw), up, -pitch)
+    forward, up = turned, moved(moved(up, forward, pitch), left, -roll)
     # The axes are nearly of unit length, so one step of Newton's method stands in for a root.
     forward = scaled(forward, 1.5 - 0.5 * dot(forward, forward))
     up = moved(up, forward, -dot(up, forward))
     up = scaled(up, 1.5 - 0.5 * dot(up, up))
+    _orient(body, forward, up)
+
+
+@inline_kernel
+def _orient(body: Body, forward: Vector, up: Vector) -> None:
     store(body.forward, forward)
     store(body.left, cross(up, forward))
     store(body.up, up)
@@ -159,9 +154,7 @@ def set_down(
     forward = (heading[0], heading[1], -(heading[0] * up[0] + heading[1] * up[1]) / up[2])
     forward = scaled(forward, 1 / sqrt(dot(forward, forward)))
     store(body.position, point)
-    store(body.forward, forward)
-    store(body.left, cross(up, forward))
-    store(body.up, up)
+    _orient(body, forward, up)
     store(body.velocity, scaled(forward, speed))
     store(body.rotation, (0.0, 0.0, 0.0))
     body.speed, body.steering, body.steering_angle, body.slip = speed, 0.0, 0.0, 0.0

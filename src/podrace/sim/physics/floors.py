@@ -181,10 +181,8 @@ def _mark_overlaps(road: Road, corners: Floats) -> None:
             one = road.faces[items[slot]]
             one.needs_search |= is_crowded
             for earlier in range(slot if is_crowded else starts[cell], slot):
-                other = road.faces[items[earlier]]
-                if _may_overlap(one, corners[items[earlier]]) and _may_overlap(
-                    other, corners[items[slot]]
-                ):
+                other, own = road.faces[items[earlier]], corners[items[slot]]
+                if _may_overlap(one, corners[items[earlier]]) and _may_overlap(other, own):
                     one.needs_search = other.needs_search = 1
 
 

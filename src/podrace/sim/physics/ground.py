@@ -69,9 +69,8 @@ def _are_risers(corners: Floats, normals: Floats, floors: Triangles) -> Bools:
         reach = HIGHEST_STEP + FLUSH
         shares, _ = first_hits(floors, starts, starts - reach * UP)
         drops = reach * shares.reshape(2, -1, 3)
-        is_riser[is_riser] = ((drops.min(axis=0) < 2 * FLUSH) & np.isfinite(drops).all(axis=0)).all(
-            axis=1
-        )
+        joins_floors = (drops.min(axis=0) < 2 * FLUSH) & np.isfinite(drops).all(axis=0)
+        is_riser[is_riser] = joins_floors.all(axis=1)
     return np.asarray(is_riser)
 
 
