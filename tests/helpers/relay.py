@@ -10,9 +10,13 @@ from podrace.library import load_cars
 from podrace.net.bot import Bot
 from podrace.net.client import Client
 from podrace.net.content import Holdings
+from podrace.net.ledger import CONTROL_BYTES, packed
 from podrace.net.server import Server
 from podrace.net.udp import TICK_SECONDS
+from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
+
+from helpers.key_driver import KeyDriver, computer_run
 
 # These addresses are only keys in a dictionary: no socket is opened.
 HOST = ("127.0.0.1", 1)
@@ -135,3 +139,54 @@ class Meeting(Relay):
                 self.results[end] = finished
 
         return until_over
+
+
+class KeyPlayer(Bot):
+    """`drivers` are by car. `pressed` is what it sent, by frame."""
+
+    def __init__(self, client, holdings, drivers):
+        super().__init__(client, holdings)
+        self._drivers, self.pressed = drivers, {}
+
+    def drive(self, prediction, seconds):
+        race, car = prediction.race, prediction.car
+        for _ in range(prediction.correct(seconds)):
+            if not race.standings.cars[car].finished:
+                self._drivers[car].drive(race, car)
+                race.controls[car].autopilot = 0
+                self.pressed[race.frame] = packed(race.controls[car])
+            prediction.step()
+
+
+def keys_online_and_off(track, players, laps, line, seed=0, reaction=0.15):
+    """The meeting, the host's race, and the same drivers' race with no network."""
+    lap, _ = computer_run(track, load_cars()[0], laps)
+
+    def drivers():
+        return [KeyDriver(lap, reaction, 8 * seed + car) for car in range(players)]
+
+    meeting, online = Meeting(track, players, line, seed, RaceSettings(laps, players)), drivers()
+    for _ in range(players):
+        meeting.join(kind=KeyPlayer, drivers=online)
+    official = meeting.finish()
+    race, offline = Race(track, official.race.settings, official.race.entrants), drivers()
+    while not race.over:
+        for car, driver in enumerate(offline):
+            if race.standings.cars[car].finished:
+                race.controls[car].autopilot = 1
+            else:
+                driver.drive(race, car)
+        race.step()
+    return meeting, official, race
+
+
+def share_on_time(meeting, ledger):
+    """Of the controls that key players sent, those that the host ran in their own frame."""
+    hits = []
+    for player in meeting.bots:
+        place = CONTROL_BYTES * ledger.players.index(player.client.entry.ledger.start.car)
+        hits += [
+            ledger.rows(frame, frame + 1)[place : place + CONTROL_BYTES] == controls
+            for frame, controls in player.pressed.items()
+        ]
+    return sum(hits) / len(hits)

@@ -27,7 +27,7 @@ _STREAM = 0
 _LENGTH_BYTES = 2
 _ON_PURPOSE = 0x706F64  # the error code that goes with a reason of our own
 _LEAST_WINDOW = 16_000
-_FROM_CLIENT, _FROM_HOST = msgspec.msgpack.Decoder(FromClient), msgspec.msgpack.Decoder(FromHost)
+FROM_CLIENT, FROM_HOST = msgspec.msgpack.Decoder(FromClient), msgspec.msgpack.Decoder(FromHost)
 
 
 class _SteadyReno(RenoCongestionControl):
@@ -87,7 +87,7 @@ class Connection:
         self.heard = now  # when a message last came
         self.reason: str | None = None  # why it was ended; "" if it just fell silent
         is_client = quic.configuration.is_client
-        self._decoder = _FROM_HOST if is_client else _FROM_CLIENT
+        self._decoder = FROM_HOST if is_client else FROM_CLIENT
         self._largest = LARGEST_FROM_HOST if is_client else LARGEST_FROM_CLIENT
         self._messages = Allowance(4000, 1000) if is_client else Allowance(100, 20)
         self._datagrams = Allowance(200, 100)
@@ -134,7 +134,7 @@ class Connection:
         while event := self.quic.next_event():
             match event:
                 case events.DatagramFrameReceived(data) if self._datagrams.take(now):
-                    if isinstance(message := self._decoded(data), DATAGRAMS):
+                    if isinstance(message := decoded(data, self._decoder), DATAGRAMS):
                         yield message
                 case events.StreamDataReceived(data, False, stream) if stream == _STREAM:
                     self._unread += data
@@ -157,7 +157,7 @@ class Connection:
                 return self.close("a message was too long")
             if end > len(self._unread):
                 break
-            message = self._decoded(bytes(self._unread[_LENGTH_BYTES:end]))
+            message = decoded(bytes(self._unread[_LENGTH_BYTES:end]), self._decoder)
             del self._unread[:end]
             if message is None or isinstance(message, DATAGRAMS):
                 return self.close("a message was damaged")
@@ -165,9 +165,10 @@ class Connection:
                 return self.close("too many messages were sent")
             yield message
 
-    def _decoded(self, content: bytes) -> Part | None:
-        try:
-            message: Part = self._decoder.decode(content)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, InputError):
-            return None
-        return message
+
+def decoded(content: bytes, decoder: msgspec.msgpack.Decoder[Any]) -> Part | None:
+    try:
+        message: Part = decoder.decode(content)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, InputError):
+        return None
+    return message

@@ -23,6 +23,7 @@ from podrace.net.messages import (
     Lobby,
     Member,
     Offer,
+    Part,
     Status,
 )
 from podrace.sim.entrants import Entrant
@@ -104,18 +105,7 @@ class Host:
     def receive(self, packet: bytes, address: Address, now: float) -> None:
         with self._lock:
             for connection, message in self._door.receive(packet, address, now):
-                guest, race = self._guests.get(connection), self._race
-                match message:
-                    case Status() if guest:
-                        guest.status = message
-                        self._inspect_car(guest)
-                    case Status():
-                        self._admit(_Guest(connection, message), now)
-                    case Driven(number, first, controls):
-                        if guest and race and number == guest.race == race.ledger.start.race:
-                            race.take_controls(race.cars[guest.name], first, controls)
-                    case _:
-                        connection.close("a message came out of turn")
+                self._take(connection, message, now)
 
     def tick(self, now: float) -> None:
         with self._lock:
@@ -132,6 +122,20 @@ class Host:
     def close(self, now: float) -> None:
         with self._lock:
             self._door.close("the host has left", now)
+
+    def _take(self, connection: Connection, message: Part, now: float) -> None:
+        guest, race = self._guests.get(connection), self._race
+        match message:
+            case Status() if guest:
+                guest.status = message
+                self._inspect_car(guest)
+            case Status():
+                self._admit(_Guest(connection, message), now)
+            case Driven(number, first, controls):
+                if guest and race and number == guest.race == race.ledger.start.race:
+                    race.take_controls(race.cars[guest.name], first, controls)
+            case _:
+                connection.close("a message came out of turn")
 
     def _admit(self, guest: _Guest, now: float) -> None:
         self._name(guest, now)
