@@ -85,7 +85,6 @@ def test_another_version_is_refused_by_name(meeting, monkeypatch):
 
 
 def test_names_stay_text(meeting):
-    outcome(meeting, client := meeting.client())
     rogue = meeting.client()
     rogue.status = Status("\x1b[2J\n\u202e")
     outcome(meeting, rogue)

@@ -7,6 +7,7 @@ from podrace import RaceSettings, Recorder, replay_file
 from podrace.net import hosted_race
 from podrace.net.bot import Bot
 from podrace.net.ledger import AUTOPILOT, CONTROL_BYTES
+from podrace.replay.recording.recording_file import Recording
 from podrace.support.errors import InputError
 
 from helpers.pestering import damage_messages, damage_packets, flood
@@ -113,8 +114,8 @@ def test_clients_are_told_of_a_killed_host_and_keep_their_recording(ring, tmp_pa
     assert "nothing has come from the host" in bot.client.ended
     assert bot.prediction.race.frame < 300 + 140
     bot.close()
-    replay = replay_file(tmp_path / "kept")
-    assert replay.agrees and replay.frames >= 256
+    assert replay_file(tmp_path / "kept").agrees
+    assert Recording(tmp_path / "kept").ending.frames >= 256
 
 
 def test_a_client_that_differs_is_set_right(ring, tmp_path):
