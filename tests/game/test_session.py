@@ -14,12 +14,13 @@ from podrace.game.app import App, Launch
 from podrace.game.best_times import BestTimes, Time
 from podrace.game.catalogue import LoadedTrack, car_key
 from podrace.game.controllers import Driving
-from podrace.game.modes import SingleRace, SplitScreen, TimeAttack
+from podrace.game.ghosts import ghosts_on
+from podrace.game.modes import SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.recordings import Recordings
 from podrace.game.screens.race_view import RaceSound
-from podrace.game.session import ghosts_on
 from podrace.game.sound.cues import Effect
+from podrace.game.time_attack import TimeAttack
 from podrace.library import load_cars, load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.replaying import replay_file

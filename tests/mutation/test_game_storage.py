@@ -33,8 +33,8 @@ def test_damaged_settings():
 
     def use():
         stored = open_settings()
-        for number, player in enumerate(stored.content.players):
-            assert sum(tuned_car(player, number, cars).settings) <= 300
+        for number in range(2):
+            assert sum(tuned_car(stored.content.players, number, cars).settings) <= 300
         for seat in SEATS:
             bind(stored.content.bindings, seat, True, Action.PAUSE, "A")
             restore_usual(stored.content.bindings, seat, False)

@@ -36,6 +36,9 @@ class OnDemand(Generic[Key, Result]):
         self._keep = keep
         self._futures: dict[Key, Future[Result]] = {}
 
+    def forget(self) -> None:
+        self._futures = {}
+
     def get(self, key: Key) -> Result | InputError | None:
         """None until it has loaded."""
         if key not in self._futures:

@@ -13,9 +13,12 @@ from podrace.replay.versions import PHYSICS_VERSION
 from podrace.support.document import Document
 from podrace.support.fixed import LARGEST
 from podrace.support.folders import data_folder
+from podrace.track.model import Track
+from podrace.workshop.builtin import ROAD_DIGESTS
 
-VERSION = 1
-ONE_LAP, TIME_ATTACK = "lap", "time attack"
+VERSION = 2  # which added drivers and top tens
+TOP = 10
+ONE_LAP, RACE, TIME_ATTACK, ELIMINATION = "lap", "race", "time attack", "elimination"
 
 
 class Time(Struct, frozen=True):
@@ -23,15 +26,24 @@ class Time(Struct, frozen=True):
     car: str
     date: str
     ghost: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\.[a-z]{1,16}\Z")] | None = None
+    driver: str = "Player"
 
 
 class TrackTimes(Struct):
     name: str
     times: dict[str, Time] = {}
+    top_tens: dict[str, list[Time]] = {}
+
+    def top_ten(self, key: str) -> list[Time]:
+        """A best time from before there were top tens begins one."""
+        return self.top_tens.get(key, [self.times[key]] if key in self.times else [])[:TOP]
 
 
 class AllTimes(Struct):
     tracks: dict[str, TrackTimes] = {}  # by digest, so that an altered track starts afresh
+
+    def of(self, contest: "Contest") -> TrackTimes:
+        return self.tracks.setdefault(contest.track_digest, TrackTimes(contest.track_name))
 
 
 class Contest(NamedTuple):
@@ -50,6 +62,10 @@ class Contest(NamedTuple):
         return f"{'reverse' if self.reverse else 'forward'} {self.event}{physics}"
 
 
+def lap_contest(track: Track, reverse: bool) -> Contest:
+    return Contest(ROAD_DIGESTS.get(track.source, track.digest), track.name, reverse, ONE_LAP)
+
+
 class BestTimes:
     def __init__(self) -> None:
         self._document = Document(data_folder() / "best-times.json", AllTimes, VERSION)
@@ -60,6 +76,24 @@ class BestTimes:
     def best(self, contest: Contest) -> Time | None:
         track = self._document.content.tracks.get(contest.track_digest)
         return track.times.get(contest.key) if track else None
+
+    def top_ten(self, contest: Contest) -> list[Time]:
+        track = self._document.content.tracks.get(contest.track_digest)
+        return track.top_ten(contest.key) if track else []
+
+    def enter(self, contest: Contest, time: Time) -> int | None:
+        """Its place in the top ten, if it has one. A tie goes to the earlier."""
+        place = 1 + sum(held.ticks <= time.ticks for held in self.top_ten(contest))
+        if place > TOP:
+            return None
+
+        def add(everything: AllTimes) -> None:
+            track = everything.of(contest)
+            entries = [*track.top_ten(contest.key), time]
+            track.top_tens[contest.key] = sorted(entries, key=lambda each: each.ticks)[:TOP]
+
+        self._document.change(add)
+        return place
 
     def older_best(self, contest: Contest) -> Time | None:
         """The best under the latest of the earlier physics that has one."""
@@ -102,7 +136,7 @@ class BestTimes:
         self._beaten_ghosts.clear()
 
     def _keep_better(self, everything: AllTimes, contest: Contest, time: Time) -> None:
-        track = everything.tracks.setdefault(contest.track_digest, TrackTimes(contest.track_name))
+        track = everything.of(contest)
         held = track.times.get(contest.key, time)
         track.times[contest.key], beaten = sorted((held, time), key=lambda each: each.ticks)
         if beaten.ghost:

@@ -1,6 +1,7 @@
 """The tracks and cars to choose from, and the choices made so far."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from podrace.files.media import Picture, menu_picture, music_files
 from podrace.game.background import OnDemand
 from podrace.game.player_settings import Choices, Player
 from podrace.library import all_cars, game_of, load_cars, load_track, track_names
+from podrace.sim.entrants import Entrant
 from podrace.support.errors import InputError
 from podrace.track.model import Track
 from podrace.workshop.builtin import BUILTIN_TRACKS
@@ -87,16 +89,31 @@ def usable_picture(game: Game | None, stem: str) -> Picture | None:
         return None
 
 
-def stock_car(player: Player, number: int, cars: list[Car]) -> Car:
-    """The car that the player has chosen, if it is among these."""
-    return next((car for car in cars if car_key(car) == player.car), cars[number % len(cars)])
+def stock_car(players: Sequence[Player], number: int, cars: list[Car]) -> Car:
+    """The car that a player has chosen, if it is among these. The second avoids the first's."""
+    taken = stock_car(players, 0, cars) if number else None
+    usual = next((car for car in cars[number:] + cars if car is not taken), cars[0])
+    return next((car for car in cars if car_key(car) == players[number].car), usual)
 
 
-def tuned_car(player: Player, number: int, cars: list[Car]) -> Car:
-    car = stock_car(player, number, cars)
-    return dataclasses.replace(
-        car, settings=within_limits(player.setups.get(car_key(car), car.settings))
-    )
+def tuned_car(players: Sequence[Player], number: int, cars: list[Car]) -> Car:
+    car = stock_car(players, number, cars)
+    setup = players[number].setups.get(car_key(car), car.settings)
+    return dataclasses.replace(car, settings=within_limits(setup))
+
+
+def one_car_each(field: Sequence[Entrant], cars: Sequence[Car]) -> list[Entrant]:
+    """A computer driver whose car is taken gets one of these that nobody has, while any is left."""
+    used = {car_key(entrant.car) for entrant in field}
+    spare = [car for car in cars if car_key(car) not in used]
+    taken = {car_key(entrant.car) for entrant in field if entrant.player}
+    entrants = []
+    for entrant in field:
+        if not entrant.player and car_key(entrant.car) in taken and spare:
+            entrant = dataclasses.replace(entrant, car=spare.pop(0))
+        taken.add(car_key(entrant.car))
+        entrants.append(entrant)
+    return entrants
 
 
 def car_key(car: Car) -> str:

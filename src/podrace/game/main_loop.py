@@ -10,9 +10,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from podrace.game.app import App, Launch
+from podrace.game.championship_mode import ChampionshipMode
 from podrace.game.devices import Devices
+from podrace.game.ghosts import GhostChoice
 from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
-from podrace.game.modes import MODES, SingleRace, TimeAttack
+from podrace.game.modes import Elimination, Mode, SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
@@ -23,11 +25,15 @@ from podrace.game.screens.replays import ReplaysPage
 from podrace.game.screens.screen import Flow, Screen, Ui
 from podrace.game.screens.style import INK, wrapped
 from podrace.game.screens.title import TitlePage
-from podrace.game.session import GhostChoice, RaceOutcome
+from podrace.game.screens.track_pages import TopTenPage
+from podrace.game.session import RaceOutcome
 from podrace.game.sound.cues import Sound
+from podrace.game.time_attack import TimeAttack
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.support.errors import printable
+
+MODES: list[type[Mode]] = [SingleRace, ChampionshipMode, Elimination, TimeAttack, SplitScreen]
 
 _MOST_SHOWN = 3
 _MOST_LINES = 5
@@ -94,17 +100,25 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
     if app.launch.track is not None:
         mode = TimeAttack(app) if app.launch.ghost else SingleRace(app)
         yield from mode.race(ui, mode.plan._replace(ghost=app.launch.ghost or GhostChoice.NONE))
-    modes = [(mode.name, partial(mode(app).run, ui), mode.help) for mode in MODES]
+
+    def run(mode: type[Mode]) -> Flow[None]:
+        return mode(app).run(ui)
 
     def replays() -> Flow[None]:
         return ReplaysPage(ui, app.recordings, app.stored.content, app.launch.game).show()
 
     options = OptionsPage(ui, app.stored, bool(app.catalogue.music))
     links = [
+        *((mode.name, partial(run, mode), mode.help) for mode in MODES),
+        (
+            "Top tens",
+            TopTenPage(ui, app.catalogue, app.best_times).show,
+            "The quickest laps of each track.",
+        ),
         ("Replays", replays, "Watch your last races again."),
         ("Options", options.show, "Sound, screen and controls."),
     ]
-    yield from TitlePage(ui, [*modes, *links]).show()
+    yield from TitlePage(ui, links).show()
 
 
 class MainLoop:

@@ -1,32 +1,23 @@
 """The ways to race. A mode supplies the entrants and the next race, and says what follows it."""
 
-import logging
 import secrets
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
-from pathlib import Path
-
-from msgspec.structs import replace
 
 from podrace.game.app import App
-from podrace.game.best_times import TIME_ATTACK
+from podrace.game.best_times import ELIMINATION
 from podrace.game.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
-from podrace.game.catalogue import LoadedTrack, tuned_car
+from podrace.game.catalogue import LoadedTrack, one_car_each, tuned_car
 from podrace.game.controllers import Controller, Seat
 from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_screen import Next, PausePage, RaceScreen
 from podrace.game.screens.replays import watch
 from podrace.game.screens.results import ResultsPage
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen, reporting
-from podrace.game.screens.setup import SetupPage, TimeAttackPage
-from podrace.game.session import GhostChoice, RacedGhost, RaceOutcome, RacePlan, Session
+from podrace.game.screens.setup import EliminationPage, SetupPage
+from podrace.game.session import RaceOutcome, RacePlan, Session
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
-from podrace.support.errors import InputError
-from podrace.track.model import Track
-
-log = logging.getLogger(__name__)
 
 
 class Mode:
@@ -36,6 +27,7 @@ class Mode:
     help = ""
     seats: tuple[int, ...] = (SOLO,)
     setup_page = SetupPage
+    skipping = "A computer driver takes you to the line. The total is not a record of yours."
 
     def __init__(self, app: App) -> None:
         self.app = app
@@ -56,22 +48,31 @@ class Mode:
         """Loads and runs a race, as often as it is restarted. Returns how it was left."""
         while session := (yield from self._load(ui, plan)):
             ui.backdrop.release()
-            with closing(RaceScreen(ui, session, self.app.stored)) as screen:
+            screen = RaceScreen(ui, session, self.app.stored)
+            try:
                 step = yield from screen.show()
                 while step is Next.PAUSE:
                     step = (yield from self.pause(ui, screen)) or (yield from screen.show())
                 if step is Next.RESULTS:
-                    self.app.latest_outcome = outcome = session.conclude()
+                    self.app.latest_outcome = outcome = self.take(session, session.conclude())
                     step = yield from self.results(ui, screen, outcome)
+            finally:
+                if session.outcome is None and session.is_decided:
+                    self.take(session, session.conclude())
+                screen.close()
             if step is not Next.RESTART:
                 return step
         return None
+
+    def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
+        """Once for each race that is decided, even if the game is closed before its results."""
+        return outcome
 
     def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
         """None resumes."""
         has_music = bool(self.app.catalogue.music)
         options = OptionsPage(ui, self.app.stored, has_music, race, self.seats[0])
-        return PausePage(ui, race, options.show).show()
+        return PausePage(ui, race, options.show, self.skipping).show()
 
     def results(self, ui: Ui, race: RaceScreen, outcome: RaceOutcome) -> Flow[Next | None]:
         replay = partial(watch, ui, self.app.stored.content, self.app.launch.game)
@@ -97,13 +98,17 @@ class Mode:
 
     def entrants(self, loaded: LoadedTrack, rules: RaceSettings) -> list[Entrant]:
         """In grid order."""
-        players = self.app.stored.content.players
-        names = ["Player 1", "Player 2"] if len(self.seats) > 1 else ["Player"]
-        own = [
-            Entrant(name, tuned_car(players[number], number, loaded.garage), player=True)
-            for number, name in enumerate(names)
+        field = field_of(loaded.track, rules, self.players(loaded), loaded.cars)
+        return one_car_each(field, loaded.cars)
+
+    def players(self, loaded: LoadedTrack) -> list[Entrant]:
+        stored, seats = self.app.stored.content.players, len(self.seats)
+        return [
+            Entrant(
+                stored[n].called(n, seats > 1), tuned_car(stored, n, loaded.garage), player=True
+            )
+            for n in range(seats)
         ]
-        return field_of(loaded.track, rules, own, loaded.cars)
 
     def _load(self, ui: Ui, plan: RacePlan) -> Flow[Session | None]:
         catalogue, track = self.app.catalogue, plan.choices.track
@@ -128,36 +133,11 @@ class SplitScreen(Mode):
     seats = (FIRST_OF_TWO, SECOND_OF_TWO)
 
 
-class TimeAttack(Mode):
-    name = "Time attack"
-    help = "Alone against the clock, and the ghost of your best run."
-    setup_page = TimeAttackPage
+class Elimination(Mode):
+    name = "Elimination"
+    help = "The last car on each lap is out, until one is left."
+    setup_page = EliminationPage
 
     @property
     def plan(self) -> RacePlan:
-        return super().plan._replace(event=TIME_ATTACK, ghost=GhostChoice.BEST)
-
-    def session(self, plan: RacePlan, loaded: LoadedTrack, seats: Sequence[Controller]) -> Session:
-        """A ghost decides the direction, and the laps unless they were chosen."""
-        if ghost := self._ghost(plan, loaded.track):
-            laps = plan.choices.laps or ghost.laps
-            plan = plan._replace(choices=replace(plan.choices, reverse=ghost.reverse, laps=laps))
-        session = super().session(plan, loaded, seats)
-        session.ghost = ghost
-        return session
-
-    def _ghost(self, plan: RacePlan, track: Track) -> RacedGhost | None:
-        game = self.app.catalogue.game
-        if isinstance(plan.ghost, Path):
-            return RacedGhost(plan.ghost, track, game)
-        best = self.app.best_times.ghost(plan.total_contest(track))
-        try:
-            return (
-                RacedGhost(best, track, game) if best and plan.ghost is GhostChoice.BEST else None
-            )
-        except InputError as error:
-            log.warning("%s. You race without that ghost.", error)
-            return None
-
-
-MODES: list[type[Mode]] = [SingleRace, TimeAttack, SplitScreen]
+        return super().plan._replace(event=ELIMINATION)

@@ -1,5 +1,6 @@
 """The player's options and latest choices, as settings.json holds them."""
 
+from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -12,6 +13,7 @@ from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty
 
 VERSION = 1
 MOST_DEAD_ZONE = 50
+LONGEST_NAME = 14
 
 Percent = Annotated[int, Meta(ge=0, le=100)]
 DeadZone = Annotated[int, Meta(ge=0, le=MOST_DEAD_ZONE)]
@@ -27,10 +29,24 @@ class Choices(Struct, frozen=True):
     reverse: bool = False
 
 
+class Calendar(StrEnum):
+    """Which tracks a championship takes."""
+
+    ALL = "all"
+    RANDOM = "random"
+    CHOSEN = "chosen"
+
+
 class Player(Struct):
     camera: CameraKind = CameraKind.CHASE
     car: str = ""
     setups: dict[str, Setup] = {}  # by car, where the player has changed its five settings
+    name: str = ""
+
+    def called(self, number: int, shared: bool = False) -> str:
+        """`number` counts from 0, and `shared` is for a split screen."""
+        name = "".join(filter(str.isprintable, self.name)).strip()[:LONGEST_NAME]
+        return name or (f"Player {number + 1}" if shared else "Player")
 
     def tune(self, car: str, setup: Setup | None) -> None:
         """None brings back the car's own."""
@@ -54,6 +70,9 @@ class Settings(Struct):
         default_factory=lambda: [usual_bindings(seat) for seat in SEATS]
     )
     race: Choices = field(default_factory=Choices)
+    calendar: Calendar = Calendar.ALL
+    random_races: Annotated[int, Meta(ge=1)] = 4
+    chosen_tracks: list[str] = []
     players: tuple[Player, Player] = field(default_factory=lambda: (Player(), Player()))
 
 

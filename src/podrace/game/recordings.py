@@ -77,7 +77,7 @@ class Recordings:
         return sorted(written, key=lambda path: (written[path], path), reverse=True)
 
     def _new_path(self, track: str) -> Path:
-        name = re.sub(r"\W+", "-", track)[:_LONGEST_TRACK_NAME]
+        name = plain_name(track)[:_LONGEST_TRACK_NAME]
         return (
             self.folder / f"{datetime.now():%Y-%m-%d_%H%M%S}_{name}_{secrets.token_hex(2)}{SUFFIX}"
         )
@@ -94,10 +94,19 @@ def described(path: Path) -> tuple[str, str]:
 def copy_recording(source: Path, target: Path) -> bool:
     """Whether it was copied. If not, the player has been told why."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with source.open("rb") as original, atomic_file(target) as copy:
-            shutil.copyfileobj(original, copy)
+        copy_file(source, target)
     except (OSError, InputError) as error:
         log.warning("A copy of the recording could not be kept: %s", error)
         return False
     return True
+
+
+def copy_file(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with source.open("rb") as original, atomic_file(target) as copy:
+        shutil.copyfileobj(original, copy)
+
+
+def plain_name(words: str) -> str:
+    """For a file's name on any system."""
+    return re.sub(r"\W+", "-", words)

@@ -1,18 +1,26 @@
-"""A race with players in it: its plan, clock, ghost, recording and records. No screen."""
+"""A race with players in it: its plan, clock, recording and records. No screen."""
 
 import copy
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from podrace.files.installed import Game
-from podrace.game.best_times import ONE_LAP, TIME_ATTACK, BestTimes, Contest, Time
+from podrace.game.best_times import (
+    ELIMINATION,
+    RACE,
+    TIME_ATTACK,
+    BestTimes,
+    Contest,
+    Time,
+    lap_contest,
+)
 from podrace.game.bindings import SOLO
 from podrace.game.controllers import Controller, Driving
+from podrace.game.ghosts import GhostChoice, RacedGhost
+from podrace.game.hud.readings import ordinal
 from podrace.game.player_settings import Choices
 from podrace.game.recordings import Recordings
 from podrace.game.scene.bodies import between
@@ -30,44 +38,6 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
 from podrace.track.model import Track
-from podrace.workshop.builtin import ROAD_DIGESTS
-
-
-class GhostChoice(StrEnum):
-    BEST = "Your best run"
-    NONE = "None"
-
-
-class RacedGhost:
-    def __init__(self, path: Path, track: Track, game: Game | None) -> None:
-        from podrace.replay.playback import open_playback
-
-        self.path = path
-        self._playback = playback = open_playback(path, track, game)
-        self._index = index = next(iter(playback.players), 0)
-        last = playback.frame(len(playback) - 1).standings
-        self.car = playback.cars[index]
-        self.reverse = playback.settings.reverse
-        self.laps = int(last.race[0].laps)
-        self.stamps: list[int] = last.stamps[index].tolist()
-        self.total = int(last.cars[index].total) or None
-
-    def body(self, seconds: float) -> Table[Body]:
-        """A table of one row."""
-        frame, share = self._playback.frame_at(seconds)
-        own = slice(self._index, self._index + 1)
-        before, after = (self._playback.frame(n).bodies[own] for n in (frame, frame + 1))
-        return between(before, after, share)
-
-
-def ghosts_on(track: Track, game: Game) -> list[RacedGhost]:
-    """Those of the game's ghosts that were driven on this track."""
-    ghosts = []
-    for path in game.ghosts:
-        with suppress(InputError):
-            ghosts.append(RacedGhost(path, track, game))
-    return ghosts
-
 
 if TYPE_CHECKING:
     from podrace.sim.race import Race
@@ -86,10 +56,13 @@ class RacePlan(NamedTuple):
     mode: str
     choices: Choices
     seats: tuple[int, ...] = (SOLO,)
-    event: str = "race"  # totals compete only with those of the same event
+    event: str = RACE  # totals compete only with those of the same event
     ghost: GhostChoice | Path = GhostChoice.NONE
+    stage: str = ""  # which race of several it is
 
     def laps(self, track: Track) -> int:
+        if self.event == ELIMINATION:
+            return max(self.cars(track) - 1, 1)
         return self.choices.laps or track.laps
 
     def has_paths(self, track: Track) -> bool:
@@ -101,18 +74,18 @@ class RacePlan(NamedTuple):
 
     def cars(self, track: Track) -> int:
         alone = self.event == TIME_ATTACK or not self.has_paths(track)
-        return max(0 if alone else self.choices.cars, len(self.seats))
+        fewest = 2 if self.event == ELIMINATION else len(self.seats)
+        return len(self.seats) if alone else max(self.choices.cars, fewest)
 
     def lap_contest(self, track: Track) -> Contest:
-        digest = ROAD_DIGESTS.get(track.source, track.digest)
-        return Contest(digest, track.name, self.choices.reverse, ONE_LAP)
+        return lap_contest(track, self.choices.reverse)
 
     def total_contest(self, track: Track) -> Contest:
         return self.lap_contest(track)._replace(event=f"{self.event} {self.laps(track)}")
 
     def summary(self, track: Track) -> str:
         laps = self.laps(track)
-        parts = [track.name, self.mode, f"{laps} lap{'' if laps == 1 else 's'}"]
+        parts = [track.name, self.stage or self.mode, f"{laps} lap{'' if laps == 1 else 's'}"]
         parts += [self.choices.difficulty] if self.cars(track) > len(self.seats) else []
         return "  ·  ".join([*parts, "reverse"] if self.choices.reverse else parts)
 
@@ -152,7 +125,7 @@ class ConfirmedRace:
     stops either.
     """
 
-    def __init__(self, race: "Race", recordings: Recordings) -> None:
+    def __init__(self, race: "Race", recordings: Recordings, mode: str) -> None:
         from podrace.replay.recorder import Recorder
 
         self.race, self._recordings = copy.copy(race), recordings
@@ -160,7 +133,7 @@ class ConfirmedRace:
         self._recorder: Recorder | None = None
         with self._failure_reported():
             file = recordings.file_for(race.track.name)
-            self._recorder = Recorder(self.race, file, force=recordings.force)
+            self._recorder = Recorder(self.race, file, force=recordings.force, mode=mode)
 
     def confirm(self, controls: Table[Controls]) -> None:
         """Runs the next frame. Only the players' rows are read."""
@@ -212,6 +185,7 @@ class RaceOutcome(NamedTuple):
     handed_over: list[int]  # players whom a computer driver took to the line
     records: list[str]
     recording: Path | None
+    points: Mapping[int, int] | None = None  # by car, in a championship
 
 
 class Session:
@@ -227,8 +201,11 @@ class Session:
     ) -> None:
         self.plan, self.race = plan, race
         self.ghost: RacedGhost | None = None
+        self.to_beat: int | None = None  # a total, in ticks
+        best = best_times.best(plan.lap_contest(race.track))
+        self.best_lap = best.ticks if best else None  # before this race
         self.pace = Pace(race)
-        self.confirmed = ConfirmedRace(race, recordings)
+        self.confirmed = ConfirmedRace(race, recordings, plan.mode)
         self.controllers = controllers
         self.players = list(controllers)[: len(plan.seats)]
         self.outcome: RaceOutcome | None = None
@@ -261,14 +238,21 @@ class Session:
         recording = self.confirmed.run_to_end()
         finishers = [car for car in self.players if car not in handed_over]
         ghost = recording if self.plan.event == TIME_ATTACK else None
-        records += self._offer("total", finishers, self.plan.total_contest(race.track), ghost)
+        contest, totals = self.plan.total_contest(race.track), self._times("total", finishers)
+        if totals and self._best_times.offer(contest, totals[0], ghost):
+            records.append("New best total")
         self._best_times.save()
         self.outcome = RaceOutcome(race.results(), race.digest(), handed_over, records, recording)
         return self.outcome
 
+    @property
+    def is_decided(self) -> bool:
+        """A player has finished, so leaving now is no escape from the results."""
+        return self.driving != self.players
+
     def close(self) -> None:
         """However a race is left, what the players have done in it is kept."""
-        if self.outcome is None and self.driving != self.players:
+        if self.outcome is None and self.is_decided:
             self.conclude()
         elif self.outcome is None:
             self._offer_best_lap()
@@ -286,16 +270,22 @@ class Session:
             controls.rescue = 1
 
     def _offer_best_lap(self) -> list[str]:
-        return self._offer("best_lap", self.players, self.plan.lap_contest(self.race.track))
+        """Each player's best of the race goes in the top ten. Returns the news."""
+        contest, laps = (
+            self.plan.lap_contest(self.race.track),
+            self._times("best_lap", self.players),
+        )
+        places = [self._best_times.enter(contest, lap) for lap in laps]
+        if laps and self._best_times.offer(contest, laps[0]):
+            return ["New best lap"]
+        return [f"Top ten lap: {ordinal(place)}" for place in places[:1] if place]
 
-    def _offer(
-        self, field: str, cars: list[int], contest: Contest, ghost: Path | None = None
-    ) -> list[str]:
-        """The least of these cars' times, in words if it is a record."""
-        ticks = self.confirmed.race.standings.cars[field].tolist()
-        best = min((car for car in cars if ticks[car] > 0), key=ticks.__getitem__, default=None)
-        if best is None:
-            return []
-        time = Time(ticks[best], self.race.entrants[best].car.name, date.today().isoformat())
-        is_record = self._best_times.offer(contest, time, ghost)
-        return [f"New best {field.removeprefix('best_')}"] if is_record else []
+    def _times(self, field: str, cars: list[int]) -> list[Time]:
+        """Of those that have one, quickest first."""
+        ticks, entrants = self.confirmed.race.standings.cars[field].tolist(), self.race.entrants
+        today = date.today().isoformat()
+        return [
+            Time(ticks[car], entrants[car].car.name, today, driver=entrants[car].name)
+            for car in sorted(cars, key=ticks.__getitem__)
+            if ticks[car] > 0
+        ]

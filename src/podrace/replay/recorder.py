@@ -35,7 +35,7 @@ from podrace.workshop.builtin import BUILTIN_TRACKS
 FRAMES_PER_CHUNK = 256
 
 
-def _header_of(race: Race) -> Header:
+def _header_of(race: Race, mode: str) -> Header:
     track, settings = race.track, race.settings
     cars = [
         StoredCar(
@@ -66,6 +66,7 @@ def _header_of(race: Race) -> Header:
         pose_columns=POSE_COLUMNS,
         physics_version=PHYSICS_VERSION,
         rules_version=RULES_VERSION,
+        mode=mode,
     )
 
 
@@ -91,13 +92,14 @@ class Recorder(AbstractContextManager["Recorder"]):
         game: GameChoice = None,
         *,
         force: bool = False,
+        mode: str = "",
     ) -> None:
         if race.frame != 0:
             raise ValueError("a recording must begin at the start signal")
         self.race = race
         self._output = path if isinstance(path, RaceFile) else RaceFile(Path(path))
         check_output(self.path, RECORDING, game, race.track.source, force=force)
-        header = chunk_bytes(chunks.HEADER, msgspec.json.encode(_header_of(race)))
+        header = chunk_bytes(chunks.HEADER, msgspec.json.encode(_header_of(race, mode)))
         track = chunk_bytes(chunks.TRACK, pack_track(race.track, race.settings))
         self._opening = chunks.OPENING + header + track
         remember_place(race.track)

@@ -29,6 +29,7 @@ from podrace.game.hud.readings import (
     gaps_by_place,
     lap_times,
     missed_gate,
+    ordinal,
     recent_split,
     way_to_missed_gate,
     wrong_way_glow,
@@ -62,7 +63,6 @@ LEAST_ROOM = (640.0, 540.0)
 LEAST_ROOM_SHARED = (600.0, 350.0)
 _WIDEST = 2.4  # on a wider screen the display keeps to the middle, where the eyes are
 _FINAL_LAP_SECONDS = 2.5
-_PLACE_ENDINGS = {1: "ST", 2: "ND", 3: "RD"}
 
 
 # Signs across the middle of the screen. Each is centred on `x`.
@@ -300,7 +300,7 @@ class Hud:
         if word := countdown(seconds):
             draw_countdown(canvas, x, y + 10, *word)
         if state.finished:
-            place = f"{state.place}{_PLACE_ENDINGS.get(state.place, 'TH')} PLACE"
+            place = f"{ordinal(state.place).upper()} PLACE"
             words = place if len(standings.cars) > 1 else "FINISHED"
             draw_finish(canvas, x, y + 16, words, state.total)
             return

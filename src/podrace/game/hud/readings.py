@@ -83,6 +83,11 @@ def way_to_missed_gate(car: CarState, gate: int, paths: Paths) -> str:
     return f"{'Keep going' if car.wrong_way else 'Turn round and go'} back past {name}"
 
 
+def ordinal(place: int) -> str:
+    """Up to 20th."""
+    return f"{place}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(place, 'th') }"
+
+
 def countdown(seconds: float) -> tuple[str, float] | None:
     """The word to show, and for how long it has shown."""
     if not -COUNTDOWN_FROM <= seconds < 1:

@@ -2,13 +2,14 @@
 
 import dataclasses
 import math
+from random import Random
 
 import moderngl
 import numpy as np
 
 from podrace.files.car_file import Car
 from podrace.game.catalogue import Catalogue, LoadedTrack
-from podrace.game.hud.canvas import Canvas, Colour, faded
+from podrace.game.hud.canvas import WHITE, Canvas, Colour, faded
 from podrace.game.scene.bodies import standing
 from podrace.game.scene.camera import Camera, Viewport, axes_along, looking_at
 from podrace.game.scene.rig import CameraRig
@@ -24,6 +25,9 @@ from podrace.track.model import Track
 _FADE_SECONDS = 0.35
 _FOLLOWED_CAR = 4
 _LOOK_ASIDE = 0.3  # so that the car stands clear of the menu
+HORIZON = 0.72  # of the screen's height
+_STARS = 90
+_BELTS = ((-0.7, 8), (-0.45, 18), (-0.12, 22), (0.36, 16), (0.62, 10))  # latitude, thickness
 _DUSK: Colour = (0.42, 0.15, 0.05, 1.0)
 _JUPITER: Colour = (0.93, 0.66, 0.4, 1.0)
 
@@ -54,7 +58,7 @@ class Backdrop:
             self._show.draw(viewport)
         if self._brightness < 1:
             canvas.begin(viewport, LEAST_AREA)
-            _draw_dusk(canvas, 1 - self._brightness)
+            draw_dusk(canvas, 1 - self._brightness)
             canvas.end()
 
     def release(self) -> None:
@@ -111,12 +115,25 @@ def _demonstration(track: Track, cars: list[Car], reverse: bool) -> Pace:
     return Pace(Race(track, settings, entrants), countdown=0.0)
 
 
-def _draw_dusk(canvas: Canvas, opacity: float) -> None:
+def draw_dusk(canvas: Canvas, opacity: float) -> None:
     """Jupiter over Io's horizon."""
     width, height = canvas.width + 4, canvas.height + 4
-    horizon, radius = 0.72 * height, 150
+    horizon, radius = HORIZON * height, 150
     canvas.panel(-2, -2, width, horizon + 2, faded(INK, opacity), bottom=faded(_DUSK, opacity))
+    sky = Random(0)
+    for _ in range(_STARS):
+        x, high = sky.random() * width, sky.random()
+        canvas.disc(x, (1 - high) * horizon, 0.5 + 0.7 * sky.random(), faded(WHITE, high * opacity))
     corner = 0.72 * width - radius, horizon - 1.75 * radius
     lit, dark = faded(_JUPITER, 0.8 * opacity), faded(_DUSK, opacity)
+    canvas.panel(*corner, 2 * radius, 2 * radius, faded(INK, opacity), radius=radius)
     canvas.panel(*corner, 2 * radius, 2 * radius, lit, radius=radius, bottom=dark)
+    for latitude, thickness in _BELTS:
+        y, reach = corner[1] + radius * (1 + latitude), abs(latitude) * radius + thickness / 2
+        half = math.sqrt(radius**2 - reach**2)
+        belt = faded(_DUSK, 0.3 * opacity)
+        canvas.panel(
+            corner[0] + radius - half, y - thickness / 2, 2 * half, thickness, belt, radius=9
+        )
+    canvas.panel(corner[0] + 1.15 * radius, corner[1] + 1.02 * radius, 56, 26, belt, radius=13)
     canvas.panel(-2, horizon - 1, width, height - horizon, faded(INK, opacity))

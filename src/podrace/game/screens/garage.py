@@ -1,17 +1,19 @@
 """A player's car, and its five settings."""
 
 from functools import partial
+from typing import Any
 
 import moderngl
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
 from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, usable_picture
-from podrace.game.player_settings import Settings
+from podrace.game.player_settings import LONGEST_NAME, Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.scene import Turntable
 from podrace.game.screens import style
 from podrace.game.screens.menu import Item, choice, slider
-from podrace.game.screens.screen import Page, Ui
+from podrace.game.screens.screen import Flow, Page, Ui
+from podrace.game.screens.text_entry import TextPage
 from podrace.support.document import Document
 
 _POINTS = range(0, MOST_PER_SETTING + 1, 5)
@@ -30,9 +32,21 @@ def car_choice(stored: Document[Settings], player: int, cars: list[Car], label: 
         key = car_key(cars[place])
         stored.change(lambda settings: setattr(settings.players[player], "car", key))
 
-    current = stock_car(stored.content.players[player], player, cars)
+    current = stock_car(stored.content.players, player, cars)
     place = next(place for place, car in enumerate(cars) if car is current)
     return choice(label, range(len(cars)), place, choose, lambda place: cars[place].name)
+
+
+def name_item(page: Page[Any], stored: Document[Settings], player: int, shared: bool) -> Item:
+    now = stored.content.players[player].called(player, shared)
+
+    def rename() -> Flow[None]:
+        help = "It goes on the results and in the top tens."
+        name = yield from TextPage(page.ui, "Your name", now, LONGEST_NAME, help).show()
+        if name not in (None, now):
+            stored.change(lambda settings: setattr(settings.players[player], "name", name))
+
+    return page.link(f"Player {player + 1}'s name" if shared else "Name", rename, value=now)
 
 
 class GaragePage(Page[None]):
@@ -51,7 +65,7 @@ class GaragePage(Page[None]):
 
     @property
     def car(self) -> Car:
-        return tuned_car(self._stored.content.players[self._player], self._player, self._cars)
+        return tuned_car(self._stored.content.players, self._player, self._cars)
 
     def items(self) -> list[Item]:
         setup = self.car.settings

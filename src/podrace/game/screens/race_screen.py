@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import partial
 
 from podrace.game.bindings import ACTION_NAMES, Action, input_labels
 from podrace.game.controllers import Seat
@@ -24,7 +23,6 @@ from podrace.support.document import Document
 _SECONDS_FROM_FLAG_TO_RESULTS = 3.0
 _REMINDED = list(Action)[: list(Action).index(Action.CAMERA) + 1]
 _REMINDER_WIDTH, _REMINDER_ROW = 250, 19
-_DRIVEN_HOME = "A computer driver takes you to the line. The total is not a record of yours."
 _LEFT_UNFINISHED = "This track has no race paths for a computer driver, so you will not finish."
 
 
@@ -77,19 +75,18 @@ class RaceScreen(Screen[Next]):
             self._obey_players()
             self.run(seconds)
 
-    def run(self, seconds: float, audible: bool = True) -> None:
+    def run(self, seconds: float) -> None:
         """Lets time pass."""
         session, sound = self.session, self.ui.sound
-        session.pace.advance(seconds, partial(self._step, audible))
+        session.pace.advance(seconds, self._step)
         if session.pace.seconds < 0:
             for car, seat in self._seats.items():  # the race's first step sets them afresh
                 session.race.controls[car].throttle = seat.drive(0.0).throttle
         racing = self._seats.items() if session.driving else ()
         self._view.update([car for car, seat in racing if seat.held(Action.LOOK_BACK)])
-        if audible:
-            sound.cars, sound.echo = self._sound.cars(seconds), self._sound.echo()
-            if beep := self._sound.countdown(session.pace.seconds):
-                sound.play(beep)
+        sound.cars, sound.echo = self._sound.cars(seconds), self._sound.echo()
+        if beep := self._sound.countdown(session.pace.seconds):
+            sound.play(beep)
 
     def pressed(self, action: Action) -> bool:
         return any(seat.pressed(action) for seat in self._seats.values())
@@ -123,10 +120,11 @@ class RaceScreen(Screen[Next]):
         rig.kind = kind = rig.kind.following()
         self._stored.change(lambda stored: setattr(stored.players[number], "camera", kind))
 
-    def _step(self, audible: bool) -> None:
+    def _step(self) -> None:
+        driving = self.session.driving
         self.session.step()
-        for car, seat in self._seats.items() if audible else ():
-            for effect, strength in self._sound.effects_of_step(car):
+        for car, seat in self._seats.items():
+            for effect, strength in self._sound.effects_of_step(car) if car in driving else ():
                 self.ui.sound.play(effect, strength)
                 if effect == Effect.IMPACT and self._stored.content.rumble:
                     seat.rumble(strength)
@@ -158,11 +156,13 @@ class PausePage(Page[Next]):
     name = "Paused"
     back = "Resume"
 
-    def __init__(self, ui: Ui, race: RaceScreen, options: Callable[[], Flow[None]]) -> None:
+    def __init__(
+        self, ui: Ui, race: RaceScreen, options: Callable[[], Flow[None]], skipping: str
+    ) -> None:
         super().__init__(ui, race)
         self._race, plan, track = race, race.session.plan, race.session.race.track
         self.note = plan.summary(track)
-        skipping = _DRIVEN_HOME if plan.has_paths(track) else _LEFT_UNFINISHED
+        skipping = skipping if plan.has_paths(track) else _LEFT_UNFINISHED
         self.fixed_items = [
             self.answer("Resume", None),
             self.answer("Restart", Next.RESTART),

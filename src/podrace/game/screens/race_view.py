@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 import moderngl
 import numpy as np
 
+from podrace.game.ghosts import RacedGhost
 from podrace.game.hud.canvas import BLACK, Canvas, Colour
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.overlay import Overlay
@@ -16,7 +17,7 @@ from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.car_models import GHOST_TINT
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
-from podrace.game.session import Pace, RacedGhost
+from podrace.game.session import Pace
 from podrace.game.sound.cues import CarSound, Effect
 from podrace.game.sound.engines import Engines, echo_around
 from podrace.sim.state import Body

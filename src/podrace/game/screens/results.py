@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from podrace.game.ghosts import MEDALS
 from podrace.game.hud.canvas import (
     AMBER,
     GREEN,
@@ -12,29 +13,23 @@ from podrace.game.hud.canvas import (
     RED,
     WHITE,
     Colour,
-    faded,
 )
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.car_models import marker_colour
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command
 from podrace.game.screens.race_screen import Next, RaceScreen
-from podrace.game.screens.screen import Flow, Page, Ui
+from podrace.game.screens.screen import Flow, Ui, WidePage
 from podrace.game.session import RaceOutcome
 from podrace.rules.clock import format_gap, format_seconds, format_time
 from podrace.rules.record import CarResult
 from podrace.support.fixed import ONE
 
-_WIDTH = style.LEAST_AREA[0] - 2 * style.MARGIN
-_TOP, _ROW = 136, 29
 # Each column's right edge.
 _TIME_COLUMNS = {"Total": 520, "Gap": 630, "Best lap": 740, "Wrong way": 850}
 _MOST_LAPS_LISTED = 6
-_BUTTON_WIDTH = 200
-_SIDEWAYS = {Command.LEFT: Command.UP, Command.RIGHT: Command.DOWN}
 
 
-class ResultsPage(Page[Next]):
+class ResultsPage(WidePage[Next]):
     name = "Results"
 
     def __init__(
@@ -44,54 +39,45 @@ class ResultsPage(Page[Next]):
         self._race, self._session, self._outcome = race, race.session, outcome
         self._markers = [marker_colour(each.car) for each in race.session.race.entrants]
         self.fixed_items = [self.answer("Race again", Next.RESTART), self.answer("Menu", Next.QUIT)]
+        if outcome.points:
+            self.fixed_items = [self.answer("Continue", Next.QUIT)]
         if outcome.recording:
             self.fixed_items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
 
-    def obey(self, command: Command) -> None:
-        super().obey(_SIDEWAYS.get(command, command))
-
     def update(self, seconds: float) -> None:
-        self._race.run(seconds, audible=False)
+        self._race.run(seconds)
 
-    def draw(self, viewport: Viewport) -> None:
-        self._race.draw_under_menu(viewport)
-        canvas, track = self.ui.canvas, self._session.race.track
-        canvas.begin(viewport, style.LEAST_AREA)
-        style.veil(canvas, 0.82, 0.55)
-        left = (canvas.width - _WIDTH) / 2
-        style.heading(canvas, self.name, self._session.plan.summary(track), left)
+    def draw_body(self, viewport: Viewport, left: float) -> None:
+        summary = self._session.plan.summary(self._session.race.track)
+        style.heading(self.ui.canvas, self.name, summary, left)
         self._draw_table(left)
-        self._draw_laps(left, _TOP + (len(self._outcome.results) + 0.6) * _ROW)
-        self._draw_ghost(left, _TOP + 2.6 * _ROW)
-        self._draw_records(left + _WIDTH)
-        items, y = self.items(), canvas.height - 72
-        self.areas = []
-        for row in range(len(items)):
-            x = left + row * (_BUTTON_WIDTH + 16)
-            canvas.panel(x - 6, y - 15, _BUTTON_WIDTH + 6, 30, faded(WHITE, 0.1), slant=ITALIC)
-            self.areas.append(
-                style.item_row(canvas, items, row, self.cursor, (x, y), _BUTTON_WIDTH)
-            )
-        style.button_hints(canvas, self.hints(items[self.cursor.row]), left, canvas.height - 30)
-        canvas.end()
+        self._draw_laps(
+            left, style.TABLE_TOP + (len(self._outcome.results) + 0.6) * style.TABLE_ROW
+        )
+        self._draw_ghost(left, style.TABLE_TOP + 2.6 * style.TABLE_ROW)
+        self._draw_records(left + style.WIDE)
 
     def _draw_table(self, left: float) -> None:
         canvas, results = self.ui.canvas, self._outcome.results
         for heading, x in (("DRIVER", 62), ("CAR", 250)):
-            canvas.text(heading, left + x, _TOP - 14, 11, GREY)
+            canvas.text(heading, left + x, style.TABLE_TOP - 14, 11, GREY)
+        points = self._outcome.points
         for heading, x in _TIME_COLUMNS.items():
-            canvas.text(heading.upper(), left + x, _TOP - 14, 11, GREY, "right")
+            heading = "Points" if points and heading == "Wrong way" else heading
+            canvas.text(heading.upper(), left + x, style.TABLE_TOP - 14, 11, GREY, "right")
         fastest = min((result.best_lap for result in results if result.best_lap), default=None)
         for row, result in enumerate(results):
-            own, y = result.car in self._session.players, _TOP + (row + 0.5) * _ROW
-            ink, paper = (style.INK, AMBER) if own else (WHITE, faded(WHITE, 0.08))
-            canvas.panel(left, y - _ROW / 2 + 1, _WIDTH, _ROW - 2, paper, radius=3)
-            canvas.text(str(result.place), left + 22, y, 19, ink, "centre", slant=ITALIC)
+            own = result.car in self._session.players
+            y, ink = style.table_row(canvas, left, row, style.WIDE, own)
             canvas.panel(left + 46, y - 8, 4, 16, ink if own else self._markers[result.car])
             canvas.text(result.driver, left + 62, y, 17, ink, fit=175)
             car = self._session.race.entrants[result.car].car.name
             canvas.text(car, left + 250, y, 15, ink if own else GREY, fit=160)
-            for x, cell in zip(_TIME_COLUMNS.values(), time_cells(result, results[0]), strict=True):
+            cells = list(time_cells(result, results[0]))
+            if points:
+                retired = result.car in self._outcome.handed_over
+                cells[-1] = "Retired" if retired else f"+{points[result.car]}"
+            for x, cell in zip(_TIME_COLUMNS.values(), cells, strict=True):
                 quickest = x == _TIME_COLUMNS["Best lap"] and result.best_lap == fastest
                 colour = GREEN if quickest and not own else ink
                 canvas.text(cell, left + x, y, 17, colour, "right", fit=100)
@@ -129,8 +115,9 @@ class ResultsPage(Page[Next]):
     def _draw_records(self, right: float) -> None:
         canvas = self.ui.canvas
         for line, record in enumerate(self._outcome.records):
-            y = 84 - 30 * line
-            canvas.panel(right - 190, y - 12, 190, 24, GREEN, slant=ITALIC)
+            y = 90 - 29 * line
+            colour = next((MEDALS[each] for each in MEDALS if record.startswith(each)), GREEN)
+            canvas.panel(right - 190, y - 12, 190, 24, colour, slant=ITALIC)
             canvas.text(record.upper(), right - 95, y, 15, style.INK, "centre", slant=ITALIC)
 
 

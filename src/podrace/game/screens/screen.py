@@ -30,6 +30,8 @@ Flow = Generator["Screen[Any]", None, Result]
 _COMPILING = "First run: compiling the engine for this machine. It takes under a minute, just once."
 _QUIET_SECONDS = 0.3  # a short wait shows nothing, so that a restart does not flash
 _STRIPES = 12
+_BUTTON_WIDTH = 200
+_SIDEWAYS = {Command.LEFT: Command.UP, Command.RIGHT: Command.DOWN}
 
 log = logging.getLogger(__name__)
 
@@ -157,11 +159,7 @@ class Page(Screen[Result]):
 
     def draw(self, viewport: Viewport) -> None:
         canvas, items = self.ui.canvas, self.items()
-        if self.over:
-            self.over.draw_under_menu(viewport)
-        else:
-            self.ui.backdrop.draw(canvas, viewport)
-        canvas.begin(viewport, style.LEAST_AREA)
+        self.draw_behind(viewport)
         style.shade_left(canvas)
         self.draw_heading()
         self.areas = style.item_list(canvas, items, self.cursor, self.list_top)
@@ -169,6 +167,14 @@ class Page(Screen[Result]):
         style.footer(canvas, chosen.help, self.hints(chosen))
         self.draw_side(viewport)
         canvas.end()
+
+    def draw_behind(self, viewport: Viewport) -> None:
+        canvas = self.ui.canvas
+        if self.over:
+            self.over.draw_under_menu(viewport)
+        else:
+            self.ui.backdrop.draw(canvas, viewport)
+        canvas.begin(viewport, style.LEAST_AREA)
 
     def draw_heading(self) -> None:
         style.heading(self.ui.canvas, self.name, self.note)
@@ -181,6 +187,37 @@ class Page(Screen[Result]):
         hints = [(accept, "Select")] if chosen.accept else []
         hints += [("Left / Right", "Change")] if chosen.step else []
         return [*hints, (back, self.back)] if self.back else hints
+
+
+class WidePage(Page[Result]):
+    """A table or a picture across the screen, with its items as buttons along the bottom."""
+
+    def obey(self, command: Command) -> None:
+        super().obey(_SIDEWAYS.get(command, command))
+
+    def draw(self, viewport: Viewport) -> None:
+        canvas, items = self.ui.canvas, self.items()
+        self.draw_behind(viewport)
+        left, y = (canvas.width - style.WIDE) / 2, canvas.height - 72
+        self.draw_body(viewport, left)
+        self.cursor.row, self.areas = min(self.cursor.row, len(items) - 1), []
+        for row in range(len(items)):
+            x = left + row * (_BUTTON_WIDTH + 16)
+            canvas.panel(x - 6, y - 15, _BUTTON_WIDTH + 6, 30, faded(WHITE, 0.1), slant=ITALIC)
+            self.areas.append(
+                style.item_row(canvas, items, row, self.cursor, (x, y), _BUTTON_WIDTH)
+            )
+        chosen, y = items[self.cursor.row], canvas.height - 30
+        style.button_hints(canvas, self.hints(chosen), left, y)
+        canvas.text(chosen.help, left + style.WIDE, y, 14, GREY, "right", fit=style.WIDE - 260)
+        canvas.end()
+
+    def draw_behind(self, viewport: Viewport) -> None:
+        super().draw_behind(viewport)
+        style.veil(self.ui.canvas, 0.86, 0.62)
+
+    def draw_body(self, viewport: Viewport, left: float) -> None:
+        raise NotImplementedError
 
 
 class WaitingScreen(Screen[None]):

@@ -23,8 +23,8 @@ from podrace.game.screens.menu import Cursor, Item, ItemArea
 LEAST_AREA = (960, 540)
 MARGIN = 48
 LIST_WIDTH = 420
-LIST_TOP = 122
-ROW_HEIGHT = 35
+LIST_TOP = 120
+ROW_HEIGHT = 33
 FOOTER_HEIGHT = 78
 CARD_LEFT = MARGIN + LIST_WIDTH + 48
 CARD_WIDTH = LEAST_AREA[0] - MARGIN - CARD_LEFT
@@ -32,6 +32,9 @@ CARD_WIDTH = LEAST_AREA[0] - MARGIN - CARD_LEFT
 INK: Colour = (0.035, 0.025, 0.035, 1.0)
 RUST: Colour = (0.96, 0.42, 0.09, 1.0)
 DIM: Colour = (0.55, 0.55, 0.6, 1.0)
+
+WIDE = LEAST_AREA[0] - 2 * MARGIN
+TABLE_TOP, TABLE_ROW = 136, 29
 
 _VALUE_WIDTH = 210
 
@@ -78,6 +81,17 @@ def picture(
     scale = min(width / image.width, height / image.height)
     across, down = image.width * scale, image.height * scale
     canvas.image(image, x + (width - across) / 2, y + (height - down) / 2, across, down)
+
+
+def table_row(
+    canvas: Canvas, left: float, row: int, width: float, own: bool
+) -> tuple[float, Colour]:
+    """A numbered stripe, lit for a player's. Returns its middle, and the ink to write on it in."""
+    y = TABLE_TOP + (row + 0.5) * TABLE_ROW
+    ink, paper = (INK, AMBER) if own else (WHITE, faded(WHITE, 0.08))
+    canvas.panel(left, y - TABLE_ROW / 2 + 1, width, TABLE_ROW - 2, paper, radius=3)
+    canvas.text(str(row + 1), left + 22, y, 19, ink, "centre", slant=ITALIC)
+    return y, ink
 
 
 def bar(canvas: Canvas, x: float, y: float, width: float, share: float, colour: Colour) -> None:

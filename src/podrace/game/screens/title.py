@@ -11,7 +11,7 @@ from podrace.game.screens.screen import Flow, Page, Ui
 class TitlePage(Page[None]):
     name = "Main menu"
     back = ""
-    list_top = 236
+    list_top = 128
 
     def __init__(self, ui: Ui, links: Sequence[tuple[str, Callable[[], Flow[None]], str]]) -> None:
         super().__init__(ui)
@@ -22,16 +22,16 @@ class TitlePage(Page[None]):
 
     def draw_heading(self) -> None:
         canvas, left = self.ui.canvas, style.MARGIN + 6
-        width = canvas.text("POD", left, 122, 88, AMBER, slant=ITALIC, shadow=True)
-        width += canvas.text("RACE", left + width, 122, 88, slant=ITALIC, shadow=True)
+        width = canvas.text("POD", left, 62, 66, AMBER, slant=ITALIC, shadow=True)
+        width += canvas.text("RACE", left + width, 62, 66, slant=ITALIC, shadow=True)
         for stripe, share in enumerate((1.0, 0.7, 0.45)):
-            corner = left - 8 - 2 * stripe, 166 + 8 * stripe
+            corner = left - 8 - 2 * stripe, 94 + 6 * stripe
             tail = faded(style.RUST, 0)
-            canvas.panel(*corner, width * share, 5 - stripe, style.RUST, slant=ITALIC, right=tail)
-        canvas.text("An open engine for the 1997 racer", left - 6, 206, 15, GREY)
+            canvas.panel(*corner, width * share, 4 - stripe, style.RUST, slant=ITALIC, right=tail)
+        canvas.text("An open engine for the 1997 racer", left + 0.5 * width, 112, 12, GREY)
 
     def draw_side(self, viewport: Viewport) -> None:
         canvas = self.ui.canvas
         if self.ui.warm_up.compiling:
             words = "First run: compiling the engine for this machine"
-            canvas.text(words, style.MARGIN, 30, 13, faded(WHITE, 0.7))
+            canvas.text(words, canvas.width - style.MARGIN, 30, 13, WHITE, "right", shadow=True)

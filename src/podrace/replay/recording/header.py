@@ -68,6 +68,7 @@ class Header(Struct):
     # Format 1 names no versions, and was written by the first of each.
     physics_version: Version = 1
     rules_version: Version = 1
+    mode: str = ""  # as the game's menu names it
 
     @property
     def players(self) -> list[int]:

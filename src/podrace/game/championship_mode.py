@@ -1,0 +1,121 @@
+"""A championship as it is played: set up, raced, saved after each race, and celebrated."""
+
+import dataclasses
+import random
+
+from msgspec.structs import replace
+
+from podrace.game.app import App
+from podrace.game.catalogue import LoadedTrack, one_car_each
+from podrace.game.championship import (
+    Championship,
+    Round,
+    open_championship,
+    points_for,
+    scoring_places,
+)
+from podrace.game.modes import Mode
+from podrace.game.player_settings import Calendar
+from podrace.game.screens.championship_pages import (
+    AfterStandings,
+    ChampionshipPage,
+    ReplacePage,
+    StandingsPage,
+)
+from podrace.game.screens.finale import EndingPage, PodiumPage
+from podrace.game.screens.screen import Flow, Ui, reporting
+from podrace.game.session import RaceOutcome, RacePlan, Session
+from podrace.library import all_cars
+from podrace.sim.entrants import Entrant
+from podrace.sim.settings import RaceSettings
+from podrace.track.choices import MOST_CARS
+
+
+class ChampionshipMode(Mode):
+    name = "Championship"
+    help = "Seven rivals, points for every race, and one seat on the last ship out."
+    skipping = "You retire from this race, and score no points."
+
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self._saved = open_championship()
+
+    @property
+    def championship(self) -> Championship:
+        assert self._saved.content.championship
+        return self._saved.content.championship
+
+    def run(self, ui: Ui) -> Flow[None]:
+        app = self.app
+        page = ChampionshipPage(ui, self.plan, app.catalogue, app.stored, app.best_times)
+        page.saved = self._saved.content.championship
+        try:
+            while plan := (yield from page.show()):
+                if plan.stage or (yield from self._begin(ui, plan)):
+                    yield from reporting(self._play(ui))
+                    return
+        finally:
+            self._saved.save()
+
+    def players(self, loaded: LoadedTrack) -> list[Entrant]:
+        """Under the name that the points were scored in."""
+        (player,) = super().players(loaded)
+        entered = (each.name for each in self.championship.contenders if each.player)
+        return [dataclasses.replace(player, name=next(entered, player.name))]
+
+    def entrants(self, loaded: LoadedTrack, rules: RaceSettings) -> list[Entrant]:
+        grid = self.championship.grid(super().entrants(loaded, rules), loaded.garage)
+        return one_car_each(grid, loaded.cars)
+
+    def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
+        places = scoring_places(outcome.results, outcome.handed_over)
+        self._keep(self.championship.take(session.race.entrants, places))
+        return outcome._replace(points={car: points_for(place) for car, place in places.items()})
+
+    def _begin(self, ui: Ui, plan: RacePlan) -> Flow[bool]:
+        held, app = self._saved.content.championship, self.app
+        if held and held.done and held.next_round and not (yield from ReplacePage(ui, held).show()):
+            return False
+        app.stored.set(race=plan.choices)
+        settings, names = app.stored.content, app.catalogue.names
+        if settings.calendar is Calendar.RANDOM:
+            names = random.Random(app.launch.seed).sample(
+                names, min(settings.random_races, len(names))
+            )
+        elif settings.calendar is Calendar.CHOSEN:
+            names = [name for name in settings.chosen_tracks if name in names]
+        rounds = tuple(Round(name, app.catalogue.label(name)) for name in names)
+        self._keep(Championship(rounds, replace(plan.choices, cars=MOST_CARS, reverse=False)))
+        return True
+
+    def _play(self, ui: Ui) -> Flow[None]:
+        catalogue, menus_choices = self.app.catalogue, self.app.catalogue.choices
+        try:
+            while True:
+                championship = self.championship
+                coming = championship.next_round
+                track = coming.track if coming else menus_choices.track
+                catalogue.choices = replace(championship.choices, track=track)
+                stage = f"Race {championship.done + 1} of {len(championship.rounds)}"
+                plan = self.plan._replace(stage=stage)
+                page = StandingsPage(ui, championship, plan, catalogue, self.app.stored)
+                match (yield from page.show()):
+                    case AfterStandings.RACE:
+                        yield from reporting(self.race(ui, plan))
+                    case AfterStandings.CALL_OFF:
+                        self._keep(championship.call_off())
+                    case AfterStandings.PODIUM:
+                        return (yield from self._celebrate(ui))
+                    case _:
+                        return
+        finally:
+            catalogue.choices = menus_choices
+
+    def _celebrate(self, ui: Ui) -> Flow[None]:
+        table, game = self.championship.table(), self.app.catalogue.game
+        yield from PodiumPage(ui, table, all_cars(game)).show()
+        yield from EndingPage(ui, table).show()
+
+    def _keep(self, championship: Championship) -> None:
+        self._saved.change(lambda saved: saved.keep(championship))
+        self._saved.save()

@@ -1,0 +1,289 @@
+"""Setting up a championship, and its standings between races."""
+
+import math
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import partial
+
+from podrace.game.catalogue import Catalogue
+from podrace.game.championship import POINTS, Championship, Round, points_for
+from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, faded
+from podrace.game.hud.readings import ordinal
+from podrace.game.player_settings import Calendar, Settings
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.garage import GaragePage
+from podrace.game.screens.menu import Item, choice
+from podrace.game.screens.screen import Page, Ui, WidePage
+from podrace.game.screens.setup import SetupPage
+from podrace.game.screens.track_pages import TrackCard, TracksPage, chooser
+from podrace.game.session import RacePlan
+from podrace.support.document import Document
+from podrace.track.choices import MOST_CARS, MOST_LAPS
+
+_CALENDARS = {Calendar.ALL: "All", Calendar.RANDOM: "At random", Calendar.CHOSEN: "Your choice"}
+_STORY = (
+    "The moon is breaking up, and its colony has fled. One ship is left, with one seat in it. "
+    "Eight drivers have agreed how to settle who takes it."
+)
+_TABLE_WIDTH, _CALENDAR_WIDTH = 560, 280
+_ROUNDS_SHOWN = 8
+
+
+class ChampionshipPage(SetupPage):
+    """It finishes with a plan for a new one, or with a plan that has a `stage` to go on from."""
+
+    saved: Championship | None = None
+
+    def items(self) -> list[Item]:
+        settings, catalogue = self.stored.content, self.catalogue
+        start = self.answer("Start a new one" if self.saved else "Start", self.plan)
+        if not self._races():
+            start = Item(start.label, help="Choose some tracks first.", dimmed=True)
+        laps: list[int | None] = [None, *range(1, MOST_LAPS + 1)]
+        return [
+            *self._saved_items(),
+            start,
+            choice(
+                "Tracks",
+                list(Calendar),
+                settings.calendar,
+                self._set_calendar,
+                _CALENDARS.__getitem__,
+            ),
+            *self._calendar_items(),
+            chooser(catalogue, "Laps", "laps", laps, lambda laps: str(laps or "Each track's own")),
+            *self.difficulty_items(),
+            *self.player_items(),
+        ]
+
+    def draw_side(self, viewport: Viewport) -> None:
+        canvas, settings, top = self.ui.canvas, self.stored.content, style.LIST_TOP
+        left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
+        if self.saved and self.cursor.row == 0:
+            draw_calendar(canvas, self.saved.rounds, self.saved, left, top + 26, width)
+        elif settings.calendar is Calendar.RANDOM:
+            unknown = [Round("", "Drawn at the start")] * self._races()
+            draw_calendar(canvas, unknown, None, left, top + 26, width)
+        else:
+            rounds = [Round(name, self.catalogue.label(name)) for name in self._tracks()]
+            draw_calendar(canvas, rounds, None, left, top + 26, width)
+
+    def _saved_items(self) -> list[Item]:
+        if not (saved := self.saved):
+            return []
+        stage = f"Race {saved.done + 1} of {len(saved.rounds)}" if saved.next_round else "Finished"
+        item = self.answer(
+            "Continue" if saved.next_round else "The last one", self.plan._replace(stage=stage)
+        )
+        item.value, item.help = stage, f"On {saved.choices.difficulty}, as it was begun."
+        return [item]
+
+    def _calendar_items(self) -> list[Item]:
+        stored, catalogue = self.stored, self.catalogue
+        if stored.content.calendar is Calendar.RANDOM:
+            counts = range(1, len(catalogue.names) + 1)
+            return [choice("Races", counts, self._races(), lambda n: stored.set(random_races=n))]
+        if stored.content.calendar is Calendar.CHOSEN:
+            page = partial(CalendarPage, self.ui, catalogue, self.card, self.plan, stored)
+            return [
+                self.link("Choose them", lambda: page().show(), value=f"{self._races()} chosen")
+            ]
+        return []
+
+    def _set_calendar(self, calendar: Calendar) -> None:
+        self.stored.set(calendar=calendar)
+
+    def _tracks(self) -> list[str]:
+        settings, names = self.stored.content, self.catalogue.names
+        is_chosen = settings.calendar is Calendar.CHOSEN
+        return [name for name in settings.chosen_tracks if name in names] if is_chosen else names
+
+    def _races(self) -> int:
+        settings, tracks = self.stored.content, len(self._tracks())
+        return (
+            min(settings.random_races, tracks) if settings.calendar is Calendar.RANDOM else tracks
+        )
+
+
+class CalendarPage(TracksPage):
+    """Selecting a track adds it to the end of the championship, or takes it out."""
+
+    back = "Done"
+
+    def __init__(
+        self,
+        ui: Ui,
+        catalogue: Catalogue,
+        card: TrackCard,
+        plan: RacePlan,
+        stored: Document[Settings],
+    ) -> None:
+        super().__init__(ui, catalogue, card, plan)
+        self._stored, self._names = stored, catalogue.names
+        for name, item in zip(self._names, self.fixed_items, strict=True):
+            item.accept, item.help = (
+                partial(self._toggle, name),
+                "Select tracks in the order to race them.",
+            )
+        self._number()
+
+    def _toggle(self, name: str) -> None:
+        chosen = self._stored.content.chosen_tracks
+        wanted = [each for each in chosen if each != name] if name in chosen else [*chosen, name]
+        self._stored.set(chosen_tracks=wanted)
+        self._number()
+
+    def _number(self) -> None:
+        chosen = [name for name in self._stored.content.chosen_tracks if name in self._names]
+        for name, item in zip(self._names, self.fixed_items, strict=True):
+            item.value = f"Race {chosen.index(name) + 1}" if name in chosen else ""
+
+
+class ReplacePage(Page[bool]):
+    name = "Start again?"
+    note = "Championship"
+
+    def __init__(self, ui: Ui, held: Championship) -> None:
+        super().__init__(ui)
+        help = f"The saved one has run {held.done} of its {len(held.rounds)} races."
+        self.fixed_items = [
+            self.answer("Keep the saved one", False, help),
+            self.answer("Replace it", True, f"{help} Its points will be lost."),
+        ]
+
+
+class AfterStandings(Enum):
+    RACE = auto()
+    CALL_OFF = auto()
+    PODIUM = auto()
+
+
+class StandingsPage(WidePage[AfterStandings]):
+    """The catalogue's chosen track is the next race's."""
+
+    name = "Standings"
+
+    def __init__(
+        self,
+        ui: Ui,
+        championship: Championship,
+        plan: RacePlan,
+        catalogue: Catalogue,
+        stored: Document[Settings],
+    ) -> None:
+        super().__init__(ui)
+        self._championship, self._plan = championship, plan
+        self._catalogue, self._stored = catalogue, stored
+
+    def items(self) -> list[Item]:
+        coming, loaded = self._championship.next_round, self._catalogue.loaded
+        leave = self.answer("Menu", None, "The championship is saved after each race.")
+        if coming is None:
+            has_winner = bool(self._championship.contenders)
+            return [self.answer("To the podium", AfterStandings.PODIUM)] * has_winner + [leave]
+        if self._refusal():
+            # Leaving comes first, since the track may only be on a disk that is unplugged.
+            help = "Nobody scores in it, and it cannot be run later."
+            return [leave, self.answer("Call this race off", AfterStandings.CALL_OFF, help)]
+        if loaded is None:
+            return [Item("Race", dimmed=True), Item("Garage", dimmed=True), leave]
+        garage = partial(GaragePage, self.ui, self._stored, 0, loaded, coming.label)
+        return [
+            self.answer("Race", AfterStandings.RACE, self._plan.summary(loaded.track)),
+            self.link(
+                "Garage", lambda: garage().show(), "Change your car, or set it up for this track."
+            ),
+            leave,
+        ]
+
+    def draw_body(self, viewport: Viewport, left: float) -> None:
+        canvas, championship = self.ui.canvas, self._championship
+        coming, right = championship.next_round, left + style.WIDE
+        note = f"Next: {coming.label}  ·  {self._plan.stage}" if coming else "Championship"
+        name = (
+            "Final standings"
+            if coming is None
+            else self.name
+            if championship.done
+            else "Last ship off Io"
+        )
+        style.heading(canvas, name, note, left)
+        if championship.contenders:
+            draw_standings(canvas, championship, left)
+        else:
+            _draw_story(canvas, left)
+        top = style.TABLE_TOP - 14
+        draw_calendar(
+            canvas, championship.rounds, championship, right - _CALENDAR_WIDTH, top, _CALENDAR_WIDTH
+        )
+        if coming and (refusal := self._refusal()):
+            style.paragraph(canvas, f"{coming.label}: {refusal}"[:230], left, 394, style.WIDE, RED)
+
+    def _refusal(self) -> str | None:
+        loaded = self._catalogue.loaded
+        if loaded and not self._catalogue.refusal and not self._plan.has_paths(loaded.track):
+            return "It has no race paths for your rivals to follow."
+        return self._catalogue.refusal
+
+
+def draw_standings(canvas: Canvas, championship: Championship, left: float) -> None:
+    table, right = championship.table(), left + _TABLE_WIDTH
+    run = [number for number, each in enumerate(championship.rounds) if each.places]
+    before = [each.contender for each in (championship.table(run[-1]) if run[1:] else table)]
+    columns = {"WINS": right - 200, "LAST RACE": right - 100, "POINTS": right - 14}
+    canvas.text("DRIVER", left + 76, style.TABLE_TOP - 14, 11, GREY)
+    for heading, x in columns.items():
+        canvas.text(heading, x, style.TABLE_TOP - 14, 11, GREY, "right")
+    for row, (contender, points, places) in enumerate(table[:MOST_CARS]):
+        y, ink = style.table_row(canvas, left, row, _TABLE_WIDTH, contender.player)
+        if gained := before.index(contender) - row:
+            colour = ink if contender.player else GREEN if gained > 0 else RED
+            canvas.arrow(left + 52, y, 10, math.copysign(math.pi / 2, -gained), colour)
+        canvas.text(contender.name, left + 76, y, 17, ink, fit=220)
+        latest = f"+{points_for(places[-1])}" if any(places[-1:]) else "-"
+        quiet = ink if contender.player else GREY
+        canvas.text(str(places.count(1) or ""), columns["WINS"], y, 15, quiet, "right")
+        canvas.text(latest, columns["LAST RACE"], y, 15, quiet, "right")
+        canvas.text(str(points), columns["POINTS"], y, 20, ink, "right", slant=ITALIC)
+
+
+def draw_calendar(
+    canvas: Canvas,
+    rounds: Sequence[Round],
+    running: Championship | None,
+    left: float,
+    top: float,
+    width: float,
+) -> None:
+    """The rounds around the next one, with the player's place in each that has been run."""
+    done = running.done if running else 0
+    players = [each.name for each in running.contenders if each.player] if running else []
+    first = max(min(done - _ROUNDS_SHOWN // 2, len(rounds) - _ROUNDS_SHOWN), 0)
+    canvas.text(f"{len(rounds)} RACE{'S' * (len(rounds) != 1)}", left, top, 11, GREY)
+    for row, each in enumerate(rounds[first : first + _ROUNDS_SHOWN]):
+        y, is_next = top + 14 + (row + 0.5) * style.TABLE_ROW, running and first + row == done
+        ink = AMBER if is_next else WHITE if each.places is None else GREY
+        if is_next:
+            canvas.panel(left - 6, y - 13, width + 12, 26, AMBER, radius=3, outline=1)
+        canvas.text(str(first + row + 1), left + 10, y, 14, style.DIM, "centre")
+        canvas.text(each.label, left + 32, y, 16, ink, fit=width - 120)
+        place = each.places.get(players[0], 0) if each.places and players else 0
+        words = ordinal(place) if place else "Retired" if each.places else "Called off"
+        if each.places is not None or is_next:
+            colour = AMBER if is_next or place == 1 else GREY
+            canvas.text("Next" if is_next else words, left + width, y, 15, colour, "right")
+    if (more := len(rounds) - first - _ROUNDS_SHOWN) > 0:
+        y = top + 24 + _ROUNDS_SHOWN * style.TABLE_ROW
+        canvas.text(f"and {more} more", left + 32, y, 12, GREY)
+
+
+def _draw_story(canvas: Canvas, left: float) -> None:
+    for line, words in enumerate(style.wrapped(_STORY, 21, _TABLE_WIDTH - 40)):
+        canvas.text(words, left, 150 + 32 * line, 21)
+    canvas.text("POINTS", left, 280, 11, GREY)
+    for column, points in enumerate(POINTS):
+        x = left + 65 * column
+        canvas.panel(x, 294, 60, 62, faded(WHITE, 0.08), radius=3)
+        canvas.text(ordinal(column + 1), x + 30, 309, 12, GREY, "centre")
+        canvas.text(str(points), x + 30, 335, 26, AMBER, "centre", slant=ITALIC)

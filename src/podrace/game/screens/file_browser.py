@@ -1,0 +1,56 @@
+"""Chooses a file or a folder, without a terminal."""
+
+import os
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import pygame
+
+from podrace.game.screens.menu import Cursor, Item
+from podrace.game.screens.screen import Page, Ui
+from podrace.support.errors import printable
+
+
+class FilesPage(Page[Path]):
+    """With `suffixes` it finishes with such a file, and without them with a folder.
+
+    Whatever is dropped on the window finishes it too.
+    """
+
+    def __init__(self, ui: Ui, name: str, folder: Path, suffixes: tuple[str, ...] = ()) -> None:
+        super().__init__(ui)
+        self.name, self._suffixes = name, suffixes
+        self._enter(folder)
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.DROPFILE:
+            self.finish(Path(event.file))
+        else:
+            super().handle(event)
+
+    def _enter(self, folder: Path) -> None:
+        folders, files = [], []
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    if entry.is_dir() and not entry.name.startswith("."):
+                        folders.append(entry.name)
+                    elif entry.name.lower().endswith(self._suffixes):
+                        files.append(entry.name)
+        self.folder, self.note, self.cursor = folder, folder.name or str(folder), Cursor()
+        help = f"In {printable(str(folder))}. You can also drop one on this window."
+        items = [] if self._suffixes else [self.answer("Use this folder", folder, help)]
+        items += [self.answer(printable(name), folder / name, help) for name in _in_order(files)]
+        ways = [
+            ("Up a folder", folder.parent),
+            *((name, folder / name) for name in _in_order(folders)),
+        ]
+        self.fixed_items = items + [
+            Item(printable(name), "Folder", partial(self._enter, path), help=help)
+            for name, path in ways
+        ]
+
+
+def _in_order(names: list[str]) -> list[str]:
+    return sorted(names, key=str.casefold)

@@ -1,0 +1,214 @@
+"""The list of tracks, the card that describes one, and its top ten."""
+
+from collections.abc import Callable, Sequence
+
+import moderngl
+
+from podrace.files.media import Picture
+from podrace.game.best_times import TOP, BestTimes, lap_contest
+from podrace.game.catalogue import Catalogue
+from podrace.game.ghosts import MEDALS
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE, Canvas, faded
+from podrace.game.hud.track_map import LARGEST, TrackMap
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.menu import Command, Item, Option, choice
+from podrace.game.screens.screen import Page, Ui
+from podrace.game.session import RacePlan
+from podrace.game.sound.cues import Effect
+from podrace.rules.clock import format_time
+from podrace.support.fixed import ONE
+from podrace.track.course import Course
+from podrace.track.model import Track
+from podrace.workshop.builtin import BUILTIN_TRACKS
+
+_LEAPS = {Command.LEFT: -10, Command.RIGHT: 10}
+_TOP, _HEIGHT = 32, 290
+_PADDING = 20
+_MAP_HEIGHT = 172
+
+
+class TrackCard:
+    def __init__(self, canvas: Canvas, catalogue: Catalogue, best_times: BestTimes) -> None:
+        self._canvas, self._catalogue, self._best_times = canvas, catalogue, best_times
+        self._map: tuple[Course, TrackMap] | None = None
+        self._picture: tuple[Picture, moderngl.Texture] | None = None
+
+    def draw(self, viewport: Viewport, plan: RacePlan) -> None:
+        canvas, loaded = self._canvas, self._catalogue.loaded
+        left, width = style.card(canvas, _TOP, _HEIGHT) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
+        name = self._catalogue.label(plan.choices.track)
+        canvas.text(name.upper(), left, _TOP + 28, 22, slant=ITALIC, fit=width)
+        if refusal := self._catalogue.refusal:
+            style.paragraph(canvas, refusal[:400], left, _TOP + 70, width, RED)
+        elif loaded is None:
+            canvas.text("Loading", left + width / 2, _TOP + _HEIGHT / 2, 15, GREY, "centre")
+        else:
+            self._draw_facts(loaded.track, plan, left, width)
+            if loaded.map is None:
+                self._draw_map(viewport, loaded.track, plan, left, width)
+            else:
+                self._draw_picture(loaded.map, left, width)
+
+    def release(self) -> None:
+        if self._map:
+            self._map[1].release()
+        if self._picture:
+            self._picture[1].release()
+        self._map = self._picture = None
+
+    def _draw_picture(self, picture: Picture, left: float, width: float) -> None:
+        canvas = self._canvas
+        if self._picture is None or self._picture[0] is not picture:
+            self.release()
+            self._picture = picture, canvas.load_image(picture)
+        style.picture(canvas, self._picture[1], left, _TOP + 52, width, _MAP_HEIGHT)
+
+    def _draw_facts(self, track: Track, plan: RacePlan, left: float, width: float) -> None:
+        canvas, times, laps = self._canvas, self._best_times, plan.laps(track)
+        length = track.course(plan.choices.reverse, plan.choices.difficulty).paths.lap_length
+        contests = {
+            "BEST LAP": plan.lap_contest(track),
+            f"BEST {laps}-LAP TOTAL": plan.total_contest(track),
+        }
+        facts = {"LENGTH": (f"{length / ONE / 1000:.1f} km" if length > 0 else None, "")}
+        for label, contest in contests.items():
+            best, older = times.best(contest), times.older_best(contest)
+            note = f"{format_time(older.ticks)} older physics" if older else ""
+            facts[label] = format_time(best.ticks) if best else None, note
+        bottom = _TOP + _HEIGHT - (8 if any(note for _, note in facts.values()) else 0)
+        for column, (label, (fact, note)) in enumerate(facts.items()):
+            x = left + (0, 0.24, 0.63)[column] * width
+            canvas.text(label, x, bottom - 48, 10, GREY)
+            ink = style.DIM if fact is None else AMBER if column else WHITE
+            canvas.text(
+                fact or "-", x, bottom - 27, 20, ink, fit=width * (0.36 if column else 0.22)
+            )
+            canvas.text(note, x, bottom - 7, 10, GREY, fit=width * 0.37)
+
+    def _draw_map(
+        self, viewport: Viewport, track: Track, plan: RacePlan, left: float, width: float
+    ) -> None:
+        """The race display's map, enlarged by drawing it in a viewport of its own."""
+        canvas = self._canvas
+        course = track.course(plan.choices.reverse, plan.choices.difficulty)
+        if self._map is None or self._map[0] is not course:
+            self.release()
+            self._map = course, TrackMap(canvas, track, course)
+        track_map = self._map[1]
+        area = left, _TOP + 52, width, _MAP_HEIGHT
+        canvas.end()
+        canvas.begin(style.part_of(viewport, *area), (LARGEST[0], track_map.size[1]))
+        across, down = track_map.size
+        track_map.draw((canvas.width - across) / 2, (canvas.height - down) / 2)
+        canvas.end()
+        canvas.begin(viewport, style.LEAST_AREA)
+
+
+class TracksPage(Page[None]):
+    """The track under the cursor is the chosen one, so that the card and the backdrop show it."""
+
+    name = "Tracks"
+
+    def __init__(self, ui: Ui, catalogue: Catalogue, card: TrackCard, plan: RacePlan) -> None:
+        super().__init__(ui)
+        self.note = plan.mode
+        self._catalogue, self._card, self._plan = catalogue, card, plan
+        self.cursor.row = catalogue.names.index(plan.choices.track)
+        help = (
+            "" if catalogue.game else "Own POD? Start with --game DIR to add its tracks and cars."
+        )
+        self.fixed_items = [
+            Item(
+                catalogue.label(name), "Built in" * (name in BUILTIN_TRACKS), self.finish, help=help
+            )
+            for name in catalogue.names
+        ]
+
+    def obey(self, command: Command) -> None:
+        if command in _LEAPS:
+            self.cursor.row = min(
+                max(self.cursor.row + _LEAPS[command], 0), len(self.fixed_items) - 1
+            )
+            self.ui.sound.play(Effect.MOVE)
+        else:
+            super().obey(command)
+        if command == Command.ACCEPT:
+            self._choose_row()
+
+    def go_back(self) -> None:
+        self._catalogue.choose(track=self._plan.choices.track)
+        super().go_back()
+
+    def update(self, seconds: float) -> None:
+        self._choose_row()
+        super().update(seconds)
+
+    def hints(self, chosen: Item) -> list[tuple[str, str]]:
+        is_long = len(self.fixed_items) > _LEAPS[Command.RIGHT]
+        return [("Left / Right", "Ten at a time")] * is_long + super().hints(chosen)
+
+    def draw_side(self, viewport: Viewport) -> None:
+        self._card.draw(viewport, self._plan._replace(choices=self._catalogue.choices))
+
+    def _choose_row(self) -> None:
+        self._catalogue.choose(track=self._catalogue.names[self.cursor.row])
+
+
+class TopTenPage(Page[None]):
+    name = "Top tens"
+
+    def __init__(self, ui: Ui, catalogue: Catalogue, best_times: BestTimes) -> None:
+        super().__init__(ui)
+        self._catalogue, self._best_times = catalogue, best_times
+
+    def items(self) -> list[Item]:
+        help = "Each player's best lap of each race counts, in any mode."
+        return [track_choice(self._catalogue, help), direction_choice(self._catalogue)]
+
+    def draw_side(self, viewport: Viewport) -> None:
+        canvas, catalogue, top = self.ui.canvas, self._catalogue, 32
+        left, width = style.card(canvas, top, 400) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
+        name = catalogue.label(catalogue.choices.track)
+        canvas.text(name.upper(), left, top + 28, 22, slant=ITALIC, fit=width)
+        times = []
+        if loaded := catalogue.loaded:
+            contest = lap_contest(loaded.track, catalogue.choices.reverse)
+            times = self._best_times.top_ten(contest)
+            if older := self._best_times.older_best(contest):
+                words = f"{format_time(older.ticks)} under older physics"
+                canvas.text(words, left + width, top + 384, 11, GREY, "right")
+        colours = dict(enumerate(reversed(MEDALS.values())))
+        for row in range(TOP):
+            y, colour = top + 70 + 32 * row, colours.get(row, WHITE)
+            canvas.panel(left - 8, y - 15, width + 16, 30, faded(WHITE, 0.06), radius=3)
+            canvas.text(str(row + 1), left + 10, y, 17, colour, "centre", slant=ITALIC)
+            if row < len(times):
+                lap = times[row]
+                canvas.text(lap.driver, left + 32, y, 16, colour, fit=120)
+                canvas.text(lap.car, left + 162, y - 6, 11, GREY, fit=100)
+                canvas.text(lap.date, left + 162, y + 7, 10, style.DIM, fit=100)
+                canvas.text(format_time(lap.ticks), left + width, y, 17, colour, "right")
+
+
+def chooser(
+    catalogue: Catalogue,
+    label: str,
+    name: str,
+    options: Sequence[Option],
+    text: Callable[[Option], str] = str,
+    help: str = "",
+) -> Item:
+    """For the field of `Choices` with that name."""
+    now = getattr(catalogue.choices, name)
+    return choice(label, options, now, lambda new: catalogue.choose(**{name: new}), text, help)
+
+
+def track_choice(catalogue: Catalogue, help: str) -> Item:
+    return chooser(catalogue, "Track", "track", catalogue.names, catalogue.label, help)
+
+
+def direction_choice(catalogue: Catalogue) -> Item:
+    return chooser(
+        catalogue, "Direction", "reverse", (False, True), ("Forward", "Reverse").__getitem__
+    )
