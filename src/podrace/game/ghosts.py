@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import TYPE_CHECKING, NamedTuple
 
 from podrace.files.installed import Game, refuse_output_in_game
@@ -114,7 +114,7 @@ class MedalRun(NamedTuple):
     def ghost(self, game: Game | None) -> RacedGhost:
         from podrace.replay.recorder import Recorder
 
-        with naming_failure("the medal's ghost"), TemporaryDirectory(prefix="podrace-") as folder:
+        with naming_failure(Path(gettempdir())), TemporaryDirectory(prefix="podrace-") as folder:
             with Recorder(copy.copy(self.start), Path(folder, "medal")) as recorder:
                 recorder.run()
             return RacedGhost(recorder.path, self.start.track, game)

@@ -5,6 +5,7 @@ import logging
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -108,7 +109,7 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
         return ReplaysPage(ui, app.recordings, app.stored.content, app.launch.game).show()
 
     options = OptionsPage(ui, app.stored, bool(app.catalogue.music))
-    links = [
+    links: list[tuple[str, Callable[[], Flow[None]], str]] = [
         *((mode.name, partial(run, mode), mode.help) for mode in MODES),
         (
             "Top tens",

@@ -52,10 +52,11 @@ class TimeAttackPage(SetupPage):
 
     def rival_items(self) -> list[Item]:
         files, medals = self._files(), self._medals()
-        options = [
+        options: list[GhostChoice | Path] = [
             each for each in GhostChoice if each not in MEDALS or medals is None or each in medals
         ]
-        now = self.plan.ghost if self.plan.ghost in [*options, *files] else GhostChoice.NONE
+        options += files
+        now = self.plan.ghost if self.plan.ghost in options else GhostChoice.NONE
 
         def text(ghost: GhostChoice | Path) -> str:
             if isinstance(ghost, Path):
@@ -71,7 +72,7 @@ class TimeAttackPage(SetupPage):
         if not self._own_run():
             export = Item(export.label, help="Finish a run here first.", dimmed=True)
         return [
-            choice("Ghost", [*options, *files], now, self._choose, text, help),
+            choice("Ghost", options, now, self._choose, text, help),
             self.link(
                 "Import a ghost",
                 self._import,
