@@ -8,10 +8,14 @@ from hypothesis import strategies as st
 
 from podrace.game import window
 from podrace.game.bindings import SOLO, Action
+from podrace.game.championship import open_championship
+from podrace.game.hud.readings import ordinal
 from podrace.game.player_settings import open_settings
-from podrace.game.screens import style
+from podrace.game.screens import style, time_attack_page
 from podrace.game.screens.menu import Cursor
+from podrace.game.sound.cues import Sound
 from podrace.library import load_cars
+from podrace.rules.clock import format_seconds
 from podrace.support.errors import InputError
 
 from helpers.desktop import open_desktop
@@ -149,7 +153,9 @@ def test_a_rebound_key_drives_and_restart_and_replay_work(ring):
         assert {"A ", "B ", "Space "} & set(hands.words()) == {"A ", "B "}
         hands.push(pad, "B")
         hands.select("Menu", "Replays")
-        assert list(hands.values()) == ["ring"]
+        place = next(r.place for r in hands.app.latest_outcome.results if r.driver == "Player")
+        listed = {"ring": f"Single race  ·  {ordinal(place)}"}
+        hands.until(lambda: hands.values() == listed, "the mode and the result")
     settings = open_settings().content
     assert settings.bindings[SOLO].keys[Action.THROTTLE] == ["K"]
     assert settings.players[0].camera == "far"
@@ -280,3 +286,119 @@ def test_times_under_older_physics_are_shown_as_such():
         hands.until(lambda: "BEST LAP" in hands.words(), "the track")
         assert hands.words().count("1'19\"94 older physics") == 2
         assert hands.values()["Ghost"] == "Your run, older physics"
+
+
+@pytest.fixture
+def ring_game(tmp_path, ring, podrace):
+    """A game of four small tracks, which a car that is never steered gets round."""
+    circuits = tmp_path / "pod/DATA/BINARY/CIRCUITS"
+    assert podrace("build", ring, "-o", tmp_path / "ring.BL4")[0] == 0
+    for name in "ABCD":
+        put(circuits / f"{name}.BL4", (tmp_path / "ring.BL4").read_bytes())
+    return circuits
+
+
+def test_a_whole_championship_outlives_quitting_and_a_track_that_has_gone(ring_game):
+    def race():
+        hands.until(lambda: hands.screen.items()[0].accept, "the track")
+        hands.select("Race")
+        hands.reach("Get ready")
+        fields.append({(each.name, each.car.name) for each in hands.screen.session.race.entrants})
+
+    fields = []
+    with game_in_process(game=ring_game.parent, choices={"laps": 1}) as hands:
+        hands.select("Championship", "Name")
+        hands.type("Zoë")
+        hands.press("return")
+        hands.go_to("Tracks")
+        hands.press("left")
+        hands.select("Choose them", "D", "A", "B", "C")
+        hands.press("escape")
+        hands.select("Start")
+        race()
+        hands.drive_to_the_flag()
+        hands.reach("Results")
+        hands.frames()
+        assert "POINTS" in hands.words()
+        with patch.object(Sound, "send", autospec=True) as send:
+            hands.frames()
+        assert max(car.loudness for car in send.call_args.args[0].cars) > 0
+        assert open_championship().content.championship.done == 1  # as a kill would find it
+        first = {each.driver: each.place for each in hands.app.latest_outcome.results}
+        hands.select("Continue")
+        race()
+        hands.drive_to_the_flag()  # and the window is closed before the results
+
+    (ring_game / "B.BL4").unlink()
+    with game_in_process(game=ring_game.parent) as hands:
+        hands.select("Championship")
+        assert hands.values()["Continue"] == "Race 3 of 4"
+        hands.select("Start a new one", "Keep the saved one", "Continue")
+        hands.until(lambda: "Call this race off" in hands.values(), "the refusal")
+        assert "no such file or track" in " ".join(hands.words())
+        hands.select("Call this race off")
+        race()
+        hands.press("escape")
+        hands.select("Skip to the results")
+        assert "Retired" in hands.words()
+        hands.select("Continue")
+        championship = open_championship().content.championship
+        table = championship.table()
+        assert {str(each.points) for each in table} <= set(hands.words())
+        hands.select("To the podium")
+        assert f"{table[0].contender.name.upper()} WINS" in hands.words()
+        hands.select("Continue")
+        hands.frames(20, LONG_FRAME)
+        assert any("THE SEAT" in words for words in hands.words())
+        hands.select("Main menu", "Championship")
+        assert hands.values()["The last one"] == "Finished"
+    assert fields[0] == fields[1] == fields[2]
+    assert [each.track for each in championship.rounds] == list("DABC")
+    assert (championship.rounds[0].places, championship.rounds[2].places) == (first, {})
+    (own,) = (each for each in table if each.contender.player)
+    assert (own.contender.name, [place > 0 for place in own.places]) == ("Zoë", [True, True, False])
+
+
+def test_a_ghost_is_exported_and_imported_from_the_menu(ring, tmp_path, monkeypatch):
+    def drop(path):
+        pygame.event.post(pygame.Event(pygame.DROPFILE, file=str(path)))
+        hands.frames()
+
+    (tmp_path / "post").mkdir()
+    monkeypatch.setattr(time_attack_page, "user_downloads_path", lambda: tmp_path)
+    with game_in_process(track=ring, choices={"laps": 1}) as hands:
+        hands.press("escape")
+        hands.select("Time attack")
+        hands.until(lambda: "GOLD" in hands.words(), "the medals")
+        assert hands.values()["Ghost"] == "Bronze"
+        hands.select("Start")
+        hands.drive_to_the_flag()
+        hands.reach("Results")
+        total = format_seconds(hands.app.latest_outcome.results[0].total)
+        hands.select("Menu", "Export your ghost", "post", "Use this folder")
+        (sent,) = (tmp_path / "post").iterdir()
+        hands.app.catalogue.choose(track="foundry", laps=5)
+        hands.select("Import a ghost")
+        drop(ring)
+        hands.until(lambda: "ring.toml" in " ".join(hands.words()), "the refusal")
+        hands.select("Import a ghost", sent.name)
+        hands.reach("Time attack")
+        hands.until(lambda: hands.values()["Ghost"] == f"{total} {sent.stem}", "the ghost")
+        assert (hands.values()["Track"], hands.values()["Laps"]) == ("ring", "1")
+        hands.press("escape")
+        hands.select("Top tens")
+        assert {"Player", total} <= set(hands.words())
+
+
+def test_a_name_is_typed_or_spelt_with_a_gamepad():
+    with game_in_process() as hands:
+        hands.select("Split screen", "Player 2's name")
+        hands.press("space", "w")
+        hands.type("A very long name indeed")
+        hands.press("backspace", "return")
+        pad = VirtualPad()
+        hands.go_to("Player 1's name")
+        hands.push(pad, "A", "DPAD_DOWN", "DPAD_DOWN", "DPAD_RIGHT", "DPAD_UP", "DPAD_RIGHT")
+        hands.push(pad, "DPAD_LEFT", "A")
+        pad.unplug()
+    assert [player.name for player in open_settings().content.players] == ["BZ", "A very long n"]

@@ -14,7 +14,15 @@ from podrace.game.app import App, Launch
 from podrace.game.best_times import BestTimes, Time
 from podrace.game.catalogue import LoadedTrack, car_key
 from podrace.game.controllers import Driving
-from podrace.game.ghosts import ghosts_on
+from podrace.game.ghosts import (
+    MEDALS,
+    GhostChoice,
+    export_ghost,
+    ghosts_on,
+    import_ghost,
+    medal_for,
+    medal_runs,
+)
 from podrace.game.modes import SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.recordings import Recordings
@@ -24,7 +32,9 @@ from podrace.game.time_attack import TimeAttack
 from podrace.library import load_cars, load_track
 from podrace.replay.playback import open_playback
 from podrace.replay.replaying import replay_file
+from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.replays import keep_first_release_run
 from helpers.shared import FOLDBACK, shared
@@ -128,7 +138,7 @@ def test_a_time_attack_becomes_the_next_ones_ghost():
     second.close()
 
     slower = drive(start(TimeAttack), FLAT_OUT._replace(throttle=0.4))
-    assert slower.conclude().records == []
+    assert slower.conclude().records == ["Top ten lap: 2nd"]
     assert best_total(slower).ticks == first.outcome.results[0].total * ONE
 
 
@@ -290,3 +300,65 @@ def test_only_confirmed_frames_are_recorded_whatever_the_race_on_the_screen_gues
     session.race.run()
     assert outcome.digest == session.race.digest()
     assert replay_file(outcome.recording).results == outcome.results
+
+
+@pytest.mark.parametrize("name", BUILTIN_TRACKS)
+def test_every_track_has_three_medals_that_differ(name):
+    for reverse in (False, True):
+        runs = medal_runs(load_track(name), reverse, 1)
+        bronze, silver, gold = (runs[medal].total for medal in MEDALS)
+        assert bronze > 1.02 * silver > 1.02**2 * gold
+        won = [medal_for(ticks, runs) for ticks in (None, bronze + 1, bronze, gold + 1, gold)]
+        assert won == [None, None, "Bronze", "Silver", "Gold"]
+
+
+def test_a_medals_ghost_drives_the_time_to_beat():
+    session = start(TimeAttack, ghost=GhostChoice.SILVER)
+    silver = medal_runs(session.race.track, False, 1)[GhostChoice.SILVER].total
+    assert session.to_beat == session.ghost.total == silver
+    assert session.ghost.tint == MEDALS[GhostChoice.SILVER]
+    assert medal_runs(load_track(shared("oddities/NOPATHS.BL4")), False, 1) == {}
+
+
+def test_a_stored_best_lap_and_total_are_there_from_the_start():
+    first = drive(start(TimeAttack), FLAT_OUT)
+    assert first.best_lap is None
+    total = first.conclude().results[0].total * ONE
+    second = start(TimeAttack, ghost=GhostChoice.NONE)
+    assert (second.best_lap, second.to_beat) == (first.race.standings.cars[0].best_lap, total)
+
+
+def test_ghosts_go_out_and_come_in_without_replacing_anything(tmp_path):
+    session, game = drive(start(TimeAttack), FLAT_OUT), find_game(shared("game"))
+    run, track = session.conclude().recording, session.race.track
+    (tmp_path / "my-run.podrec").write_text("someone's")
+    sent = export_ghost(run, tmp_path, "my/run", None)
+    assert (sent.name, sent.read_bytes()) == ("my-run-2.podrec", run.read_bytes())
+    kept = {import_ghost(sent, track, None).path for _ in range(2)}
+    sent.unlink()
+    assert [ghost.path for ghost in ghosts_on(track, None)] == list(kept)
+    for path, other in ((run, load_track("foundry")), (tmp_path / "my-run.podrec", track)):
+        with pytest.raises(InputError):
+            import_ghost(path, other, None)
+    assert ghosts_on(load_track("foundry"), None) == []
+    with pytest.raises(InputError, match="never changes"):
+        export_ghost(run, game.folder, "run", game)
+
+
+@pytest.mark.parametrize("first", range(8))
+def test_no_two_drivers_share_a_car_while_one_is_unused(first):
+    settings = Settings()
+    settings.players[0].car = car_key(load_cars()[first])
+    for mode in (SingleRace, SplitScreen):
+        race = start(mode, load_track(), settings=settings, cars=8).race
+        assert len({entrant.car.name for entrant in race.entrants}) == 8
+
+
+def test_both_players_laps_go_in_the_top_ten_by_name():
+    settings = Settings()
+    settings.players[1].name = " Zoë\x1b "
+    slower = FLAT_OUT._replace(throttle=0.6)
+    session = drive(start(SplitScreen, settings=settings, cars=2), slower, FLAT_OUT)
+    session.close()
+    top = BestTimes().top_ten(session.plan.lap_contest(session.race.track))
+    assert [lap.driver for lap in top] == ["Zoë", "Player 1"]

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from podrace.game.best_times import BestTimes, Contest, Time
 from podrace.game.bindings import SECOND_OF_TWO, SOLO, Action
@@ -193,3 +195,37 @@ def test_the_last_recordings_and_any_renamed_one_are_kept():
         recordings.keep(path, "Ring", finished=True)
     assert recordings.latest() == [*paths[:2:-1], paths[0]]
     assert described(paths[5])[0].strip() == "Ring 5"
+
+
+def test_version_2_of_the_times_opens_whole(home):
+    shutil.copy(VERSION_1.with_name("2") / "best-times.json", home)
+    top = BestTimes().top_ten(CONTEST._replace(event="lap"))
+    assert [(lap.driver, lap.ticks) for lap in top] == [("Zoë", 990_208), ("Max", 1_000_000)]
+
+
+def test_a_best_lap_of_version_1_begins_the_top_ten_and_nothing_is_lost(home):
+    shutil.copy(VERSION_1 / "best-times.json", home)
+    times, contest = BestTimes(), CONTEST._replace(reverse=True, event="lap")
+    assert times.enter(contest, time(5)) == 1
+    times.offer(contest, time(5))
+    times.save()
+    assert [lap.ticks for lap in BestTimes().top_ten(contest)] == [5, 990_208]
+    assert BestTimes().best(CONTEST).ticks == 3_000_320
+
+
+@given(st.lists(st.integers(1, 30), max_size=25))
+def test_the_top_ten_holds_the_ten_quickest(laps):
+    times = BestTimes()
+    for lap in laps:
+        if place := times.enter(CONTEST, entry := time(lap)):
+            assert times.top_ten(CONTEST)[place - 1] is entry
+    assert [lap.ticks for lap in times.top_ten(CONTEST)] == sorted(laps)[:10]
+
+
+def test_two_games_both_get_into_the_top_ten():
+    one, other = BestTimes(), BestTimes()
+    for times, ticks in ((one, 200), (other, 100)):
+        times.enter(CONTEST, time(ticks))
+        times.offer(CONTEST, time(ticks))
+        times.save()
+    assert [lap.ticks for lap in BestTimes().top_ten(CONTEST)] == [100, 200]

@@ -59,6 +59,19 @@ class Hands:
             self.go_to(label)
             self.press("return")
 
+    def type(self, text):
+        pygame.event.post(pygame.Event(pygame.TEXTINPUT, text=text))
+        self.frames()
+
+    def drive_to_the_flag(self):
+        """With the accelerator held, and without drawing the race."""
+        self.reach("Get ready")
+        self.key("up")
+        self.frames()
+        while self.screen.session.driving:
+            self.screen.run(LONG_FRAME)
+        self.key("up", down=False)
+
     def words(self):
         """Every piece of text in the next frame."""
         with patch.object(Canvas, "text", autospec=True, side_effect=Canvas.text) as text:

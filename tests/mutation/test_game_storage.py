@@ -5,9 +5,12 @@ from pathlib import Path
 from podrace.game.best_times import BestTimes, Contest, Time
 from podrace.game.bindings import SEATS, Action, bind, restore_usual
 from podrace.game.catalogue import tuned_car
+from podrace.game.championship import open_championship
 from podrace.game.player_settings import open_settings
-from podrace.library import load_cars
+from podrace.library import load_cars, load_track
 from podrace.rules.clock import format_time
+from podrace.sim.entrants import field_of
+from podrace.sim.settings import RaceSettings
 from podrace.support.folders import data_folder
 
 from helpers.mutation import mutate_text, survive_mutations
@@ -16,7 +19,7 @@ VERSION_1 = Path(__file__).parents[1] / "game/stored/1"
 CONTEST = Contest("0123abcd", "Ring", False, "time attack 3", physics=1)
 
 
-def survive(name, use):
+def survive(name, use, folder=VERSION_1):
     def use_and_lose_nothing(path):
         content = path.read_bytes()
         use()
@@ -24,7 +27,7 @@ def survive(name, use):
             assert aside.read_bytes() == content
             aside.unlink()
 
-    content, path = (VERSION_1 / name).read_bytes(), data_folder() / name
+    content, path = (folder / name).read_bytes(), data_folder() / name
     assert set(survive_mutations(content, mutate_text, path, use_and_lose_nothing)) == {"accepted"}
 
 
@@ -52,3 +55,16 @@ def test_damaged_best_times():
         assert format_time(times.best(CONTEST).ticks)
 
     survive("best-times.json", use)
+
+
+def test_a_damaged_championship():
+    field = field_of(load_track(), RaceSettings())
+
+    def use():
+        championship = open_championship().content.championship
+        if championship and championship.next_round:
+            grid = championship.grid(field, load_cars())
+            assert len({entrant.name for entrant in grid}) == 8
+            assert championship.take(grid, {0: 1}).table()[0].points >= 10
+
+    survive("championship.json", use, VERSION_1.with_name("2"))

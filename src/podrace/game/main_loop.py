@@ -15,7 +15,7 @@ from podrace.game.championship_mode import ChampionshipMode
 from podrace.game.devices import Devices
 from podrace.game.ghosts import GhostChoice
 from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
-from podrace.game.modes import Elimination, Mode, SingleRace, SplitScreen
+from podrace.game.modes import Mode, SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
@@ -28,13 +28,13 @@ from podrace.game.screens.style import INK, wrapped
 from podrace.game.screens.title import TitlePage
 from podrace.game.screens.track_pages import TopTenPage
 from podrace.game.session import RaceOutcome
-from podrace.game.sound.cues import Sound
+from podrace.game.sound.cues import Sound, playlist
 from podrace.game.time_attack import TimeAttack
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.support.errors import printable
 
-MODES: list[type[Mode]] = [SingleRace, ChampionshipMode, Elimination, TimeAttack, SplitScreen]
+MODES: list[type[Mode]] = [SingleRace, ChampionshipMode, TimeAttack, SplitScreen]
 
 _MOST_SHOWN = 3
 _MOST_LINES = 5
@@ -108,7 +108,7 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
     def replays() -> Flow[None]:
         return ReplaysPage(ui, app.recordings, app.stored.content, app.launch.game).show()
 
-    options = OptionsPage(ui, app.stored, bool(app.catalogue.music))
+    options = OptionsPage(ui, app.stored)
     links: list[tuple[str, Callable[[], Flow[None]], str]] = [
         *((mode.name, partial(run, mode), mode.help) for mode in MODES),
         (
@@ -132,7 +132,8 @@ class MainLoop:
         self.app = app = App(_with_ghosts_track(launch))
         window = resources.enter_context(_open_window(launch, app.stored.content))
         devices = resources.enter_context(closing(Devices()))
-        sound = resources.enter_context(closing(Sound(app.catalogue.music)))
+        music = playlist(app.stored.content.music_folder, app.catalogue.music)
+        sound = resources.enter_context(closing(Sound(music)))
         warm_up = resources.enter_context(closing(WarmUp()))
         backdrop = Backdrop(window.context, warm_up, app.catalogue)
         self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up)

@@ -70,8 +70,7 @@ class Mode:
 
     def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
         """None resumes."""
-        has_music = bool(self.app.catalogue.music)
-        options = OptionsPage(ui, self.app.stored, has_music, race, self.seats[0])
+        options = OptionsPage(ui, self.app.stored, race, self.seats[0])
         return PausePage(ui, race, options.show, self.skipping).show()
 
     def results(self, ui: Ui, race: RaceScreen, outcome: RaceOutcome) -> Flow[Next | None]:

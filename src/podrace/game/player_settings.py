@@ -59,6 +59,7 @@ class Player(Struct):
 class Settings(Struct):
     volume: Percent = 80
     music_volume: Percent = 60
+    music_folder: str = ""  # empty is `music` in the data folder
     full_screen: bool = False
     vsync: bool = True
     window_size: tuple[Pixels, Pixels] | None = None

@@ -1,6 +1,8 @@
 """Sound, screen, the feel of a gamepad, and rebinding."""
 
+import logging
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from podrace.game.bindings import (
@@ -17,20 +19,22 @@ from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE
 from podrace.game.player_settings import MOST_DEAD_ZONE, Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
+from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item, field_choice, slider, switch
 from podrace.game.screens.screen import Flow, Page, Screen, Ui
-from podrace.game.sound.cues import Effect
+from podrace.game.sound.cues import Effect, music_folder
 from podrace.support.document import Document
 
 _PERCENT = range(0, 101, 5)
 _DEAD_ZONE = range(0, MOST_DEAD_ZONE + 1, 2)
-_MUSIC = "Of your game's own music."
-_NO_MUSIC = "There is music if your game's folder holds Track02.wav or Track02.mp3."
+_MUSIC = "Of the music in your folder, or else your game's Track02.wav or Track02.mp3."
 _FULL_SCREEN = "At the desktop's resolution. F11 switches it at any time."
 _VSYNC = "Waits for the screen, against tearing."
 _RUMBLE = "The gamepad shakes when the car hits something."
 _SEAT_NAMES = dict(enumerate(("One player", "Split screen: first", "Split screen: second")))
 _SECONDS_TO_PRESS = 6.0
+
+log = logging.getLogger(__name__)
 
 
 class OptionsPage(Page[None]):
@@ -42,15 +46,15 @@ class OptionsPage(Page[None]):
         self,
         ui: Ui,
         stored: Document[Settings],
-        has_music: bool,
         over: Screen[Any] | None = None,
         seat: int = SOLO,
     ) -> None:
         super().__init__(ui, over)
-        self._stored, self._has_music, self._seat = stored, has_music, seat
+        self._stored, self._seat = stored, seat
 
     def items(self) -> list[Item]:
         window, stored = self.ui.window, self._stored
+        music = music_folder(stored.content.music_folder)
         return [
             self.link(
                 "Controls",
@@ -58,7 +62,8 @@ class OptionsPage(Page[None]):
                 "Choose the keys and buttons of each player.",
             ),
             self._slider("volume", _PERCENT, "Of the cars and the menus."),
-            self._slider("music_volume", _PERCENT, _MUSIC if self._has_music else _NO_MUSIC),
+            self._slider("music_volume", _PERCENT, _MUSIC),
+            self.link("Music folder", self._choose_music, f"Now {music}", music.name),
             switch("Full screen", window.full_screen, window.set_full_screen, _FULL_SCREEN),
             switch("Vsync", stored.content.vsync, self._set_vsync, _VSYNC),
             self._slider("stick_dead_zone", _DEAD_ZONE, "Raise it if the car steers by itself."),
@@ -95,6 +100,14 @@ class OptionsPage(Page[None]):
             lambda value: self._stored.set(**{setting: value}),
             help,
         )
+
+    def _choose_music(self) -> Flow[None]:
+        now = music_folder(self._stored.content.music_folder)
+        page = FilesPage(self.ui, "Music folder", now if now.is_dir() else Path.home())
+        page.over = self.over
+        if folder := (yield from page.show()):
+            self._stored.set(music_folder=str(folder if folder.is_dir() else folder.parent))
+            log.info("That music plays from the next time that you start podrace.")
 
     def _set_vsync(self, wanted: bool) -> None:
         self._stored.set(vsync=wanted)

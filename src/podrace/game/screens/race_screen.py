@@ -45,7 +45,16 @@ class RaceScreen(Screen[Next]):
             car: each for car, each in session.controllers.items() if isinstance(each, Seat)
         }
         cameras = {car: stored.content.players[n].camera for n, car in enumerate(session.players)}
-        self._view = RaceView(ui.window.context, ui.canvas, session.pace, cameras, session.ghost)
+        ghost, records = session.ghost, (session.best_lap, session.to_beat)
+        self._view = RaceView(
+            ui.window.context,
+            ui.canvas,
+            session.pace,
+            cameras,
+            ghost,
+            *records,
+            ghost.tint if ghost else None,
+        )
         self._sound = RaceSound(session.race, session.players)
         self._since_flag = 0.0
         # Numba's objects are so many that a full collection of them would drop frames.
