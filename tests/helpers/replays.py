@@ -12,7 +12,7 @@ import numpy as np
 from ubipod import ghost as pod
 
 from podrace.library import load_cars
-from podrace.replay.drive import blocks_through
+from podrace.replay.drive import blocks_through, point_numbers
 from podrace.replay.recorder import Recorder
 from podrace.replay.recording import chunks
 from podrace.rules.frame import run_frames
@@ -30,6 +30,8 @@ from helpers.games import plain_bytes
 from helpers.tracks import FORK_AND_PIT, built_track
 
 POSITIONS = ("time", "car", "x", "y", "z")
+FROM = ("from_x", "from_y", "from_z")
+TRACKER = ("lane", "link", "point")
 ANSWERS = ("place", "lap", "checkpoint")
 
 
@@ -103,6 +105,9 @@ def sample(truth, frames, columns=(*POSITIONS, "crossed_at", *ANSWERS)):
     table = {"time": times, "car": numbers}
     table.update(zip("xyz", np.moveaxis(truth.positions[frames], -1, 0).copy(), strict=True))
     table.update({name: cars[name].copy() for name in ("lane", "link", "wrong_way", *ANSWERS)})
+    table["point"] = point_numbers(small_track().course(), cars["link"], cars["path_point"])
+    origins = truth.positions[np.maximum(np.arange(len(truth.seconds))[frames] - 1, 0)]
+    table.update(zip(FROM, np.moveaxis(origins, -1, 0), strict=True))
     table["crossed_at"] = np.maximum(cars["crossed_at"], 0) / ONE
     return {name: table[name] for name in columns}
 

@@ -42,7 +42,7 @@ def test_an_exported_trace_replays_and_its_states_are_the_recorded_ones(podrace,
     status, out, _ = podrace("replay", trace, "--track", track, "--states", states, "--json")
     assert (status, json.loads(out)["results"]) == (0, race["results"])
     ours = rows_of(states)
-    assert list(ours[0]) == ["time", "car", "place", "lap", "checkpoint", "value", "wrong_way"]
+    assert ",".join(ours[0]) == "time,car,place,lap,checkpoint,value,wrong_way,lane,link,point"
     assert ours[3:] == rows_of(frames)
     shared_columns = [name for name in ours[0] if name != "value"]
     assert [[row[name] for name in shared_columns] for row in ours] == [

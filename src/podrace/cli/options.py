@@ -1,11 +1,15 @@
 """Arguments and options that several commands share."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Context, Option
 
+from podrace.replay.conventions import MEANINGS
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
@@ -56,6 +60,32 @@ ForceOption = Annotated[
 RecordOption = Annotated[
     Path | None, Option("--record", metavar="FILE", help="Write a recording of the race.")
 ]
+TraceReverseOption = Annotated[
+    bool | None,
+    Option("--reverse/--forwards", help="The way that a trace ran. Default: as its cars drive."),
+]
+
+
+def with_conventions(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command a flag for each convention, and passes those set as its `conventions`."""
+    own = [each for each in signature(command).parameters.values() if each.name != "conventions"]
+    flags = [
+        Parameter(
+            each.name,
+            Parameter.KEYWORD_ONLY,
+            default=False,
+            annotation=Annotated[bool, Option(f"--{each}", help=meaning)],
+        )
+        for each, meaning in MEANINGS.items()
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(conventions=[each for each in MEANINGS if given.pop(each.name)], **given)
+
+    run.__signature__ = Signature([*own, *flags])  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in [*own, *flags]}
+    return run
 
 
 def parse_size(text: str | None) -> tuple[int, int] | None:

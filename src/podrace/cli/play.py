@@ -2,6 +2,7 @@
 
 import json
 import signal
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ from typer import Argument, Context, Option
 
 from podrace.cli import options
 from podrace.game.scene.camera_kind import CameraKind
+from podrace.replay.conventions import Convention
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
 if TYPE_CHECKING:
@@ -70,6 +72,7 @@ def run_game(launch: "Launch", as_json: bool) -> None:
         print(json.dumps({"results": results, "digest": last and last.digest}))
 
 
+@options.with_conventions
 def watch(
     file: Annotated[
         Path, Argument(help="A recording, a ghost, a trace, or a track.", show_default=False)
@@ -92,10 +95,11 @@ def watch(
     overlay: Annotated[bool, Option("--overlay", help="Show paths, gates and trackers.")] = False,
     track: options.TrackOption = None,
     reverse: Annotated[
-        bool, Option("--reverse", help="A trace or a track goes the other way.")
-    ] = False,
+        bool | None, Option("--reverse/--forwards", help="The way that a trace or a track goes.")
+    ] = None,
     game: options.GameOption = None,
     force: options.ForceOption = False,
+    conventions: Sequence[Convention] = (),
 ) -> None:
     """View a recording or a ghost in 3D, or fly round a track."""
     from podrace.files.outputs import PICTURE, check_output
@@ -108,7 +112,7 @@ def watch(
         check_output(screenshot, PICTURE, game, file, track, force=force)
     elif every is not None:
         raise InputError("--every", "it needs --screenshot")
-    playback = open_watchable(file, track, game, reverse)
+    playback = open_watchable(file, track, game, reverse, conventions)
     if screenshot is None:
         watch_in_window(playback, choices, game)
     else:

@@ -1,12 +1,15 @@
 """`podrace replay` and `podrace plot`"""
 
 import json
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from podrace.cli import options
+from podrace.replay.conventions import Convention
 from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty, Edition
 
@@ -32,6 +35,7 @@ OutputOption = Annotated[
 plot = Typer(no_args_is_help=True, help="Draw a track's race paths, or the places through a race.")
 
 
+@options.with_conventions
 def replay(
     file: FileArgument,
     track: options.TrackOption = None,
@@ -39,7 +43,7 @@ def replay(
     humans: HumansOption = None,
     laps: options.LapsOption = None,
     difficulty: TraceDifficultyOption = None,
-    reverse: options.ReverseOption = False,
+    reverse: options.TraceReverseOption = None,
     edition: TraceEditionOption = None,
     run: Annotated[int | None, Option(min=1, help="Which of a ghost's runs, from 1.")] = None,
     require: Annotated[
@@ -49,6 +53,10 @@ def replay(
     simulate: Annotated[
         bool, Option(help="Also simulate a recording again from its controls.")
     ] = True,
+    explain: Annotated[
+        float | None,
+        Option(metavar="TIME", help="Show the trackers, gates and scans round this many seconds."),
+    ] = None,
     states: Annotated[
         Path | None, Option(metavar="OUT.csv", help="Write our state for each row of the file.")
     ] = None,
@@ -61,6 +69,7 @@ def replay(
     lanes: Annotated[bool, Option(help="Give that trace the lanes and trackers.")] = True,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
+    conventions: Sequence[Convention] = (),
 ) -> None:
     """Run the rules over a recording, a trace or a ghost, and compare."""
     from podrace.replay.drive import ReplayOptions
@@ -70,20 +79,23 @@ def replay(
     if trace is None and (rate is not None or not lanes):
         raise InputError("--rate and --no-lanes", "shape a trace, so they need --trace OUT.csv")
     given = ReplayOptions(
-        track, game, humans or (), laps, reverse or None, difficulty, edition, run
+        track, game, humans or (), laps, reverse, difficulty, edition, run, conventions
     )
     check_outputs(file, given, states, trace, force)
     found = replay_with(file, given, simulate)
+    moment = None if explain is None else found.explain(explain)
     if trace is not None:
         export_trace(file, trace, rate, lanes)
     if states is not None:
         write_states(found, states)
     if as_json:
-        print(json.dumps(found.as_json()))
+        print(json.dumps(found.as_json() | ({"moment": asdict(moment)} if moment else {})))
     else:
-        from podrace.cli.tables import print_replay
+        from podrace.cli.tables import print_moment, print_replay
 
         print_replay(found)
+        if moment:
+            print_moment(moment)
     if not found.agrees(require):
         raise Exit(1)
 
@@ -112,6 +124,7 @@ def paths(
 
 
 @plot.command()
+@options.with_conventions
 def places(
     file: FileArgument,
     output: OutputOption,
@@ -120,9 +133,10 @@ def places(
     humans: HumansOption = None,
     laps: options.LapsOption = None,
     difficulty: TraceDifficultyOption = None,
-    reverse: options.ReverseOption = False,
+    reverse: options.TraceReverseOption = None,
     edition: TraceEditionOption = None,
     force: options.ForceOption = False,
+    conventions: Sequence[Convention] = (),
 ) -> None:
     """Draw the cars' places through a race."""
     from podrace.plots.picture import check_picture_path, save_picture
@@ -131,5 +145,7 @@ def places(
     from podrace.replay.replaying import replay_with
 
     check_picture_path(output, game, [file, track], force)
-    given = ReplayOptions(track, game, humans or (), laps, reverse or None, difficulty, edition)
+    given = ReplayOptions(
+        track, game, humans or (), laps, reverse, difficulty, edition, None, conventions
+    )
     save_picture(lambda: places_figure(replay_with(file, given, simulate=False)), output)

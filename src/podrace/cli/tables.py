@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -11,6 +12,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from podrace.replay.comparison import Agreement, Difference, Run
+from podrace.replay.drive import STATE_FIELDS
+from podrace.replay.moment import CarAt, Moment
 from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.rules.record import CarResult
@@ -89,6 +92,7 @@ def print_replay(replay: Replay) -> None:
         for field, counted in replay.agreement.items():
             print(f"{field:<18}{counted.matched:>11,}{counted.compared:>11,}{_share(counted):>10}")
         print(f"\n{_verdict(replay.first_difference)}")
+        print(*replay.hints, sep="\n", end="\n" * bool(replay.hints))
     else:
         print("It holds no answers to compare.")
     if explained := replay.explained:
@@ -106,6 +110,35 @@ def print_replay(replay: Replay) -> None:
     print_results(replay.results)
 
 
+def print_moment(moment: Moment) -> None:
+    print(f"\nOur state round {moment.time:.3f} s. In brackets: what was recorded, if it differs.")
+    names = ("place", "lap", "checkpoint", "lane", "link", "point", "value", "wrong_way")
+    headings = (name.replace("_", " ").capitalize() for name in ("time", "car", *names))
+    table = Table(
+        *(Column(each, justify="right") for each in headings), box=None, padding=(0, 0, 0, 1)
+    )
+    for time, cars in groupby(moment.cars, lambda car: car.time):
+        table.add_row()
+        for row, car in enumerate(cars):
+            cells = (_both(car, name) for name in names)
+            table.add_row("" if row else f"{time:.3f}", str(car.car), *cells)
+    Console(highlight=False).print(table)
+    print()
+    for cause in moment.causes:
+        order = f" The order becomes {' '.join(map(str, cause.order))}." if cause.order else ""
+        print(
+            f"{cause.time:9.3f} s  Car {cause.car} {cause.what} ({', '.join(cause.rules)}).{order}"
+        )
+    if not any(cause.order for cause in moment.causes):
+        print("Our order has not changed since the start.")
+
+
+def _both(car: CarAt, name: str) -> str:
+    form = ".2f" if name == "value" else "d"
+    recorded = f"({car.recorded[name]:{form}}) " if name in car.recorded else ""
+    return f"{recorded}{car.state[name]:{form}}"
+
+
 def _share(counted: Agreement) -> str:
     """Rounded down, so that only full agreement reads as 100%."""
     return f"{math.floor(counted.matched * 10_000 / counted.compared) / 100:.2f}%"
@@ -120,7 +153,9 @@ def _verdict(difference: Difference | None) -> str:
         for value in (difference.recorded, difference.computed)
     )
     where = f"at {difference.time:.3f} s{car}, {difference.field}"
-    return f"First difference {where}: recorded {recorded}, computed {computed}."
+    closer = f"\n--explain {difference.time:.3f} shows the trackers, gates and scans there."
+    verdict = f"First difference {where}: recorded {recorded}, computed {computed}."
+    return verdict + closer * (difference.field in ("order", "path_point", *STATE_FIELDS))
 
 
 def _run(run: Run) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from podrace.files.installed import GameChoice
 from podrace.library import load_track
+from podrace.replay.conventions import Convention
 from podrace.replay.loops import run_logged
 from podrace.rules.start import start_standings
 from podrace.rules.state import CarState, Move, Standings
@@ -24,9 +25,10 @@ from podrace.track.geometry import first_hits
 from podrace.track.model import Track
 
 FRAMES_PER_BLOCK = 1024
+NO_JUMPS = np.zeros((0, 5), np.int64)
 
 _HISTORY_TYPES = {"place": np.int8, "lap": np.int8, "wrong_way": np.int8, "checkpoint": np.int16}
-STATE_FIELDS = ("place", "lap", "checkpoint", "value", "wrong_way")
+STATE_FIELDS = ("place", "lap", "checkpoint", "value", "wrong_way", "lane", "link", "point")
 
 LEAST_SHARE_ON_ROAD = 0.5
 
@@ -47,6 +49,7 @@ class ReplayOptions:
     difficulty: Difficulty | None = None
     edition: Edition | None = None
     run: int | None = None  # which of a ghost's, from 1
+    conventions: Collection[Convention] = ()
 
     def given_track(self) -> Track | None:
         if self.track is None or isinstance(self.track, Track):
@@ -61,6 +64,10 @@ class FrameBlock(NamedTuple):
     moves: Table[Move]
     recorded: dict[str, Ints]  # a recording's own columns
     digest: str = ""  # of the simulation, after the last frame
+
+    def part(self, first: int, end: int) -> "FrameBlock":
+        recorded = {name: column[first:end] for name, column in self.recorded.items()}
+        return FrameBlock(self.lengths[first:end], self.moves[first:end], recorded)
 
 
 class RuledBlock(NamedTuple):
@@ -108,12 +115,12 @@ class History:
         """`each` sees every block, and the standings after it."""
         self.drive, self.standings = drive, copy_standings(drive.start)
         clocks = [drive.start.race["clock"]]
-        parts = {name: [_narrow(drive.start.cars, name)[None]] for name in fields}
+        parts = {name: [_narrow(drive.course, drive.start.cars, name)[None]] for name in fields}
         for load in drive.blocks:
             ruled = drive.run(load(), self.standings)
             clocks.append(ruled.clocks)
             for name in fields:
-                parts[name].append(_narrow(ruled.cars, name))
+                parts[name].append(_narrow(drive.course, ruled.cars, name))
             if each:
                 each(ruled, self.standings)
         self.clocks: Ints = np.concatenate(clocks)
@@ -124,8 +131,17 @@ class History:
         return self._fields[name]
 
 
-def _narrow(cars: Table[CarState], name: str) -> NDArray[Any]:
-    return cars[name].astype(_HISTORY_TYPES.get(name, np.int32))
+def _narrow(course: Course, cars: Table[CarState], name: str) -> NDArray[Any]:
+    column = (
+        point_numbers(course, cars["link"], cars["path_point"]) if name == "point" else cars[name]
+    )
+    return column.astype(_HISTORY_TYPES.get(name, np.int32))
+
+
+def point_numbers(course: Course, links: Ints, path_points: Ints) -> Ints:
+    """Each point's number within its link; NONE for no tracker."""
+    firsts = np.r_[0, course.paths.links["first_point"]]
+    return np.asarray(path_points - firsts.take(links + 1, mode="clip"))
 
 
 def standings_at(
@@ -148,15 +164,22 @@ def copy_standings(standings: Standings) -> Standings:
 
 
 def blocks_through(
-    clocks: Ints, positions: NDArray[Any], lanes: NDArray[Any] | None = None
+    clocks: Ints, positions: NDArray[Any], lanes: NDArray[Any] | None = None, jumps: Ints = NO_JUMPS
 ) -> list[Callable[[], FrameBlock]]:
-    """Moves between `positions[boundary, car]`, taking `lanes[frame, car]` at Troncon."""
+    """Moves between `positions[boundary, car]`, taking `lanes[frame, car]` at Troncon.
+
+    A row of `jumps` is the clock at a frame's end, a car, and another x, y and z to move from.
+    """
+    jumps = jumps[np.argsort(jumps[:, 0])]
+    jumped = np.searchsorted(clocks, jumps[:, 0]) - 1
 
     def block(first: int, last: int) -> FrameBlock:
         points = positions[first : last + 1]
         moves = Move.table((last - first, positions.shape[1]))
+        own = slice(*np.searchsorted(jumped, [first, last]))
         for place, axis in enumerate("xyz"):
             moves[f"from_{axis}"][:] = points[:-1, :, place]
+            moves[f"from_{axis}"][jumped[own] - first, jumps[own, 1]] = jumps[own, 2 + place]
             moves[f"to_{axis}"][:] = points[1:, :, place]
         moves["lane"][:] = NONE if lanes is None else lanes[first:last]
         return FrameBlock(np.diff(clocks[first : last + 1]), moves, {})
@@ -169,14 +192,16 @@ def blocks_through(
 def share_on_road(track: Track, positions: Floats) -> float:
     """Of the places visited, so that a parked car counts once."""
     positions = positions[:: max(len(positions) // (100 * _PLACES_TRIED), 1) | 1]
-    _, firsts = np.unique(positions[:, :2] // _CELL_UNITS, axis=0, return_index=True)
+    _, firsts = np.unique(positions // _CELL_UNITS, axis=0, return_index=True)
     places = positions[np.sort(firsts)][:: max(len(firsts) // _PLACES_TRIED, 1)]
     shares, _ = first_hits(track.surfaces.road, places + _ABOVE, places - _BELOW)
     return float(np.isfinite(shares).mean())
 
 
-def require_on_road(path: Path, track: Track, positions: Floats) -> None:
+def require_on_road(path: Path, track: Track, positions: Floats) -> float:
+    """Returns the share of them that is."""
     share = share_on_road(track, positions)
     if share < LEAST_SHARE_ON_ROAD:
         cause = f"only {share:.0%} of its positions are on the road of {track.name}"
         raise InputError(path, f"was driven on another track: {cause}")
+    return share

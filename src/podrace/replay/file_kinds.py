@@ -21,7 +21,10 @@ RECORDING = FileKind.starting("a recording", SIGNATURE)
 TRACE = FileKind.table(
     "a trace of podrace's",
     ("time", "car", "x", "y", "z"),
-    ("lane", "link", "point", "crossed_at", "place", "lap", "checkpoint", "wrong_way"),
+    (
+        *("from_x", "from_y", "from_z", "lane", "link", "point"),
+        *("crossed_at", "place", "lap", "checkpoint", "wrong_way"),
+    ),
 )
 RESULTS = FileKind("a trace's results", _is_results)
 

@@ -1,7 +1,7 @@
 """Poses and standings at any frame of a recording, a trace or a ghost, for watching it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
 from podrace.library import all_cars, load_cars
+from podrace.replay.conventions import Convention
 from podrace.replay.drive import (
     Drive,
     FrameBlock,
@@ -153,7 +154,7 @@ class Playback:
         if frames == 0:
             body["position"][:] = points_of(block.moves[:1], "from_")[0] / ONE
             return Frame(body, standings)
-        self._drive.run(FrameBlock(block.lengths[:frames], block.moves[:frames], {}), standings)
+        self._drive.run(block.part(0, frames), standings)
         if self._recorded:
             self._recorded.show(standings, number, block, frames)
         return Frame(body, standings)
@@ -176,9 +177,10 @@ def open_playback(
     game: GameChoice = None,
     *,
     reverse: bool | None = None,
+    conventions: Collection[Convention] = (),
 ) -> Playback:
-    """`track` is needed for a trace, and for a ghost outside a game. `reverse` is for a trace."""
-    path, options = Path(path), ReplayOptions(track, game, reverse=reverse)
+    """`track` is needed for a trace, and for a ghost outside a game. The rest is for a trace."""
+    path, options = Path(path), ReplayOptions(track, game, reverse=reverse, conventions=conventions)
     kind = kind_of(path)
     if kind is ReplayKind.RECORDING:
         return _recorded(Recording(path), options)

@@ -14,9 +14,11 @@ from podrace.replay.comparison import (
     FinalRecord,
     compare_record,
 )
+from podrace.replay.conventions import Convention
 from podrace.replay.drive import History, ReplayOptions, RuledBlock
 from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import compare_lanes, compare_times, open_ghost
+from podrace.replay.moment import Moment, explain_moment
 from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
 from podrace.replay.recording.recording_file import (
     MOST_FRAMES,
@@ -39,7 +41,7 @@ from podrace.track.model import Track
 MOST_RUNS_LISTED = 1000
 _JSON_KEYS = (
     *("kind", "track", "results", "samples", "agreement"),
-    *("first_difference", "explained", "runs", "run_count", "untested"),
+    *("first_difference", "explained", "runs", "run_count", "untested", "hints"),
 )
 
 
@@ -60,6 +62,7 @@ class Replay:
         self.track, self.untested = history.drive.track.name, history.drive.untested
         self.results = results  # for what the moves show
         self.samples = len(times)
+        self.hints: list[str] = []  # options that would explain the differences
         self.agreement = comparison.agreement  # for each field that was compared
         differing = [field for field, counts in self.agreement.items() if counts.share < 1]
         missed = {field: comparison.differing(times, field) for field in differing}
@@ -75,6 +78,10 @@ class Replay:
     def agrees(self, share: float = 1.0) -> bool:
         """Whether every field that is not explained matched in this share of its samples."""
         return all(c.share >= share or name in self._excused for name, c in self.agreement.items())
+
+    def explain(self, seconds: float) -> Moment:
+        """Each car's tracker round that time, and the gates and scans that ran."""
+        return explain_moment(self.history, self.trace, seconds)
 
     def as_json(self) -> dict[str, Any]:
         return {key: to_builtins(getattr(self, key), enc_hook=float) for key in _JSON_KEYS}
@@ -92,9 +99,18 @@ def replay_file(
     edition: Edition | None = None,
     run: int | None = None,
     simulate: bool = True,
+    conventions: Iterable[Convention | str] = (),
 ) -> Replay:
     """Replays a recording, a trace or a ghost. A recording needs none of the other arguments."""
-    options = ReplayOptions(track, game, tuple(humans), laps, reverse, difficulty, edition, run)
+    names = [conventions] if isinstance(conventions, str) else list(conventions)
+    if unknown := [name for name in names if name not in list(Convention)]:
+        raise InputError(
+            "conventions", f"has {unknown[0]!r}, which is none of {', '.join(Convention)}"
+        )
+    followed = [Convention(name) for name in names]
+    options = ReplayOptions(
+        track, game, tuple(humans), laps, reverse, difficulty, edition, run, followed
+    )
     return replay_with(Path(path), options, simulate)
 
 
@@ -102,6 +118,8 @@ def replay_with(path: Path, options: ReplayOptions, simulate: bool) -> Replay:
     kind = kind_of(path)
     if options.run is not None and kind is not ReplayKind.GHOST:
         raise InputError(path, f"is a {kind}, and only a ghost has runs; leave --run out")
+    if options.conventions and kind is not ReplayKind.TRACE:
+        raise InputError(path, f"is a {kind}, not a trace; leave --{min(options.conventions)} out")
     if kind is ReplayKind.RECORDING:
         return _replay_recording(Recording(path), options, simulate)
     return (
@@ -145,11 +163,14 @@ def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
     history = History(run.drive)
     samples = find_samples(run.trace, history.clocks)
     comparison = Comparison(len(samples.times))
-    compare_samples(comparison, run.trace, samples, history)
+    compare_samples(comparison, run, samples, history)
     results = _compare_records(comparison, history, run.records, run.coverage)
     run.drive.untested += hints_for(run.trace, history)
     rules = run.trace.final.race.rules_version or RULES_VERSION
-    return Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
+    replay = Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
+    if not replay.agrees():
+        replay.hints += run.raw.advice(run.drive.track)
+    return replay
 
 
 def _replay_ghost(path: Path, options: ReplayOptions) -> Replay:

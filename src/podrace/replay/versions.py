@@ -14,7 +14,7 @@ RULES_VERSION = 2
 OPENING_SECONDS = 10
 
 _ORDER = ("place", "order", "final_place")
-_TRACKER = ("lane", "link", "path_point", "value")
+_TRACKER = ("lane", "link", "point", "path_point", "value")
 _WRONG_WAY = ("wrong_way", "wrong_way_frames", "wrong_way_time")
 
 

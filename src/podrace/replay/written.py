@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.files.outputs import FileKind, check_output, is_same_file
-from podrace.replay.drive import STATE_FIELDS, Drive, ReplayOptions
+from podrace.replay.drive import STATE_FIELDS, Drive, ReplayOptions, point_numbers
 from podrace.replay.file_kinds import RESULTS, TRACE, ReplayKind, kind_of
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.replaying import Replay
@@ -27,8 +27,9 @@ _Rows = dict[str, NDArray[Any]]
 
 _ROWS_AT_ONCE = 8192
 _RECORDED = ("lane", "link", "path_point", "crossed_at", "place", "lap", "checkpoint", "wrong_way")
+# Release 0.1.0 wrote no trackers.
 _STATES = FileKind.table(
-    "a replay's states", ("time", "car", *STATE_FIELDS), ("lane", "link", "point")
+    "a replay's states", ("time", "car", "value", "place", "lap"), STATE_FIELDS
 )
 
 
@@ -92,14 +93,16 @@ def export_trace(source: Path, output: Path, rate: float | None = None, lanes: b
 def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
     """From the start to the last frame."""
 
-    def rows_of(clocks: Ints, positions: Ints, recorded: dict[str, Ints]) -> _Rows:
+    def rows_of(clocks: Ints, origins: Ints, positions: Ints, recorded: dict[str, Ints]) -> _Rows:
         times, cars = np.meshgrid(clocks / ONE, drive.numbers, indexing="ij")
         rows: _Rows = {"time": times, "car": cars}
         rows.update(zip("xyz", np.moveaxis(positions, -1, 0) / ONE, strict=True))
-        if lanes and len(links := drive.course.paths.links):
-            point = recorded["path_point"] - links["first_point"].take(
-                recorded["link"], mode="clip"
+        if lanes and rate:  # with every frame, each move starts where the last one ended
+            rows.update(
+                zip(("from_x", "from_y", "from_z"), np.moveaxis(origins, -1, 0) / ONE, strict=True)
             )
+        if lanes and len(drive.course.paths.links):
+            point = point_numbers(drive.course, recorded["link"], recorded["path_point"])
             rows.update(lane=recorded["lane"], link=recorded["link"], point=point)
         rows["crossed_at"] = np.where(
             recorded["crossed_at"] < 0, np.nan, recorded["crossed_at"] / ONE
@@ -112,12 +115,14 @@ def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
         lengths, moves, recorded, _ = load()
         if index == 0:
             start = {name: drive.start.cars[name][None] for name in _RECORDED}
-            yield rows_of(clocks, points_of(moves[:1], "from_"), start)
+            grid = points_of(moves[:1], "from_")
+            yield rows_of(clocks, grid, grid, start)
         clocks = np.cumsum(np.r_[clocks[-1], lengths])
         kept = np.diff(np.floor(clocks / ONE * rate)) > 0 if rate else np.full(len(lengths), True)
         kept[-1] |= index == len(drive.blocks) - 1
         columns = {name: recorded[name][kept] for name in _RECORDED}
-        yield rows_of(clocks[1:][kept], points_of(moves[kept], "to_"), columns)
+        tested = points_of(moves[kept], "from_"), points_of(moves[kept], "to_")
+        yield rows_of(clocks[1:][kept], *tested, columns)
 
 
 def _write_rows(path: Path, parts: Iterable[_Rows]) -> None:

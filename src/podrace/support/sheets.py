@@ -159,7 +159,7 @@ def _find_header(head: list[str], columns: Sequence[Column], header_optional: bo
 
 
 def _is_units(cells: list[str], header: _Header) -> bool:
-    units = {"", *METRES, *SECONDS}
+    units = {"", *METRES, *SECONDS, *(unit for column in header.places for unit in column.units)}
     return all(_plain(cell) in units for cell in cells[: max(header.places.values()) + 1])
 
 

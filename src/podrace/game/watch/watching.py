@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from podrace.game.watch.tour import Tour
 from podrace.game.watch.viewer import Viewer, Watchable, WatchChoices, check_choices
 from podrace.game.window import Window
 from podrace.library import DESCRIPTION_SUFFIXES, game_of, load_cars, load_track
+from podrace.replay.conventions import Convention
 from podrace.support.errors import InputError, printable
 
 SCREENSHOT_SIZE = (1280, 720)
@@ -29,17 +31,21 @@ _KEY_REPEAT_MILLISECONDS = (350, 80)
 
 
 def open_watchable(
-    path: Path, track: str | None, game: GameChoice, reverse: bool = False
+    path: Path,
+    track: str | None,
+    game: GameChoice,
+    reverse: bool | None = None,
+    conventions: Collection[Convention] = (),
 ) -> Watchable:
     """A track is toured, and anything else is played. CSV is a trace, never a centre line."""
     suffix = path.suffix.lower()
     is_name = not (suffix or os.path.exists(path))  # noqa: PTH110 (which would raise)
     if is_name or (suffix in TRACK_SUFFIXES + DESCRIPTION_SUFFIXES and suffix != ".csv"):
         toured = load_track(path, game)
-        return Tour(toured, load_cars(game, toured)[0], reverse)
+        return Tour(toured, load_cars(game, toured)[0], bool(reverse))
     from podrace.replay.playback import open_playback
 
-    return open_playback(path, track, game, reverse=reverse or None)
+    return open_playback(path, track, game, reverse=reverse, conventions=conventions)
 
 
 def save_screenshot(

@@ -176,7 +176,8 @@ def require_same_settings(recording: Recording, options: ReplayOptions) -> None:
     header = recording.header
     for name in ("laps", "reverse", "difficulty", "edition"):
         if getattr(options, name) not in (None, getattr(header, name)):
+            option = "forwards" if (name, options.reverse) == ("reverse", False) else name
             cause = f"was raced with {name} {str(getattr(header, name)).lower()}"
-            raise InputError(recording.path, f"{cause}; leave --{name} out")
+            raise InputError(recording.path, f"{cause}; leave --{option} out")
     if others := set(options.humans) - set(header.players):
         raise InputError(recording.path, f"car {min(others)} was no player's; leave --human out")

@@ -7,9 +7,15 @@ from numpy.typing import NDArray
 
 from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import History
-from podrace.replay.trace.trace_file import ANSWERS, Trace
+from podrace.replay.trace.trace_drive import TraceRun
+from podrace.replay.trace.trace_file import COMPARED, TRACKER, Trace
+from podrace.rules.follower import RUN_DISTANCE_UNITS
+from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Ints
 from podrace.track.choices import MOST_CARS
+from podrace.track.geometry import lengths
+
+_LONGEST_RUN = 1.5 * RUN_DISTANCE_UNITS
 
 
 class Samples(NamedTuple):
@@ -38,17 +44,23 @@ def boundaries_at(clocks: Ints, times: Ints) -> Ints:
 
 
 def compare_samples(
-    comparison: Comparison, trace: Trace, samples: Samples, history: History
+    comparison: Comparison, run: TraceRun, samples: Samples, history: History
 ) -> None:
-    numbers = np.array(trace.numbers)
-    for field in (field for field in ANSWERS if field in trace.optional):
+    trace, numbers = run.trace, np.array(run.trace.numbers)
+    for field in (field for field in COMPARED if field in trace.optional):
         recorded, states = trace.optional[field], history[field]
         given = ~np.isnan(recorded)
         missed = np.zeros(len(recorded), bool)
         for car, all_rows in enumerate(trace.rows_of):
             rows = all_rows[given[all_rows]]
             window = samples.first_state[rows], samples.last_state[rows]
-            missed[rows] = ~occurs(states[:, car], recorded[rows].astype(np.int64), *window)
+            wanted = recorded[rows].astype(np.int64)
+            if field in TRACKER and history.drive.start.cars[car].is_player and not run.are_frames:
+                window = _within_a_run(run.frames.positions[:, car], *window)
+                if field == "point":
+                    missed[rows] = ~_is_passed(history, car, wanted, *window)
+                    continue
+            missed[rows] = ~occurs(states[:, car], wanted, *window)
         comparison.count(field, missed.sum(), given.sum())
         if len(rows := np.flatnonzero(missed)):
             row = rows[(samples.of_row[rows] * MOST_CARS + trace.cars[rows]).argmin()]
@@ -58,6 +70,25 @@ def compare_samples(
             comparison.differ(first, samples.of_row[rows], numbers[trace.cars[rows]])
     if "place" in trace.optional:
         _compare_order(comparison, trace, samples, history["place"])
+
+
+def _within_a_run(positions: NDArray[Any], first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    """The follower runs every 10 units (F1), and only a trace of every frame tells when."""
+    driven = np.cumsum(lengths(np.diff(positions / ONE, axis=0, prepend=positions[:1] / ONE)))
+    earliest = np.searchsorted(driven, driven[first] - _LONGEST_RUN) - 1
+    latest = np.searchsorted(driven, driven[last] + _LONGEST_RUN)
+    return np.maximum(earliest, 0), np.minimum(latest, len(driven) - 1)
+
+
+def _is_passed(history: History, car: int, wanted: Ints, first: Ints, last: Ints) -> Bools:
+    """Whether our tracker is at each point, or steps over it, between those boundaries."""
+    links, points = history["link"][:, car], history["point"][:, car]
+    before, after = points[first], points[last]
+    counts = np.r_[history.drive.course.paths.links["point_count"], 0][links[first]]
+    in_one_link = (wanted - before) * (wanted - after) <= 0
+    in_two = ((before <= wanted) & (wanted < counts)) | (wanted <= after)
+    is_between = np.where(links[first] == links[last], in_one_link, in_two)
+    return np.asarray(is_between | occurs(points, wanted, first, last))
 
 
 def occurs(states: NDArray[Any], wanted: Ints, first: Ints, last: Ints) -> Bools:

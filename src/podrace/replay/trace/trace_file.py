@@ -1,6 +1,9 @@
 """Reads a trace's rows, and the final records beside it."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -9,23 +12,26 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from podrace.files.kinds import MEGABYTE, file_content
+from podrace.files.outputs import FileKind, first_bytes
 from podrace.replay.comparison import FinalRecord
+from podrace.replay.conventions import Convention
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
 from podrace.support.sheets import METRES, SECONDS, Column, Sheet, read_sheet
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
-CHOICES = ("lane", "link", "point")
+POINTS = [tuple(prefix + axis for axis in "xyz") for prefix in ("", "from_", "to_")]
 ANSWERS = ("lap", "checkpoint", "place", "wrong_way")
-_COLUMNS = [
-    Column("time", units=SECONDS),
-    Column("car"),
-    *(Column(axis, units=METRES) for axis in "xyz"),
-    *(Column(name, required=False) for name in CHOICES),
-    Column("crossed_at", required=False, units=SECONDS),
-    *(Column(name, required=False) for name in ANSWERS),
-]
+TRACKER = ("link", "point")
+COMPARED = ANSWERS + TRACKER
+
+_POSITION, _FROM, _TO = POINTS
+_MILLISECONDS = ("ms", "msec", "millis", "milliseconds")
+_IN_MILLISECONDS = FileKind(
+    "a trace in milliseconds",
+    lambda path: bool(re.search(rb"(?i)(time|crossed.?at)[\W_]*(ms|millis)", first_bytes(path))),
+)
 
 
 class TraceRace(Struct, omit_defaults=True):
@@ -38,11 +44,29 @@ class TraceRace(Struct, omit_defaults=True):
     edition: Edition | None = None
     humans: list[int] = []
     rules_version: Annotated[int, Meta(ge=1)] | None = None  # of ours, if they gave the answers
+    conventions: list[Convention] = []
 
 
 class ResultsFile(Struct):
     results: list[FinalRecord]
     race: TraceRace = msgspec.field(default_factory=TraceRace)
+
+
+class StoredRecord(FinalRecord):
+    """In its recorder's units and numbering, so without our limits."""
+
+    car: int
+    total: float | None = None
+    laps: list[float] | None = None
+    splits: list[list[float]] | None = None
+
+
+class StoredResults(Struct):
+    results: list[StoredRecord]
+    race: TraceRace = msgspec.field(default_factory=TraceRace)
+
+    def cars(self) -> list[int]:
+        return [record.car for record in self.results]
 
 
 @dataclass
@@ -54,7 +78,8 @@ class Trace:
     times: Ints  # 16.16
     cars: Ints  # positions in `numbers`
     numbers: list[int]
-    positions: Floats  # (rows, 3)
+    positions: Floats  # (rows, 3): the tested points, if it has them
+    origins: Floats | None  # where the frame that ended there began; the same, where blank
     optional: dict[str, Floats]  # NaN where blank
     rows_of: list[Ints]  # for each car
     final: ResultsFile
@@ -64,8 +89,30 @@ def results_path(trace: Path) -> Path:
     return trace.parent / f"{trace.stem}.results.json"
 
 
-def read_trace(path: Path) -> Trace:
-    sheet = read_sheet(path, _COLUMNS, may_be_cut=True)
+def read_columns(path: Path, in_milliseconds: bool = False) -> Sheet:
+    time = SECONDS + _MILLISECONDS * in_milliseconds
+    columns = [
+        Column("time", units=time),
+        Column("car"),
+        *(Column(name, required=name in _POSITION, units=METRES) for name in chain(*POINTS)),
+        Column("crossed_at", required=False, units=time),
+        *(Column(name, required=False) for name in ("lane", *COMPARED)),
+    ]
+    try:
+        sheet = read_sheet(path, columns, may_be_cut=True)
+    except InputError as error:
+        if not in_milliseconds and _IN_MILLISECONDS.matches(path):
+            raise InputError(path, f"{error.cause}. Its header calls for --milliseconds") from error
+        raise
+    for names in POINTS:
+        if 0 < len(missing := [name for name in names if name not in sheet.columns]) < len(names):
+            raise InputError(
+                path, f"has no column '{missing[0]}', and needs all of {', '.join(names)} or none"
+            )
+    return sheet
+
+
+def checked_trace(path: Path, sheet: Sheet, stored: StoredResults) -> Trace:
     _check_cells(path, sheet)
     columns = sheet.columns
     numbers = np.flatnonzero(np.bincount(columns["car"].astype(np.int64)))
@@ -77,15 +124,30 @@ def read_trace(path: Path) -> Trace:
             earlier, later = sheet.rows[rows[falls[0] : falls[0] + 2]]
             cause = f"row {later}: car {number}'s time is before that of row {earlier}"
             raise InputError(path, f"{cause}; a trace holds one race, in order of time")
-    optional = {
-        column.name: columns[column.name]
-        for column in _COLUMNS
-        if not column.required and not np.isnan(columns.get(column.name, np.nan)).all()
-    }
-    positions = np.column_stack([columns[axis] for axis in "xyz"])
-    final = _read_results(results_path(path))
+    # A car without a tracker has nothing to compare.
+    columns |= {n: np.where(columns[n] < 0, np.nan, columns[n]) for n in TRACKER if n in columns}
+    filled = [name for name, column in columns.items() if not np.isnan(column).all()]
+    optional = {name: columns[name] for name in ("lane", "crossed_at", *COMPARED) if name in filled}
+
+    def points(names: tuple[str, ...], otherwise: Floats) -> Floats:
+        given = np.column_stack([columns[name] for name in names])
+        return np.where(np.isnan(given).any(axis=1, keepdims=True), otherwise, given)
+
+    positions = np.column_stack([columns[axis] for axis in _POSITION])
+    positions = points(_TO, positions) if _TO[0] in filled else positions
+    origins = points(_FROM, positions) if _FROM[0] in filled else None
+    final = _checked_results(results_path(path), stored)
     return Trace(
-        path, columns["time"], times, cars, numbers.tolist(), positions, optional, rows_of, final
+        path,
+        columns["time"],
+        times,
+        cars,
+        numbers.tolist(),
+        positions,
+        origins,
+        optional,
+        rows_of,
+        final,
     )
 
 
@@ -97,7 +159,7 @@ def _check_cells(path: Path, sheet: Sheet) -> None:
             raise InputError(path, f"{cell} {cause}")
 
     for name, column in sheet.columns.items():
-        if name in ("time", "x", "y", "z", "crossed_at"):
+        if name in ("time", "crossed_at", *chain(*POINTS)):
             limit = f"is too large: the game's numbers stay under {(LARGEST + 1) // ONE:,}"
             refuse(name, np.abs(column) > LARGEST / ONE, limit)
         else:
@@ -107,18 +169,24 @@ def _check_cells(path: Path, sheet: Sheet) -> None:
     refuse("car", (cars < 0) | (cars >= MOST_CARS), f"is not one of 0 to {MOST_CARS - 1}")
 
 
-def _read_results(path: Path) -> ResultsFile:
+def read_results(path: Path) -> StoredResults:
     if not path.exists():
-        return ResultsFile([])
+        return StoredResults([])
     text = file_content(path, 4 * MEGABYTE).decode("utf-8-sig", "replace")
     try:
-        found: list[FinalRecord] | ResultsFile = msgspec.json.decode(
-            text, type=list[FinalRecord] | ResultsFile
+        found: list[StoredRecord] | StoredResults = msgspec.json.decode(
+            text, type=list[StoredRecord] | StoredResults
         )
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(path, f"is not a list of results: {error}") from error
-    final = ResultsFile(found) if isinstance(found, list) else found
-    cars = [record.car for record in final.results]
-    if twice := [car for car in set(cars) if cars.count(car) > 1]:
+    return StoredResults(found) if isinstance(found, list) else found
+
+
+def _checked_results(path: Path, stored: StoredResults) -> ResultsFile:
+    try:
+        final = msgspec.convert(msgspec.to_builtins(stored), ResultsFile)
+    except msgspec.ValidationError as error:
+        raise InputError(path, f"is not a list of results: {error}") from error
+    if twice := [car for car, count in Counter(stored.cars()).items() if count > 1]:
         raise InputError(path, f"lists car {twice[0]} more than once")
     return final

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from podrace.replay.drive import History, standings_at
 from podrace.replay.loops import locate
-from podrace.replay.trace.timing import Frames
-from podrace.replay.trace.trace_file import Trace
+from podrace.replay.trace.timing import STAMP_SLACK, Frames
+from podrace.replay.trace.trace_file import TRACKER, Trace
 from podrace.rules.arithmetic import Vector
 from podrace.rules.gates import plane_distance
 from podrace.rules.relocation import relocate
@@ -39,8 +39,7 @@ def starting_standings(
     course = track.course(settings.reverse, settings.difficulty)
     positions = frames.positions[0].astype(np.int64)
     standings = standings_at(track, settings, positions, players, clock=frames.clocks[0])
-    slots = track.direction(settings.reverse).grid[:, 0]
-    from_grid = lengths(positions[:, None] / ONE - slots).min(axis=1).max()
+    from_grid = from_the_grid(track, settings.reverse, positions / ONE)
     under_way = bool(frames.clocks[0] > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
     # On the grid, trackers start as they do in a race.
     if under_way or standings.cars["lap"].any():
@@ -49,6 +48,12 @@ def starting_standings(
         _leave_forbidden_links(course, standings, positions)
         _take_first_sample(trace, standings, course.paths)
     return standings, under_way
+
+
+def from_the_grid(track: Track, reverse: bool, positions: Floats) -> float:
+    """How far the furthest of these cars is from any slot."""
+    slots = track.direction(reverse).grid[:, 0]
+    return float(lengths(positions[:, None] - slots).min(axis=1).max())
 
 
 def _place_trackers(course: Course, standings: Standings, positions: Ints) -> None:
@@ -91,6 +96,10 @@ def _take_first_sample(trace: Trace, standings: Standings, paths: Paths) -> None
     cars, laps = standings.cars, standings.race[0].laps
     rows = [own[np.argmax(trace.times[own] >= 0)] for own in trace.rows_of]
     first = {name: np.nan_to_num(column[rows]) for name, column in trace.optional.items()}
+    if all(name in trace.optional for name in TRACKER):
+        for car, link, point in zip(cars, *(trace.optional[n][rows] for n in TRACKER), strict=True):
+            if link < len(paths.links) and point < paths.links[int(link)].point_count:
+                set_tracker(paths, car, paths.links[int(link)].first_point + int(point))
     passed = (cars["value"][:, None] <= paths.legs["highest"][1:]).sum(axis=1)
     checkpoints = first.get("checkpoint", passed * (cars["path_point"] != NONE))
     cars["lap"][:] = np.clip(
@@ -113,6 +122,16 @@ class LaneFinder:
         widest = self._sections["lane_count"].max(initial=0)
         self._counts_within_section = not (trace.optional.get("lane", np.zeros(1)) >= widest).any()
         self.guesses = 0  # that could change where a tracker starts
+        self.unusable = 0  # of the recorded lanes
+
+    def take_first_lanes(self, start: Standings) -> None:
+        """The grid's lanes decide nothing, but are shown."""
+        for car, rows in zip(start.cars, self._trace.rows_of, strict=True):
+            if (
+                car.lane != NONE
+                and (lane := self._recorded(self._lanes[car.lane].section, rows[0])) != NONE
+            ):
+                car.lane = lane
 
     def lanes(self, survey: History, frames: Frames) -> NDArray[np.int32]:
         """`Move.lane` for each frame and car. `survey` tells when each entered which section."""
@@ -131,19 +150,19 @@ class LaneFinder:
                 self._lane(section, rows[first:], times[first:], end - first)
                 for section, first, end in zip(sections, firsts, firsts[1:], strict=False)
             ]
-            # Each holds from half-way since the last, since placing a crossing shifts its frame.
-            halves = (clocks[:-1] + clocks[1:]) // 2
-            lanes[:, car] = np.array(chosen)[np.searchsorted(halves, frames.clocks[:-1])]
+            # Each holds from a little early, since placing a crossing shifts its frame; but no
+            # earlier, since a car may back over the last section's gate and enter that again.
+            early = times[np.maximum(firsts[1:-1] - 2, 0)] - STAMP_SLACK
+            starts = np.maximum((clocks[:-1] + clocks[1:]) // 2, early)
+            lanes[:, car] = np.array(chosen)[np.searchsorted(starts, frames.clocks[:-1])]
         return lanes
 
     def _lane(self, section: int, rows: Ints, times: Ints, inside: int) -> int:
         """`rows` are the car's from its entry on, and the first `inside` are in the section."""
-        first, count = self._sections[section].first_lane, self._sections[section].lane_count
         if inside and "lane" in self._trace.optional:
-            lane = self._trace.optional["lane"][rows[inside // 2]]
-            lane += first if self._counts_within_section else 0
-            if first <= lane < first + count and self._lanes[int(lane)].entry != NONE:
-                return int(lane)
+            if (lane := self._recorded(section, rows[inside // 2])) != NONE:
+                return lane
+            self.unusable += int(self._trace.optional["lane"][rows[inside // 2]] >= 0)
         allowed = self._allowed_lanes(section)
         if len(allowed) == 0 or len(rows) == 0:
             return NONE
@@ -157,6 +176,14 @@ class LaneFinder:
         count = min(count, max(inside, 1))
         driven = self._trace.positions[rows[: count : max(count // GUESS_SAMPLES, 1)]]
         return int(min(allowed, key=lambda lane: self._misfit(lane, driven)))
+
+    def _recorded(self, section: int, row: int) -> int:
+        """The row's lane, if that is a usable one of the section; or NONE."""
+        first, count = self._sections[section].first_lane, self._sections[section].lane_count
+        lane = self._trace.optional["lane"][row] if "lane" in self._trace.optional else np.nan
+        lane += first if self._counts_within_section else 0
+        is_usable = first <= lane < first + count and self._lanes[int(lane)].entry != NONE
+        return int(lane) if is_usable else NONE
 
     def _allowed_lanes(self, section: int) -> Ints:
         """Those that P7 allows; none where all of them start the tracker at one point."""
