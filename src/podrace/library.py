@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from podrace.files.car_file import Car
 from podrace.files.installed import Game, GameChoice, files_in, find_game, game_around, is_named
-from podrace.files.kinds import CAR_SUFFIXES, TRACK_SUFFIXES, file_content
+from podrace.files.kinds import CAR_SUFFIXES, CENTRE_LINE_SUFFIXES, TRACK_SUFFIXES, file_content
 from podrace.files.listing import best_layouts
 from podrace.files.track_file import Driver, TrackFile, as_stored
 from podrace.support.cache import Cache, cached, content_digest
@@ -19,8 +19,9 @@ from podrace.support.errors import InputError
 from podrace.track.choices import MOST_LAPS, USUAL_LAPS
 from podrace.track.model import Track
 from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
+from podrace.workshop.sources import with_centre_line
 
-DESCRIPTION_SUFFIXES = (".toml", ".csv")
+DESCRIPTION_SUFFIXES = (".toml", *CENTRE_LINE_SUFFIXES)
 
 _BUILDER = "podrace.workshop.builder"
 _DECODER = "podrace.track.decode.decoder"
@@ -37,6 +38,7 @@ class LocatedTrack(NamedTuple):
     name: str
     source: str  # what errors call it
     laps: int = USUAL_LAPS
+    is_listed: bool = False  # a game's list has its name and laps, which outrank its own
 
     @property
     def is_description(self) -> bool:
@@ -65,7 +67,7 @@ def locate_file(path: Path, game: Game | None) -> LocatedTrack:
     if entry is None:
         return LocatedTrack(path, path.stem, str(path))
     laps = entry.laps if 1 <= entry.laps <= MOST_LAPS else USUAL_LAPS
-    return LocatedTrack(path, entry.name, str(path), laps)
+    return LocatedTrack(path, entry.name, str(path), laps, is_listed=True)
 
 
 def track_names(game: GameChoice = None) -> list[str]:
@@ -99,11 +101,11 @@ def load_track(track: str | Path | None = None, game: GameChoice = None) -> Trac
     """A track file, a description, a built-in track or one of the game's; by default, built in."""
     found = locate_track(track, game)
     content = file_content(found.path)
-    digest = content_digest(content)
+    digest = content_digest(with_centre_line(found.path, content))
     kind = _BUILT_TRACKS if found.is_description else _READ_TRACKS
     key = f"{found.path.suffix.lower()!a} {digest}"
     decoded = cached(kind, key, lambda: decode_located(found, read_located(found, content)))
-    return replace(decoded, name=found.name, source=found.source, laps=found.laps, digest=digest)
+    return replace(_as_found(decoded, found), digest=digest)
 
 
 def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile:
@@ -121,7 +123,13 @@ def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile
 def decode_located(found: LocatedTrack, file: TrackFile) -> Track:
     from podrace.track.decode.decoder import decode_track
 
-    return replace(decode_track(file, found.name, found.source), laps=found.laps)
+    return _as_found(decode_track(file, found.name, found.source), found)
+
+
+def _as_found(track: Track, found: LocatedTrack) -> Track:
+    name, laps = ("", 0) if found.is_listed else track.own_name_and_laps
+    name = found.name if found.source in BUILTIN_TRACKS else name or found.name
+    return replace(track, name=name, source=found.source, laps=laps or found.laps)
 
 
 def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:

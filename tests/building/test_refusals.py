@@ -5,7 +5,7 @@ import pytest
 from podrace.files.toml_file import parse_toml
 from podrace.support.errors import InputError
 from podrace.workshop.builder import build_text
-from podrace.workshop.description import Description
+from podrace.workshop.description import Description, Faults
 from podrace.workshop.layout.described import lay_out
 
 from helpers.random_tracks import winding_description
@@ -81,7 +81,7 @@ REFUSALS = {
         OVAL.replace("[220, 0]", "[220, 0], hieght = 3"),
         "road 2: unknown key `hieght`; did you mean 'height'",
     ),
-    "no such key": (f"laps = 5{OVAL}", "unknown key `laps`; there are: road, width, theme"),
+    "no such key": (f"cars = 5{OVAL}", "unknown key `cars`; there are: road, centre_line"),
     "key like a path": (f'"a - at `$.road[9]" = 5{OVAL}', "unknown key `a - at"),
     "no such choice": (f'theme = "Sulfur"{OVAL}', "theme: 'Sulfur' is not a choice; .* 'sulphur'"),
     "bare points": (
@@ -119,5 +119,5 @@ def test_a_tight_bend_is_refused_in_its_own_numbers_with_a_radius_that_works(wid
     with pytest.raises(InputError, match=cause) as refusal:
         build_text(text.replace("R", "3"))
     needed = re.search(cause, str(refusal.value))[1]
-    layout = lay_out(parse_toml(text.replace("R", needed), Description, "mended"))
+    layout = lay_out(parse_toml(text.replace("R", needed), Description, "mended"), None, Faults())
     assert 1 / abs(layout.main.curvature).max() < width / 2 + 8

@@ -3,7 +3,7 @@
 import numpy as np
 
 from podrace.files.scenery import ROAD, VISIBLE
-from podrace.track.course import PIT_LANE, RECOVERY_LANE
+from podrace.track.course import PIT_LANE, RECOVERY_LANE, SHORT_CUT_LANE
 from podrace.track.decode.decoder import decode_track
 from podrace.track.geometry import Triangles, first_hits
 
@@ -36,25 +36,41 @@ def height_above_road(road, points, reach=3.0):
     return 2 * reach * shares - reach
 
 
-def audit(file):
+def audit(file, falls=False):
+    """`falls` is for a track whose gaps, drops and open edges are meant."""
     surfaces = decode_track(file, "built", "built").surfaces
     paths = file.directions[0].paths[2]
     lines = [line for lines in lane_lines(paths) for line in lines]
     starts = np.concatenate([line[:-1] for line in lines])
     ends = np.concatenate([line[1:] for line in lines])
     heights = height_above_road(surfaces.road, paths.positions)
-    _none(np.abs(heights - 0.45) > 0.4, paths.positions, "a lane is off the road")
+    flying = np.isinf(heights) & falls
+    _none(~flying & (np.abs(heights - 0.45) > 0.4), paths.positions, "a lane is off the road")
+    is_level = (starts[:, 2] - ends[:, 2] < 3.5) | (not falls)
+    starts, ends = starts[is_level], ends[is_level]
     aside = np.cross(UP, ends - starts)
     aside *= HALF_A_CAR / np.linalg.norm(aside, axis=1, keepdims=True)
     scenery = _visible_scenery(file)
+    in_plain_view = ~_on_short_cuts(paths)[is_level]
     for offset in (aside + UP, UP - aside):
         hits = first_hits(surfaces.walls, starts + offset, ends + offset)[1]
         _none(hits >= 0, starts, "a lane touches a wall")
         for lift in (0 * UP, 3 * UP):
             hits = first_hits(scenery, starts + offset + lift, ends + offset + lift)[1]
-            _none(hits >= 0, starts, "scenery stands on the road")
+            _none((hits >= 0) & in_plain_view, starts, "scenery stands on the road")
     _none(first_hits(_gates(file), starts, ends)[1] >= 0, starts, "a gate reaches another road")
-    _roam(surfaces, _starting_points(paths))
+    if not falls:
+        roam(surfaces, _starting_points(paths))
+
+
+def _on_short_cuts(paths):
+    """For each step of each lane. These pass through a false wall, and end their sections."""
+    hidden = [
+        np.logical_or.accumulate([lane.constraint == SHORT_CUT_LANE for lane in lanes])
+        for lanes in paths.sections
+    ]
+    steps = [lane.position_count - 1 for lanes in paths.sections for lane in lanes]
+    return np.repeat(np.concatenate(hidden), steps)
 
 
 def _none(faults, points, complaint):
@@ -90,7 +106,7 @@ def _starting_points(paths):
     )
 
 
-def _roam(surfaces, points, steps=24, stride=1.7):
+def roam(surfaces, points, steps=24, stride=1.7):
     """Specks roll about and bounce off the walls. None may find a hole or a way out."""
     random = np.random.default_rng(0)
     bearings = random.uniform(0, 2 * np.pi, len(points))

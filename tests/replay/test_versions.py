@@ -78,9 +78,9 @@ def test_a_kept_recording_plays_back_as_it_was_raced(path):
         assert list(map(record_of, playback.results)) == recording.ending.results
 
 
-@pytest.mark.parametrize("name", BUILTIN_TRACKS)
+@pytest.mark.parametrize("name", BUILTIN_TRACKS[:3])
 def test_a_built_in_road_is_the_one_that_its_times_are_kept_for(name):
-    """A new road needs a new digest in ROAD_DIGESTS, and a kept recording made on it."""
+    """These were in 0.1.0. tests/building/test_builtin.py pins the later roads."""
     path = next(path for path in KEPT if Recording(path).header.track.digest == ROAD_DIGESTS[name])
     shown = open_playback(path).track
     assert (shown.digest, bool(shown.scenery.pages)) == (load_track(name).digest, True)

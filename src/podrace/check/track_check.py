@@ -33,6 +33,7 @@ from podrace.track.decode.gate_sides import GateSides
 from podrace.track.decode.graph import Graph, reachable, steps_within_lap
 from podrace.track.geometry import Triangles, in_units
 from podrace.track.model import Direction, Surfaces, Track
+from podrace.workshop.sources import with_centre_line
 
 # A point is at the lap line if it is at most this much further from it than the nearest one.
 _LINE_REACH = 40.0
@@ -143,7 +144,8 @@ def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> Non
         (car.name, car.file_name, car.list_position, car.settings, car.wheel_positions.tolist())
         for car in cars
     ]
-    key = ascii((found.path.suffix.lower(), content_digest(content), found.laps, field))
+    digest = content_digest(with_centre_line(found.path, content))
+    key = ascii((found.path.suffix.lower(), digest, found.laps, field))
     fresh = FileReport(report.file, report.kind)
 
     def check() -> FileReport:

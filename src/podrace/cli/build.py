@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from podrace.cli.options import ForceOption, GameOption, JsonOption
 
-SOURCE_HELP = "A description (.toml) or a centre line (.csv)."
+SOURCE_HELP = "A description (.toml) or a centre line (.csv, .geojson, .gpx)."
 SCALE_HELP = "Multiply all of a centre line's lengths: 10 for a 1:10 model, 0.3048 for feet."
 
 
@@ -44,6 +44,9 @@ def build(
         print(f"  {road.name}: {facts}")
     features = "".join(f", {kind} ({count})" for kind, count in built.features.items())
     print(f"  theme {built.theme}{features}")
+    name = f"{printable(built.name)}: " if built.name else ""
+    ways = "either way" if built.reversible else "one way only, since it has a drop"
+    print(f"  {name}{built.laps} lap{'s' * (built.laps > 1)}, {ways}")
 
 
 def _span(least: float, most: float) -> str:

@@ -90,7 +90,8 @@ def run(arguments: list[str] | None) -> None:
         with redirect_stdout(sys.stdout and GuardedOutput(sys.stdout)), ExitStack() as on_success:
             status = _status_of(arguments, on_success)
     except InputError as error:
-        log.error("%s", error)
+        for line in error.lines():
+            log.error("%s", line)
         status = UNUSABLE_INPUT
     sys.exit(status)
 

@@ -1,8 +1,10 @@
 """`podrace replay` and `podrace plot`"""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -119,7 +121,16 @@ def paths(
     from podrace.plots.race_paths import paths_figure
 
     check_picture_path(output, game, [track], force)
-    loaded = load_track(track, game)
+    try:
+        loaded = load_track(track, game)
+    except InputError as error:
+        from podrace.plots.refused_layout import refusal_figure
+        from podrace.workshop.builder import RefusedLayout
+
+        if isinstance(error, RefusedLayout):
+            save_picture(partial(refusal_figure, error), output)
+            logging.getLogger(__name__).info("The layout and its faults are drawn in %s.", output)
+        raise
     save_picture(lambda: paths_figure(loaded, reverse, difficulty, cases, seed), output)
 
 

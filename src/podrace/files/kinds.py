@@ -7,6 +7,7 @@ from podrace.support.errors import InputError
 # Best first: full colour before a palette, and 7 after those with a property word.
 LAYOUTS = (4, 9, 3, 6, 8, 7)
 TRACK_SUFFIXES = tuple(f".bl{layout}" for layout in LAYOUTS)
+CENTRE_LINE_SUFFIXES = (".csv", ".geojson", ".json", ".gpx")
 CAR_SUFFIXES = tuple(f".bv{layout}" for layout in (4, 9, 7, 3, 6, 8))
 GHOST_SUFFIXES = (".ght", ".seq")
 

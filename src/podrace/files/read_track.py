@@ -6,6 +6,7 @@ had to be assumed is noted.
 Decoration that points at nothing is left out and noted, since it need not stop a race.
 """
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -234,6 +235,7 @@ def read_track(path: Path, content: bytes | None = None) -> TrackFile:
     pits, repair_seconds = _oem_pits(stored.pit_file_oem) if is_oem else _pits(stored)
     directions, fields = (_oem_race_data if is_oem else _race_data)(stored)
     macros = stored.event_macro_file
+    own = re.fullmatch(r"podrace ([0-9]{1,2}) (.{0,40})\.rte", stored.route_filename)
     return TrackFile(
         layout=layout.version,
         release=layout.release.name.lower(),
@@ -256,6 +258,8 @@ def read_track(path: Path, content: bytes | None = None) -> TrackFile:
         pits=pits,
         repair_seconds=repair_seconds,
         flaws=list(dict.fromkeys(flaws)),
+        name=own[2] if own else "",
+        laps=int(own[1]) if own else 0,
     )
 
 

@@ -3,7 +3,7 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from podrace.support.errors import InputError
 
 # The TOML parser's time and memory grow with the square of a dotted key's parts.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32}""")
+_MOST_FAULTS = 50
 _MISPLACED = "it belongs at the top of the file, above any line in [ ] or [[ ]]"
 # By the name of a Python type, or of pydantic's fault for a value that is not of it.
 _TYPE_NAMES = {
@@ -67,7 +68,11 @@ def parse_toml(text: str, shape: type[Shape], source: str) -> Shape:
     except RecursionError:
         raise InputError(source, "is nested too deeply") from None
     except ValidationError as error:
-        raise InputError(source, _explained(error.errors(include_url=False), document)) from error
+        faults = list(dict.fromkeys(_each_explained(error.errors(include_url=False), document)))
+        if len(faults) == 1:
+            raise InputError(source, faults[0]) from error
+        more = " or more" * (error.error_count() > _MOST_FAULTS)
+        raise InputError(source, f"has {len(faults)} faults{more}", faults) from error
     except ValueError as error:
         raise InputError(source, f"is not valid TOML: {error}") from error
 
@@ -77,9 +82,19 @@ def suggestion(name: str, known: Collection[str]) -> str:
     return f"did you mean '{near[0]}'?" if near else f"there are: {', '.join(known)}"
 
 
+def _each_explained(faults: list[ErrorDetails], document: Any) -> Iterator[str]:
+    faults = faults[:_MOST_FAULTS]
+    while faults:
+        yield _explained(faults, document)
+        first, *faults = faults
+        if first["type"] != "missing":
+            place = _place(first, document)
+            faults = [fault for fault in faults if _place(fault, document)[: len(place)] != place]
+
+
 def _explained(faults: list[ErrorDetails], document: Any) -> str:
     """The first fault. A value that may be of several types has one for each."""
-    placed = [(_place(fault, document), fault) for fault in faults[:100]]
+    placed = [(_place(fault, document), fault) for fault in faults]
     place, wanted = placed[0][0], []
     for own, fault in placed:
         if own[: len(place)] == place:

@@ -125,6 +125,9 @@ class TrackFile:
     pits: list[Pit] = field(default_factory=list)
     repair_seconds: float = 0.0
     flaws: list[str] = field(default_factory=list)  # decoration that the reader had to leave out
+    # The format has no place for these, so only a file that podrace built has them.
+    name: str = ""
+    laps: int = 0
 
 
 def as_stored(value: Any) -> Any:

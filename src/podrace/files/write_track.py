@@ -281,6 +281,8 @@ def track_bytes(track: TrackFile, source: str = "the track") -> bytes:
 def _track(track: TrackFile, layout: PbdfFormat) -> pod.Track:
     record = pod.Track()
     add_scenery(record, track.scenery, layout)
+    if track.name or track.laps:
+        record.route_filename = storable_name(f"podrace {track.laps} {track.name}.rte")
     record.event_type_file.types = [_event_type(kind) for kind in track.event_types]
     record.event_macro_file = pod.EventMacroFile(
         _events(track.macro_events), list(track.macros), *astuple(track.macro_tables)

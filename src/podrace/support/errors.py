@@ -1,18 +1,26 @@
 """The error that users are meant to see, and names from their files kept inert."""
 
+from collections.abc import Sequence
 from os import PathLike
 
 
 class InputError(Exception):
     """Something the user gave us cannot be used. The command line prints it and exits with 2."""
 
-    def __init__(self, source: str | PathLike[str], cause: str) -> None:
-        super().__init__(source, cause)
+    def __init__(
+        self, source: str | PathLike[str], cause: str, details: Sequence[str] = ()
+    ) -> None:
+        super().__init__(source, cause, details)
         self.source = str(source)
         self.cause = cause
+        self.details = details  # where there are several faults, each one
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.cause}"
+        return " ".join(self.lines())
+
+    def lines(self) -> list[str]:
+        numbered = (f"({number}) {fault}" for number, fault in enumerate(self.details, 1))
+        return [f"{self.source}: {self.cause}{':' * bool(self.details)}", *numbered]
 
 
 def printable(text: str) -> str:

@@ -41,6 +41,7 @@ class Track:
     readings: dict[str, list[str]]  # each open meaning, and how it was read
     skipped_events: list[str]
     laps: int = USUAL_LAPS
+    own_name_and_laps: tuple[str, int] = ("", 0)  # as the file has them
     digest: str = field(default="", repr=False)  # of the file or description
     assumptions: list[str] = field(default_factory=list)  # how each doubt was settled
     unusable_paths: list[str] = field(default_factory=list)  # why a course lost its race paths

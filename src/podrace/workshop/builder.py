@@ -1,8 +1,6 @@
 """Builds a track from its source, a description or a centre line, and writes its file."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,23 +8,32 @@ import numpy as np
 from msgspec import Struct
 
 from podrace.files.installed import GameChoice
+from podrace.files.kinds import CENTRE_LINE_SUFFIXES
 from podrace.files.outputs import TRACK, check_output
+from podrace.files.scenery import Scenery
 from podrace.files.toml_file import parse_toml, toml_text
-from podrace.files.track_file import TrackFile
+from podrace.files.track_file import StoredDirection, TrackFile
 from podrace.files.write_track import track_bytes
 from podrace.support.atomic import write_atomically
 from podrace.support.errors import InputError
 from podrace.support.records import Floats
-from podrace.workshop.description import Description, Impossible
-from podrace.workshop.dressing.dress import dress
+from podrace.track.choices import USUAL_LAPS
+from podrace.workshop.description import (
+    LEAST_SCALE,
+    MOST_FAULTS,
+    MOST_SCALE,
+    Description,
+    Faults,
+    Impossible,
+)
+from podrace.workshop.dressing.dress import check_scenery, dress
 from podrace.workshop.event_writer import add_events
-from podrace.workshop.layout.centre_line import lay_out_centre_line, read_centre_line
+from podrace.workshop.layout.centre_line import CentreLine, read_centre_line
 from podrace.workshop.layout.described import lay_out
-from podrace.workshop.layout.road import Layout, Road
+from podrace.workshop.layout.road import LEFT, RIGHT, Layout, Road
 from podrace.workshop.race_paths import directions, drivers, pits
 from podrace.workshop.sections import EVENT_TYPES, checkpoint_stations, section_ends
-
-LEAST_SCALE, MOST_SCALE = 0.0001, 10_000
+from podrace.workshop.sources import named_centre_line
 
 
 class Build(NamedTuple):
@@ -35,20 +42,27 @@ class Build(NamedTuple):
     description: Description  # an empty one, for a centre line
 
 
+class RefusedLayout(InputError):
+    """All the faults of a source that could be read, and as much of its roads as was laid out."""
+
+    spots: list[Floats]  # rows of x and y, for each fault
+    outlines: list[Floats]
+
+
 def build_source(path: Path, scale: float = 1.0) -> Build:
     if not LEAST_SCALE <= scale <= MOST_SCALE:
         raise InputError("--scale", f"must be from {LEAST_SCALE} to {MOST_SCALE}, not {scale:.15g}")
-    if path.suffix.lower() == ".csv":
-        with _refusals(str(path)):
-            return _built(
-                lay_out_centre_line(read_centre_line(path, scale)),
-                Description.model_construct(road=[]),
-            )
+    if path.suffix.lower() in CENTRE_LINE_SUFFIXES:
+        return _build(Description.model_construct(), _centre_line(path, scale), str(path))
     if path.suffix.lower() != ".toml":
-        raise InputError(path, "is neither a description (.toml) nor a centre line (.csv)")
+        kinds = ", ".join(CENTRE_LINE_SUFFIXES)
+        raise InputError(path, f"is neither a description (.toml) nor a centre line ({kinds})")
     if scale != 1:
         raise InputError(path, "is a description, and --scale is for centre lines")
-    return _described(toml_text(path), str(path))
+    description, line = parse_toml(toml_text(path), Description, str(path)), None
+    if description.centre_line:
+        line = _centre_line(named_centre_line(path, description.centre_line), description.scale)
+    return _build(description, line, str(path))
 
 
 def build_file(path: Path) -> TrackFile:
@@ -56,37 +70,62 @@ def build_file(path: Path) -> TrackFile:
 
 
 def build_text(text: str, source: str = "the description") -> TrackFile:
-    return _described(text, source).track
-
-
-def _described(text: str, source: str) -> Build:
     description = parse_toml(text, Description, source)
-    with _refusals(source):
-        return _built(lay_out(description), description)
+    if description.centre_line:
+        raise InputError(source, "is not a file, so it has no `centre_line` beside it")
+    return _build(description, None, source).track
 
 
-@contextmanager
-def _refusals(source: str) -> Iterator[None]:
+def _centre_line(path: Path, scale: float) -> CentreLine:
     try:
-        yield
+        return read_centre_line(path, scale)
     except Impossible as error:
-        raise InputError(source, str(error)) from error
+        raise InputError(path, str(error)) from error
 
 
-def _built(layout: Layout, description: Description) -> Build:
-    ends = section_ends(layout)
+def _build(description: Description, line: CentreLine | None, source: str) -> Build:
+    faults = Faults()
+    corners = line.rows[:, :2] if line else np.array([point.at for point in description.road])
+    outlines = [np.vstack([corners, corners[:1]])]
+    with faults.kept():
+        layout = lay_out(description, line, faults)
+        roads = [*layout.roads, *layout.plazas]
+        outlines = [road.line(road.edge(side))[:, :2] for road in roads for side in (RIGHT, LEFT)]
+        return Build(_track(layout, description), layout, description)
+    if len(faults) == 1:
+        refusal = RefusedLayout(source, next(iter(faults)))
+    else:
+        more = " or more" * (len(faults) >= MOST_FAULTS)
+        refusal = RefusedLayout(source, f"has {len(faults)} faults{more}", list(faults))
+    refusal.spots = [np.reshape(np.array(fault.spots), (-1, 2)) for fault in faults.values()]
+    refusal.outlines = outlines
+    raise refusal
+
+
+def _track(layout: Layout, description: Description) -> TrackFile:
+    # Events are checked against an empty direction where a fault leaves no lanes to make.
+    ends, ways = [], [StoredDirection([], [], [], np.zeros((0, 3, 3)), [])]
+    with layout.faults.kept():
+        ends = section_ends(layout)
+        ways = ways if layout.faults else directions(layout, ends)
     track = TrackFile(
         layout=4,
         release="retail",
-        directions=directions(layout, ends),
-        scenery=dress(layout, description, checkpoint_stations(ends)),
+        directions=ways,
+        scenery=Scenery([], []),
         event_types=list(EVENT_TYPES),
         drivers=drivers(),
         pits=pits(layout),
         repair_seconds=description.pit.repair_seconds if description.pit else 0.0,
+        name=description.name or "",
+        laps=description.laps or 0,
     )
     add_events(track, layout, description)
-    return Build(track, layout, description)
+    check_scenery(layout, description)
+    if layout.faults:
+        raise Impossible
+    track.scenery = dress(layout, description, checkpoint_stations(layout, ends))
+    return track
 
 
 class BuiltRoad(Struct):
@@ -106,6 +145,9 @@ class Built(Struct):
     roads: list[BuiltRoad]  # the lap, and then its branches
     features: dict[str, int]  # how many of each
     centre_line_length: float | None  # straight from row to row
+    name: str | None
+    laps: int
+    reversible: bool
 
 
 def write_built_track(
@@ -121,16 +163,30 @@ def write_built_track(
     faces = sum(len(sector.mesh.corners) for sector in track.scenery.sectors)
     main = layout.main
     roads = [_summary(main, 0, main.length)]
-    roads += [_summary(b.road, *main.distance[[b.start, b.end]]) for b in layout.branches]
+    roads += [
+        _summary(b.road, *main.distance[[b.start, b.end]])
+        for b in layout.branches + layout.dead_ends
+    ]
     features = {
         key: len(listed)
         for key, listed in description
-        if isinstance(listed, list) and listed and key not in ("road", "fork")
+        if isinstance(listed, list)
+        and listed
+        and key not in ("road", "fork", "dead_end", "heights")
     }
     lap_length = round(paths.lap_length, 2)
     surveyed = round(main.survey.length, 2) if main.survey else None
     return Built(
-        lap_length, len(paths.sections), faces, description.theme, roads, features, surveyed
+        lap_length,
+        len(paths.sections),
+        faces,
+        description.theme,
+        roads,
+        features,
+        surveyed,
+        description.name,
+        description.laps or USUAL_LAPS,
+        layout.reversible,
     )
 
 

@@ -19,7 +19,7 @@ from podrace.support.fixed import ONE
 from podrace.track import course
 from podrace.track.choices import MOST_LAPS
 from podrace.workshop.description import Description, Impossible
-from podrace.workshop.layout.road import Layout, Road, find_place
+from podrace.workshop.layout.road import Layout, Road, places
 from podrace.workshop.sections import gate_at, grid_stations
 
 INTO_TUNNEL = ["tunnel in", "reverb on", "ceiling 5"]
@@ -69,16 +69,22 @@ def add_events(file: TrackFile, layout: Layout, description: Description) -> Non
     """The new gates follow the timing gates and the sections', which stay as they are."""
     writer = _Writer(file, list(description.macro))
     for name, lines in description.macro.items():
-        file.macros.append(writer.chain(lines, file.macro_events, f'macro "{name}"', None))
+        with layout.faults.kept():
+            file.macros.append(writer.chain(lines, file.macro_events, f'macro "{name}"', None))
     for reverse, direction in enumerate(file.directions):
         for what, road, station, run, back in _event_gates(layout, description):
-            words: set[int] = set()
-            chains = [writer.chain(lines, direction.events, what, words) for lines in (run, back)]
-            if len(words) > 1:
-                raise Impossible(f"{what} sets two speeds, and a gate holds only one")
-            for paths in filter(None, direction.paths):
-                paths.constraints += [StoredConstraint(len(direction.gates), 0, w) for w in words]
-            direction.gates.append(StoredGate(*gate_at(road, station, 1), *chains))
+            with layout.faults.kept():
+                words: set[int] = set()
+                chains = [
+                    writer.chain(lines, direction.events, what, words) for lines in (run, back)
+                ]
+                if len(words) > 1:
+                    raise Impossible(f"{what} sets two speeds, and a gate holds only one")
+                for paths in filter(None, direction.paths):
+                    paths.constraints += [
+                        StoredConstraint(len(direction.gates), 0, w) for w in words
+                    ]
+                direction.gates.append(StoredGate(*gate_at(road, station, 1), *chains))
         if layout.main.tunnel[grid_stations(layout.main, bool(reverse))[0]]:
             direction.phases["Depart"] = writer.chain(INTO_TUNNEL, direction.phase_events, "", None)
 
@@ -91,9 +97,8 @@ def _event_gates(
         for station in np.flatnonzero(inside != np.roll(inside, 1)).tolist():
             run, back = (INTO_TUNNEL, OUT_OF_TUNNEL)[:: 1 if inside[station] else -1]
             yield "a tunnel", road, station, run, back
-    for number, event in enumerate(description.event, 1):
-        what = f"event {number}"
-        yield what, *find_place(layout, event.at, what), event.run, event.back
+    for what, event, road, station in places(layout, description, "event"):
+        yield what, road, station, event.run, event.back
 
 
 class _Writer:

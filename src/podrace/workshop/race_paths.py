@@ -20,13 +20,12 @@ from podrace.files.track_file import (
 )
 from podrace.support.records import Floats, Ints
 from podrace.track.choices import Difficulty
-from podrace.track.course import PIT_LANE, RECOVERY_LANE
+from podrace.track.course import PIT_LANE, RECOVERY_LANE, SHORT_CUT_LANE
 from podrace.track.geometry import RIDE_HEIGHT
 from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
-from podrace.workshop.layout.road import STATION_STEP, Layout, Road, check_length
+from podrace.workshop.layout.road import STATION_STEP, WALL_MARGIN, Layout, Road, check_length
 from podrace.workshop.sections import gates_of, grid_slots
 
-WALL_MARGIN = 3.4  # from a lane to the wall: half a car, and room for error
 STRIDE = 3  # stations between the points that are solved for
 CENTRING = 2e-6  # draws the line to the middle of a long straight
 FLIGHT_CENTRING = 1e-2  # nobody can steer in the air
@@ -40,6 +39,7 @@ MIDDLE_LEVEL = 5
 # Where each level lies across the road, from -1 at the right to 1 at the left.
 LEANINGS = {1: 1.0, 2: -0.72, 3: 0.44, 4: -0.15, 5: 0.15, 6: -0.44, 7: 0.72, 8: -1.0}
 FORK_LEVELS = (3, 6, 8)
+SECRET_LEVEL = 9  # no driver has it, but one that strays into a short cut can follow its lane
 # The share of the racing line in a lane; the rest is the level's own place across the road.
 COMMITMENT = {Difficulty.EASY: 0.45, Difficulty.NORMAL: 0.6, Difficulty.HARD: 0.75}
 
@@ -56,16 +56,18 @@ DRIVERS = (
 )
 
 
-def lane_room(road: Road) -> Floats:
-    """How far to either side a lane may lie. It closes in on a jump."""
+def lane_room(road: Road) -> tuple[Floats, Floats]:
+    """The middle of where lanes may lie, and how far to either side. It closes in on a jump."""
     flight = smoothed(road.flight.astype(np.float64), 30 / STATION_STEP, road.closed)
-    return np.asarray((road.half - WALL_MARGIN) * (1 - 0.3 * flight))
+    right, left = np.minimum(road.half - WALL_MARGIN, road.bounds.T)
+    return (left - right) / 2, (left + right) / 2 * (1 - 0.3 * flight)
 
 
 def racing_line(road: Road, beside: Floats | None = None) -> Floats:
     """An offset for each station. An open road starts and ends on the line `beside` it."""
     stations = np.arange(0, road.last + (not road.closed), STRIDE)
-    count, room = len(stations), lane_room(road)
+    count, (middle, room) = len(stations), lane_room(road)
+    plan = road.line(middle)
     middles = np.arange(count) if road.closed else np.arange(1, count - 1)
     columns = (middles[:, None] + [-1, 0, 1]) % count
     bend = sparse.csr_array(
@@ -75,17 +77,18 @@ def racing_line(road: Road, beside: Floats | None = None) -> Floats:
     pull, target = np.where(road.flight[stations], FLIGHT_CENTRING, CENTRING), np.zeros(count)
     if beside is not None:
         pull[[0, 1, -2, -1]] = PINNED
-        target[[0, 1, -2, -1]] = beside[[0, STRIDE, -1 - STRIDE, -1]]
+        ends = [0, STRIDE, -1 - STRIDE, -1]
+        target[[0, 1, -2, -1]] = beside[ends] - middle[ends]
     stiffness, force = sparse.diags_array(pull), -pull * target
     for axis in (0, 1):
         moved = bend @ sparse.diags_array(road.left[stations, axis])
         stiffness = stiffness + moved.T @ moved
-        force += moved.T @ (bend @ road.plan[stations, axis])
+        force += moved.T @ (bend @ plan[stations, axis])
     offsets = _least_within(stiffness.tocsc(), force, room[stations])
     if road.closed:
         stations, offsets = np.append(stations, road.last), np.append(offsets, offsets[0])
     spline = CubicSpline(stations, offsets, bc_type="periodic" if road.closed else "natural")
-    return np.asarray(np.clip(spline(np.arange(road.last + 1)), -room, room))
+    return np.asarray(middle + np.clip(spline(np.arange(road.last + 1)), -room, room))
 
 
 def _least_within(stiffness: sparse.csc_array, force: Floats, room: Floats) -> Floats:
@@ -119,24 +122,37 @@ class Way(NamedTuple):
     shares: Floats  # how much of the way lies behind each point of that lane
 
 
-def section_ways(layout: Layout, ends: list[int]) -> list[list[list[Way]]]:
-    """For each difficulty and section: the main road, and then any branch."""
-    main, line = layout.main, racing_line(layout.main)
-    branches = {branch.start: branch for branch in layout.branches}
+def section_ways(layout: Layout, ends: list[int], reverse: bool) -> list[list[list[Way]]]:
+    """For each difficulty and section: the main road, and then any branch.
+
+    They always run forwards. Those for `reverse` leave out the ways that have a drop.
+    """
+    main, branches = layout.main, {branch.start: branch for branch in layout.branches}
+    across = np.array([racing_line(main), *lane_room(main)])
     sections = []
     for start, end in pairwise(ends):
         stations, branch = np.arange(start, end + 1), branches.get(start)
-        diverted = list(FORK_LEVELS) if branch and not branch.is_pit else []
-        levels = [level for level in LEANINGS if level not in diverted]
-        sections.append([partial(_way, main, stations, line[stations], levels)])
-        if branch:
-            road, own = branch.road, racing_line(branch.road, line[stations])
-            sections[-1].append(partial(_way, road, np.arange(road.last + 1), own, diverted))
+        is_barred = reverse and main.ledge[start:end].any()
+        ways, diverted = [], []
+        if branch and not (reverse and branch.road.ledge.any()):
+            road = branch.road
+            own = np.array([racing_line(road, across[0, stations]), *lane_room(road)])
+            if not branch.is_pit:
+                diverted = (
+                    [SECRET_LEVEL]
+                    if branch.hidden
+                    else list(LEANINGS if is_barred else FORK_LEVELS)
+                )
+            ways.append(partial(_way, road, np.arange(road.last + 1), own, diverted))
+        if not is_barred:
+            levels = [level for level in LEANINGS if level not in diverted]
+            ways.insert(0, partial(_way, main, stations, across[:, stations], levels))
+        sections.append(ways)
     return [[[way(share) for way in ways] for ways in sections] for share in COMMITMENT.values()]
 
 
-def _way(road: Road, stations: Ints, line: Floats, levels: list[int], commitment: float) -> Way:
-    room, is_pit = lane_room(road)[stations], road.repairs.any()
+def _way(road: Road, stations: Ints, across: Floats, levels: list[int], commitment: float) -> Way:
+    (line, middle, room), is_pit = across, road.repairs[stations].any()
     density = np.maximum(
         np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG)), 1 / POINT_SPACING
     )
@@ -147,16 +163,19 @@ def _way(road: Road, stations: Ints, line: Floats, levels: list[int], commitment
         counted = np.append(0, np.cumsum(np.diff(along) * (density[1:] + density[:-1]) / 2))
         count = max(2, round(counted[-1]))
         at = np.interp((np.arange(count) + 0.5) * counted[-1] / count, counted, along)
+        for lip in np.flatnonzero(road.ledge[stations[:-1]]):  # no point on the face of a drop
+            at = np.unique(np.where((along[lip] < at) & (at < along[lip + 1]), along[lip] - 1, at))
         return interpolate(at, along, points), at / along[-1]
 
     lanes = []
     for level in levels:
-        offsets = commitment * line + (1 - commitment) * LEANINGS[level] * room
-        lanes.append(LaneLine(level, ORDINARY_LANE, sampled(offsets)[0]))
+        offsets = commitment * line + (1 - commitment) * LEANINGS[min(level, max(LEANINGS))] * room
+        kind = SHORT_CUT_LANE if level == SECRET_LEVEL else ORDINARY_LANE
+        lanes.append(LaneLine(level, kind, sampled(offsets + (1 - commitment) * middle)[0]))
     if is_pit:
         lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(commitment * line)[0]))
-    middle, shares = sampled(np.zeros(len(stations)))
-    lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if is_pit else RECOVERY_LANE, middle))
+    points, shares = sampled(middle)
+    lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if is_pit else RECOVERY_LANE, points))
     return Way(lanes, shares)
 
 
@@ -184,12 +203,15 @@ def directions(layout: Layout, ends: list[int]) -> list[StoredDirection]:
     middle = main.line(above=RIDE_HEIGHT)
     driven = distances_along(middle)[ends]
     check_length(driven[-1], "the lap, with its slopes,")
-    ways = section_ways(layout, ends)
-    forward = [_paths(sections, middle[ends], driven[-1] - driven) for sections in ways]
-    backward = [_paths(_reversed(sections), middle[ends][::-1], driven[::-1]) for sections in ways]
+    ways = section_ways(layout, ends, reverse=False)
+    paths = [[_paths(sections, middle[ends], driven[-1] - driven) for sections in ways]]
+    if layout.reversible:
+        if any(road.ledge.any() for road in layout.roads):
+            ways = section_ways(layout, ends, reverse=True)
+        paths.append([_paths(_reversed(each), middle[ends][::-1], driven[::-1]) for each in ways])
     return [
-        StoredDirection(*gates_of(main, ends, reverse), grid_slots(main, reverse), list(paths))
-        for reverse, paths in ((False, forward), (True, backward))
+        StoredDirection(*gates_of(layout, ends, reverse), grid_slots(main, reverse), list(own))
+        for reverse, own in zip((False, True), paths, strict=False)
     ]
 
 

@@ -1,5 +1,6 @@
 """Cuts the lap into sections, and sets up the gates between them and the grid."""
 
+from bisect import insort
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ from podrace.files.track_file import END_OF_CHAIN, EventType, StoredEvent, Store
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.choices import MOST_CARS
 from podrace.track.geometry import RIDE_HEIGHT, unit
-from podrace.workshop.layout.road import STATION_STEP, Layout, Road
+from podrace.workshop.layout.road import SIGNS, STATION_STEP, Layout, Road
 
 EVENT_NAMES = ("Troncon", "P-Chrono Tour", "N-Chrono Tour", "P-Chrono Inter", "N-Chrono Inter")
 EVENT_TYPES = [EventType(name) for name in EVENT_NAMES]
@@ -29,6 +30,7 @@ def section_ends(layout: Layout) -> list[int]:
     fixed = sorted({0, main.last, *(end for span in spans for end in span)})
     usual = min(SECTION_LENGTH / STATION_STEP, main.last / FEWEST_SECTIONS)
     awkward = 200 * np.abs(main.curvature) + 9 * (main.flight | np.isfinite(main.headroom))
+    awkward[main.avoid | main.gap] = np.inf
     ends = [0]
     for start, end in pairwise(fixed):
         count = 1 if (start, end) in spans else max(1, round((end - start) / usual))
@@ -36,8 +38,17 @@ def section_ends(layout: Layout) -> list[int]:
         for ideal in np.linspace(start, end, count + 1)[1:-1].astype(int):
             costs = awkward[ideal + leeway] + np.abs(leeway) / usual
             costs += 20 * _crowded(main, ideal + leeway, [*fixed, *ends])
-            ends.append(int(ideal + leeway[costs.argmin()]))
+            if np.isfinite(costs.min()):
+                ends.append(int(ideal + leeway[costs.argmin()]))
         ends.append(end)
+    for start, end in spans:
+        awkward[start:end] = np.inf
+    for start, end in layout.loops or [(0, main.last)]:
+        if not any(start < station < end for station in ends):
+            costs = awkward[start:end] + np.abs(np.linspace(-1, 1, end - start))
+            if np.isinf(costs.min()):
+                raise main.fault(start, "the loop that begins at {}, has no room for a checkpoint")
+            insort(ends, start + int(costs.argmin()))
     return ends
 
 
@@ -48,14 +59,19 @@ def _crowded(main: Road, stations: Ints, gates: list[int]) -> Bools:
     return np.asarray(room.min(axis=1) < GATE_ROOM)
 
 
-def checkpoint_stations(ends: list[int]) -> set[int]:
+def checkpoint_stations(layout: Layout, ends: list[int]) -> set[int]:
+    """At each quarter of the lap, and in each loop that a car could otherwise leave out."""
     inner = np.array(ends[1:-1], np.int64)
     ideals = np.linspace(0, ends[-1], CHECKPOINTS + 2)[1:-1]
-    return {int(inner[np.abs(inner - ideal).argmin()]) for ideal in ideals}
+    chosen = {int(inner[np.abs(inner - ideal).argmin()]) for ideal in ideals}
+    for start, end in layout.loops:
+        if not any(start < station < end for station in chosen):
+            chosen.add(int(inner[np.abs(inner - (start + end) / 2).argmin()]))
+    return chosen
 
 
 def gates_of(
-    main: Road, ends: list[int], reverse: bool
+    layout: Layout, ends: list[int], reverse: bool
 ) -> tuple[list[StoredEvent], list[StoredGate], list[int]]:
     """The events, the gates in the order driven, and which of them are timing gates."""
     events: list[StoredEvent] = []
@@ -68,7 +84,7 @@ def gates_of(
             )
         return first
 
-    checkpoints = checkpoint_stations(ends)
+    checkpoints = checkpoint_stations(layout, ends)
     gates, timing = [], []
     for number, station in enumerate([0, *ends[-2:0:-1]] if reverse else ends[:-1]):
         if station == 0 or station in checkpoints:
@@ -77,18 +93,18 @@ def gates_of(
             timing.append(number)
         else:
             chains = chain(NEW_SECTION), END_OF_CHAIN
-        gates.append(StoredGate(*gate_at(main, station, -1 if reverse else 1), *chains))
+        gates.append(StoredGate(*gate_at(layout.main, station, -1 if reverse else 1), *chains))
     return events, gates, timing
 
 
 def gate_at(road: Road, station: int, sign: int) -> tuple[Floats, Floats]:
     """The corners and the normal."""
-    reach = sign * (road.half[station] + GATE_OVERLAP)
+    first, second = (SIGNS * (road.half[station] + road.verge[station] + GATE_OVERLAP))[::-sign]
     # Well short of a road above, whose lanes must never be the nearest to this gate.
     headroom = road.headroom[station]
     top = min(GATE_HEIGHT, max(0.4 * headroom, headroom - 8))
     heights = [-GATE_DEPTH, -GATE_DEPTH, top, top]
-    corners = road.surface(np.full(4, station), [reach, -reach, -reach, reach], heights)
+    corners = road.surface(np.full(4, station), [first, second, second, first], heights)
     return corners, np.append(sign * road.heading[station], 0.0)
 
 

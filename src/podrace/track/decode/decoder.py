@@ -10,7 +10,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
-from podrace.track.choices import Difficulty
+from podrace.track.choices import USUAL_LAPS, Difficulty
 from podrace.track.course import Course, Paths, point_cells
 from podrace.track.decode.gate_sides import ReadGates, read_gates
 from podrace.track.decode.gates import decode_gates
@@ -160,6 +160,8 @@ def decode_track(file: TrackFile, name: str, source: str) -> Track:
         repair_seconds=file.repair_seconds,
         readings=findings.readings,
         skipped_events=sorted(findings.skipped_events),
+        laps=file.laps or USUAL_LAPS,
+        own_name_and_laps=(file.name, file.laps),
         assumptions=findings.assumptions(),
         unusable_paths=findings.unusable_paths,
     )

@@ -9,7 +9,7 @@ ROAD_DIGESTS = {
     "foundry": "f9138e870eaa2d0c62998d99560953505613508f4e24fa2c5127443f76650be3",
     "brimstone": "db60f7b4126415067936b574422702ad88320476177e9c57738ba23d3b7aba58",
 }
-BUILTIN_TRACKS = tuple(ROAD_DIGESTS)  # the first is the default
+BUILTIN_TRACKS = (*ROAD_DIGESTS, "caldera", "curfew", "exodus", "icefall", "canker")
 
 
 def builtin_source(name: str) -> Path:

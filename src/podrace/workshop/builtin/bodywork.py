@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, WHEELS, Car, CarLook
+from podrace.files.scenery import Mesh, Page
 from podrace.support.records import Floats
 from podrace.workshop.builtin.designs import (
     DESIGNS,
@@ -164,15 +165,21 @@ def _jet(jet: Jet) -> Faces:
 def builtin_cars() -> list[Car]:
     hubs = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]]) * [AXLE_X, AXLE_Y, 0]
     return [
-        Car(design.name, design.settings, hubs.copy(), WHEEL_RADIUS, _look(design, number))
+        Car(
+            design.name,
+            design.settings,
+            hubs.copy(),
+            WHEEL_RADIUS,
+            car_look(body(design), [welded(wheel())] * len(WHEELS), [livery(design, number)]),
+        )
         for number, design in enumerate(DESIGNS, 1)
     ]
 
 
-def _look(design: Design, number: int) -> CarLook:
-    faces = body(design)
+def car_look(faces: Faces, wheels: list[Mesh], pages: list[Page]) -> CarLook:
+    """Cuts a body into its parts, and dents them."""
     x, y, _ = faces.points.mean(axis=1).T
     parts = 2 * np.digitize(-x, [-SIDE_REACH, SIDE_REACH]) + (y < 0)
     states = [dented(faces, state) for state in range(DAMAGE_STATES)]
     meshes = [[welded(state[parts == part]) for part in range(len(BODY_PARTS))] for state in states]
-    return CarLook(meshes, [welded(wheel())] * len(WHEELS), [livery(design, number)])
+    return CarLook(meshes, wheels, pages)

@@ -4,86 +4,114 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from podrace.files.scenery import NO_PAGE, ROAD, WALL, Scenery, Sector, TextureAnimation
-from podrace.workshop.description import MOST_ROAD, Description, Impossible, Roadside
-from podrace.workshop.dressing.faces import Faces, Sweep, joined, welded, with_area
-from podrace.workshop.dressing.landmarks import landmarks
+from podrace.files.scenery import NO_PAGE, Scenery, Sector, TextureAnimation
+from podrace.workshop.description import MOST_ROAD, Description, Impossible
+from podrace.workshop.dressing.faces import Faces, Sweep, joined, sector_groups, welded, with_area
+from podrace.workshop.dressing.landmarks import landmark_faults, landmarks, obstacle_faces
 from podrace.workshop.dressing.landscape import LAKE_UVS, Land, Terrain, bake_light, road_light
+from podrace.workshop.dressing.machines import (
+    MACHINES,
+    animation_model,
+    motions_of,
+    placed_animation,
+)
 from podrace.workshop.dressing.roadside import chevrons, gantry, hoardings, lined
-from podrace.workshop.dressing.roadway import bridges, noses, road_surface, tunnels, walls
-from podrace.workshop.layout.road import STATION_STEP, Layout, find_stretch
-from podrace.workshop.paint.materials import POOL_FRAMES, Material, material_page
+from podrace.workshop.dressing.roadway import (
+    bridges,
+    end_wall,
+    lips,
+    noses,
+    plaza_floor,
+    road_surface,
+    tunnels,
+    walls,
+)
+from podrace.workshop.layout.road import STATION_STEP, Layout, stretches
+from podrace.workshop.paint.materials import (
+    CHECK_BANNER,
+    PIT_BANNER,
+    POOL_FRAMES,
+    TITLE_BANNER,
+    Material,
+    material_page,
+)
 from podrace.workshop.paint.panorama import atmosphere
 from podrace.workshop.paint.themes import THEMES, Theme
 
-SECTOR_SIZE = {True: 200.0, False: 400.0}  # by whether it is solid
 POOL_LOOP = 1.2  # seconds
+
+
+def check_scenery(layout: Layout, description: Description) -> None:
+    layout.faults.add(landmark_faults(description, Land(layout, [], 0, 0)))
+    total = 0.0
+    for what, _, _, stations in stretches(layout, description, "roadside"):
+        total += len(stations) * STATION_STEP
+        if total > MOST_ROAD:
+            raise Impossible(f"with {what}, over {MOST_ROAD:,} units of road are lined")
 
 
 def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Scenery:
     theme = THEMES[description.theme]
-    sweeps = [Sweep(road) for road in layout.roads]
+    sweeps = {road: Sweep(road) for road in (*layout.roads, *layout.plazas)}
     land = Land(layout, description.pool, theme.hills, description.seed)
-    terrain = Terrain(land, sweeps, description.seed)
-    batches = [terrain.faces(), *landmarks(description, theme, layout.main, terrain)]
+    terrain = Terrain(land, list(sweeps.values()), description.seed)
+    standing = list(landmarks(description, theme, layout.main, terrain))
+    batches = [terrain.faces(), *(faces for faces, _ in standing)]
     batches += _race_furniture(layout, checkpoints, land)
-    for sweep in sweeps:
-        batches += _road(sweep, terrain, theme)
-    batches += _roadsides(layout, description.roadside, sweeps, land)
+    for sweep in sweeps.values():
+        batches += _road(layout, sweep, terrain, theme)
+    for _, item, road, stations in stretches(layout, description, "roadside"):
+        batches += lined(sweeps[road], stations, item, land)
     faces = with_area(joined(batches))
     bake_light(faces, terrain, theme)
 
+    moving = [site for _, site in standing if site.kind in MACHINES]
+    kinds = sorted({site.kind for site in moving})
     textured = faces.pages != NO_PAGE
-    used, faces.pages[textured] = np.unique(faces.pages[textured], return_inverse=True)
-    materials = [Material(number) for number in used]
-    scenery = Scenery(_sectors(faces), [material_page(material, theme) for material in materials])
-    scenery.atmosphere = atmosphere(theme)
-    if Material.POOL in materials:
-        scenery.texture_animations.append(_simmer(scenery.sectors, materials.index(Material.POOL)))
+    parts = [motion.faces.pages for kind in kinds for motion in motions_of(kind)]
+    used = np.unique(np.concatenate([faces.pages[textured], *parts]))
+    faces.pages[textured] = np.searchsorted(used, faces.pages[textured])
+    titled = theme._replace(title=description.name or theme.title)
+    pages = [material_page(Material(n), titled if n == Material.BANNERS else theme) for n in used]
+    sectors = [Sector(welded(faces[group]), solid) for group, solid in sector_groups(faces)]
+    scenery = Scenery(sectors, pages, atmosphere=atmosphere(theme))
+    scenery.animation_models = [animation_model(kind, theme, used) for kind in kinds]
+    scenery.animations = [placed_animation(site, kinds.index(site.kind)) for site in moving]
+    if Material.POOL in used:
+        scenery.texture_animations.append(_simmer(scenery.sectors, list(used).index(Material.POOL)))
     return scenery
 
 
-def _road(sweep: Sweep, terrain: Terrain, theme: Theme) -> Iterator[Faces]:
-    light = road_light(sweep.road, terrain, theme)
-    yield from road_surface(sweep, light)
+def _road(layout: Layout, sweep: Sweep, terrain: Terrain, theme: Theme) -> Iterator[Faces]:
+    road, light = sweep.road, road_light(sweep.road, terrain, theme)
     yield from walls(sweep, light)
+    if road in layout.plazas:
+        yield from plaza_floor(sweep, light)
+        return
+    yield from road_surface(sweep, light)
+    yield from lips(road)
     yield from bridges(sweep, terrain)
     yield from tunnels(sweep, light, terrain)
-    if not sweep.road.repairs.any():
-        yield from chevrons(sweep.road, terrain)
-        yield from hoardings(sweep.road, terrain.land)
-
-
-def _roadsides(
-    layout: Layout, items: list[Roadside], sweeps: list[Sweep], land: Land
-) -> Iterator[Faces]:
-    total = 0.0
-    for number, item in enumerate(items, 1):
-        road, stations = find_stretch(layout, item, f"roadside {number}")
-        total += len(stations) * STATION_STEP
-        if total > MOST_ROAD:
-            raise Impossible(f"with roadside {number}, over {MOST_ROAD:,} units of road are lined")
-        yield from lined(sweeps[layout.roads.index(road)], stations, item, land)
+    if not any(
+        branch.road is road and (branch.is_pit or branch.hidden) for branch in layout.branches
+    ):
+        yield from chevrons(road, terrain)
+        yield from hoardings(road, terrain.land)
 
 
 def _race_furniture(layout: Layout, checkpoints: set[int], land: Land) -> Iterator[Faces]:
-    yield gantry(layout.main, 0, "PODRACE", land)
+    yield gantry(layout.main, 0, TITLE_BANNER, land)
     for station in sorted(checkpoints):
-        yield gantry(layout.main, station, "CHECK", land)
-    for branch in layout.branches:
+        yield gantry(layout.main, station, CHECK_BANNER, land)
+    for branch in layout.branches + layout.dead_ends:
         yield from noses(branch)
         if branch.is_pit:
             for station in np.flatnonzero(branch.road.repairs)[[0, -1]]:
-                yield gantry(branch.road, station, "PIT", land)
-
-
-def _sectors(faces: Faces) -> list[Sector]:
-    solid = faces.properties & (ROAD | WALL) != 0
-    sizes = np.where(solid, SECTOR_SIZE[True], SECTOR_SIZE[False])
-    keys = np.c_[faces.points[..., :2].mean(axis=1) // sizes[:, None], ~solid]
-    order = np.lexsort(keys.T)
-    groups = np.split(order, 1 + np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)))
-    return [Sector(welded(faces[group]), bool(solid[group[0]])) for group in groups]
+                yield gantry(branch.road, station, PIT_BANNER, land)
+    for branch in layout.dead_ends:
+        yield from end_wall(branch.road)
+    for turn, (obstacle, disc) in enumerate(layout.obstacles):
+        yield obstacle_faces(obstacle, disc, turn)
 
 
 def _simmer(sectors: list[Sector], page: int) -> TextureAnimation:

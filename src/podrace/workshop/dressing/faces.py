@@ -6,15 +6,26 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, NO_PAGE, TWO_SIDED, VISIBLE, Mesh
+from podrace.files.scenery import (
+    BLACK_IS_CLEAR,
+    NO_CORNER,
+    NO_PAGE,
+    ROAD,
+    TWO_SIDED,
+    VISIBLE,
+    WALL,
+    Mesh,
+)
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import UP, unit
-from podrace.workshop.layout.curves import circle, distances_along
-from podrace.workshop.layout.road import LEFT, RIGHT, STATIONS_PER_TILE, Road
+from podrace.workshop.layout.curves import circle, distances_along, interpolate
+from podrace.workshop.layout.road import LEFT, RIGHT, SIGNS, STATIONS_PER_TILE, Road
 
 SUNLIT = np.nan  # a brightness that the sun has yet to settle
+FOOTING = -8.0  # what stands on the land reaches into it, since it may slope
 SMALLEST_AREA = 1e-4
+SOLID_SECTOR, SCENERY_SECTOR = 200.0, 400.0  # across
 
 SHEET = VISIBLE | TWO_SIDED
 CUT_OUT = SHEET | BLACK_IS_CLEAR
@@ -42,16 +53,24 @@ class Faces:
         return Faces(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def placed(self, position: ArrayLike, turn: float = 0.0, size: float = 1.0) -> "Faces":
-        cos, sin = np.cos(turn), np.sin(turn)
-        rotation = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-        points = size * self.points @ rotation + np.asarray(position)
-        return replace(self, points=points, facing=self.facing @ rotation)
+        turned = self.turned(yawed(turn))
+        return replace(turned, points=size * turned.points + np.asarray(position))
+
+    def turned(self, rotation: Floats) -> "Faces":
+        return replace(self, points=self.points @ rotation, facing=self.facing @ rotation)
 
     def flipped(self) -> "Faces":
         """Facing the other way."""
         order = [1, 0, 3, 2]
         turned = (self.points[:, order], self.uvs[:, order], self.light[:, order])
         return Faces(*turned, -self.facing[:, order], self.pages, self.properties)
+
+
+def yawed(angles: ArrayLike) -> Floats:
+    """Rotations about Z. Their rows are where the axes go."""
+    cos, sin = np.cos(angles), np.sin(angles)
+    rows = np.array([[cos, sin, 0 * cos], [-sin, cos, 0 * cos], [0 * cos, 0 * cos, 0 * cos + 1]])
+    return np.moveaxis(rows, (0, 1), (-2, -1))
 
 
 def patch(left: float = 0, top: float = 0, right: float = 1, bottom: float = 1) -> Floats:
@@ -120,6 +139,16 @@ def welded(faces: Faces) -> Mesh:
     )
 
 
+def sector_groups(faces: Faces) -> list[tuple[Ints, bool]]:
+    """The faces of each sector, and whether it is solid."""
+    solid = faces.properties & (ROAD | WALL) != 0
+    sizes = np.where(solid, SOLID_SECTOR, SCENERY_SECTOR)
+    keys = np.c_[faces.points[..., :2].mean(axis=1) // sizes[:, None], ~solid]
+    order = np.lexsort(keys.T)
+    groups = np.split(order, 1 + np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)))
+    return [(group, bool(solid[group[0]])) for group in groups]
+
+
 def _areas(points: Floats) -> Floats:
     """Along each face's normal, and as long as its area."""
     return np.asarray(np.cross(points[:, 2] - points[:, 0], points[:, 3] - points[:, 1]) / 2)
@@ -182,6 +211,11 @@ class Sweep:
         """Both may be given for each station."""
         return self.road.line(offsets, above)[self.rows]
 
+    def wall_line(self, side: int, out: float, above: ArrayLike) -> Floats:
+        """So far outside an edge. Where a wall is cut short, its last point slides to the cut."""
+        line = self.road.line(self.road.edge(side) + SIGNS[side] * out, above)
+        return interpolate(self.rows + self.road.slide[self.rows, side], np.arange(len(line)), line)
+
     def strip(
         self,
         lines: tuple[Floats, Floats],
@@ -218,7 +252,10 @@ def _rows(road: Road) -> Ints:
     allowed = longest.reshape(-1, STATIONS_PER_TILE).min(axis=1)
     steps = np.select([allowed >= step for step in ROW_STEPS], ROW_STEPS, ROW_STEPS[-1])
     chosen = np.append(np.arange(road.last) % np.repeat(steps, STATIONS_PER_TILE) == 0, True)
-    kinds = np.c_[road.walled, road.tunnel, road.ramp, road.repairs, road.slip]
+    edges = np.c_[road.walled, road.open, road.screened]
+    kinds = np.c_[
+        edges, road.tunnel, road.ramp, road.repairs, road.slip, road.gap, road.ledge, road.crossed
+    ]
     chosen[1:] |= np.diff(kinds, axis=0).any(axis=1)
     lamps = slice(None, None, STATIONS_PER_TILE // 2)
     chosen[lamps] |= road.tunnel[lamps]

@@ -4,16 +4,28 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from podrace.files.scenery import NO_PAGE, WALL
 from podrace.support.records import Floats
-from podrace.workshop.description import Description, Impossible
-from podrace.workshop.dressing.faces import CUT_OUT, Faces, box, joined, lathe, patch
-from podrace.workshop.dressing.landscape import SHORE, Terrain
-from podrace.workshop.layout.road import Road
+from podrace.track.geometry import UP
+from podrace.workshop.description import Description, Impossible, Obstacle
+from podrace.workshop.dressing.faces import (
+    CUT_OUT,
+    FOOTING,
+    SHEET,
+    Faces,
+    box,
+    joined,
+    lathe,
+    patch,
+)
+from podrace.workshop.dressing.landscape import SHORE, Land, Terrain
+from podrace.workshop.dressing.machines import MACHINES, Site, lattice, launch_pad, pitched, ship
+from podrace.workshop.layout.hazards import OBSTACLE_RADIUS
+from podrace.workshop.layout.road import Disc, Road, numbered
 from podrace.workshop.paint.brushes import Random
 from podrace.workshop.paint.materials import Material
 from podrace.workshop.paint.themes import Theme
 
-FOOTING = -8.0  # everything reaches into the ground, which may slope
 SCATTER_SPACING = 60.0  # of road, for each scattered landmark
 MOST_SCATTERED = 300
 ROADSIDE = 5.0  # kept free for signs, lamps and pipes
@@ -102,15 +114,50 @@ def _crystals(random: Random) -> list[Faces]:
 
 def _derrick(random: Random) -> list[Faces]:
     storeys = int(random.integers(3, 5))
-    widths = np.linspace(11, 3.5, storeys + 1)
-    parts = [box((13, 13), FOOTING, 2, Material.CONCRETE, Material.METAL)]
-    for storey, width in enumerate(widths[:-1]):
-        floor, taper = 2 + 10 * storey, widths[storey + 1] / width
-        frame = box((width, width), floor, floor + 10, Material.TRUSS, taper=taper)
-        frame.uvs[:], frame.properties[:] = patch(right=0.5), CUT_OUT
-        parts.append(frame)
     top = 2 + 10 * storeys
-    return [*parts, box((6, 6), top, top + 3, Material.HAZARD, Material.METAL), _beacon(top + 3)]
+    cabin = box((6, 6), top, top + 3, Material.HAZARD, Material.METAL)
+    return [*lattice(storeys, 11, 3.5), cabin, _beacon(top + 3)]
+
+
+def _ruin(random: Random) -> list[Faces]:
+    """A tower that has lost its top, and leans."""
+    height = random.uniform(34, 60)
+    shell = box((20, 20), FOOTING, height, Material.WINDOWS)
+    frame = box((16, 16), height - 16, height + 8, Material.TRUSS)
+    shell.properties[:], frame.properties[:] = SHEET, CUT_OUT
+    broken = random.uniform(0, 16, 4)
+    shell.points[:, 3, 2] -= broken
+    shell.points[:, 2, 2] -= np.roll(broken, -1)
+    for part in (shell, frame):
+        part.points[..., 0] += 0.1 * part.points[..., 2]
+    return [shell, frame, lathe([(17, FOOTING / 2), (9, 5)], 6, Material.CLIFF)]
+
+
+def _hulk(random: Random) -> list[Faces]:
+    """A ship that came down nose first."""
+    return [
+        joined(ship()).placed(-24 * UP).turned(pitched(random.uniform(1.8, 2.1))).placed(6 * UP)
+    ]
+
+
+def _rocket(random: Random) -> list[Faces]:
+    return [*launch_pad(), *(part.placed(3 * UP) for part in ship())]
+
+
+def _fungus(random: Random) -> list[Faces]:
+    parts = []
+    for size, away in ((1, 0), (0.55, 7), (0.35, 8)):
+        height = random.uniform(20, 30)
+        stalk = lathe([(4, FOOTING), (1.5, 0.5 * height), (2.5, height)], 4, Material.CLIFF)
+        cap = lathe(
+            [(2.5, height), (11, height - 1.5), (7, height + 4), (0, height + 5)],
+            6,
+            Material.SPORES,
+            1,
+        )
+        stalk, cap = (part.placed([away, 0, 0], 0, size) for part in (stalk, cap))
+        parts.append(joined([stalk, cap]).placed([0, 0, 0], random.uniform(0, 7)))
+    return parts
 
 
 # Each kind's maker, and the radius of the ground that it takes up.
@@ -123,6 +170,11 @@ KINDS: dict[str, tuple[Callable[[Random], list[Faces]], float]] = {
     "spire": (_spire, 14),
     "crystals": (_crystals, 10),
     "derrick": (_derrick, 10),
+    "ruin": (_ruin, 17),
+    "hulk": (_hulk, 28),
+    "fungus": (_fungus, 11),
+    "rocket": (_rocket, 20),
+    **{kind: (machine.base, machine.radius) for kind, machine in MACHINES.items()},
 }
 
 
@@ -130,28 +182,31 @@ def _footprint(terrain: Terrain, spot: Floats, radius: float) -> Floats:
     return terrain.height_at(spot + 0.7 * radius * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]))
 
 
+def landmark_faults(description: Description, land: Land) -> Iterator[Impossible]:
+    for what, landmark in numbered(description, "landmark"):
+        if land.clearance(np.array(landmark.at)) < KINDS[landmark.kind][1] * landmark.size:
+            x, y = landmark.at
+            cause = f"{what}, the {landmark.kind} at ({x:g}, {y:g}), is on the road"
+            yield Impossible(cause, landmark.at)
+
+
 def landmarks(
     description: Description, theme: Theme, main: Road, terrain: Terrain
-) -> Iterator[Faces]:
+) -> Iterator[tuple[Faces, Site]]:
     random, land = np.random.default_rng(description.seed), terrain.land
     taken = [(*lake.centre, SHORE * lake.radius) for lake in land.lakes]
 
-    def raised(kind: str, spot: Floats, turn: float, size: float) -> Faces:
+    def raised(kind: str, spot: Floats, turn: float, size: float) -> tuple[Faces, Site]:
         make, radius = KINDS[kind]
         taken.append((*spot, radius * size))
         ground = max(
             _footprint(terrain, spot, radius * size).min(), land.heights(spot[None])[0] - 20
         )
-        return joined(make(random)).placed([*spot, ground], turn, size)
+        site = Site(kind, np.append(spot, ground), turn, size)
+        return joined(make(random)).placed(*site[1:]), site
 
-    for number, landmark in enumerate(description.landmark, 1):
-        spot = np.array(landmark.at)
-        if land.clearance(spot) < KINDS[landmark.kind][1] * landmark.size:
-            x, y = landmark.at
-            raise Impossible(
-                f"landmark {number}, the {landmark.kind} at ({x:g}, {y:g}), is on the road"
-            )
-        yield raised(landmark.kind, spot, np.radians(landmark.turn), landmark.size)
+    for landmark in description.landmark:
+        yield raised(landmark.kind, np.array(landmark.at), np.radians(landmark.turn), landmark.size)
 
     count = min(int(description.scatter * main.length / SCATTER_SPACING), MOST_SCATTERED)
     for station in np.linspace(0, main.last, count, endpoint=False).astype(int):
@@ -164,3 +219,34 @@ def landmarks(
         level = np.ptp(_footprint(terrain, spot, radius)) < -FOOTING
         if level and not crowded and land.clearance(spot) > radius + ROADSIDE:
             yield raised(kind, spot, main.bearing(station), size)
+
+
+def obstacle_faces(obstacle: Obstacle, disc: Disc, turn: float) -> Faces:
+    """Cars meet a plain, unseen hull. It comes to a point, so that none can land on it."""
+    match obstacle.kind:
+        case "pillar":
+            foot = lathe([(2.5, -1), (2.5, 1.6), (1.8, 2)], 8, Material.HAZARD, 1)
+            parts = [foot, lathe([(1.8, 2), (1.6, 8), (0, 8.6)], 8, Material.CONCRETE)]
+        case "crates":
+            lower = box((3.5, 3.5), -1, 2, Material.HAZARD, Material.METAL, light=1)
+            parts = [
+                lower,
+                box((2.4, 2.4), 2, 4, Material.TANK, Material.METAL).placed(0 * UP, 0.5),
+            ]
+        case "wreck":
+            shell = box((4.4, 2.4), -1, 1.3, Material.SCREEN, Material.METAL, 0.9)
+            cab = box((2, 2.2), 1.3, 2.5, Material.WINDOWS, Material.HAZARD, 0.7)
+            parts = [
+                part.placed(0 * UP, 1.1)
+                for part in (shell, cab, _beacon(2.5).placed(1.5 * UP, 0, 0.4))
+            ]
+        case "boulder":
+            parts = [lathe([(2.2, -1), (2.6, 1.2), (1.7, 3), (0, 3.8)], 6, Material.CLIFF)]
+        case "growth":
+            profile = [(2.5, -1), (2.5, 0.8), (1.1, 2.6), (2.4, 4.6), (0, 6)]
+            parts = [lathe(profile, 6, Material.SPORES, 1)]
+    seen = joined(parts)
+    top = seen.points[..., 2].max() / 2
+    hull = lathe([(OBSTACLE_RADIUS, -1), (OBSTACLE_RADIUS, top), (0, top + 5)], 8, NO_PAGE, 1)
+    hull.properties[:] = WALL
+    return joined([seen, hull]).placed(disc.centre, turn, obstacle.size)

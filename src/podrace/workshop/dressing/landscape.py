@@ -13,7 +13,15 @@ from podrace.track.geometry import unit
 from podrace.workshop.description import Pool
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, patch, quads
 from podrace.workshop.layout.curves import circle, smoothed, smoothstep
-from podrace.workshop.layout.road import BARRIER_WIDTH, SIGNS, STATIONS_PER_TILE, Layout, Road
+from podrace.workshop.layout.road import (
+    BARRIER_WIDTH,
+    LEFT,
+    RIGHT,
+    SIGNS,
+    STATIONS_PER_TILE,
+    Layout,
+    Road,
+)
 from podrace.workshop.paint.materials import Material
 from podrace.workshop.paint.themes import Theme, towards_sun
 
@@ -48,9 +56,10 @@ class Lake(NamedTuple):
 
 class Land:
     def __init__(self, layout: Layout, pools: list[Pool], hills: float, seed: int) -> None:
-        self._hills = hills
+        self._hills, self._plazas = hills, list(layout.plazas.values())
+        roads = [*layout.roads, *layout.plazas]
         self._lattice = np.random.default_rng(seed).uniform(-1, 1, (64, 64))
-        self._stations = np.concatenate([_stations(road)[::FINE] for road in layout.roads])
+        self._stations = np.concatenate([_stations(road)[::FINE] for road in roads])
         self._coarse = self._stations[:: COARSE // FINE]
         self._fine_tree = KDTree(self._stations["plan"])
         self._coarse_tree = KDTree(self._coarse["plan"])
@@ -60,7 +69,10 @@ class Land:
     def clearance(self, spots: Floats) -> Floats:
         """The level distance to the edge of the nearest road; negative on it or under it."""
         away, nearest = self._fine_tree.query(spots[..., :2], k=4)
-        return np.asarray((away - self._stations["half"][nearest]).min(axis=-1))
+        gap = (away - self._stations["half"][nearest]).min(axis=-1)
+        for centre, radius in self._plazas:
+            gap = np.minimum(gap, np.linalg.norm(spots[..., :2] - centre[:2], axis=-1) - radius)
+        return np.asarray(gap)
 
     def roads_below(self, points: Floats, margin: float) -> Floats:
         """How far each point is above the lowest road within the margin, seen from above."""
@@ -80,8 +92,11 @@ class Land:
         across = ((spots[:, None] - near["plan"]) * near["left"]).sum(axis=2)
         edges = near["height"] + near["bank"] * np.clip(across, -near["half"], near["half"])
         gaps = away - near["half"]
+        for centre, radius in self._plazas:
+            gaps = np.c_[gaps, np.linalg.norm(spots - centre[:2], axis=1) - radius]
+            edges = np.c_[edges, np.full(len(spots), centre[2])]
         gap = gaps.min(axis=1)
-        beside = edges[:, 0] - near["drop"][:, 0] - UNDER_ROAD
+        beside = edges[:, 0] - near["depth"][:, 0] - UNDER_ROAD
         height = beside + smoothstep(2, 50, gap) * (self._spread(spots, "ground") - beside)
         height += self._relief(spots, gap)
         for lake in self.lakes:
@@ -120,13 +135,13 @@ class Land:
 
 
 def _stations(road: Road) -> np.ndarray:
-    numbers = ("half", "height", "bank", "drop", "ground", "cliffs")
+    numbers = ("half", "height", "bank", "depth", "ground", "cliffs")
     table = np.zeros(
         road.last + 1, [("plan", "f8", 2), ("left", "f8", 2), *((n, "f8") for n in numbers)]
     )
-    for name in ("plan", "left", "half", "height", "bank", "drop"):
+    for name in ("plan", "left", "half", "height", "bank", "depth"):
         table[name] = getattr(road, name)
-    table["ground"] = road.height - road.drop
+    table["ground"] = road.height - road.depth
     cutting = np.minimum(2 * smoothed(road.tunnel.astype(np.float64), 20, road.closed), 1)
     table["cliffs"] = np.maximum(road.cliffs, TUNNEL_CUTTING * cutting)
     return table
@@ -177,7 +192,7 @@ class Terrain:
         normals = faces.facing[:, 0]
         steep = normals[:, 2] < CLIFF_NORMAL
         faces.pages[steep] = Material.CLIFF
-        faces.uvs = _tiled(faces.points, normals, steep)
+        faces.uvs = tiled(faces.points, normals, steep)
         rounded = np.zeros_like(self._points)
         np.add.at(rounded, self._triangles, normals[:, None])
         faces.facing = unit(
@@ -189,11 +204,11 @@ class Terrain:
 def _barrier_feet(land: Land, sweep: Sweep) -> Floats:
     """Rows of a point under a barrier and its drop to the land. A bridge has fewer of them."""
     road, rows, lines = sweep.road, sweep.rows, []
-    wanted = (road.drop[rows] < GROUNDED) | (rows % STATIONS_PER_TILE == 0)
-    for side, sign in enumerate(SIGNS):
+    wanted = (road.depth[rows] < GROUNDED) | (rows % STATIONS_PER_TILE == 0)
+    for side in (RIGHT, LEFT):
         walled = road.walled[rows, side] | road.walled[rows - 1, side]
-        line = sweep.line(road.edge(side) + sign * BARRIER_WIDTH, -UNDER_ROAD)
-        lines.append(np.c_[line, road.drop[rows]][walled & wanted])
+        line = sweep.wall_line(side, BARRIER_WIDTH, -UNDER_ROAD)
+        lines.append(np.c_[line, road.depth[rows]][walled & wanted])
     feet = np.concatenate(lines)
     return np.asarray(feet[land.roads_below(feet[:, :3], 0) < 3])
 
@@ -245,7 +260,7 @@ def _shore(land: Land, lake: Lake) -> Floats:
     return np.asarray(spots[land.clearance(spots) > 8])
 
 
-def _tiled(points: Floats, normals: Floats, steep: Bools) -> Floats:
+def tiled(points: Floats, normals: Floats, steep: Bools) -> Floats:
     """UVs on a page that repeats twice. A large face takes the texture at a coarser scale."""
     along = np.where(
         np.abs(normals[:, :1]) > np.abs(normals[:, 1:2]), points[..., 1], points[..., 0]

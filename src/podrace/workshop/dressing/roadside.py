@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 
+from podrace.files.scenery import TWO_SIDED
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import UP
 from podrace.workshop.description import Roadside
@@ -21,16 +23,14 @@ from podrace.workshop.dressing.faces import (
     quads,
 )
 from podrace.workshop.dressing.landscape import Land, Terrain
-from podrace.workshop.layout.road import BARRIER_HEIGHT, LEFT, RIGHT, SIGNS, Road
-from podrace.workshop.paint.materials import BANNERS, Material
+from podrace.workshop.layout.road import BARRIER_HEIGHT, LEFT, SIDES, SIGNS, Road
+from podrace.workshop.paint.materials import BANNER_ROWS, FIRST_ADVERT, Material
 
 GANTRY_HEIGHT = 9.5
 CHEVRON_CURVATURE, CHEVRON_STRIDE = 1 / 190, 12
 HOARDING_STRIDE = 70
-FIRST_ADVERT = 3
 
-SIDES = {"left": [LEFT], "right": [RIGHT], "both": [RIGHT, LEFT]}
-ARCH_STRIDE, LAMP_STRIDE, SUPPORT_STRIDE = 18, 24, 12  # stations
+ARCH_STRIDE, LAMP_STRIDE, SUPPORT_STRIDE, HOUSE_STRIDE = 18, 24, 12, 14  # stations
 PIPE_RADIUS, PIPE_OUT, PIPE_UP = 1.3, 3.0, 3.4
 # Out from the wall and up, from the front of a stand, over its seats, to its roof and its back.
 STAND_PROFILE = ((3, -3), (3, 2.5), (17, 12), (17, 14.5), (11, 16), (17.5, 15.5), (17.5, -6))
@@ -48,15 +48,15 @@ def free_side(road: Road, stations: Ints, side: int, reach: float, land: Land) -
     stations = open_sky(road, stations)
     spots = road.surface(stations, SIGNS[side] * (road.half[stations] + reach))
     roomy = land.clearance(spots) > min(reach - 1, 0.8 * reach)
-    return np.extract(road.walled[stations, side] & roomy, stations)
+    return np.extract(road.walled[stations, side] & ~road.gap[stations] & roomy, stations)
 
 
 def _banner_uvs(rows: Ints) -> Floats:
-    count = len(BANNERS)
+    count = BANNER_ROWS
     return np.asarray(patch(0, 0.004, 1, 1 / count - 0.004) + rows[:, None, None] * [0, 1 / count])
 
 
-def gantry(road: Road, station: int, text: str | None, land: Land) -> Faces:
+def gantry(road: Road, station: int, banner: int | None, land: Land) -> Faces:
     """Two posts and a girder, with a banner that reads from both directions."""
     near = road.around(station, 4)
     reach = road.half[station] + 1.7
@@ -74,10 +74,10 @@ def gantry(road: Road, station: int, text: str | None, land: Land) -> Faces:
     left, right = np.c_[feet[:, :2], [beam, beam]]
     bays = np.linspace(left, right, max(2, round(reach / 3)) + 1)
     parts.append(quads(board(bays[:-1], bays[1:], 2.8), Material.TRUSS, None, CUT_OUT))
-    if text:
+    if banner is not None:
         middle, across = (left + right) / 2 - 0.3 * UP, (right - left) * min(0.42, 6.8 / reach)
         ahead = 0.4 * np.append(road.heading[station], 0)
-        uvs = _banner_uvs(np.array([list(BANNERS).index(text)]))
+        uvs = _banner_uvs(np.array([banner]))
         for sign in SIGNS:
             face = board(middle - sign * (across + ahead), middle + sign * (across - ahead), 3.4)
             parts.append(quads(face, Material.BANNERS, uvs, light=1))
@@ -107,11 +107,12 @@ def hoardings(road: Road, land: Land) -> Iterator[Faces]:
         stations = stations[np.abs(road.curvature[stations]) < 1 / 400]
         stations = free_side(road, stations, side, 9, land)
         stations = stations[road.walled[stations - 6, side] & road.walled[stations + 6, side]]
+        stations = stations[~(road.open[:, side] | road.flight)[stations]]
         left, right = (
             road.surface(ends, sign * (road.half[ends] + 0.4), 1.4)
             for ends in (stations - 5 * sign, stations + 5 * sign)
         )
-        adverts = FIRST_ADVERT + (stations // 35) % (len(BANNERS) - FIRST_ADVERT)
+        adverts = FIRST_ADVERT + (stations // 35) % (BANNER_ROWS - FIRST_ADVERT)
         yield quads(board(left, right, 2.8), Material.BANNERS, _banner_uvs(adverts), light=0.95)
         yield quads(board(right, left, 2.8), Material.METAL, patch(bottom=0.25))
 
@@ -164,7 +165,7 @@ def _pipes(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
     for station in sorted({*starts[starts % (2 * SUPPORT_STRIDE) == 0], *ends}):
         foot = road.surface(station, SIGNS[side] * road.half[station])
         foot[:2] += SIGNS[side] * PIPE_OUT * road.left[station]
-        depth = -3 - road.drop[station]
+        depth = -3 - road.depth[station]
         if station in ends:
             support = box((3.2, 3.2), depth, PIPE_UP + 1.8, Material.METAL, Material.HAZARD)
         else:
@@ -203,10 +204,28 @@ def _stands(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
         yield faces
 
 
+def _houses(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
+    road, stations = sweep.road, np.flatnonzero(binary_erosion(chosen, iterations=6))
+    for station in stations[stations % HOUSE_STRIDE == 5 * side]:
+        random = np.random.default_rng([station, side])
+        storeys, depth = int(random.integers(4, 15)), random.uniform(13, 16)
+        house = box((23, depth), 3, 3 + 3 * storeys, Material.WINDOWS)
+        house.uvs[:] = patch(bottom=storeys / 16)
+        house.points[..., 2] -= (
+            (house.points[..., 2] > 3) * (house.points[..., 0] > 0) * random.choice([0, 0, 7])
+        )
+        foot = road.surface(station, SIGNS[side] * road.half[station])
+        foot[:2] += SIGNS[side] * (2.5 + depth / 2) * road.left[station]
+        house.properties |= TWO_SIDED  # it has lost its roof
+        base = box((24, depth + 1), -4 - road.depth[station], 3, Material.CONCRETE)
+        yield joined([house, base]).placed(foot, road.bearing(station))
+
+
 # Each kind's maker, and the room that it needs outside the wall.
 _MAKERS: dict[str, tuple[Callable[[Sweep, Bools, int], Iterator[Faces]], float]] = {
     "pipes": (_pipes, PIPE_OUT),
     "fence": (_fence, 1.0),
     "lamps": (_lamps, 1.5),
     "stands": (_stands, 18.0),
+    "houses": (_houses, 19.0),
 }

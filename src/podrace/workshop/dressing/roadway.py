@@ -1,15 +1,18 @@
 """The road itself: its surface, walls, bridges and tunnels."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from podrace.files.scenery import NO_PAGE, ROAD, TERRAIN_SHIFT, VISIBLE, WALL
 from podrace.support.records import Floats
 from podrace.track.geometry import UP, unit
 from podrace.workshop.dressing.faces import (
     LAP_LINE_DEPTH,
+    SHEET,
     Faces,
     Sweep,
     between,
@@ -18,7 +21,7 @@ from podrace.workshop.dressing.faces import (
     patch,
     quads,
 )
-from podrace.workshop.dressing.landscape import GROUNDED, Terrain
+from podrace.workshop.dressing.landscape import GROUNDED, Terrain, tiled
 from podrace.workshop.layout.curves import smoothed
 from podrace.workshop.layout.road import (
     BARRIER_HEIGHT,
@@ -37,6 +40,8 @@ DECK_DEPTH = 1.4
 # The solid wall is invisible, and much taller than the barrier, so that no car gets over it.
 WALL_HEIGHT, FLIGHT_WALL_HEIGHT, WALL_FOOT = 12.0, 24.0, 1.0
 NOSE_HEIGHT = 8.0
+SCREEN_HEIGHT = 4.6
+PLAZA_BAND = 22.0
 
 PILLAR_STRIDE = 16  # stations
 TUNNEL_HEIGHT = 8.0
@@ -49,10 +54,17 @@ def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
     """A shoulder and half a carriageway on each side of the middle."""
     road, pieces = sweep.road, sweep.pieces
     right, left = road.edge(RIGHT), road.edge(LEFT)
-    properties = VISIBLE | ROAD | road.slip[pieces] << TERRAIN_SHIFT
+    ledge, paved = road.ledge[pieces], ~road.gap[pieces]
+    properties = VISIBLE | np.where(ledge, WALL, ROAD | road.slip[pieces] << TERRAIN_SHIFT)
     paving = np.select(
-        [road.repairs[pieces], road.ramp[pieces], road.slip[pieces] > 0],
-        [Material.REPAIR, Material.RAMP, Material.SLIPPERY],
+        [
+            ledge,
+            road.repairs[pieces],
+            road.ramp[pieces],
+            road.crossed[pieces],
+            road.slip[pieces] > 0,
+        ],
+        [Material.CLIFF, Material.REPAIR, Material.RAMP, Material.JUNCTION, Material.SLIPPERY],
         Material.ROAD,
     )
     if road.closed:
@@ -65,6 +77,7 @@ def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
         across = [0 * road.half, sign * (road.half - SHOULDER), road.edge(side)]
         middle, kerb, edge = (np.clip(offsets, np.minimum(right, left), left) for offsets in across)
         pages = np.where(road.walled[pieces, side], verge, Material.SHOULDER)
+        pages[road.open[pieces, side]], pages[ledge] = Material.BRINK, Material.CLIFF
         inner = sweep.strip(
             (sweep.line(kerb), sweep.line(middle)), paving, None, (1, 0), properties, lit
         )
@@ -73,26 +86,65 @@ def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
         outer = sweep.strip(
             (sweep.line(edge), sweep.line(kerb)), pages, None, (1, 0), properties, lit
         )
-        yield from (faces.flipped() if side == LEFT else faces for faces in (inner, outer))
+        yield from (
+            faces.flipped() if side == LEFT else faces for faces in (inner[paved], outer[paved])
+        )
 
 
 def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
     road = sweep.road
     lit = sweep.at_corners(0.92 * light)
     top = np.minimum(np.where(road.flight, FLIGHT_WALL_HEIGHT, WALL_HEIGHT), road.headroom - 2)
-    for side, sign in enumerate(SIGNS):
-        edge, walled = road.edge(side), road.walled[sweep.pieces, side]
-        outside = edge + sign * BARRIER_WIDTH
-        foot, crest = sweep.line(edge, -0.1), sweep.line(edge, BARRIER_HEIGHT)
-        base = sweep.line(outside, -DECK_DEPTH)
-        solid = (sweep.line(edge, -WALL_FOOT), sweep.line(edge, top))
-        seen = walled & ~road.tunnel[sweep.pieces]
+    for side in (RIGHT, LEFT):
+        line, pieces = partial(sweep.wall_line, side), sweep.pieces
+        edged = road.walled[pieces, side] & ~road.gap[pieces]
+        walled, screened = edged & ~road.open[pieces, side], road.screened[pieces, side]
+        foot, crest, base = line(0, -0.1), line(0, BARRIER_HEIGHT), line(BARRIER_WIDTH, -DECK_DEPTH)
+        seen = (walled | screened) & ~road.tunnel[pieces]
+        screen = crest, line(0, SCREEN_HEIGHT)
         strips = [
-            sweep.strip(solid, NO_PAGE, walled, properties=WALL, light=1),
+            sweep.strip(
+                (line(0, -WALL_FOOT), line(0, top)), NO_PAGE, walled, properties=WALL, light=1
+            ),
             sweep.strip((foot, crest), Material.BARRIER, seen, (0.5, 0.02), light=lit),
             sweep.strip((crest, base), Material.BARRIER, seen, (0.52, 1)),
+            sweep.strip((line(0, 0), base), Material.BARRIER, edged & ~walled, (0.66, 1)),
+            sweep.strip(screen, Material.SCREEN, screened, properties=SHEET, light=lit),
         ]
         yield from (faces.flipped() if side == RIGHT else faces for faces in strips)
+
+
+def lips(road: Road) -> Iterator[Faces]:
+    """The cut end of the road on each side of a gap, with a beacon at each corner."""
+    for station in np.flatnonzero(np.diff(road.gap)) + 1:
+        ends = road.surface(np.full(2, station), road.half[station] * np.array([1.02, -1.02]))
+        sheet = board(ends[0], ends[1], 3) - 3 * UP
+        yield quads(sheet, Material.HAZARD, patch(bottom=0.2), SHEET, light=1)
+        for end in ends:
+            yield box((1, 1), -3, 5, Material.HAZARD, light=1).placed(
+                end + (end - ends.mean(axis=0)) * 0.04
+            )
+
+
+def end_wall(road: Road) -> Iterator[Faces]:
+    """Closes a dead end."""
+    left, right = road.surface(
+        np.full(2, road.last), road.half[-1] * np.array([1.03, -1.03]), -WALL_FOOT
+    )
+    height = min(WALL_HEIGHT, road.headroom[-1] - 2) + WALL_FOOT
+    yield quads(board(left, right, height), NO_PAGE, None, WALL, 1)
+    yield quads(board(left, right, 4), Material.HAZARD, patch(bottom=0.2), SHEET, light=1)
+
+
+def plaza_floor(sweep: Sweep, light: Floats) -> Iterator[Faces]:
+    """In bands, from the rim to the middle."""
+    half = sweep.road.half[0]
+    offsets = np.linspace(-half, half, int(2 * half / PLAZA_BAND) + 2)
+    for outer, inner in pairwise(offsets):
+        lines, lit = (sweep.line(outer), sweep.line(inner)), sweep.at_corners(light)
+        faces = sweep.strip(lines, Material.PAVING, properties=VISIBLE | ROAD, light=lit)
+        faces.uvs = tiled(faces.points, faces.facing[:, 0], np.zeros(len(faces), np.bool_))
+        yield faces
 
 
 def noses(branch: Branch) -> Iterator[Faces]:
@@ -107,14 +159,14 @@ def noses(branch: Branch) -> Iterator[Faces]:
 
 def bridges(sweep: Sweep, terrain: Terrain) -> Iterator[Faces]:
     road = sweep.road
-    aloft = road.drop >= GROUNDED
+    aloft = road.depth >= GROUNDED
+    decked = (aloft[sweep.pieces] | aloft[sweep.rows[1:]]) & ~road.gap[sweep.pieces]
     edges = [road.edge(side) + SIGNS[side] * BARRIER_WIDTH for side in (LEFT, RIGHT)]
     underside = sweep.line(edges[0], -DECK_DEPTH), sweep.line(edges[1], -DECK_DEPTH)
-    yield sweep.strip(
-        underside, Material.METAL, aloft[sweep.pieces] | aloft[sweep.rows[1:]], light=0.5
-    )
-    stations = np.flatnonzero(aloft)
-    stations = np.repeat(stations[stations % PILLAR_STRIDE == 0], 2)
+    yield sweep.strip(underside, Material.METAL, decked, light=0.5)
+    unsupported = binary_dilation(road.gap, iterations=2)
+    spaced = (np.arange(road.last + 1) % PILLAR_STRIDE == 0) | binary_dilation(unsupported)
+    stations = np.repeat(np.flatnonzero(aloft & spaced & ~unsupported), 2)
     offsets = np.resize([-0.62, 0.62], len(stations)) * road.half[stations]
     tops = road.surface(stations, offsets, -DECK_DEPTH / 2)
     lengths = tops[:, 2] - terrain.height_at(tops)

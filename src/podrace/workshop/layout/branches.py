@@ -1,10 +1,10 @@
-"""Forks and pit lanes: roads that leave the main road and join it again."""
+"""Forks, pit lanes and dead ends: roads that leave the main road."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from podrace.support.records import Floats, Ints
-from podrace.workshop.description import NARROWEST, Fork, Impossible, PitLane, Point
+from podrace.workshop.description import NARROWEST, DeadEnd, Fork, PitLane, Point
 from podrace.workshop.layout.corners import point_labels, road_through
 from podrace.workshop.layout.curves import smoothstep
 from podrace.workshop.layout.road import (
@@ -13,6 +13,7 @@ from podrace.workshop.layout.road import (
     SIGNS,
     STATION_STEP,
     Branch,
+    Layout,
     Nose,
     Road,
     resampled,
@@ -29,35 +30,59 @@ SHORTEST_PIT_LANE = 300
 REPAIR_REACH = 24.0
 
 
-def fork_branch(main: Road, fork: Fork, label: str, start: int, end: int, width: float) -> Branch:
-    def ends(station: int, towards: Point, sign: int) -> list[Point]:
-        spot = main.plan[station]
-        lead = min(LEAD, float(np.linalg.norm(towards.at - spot)) / 3)
-        x, y = spot + sign * lead * main.heading[station]
-        return [
-            Point.model_construct(at=(spot[0], spot[1]), height=main.height[station]),
-            Point.model_construct(at=(x, y)),
-        ]
-
-    points = [*ends(start, fork.road[0], 1), *fork.road, *ends(end, fork.road[-1], -1)[::-1]]
+def fork_branch(
+    layout: Layout, fork: Fork, label: str, start: int, end: int, width: float
+) -> Branch:
+    main = layout.main
+    points = [
+        *_lead(main, start, fork.road[0], 1),
+        *fork.road,
+        *_lead(main, end, fork.road[-1], -1),
+    ]
     labels = ["the start", "the way in", *point_labels(fork.road), "the way out", "the end"]
-    road = road_through(label, points, labels, fork.width or width, closed=False)
-    return _joined(main, Branch(road, start, end))
+    road = road_through(label, points, labels, fork.width or width, False, layout.faults)
+    return _joined(main, Branch(road, start, end, hidden=fork.hidden))
+
+
+def dead_end_branch(layout: Layout, way: DeadEnd, label: str, start: int, width: float) -> Branch:
+    main = layout.main
+    points = [*_lead(main, start, way.road[0], 1), *way.road]
+    if points[-1].height is None:
+        level = [point.height - (point.drop or 0) for point in points if point.height is not None]
+        points[-1] = points[-1].model_copy(update={"height": level[-1]})
+    labels = ["the start", "the way in", *point_labels(way.road)]
+    road = road_through(label, points, labels, way.width or width, False, layout.faults)
+    road.heading[0], road.left[0] = main.heading[start], main.left[start]
+    branch = Branch(road, start, start)
+    opening = _open_mouth(main, branch, np.arange(road.last), np.arange(start, main.last + 1))
+    main.avoid[opening] = True
+    return branch
+
+
+def _lead(main: Road, station: int, towards: Point, sign: int) -> list[Point]:
+    """Two points along the main road, which start a branch or, backwards, end one."""
+    spot = main.plan[station]
+    lead = min(LEAD, float(np.linalg.norm(towards.at - spot)) / 3)
+    junction = Point.model_construct(at=tuple(spot), height=main.height[station])
+    return [junction, Point.model_construct(at=tuple(spot + sign * lead * main.heading[station]))][
+        ::sign
+    ]
 
 
 def pit_branch(main: Road, pit: PitLane, start: int, end: int) -> Branch:
     stations = np.arange(start, end + 1)
     along = main.distance[stations] - main.distance[start]
     if along[-1] < SHORTEST_PIT_LANE - 2 * STATION_STEP:  # each end has moved to a station
-        raise Impossible(
-            f"the pit lane from {main.place(start)} is about {along[-1]:.0f} units long, "
-            f"and needs at least {SHORTEST_PIT_LANE}"
+        raise main.fault(
+            start,
+            f"the pit lane from {{}} is about {along[-1]:.0f} units long, "
+            f"and needs at least {SHORTEST_PIT_LANE}",
         )
     apart = smoothstep(0, PIT_TAPER, np.minimum(along, along[-1] - along))
     sign = SIGNS[LEFT if pit.side == "left" else RIGHT]
     offsets = sign * apart * (main.half[stations] + PIT_GAP + PIT_HALF_WIDTH)
     for station in stations[offsets * main.curvature[stations] > 0.6]:
-        raise Impossible(f"the pit lane folds over inside the bend at {main.place(station)}")
+        raise main.fault(station, "the pit lane folds over inside the bend at {}")
     rows = resampled(main.surface(stations, offsets))
     road = Road("the pit lane", rows[:, :2], np.full(len(rows), PIT_HALF_WIDTH), closed=False)
     road.height = rows[:, 2]
@@ -78,18 +103,23 @@ def _joined(main: Road, branch: Branch) -> Branch:
     return branch
 
 
-def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> None:
+def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> slice:
     """Makes one surface of the two roads, from where they part to the nose between them.
 
-    Both lists of stations begin at the junction.
+    Both lists of stations begin at the junction. Returns the main road's that are opened.
     """
     road = branch.road
     beside = beside[: 2 * len(own)]
     side = _part(main, road, own, beside)
     nose, main_nose = _trim(main, road, own, beside, side)
     _level(main, road, own, beside, side, nose)
-    opening, mouth = sorted((int(beside[0]), main_nose)), own[: nose + 1]
-    main.walled[opening[0] : opening[1], side] = False
+    opening, mouth = slice(*sorted((int(beside[0]), main_nose))), own[: nose + 1]
+    is_taken = branch.start == branch.end and not main.walled[opening, side].all()  # a dead end's
+    if is_taken or main.meets[opening].any():
+        raise main.fault(
+            beside[0], f"{road.label} meets the main road at {{}}, on another junction"
+        )
+    main.walled[opening, side], main.screened[opening, side] = False, branch.hidden
     road.walled[mouth.min() : mouth.max(), 1 - side] = False
     road.shared[mouth] = True
     road.creases.update(mouth[::3].tolist())
@@ -98,16 +128,15 @@ def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> None:
         road.surface(mouth[-1], road.edge(1 - side)[mouth[-1]]),
     )
     branch.noses.append(Nose(np.array(tips), main.surface(beside[0])))
+    return opening
 
 
 def _part(main: Road, road: Road, own: Ints, beside: Ints) -> int:
     """Blends the main road's width into the branch's. Returns the side on which it leaves."""
-    under, offset, _ = _on_main(main, beside, road.plan[own])
+    under, offset, _ = on_road(main, beside, road.plan[own])
     clear = np.abs(offset) - road.half[own] - main.half[under] > CLEAR
     if not clear.any():
-        raise Impossible(
-            f"{road.label} never gets clear of the main road after {main.place(beside[0])}"
-        )
+        raise main.fault(beside[0], f"{road.label} never gets clear of the main road after {{}}")
     parted = max(int(clear.argmax()), 1)
     side = LEFT if offset[parted] > 0 else RIGHT
     mouth, width = own[:parted], main.half[under[:parted]]
@@ -121,16 +150,16 @@ def _part(main: Road, road: Road, own: Ints, beside: Ints) -> int:
 def _trim(main: Road, road: Road, own: Ints, beside: Ints, side: int) -> tuple[int, int]:
     """Keeps what lies outside the main road. Returns the nose, in `own` and on `main`."""
     sign, half = SIGNS[side], road.half[own]
-    inside, inner, _ = _on_main(main, beside, road.surface(own, -sign * half))
-    outside, outer, _ = _on_main(main, beside, road.surface(own, sign * half))
+    inside, inner, _ = on_road(main, beside, road.surface(own, -sign * half))
+    outside, outer, _ = on_road(main, beside, road.surface(own, sign * half))
     gap, overhang = sign * inner - main.half[inside], sign * outer - main.half[outside]
     nose = max(int((gap > NOSE).argmax()), 1)
     mouth = own[: nose + 1]
     astray = (half < NARROWEST / 2 - 0.5) | (overhang - gap < half)
     for station in mouth[astray[: nose + 1]]:
-        raise Impossible(
-            f"{road.label} meets the main road at too sharp an angle, or across a bend, "
-            f"at {road.place(station)}"
+        raise road.fault(
+            station,
+            f"{road.label} meets the main road at too sharp an angle, or across a bend, at {{}}",
         )
     gap, overhang, half = gap[: nose + 1], overhang[: nose + 1], half[: nose + 1]
     road.trim[mouth, 1 - side] = (-gap - SEAM) * 2 * half / (overhang - gap)
@@ -141,7 +170,7 @@ def _trim(main: Road, road: Road, own: Ints, beside: Ints, side: int) -> tuple[i
 def _level(main: Road, road: Road, own: Ints, beside: Ints, side: int, nose: int) -> None:
     """Lays the mouth in the main road's plane, exactly so at the seam, and fades that out."""
     seam = road.edge(1 - side)[own]
-    heights = (_on_main(main, beside, road.surface(own, seam + step))[2] for step in (0, -4, 4))
+    heights = (on_road(main, beside, road.surface(own, seam + step))[2] for step in (0, -4, 4))
     at_seam, right, left = heights
     bank = (left - right) / 8
     along = (np.arange(len(own)) - nose) * STATION_STEP
@@ -160,11 +189,11 @@ def _carried_on(heights: Floats, nose: int) -> Floats:
     return np.where(beyond > 0, heights[nose] + slope * carried, heights)
 
 
-def _on_main(main: Road, stations: Ints, points: Floats) -> tuple[Ints, Floats, Floats]:
+def on_road(road: Road, stations: Ints, points: Floats) -> tuple[Ints, Floats, Floats]:
     """For each point: the nearest station, the offset from it, and the road's plane there."""
-    nearest = stations[KDTree(main.plan[stations]).query(points[:, :2])[1]]
-    away = points[:, :2] - main.plan[nearest]
-    offset = (away * main.left[nearest]).sum(axis=1)
-    at = main.distance[nearest] + (away * main.heading[nearest]).sum(axis=1)
-    height = np.interp(at, main.distance, main.height)
-    return nearest, offset, height + offset * np.interp(at, main.distance, main.bank)
+    nearest = stations[KDTree(road.plan[stations]).query(points[:, :2])[1]]
+    away = points[:, :2] - road.plan[nearest]
+    offset = (away * road.left[nearest]).sum(axis=1)
+    at = road.distance[nearest] + (away * road.heading[nearest]).sum(axis=1)
+    height = np.interp(at, road.distance, road.height)
+    return nearest, offset, height + offset * np.interp(at, road.distance, road.bank)

@@ -10,15 +10,9 @@ from scipy.spatial import KDTree
 
 from podrace.support.records import Floats, Ints
 from podrace.support.sheets import METRES, Column, read_sheet
-from podrace.workshop.description import FARTHEST, WIDEST, Impossible
-from podrace.workshop.layout.clearance import (
-    INNER_RADIUS,
-    check_shape,
-    find_overlaps,
-    raise_bridges,
-    settle_crossings,
-)
-from podrace.workshop.layout.corners import SLOPE_EASING
+from podrace.workshop.description import FARTHEST, WIDEST, Description, Impossible
+from podrace.workshop.layout.clearance import INNER_RADIUS, find_overlaps, shape_faults
+from podrace.workshop.layout.corners import SLOPE_EASING, height_profile
 from podrace.workshop.layout.curves import (
     curvature_of,
     distances_along,
@@ -27,6 +21,7 @@ from podrace.workshop.layout.curves import (
     leftwards,
     smoothed,
 )
+from podrace.workshop.layout.maps import read_map_line
 from podrace.workshop.layout.road import STATION_STEP, Layout, Road, Survey, check_length, resampled
 
 # The radius to reach, and how hard to push outwards. A hard push distorts chicanes, so it is
@@ -54,6 +49,7 @@ HIGHEST = 2_000
 SAME_PLACE = 0.01
 # A real circuit has grass or gravel beyond its edge, where ours has a wall.
 RUN_OFF = 4.0
+USUAL_HALF_WIDTH = 7.0  # a map gives none
 LEAST_HALF_WIDTH, LEAST_NARROWED = 9.0, 6.0
 LONGEST_CHORD = 20.0
 NOISE_BLUR = 1.5
@@ -68,9 +64,10 @@ def _eased(road: Road) -> Road:
         line = _opened(line, radius, push)
     moved = KDTree(line[:, :2]).query(road.plan)[0]
     if moved.max() > FARTHEST_MOVE:
-        raise Impossible(
-            f"the road folds over at {road.place(int(moved.argmax()))}: the hairpin cannot be "
-            f"opened without moving it more than {FARTHEST_MOVE:.0f} units"
+        raise road.fault(
+            int(moved.argmax()),
+            "the road folds over at {}: the hairpin cannot be "
+            f"opened without moving it more than {FARTHEST_MOVE:.0f} units",
         )
     return _lap(line, road.survey)
 
@@ -105,7 +102,8 @@ class CentreLine(NamedTuple):
     survey: Survey
 
 
-def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
+def _read_csv(path: Path) -> tuple[Floats, Ints]:
+    """Rows as a centre line has them, and the number of each in the file."""
     sheet = read_sheet(
         path,
         (*COLUMNS, _FIFTH_COLUMN, _HEIGHT),
@@ -119,10 +117,20 @@ def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
         )
     heights = sheet.columns.get(_HEIGHT.name, np.full(len(sheet.rows), np.nan))
     given = np.stack([*(sheet.columns[column.name] for column in COLUMNS), heights], axis=1)
-    _check_cells(given, sheet.rows, scale)
+    return given, sheet.rows
+
+
+def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
+    is_map = path.suffix.lower() != ".csv"
+    if is_map:
+        points, numbers = read_map_line(path)
+        given = np.insert(points, [2, 2], USUAL_HALF_WIDTH / scale, axis=1)
+    else:
+        given, numbers = _read_csv(path)
+    _check_cells(given, numbers, scale)
     rows = given * scale
     along = distances_along(rows[:, :2])
-    known = np.isfinite(heights)
+    known = np.isfinite(rows[:, 4])
     lap = along[-1] + np.linalg.norm(rows[-1, :2] - rows[0, :2])
     if not known.all():
         is_level = not (known.any() and lap)
@@ -131,9 +139,9 @@ def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
         rows[:, :2] -= rows[0, :2]
     if np.abs(rows[:, 4]).max() > HIGHEST:
         rows[:, 4] -= rows[0, 4]
-    for row in sheet.rows[np.abs(rows[:, 4]) > HIGHEST]:
+    for row in numbers[np.abs(rows[:, 4]) > HIGHEST]:
         raise Impossible(f"row {row} is over {HIGHEST:,} units above or below the first")
-    survey = Survey(rows[:, :2], given[:, :2], sheet.rows, float(lap))
+    survey = Survey(rows[:, :2], given[:, :2], numbers, float(lap), "point" if is_map else "row")
     rows = rows[np.diff(along // SAME_PLACE, prepend=-1) > 0]
     while len(rows) > 1 and np.linalg.norm(rows[-1, :2] - rows[0, :2]) < SAME_PLACE:
         rows = rows[:-1]
@@ -148,7 +156,9 @@ def _check_cells(given: Floats, rows: Ints, scale: float) -> None:
     plan, widths = given[:, :2], given[:, 2:4]
     extent = np.ptp(plan, axis=0).max()
     if 0 < extent < 1 and 2 * extent < np.abs(plan).max() <= 360:
-        raise Impossible("x and y must be in metres, not degrees: project them onto a map first")
+        raise Impossible(
+            "x and y must be in metres, not degrees: project them, or give GeoJSON or GPX"
+        )
     for index, side in np.argwhere((widths < 0) | (widths * scale > WIDEST)):
         most = f"{WIDEST / scale:g}" + (f" at a scale of {scale:g}" if scale != 1 else "")
         raise Impossible(
@@ -156,21 +166,27 @@ def _check_cells(given: Floats, rows: Ints, scale: float) -> None:
         )
 
 
-def lay_out_centre_line(line: CentreLine) -> Layout:
+def surveyed_road(line: CentreLine, description: Description) -> Road:
     loop = np.vstack([line.rows, line.rows[:1]])
     curve = _spline(loop)
     surveyed = _lap(_between_walls(curve), line.survey)
     road = _eased(surveyed)
     _check_length_kept(surveyed, road, _lost_to_smoothing(loop, curve))
+    if "width" in description.model_fields_set:
+        road.half[:] = description.width / 2
+    if description.heights:
+        given = np.array(sorted((spot.at, spot.height) for spot in description.heights))
+        if given[-1, 0] >= road.length:
+            raise Impossible(
+                f"`heights` names the distance {given[-1, 0]:.15g}, "
+                f"but the lap is {road.length:,.0f} long"
+            )
+        road.height = height_profile(given, road.distance, closed=True)
     road.height = smoothed(road.height, SLOPE_EASING / STATION_STEP, closed=True)
     _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
-    check_shape(road)
-    _narrow(road, _room_beside(road))
-    raise_bridges(road)
-    check_shape(road)
-    layout = Layout(road)
-    settle_crossings(layout)
-    return layout
+    if not any(shape_faults(road)):
+        _narrow(road, _room_beside(road))
+    return road
 
 
 def _lost_to_smoothing(loop: Floats, curve: Floats) -> float:
@@ -185,11 +201,11 @@ def _lost_to_smoothing(loop: Floats, curve: Floats) -> float:
 def _check_length_kept(surveyed: Road, built: Road, lost: float) -> None:
     change = built.length / (surveyed.length + lost) - 1
     if abs(change) > MOST_LENGTH_CHANGE:
-        tightest = surveyed.place(int(np.abs(surveyed.curvature).argmax()))
-        raise Impossible(
+        raise surveyed.fault(
+            int(np.abs(surveyed.curvature).argmax()),
             f"opening the bends that are too tight for a road would change the lap's length by "
             f"{change:+.1%}, and {MOST_LENGTH_CHANGE:.0%} is the most. The tightest is at "
-            f"{tightest}. Round the bends off or, {SCALE_HINT}"
+            f"{{}}. Round the bends off or, {SCALE_HINT}",
         )
     check_length(built.length, "the lap, with its hairpins eased,")
 

@@ -1,16 +1,17 @@
 """Keeps roads out of each other's way, and refuses shapes that cannot be driven."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 from scipy.spatial import KDTree
 
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Bools, Floats, Ints
 from podrace.workshop.description import Impossible
 from podrace.workshop.layout.corners import BEND_EASING
 from podrace.workshop.layout.curves import smoothed, smoothstep
-from podrace.workshop.layout.road import Layout, Road
+from podrace.workshop.layout.road import Layout, Road, runs_of
 
 WALL_GAP = 2.0  # between the edges of roads that run side by side
 HEADROOM = 9.0
@@ -37,14 +38,17 @@ def find_overlaps(layout: Layout) -> Overlaps:
     roads = layout.roads
     picked = [np.flatnonzero(~road.shared)[::STRIDE] for road in roads]
     owner = np.repeat(np.arange(len(roads)), [len(stations) for stations in picked])
-    rows = [np.c_[r.plan[s], r.half[s], r.distance[s]] for r, s in zip(roads, picked, strict=True)]
+    rows = [
+        np.c_[r.plan[s], r.half[s], r.distance[s], r.meets[s], r.height[s]]
+        for r, s in zip(roads, picked, strict=True)
+    ]
     table, station = np.concatenate(rows), np.concatenate(picked)
-    plan, half, distance = table[:, :2], table[:, 2], table[:, 3]
+    plan, (half, distance, meets, height) = table[:, :2], table[:, 2:].T
     tree, reach = KDTree(plan), 2 * half.max() + WALL_GAP
     crowds = tree.query_ball_point(plan[::8], reach, return_length=True)
     if crowds.mean() > MOST_NEIGHBOURS:
         worst = 8 * int(crowds.argmax())
-        raise Impossible(f"too many roads pile up at {roads[owner[worst]].place(station[worst])}")
+        raise roads[owner[worst]].fault(station[worst], "too many roads pile up at {}")
     pairs = tree.query_pairs(reach, output_type="ndarray")
     first, second = pairs.T
     needed = half[first] + half[second] + WALL_GAP
@@ -53,6 +57,7 @@ def find_overlaps(layout: Layout) -> Overlaps:
     along = np.where(owner[first] == 0, np.minimum(along, layout.main.length - along), along)
     # Stations within half a turn of each other are one piece of road.
     keep = (depth > 0) & ((owner[first] != owner[second]) | (along > needed * np.pi / 2 + 4))
+    keep &= (meets[first] * meets[second] == 0) | (np.abs(height[first] - height[second]) > 1)
     order = np.lexsort((second[keep], first[keep]))
     pairs = pairs[keep][order]
     return Overlaps(owner[pairs], station[pairs], depth[keep][order])
@@ -73,9 +78,10 @@ def raise_bridges(road: Road) -> None:
         room = from_over[under] - from_under[crossing].min(axis=1).max() - level
         lift = BRIDGE_RISE - (road.height[over] - road.height[under])
         if room < SHORTEST_RAMP:
-            raise Impossible(
-                f"the road folds over at {road.place(under)}: it runs into itself "
-                f"{from_over[under]:.0f} units away, which leaves no room to climb to a bridge"
+            raise road.fault(
+                under,
+                "the road folds over at {}: it runs into itself "
+                f"{from_over[under]:.0f} units away, which leaves no room to climb to a bridge",
             )
         ramp = min(room, BRIDGE_RAMP)
         road.height += lift * (1 - smoothstep(level, level + ramp, from_over))
@@ -106,15 +112,7 @@ def settle_crossings(layout: Layout) -> None:
     tilt = np.concatenate([np.abs(road.bank) * road.half for road in roads])
     rise = np.abs(np.diff(height[pairs], axis=1))[:, 0]
     room = rise - tilt[pairs].sum(axis=1)
-    for pair in np.flatnonzero(room < HEADROOM):
-        here, there = (
-            roads[road].place(station)
-            for road, station in zip(overlaps.roads[pair], overlaps.stations[pair], strict=True)
-        )
-        raise Impossible(
-            f"the road at {here}, runs into the road at {there}: keep their edges "
-            f"{WALL_GAP:.0f} units apart, or put one {HEADROOM:.0f} units above the other"
-        )
+    layout.faults.add(_collisions(roads, overlaps, room < HEADROOM))
     lower, upper = np.take_along_axis(pairs, np.argsort(height[pairs], axis=1), axis=1).T
     headroom, floor = np.full((2, len(height)), np.inf)
     np.minimum.at(headroom, lower, room)
@@ -123,20 +121,42 @@ def settle_crossings(layout: Layout) -> None:
         own, mode = slice(first, first + road.last + 1), "wrap" if road.closed else "nearest"
         road.headroom = minimum_filter1d(headroom[own], 4 * STRIDE + 1, mode=mode)
         spans = np.maximum(road.height - minimum_filter1d(floor[own], BRIDGE_SPAN, mode=mode), 0)
-        road.drop = np.maximum(road.drop, smoothed(spans, 4, road.closed))
+        road.depth = np.maximum(road.depth, smoothed(spans, 4, road.closed))
 
 
-def check_shape(road: Road) -> None:
-    inner_radius = 1 / np.maximum(np.abs(road.curvature), 1e-9) - road.half
-    tightest = int(inner_radius.argmin())
-    if inner_radius[tightest] < INNER_RADIUS:
-        raise Impossible(f"the road folds over at {road.place(tightest)}: {_why(road, tightest)}")
-    slopes = np.abs(np.diff(road.height) / np.diff(road.distance))
-    if slopes.max() > STEEPEST:
-        raise Impossible(
-            f"the road is too steep at {road.place(int(slopes.argmax()))}: "
-            f"{np.ceil(100 * slopes.max()):.0f}%, where cars can climb {STEEPEST:.0%}"
+def _collisions(roads: list[Road], overlaps: Overlaps, too_low: Bools) -> Iterator[Impossible]:
+    """One for each stretch of road that runs into another."""
+    owners, stations = overlaps.roads[too_low], overlaps.stations[too_low]
+    fresh = np.diff(np.c_[owners[:, 0], stations[:, 0]], axis=0, prepend=[[-1, 0]])
+    for pair in np.flatnonzero((fresh[:, 0] != 0) | (fresh[:, 1] > 4 * STRIDE)):
+        (one, other), (here, there) = (roads[n] for n in owners[pair]), stations[pair]
+        level = ", or make it a `crossing` or `two_way`" if one is other is roads[0] else ""
+        yield one.fault(
+            here,
+            f"the road at {{}}, runs into the road at {other.place(there)}: keep their edges "
+            f"{WALL_GAP:.0f} units apart, or put one {HEADROOM:.0f} units above the other{level}",
         )
+
+
+def shape_faults(road: Road) -> Iterator[Impossible]:
+    inner_radius = 1 / np.maximum(np.abs(road.curvature), 1e-9) - road.half
+    for tightest in _worst_of_each(INNER_RADIUS - inner_radius[:-1], road.closed):
+        yield road.fault(tightest, f"the road folds over at {{}}: {_why(road, tightest)}")
+    slopes = np.abs(np.diff(road.height) / np.diff(road.distance)) * ~road.ledge[:-1]
+    for steepest in _worst_of_each(slopes - STEEPEST, road.closed):
+        yield road.fault(
+            steepest,
+            f"the road is too steep at {{}}: {np.ceil(100 * slopes[steepest]):.0f}%, "
+            f"where cars can climb {STEEPEST:.0%}",
+        )
+
+
+def _worst_of_each(excess: Floats, closed: bool) -> list[int]:
+    """A station for each run of them that is over a limit."""
+    runs = runs_of(excess > 0)
+    if closed and len(runs) > 1 and excess[0] > 0 < excess[-1]:
+        runs[0] = np.append(runs[0], runs.pop())
+    return [int(run[excess[run].argmax()]) for run in runs]
 
 
 def _why(road: Road, station: int) -> str:

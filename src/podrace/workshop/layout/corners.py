@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from podrace.support.records import Floats
+from podrace.support.records import Bools, Floats
 from podrace.track.geometry import unit
-from podrace.workshop.description import Impossible, Point
+from podrace.workshop.description import Faults, Impossible, Point
 from podrace.workshop.layout.curves import (
     distances_along,
     interpolate,
@@ -36,7 +36,7 @@ def point_labels(points: list[Point]) -> list[str]:
 
 
 def road_through(
-    label: str, points: list[Point], labels: list[str], width: float, closed: bool
+    label: str, points: list[Point], labels: list[str], width: float, closed: bool, faults: Faults
 ) -> Road:
     """A closed road starts in the middle of its first point's bend."""
     spots = np.array([point.at for point in points])
@@ -46,7 +46,7 @@ def road_through(
     if not closed:
         turns[[0, -1]], lengths[-1] = 0, np.inf
     names = [f"{point} of {label}" for point in labels]
-    reaches = _reaches(points, names, lengths, turns)
+    reaches = _reaches(points, names, lengths, turns, faults)
     arcs = _arcs(spots, unit(np.roll(legs, 1, axis=0)), turns, reaches)
     line = np.concatenate([*arcs, arcs[0][:1]] if closed else arcs)
     along = distances_along(line)
@@ -73,32 +73,49 @@ def road_through(
         name: Bend(point.radius, point.width or width)
         for name, point in zip(labels, points, strict=True)
     }
-    road.height = eased(_heights(points, middles, stations, closed), SLOPE_EASING)
+    _add_heights(road, points, middles, stations)
     leans = -np.where(turns < -STRAIGHT_ON, -1, 1) * np.tan(np.radians([p.bank for p in points]))
     easing = max(BANK_EASING, np.sqrt(TWIST_EASING * np.abs(leans).max() * half.max()))
     road.bank = eased(_banks(leans, bends + np.array([-easing, easing]), at, along[-1]), easing)
     return road
 
 
-def _reaches(points: list[Point], names: list[str], lengths: Floats, turns: Floats) -> Floats:
+def _reaches(
+    points: list[Point], names: list[str], lengths: Floats, turns: Floats, faults: Faults
+) -> Floats:
     """How far before and after each point its bend reaches."""
-    if lengths[-1] < 1:
-        raise Impossible(
-            f"{names[-1]} repeats the first point: leave it out, as the lap closes itself"
+
+    def refuse(where: Bools, message: str) -> None:
+        faults.add(
+            Impossible(message.format(names[n]), points[n].at) for n in np.flatnonzero(where)
         )
-    for index in np.flatnonzero(lengths < 1):
-        raise Impossible(f"{names[index]} and the point after it are in the same place")
-    for index in np.flatnonzero(np.abs(turns) > SHARPEST_TURN):
-        raise Impossible(f"the road folds over at {names[index]}: it turns straight back")
+
+    same, is_last = lengths < 1, np.arange(len(points)) == len(points) - 1
+    back = (np.abs(turns) > SHARPEST_TURN) & ~same & ~np.roll(same, 1)
+    refuse(same & is_last, "{} repeats the first point: leave it out, as the lap closes itself")
+    refuse(same & ~is_last, "{} and the point after it are in the same place")
+    refuse(back, "the road folds over at {}: it turns straight back")
     radii = np.array([point.radius or 0.0 for point in points])
-    asked = radii * np.tan(np.abs(turns) / 2)
+    asked = radii * np.tan(np.abs(turns) / 2) * ~back
     free = (radii == 0) & (np.abs(turns) > STRAIGHT_ON)
     spare = lengths - asked - np.roll(asked, -1)
-    for index in np.flatnonzero(spare < -0.5):
-        raise Impossible(
+    faults.add(
+        Impossible(
             f"the bends at {names[index]} and the point after it overlap by "
-            f"{-spare[index]:.0f} units: give them a smaller radius, or move them apart"
+            f"{-spare[index]:.0f} units: give them a smaller radius, or move them apart",
+            points[index].at,
         )
+        for index in np.flatnonzero((spare < -0.5) & ~same)
+    )
+    if (same | back).any():
+        raise Impossible
+    if (spare < -0.5).any():  # bends that fit let the other faults be found
+        wanted = (
+            asked + np.roll(asked, -1) + 0.3 * lengths.clip(max=1e6) * (free | np.roll(free, -1))
+        )
+        fits = np.where(spare < -0.5, lengths / np.maximum(wanted, 1), 1)
+        asked *= np.minimum(fits, np.roll(fits, 1))
+        spare = lengths - asked - np.roll(asked, -1)
     share = np.maximum(spare, 0) / np.where(free & np.roll(free, -1), 2, 1)
     return np.asarray(np.where(free, np.minimum(share, np.roll(share, 1)), asked))
 
@@ -116,13 +133,27 @@ def _arcs(spots: Floats, arrivals: Floats, turns: Floats, reaches: Floats) -> li
     return arcs
 
 
-def _heights(points: list[Point], middles: Floats, stations: Floats, closed: bool) -> Floats:
-    given = np.array([(m, p.height) for m, p in zip(middles, points, strict=True)], np.float64)
-    given = given[~np.isnan(given[:, 1])]
-    if len(given) == 0:
-        return np.zeros(len(stations))
+def _add_heights(road: Road, points: list[Point], middles: Floats, stations: Floats) -> None:
+    """The slopes are those of a road with its drops taken out, which are then put back."""
+    fallen, given = np.zeros(len(stations)), []
+    for point, middle in zip(points, middles, strict=True):
+        if point.height is not None:
+            given.append((middle, point.height + fallen[-1]))
+        if point.drop:
+            lip = min(round(middle / stations[1]), road.last - 1)
+            road.ledge[lip] = True
+            fallen[lip + 1 :] += point.drop
+    slopes = height_profile(np.array(given or [(0.0, 0.0)]), stations, road.closed, fallen[-1])
+    climb = fallen[-1] * stations / stations[-1]
+    road.height = (
+        smoothed(slopes - climb, SLOPE_EASING / STATION_STEP, road.closed) + climb - fallen
+    )
+
+
+def height_profile(given: Floats, stations: Floats, closed: bool, climb: float = 0.0) -> Floats:
+    """Through rows of distance and height, never overshooting. A lap ends `climb` higher."""
     if closed:
-        lap = np.array([stations[-1], 0])
+        lap = np.array([stations[-1], climb])
         given = np.concatenate([given - lap, given, given + lap])
     given = given[np.diff(given[:, 0], prepend=-np.inf) > 1e-6]
     return np.asarray(PchipInterpolator(given[:, 0], given[:, 1])(stations))

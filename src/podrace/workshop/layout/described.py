@@ -5,143 +5,170 @@ from itertools import pairwise
 
 import numpy as np
 
-from podrace.support.records import Ints
-from podrace.workshop.description import MOST_ROAD, Description, Impossible, Place
-from podrace.workshop.layout.branches import fork_branch, pit_branch
-from podrace.workshop.layout.clearance import check_shape, raise_bridges, settle_crossings
+from podrace.workshop.description import (
+    MOST_ROAD,
+    Description,
+    Faults,
+    Impossible,
+    Place,
+)
+from podrace.workshop.layout import hazards
+from podrace.workshop.layout.branches import dead_end_branch, fork_branch, pit_branch
+from podrace.workshop.layout.centre_line import CentreLine, surveyed_road
+from podrace.workshop.layout.clearance import raise_bridges, settle_crossings, shape_faults
 from podrace.workshop.layout.corners import point_labels, road_through
-from podrace.workshop.layout.curves import smoothed, turn_between
-from podrace.workshop.layout.road import STATION_STEP, Layout, Road, find_place, find_stretch
-
-TABLE_REACH = 12.0
-RAMP_LENGTH = 36.0
-FOOT = 0.4  # the share of a ramp that curves up from the road, so as not to bottom the springs
-FASTEST, GRAVITY = 95.0, 9.81
-MOST_TURN = np.radians(4)
-JUMP_HEADROOM = 16.0
+from podrace.workshop.layout.curves import smoothed
+from podrace.workshop.layout.level_ground import clear_plazas, find_meetings, level_meetings
+from podrace.workshop.layout.road import (
+    SIDES,
+    Branch,
+    Layout,
+    find_place,
+    numbered,
+    places,
+    stretches,
+)
 
 SHORTEST_SECTION = 15  # stations
 
 
-def flight_reach(height: float) -> float:
-    """From the middle of a jump to where the fastest car has landed."""
-    climb = FASTEST * height / (RAMP_LENGTH * (1 - FOOT / 2))
-    seconds = (climb + np.sqrt(climb**2 + 2 * GRAVITY * height)) / GRAVITY
-    return float(max(FASTEST * seconds - TABLE_REACH, TABLE_REACH + RAMP_LENGTH))
-
-
-def add_jump(road: Road, station: int, height: float, what: str) -> None:
-    flight = road.around(station, flight_reach(height))
-    if problem := _problem(road, station, flight):
-        raise Impossible(
-            f"{what}, at {road.place(station)}, needs {flight_reach(height):.0f} units of "
-            f"straight, open road on each side, but {problem}"
+def lay_out(description: Description, line: CentreLine | None, faults: Faults) -> Layout:
+    """It carries on past each fault for as long as there is a lap to work on."""
+    points, ways = description.road, [*description.fork, *description.dead_end]
+    every = [*points, *(point for way in ways for point in way.road)]
+    names = Counter(point.name for point in every if point.name)
+    faults.add(Impossible(f'{n} points are named "{name}"') for name, n in names.items() if n > 1)
+    if line:
+        main = surveyed_road(line, description)
+    else:
+        main = road_through(
+            "the lap", points, point_labels(points), description.width, True, faults
         )
-    stations = road.around(station, TABLE_REACH + RAMP_LENGTH)
-    away = np.abs(np.arange(len(stations)) - len(stations) // 2) * STATION_STEP
-    climbed = np.clip((TABLE_REACH + RAMP_LENGTH - away) / RAMP_LENGTH, 0, 1)
-    profile = np.where(climbed < FOOT, climbed**2 / (2 * FOOT), climbed - FOOT / 2)
-    road.height[stations] += height * profile / profile.max()
-    road.ramp[stations[:-1]] = True
-    road.flight[flight] = True
-    road.creases.update(stations[::3].tolist())
-
-
-def _problem(road: Road, station: int, flight: Ints) -> str | None:
-    if flight.min() == 0 or flight.max() == road.last:
-        return "the lap line is nearer" if road.closed else f"{road.label} ends sooner"
-    if np.abs(turn_between(road.heading[station], road.heading[flight])).max() > MOST_TURN:
-        return "the road bends"
-    if not road.walled[flight].all():
-        return "a branch meets the road"
-    if road.tunnel[flight].any() or road.headroom[flight].min() < JUMP_HEADROOM:
-        return "a tunnel or a bridge is overhead"
-    if road.ramp[flight].any():
-        return "another jump is there"
-    return None
-
-
-def lay_out(description: Description) -> Layout:
-    _check_names(description)
-    points = description.road
-    main = road_through("the lap", points, point_labels(points), description.width, closed=True)
-    check_shape(main)
-    if all(point.height is None for point in points):
-        raise_bridges(main)
-    layout = Layout(main)
+    layout = Layout(main, faults=faults, names=set(names))
+    level = [crossing.at for crossing in description.crossing] + [p.at for p in description.plaza]
+    level += [end for stretch in description.two_way for end in (stretch.start, stretch.end)]
+    faults.add(
+        Impossible(
+            f'"{name}" is on a branch, and only the lap has crossings, plazas and two-way stretches'
+        )
+        for name in level
+        if name in names and not any(point.name == name for point in points)
+    )
+    with faults.kept():
+        meetings = find_meetings(layout, description)
+        if all(point.height is None for point in points) and not any(shape_faults(main)):
+            with faults.kept():
+                raise_bridges(main)
+        level_meetings(layout, meetings)
     _add_branches(layout, description)
     for road in layout.roads:
-        check_shape(road)
+        faults.add(shape_faults(road))
     _mark_stretches(layout, description)
-    settle_crossings(layout)
-    for number, jump in enumerate(description.jump, 1):
-        road, station = find_place(layout, jump.at, f"jump {number}")
-        add_jump(road, station, jump.height, f"jump {number}")
+    with faults.kept():
+        settle_crossings(layout)
+    clear_plazas(layout)
+    _add_hazards(layout, description)
     return layout
 
 
-def _check_names(description: Description) -> None:
-    points = [*description.road, *(point for fork in description.fork for point in fork.road)]
-    for name, count in Counter(point.name for point in points if point.name).items():
-        if count > 1:
-            raise Impossible(f'{count} points are named "{name}"')
-
-
 def _add_branches(layout: Layout, description: Description) -> None:
-    main = layout.main
-    for number, fork in enumerate(description.fork, 1):
-        label = f"fork {number}"
-        start, end = _branch_ends(layout, label, fork.start, fork.end)
-        layout.branches.append(fork_branch(main, fork, label, start, end, description.width))
-        if sum(road.length for road in layout.roads) > MOST_ROAD:
-            raise Impossible(f"with {label}, the track has over {MOST_ROAD:,} units of road")
-    if pit := description.pit:
-        start, end = _branch_ends(layout, "the pit lane", pit.start, pit.end)
-        layout.branches.append(pit_branch(main, pit, start, end))
-    layout.branches.sort(key=lambda branch: branch.start)
-    for before, after in pairwise(layout.branches):
-        if after.start != before.end and after.start < before.end + SHORTEST_SECTION:
+    main, width = layout.main, description.width
+
+    def add(branches: list[Branch], branch: Branch) -> None:
+        if sum(road.length for road in layout.roads) + branch.road.length > MOST_ROAD:
             raise Impossible(
-                f"{after.road.label} leaves at {main.place(after.start)}, "
-                f"before {before.road.label} is well back on the main road"
+                f"with {branch.road.label}, the track has over {MOST_ROAD:,} units of road"
             )
+        branches.append(branch)
+
+    for what, fork in numbered(description, "fork"):
+        with layout.faults.kept():
+            start, end = _branch_ends(layout, what, fork.start, fork.end)
+            add(layout.branches, fork_branch(layout, fork, what, start, end, width))
+    if pit := description.pit:
+        with layout.faults.kept():
+            start, end = _branch_ends(layout, "the pit lane", pit.start, pit.end)
+            layout.branches.append(pit_branch(main, pit, start, end))
+    for what, way in numbered(description, "dead_end"):
+        with layout.faults.kept():
+            start = _junction(layout, what, way.start)
+            add(layout.dead_ends, dead_end_branch(layout, way, what, start, width))
+    layout.branches.sort(key=lambda branch: branch.start)
+    layout.faults.add(
+        main.fault(
+            after.start,
+            f"{after.road.label} leaves at {{}}, "
+            f"before {before.road.label} is well back on the main road",
+        )
+        for before, after in pairwise(layout.branches)
+        if after.start != before.end and after.start < before.end + SHORTEST_SECTION
+    )
+    drops = main.ledge.copy()
+    for branch in layout.branches:
+        if not (branch.is_pit or branch.hidden or branch.road.ledge.any()):
+            drops[branch.start : branch.end] = False
+    layout.reversible = not drops.any()
+
+
+def _junction(layout: Layout, label: str, leaves: Place) -> int:
+    road, start = find_place(layout, leaves, label)
+    if road is not layout.main:
+        raise road.fault(start, f"{label} leaves from {road.label}, and not from the main road")
+    return start
 
 
 def _branch_ends(layout: Layout, label: str, leaves: Place, joins: Place | None) -> tuple[int, int]:
-    main = layout.main
-    road, start = find_place(layout, leaves, label)
-    if road is not main:
-        raise Impossible(f"{label} leaves from {road.label}, and not from the main road")
-    never = f"{label} leaves at {main.place(start)}, and never rejoins"
+    main, start = layout.main, _junction(layout, label, leaves)
+    never, spot = f"{label} leaves at {main.place(start)}, and never rejoins", main.plan[start]
     if joins is None:
-        raise Impossible(f"{never}: give it a `to`")
+        raise Impossible(f"{never}: give it a `to`, or make it a `dead_end`", spot)
     road, end = find_place(layout, joins, f"{never}: its `to`")
     if road is not main:
-        raise Impossible(f"{never}: its `to` is on {road.label}")
+        raise Impossible(f"{never}: its `to` is on {road.label}", spot)
     start = 0 if min(start, main.last - start) < SHORTEST_SECTION else start
     end = main.last if min(end, main.last - end) < SHORTEST_SECTION else end
     if end < start + SHORTEST_SECTION:
-        raise Impossible(f"{never} before the lap line: its `to` is at {main.place(end)}")
+        raise Impossible(f"{never} before the lap line: its `to` is at {main.place(end)}", spot)
     if (start, end) == (0, main.last):
         raise Impossible(f"{label} goes round the whole lap, which leaves nowhere for a checkpoint")
     return start, end
 
 
 def _mark_stretches(layout: Layout, description: Description) -> None:
-    for number, surface in enumerate(description.surface, 1):
-        road, stations = find_stretch(layout, surface, f"surface {number}")
+    for _, surface, road, stations in stretches(layout, description, "surface"):
         road.slip[stations] = surface.slip
-    for number, bridge in enumerate(description.bridge, 1):
-        road, stations = find_stretch(layout, bridge, f"bridge {number}")
-        road.drop[stations] = bridge.depth
-    for number, canyon in enumerate(description.canyon, 1):
-        road, stations = find_stretch(layout, canyon, f"canyon {number}")
+    for _, edge, road, stations in stretches(layout, description, "open_edge"):
+        hazards.open_edge(road, stations, SIDES[edge.side])
+        hazards.undercut(layout, road, stations)
+    for _, gap, road, station in places(layout, description, "gap"):
+        hazards.undercut(layout, road, road.around(station, gap.length / 2))
+    for _, bridge, road, stations in stretches(layout, description, "bridge"):
+        road.depth[stations] = bridge.depth
+    for _, canyon, road, stations in stretches(layout, description, "canyon"):
         road.cliffs[stations] = canyon.height
-    for number, tunnel in enumerate(description.tunnel, 1):
-        road, stations = find_stretch(layout, tunnel, f"tunnel {number}")
-        for station in stations[~road.walled[stations].all(axis=1)]:
-            raise Impossible(f"tunnel {number} covers the junction at {road.place(station)}")
-        road.tunnel[stations] = True
+    for what, _, road, stations in stretches(layout, description, "tunnel"):
+        junctions = stations[~road.walled[stations].all(axis=1)]
+        layout.faults.add(
+            road.fault(at, f"{what} covers the junction at {{}}") for at in junctions[:1]
+        )
+        road.tunnel[stations], road.open[stations] = True, False
     for road in layout.roads:
-        road.drop = smoothed(road.drop, 8, road.closed)
+        road.depth = smoothed(road.depth, 8, road.closed)
         road.cliffs = smoothed(road.cliffs, 12, road.closed)
+
+
+def _add_hazards(layout: Layout, description: Description) -> None:
+    for what, jump, road, station in places(layout, description, "jump"):
+        with layout.faults.kept():
+            hazards.add_jump(road, station, jump.height, what)
+    for what, gap, road, station in places(layout, description, "gap"):
+        with layout.faults.kept():
+            hazards.add_gap(road, station, gap.length, what)
+    for what, obstacle, road, station in places(layout, description, "obstacle"):
+        with layout.faults.kept():
+            hazards.add_obstacle(layout, road, station, obstacle, what)
+    for road in layout.roads:
+        for lip in np.flatnonzero(road.ledge).tolist():
+            with layout.faults.kept():
+                hazards.add_landing(road, lip)
+        hazards.ease_bounds(layout, road)

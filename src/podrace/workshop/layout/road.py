@@ -1,13 +1,14 @@
 """A road as a row of cross-sections, called stations, and the places along it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from podrace.support.records import Floats, Ints
-from podrace.workshop.description import Impossible, Place, Stretch
+from podrace.support.records import Bools, Floats, Ints
+from podrace.workshop.description import Description, Faults, Impossible, Obstacle, Place, Stretch
 from podrace.workshop.layout.curves import (
     curvature_of,
     distances_along,
@@ -22,6 +23,8 @@ SHORTEST_LAP, LONGEST_LAP = 200, 32_000  # 16.16 ends at 32,767
 BARRIER_HEIGHT, BARRIER_WIDTH = 1.5, 0.8
 RIGHT, LEFT = 0, 1
 SIGNS = (-1, 1)  # of an offset to each side
+SIDES = {"left": [LEFT], "right": [RIGHT], "both": [RIGHT, LEFT]}
+WALL_MARGIN = 3.4  # from a lane to the wall: half a car, and room for error
 
 
 def even_stations(length: float) -> Floats:
@@ -56,6 +59,7 @@ class Survey(NamedTuple):
     written: Floats
     rows: Ints
     length: float
+    noun: str = "row"
 
 
 class Road:
@@ -80,14 +84,24 @@ class Road:
         self.trim = np.zeros((count, 2))
         self.shared = np.zeros(count, np.bool_)
         self.creases: set[int] = set()  # stations that the faces must not smooth over
+        self.meets = np.zeros(count, np.bool_)  # another pass of the lap, or a plaza, on the level
+        self.slide = np.zeros((count, 2))  # in stations, to where a wall ends at such a place
+        self.avoid = np.zeros(count, np.bool_)  # a car could drive round a gate here
+        self.verge = np.zeros((count, 2))  # ground beyond the road, which a gate must span too
+        self.bounds = np.full((count, 2), np.inf)  # how far to each side lanes may go
         # These describe the piece from each station to the next.
         self.walled = np.ones((count, 2), np.bool_)
+        self.open = np.zeros((count, 2), np.bool_)  # a car can fall off
+        self.screened = np.zeros((count, 2), np.bool_)  # a false wall hides a branch
+        self.gap = np.zeros(count, np.bool_)
+        self.ledge = np.zeros(count, np.bool_)  # a cliff, which cars can only go down
+        self.crossed = np.zeros(count, np.bool_)
         self.tunnel = np.zeros(count, np.bool_)
         self.ramp = np.zeros(count, np.bool_)
         self.repairs = np.zeros(count, np.bool_)
         self.slip = np.zeros(count, np.int64)
         self.flight = np.zeros(count, np.bool_)  # a car may be in the air here
-        self.drop = np.zeros(count)  # to the ground under a bridge
+        self.depth = np.zeros(count)  # to the ground under a bridge
         self.cliffs = np.zeros(count)  # the height of a canyon's sides
         self.headroom = np.full(count, np.inf)  # to a road above
 
@@ -135,10 +149,14 @@ class Road:
         (x, y), near = np.rint(self.plan[station]).astype(int), ""
         if survey := self.survey:
             index = np.linalg.norm(survey.plan - self.plan[station], axis=1).argmin()
-            (x, y), near = survey.written[index], f", near row {survey.rows[index]}"
+            (x, y), near = survey.written[index], f", near {survey.noun} {survey.rows[index]}"
         elif self.points:
             near = f", near {self.nearest_point(station)}"
         return f"({x:.15g}, {y:.15g}), {self.distance[station]:,.0f} units along {self.label}{near}"
+
+    def fault(self, station: int, message: str) -> Impossible:
+        """The place goes where the message says `{}`."""
+        return Impossible(message.replace("{}", self.place(station), 1), self.plan[station])
 
 
 class Nose(NamedTuple):
@@ -154,17 +172,36 @@ class Branch:
     start: int  # stations of the main road
     end: int
     is_pit: bool = False
+    hidden: bool = False
     noses: list[Nose] = field(default_factory=list)
+
+
+class Disc(NamedTuple):
+    centre: Floats  # on the pavement
+    radius: float
 
 
 @dataclass
 class Layout:
     main: Road
     branches: list[Branch] = field(default_factory=list)
+    dead_ends: list[Branch] = field(default_factory=list)
+    plazas: dict[Road, Disc] = field(default_factory=dict)  # each is paved as a ring with no hole
+    obstacles: list[tuple[Obstacle, Disc]] = field(default_factory=list)
+    loops: list[tuple[int, int]] = field(default_factory=list)  # that a car could leave out
+    reversible: bool = True
+    faults: Faults = field(default_factory=Faults)
+    names: set[str] = field(default_factory=set)  # of points, even on roads that were refused
 
     @property
     def roads(self) -> list[Road]:
-        return [self.main, *(branch.road for branch in self.branches)]
+        return [self.main, *(branch.road for branch in self.branches + self.dead_ends)]
+
+
+def runs_of(chosen: Bools) -> list[Ints]:
+    """The stations of each unbroken run."""
+    ends = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+    return [np.arange(start, end) for start, end in ends.reshape(-1, 2)]
 
 
 def resampled(rows: Floats) -> Floats:
@@ -178,7 +215,8 @@ def find_place(layout: Layout, place: Place, what: str) -> tuple[Road, int]:
         for road in layout.roads:
             if (station := road.points.get(f'point "{place}"')) is not None:
                 return road, station
-        raise Impossible(f'{what} names "{place}", but no point has that name')
+        unknown = f'{what} names "{place}", but no point has that name'
+        raise Impossible("" if place in layout.names else unknown)
     if place > layout.main.length + 1:
         raise Impossible(
             f"{what} names the distance {place:.15g}, but the lap is {layout.main.length:,.0f} long"
@@ -186,12 +224,34 @@ def find_place(layout: Layout, place: Place, what: str) -> tuple[Road, int]:
     return layout.main, layout.main.station_at(place)
 
 
-def find_stretch(layout: Layout, stretch: Stretch, what: str) -> tuple[Road, Ints]:
-    """The stations from its start to just before its end. It may run over the lap line."""
+def _find_stretch(layout: Layout, stretch: Stretch, what: str) -> tuple[Road, Ints]:
     road, start = find_place(layout, stretch.start, what)
     other, end = find_place(layout, stretch.end, what)
     if other is not road:
-        raise Impossible(f"{what} starts on {road.label} and ends on {other.label}")
-    if start == end or (end < start and not road.closed):
-        raise Impossible(f"{what} must end after it starts, at {road.place(start)}")
+        raise road.fault(start, f"{what} starts on {road.label} and ends on {other.label}")
+    if start == end or (end < start and not road.closed) or (start, end) == (road.last, 0):
+        raise road.fault(start, f"{what} must end after it starts, at {{}}")
     return road, np.arange(start, end if end > start else end + road.last) % road.last
+
+
+def numbered(description: Description, key: str) -> Iterator[tuple[str, Any]]:
+    """Each feature of one kind, after what messages call it."""
+    return ((f"{key} {n}", feature) for n, feature in enumerate(getattr(description, key), 1))
+
+
+def places(
+    layout: Layout, description: Description, key: str
+) -> Iterator[tuple[str, Any, Road, int]]:
+    """The same, with each one's road and station. One that has none is a fault, and left out."""
+    for what, feature in numbered(description, key):
+        with layout.faults.kept():
+            yield what, feature, *find_place(layout, feature.at, what)
+
+
+def stretches(
+    layout: Layout, description: Description, key: str
+) -> Iterator[tuple[str, Any, Road, Ints]]:
+    """The same, with the stations from its start to just before its end, even over the lap line."""
+    for what, feature in numbered(description, key):
+        with layout.faults.kept():
+            yield what, feature, *_find_stretch(layout, feature, what)

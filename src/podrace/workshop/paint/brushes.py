@@ -16,9 +16,9 @@ _DITHER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5
 
 # A character, then five rows of five bits, each row a digit in base 32.
 _GLYPH_TABLE = """
-    Aehvhh Buhuhu Cfgggf Duhhhu Evgugv Fvgugg Gfgjhf Hhhvhh Ie444e Khisih Lggggv Mhrlhh Nhpljh
-    Oehhhe Puhugg Ruhuih Sfge1u Tv4444 Uhhhhe Vhhha4 Xha4ah Yha444
-    14c44e 2u1egv 3u1e1u 4iiv22 5vgu1u 6eguhe 7v1244 8ehehe
+    Aehvhh Buhuhu Cfgggf Duhhhu Evgugv Fvgugg Gfgjhf Hhhvhh Ie444e J722ic Khisih Lggggv Mhrlhh
+    Nhpljh Oehhhe Puhugg Qehlid Ruhuih Sfge1u Tv4444 Uhhhhe Vhhha4 Whhlrh Xha4ah Yha444 Zv248v
+    14c44e 2u1egv 3u1e1u 4iiv22 5vgu1u 6eguhe 7v1244 8ehehe 9ehf1e 0ejlpe
 """
 _GLYPHS = {" ": "00000"} | {entry[0]: entry[1:] for entry in _GLYPH_TABLE.split()}
 SLANT = 0.22
@@ -126,3 +126,8 @@ def lettering(text: str, across: Floats, down: Floats) -> Floats:
     row = np.floor(down * 5).astype(int)
     inside = (column >= 0) & (column < columns) & (row >= 0) & (row < 5)
     return np.asarray(inside * bits[row % 5, column % columns], np.float64)
+
+
+def writable(text: str) -> str:
+    """The text in capitals, or nothing if it has a character that there is no glyph for."""
+    return text.upper() if set(text.upper()) <= set(_GLYPHS) else ""

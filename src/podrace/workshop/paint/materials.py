@@ -24,21 +24,13 @@ from podrace.workshop.paint.brushes import (
     relief,
     shaded,
     stripes,
+    writable,
 )
 from podrace.workshop.paint.themes import Theme
 
 DARK, WHITE, WARNING, REPAIR_GREEN = 0x1C1A1E, 0xF0ECE4, 0xF8C818, 0x28C878
-# Each banner's text, paper and ink.
-BANNERS = {
-    "PODRACE": (DARK, WHITE),
-    "CHECK": (DARK, WARNING),
-    "PIT": (REPAIR_GREEN, WHITE),
-    "IO MINING": (WARNING, DARK),
-    "VOLT COLA": (0xC81820, WHITE),
-    "HELIX FUEL": (0x1848B0, 0xFFE060),
-    "KRAKEN": (0x102820, 0x60F090),
-    "ORBIT AIR": (WHITE, 0xD03818),
-}
+TITLE_BANNER, CHECK_BANNER, PIT_BANNER, FIRST_ADVERT, BANNER_ROWS = 0, 1, 2, 3, 8
+LONGEST_TITLE = 14
 HALF = (SIZE // 2, SIZE // 2)
 POOL_FRAMES = 4  # in the page's quarters, row by row
 
@@ -71,6 +63,12 @@ class Material(IntEnum):
     BANNERS = auto()
     CROWD = auto()
     LAMP = auto()
+    BRINK = auto()
+    JUNCTION = auto()
+    PAVING = auto()
+    SCREEN = auto()
+    SPORES = auto()
+    PLUME = auto()
 
 
 def weathered(picture: Floats, theme: Theme, random: Random, amount: float = 0.3) -> Floats:
@@ -112,7 +110,11 @@ def kerb(theme: Theme, random: Random) -> Floats:
 def barrier(theme: Theme, random: Random) -> Floats:
     """The top half faces the road, and the bottom half faces away."""
     picture = shaded(plain(theme.concrete), -0.5 * stripes(U, 4, 0.025) - 0.5 * V * (V < 0.51))
-    if theme.plated_road:
+    if theme.barrier == "tin":
+        picture = over(tin(theme, random), WARNING, band(V, 0.06, 0.14) * stripes(U, 8, 0.2))
+    elif theme.barrier == "stone":
+        picture = over(cliff(theme, random), theme.glow, band(V, 0.08, 0.13) * stripes(U, 4, 0.25))
+    elif theme.barrier == "lit":
         picture = shaded(picture, -0.35 * band(V, 0.06, 0.28))
         picture = over(
             weathered(picture, theme, random), theme.glow, band(V, 0.12, 0.2) * stripes(U, 2, 0.85)
@@ -173,12 +175,18 @@ def chevron(theme: Theme, random: Random) -> Floats:
 
 
 def banners(theme: Theme, random: Random) -> Floats:
-    """One row for each of BANNERS."""
+    """The title, the two signs of a race, and the theme's hoardings, one to a row."""
+    title = writable(theme.title) if len(theme.title) <= LONGEST_TITLE else ""
+    signs = [
+        (title or "PODRACE", DARK, WHITE),
+        ("CHECK", DARK, WARNING),
+        ("PIT", REPAIR_GREEN, WHITE),
+    ]
     picture = plain(DARK)
-    height = len(picture) // len(BANNERS)
-    across, down = U[:height], V[:height] * len(BANNERS)
-    for row, (text, (paper, ink)) in enumerate(BANNERS.items()):
-        width = len(text) * 6 * (4 if len(text) < 10 else 3.5) / 256
+    height = len(picture) // BANNER_ROWS
+    across, down = U[:height], V[:height] * BANNER_ROWS
+    for row, (text, paper, ink) in enumerate([*signs, *theme.hoardings]):
+        width = len(text) * 6 * min(4, 39 / len(text)) / 256
         board = shaded(plain(paper)[:height], 0.15 - 0.4 * down)
         flashes = stripes(across + down / 30, 32) * (np.abs(across - 0.5) > width / 2 + 0.03)
         board = over(board, theme.accent if row == 0 else ink, flashes * band(down, 0.25, 0.75))
@@ -186,7 +194,8 @@ def banners(theme: Theme, random: Random) -> Floats:
             board, ink, lettering(text, (across - 0.5) / width + 0.5, (down - 0.19) / 0.625)
         )
         picture[row * height : (row + 1) * height] = over(board, DARK, np.abs(down - 0.5) > 0.45)
-    return shaded(picture, 0.02 * noise(random, 8))
+    faded = np.clip(noise(random, 30, 0.4) - 0.5, 0, 1) * (V > FIRST_ADVERT / BANNER_ROWS)
+    return shaded(over(picture, theme.stain, 0.7 * faded), 0.02 * noise(random, 8))
 
 
 def concrete(theme: Theme, random: Random) -> Floats:
@@ -220,6 +229,7 @@ def windows(theme: Theme, random: Random) -> Floats:
     columns, rows = 8, 16
     wall = weathered(shaded(plain(theme.metal), panels(random, 4, 4) - 0.4), theme, random)
     rooms = random.random((rows, columns)) * 0.7 + random.random((rows, 1)) * 0.4
+    rooms *= np.where(random.random((rows, columns)) < theme.lived_in, 1, 0.35)
     lit = rooms[(V * rows).astype(int), (U * columns).astype(int)]
     glass = gradient(lit, DARK, DARK, 0x303850, 0xFFC860, 0xFFF0C0, theme.glow)
     panes = stripes(U - 0.02, columns, 0.7) * stripes(V - 0.02, rows, 0.45) * (V > 0.06)
@@ -230,7 +240,9 @@ def crowd(theme: Theme, random: Random) -> Floats:
     columns, rows = 24, 10
     seat = (V * rows).astype(int), (U * columns).astype(int)
     across, down = U * columns % 1 - 0.5, V * rows % 1
-    taken = (random.random((rows, columns)) < 0.85)[seat] * (1 - stripes(U, 2, 0.08))
+    taken = (random.random((rows, columns)) < 0.85 * theme.lived_in)[seat] * (
+        1 - stripes(U, 2, 0.08)
+    )
     suits = gradient(
         random.random((rows, columns)), theme.accent, WHITE, 0x2850B0, 0xF0C020, 0x308848
     )
@@ -298,10 +310,51 @@ def pool(theme: Theme, random: Random) -> Floats:
 def crystal(theme: Theme, random: Random) -> Floats:
     down = np.linspace(1, 0, SIZE)[:, None]
     tone = 0.15 + 0.75 * down + 0.1 * noise(random, 200, 0.06) + 0.2 * (cracks(random, 4)[1] - 0.5)
-    return gradient(tone, 0xA04808, 0xF09010, 0xFFE030, 0xFFFFE0, theme.glow)
+    return gradient(tone, *theme.crystal, theme.glow)
 
 
-_CUT_OUTS = {Material.FENCE: fence_wires, Material.TRUSS: truss_bars}
+def brink(theme: Theme, random: Random) -> Floats:
+    return weathered(over(plain(WARNING), DARK, stripes(U + V / 12, 8)), theme, random, 0.1)
+
+
+def junction(theme: Theme, random: Random) -> Floats:
+    hatching = stripes(2 * U + V, 2, 0.08) + stripes(2 * U - V, 2, 0.08)
+    return over(road(theme, random), WARNING, 0.8 * hatching.clip(0, 1))
+
+
+def paving(theme: Theme, random: Random) -> Floats:
+    slabs = over(
+        plain(theme.concrete), theme.tarmac, 0.45 + 0.2 * np.abs(stripes(U, 4) - stripes(V, 4))
+    )
+    return shaded(slabs, 0.7 * panels(random, 8, 8) + 0.05 * noise(random, 20))
+
+
+def tin(theme: Theme, random: Random) -> Floats:
+    ribs = 0.16 * np.sin(U * 2 * np.pi * 48) + random.normal(0, 0.12, 8)[(U * 8).astype(int)]
+    return weathered(shaded(plain(theme.metal), ribs), theme, random, 0.8)
+
+
+def screen(theme: Theme, random: Random) -> Floats:
+    """Somebody has marked the way through with rings, which read from both sides."""
+    ring = np.hypot((U * 2 % 1 - 0.5) * 3.9, V - 0.5) + 0.015 * noise(random, 12)
+    return over(tin(theme, random), WHITE, 0.8 * (band(ring, 0.24, 0.33) + (ring < 0.08)))
+
+
+def spores(theme: Theme, random: Random) -> Floats:
+    split, plate = cracks(random, 9)
+    cells = gradient(0.2 + 1.1 * split + 0.15 * plate, *theme.pool)
+    return over(cells, theme.rock[1], np.clip(1.4 - split / 0.12, 0, 1))
+
+
+def plume(theme: Theme, random: Random) -> Floats:
+    return gradient(0.45 + 0.55 * V + 0.1 * noise(random, 40, 0.15), *theme.pool)
+
+
+def plume_streaks() -> Floats:
+    return 1.9 * V - 0.3 + 0.6 * noise(np.random.default_rng(0), 30, 0.15)
+
+
+_CUT_OUTS = {Material.FENCE: fence_wires, Material.TRUSS: truss_bars, Material.PLUME: plume_streaks}
 
 
 @cache

@@ -135,5 +135,5 @@ def _city(picture: Floats, theme: Theme, random: Random) -> None:
         roofs = tallest * (0.25 + 0.75 * random.random(block[-1] + 1) ** 2.5)[block]
         roofs += 0.04 * (random.random(SHAPE[1]) < 0.02)
         walls = np.full((*SHAPE, 3), haze * rgb(theme.sky[0]) + 0.4 * rgb(theme.sky[2]))
-        lit = (random.random(SHAPE) < 0.22) & (rows % 3 == 0) & (columns % 2 == 0)
+        lit = (random.random(SHAPE) < 0.22 * theme.lived_in) & (rows % 3 == 0) & (columns % 2 == 0)
         picture[:] = over(picture, over(walls, 0xFFD088, (1.1 - haze) * lit), roofs > SLOPE)

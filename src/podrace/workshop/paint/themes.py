@@ -1,12 +1,13 @@
 """The looks that a track can have. All are places on Io."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from podrace.support.records import Floats
 
 Colours = tuple[int, ...]
+BLACK, CREAM, YELLOW, RED, BLUE = 0x1C1A1E, 0xF0ECE4, 0xF8C818, 0xC81820, 0x1848B0
 
 
 class Theme(NamedTuple):
@@ -31,6 +32,11 @@ class Theme(NamedTuple):
     skyline: bool  # a city on the horizon, instead of volcanoes
     plated_road: bool
     scattered: tuple[str, ...]  # landmarks, each as often as it is listed
+    hoardings: tuple[tuple[str, int, int], ...]  # five, each with its paper and its ink
+    barrier: Literal["blocks", "lit", "tin", "stone"] = "blocks"
+    crystal: Colours = (0xA04808, 0xF09010, 0xFFE030, 0xFFFFE0)
+    lived_in: float = 1.0  # the share of windows that are lit, and of seats that are taken
+    title: str = "PODRACE"
 
 
 def towards_sun(theme: Theme) -> Floats:
@@ -62,7 +68,14 @@ THEMES = {
         hills=60,
         skyline=False,
         plated_road=False,
-        scattered=("spire", "spire", "spire", "spire", "derrick", "tank", "chimney"),
+        scattered=("spire", "spire", "spire", "spire", "derrick", "tank", "pump"),
+        hoardings=(
+            ("IO MINING", CREAM, RED),
+            ("LINE 4 DRY", YELLOW, BLACK),
+            ("HELIX FUEL", RED, CREAM),
+            ("NO JOBS", BLUE, YELLOW),
+            ("FOR SALE", BLACK, CREAM),
+        ),
     ),
     "sulphur": Theme(
         tarmac=0x484C54,
@@ -86,6 +99,13 @@ THEMES = {
         skyline=False,
         plated_road=False,
         scattered=("crystals", "crystals", "crystals", "crystals", "spire", "spire", "dome"),
+        hoardings=(
+            ("VOLT COLA", CREAM, RED),
+            ("MASKS ON", YELLOW, BLACK),
+            ("ACID LAKE", RED, CREAM),
+            ("SPA CLOSED", BLUE, YELLOW),
+            ("ORBIT AIR", BLACK, CREAM),
+        ),
     ),
     "industry": Theme(
         tarmac=0x545C6C,
@@ -109,5 +129,173 @@ THEMES = {
         skyline=True,
         plated_road=True,
         scattered=("tower", "tower", "hall", "hall", "tank", "tank", "chimney", "derrick"),
+        hoardings=(
+            ("KRAKEN", RED, CREAM),
+            ("LAST SHIFT", BLUE, YELLOW),
+            ("STRIKE", BLACK, CREAM),
+            ("IO STEEL", CREAM, RED),
+            ("PAY US", YELLOW, BLACK),
+        ),
+        barrier="lit",
+    ),
+    "basalt": Theme(
+        tarmac=0x585258,
+        marking=0xFFD8A0,
+        accent=0xF05010,
+        glow=0xFFB040,
+        concrete=0x7C7070,
+        metal=0x70686C,
+        stain=0x401810,
+        ground=(0x141014, 0x2C2428, 0x483838, 0x785048),
+        rock=(0x181014, 0x382C30, 0x5C4848, 0x946858),
+        pool=(0x380804, 0xC82004, 0xFF7810, 0xFFF090),
+        sky=(0xB83818, 0x601418, 0x280C18, 0x100810),
+        cloud=0xF06828,
+        stars=0.6,
+        jupiter=(70, 12, 11),
+        sun=(-60, 26),
+        ambient=0.62,
+        fog_distance=1300,
+        hills=85,
+        skyline=False,
+        plated_road=False,
+        scattered=("spire", "spire", "spire", "spire", "geyser", "derrick"),
+        barrier="stone",
+        lived_in=0.3,
+        hoardings=(
+            ("NO RAILS", BLACK, CREAM),
+            ("HEAT 9", CREAM, RED),
+            ("TURN BACK", YELLOW, BLACK),
+            ("GEO POWER", RED, CREAM),
+            ("CRUST THIN", BLUE, YELLOW),
+        ),
+    ),
+    "frost": Theme(
+        tarmac=0x606C80,
+        marking=0xE8F4FF,
+        accent=0xF06018,
+        glow=0x90E8FF,
+        concrete=0xB8C8D8,
+        metal=0x8898B0,
+        stain=0xE0F0FF,
+        ground=(0x6078A8, 0xA0BCDC, 0xD4E4F4, 0xFFFFFF),
+        rock=(0x203868, 0x4878B0, 0x90C0E4, 0xE8F8FF),
+        pool=(0x184878, 0x3890C8, 0x90E0F8, 0xFFFFFF),
+        sky=(0x88A8D8, 0x304888, 0x101C48, 0x040818),
+        cloud=0x90F0D0,
+        stars=1.0,
+        jupiter=(-20, 6, 15),
+        sun=(-150, 24),
+        ambient=0.62,
+        fog_distance=1400,
+        hills=70,
+        skyline=False,
+        plated_road=False,
+        scattered=("crystals", "crystals", "crystals", "spire", "spire", "derrick", "geyser"),
+        barrier="stone",
+        crystal=(0x2858A8, 0x58A0E0, 0xB0E8FF, 0xFFFFFF),
+        lived_in=0.25,
+        hoardings=(
+            ("MINE SHUT", CREAM, RED),
+            ("THIN ICE", YELLOW, BLACK),
+            ("NO HEAT", RED, CREAM),
+            ("POLAR ORE", BLUE, YELLOW),
+            ("AIR LOW", BLACK, CREAM),
+        ),
+    ),
+    "ruin": Theme(
+        tarmac=0x504E4C,
+        marking=0xD8D4C0,
+        accent=0x389078,
+        glow=0xFFD070,
+        concrete=0xA8A090,
+        metal=0x908C84,
+        stain=0x6C4828,
+        ground=(0x38342C, 0x5C5440, 0x847858, 0xA89C78),
+        rock=(0x34302C, 0x585048, 0x847868, 0xACA088),
+        pool=(0x202410, 0x485020, 0x889030, 0xD8D860),
+        sky=(0xC8A868, 0x787058, 0x38404C, 0x181C28),
+        cloud=0xE8B870,
+        stars=0.3,
+        jupiter=(8, 13, 10),
+        sun=(200, 22),
+        ambient=0.58,
+        fog_distance=1000,
+        hills=16,
+        skyline=True,
+        plated_road=False,
+        scattered=("ruin", "ruin", "ruin", "tower", "hall", "dome"),
+        barrier="tin",
+        lived_in=0.12,
+        hoardings=(
+            ("CURFEW 20H", YELLOW, BLACK),
+            ("GO HOME", RED, CREAM),
+            ("NO WATER", BLUE, YELLOW),
+            ("ALL GONE", BLACK, CREAM),
+            ("LOOTERS DIE", CREAM, RED),
+        ),
+    ),
+    "port": Theme(
+        tarmac=0x787478,
+        marking=0xFFFFFF,
+        accent=0xD82860,
+        glow=0xFFC890,
+        concrete=0xE0D4D0,
+        metal=0xA8A4B0,
+        stain=0x584850,
+        ground=(0x7C5858, 0xB08878, 0xD8B498, 0xF4DCC0),
+        rock=(0x583C48, 0x906460, 0xC0907C, 0xE8C4A4),
+        pool=(0x301020, 0x882840, 0xF07050, 0xFFE0A0),
+        sky=(0xFFC0A0, 0xD87090, 0x58408C, 0x181C50),
+        cloud=0xFFD8C0,
+        stars=0.5,
+        jupiter=(178, 11, 12),
+        sun=(35, 24),
+        ambient=0.6,
+        fog_distance=1600,
+        hills=14,
+        skyline=False,
+        plated_road=True,
+        scattered=("hulk", "tank", "tank", "dome", "hall", "dish"),
+        lived_in=0.5,
+        hoardings=(
+            ("LAST CALL", CREAM, RED),
+            ("NO SEATS", YELLOW, BLACK),
+            ("ORBIT AIR", RED, CREAM),
+            ("GATE 9 SHUT", BLUE, YELLOW),
+            ("EVACUATE", BLACK, CREAM),
+        ),
+    ),
+    "blight": Theme(
+        tarmac=0x48504C,
+        marking=0xC8F090,
+        accent=0xA838C8,
+        glow=0xB8FF70,
+        concrete=0x8C9888,
+        metal=0x708078,
+        stain=0x582878,
+        ground=(0x241430, 0x402850, 0x486048, 0x88A050),
+        rock=(0x1C1028, 0x482C60, 0x785080, 0xA89098),
+        pool=(0x183818, 0x389020, 0x98E838, 0xF0FFB0),
+        sky=(0x588858, 0x284848, 0x181C38, 0x0C0818),
+        cloud=0x98D060,
+        stars=0.6,
+        jupiter=(-70, 13, 9),
+        sun=(-40, 40),
+        ambient=0.62,
+        fog_distance=900,
+        hills=44,
+        skyline=False,
+        plated_road=False,
+        scattered=("fungus", "fungus", "fungus", "fungus", "fungus", "dome", "ruin"),
+        barrier="tin",
+        lived_in=0.06,
+        hoardings=(
+            ("QUARANTINE", YELLOW, BLACK),
+            ("DO NOT STOP", RED, CREAM),
+            ("SPORES", BLUE, YELLOW),
+            ("BURN IT", BLACK, CREAM),
+            ("FARM 7 LOST", CREAM, RED),
+        ),
     ),
 }
