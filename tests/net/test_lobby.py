@@ -56,7 +56,7 @@ def test_a_new_offer_needs_new_readiness(meeting):
     outcome(meeting, client)
     client.say(car=car_id(car), setup=setup_of(car), ready_for=client.lobby.number)
     assert own_row(meeting, client).ready
-    meeting.host.offer(replace(client.lobby.offer, series="Cup"), load_cars())
+    meeting.host.offer(replace(client.lobby.offer, rounds=3), load_cars())
     assert not own_row(meeting, client).ready and not meeting.host.ready_players()
 
 
@@ -110,12 +110,12 @@ def test_the_host_refuses_a_car_by_name(meeting, change, setup, problem):
 def test_a_client_says_which_track_or_car_it_lacks(meeting, ring):
     outcome(meeting, client := meeting.client())
     with pytest.raises(InputError, match="The track ring: is not installed"):
-        Holdings().check(client.lobby)
+        Holdings().track(client.lobby.offer.track)
     with pytest.raises(InputError, match="The track ring: differs from the one in rustbelt"):
-        Holdings(given=load_track()).check(client.lobby)
-    offer = replace(client.lobby.offer, cars=[replace(car_id(load_cars()[0]), name="Dart")])
+        Holdings(given=load_track()).track(client.lobby.offer.track)
+    dart = replace(car_id(load_cars()[0]), name="Dart")
     with pytest.raises(InputError, match="The car Dart: is not installed"):
-        Holdings(given=ring).check(replace(client.lobby, offer=offer))
+        Holdings(given=ring).check(client.lobby.offer.track, [dart])
 
 
 def test_an_installed_track_is_found_and_a_path_from_the_host_is_not_followed(tmp_path, ring):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from podrace.net.client import Client, Entry
-from podrace.net.content import Holdings, car_from, car_id, setup_of
+from podrace.net.content import Holdings, car_from, car_id, cars_needed, setup_of
 from podrace.net.ledger import FRAMES_PER_DIGEST
 from podrace.net.messages import Lobby
 from podrace.net.rollback import CheckedRace, Prediction
@@ -67,8 +67,7 @@ class Bot:
 
     def _get_ready(self, lobby: Lobby) -> None:
         self._lobby = lobby
-        self._holdings.check(lobby)
-        track, garage = self._holdings.track(lobby.offer.track)
+        track, garage = self._holdings.check(lobby.offer.track, cars_needed(lobby))
         cars = [car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
         car = cars[lobby.you % len(cars)]
         if self.client.status.ready_for != lobby.number:

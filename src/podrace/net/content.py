@@ -1,7 +1,7 @@
 """Tracks and cars travel as a name and a digest. Each end finds its own, or says what it lacks."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,6 +73,10 @@ def offer_of(track: Track, settings: RaceSettings, computers: Sequence[Entrant])
     return Offer(track_id(track), _with_laps(settings, track), list(cars))
 
 
+def cars_needed(lobby: Lobby) -> tuple[CarId, ...]:
+    return (*lobby.offer.cars, *(member.car for member in lobby.members if member.car))
+
+
 def start_of(race: "Race", number: int) -> Start:
     grid = [
         Slot(
@@ -98,7 +102,7 @@ class Holdings:
     """What a client has. A name from the host is looked up in a list, and never used as a path."""
 
     def __init__(self, game: GameChoice = None, given: Track | None = None) -> None:
-        self._game, self._given = game, given
+        self._game, self.given = game, given
         self._found: tuple[TrackId, Track, list[Car]] | None = None
 
     def track(self, wanted: TrackId) -> tuple[Track, list[Car]]:
@@ -108,10 +112,12 @@ class Holdings:
             found = self._found = wanted, track, all_cars(self._game, track)
         return found[1:]
 
-    def check(self, lobby: Lobby) -> None:
-        _, garage = self.track(lobby.offer.track)
-        for car in [*lobby.offer.cars, *(member.car for member in lobby.members if member.car)]:
+    def check(self, wanted: TrackId, cars: Iterable[CarId]) -> tuple[Track, list[Car]]:
+        """As `track`, if these cars are here too."""
+        track, garage = self.track(wanted)
+        for car in cars:
             car_from(garage, car)
+        return track, garage
 
     def race(self, start: Start) -> "Race":
         from podrace.sim.race import Race
@@ -133,8 +139,8 @@ class Holdings:
         return race
 
     def _find(self, wanted: TrackId) -> Track:
-        if self._given and self._given.digest == wanted.digest:
-            return self._given
+        if self.given and self.given.digest == wanted.digest:
+            return self.given
         game, names = find_game(self._game), {wanted.name.casefold(), wanted.file.casefold()}
         files = [path for path in game.track_files if path.name.casefold() in names] if game else []
         listed = [name for name in track_names(game) if name.casefold() in names]
@@ -144,6 +150,6 @@ class Holdings:
             if track.digest == wanted.digest:
                 return track
             cause = f"differs from the one in {track.source}"
-        if self._given:
-            cause = f"differs from the one in {self._given.source}"
+        if self.given:
+            cause = f"differs from the one in {self.given.source}"
         raise InputError(f"The track {wanted.name}", cause)

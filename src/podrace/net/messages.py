@@ -51,8 +51,9 @@ class Offer(Part, frozen=True):
 
     track: TrackId
     settings: RaceSettings
-    cars: Annotated[list[CarId], _A_GRID]  # those of the computer drivers
-    series: Text = ""  # what the race is part of
+    cars: Annotated[list[CarId], Meta(max_length=2 * MOST_CARS)]  # that computer drivers may take
+    round: Count = 0  # of a championship, from 1
+    rounds: Count = 0
     table: Annotated[list[tuple[Text, Count]], _A_GRID] = []  # its drivers' points so far
 
 

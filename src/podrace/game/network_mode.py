@@ -1,0 +1,213 @@
+"""Network races as they are played: hosted or joined, and then the lobby and its races in turn."""
+
+import logging
+from contextlib import ExitStack, closing
+from functools import partial
+from time import perf_counter
+
+from msgspec.structs import replace
+
+from podrace.game.app import Invitation
+from podrace.game.background import in_background
+from podrace.game.championship import Championship, points_for, scoring_places
+from podrace.game.championship_mode import new_championship
+from podrace.game.controllers import Seat
+from podrace.game.group import NETWORK_RACE, Group, Hosting, Pick
+from podrace.game.modes import Mode
+from podrace.game.network_session import NetworkSession
+from podrace.game.player_settings import Choices
+from podrace.game.screens.championship_pages import ChampionshipPage
+from podrace.game.screens.lobby import InLobby, LobbyPage, PickPage, PointsPage
+from podrace.game.screens.network_pages import EndedPage, NetworkPage, ask_password
+from podrace.game.screens.network_race import AwayPage, NetworkRaceScreen
+from podrace.game.screens.options_pages import OptionsPage
+from podrace.game.screens.race_screen import Next, RaceScreen
+from podrace.game.screens.screen import Flow, Ui, WaitingScreen
+from podrace.game.session import RaceOutcome, RacePlan, Session
+from podrace.net.client import Client, Entry
+from podrace.net.content import Holdings
+from podrace.net.host import Host
+from podrace.net.nearby import announcing, local_addresses
+from podrace.net.password import made_up_password
+from podrace.net.udp import Port, address_text, resolve
+from podrace.support.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+class NetworkMode(Mode):
+    """The one who hosts also joins, as everybody else does."""
+
+    name = NETWORK_RACE
+    _group: Group
+    _last: Session | None = None  # the race that has just reached its results
+
+    def run(self, ui: Ui) -> Flow[None]:
+        page = NetworkPage(ui, self.app.stored)
+        while chosen := (yield from page.show()):
+            try:
+                if isinstance(chosen, Invitation):
+                    yield from self.join(ui, chosen)
+                else:
+                    yield from self._host(ui, page.password or made_up_password())
+            except InputError as error:
+                yield from EndedPage(ui, str(error)).show()
+
+    def join(self, ui: Ui, invitation: Invitation, hosting: Hosting | None = None) -> Flow[None]:
+        """Raises InputError if the player is not let in."""
+        app, waiting = self.app, WaitingScreen(ui, "Joining", invitation.address)
+        found = in_background(partial(resolve, invitation.address))
+        place = yield from waiting.until(lambda: found.result() if found.done() else None)
+        password = place and (invitation.password or (yield from ask_password(ui)))
+        if not (place and password):
+            return
+        name = invitation.name or app.stored.content.players[0].called(0)
+        with ExitStack() as stack:
+            port = stack.enter_context(closing(Port(address_text(place[1]), listening=False)))
+            client = Client(port.send, port.address, password, name, perf_counter())
+            stack.enter_context(port.working(client))
+
+            def answer() -> bool | InputError | None:
+                refusal = client.ended and InputError(invitation.address, client.ended)
+                return True if client.lobby else refusal or None
+
+            if (yield from waiting.until(answer)):
+                self._group = Group(client, Holdings(app.launch.game, invitation.track), hosting)
+                yield from self._meet(ui)
+            reason = client.ended
+        if reason:
+            yield from EndedPage(ui, reason).show()
+
+    def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
+        assert isinstance(session, NetworkSession)
+        screen = NetworkRaceScreen(ui, session, self.app.stored, self._group.client)
+        self._group.client.say(loaded=session.checked.ledger.start.race)
+        return screen
+
+    def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
+        assert isinstance(race, NetworkRaceScreen)
+        options = OptionsPage(ui, self.app.stored, bool(self.app.catalogue.music), race)
+        return AwayPage(ui, race, options.show, self._group.hosting is not None).show()
+
+    def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
+        assert isinstance(session, NetworkSession)
+        self._group.client.say(has_results=session.checked.ledger.start.race)
+        self._last = session
+        if not session.plan.stage:
+            return outcome
+        places = scoring_places(outcome.results)
+        return outcome._replace(points={car: points_for(place) for car, place in places.items()})
+
+    def _host(self, ui: Ui, password: str) -> Flow[None]:
+        if (pick := (yield from self._pick_race(ui))) is None:
+            return
+        stored = self.app.stored.content
+        with ExitStack() as stack:
+            port = stack.enter_context(closing(Port(stored.listen, listening=True)))
+            host = Host(port.send, password, pick.offer, pick.loaded.garage)
+            stack.enter_context(port.working(host))
+            stack.enter_context(announcing(f"{stored.players[0].called(0)}'s race", port.address))
+            nearby = [address_text((ip, port.address[1])) for ip in local_addresses(port.address)]
+            hosting = Hosting(host, pick, nearby or [port.from_here], password)
+            invitation = Invitation(port.from_here, password, track=pick.loaded.track)
+            yield from self.join(ui, invitation, hosting)
+
+    def _meet(self, ui: Ui) -> Flow[None]:
+        group, hosting = self._group, self._group.hosting
+        page = LobbyPage(ui, group, self.app.stored)
+        while step := (yield from page.show()):
+            if step is InLobby.RACE:
+                self._last, plan = None, group.plan
+                yield from self.race(ui, plan)
+                if self._last is None:
+                    return
+                if hosting:
+                    self._offer((yield from self._following(ui, hosting.pick, self._last)))
+                if plan.stage:
+                    yield from PointsPage(ui, group).show()
+            elif step is InLobby.PICK_RACE:
+                self._offer((yield from self._pick_race(ui)))
+            elif step is InLobby.PICK_CHAMPIONSHIP:
+                self._offer((yield from self._pick_championship(ui)))
+            elif hosting:
+                yield from self._start(ui, hosting)
+
+    def _pick_race(self, ui: Ui) -> Flow[Pick | None]:
+        app = self.app
+        plan = yield from PickPage(ui, self.plan, app.catalogue, app.stored, app.best_times).show()
+        if plan is None:
+            return None
+        app.stored.set(race=plan.choices)
+        return (yield from self._picked(ui, plan.choices))
+
+    def _pick_championship(self, ui: Ui) -> Flow[Pick | None]:
+        app, plan = self.app, self.plan._replace(mode="Championship")
+        page = ChampionshipPage(ui, plan, app.catalogue, app.stored, app.best_times)
+        chosen = yield from page.show()
+        return chosen and (yield from self._next_round(ui, new_championship(app, chosen)))
+
+    def _following(self, ui: Ui, pick: Pick, raced: Session) -> Flow[Pick]:
+        championship = pick.championship
+        if raced.outcome and championship and championship.next_round:
+            places = scoring_places(raced.outcome.results)
+            championship = championship.take(raced.race.entrants, places)
+            return (yield from self._next_round(ui, championship))
+        return Pick(pick.loaded, self.rules(raced.plan, pick.loaded.track))
+
+    def _next_round(self, ui: Ui, championship: Championship) -> Flow[Pick]:
+        """After the last, the track stays as it is."""
+        while coming := championship.next_round:
+            try:
+                choices = replace(championship.choices, track=coming.track)
+                while (pick := (yield from self._picked(ui, choices))) is None:
+                    pass  # the others are waiting for it, so it cannot be given up
+                return pick._replace(championship=championship)
+            except InputError as error:
+                log.warning("%s. That race is called off.", error)
+                championship = championship.call_off()
+        assert self._group.hosting
+        return self._group.hosting.pick._replace(championship=championship)
+
+    def _picked(self, ui: Ui, choices: Choices) -> Flow[Pick | None]:
+        catalogue = self.app.catalogue
+        waiting = WaitingScreen(ui, self.name, catalogue.label(choices.track))
+        loaded = yield from waiting.until(
+            partial(catalogue.tracks.get, choices.track)
+        )
+        if loaded is None:
+            return None
+        loaded.track.direction(choices.reverse)
+        return Pick(loaded, self.rules(self.plan._replace(choices=choices), loaded.track))
+
+    def _offer(self, pick: Pick | None) -> None:
+        if pick and (hosting := self._group.hosting):
+            hosting.pick, self._group.holdings.given = pick, pick.loaded.track
+            hosting.host.offer(pick.offer, pick.loaded.garage)
+
+    def _start(self, ui: Ui, hosting: Hosting) -> Flow[None]:
+        pick, group = hosting.pick, self._group
+
+        def start() -> bool:
+            from podrace.sim.race import Race
+
+            grid = pick.grid(hosting.host.ready_players())
+            hosting.host.start(Race(pick.loaded.track, pick.rules, grid))
+            return True
+
+        waiting = WaitingScreen(ui, self.name, pick.loaded.track.name)
+        if (yield from waiting.work(start)):
+            yield from waiting.until(lambda: group.is_called or group.client.ended)
+
+    def _load(self, ui: Ui, plan: RacePlan) -> Flow[Session | None]:
+        app, group = self.app, self._group
+        group.raced = entry = group.client.entry
+        assert entry
+        ui.devices.close_ranks()
+        seat = Seat(self.seats[0], ui.devices, app.stored.content)
+
+        def session(entry: Entry) -> Session:
+            race = group.holdings.race(entry.ledger.start)
+            return NetworkSession(plan, race, entry, seat, app.recordings, app.best_times)
+
+        waiting = WaitingScreen(ui, self.name, entry.ledger.start.track.name)
+        return (yield from waiting.work(partial(session, entry)))

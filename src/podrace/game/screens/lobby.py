@@ -1,0 +1,192 @@
+"""Where a network group waits between races."""
+
+from enum import Enum, auto
+
+from podrace.files.car_file import MOST_PER_SETTING
+from podrace.game.group import Group
+from podrace.game.hud.canvas import AMBER, BLUE, GREEN, GREY, ITALIC, RED, WHITE, faded
+from podrace.game.player_settings import Settings
+from podrace.game.scene.camera import Viewport
+from podrace.game.screens import style
+from podrace.game.screens.garage import GaragePage, car_choice
+from podrace.game.screens.menu import Item, choice
+from podrace.game.screens.screen import Flow, Page, Ui, WidePage
+from podrace.game.screens.setup import SetupPage
+from podrace.net.messages import Member
+from podrace.support.document import Document
+from podrace.track.choices import MOST_CARS
+
+_CARD_TOP, _CARD_HEIGHT, _MEMBERS_TOP, _MEMBER_ROW = 40, 410, 124, 40
+_NOTES_TOP = 342
+_POINTS_WIDTH = 560
+
+
+class InLobby(Enum):
+    RACE = auto()  # one has begun
+    START = auto()
+    PICK_RACE = auto()
+    PICK_CHAMPIONSHIP = auto()
+
+
+class PickPage(SetupPage):
+    def items(self) -> list[Item]:
+        items = super().items()
+        items[0].label = "To the lobby"
+        return items
+
+    def rival_items(self) -> list[Item]:
+        catalogue, help = self.catalogue, "Computer cars fill the places that players leave."
+        sizes, now = range(1, MOST_CARS + 1), catalogue.choices.cars
+        grid = choice("Cars", sizes, now, lambda cars: catalogue.choose(cars=cars), help=help)
+        rivals, *others = super().rival_items()
+        return [rivals if rivals.dimmed else grid, *others]
+
+    def player_items(self) -> list[Item]:
+        return []
+
+
+class LobbyPage(Page[InLobby]):
+    """None is for leaving, or for a connection that has ended."""
+
+    name = "Lobby"
+    note = "Network"
+    back = ""
+
+    def __init__(self, ui: Ui, group: Group, stored: Document[Settings]) -> None:
+        super().__init__(ui)
+        self.group, self._stored = group, stored
+
+    @property
+    def title(self) -> str:
+        members = self.group.lobby.members
+        return f"Lobby - {sum(member.ready for member in members)} of {len(members)} ready"
+
+    def go_back(self) -> None:
+        self.cursor.row = len(self.items()) - 1
+
+    def update(self, seconds: float) -> None:
+        super().update(seconds)
+        group = self.group
+        if group.client.ended or group.is_called:
+            self.finish(None if group.client.ended else InLobby.RACE)
+            return
+        group.report(self._stored.content.players)
+        if group.hosting and self._hindrance() is None:
+            group.set_ready(True)
+
+    def items(self) -> list[Item]:
+        group, items = self.group, [self._first_item(), self._car_item()]
+        if group.hosting:
+            ending = "It ends this championship." * bool(group.lobby.offer.round)
+            items.append(self.answer("Pick a race", InLobby.PICK_RACE, ending))
+            items.append(self.answer("Pick a championship", InLobby.PICK_CHAMPIONSHIP, ending))
+        if group.lobby.offer.table:
+            items.append(self.link("Standings", PointsPage(self.ui, group).show))
+        closing = "The lobby closes for everyone." * bool(group.hosting)
+        return [*items, self.answer("Leave", None, closing)]
+
+    def draw_side(self, viewport: Viewport) -> None:
+        canvas, lobby = self.ui.canvas, self.group.lobby
+        left, width = style.card(canvas, _CARD_TOP, _CARD_HEIGHT) + 18, style.CARD_WIDTH - 36
+        rules, stage = lobby.offer.settings, self.group.plan.stage
+        facts = [stage, f"{rules.laps} lap{'s' * (rules.laps != 1)}", f"{rules.cars} cars"]
+        facts += [rules.difficulty, "reverse" * rules.reverse]
+        name = lobby.offer.track.name.upper()
+        canvas.text(name, left, _CARD_TOP + 30, 24, slant=ITALIC, fit=width)
+        canvas.text("  ·  ".join(filter(None, facts)), left, _CARD_TOP + 58, 14, AMBER, fit=width)
+        for row, member in enumerate(lobby.members):
+            self._draw_member(member, left, _MEMBERS_TOP + row * _MEMBER_ROW, row == lobby.you)
+        self._draw_notes()
+
+    def _first_item(self) -> Item:
+        group, members = self.group, self.group.lobby.members
+        label = "Start" if group.hosting else "Ready"
+        if hindrance := self._hindrance():
+            return Item(label, help=hindrance, dimmed=True)
+        if not group.hosting:
+            help = "The race begins when the host starts it."
+            said = {False: "No", True: "Yes"}
+            return choice(label, list(said), group.is_ready, group.set_ready, said.__getitem__, help)
+        ready = sum(member.ready for member in members)
+        help = "Whoever is not ready sits this race out." * (ready < len(members))
+        item = self.answer(label, InLobby.START, help)
+        item.value = f"{ready} of {len(members)} ready"
+        return item if group.own.ready else Item(label, item.value, dimmed=True)
+
+    def _hindrance(self) -> str | None:
+        group = self.group
+        if group.own.problem:
+            return "You cannot race until the trouble above is put right."
+        if self.ui.warm_up.compiling:
+            return "First run: compiling the engine for this machine."
+        return None if group.loaded else "Loading the track."
+
+    def _car_item(self) -> Item:
+        if (loaded := self.group.loaded) is None:
+            return Item("Car", "...", dimmed=True)
+
+        def garage() -> Flow[None]:
+            self.group.set_ready(False)
+            return GaragePage(self.ui, self._stored, 0, loaded, self.name).show()
+
+        item = car_choice(self._stored, 0, loaded.garage, "Car")
+        item.accept = lambda: self.open(garage())
+        item.help = "Select it to see the car and change its five settings."
+        return item
+
+    def _draw_member(self, member: Member, left: float, top: float, is_own: bool) -> None:
+        canvas, width = self.ui.canvas, style.CARD_WIDTH - 36
+        right, paper = left + width, faded(AMBER, 0.2) if is_own else faded(WHITE, 0.07)
+        canvas.panel(left - 6, top, width + 12, _MEMBER_ROW - 3, paper, radius=3)
+        canvas.text(member.name, left + 2, top + 12, 15, AMBER if is_own else WHITE, fit=165)
+        canvas.text(member.car.name if member.car else "", left + 2, top + 28, 11, GREY, fit=165)
+        for column, points in enumerate(member.setup if member.car else ()):
+            x, height = left + 178 + 8 * column, 25 * points / MOST_PER_SETTING
+            canvas.panel(x, top + 6, 5, 25, faded(WHITE, 0.12))
+            canvas.panel(x, top + 31 - height, 5, height, AMBER)
+        canvas.text(f"{member.ping} ms", right - 88, top + 19, 12, GREY, "right", fit=50)
+        states = [
+            (member.racing, "RACING", BLUE),
+            (member.problem, "CANNOT", RED),
+            (member.ready, "READY", GREEN),
+            (True, "NOT READY", GREY),
+        ]
+        word, colour = next((word, colour) for holds, word, colour in states if holds)
+        canvas.text(word, right - 2, top + 19, 12, colour, "right", fit=78)
+
+    def _draw_notes(self) -> None:
+        canvas, group, y = self.ui.canvas, self.group, _NOTES_TOP
+        if hosting := group.hosting:
+            facts = {"ADDRESS": ",  ".join(hosting.addresses[:2]), "PASSWORD": hosting.password}
+            for label, fact in facts.items():
+                canvas.text(label, style.MARGIN, y + 1, 11, GREY)
+                canvas.text(fact, style.MARGIN + 90, y, 18, WHITE, fit=style.LIST_WIDTH - 90)
+                y += 27
+        if troubled := [each for each in (group.own, *group.lobby.members) if each.problem]:
+            words = f"{troubled[0].name}: {troubled[0].problem}"[:160]
+            style.paragraph(canvas, words, style.MARGIN, y, style.LIST_WIDTH, RED)
+
+
+class PointsPage(WidePage[None]):
+    name = "Standings"
+
+    def __init__(self, ui: Ui, group: Group) -> None:
+        super().__init__(ui)
+        self._group = group
+        self.fixed_items = [self.answer("Lobby", None)]
+
+    def update(self, seconds: float) -> None:
+        super().update(seconds)
+        if self._group.is_called or self._group.client.ended:
+            self.finish()
+
+    def draw_body(self, viewport: Viewport, left: float) -> None:
+        canvas, group, offer = self.ui.canvas, self._group, self._group.lobby.offer
+        if offer.round or not offer.table:
+            style.heading(canvas, self.name, f"Next: {offer.track.name}  ·  {group.plan.stage}", left)
+        else:
+            style.heading(canvas, f"{offer.table[0][0]} wins", "Final standings", left)
+        for row, (name, points) in enumerate(offer.table):
+            y, ink = style.table_row(canvas, left, row, _POINTS_WIDTH, name == group.own.name)
+            canvas.text(name, left + 62, y, 17, ink, fit=320)
+            canvas.text(str(points), left + _POINTS_WIDTH - 14, y, 20, ink, "right", slant=ITALIC)
