@@ -52,11 +52,11 @@ class Desktop:
         return stored.reshape(height, width, 4)[..., 2::-1].astype(int)
 
     @contextmanager
-    def play(self, *arguments, **environment):
+    def play(self, *arguments, command="play", **environment):
         size = "x".join(map(str, self.size))
-        command = [sys.executable, "-m", "podrace", "play", "--size", size, *map(str, arguments)]
+        words = [sys.executable, "-m", "podrace", command, "--size", size, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, env=self.environment(**environment), **pipes) as process:
+        with subprocess.Popen(words, env=self.environment(**environment), **pipes) as process:
             try:
                 yield RunningGame(self, process)
             finally:

@@ -11,7 +11,7 @@ from typer import Argument, BadParameter, Option
 
 from podrace.cli import options
 from podrace.cli.race import print_race
-from podrace.net import LONGEST_NAME, USUAL_PORT
+from podrace.net import LONGEST_NICKNAME, USUAL_LISTEN, USUAL_PORT
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 
@@ -34,7 +34,7 @@ def serve(
     track: options.TrackArgument = None,
     listen: Annotated[
         str, Option(metavar="HOST:PORT", help="By default, on every network of this machine.")
-    ] = f"0.0.0.0:{USUAL_PORT}",
+    ] = USUAL_LISTEN,
     password: Annotated[
         str | None, Option(metavar="TEXT", help="By default, one is made up and shown.")
     ] = None,
@@ -92,7 +92,7 @@ def join(
         str | None, Option(metavar="TEXT", help="Without it, the window asks.")
     ] = None,
     name: Annotated[
-        str | None, Option(metavar="TEXT", help=f"Up to {LONGEST_NAME} characters.")
+        str | None, Option(metavar="TEXT", help=f"Up to {LONGEST_NICKNAME} characters.")
     ] = None,
     track: Annotated[
         str | None, Option(metavar="FILE", help="The host's track, if it is not installed.")

@@ -76,16 +76,7 @@ class ChampionshipMode(Mode):
         held, app = self._saved.content.championship, self.app
         if held and held.done and held.next_round and not (yield from ReplacePage(ui, held).show()):
             return False
-        app.stored.set(race=plan.choices)
-        settings, names = app.stored.content, app.catalogue.names
-        if settings.calendar is Calendar.RANDOM:
-            names = random.Random(app.launch.seed).sample(
-                names, min(settings.random_races, len(names))
-            )
-        elif settings.calendar is Calendar.CHOSEN:
-            names = [name for name in settings.chosen_tracks if name in names]
-        rounds = tuple(Round(name, app.catalogue.label(name)) for name in names)
-        self._keep(Championship(rounds, replace(plan.choices, cars=MOST_CARS, reverse=False)))
+        self._keep(new_championship(app, plan))
         return True
 
     def _play(self, ui: Ui) -> Flow[None]:
@@ -119,3 +110,15 @@ class ChampionshipMode(Mode):
     def _keep(self, championship: Championship) -> None:
         self._saved.change(lambda saved: saved.keep(championship))
         self._saved.save()
+
+
+def new_championship(app: App, plan: RacePlan) -> Championship:
+    """As its page has set it up."""
+    app.stored.set(race=plan.choices)
+    settings, names = app.stored.content, app.catalogue.names
+    if settings.calendar is Calendar.RANDOM:
+        names = random.Random(app.launch.seed).sample(names, min(settings.random_races, len(names)))
+    elif settings.calendar is Calendar.CHOSEN:
+        names = [name for name in settings.chosen_tracks if name in names]
+    rounds = tuple(Round(name, app.catalogue.label(name)) for name in names)
+    return Championship(rounds, replace(plan.choices, cars=MOST_CARS, reverse=False))

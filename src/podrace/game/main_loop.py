@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, NamedTuple
 
-from podrace.game.app import App, Launch
+from podrace.game.app import App, Invitation, Launch
 from podrace.game.championship_mode import ChampionshipMode
 from podrace.game.devices import Devices
 from podrace.game.ghosts import GhostChoice
@@ -102,6 +102,14 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
         mode = TimeAttack(app) if app.launch.ghost else SingleRace(app)
         yield from mode.race(ui, mode.plan._replace(ghost=app.launch.ghost or GhostChoice.NONE))
 
+    def network(invitation: Invitation | None = None) -> Flow[None]:
+        from podrace.game.network_mode import NetworkMode  # its libraries are slow to import
+
+        return NetworkMode(app).join(ui, invitation) if invitation else NetworkMode(app).run(ui)
+
+    if app.launch.join:
+        yield from network(app.launch.join)
+
     def run(mode: type[Mode]) -> Flow[None]:
         return mode(app).run(ui)
 
@@ -111,6 +119,7 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
     options = OptionsPage(ui, app.stored)
     links: list[tuple[str, Callable[[], Flow[None]], str]] = [
         *((mode.name, partial(run, mode), mode.help) for mode in MODES),
+        ("Network", network, "Race up to seven friends, nearby or over the internet."),
         (
             "Top tens",
             TopTenPage(ui, app.catalogue, app.best_times).show,

@@ -18,6 +18,7 @@ from podrace.game.screens.setup import EliminationPage, SetupPage
 from podrace.game.session import RaceOutcome, RacePlan, Session
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
+from podrace.track.model import Track
 
 
 class Mode:
@@ -48,7 +49,7 @@ class Mode:
         """Loads and runs a race, as often as it is restarted. Returns how it was left."""
         while session := (yield from self._load(ui, plan)):
             ui.backdrop.release()
-            screen = RaceScreen(ui, session, self.app.stored)
+            screen = self.screen_for(ui, session)
             try:
                 step = yield from screen.show()
                 while step is Next.PAUSE:
@@ -63,6 +64,9 @@ class Mode:
             if step is not Next.RESTART:
                 return step
         return None
+
+    def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
+        return RaceScreen(ui, session, self.app.stored)
 
     def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
         """Once for each race that is decided, even if the game is closed before its results."""
@@ -82,18 +86,22 @@ class Mode:
         from podrace.sim.race import Race
 
         app, track = self.app, loaded.track
-        rules = RaceSettings(
-            laps=plan.laps(track),
-            cars=plan.cars(track),
-            difficulty=plan.choices.difficulty,
-            reverse=plan.choices.reverse,
-            edition=app.launch.edition,
-            seed=secrets.randbits(32) if app.launch.seed is None else app.launch.seed,
-        )
+        rules = self.rules(plan, track)
         race = Race(track, rules, self.entrants(loaded, rules))
         cars = [car for car, entrant in enumerate(race.entrants) if entrant.player]
         controllers = dict(zip(cars, seats, strict=True))
         return Session(plan, race, controllers, app.recordings, app.best_times)
+
+    def rules(self, plan: RacePlan, track: Track) -> RaceSettings:
+        launch = self.app.launch
+        return RaceSettings(
+            laps=plan.laps(track),
+            cars=plan.cars(track),
+            difficulty=plan.choices.difficulty,
+            reverse=plan.choices.reverse,
+            edition=launch.edition,
+            seed=secrets.randbits(32) if launch.seed is None else launch.seed,
+        )
 
     def entrants(self, loaded: LoadedTrack, rules: RaceSettings) -> list[Entrant]:
         """In grid order."""

@@ -86,7 +86,7 @@ class NetworkMode(Mode):
 
     def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
         assert isinstance(race, NetworkRaceScreen)
-        options = OptionsPage(ui, self.app.stored, bool(self.app.catalogue.music), race)
+        options = OptionsPage(ui, self.app.stored, race)
         return AwayPage(ui, race, options.show, self._group.hosting is not None).show()
 
     def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
@@ -94,7 +94,7 @@ class NetworkMode(Mode):
         self._group.client.say(has_results=session.checked.ledger.start.race)
         self._last = session
         if not session.plan.stage:
-            return outcome
+            return outcome._replace(points={})
         places = scoring_places(outcome.results)
         return outcome._replace(points={car: points_for(place) for car, place in places.items()})
 
@@ -171,9 +171,7 @@ class NetworkMode(Mode):
     def _picked(self, ui: Ui, choices: Choices) -> Flow[Pick | None]:
         catalogue = self.app.catalogue
         waiting = WaitingScreen(ui, self.name, catalogue.label(choices.track))
-        loaded = yield from waiting.until(
-            partial(catalogue.tracks.get, choices.track)
-        )
+        loaded = yield from waiting.until(partial(catalogue.tracks.get, choices.track))
         if loaded is None:
             return None
         loaded.track.direction(choices.reverse)

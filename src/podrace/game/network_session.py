@@ -31,13 +31,13 @@ _LONGEST_SMOOTHED = 15.0  # a car that is further out would slide through the sc
 class NetworkPace(Pace):
     """A car that a rollback moves is drawn where it was, and glides to where it is."""
 
-    def __init__(self, prediction: Prediction, now: Callable[[], float] = perf_counter) -> None:
+    def __init__(self, prediction: Prediction) -> None:
         super().__init__(prediction.race)
-        self._prediction, self._now = prediction, now
+        self._prediction = prediction
         self._errors = np.zeros((len(_SMOOTHED), len(self.race.bodies), 3))
 
     def advance(self, real_seconds: float, step: Callable[[], object]) -> None:
-        if (seconds := self._prediction.entry.clock.seconds(self._now())) is None:
+        if (seconds := self._prediction.entry.clock.seconds(perf_counter())) is None:
             return
         race, seconds = self.race, max(seconds, self.seconds)
         frame, guessed = race.frame, race.bodies.copy()

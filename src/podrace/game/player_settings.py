@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 
 from podrace.game.bindings import SEATS, Bindings, usual_bindings
 from podrace.game.scene.camera_kind import CameraKind
+from podrace.net import USUAL_LISTEN
 from podrace.support.document import Document
 from podrace.support.folders import settings_folder
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty
@@ -74,6 +75,8 @@ class Settings(Struct):
     calendar: Calendar = Calendar.ALL
     random_races: Annotated[int, Meta(ge=1)] = 4
     chosen_tracks: list[str] = []
+    listen: str = USUAL_LISTEN
+    last_joined: str = ""
     players: tuple[Player, Player] = field(default_factory=lambda: (Player(), Player()))
 
 

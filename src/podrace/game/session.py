@@ -130,10 +130,10 @@ class ConfirmedRace:
 
         self.race, self._recordings = copy.copy(race), recordings
         self._players = [car for car, entrant in enumerate(race.entrants) if entrant.player]
-        self._recorder: Recorder | None = None
+        self.recorder: Recorder | None = None
         with self._failure_reported():
             file = recordings.file_for(race.track.name)
-            self._recorder = Recorder(self.race, file, force=recordings.force, mode=mode)
+            self.recorder = Recorder(self.race, file, force=recordings.force, mode=mode)
 
     def confirm(self, controls: Table[Controls]) -> None:
         """Runs the next frame. Only the players' rows are read."""
@@ -143,39 +143,43 @@ class ConfirmedRace:
             elif not self.race.controls[car].autopilot:
                 self.race.hand_over(car)
         with self._failure_reported():
-            (self._recorder or self.race).step()
+            (self.recorder or self.race).step()
 
     def run_to_end(self) -> Path | None:
         """Computer drivers take every car to the line. Returns the recording, if it is whole."""
         for car in self._players:
             self.race.hand_over(car)
-        whole = None
-        if recorder := self._recorder:
-            with self._failure_reported():
-                recorder.run()
-                recorder.close()
-                self._recordings.keep(recorder.path, self.race.track.name, finished=True)
-                whole = recorder.path
-        self._recorder = None
+        with self._failure_reported():
+            (self.recorder or self.race).run()
         self.race.run()
-        return whole
+        return self.keep(finished=True)
+
+    def keep(self, finished: bool) -> Path | None:
+        """Ends the recording, and returns it unless it has failed."""
+        recorder, self.recorder = self.recorder, None
+        if recorder:
+            with self._failure_reported():
+                recorder.close()
+                self._recordings.keep(recorder.path, self.race.track.name, finished)
+                return recorder.path
+        return None
 
     def abandon(self) -> None:
-        if recorder := self._recorder:
+        if self.race.frame >= _FEWEST_FRAMES_WORTH_KEEPING:
+            self.keep(finished=False)
+        elif recorder := self.recorder:
             with self._failure_reported():
                 recorder.close()
-                if self.race.frame >= _FEWEST_FRAMES_WORTH_KEEPING:
-                    self._recordings.keep(recorder.path, self.race.track.name, finished=False)
-                elif self.race.frame:
+                if self.race.frame:
                     self._recordings.keep_if_asked(recorder.path)
-        self._recorder = None
+        self.recorder = None
 
     @contextmanager
     def _failure_reported(self) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self._recorder = None
+            self.recorder = None
             log.warning("%s. The race goes on unrecorded.", error)
 
 
@@ -185,7 +189,7 @@ class RaceOutcome(NamedTuple):
     handed_over: list[int]  # players whom a computer driver took to the line
     records: list[str]
     recording: Path | None
-    points: Mapping[int, int] | None = None  # by car, in a championship
+    points: Mapping[int, int] | None = None  # by car. None if the race can be run again
 
 
 class Session:

@@ -6,7 +6,7 @@ from typing import Any
 from aioquic.quic.connection import QuicConnection
 from msgspec.structs import replace
 
-from podrace.net import LONGEST_NAME
+from podrace.net import LONGEST_NICKNAME
 from podrace.net.connection import SILENCE_SECONDS, Address, Connection, Send, configuration
 from podrace.net.content import sendable
 from podrace.net.ledger import CONTROL_BYTES, FRAMES_PER_DIGEST, GAME_SECONDS_PER_REAL, Ledger
@@ -91,7 +91,7 @@ class Client:
     _is_trusted: bool  # the host has proved the password
 
     def __init__(self, send: Send, host: Address, password: str, name: str, now: float) -> None:
-        self.status = Status(sendable(name, LONGEST_NAME))
+        self.status = Status(sendable(name, LONGEST_NICKNAME))
         self.lobby: Lobby | None = None
         self.entry: Entry | None = None  # in the latest race
         self.ended: str | None = None  # why

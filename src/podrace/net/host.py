@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from podrace.files.car_file import Car
-from podrace.net import LONGEST_NAME
+from podrace.net import LONGEST_NICKNAME
 from podrace.net.connection import Address, Connection, Send
 from podrace.net.content import car_from, sendable
 from podrace.net.door import Door
@@ -54,7 +54,7 @@ class _Guest:
     name: str = ""
     car: Car | None = None
     problem: str = ""  # with the car
-    race: int = 0  # the number of the last that it was started in
+    race: HostedRace | None = None  # the last that it had a car in
     frames_sent: int | None = None  # None unless some of that race is still to be sent
 
 
@@ -78,7 +78,8 @@ class Host:
     def has_delivered(self) -> bool:
         """Whether all who were in the last race, and are still here, have its results."""
         with self._lock:
-            return all(each.status.has_results == each.race for each in self._guests.values())
+            guests = self._guests.values()
+            return all(each.status.has_results == each.race.number for each in guests if each.race)
 
     def offer(self, offer: Offer, garage: Sequence[Car]) -> None:
         with self._lock:
@@ -114,8 +115,8 @@ class Host:
             if self._race and self.is_racing:
                 self._run(self._race, now)
             for guest in self._guests.values():
-                if self._race and guest.frames_sent is not None:
-                    self._send_frames(guest, guest.frames_sent, self._race, now)
+                if guest.race and guest.frames_sent is not None:
+                    self._send_frames(guest, guest.frames_sent, guest.race, now)
             self._send_lobby(now)
             self._door.transmit(now)
 
@@ -124,7 +125,7 @@ class Host:
             self._door.close("the host has left", now)
 
     def _take(self, connection: Connection, message: Part, now: float) -> None:
-        guest, race = self._guests.get(connection), self._race
+        guest = self._guests.get(connection)
         match message:
             case Status() if guest:
                 guest.status = message
@@ -132,7 +133,7 @@ class Host:
             case Status():
                 self._admit(_Guest(connection, message), now)
             case Driven(number, first, controls):
-                if guest and race and number == guest.race == race.ledger.start.race:
+                if guest and (race := guest.race) and number == race.number:
                     race.take_controls(race.cars[guest.name], first, controls)
             case _:
                 connection.close("a message came out of turn")
@@ -148,7 +149,7 @@ class Host:
 
     def _name(self, guest: _Guest, now: float) -> None:
         """Namesakes are numbered. One that has fallen silent gives way, so a player can return."""
-        asked = sendable(guest.status.name, LONGEST_NAME).strip() or "Player"
+        asked = sendable(guest.status.name, LONGEST_NICKNAME).strip() or "Player"
         others = {each.name: each for each in self._guests.values() if each is not guest}
         absent = {n for n, each in others.items() if now - each.connection.heard > ABSENT_SECONDS}
         names = [asked, *(f"{asked} {number}" for number in range(2, MOST_CARS + 2))]
@@ -173,31 +174,28 @@ class Host:
         return bool(guest.car) and not guest.status.lacks and guest.status.ready_for == self._offers
 
     def _run(self, race: HostedRace, now: float) -> None:
-        start = race.ledger.start
         for guest in list(self._guests.values()):
-            if guest.name not in race.cars and guest.connection.reason is None:
+            is_waiting = guest.name not in race.cars and guest.frames_sent is None
+            if is_waiting and guest.connection.reason is None:
                 self._name(guest, now)
         for guest in self._guests.values():
-            if guest.name in race.cars and guest.race != start.race:
-                guest.race, guest.frames_sent = start.race, 0
-                guest.connection.send(replace(start, car=race.cars[guest.name]))
+            if guest.name in race.cars and guest.race is not race:
+                guest.race, guest.frames_sent = race, 0
+                guest.connection.send(replace(race.ledger.start, car=race.cars[guest.name]))
         if race.clock(now) is not None:
             race.advance(now)
             return
         self._stops_waiting = self._stops_waiting or now + LOADING_SECONDS
-        drivers = [guest.status for guest in self._guests.values() if guest.race == start.race]
-        if now > self._stops_waiting or all(s.loaded == start.race or s.lacks for s in drivers):
+        drivers = [guest.status for guest in self._guests.values() if guest.race is race]
+        if now > self._stops_waiting or all(s.loaded == race.number or s.lacks for s in drivers):
             race.count_down(now)
 
     def _send_frames(self, guest: _Guest, sent: int, race: HostedRace, now: float) -> None:
         ledger, send = race.ledger, guest.connection.send
-        if guest.race != ledger.start.race:
-            guest.frames_sent = None  # it was still catching up when the next race began
-            return
         if (clock := race.clock(now)) is None:
             return
         first, ticks = max(ledger.frames - _LATEST_FRAMES, 0), min(round(clock * ONE), LARGEST)
-        send(Latest(guest.race, ticks, first, ledger.rows(first, ledger.frames)))
+        send(Latest(race.number, ticks, first, ledger.rows(first, ledger.frames)))
         end = min(ledger.frames, sent + _MOST_FRAMES_SENT)
         if end - sent >= _FEWEST_FRAMES_SENT or ledger.last_digest:
             digests = ledger.digests[sent // FRAMES_PER_DIGEST : end // FRAMES_PER_DIGEST]
@@ -227,6 +225,6 @@ class Host:
             status.setup,
             ping=round(1000 * guest.connection.round_trip[0]),
             ready=self._is_ready(guest),
-            racing=self.is_racing and guest.frames_sent is not None,
+            racing=guest.frames_sent is not None,
             problem=sendable(status.lacks or guest.problem),
         )

@@ -63,7 +63,7 @@ class RemoteControls:
 
 class HostedRace:
     def __init__(self, race: "Race", number: int) -> None:
-        self._race = race
+        self._race, self.number = race, number
         self.ledger = Ledger(start_of(race, number))
         self.cars = {race.entrants[car].name: car for car in self.ledger.players}
         self._sources = {car: RemoteControls() for car in self.ledger.players}

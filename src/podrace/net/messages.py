@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from podrace.files.car_file import MOST_PER_SETTING
-from podrace.net import LONGEST_NAME
+from podrace.net import LONGEST_NICKNAME
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.rules.clock import COUNTDOWN_REAL_SECONDS
 from podrace.sim.settings import RaceSettings
@@ -95,7 +95,7 @@ class Proof(Part, frozen=True, tag=2):
 class Status(Part, frozen=True, tag=3):
     """All that a client has to say about itself, sent whenever some of it changes."""
 
-    name: Annotated[str, Meta(max_length=LONGEST_NAME)]
+    name: Annotated[str, Meta(max_length=LONGEST_NICKNAME)]
     car: CarId | None = None
     setup: Setup = (0, 0, 0, 0, 0)
     lacks: Text = ""

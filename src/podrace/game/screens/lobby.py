@@ -58,8 +58,8 @@ class LobbyPage(Page[InLobby]):
 
     @property
     def title(self) -> str:
-        members = self.group.lobby.members
-        return f"Lobby - {sum(member.ready for member in members)} of {len(members)} ready"
+        is_awaited = not (self.group.hosting or self.group.is_ready or self._hindrance())
+        return f"Lobby - {self._count()}{' - waiting for you' * is_awaited}"
 
     def go_back(self) -> None:
         self.cursor.row = len(self.items()) - 1
@@ -106,12 +106,17 @@ class LobbyPage(Page[InLobby]):
         if not group.hosting:
             help = "The race begins when the host starts it."
             said = {False: "No", True: "Yes"}
-            return choice(label, list(said), group.is_ready, group.set_ready, said.__getitem__, help)
-        ready = sum(member.ready for member in members)
-        help = "Whoever is not ready sits this race out." * (ready < len(members))
+            return choice(
+                label, list(said), group.is_ready, group.set_ready, said.__getitem__, help
+            )
+        help = "Whoever is not ready sits this race out." * any(not each.ready for each in members)
         item = self.answer(label, InLobby.START, help)
-        item.value = f"{ready} of {len(members)} ready"
+        item.value = self._count()
         return item if group.own.ready else Item(label, item.value, dimmed=True)
+
+    def _count(self) -> str:
+        members = self.group.lobby.members
+        return f"{sum(member.ready for member in members)} of {len(members)} ready"
 
     def _hindrance(self) -> str | None:
         group = self.group
@@ -183,7 +188,9 @@ class PointsPage(WidePage[None]):
     def draw_body(self, viewport: Viewport, left: float) -> None:
         canvas, group, offer = self.ui.canvas, self._group, self._group.lobby.offer
         if offer.round or not offer.table:
-            style.heading(canvas, self.name, f"Next: {offer.track.name}  ·  {group.plan.stage}", left)
+            style.heading(
+                canvas, self.name, f"Next: {offer.track.name}  ·  {group.plan.stage}", left
+            )
         else:
             style.heading(canvas, f"{offer.table[0][0]} wins", "Final standings", left)
         for row, (name, points) in enumerate(offer.table):

@@ -54,7 +54,9 @@ class NetworkPage(Page[Invitation | Literal["host"]]):
 
     def _ask_address(self) -> Flow[None]:
         last, help = self._stored.content.last_joined, f"Such as 192.168.1.20:{USUAL_PORT}"
-        if address := (yield from TextPage(self.ui, "Address", last, _LONGEST_ADDRESS, help).show()):
+        if address := (
+            yield from TextPage(self.ui, "Address", last, _LONGEST_ADDRESS, help).show()
+        ):
             self._stored.set(last_joined=address)
             self.finish(Invitation(address))
 

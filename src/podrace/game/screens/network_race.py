@@ -9,13 +9,12 @@ from podrace.game.network_session import NetworkSession
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.race_screen import Next, RaceScreen
+from podrace.game.screens.race_screen import SECONDS_FROM_FLAG_TO_RESULTS, Next, RaceScreen
 from podrace.game.screens.screen import Flow, Page, Ui
 from podrace.net.client import Client
 from podrace.support.document import Document
 from podrace.support.errors import InputError
 
-_SECONDS_FROM_FLAG_TO_RESULTS = 3.0
 _WORRYING_SILENCE = 1.0
 
 
@@ -26,15 +25,15 @@ class NetworkRaceScreen(RaceScreen):
         self, ui: Ui, session: NetworkSession, stored: Document[Settings], client: Client
     ) -> None:
         super().__init__(ui, session, stored)
-        self._client = client
+        self._client, self._has_failed = client, False
 
     @property
     def ending(self) -> Next | None:
         """How it is to be left, once there is nothing more to wait for."""
         if self.session.checked.is_whole:
-            return Next.RESULTS if self._since_flag > _SECONDS_FROM_FLAG_TO_RESULTS else None
-        ledger = self.session.checked.ledger
-        return Next.QUIT if self._client.ended and not ledger.last_digest else None
+            return Next.RESULTS if self._since_flag > SECONDS_FROM_FLAG_TO_RESULTS else None
+        is_cut_off = self._client.ended and not self.session.checked.ledger.last_digest
+        return Next.QUIT if is_cut_off or self._has_failed else None
 
     def update(self, seconds: float) -> None:
         if ending := self.ending:
@@ -51,7 +50,7 @@ class NetworkRaceScreen(RaceScreen):
             super().run(seconds)
         except InputError as error:
             self._client.ended = f"{error.source} {error.cause}"
-            self.session.checked.ledger.last_digest = None
+            self._has_failed = True
 
     def draw(self, viewport: Viewport) -> None:
         super().draw(viewport)

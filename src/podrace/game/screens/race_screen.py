@@ -20,7 +20,7 @@ from podrace.game.session import Session
 from podrace.game.sound.cues import Effect
 from podrace.support.document import Document
 
-_SECONDS_FROM_FLAG_TO_RESULTS = 3.0
+SECONDS_FROM_FLAG_TO_RESULTS = 3.0
 _REMINDED = list(Action)[: list(Action).index(Action.CAMERA) + 1]
 _REMINDER_WIDTH, _REMINDER_ROW = 250, 19
 _LEFT_UNFINISHED = "This track has no race paths for a computer driver, so you will not finish."
@@ -69,14 +69,12 @@ class RaceScreen(Screen[Next]):
         return f"{session.race.track.name} - {stage if session.driving else 'Finished'}"
 
     def update(self, seconds: float) -> None:
-        devices = self.ui.devices
-        interrupted = devices.unplugged or devices.lost_focus or Press("ESCAPE") in devices.presses
-        if self._since_flag > _SECONDS_FROM_FLAG_TO_RESULTS:
+        if self._since_flag > SECONDS_FROM_FLAG_TO_RESULTS:
             self.finish(Next.RESULTS)
         elif not self.session.driving:
             self._since_flag += min(seconds, 0.5)
             self.run(seconds)
-        elif interrupted or self.pressed(Action.PAUSE):
+        elif self.is_interrupted():
             self.finish(Next.PAUSE)
         elif self.pressed(Action.RESTART):
             self.finish(Next.RESTART)
@@ -96,6 +94,11 @@ class RaceScreen(Screen[Next]):
         sound.cars, sound.echo = self._sound.cars(seconds), self._sound.echo()
         if beep := self._sound.countdown(session.pace.seconds):
             sound.play(beep)
+
+    def is_interrupted(self) -> bool:
+        devices = self.ui.devices
+        asked = Press("ESCAPE") in devices.presses or self.pressed(Action.PAUSE)
+        return bool(asked or devices.unplugged or devices.lost_focus)
 
     def pressed(self, action: Action) -> bool:
         return any(seat.pressed(action) for seat in self._seats.values())

@@ -39,7 +39,7 @@ class ResultsPage(WidePage[Next]):
         self._race, self._session, self._outcome = race, race.session, outcome
         self._markers = [marker_colour(each.car) for each in race.session.race.entrants]
         self.fixed_items = [self.answer("Race again", Next.RESTART), self.answer("Menu", Next.QUIT)]
-        if outcome.points:
+        if outcome.points is not None:
             self.fixed_items = [self.answer("Continue", Next.QUIT)]
         if outcome.recording:
             self.fixed_items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
