@@ -36,10 +36,13 @@ def frame_costs(track):
         hands.reach("Lap 1")
         session, costs = hands.screen.session, []
         session.race.hand_over(session.players[0])
+        # Or the results would come up, as they do when no player is left driving.
+        type(session).driving = session.players
         for _ in range(FRAMES):
             started = time.thread_time()
             hands.frames(1, 1 / 60)
             costs.append(time.thread_time() - started)
+        assert hands.screen.session is session
     return np.array(costs) * 1000
 
 
