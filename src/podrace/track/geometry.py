@@ -18,6 +18,7 @@ RIDE_HEIGHT = 0.45  # of a car's centre, and so of lanes and grid slots
 MOST_PAIRS = 40_000_000
 _PAIRS_AT_ONCE = 500_000
 _CELL_SHIFT = 20  # 16 units
+_NEXT_AXES, _LAST_AXES = np.array([[1, 2, 0], [2, 0, 1]])
 _EDGE_SLACK = 1e-6  # so that a segment through a seam hits one of its sides
 
 
@@ -83,7 +84,7 @@ def meetings(corners: Floats, starts: Floats, ends: Floats) -> tuple[Floats, Flo
     origin = corners[..., 0, :]
     edge_a, edge_b = corners[..., 1, :] - origin, corners[..., 2, :] - origin
     direction, offset = ends - starts, starts - origin
-    across, up = np.cross(direction, edge_b), np.cross(offset, edge_a)
+    across, up = crosses(direction, edge_b), crosses(offset, edge_a)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         scale = 1 / dots(edge_a, across)
         a, b = dots(offset, across) * scale, dots(direction, up) * scale
@@ -95,6 +96,12 @@ def meetings(corners: Floats, starts: Floats, ends: Floats) -> tuple[Floats, Flo
 def dots(a: Floats, b: Floats) -> Floats:
     """Dot products along the last axis, without BLAS, whose rounding differs between machines."""
     return np.asarray(a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2])
+
+
+def crosses(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, bit for bit, at a fraction of its cost for a few rows."""
+    ahead = a.take(_NEXT_AXES, -1) * b.take(_LAST_AXES, -1)
+    return ahead - a.take(_LAST_AXES, -1) * b.take(_NEXT_AXES, -1)
 
 
 def lengths(vectors: Floats) -> Floats:

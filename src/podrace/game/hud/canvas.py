@@ -11,7 +11,8 @@ order given, in one call unless images come between them.
 
 import math
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -51,7 +52,7 @@ ITALIC = 0.2
 
 _ALIGNMENTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
-_MOST_TEXTS_KEPT = 2048
+_MOST_KEPT = 2048
 _MOST_LETTERS = 400
 
 
@@ -68,7 +69,8 @@ class Canvas:
         self._array = self._gpu.vertex_array(self._program, corners, self._corners, indices)
         self._glyphs = Glyphs(context)
         self._gpu.keep(self._glyphs.texture)
-        self._texts: dict[tuple[object, ...], tuple[bytes, float]] = {}
+        self._texts = lru_cache(_MOST_KEPT)(self._lettering)
+        self._parts = lru_cache(_MOST_KEPT)(self._quads_of)
         self._quads: list[bytes] = []
         self.begin(Viewport(0, 0, 1, 1))
 
@@ -104,15 +106,7 @@ class Canvas:
 
         Text wider than `fit` is made a little smaller, and then cut short.
         """
-        key = (text, x, y, size, colour, align, slant, shadow, fit, self.scale)
-        if key not in self._texts:
-            if len(self._texts) > _MOST_TEXTS_KEPT:
-                self._texts.clear()
-            text, size = _fitted(text[:_MOST_LETTERS], size, fit)
-            width = text_width(text, size)
-            left = x - width * _ALIGNMENTS[align]
-            self._texts[key] = self._lettering(text, left, y, size, colour, slant, shadow), width
-        quads, width = self._texts[key]
+        quads, width = self._texts(text, x, y, size, colour, align, slant, shadow, fit, self.scale)
         self._quads.append(quads)
         return width
 
@@ -163,6 +157,10 @@ class Canvas:
         quad = x * self.scale, y * self.scale, -sin, cos, -cos, -sin, WEDGE, 0
         self._quads.append(QUAD.pack(*quad, *_WHOLE, *colour, *colour))
 
+    def part(self, draw: Callable[..., object], *arguments: Hashable) -> None:
+        """As `draw(self, *arguments)`, but worked out only once. It may draw no text or image."""
+        self._quads.append(self._parts(self.scale, draw, *arguments))
+
     def load_image(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
         """Uploads rows of RGB or RGBA for `image`. Call `release` on it when done."""
         texture = mipmapped(self._context, pixels)
@@ -198,10 +196,28 @@ class Canvas:
             rewrite(self._corners, corners)
             self._array.render(vertices=len(corners) // 4 * 6)
 
+    def _quads_of(self, scale: float, draw: Callable[..., object], *arguments: Hashable) -> bytes:
+        first = len(self._quads)
+        draw(self, *arguments)
+        quads, self._quads[first:] = b"".join(self._quads[first:]), []
+        return quads
+
     def _lettering(
-        self, text: str, x: float, y: float, size: float, colour: Colour, slant: float, shadow: bool
-    ) -> bytes:
-        pixels = size * self.scale
+        self,
+        text: str,
+        x: float,
+        y: float,
+        size: float,
+        colour: Colour,
+        align: Align,
+        slant: float,
+        shadow: bool,
+        fit: float,
+        scale: float,
+    ) -> tuple[bytes, float]:
+        text, size = _fitted(text[:_MOST_LETTERS], size, fit)
+        width, pixels = text_width(text, size), size * scale
+        x -= width * _ALIGNMENTS[align]
         pen = round(x * self.scale), round(y * self.scale + pixels * CAPITAL_HEIGHT / 2)
         letters = self._letters(text, pixels, slant)
         inks = [(0.0, colour)]
@@ -211,7 +227,7 @@ class Canvas:
             QUAD.pack(pen[0] + x + drop, pen[1] + y + drop, *rest, *ink, *ink)
             for drop, ink in inks
             for x, y, *rest in letters
-        )
+        ), width
 
     def _letters(self, text: str, pixels: float, slant: float) -> list[tuple[float, ...]]:
         drawn = drawn_size(pixels)
@@ -234,7 +250,7 @@ class Canvas:
     def _letters_afresh(self, text: str, pixels: float, slant: float) -> list[tuple[float, ...]]:
         self.end()
         self._glyphs.clear()
-        self._texts.clear()
+        self._texts.cache_clear()
         # No screen shows more different letters of this size than an empty atlas holds.
         room = int((1900 / (1.3 * drawn_size(pixels) + 4)) ** 2)
         return self._letters(text[:room], pixels, slant)

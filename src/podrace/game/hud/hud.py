@@ -34,11 +34,10 @@ from podrace.game.hud.readings import (
     way_to_missed_gate,
     wrong_way_glow,
 )
-from podrace.game.hud.track_map import TrackMap
+from podrace.game.hud.track_map import TrackMap, draw_marker
 from podrace.game.scene.camera import Viewport
 from podrace.rules.clock import format_gap, format_time
 from podrace.support.fixed import ONE
-from podrace.support.records import Floats
 from podrace.track.course import Course
 from podrace.track.model import Track
 
@@ -133,15 +132,7 @@ def draw_split(canvas: Canvas, x: float, y: float, split: Split, seconds: float)
 
 def draw_speed(canvas: Canvas, x: float, y: float, speed: float) -> None:
     """About its centre."""
-    canvas.disc(x, y, RADIUS, GLASS)
-    canvas.disc(x, y, RADIUS, _UNLIT, outline=1.2)
-    lit = abs(speed) / _FULL_SCALE * _TICKS
-    for tick in range(_TICKS):
-        share = tick / (_TICKS - 1)
-        across, up = math.sin((share - 0.5) * _SWEEP), math.cos((share - 0.5) * _SWEEP)
-        inner, outer = RADIUS - 12 - 4 * share, RADIUS - 7
-        ends = (x + across * inner, y - up * inner), (x + across * outer, y - up * outer)
-        canvas.line(ends, 4, _along((WHITE, AMBER, RED), share) if tick + 0.5 < lit else _UNLIT)
+    canvas.part(_draw_dial, x, y, min(round(abs(speed) / _FULL_SCALE * _TICKS), _TICKS))
     shown = str(min(round(abs(speed) * _KILOMETRES_AN_HOUR), 999))
     canvas.text(shown, x, y, 35, WHITE, "centre", slant=ITALIC)
     canvas.text("km/h", x, y + 25, 11, GREY, "centre")
@@ -149,14 +140,25 @@ def draw_speed(canvas: Canvas, x: float, y: float, speed: float) -> None:
         canvas.text("R", x, y + 43, 15, AMBER, "centre")
 
 
-def draw_damage(canvas: Canvas, x: float, y: float, damage: Floats) -> None:
+def _draw_dial(canvas: Canvas, x: float, y: float, lit: int) -> None:
+    canvas.disc(x, y, RADIUS, GLASS)
+    canvas.disc(x, y, RADIUS, _UNLIT, outline=1.2)
+    for tick in range(_TICKS):
+        share = tick / (_TICKS - 1)
+        across, up = math.sin((share - 0.5) * _SWEEP), math.cos((share - 0.5) * _SWEEP)
+        inner, outer = RADIUS - 12 - 4 * share, RADIUS - 7
+        ends = (x + across * inner, y - up * inner), (x + across * outer, y - up * outer)
+        canvas.line(ends, 4, _along((WHITE, AMBER, RED), share) if tick < lit else _UNLIT)
+
+
+def draw_damage(canvas: Canvas, x: float, y: float, *damage: float) -> None:
     """The car from above, nose up, in its six parts."""
     width, height = DAMAGE_SIZE
     canvas.panel(x, y, width, height, GLASS, radius=8)
     for across in (4, width - 9):
         for down in (14, height - 26):
             canvas.panel(x + across, y + down, 5, 13, faded(WHITE, 0.45), radius=2)
-    for part, harm in enumerate(damage.tolist()):
+    for part, harm in enumerate(damage):
         row, side = divmod(part, 2)
         colour = faded(_along((GREEN, AMBER, RED), harm), 0.6 + 0.4 * min(harm * 5, 1))
         canvas.panel(x + 11 + side * 12.7, y + 8 + row * 19, 11.3, 17.6, colour, radius=3)
@@ -177,6 +179,11 @@ def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of
     canvas.text(
         str(number), x + PANEL_WIDTH - 14 - tail, middle - 2, 42, WHITE, "right", slant=ITALIC
     )
+
+
+def _draw_row(canvas: Canvas, x: float, top: float, paper: Colour, marker: Colour) -> None:
+    canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, paper, radius=3)
+    draw_marker(canvas, x + 24.5, top + _ROW / 2 - 1, marker)
 
 
 def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
@@ -231,7 +238,8 @@ class Hud:
         self._draw_timing(left, right, moment, car, with_order=canvas.height > 460)
         body, (width, height) = moment.bodies[car], DAMAGE_SIZE
         draw_speed(canvas, right - RADIUS, bottom - RADIUS, float(body.speed))
-        draw_damage(canvas, right - 2 * RADIUS - width - 6, bottom - height, body.damage)
+        harms = body.damage.round(2).tolist()
+        canvas.part(draw_damage, right - 2 * RADIUS - width - 6, bottom - height, *harms)
         self._draw_signs(moment, car)
         if legend:
             draw_legend(canvas, right, bottom - 2 * RADIUS - 8, moment.standings.cars[car])
@@ -273,12 +281,10 @@ class Hud:
         places = zip(moment.standings.order.tolist(), gaps_by_place(moment), strict=True)
         for place, (car, gap) in enumerate(places):
             top, room = y + place * _ROW, PANEL_WIDTH - 39
-            paper, ink, dim = (AMBER, BLACK, BLACK) if car == own else (GLASS, WHITE, GREY)
+            ink, dim = (BLACK, BLACK) if car == own else (WHITE, GREY)
             middle = top + _ROW / 2 - 1
-            canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, paper, radius=3)
+            canvas.part(_draw_row, x, top, AMBER if car == own else GLASS, self._colours[car])
             canvas.text(str(place + 1), x + 11, middle, 12, ink, "centre")
-            canvas.disc(x + 24.5, middle, 5, BLACK)
-            canvas.disc(x + 24.5, middle, 3.8, self._colours[car])
             if gap is not None:
                 room -= canvas.text(format_gap(gap, 0), right, middle, 11, dim, "right") + 4
             canvas.text(self._names[car], x + 33, middle, 12, ink, fit=room)

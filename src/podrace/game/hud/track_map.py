@@ -56,6 +56,11 @@ def timing_numbers(gates: Gates) -> dict[int, int]:
     return numbered | dict.fromkeys(gate_numbers(gates, LAP_LINE), 0)
 
 
+def draw_marker(canvas: Canvas, x: float, y: float, colour: Colour) -> None:
+    canvas.disc(x, y, 4.8, BLACK)
+    canvas.disc(x, y, 3.6, colour)
+
+
 class TrackMap:
     """`size` is in canvas units."""
 
@@ -83,32 +88,32 @@ class TrackMap:
         missed = None
         if moment:
             missed = missed_gate(moment.standings.cars[own], splits_per_lap(moment.standings) - 1)
-        for number, (across, down) in self._gates.items():
-            if number == missed:
-                canvas.disc(x + across, y + down, 8 if number else 11, RED, outline=2.5)
-            if number == 0:
-                self._draw_flag(x + across, y + down)
-            elif number != missed:
-                canvas.disc(x + across, y + down, 2.8, WHITE)
-                canvas.disc(x + across, y + down, 1.4, BLACK)
+        canvas.part(self._draw_gates, x, y, missed)
         if moment:
             self._draw_cars(x, y, moment, own)
 
     def release(self) -> None:
         self._image.release()
 
-    def _draw_flag(self, x: float, y: float) -> None:
-        self._canvas.panel(x - 5, y - 5, 10, 10, BLACK, radius=1.5)
-        self._canvas.panel(x - 4, y - 4, 4, 4, WHITE)
-        self._canvas.panel(x, y, 4, 4, WHITE)
+    def _draw_gates(self, canvas: Canvas, left: float, top: float, missed: int | None) -> None:
+        for number, (across, down) in self._gates.items():
+            x, y = left + across, top + down
+            if number == missed:
+                canvas.disc(x, y, 8 if number else 11, RED, outline=2.5)
+            if number == 0:
+                canvas.panel(x - 5, y - 5, 10, 10, BLACK, radius=1.5)
+                canvas.panel(x - 4, y - 4, 4, 4, WHITE)
+                canvas.panel(x, y, 4, 4, WHITE)
+            elif number != missed:
+                canvas.disc(x, y, 2.8, WHITE)
+                canvas.disc(x, y, 1.4, BLACK)
 
     def _draw_cars(self, x: float, y: float, moment: Moment, own: int) -> None:
         canvas, racing = self._canvas, len(moment.standings.cars)
         places = (self.places(moment.bodies["position"]) + np.array([x, y])).tolist()
         for car in [*range(racing, len(places)), *moment.standings.order[::-1].tolist()]:
             if car != own:
-                canvas.disc(places[car][0], places[car][1], 4.6, BLACK)
-                canvas.disc(places[car][0], places[car][1], 3.4, self._colours[car])
+                draw_marker(canvas, places[car][0], places[car][1], self._colours[car])
         across, down = (moment.bodies[own].forward[:2] @ self._turn).tolist()
         angle, (x, y) = math.atan2(down, across), places[own]
         canvas.arrow(x + math.cos(angle) * 2.4, y + math.sin(angle) * 2.4, 15, angle, BLACK)

@@ -1,12 +1,10 @@
 """Cars' bodies as drawing needs them: between frames, or standing on a grid."""
 
-from typing import cast
-
 import numpy as np
 
 from podrace.sim.state import Body
 from podrace.support.records import Floats, Table
-from podrace.track.geometry import unit
+from podrace.track.geometry import crosses, unit
 
 LONGEST_MOVE = 45.0
 """A car that moves further in a frame has been put somewhere else."""
@@ -22,7 +20,7 @@ _IS_FLOAT = np.concatenate(
 def standing(slots: Floats) -> Table[Body]:
     """Cars at rest on a grid: (cars, 3, 3) of position, forward axis and left axis."""
     position, forward, left = slots.transpose(1, 0, 2)
-    up = np.cross(forward, left)
+    up = crosses(forward, left)
     return Body.table(len(slots), position=position, forward=forward, left=left, up=up)
 
 
@@ -42,17 +40,9 @@ def axes_of(bodies: Table[Body]) -> Floats:
     """(cars, 3, 3): each car's forward, left and up, made square and of unit length."""
     axes = np.empty((len(bodies), 3, 3))
     axes[:, 0] = unit(bodies["forward"])
-    axes[:, 1] = unit(_cross_rows(bodies["up"], axes[:, 0]))
-    axes[:, 2] = _cross_rows(axes[:, 0], axes[:, 1])
+    axes[:, 1] = unit(crosses(bodies["up"], axes[:, 0]))
+    axes[:, 2] = crosses(axes[:, 0], axes[:, 1])
     return axes
-
-
-_LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3))
-
-
-def _cross_rows(a: Floats, b: Floats) -> Floats:
-    """As `np.cross`, at a fraction of its cost for a few rows."""
-    return cast(Floats, np.einsum("ci,cj,ijk->ck", a, b, _LEVI_CIVITA))
 
 
 def _numbers(bodies: Table[Body]) -> Floats:

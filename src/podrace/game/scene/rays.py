@@ -7,7 +7,7 @@ import numpy as np
 from podrace.files.scenery import BLACK_IS_CLEAR, ROAD, VISIBLE, WALL, Mesh
 from podrace.support.records import Bools, Floats
 from podrace.track.cells import cell_items, index_faces
-from podrace.track.geometry import meetings, unit
+from podrace.track.geometry import dots, meetings, unit
 
 REACH = 14.0
 """How far a ray may go, along X or Y, from where it starts."""
@@ -30,6 +30,7 @@ class Solids:
         corners = mesh.corners[faces[:, None], slots][opaque | (properties & (ROAD | WALL) != 0)]
         self._points = points = mesh.vertices[corners]
         self._normals = unit(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]))
+        self._levels = dots(self._normals, points[:, 0])
         self._brightness = mesh.brightness[corners] / 255
         self._cells = index_faces(points, REACH)
         # Two boxes overlap where one's (low, -high) is all under the other's (high, -low).
@@ -41,19 +42,23 @@ class Solids:
         hits = Hits(np.ones(count), np.zeros((count, 3)), np.ones(count))
         lists = [self._cells.items[slice(*cell_items(self._cells, at))] for at in starts.tolist()]
         triangles, counts = np.concatenate(lists), [len(listed) for listed in lists]
-        boxes = np.hstack([np.maximum(starts, ends), -np.minimum(starts, ends)]).T
+        boxes = np.concatenate([np.maximum(starts, ends).T, -np.minimum(starts, ends).T])
         near = (self._boxes.take(triangles, axis=1) <= boxes.repeat(counts, axis=1)).all(axis=0)
-        if not near.any():
-            return hits
         triangles, rays = triangles[near], np.arange(count).repeat(counts)[near]
-        shares, u, v = meetings(self._points[triangles], starts[rays], ends[rays])
-        for pair in np.flatnonzero(shares < 1).tolist():
-            ray, triangle = rays[pair], triangles[pair]
-            if shares[pair] < hits.shares[ray]:
-                a, b, c = self._brightness[triangle].tolist()
-                hits.shares[ray], hits.normals[ray] = shares[pair], self._normals[triangle]
-                hits.brightness[ray] = a + (b - a) * u[pair] + (c - a) * v[pair]
-        hits.normals[(hits.normals * steps).sum(axis=1) > 0] *= -1
+        starts, ends = starts.take(rays, 0), ends.take(rays, 0)
+        # Most rays of a camera cross no face's plane, which is far quicker to see.
+        sides = np.einsum("eti,ti->et", (starts, ends), self._normals.take(triangles, 0))
+        sides -= self._levels[triangles]
+        if not (sides[0] * sides[1] <= 0).any():
+            return hits
+        shares, u, v = meetings(self._points.take(triangles, 0), starts, ends)
+        met = np.flatnonzero(shares < 1)
+        met = met[np.argsort(-shares[met])]  # a ray's nearest is written last
+        rays, triangles = rays[met], triangles[met]
+        a, b, c = self._brightness[triangles].T
+        hits.shares[rays] = shares[met]
+        hits.normals[rays] = self._normals[triangles] * np.copysign(1, sides[0, met])[:, None]
+        hits.brightness[rays] = a + (b - a) * u[met] + (c - a) * v[met]
         return hits
 
     def sees(self, eye: Floats, targets: Floats) -> Bools:

@@ -86,7 +86,8 @@ class CameraRig:
     def _on_bonnet(self, car: int, axes: Floats, field: float, look_back: bool) -> Camera:
         body, cars = self._scene.bodies[car], self._scene.cars
         ahead, _, height = cars.models[car].bonnet
-        eye = self._moved(body.forward * ahead + body.up * (height + cars.radii[car] - RIDE_HEIGHT))
+        step = body.forward * ahead + body.up * (height + cars.radii[car] - RIDE_HEIGHT)
+        eye = self._position + step * self._room(self._position[None, None], step[None])[0]
         return Camera(eye, axes, field, car if look_back else None, car)
 
     def _on_boom(self, car: int, axes: Floats, field: float, rush: float, seconds: float) -> Camera:
@@ -100,9 +101,15 @@ class CameraRig:
         to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
         dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
         behind -= float(model.low[0])
-        pivot = self._moved(UP * (roof + _PIVOT_HEIGHT))
         back, rise = -min(behind, _LONGEST_BOOM) * axes[0], (above - _PIVOT_HEIGHT) * axes[2]
-        level, sloped = self._room(pivot, np.array([back, back + rise]), _FEELERS @ axes)
+        mast, booms, feelers = UP * (roof + _PIVOT_HEIGHT), [back, back + rise], _FEELERS @ axes
+        pivot = self._position + mast
+        # All in one cast, which has to be made again only under something very low.
+        starts = np.array([self._position + 0 * feelers, pivot + feelers, pivot + feelers])
+        upward, level, sloped = self._room(starts, np.array([mast, *booms]))
+        if upward < 1:
+            pivot = self._position + mast * upward
+            level, sloped = self._room(np.array([pivot + feelers] * 2), np.array(booms))
         # Under a low roof the camera ducks, and keeps its distance.
         self._height = _let_out(self._height, sloped, seconds)
         self._reach = _let_out(self._reach, max(level, self._height), seconds)
@@ -118,15 +125,12 @@ class CameraRig:
         self._drop = drop + (self._drop - drop) * math.exp(-seconds / _CEILING_LAG)
         return height - self._drop
 
-    def _moved(self, step: Floats) -> Floats:
-        return self._position + step * self._room(self._position, step[None], _FEELERS[:1])[0]
-
-    def _room(self, start: Floats, steps: Floats, feelers: Floats) -> list[float]:
-        """The share of each step that can be taken, side by side with feelers, and stop short."""
+    def _room(self, starts: Floats, steps: Floats) -> list[float]:
+        """The share of each step that can be taken from all its row of starts, and stop short."""
         stretches = 1 + _CLEARANCE / np.sqrt(np.square(steps).sum(axis=1) + 1e-9)
-        starts = np.concatenate([start + feelers] * len(steps))
-        rays = (steps * stretches[:, None]).repeat(len(feelers), axis=0)
-        shares = self._scene.solids.cast(starts, rays).shares.reshape(len(steps), -1).min(axis=1)
+        rays = (steps * stretches[:, None]).repeat(starts.shape[1], axis=0)
+        shares = self._scene.solids.cast(starts.reshape(-1, 3), rays).shares
+        shares = shares.reshape(len(steps), -1).min(axis=1)
         return list(np.maximum((shares - 1) * stretches + 1, 0).tolist())
 
 
