@@ -23,7 +23,14 @@ from podrace.track.choices import Difficulty
 from podrace.track.course import PIT_LANE, RECOVERY_LANE, SHORT_CUT_LANE
 from podrace.track.geometry import RIDE_HEIGHT
 from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
-from podrace.workshop.layout.road import STATION_STEP, WALL_MARGIN, Layout, Road, check_length
+from podrace.workshop.layout.road import (
+    STATION_STEP,
+    WALL_MARGIN,
+    Branch,
+    Layout,
+    Road,
+    check_length,
+)
 from podrace.workshop.sections import gates_of, grid_slots
 
 STRIDE = 3  # stations between the points that are solved for
@@ -143,15 +150,31 @@ def section_ways(layout: Layout, ends: list[int], reverse: bool) -> list[list[li
                     if branch.hidden
                     else list(LEANINGS if is_barred else FORK_LEVELS)
                 )
-            ways.append(partial(_way, road, np.arange(road.last + 1), own, diverted))
+            worth = _worth(branch, main) if branch.hidden else None
+            ways.append(partial(_way, road, np.arange(road.last + 1), own, diverted, worth))
         if not is_barred:
             levels = [level for level in LEANINGS if level not in diverted]
-            ways.insert(0, partial(_way, main, stations, across[:, stations], levels))
+            ways.insert(0, partial(_way, main, stations, across[:, stations], levels, None))
         sections.append(ways)
     return [[[way(share) for way in ways] for ways in sections] for share in COMMITMENT.values()]
 
 
-def _way(road: Road, stations: Ints, across: Floats, levels: list[int], commitment: float) -> Way:
+def _worth(branch: Branch, main: Road) -> Floats:
+    """Shares of a short cut, and of the section. It gains only while off the road."""
+    road, section = branch.road, main.distance[branch.end] - main.distance[branch.start]
+    apart = road.distance[~road.shared][[0, -1]]
+    mouths = np.minimum([apart[0], road.length - apart[1]], 0.4 * section)
+    return np.array([[0, mouths[0] / n, 1 - mouths[1] / n, 1] for n in (road.length, section)])
+
+
+def _way(
+    road: Road,
+    stations: Ints,
+    across: Floats,
+    levels: list[int],
+    worth: Floats | None,
+    commitment: float,
+) -> Way:
     (line, middle, room), is_pit = across, road.repairs[stations].any()
     density = np.maximum(
         np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG)), 1 / POINT_SPACING
@@ -176,7 +199,7 @@ def _way(road: Road, stations: Ints, across: Floats, levels: list[int], commitme
         lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(commitment * line)[0]))
     points, shares = sampled(middle)
     lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if is_pit else RECOVERY_LANE, points))
-    return Way(lanes, shares)
+    return Way(lanes, shares if worth is None else np.interp(shares, worth[0], worth[1]))
 
 
 def drivers() -> list[list[Driver]]:
