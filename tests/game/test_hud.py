@@ -7,7 +7,7 @@ from podrace.game.hud.canvas import BLUE, Canvas, text_width
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.readings import Moment, gaps_by_place, lap_times, recent_split
-from podrace.game.hud.track_map import TrackMap, timing_numbers
+from podrace.game.hud.track_map import TrackMap, _road_lines, timing_numbers
 from podrace.game.scene.bodies import standing
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.rig import CameraRig
@@ -15,6 +15,7 @@ from podrace.game.scene.scene import Scene
 from podrace.library import load_track
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE
+from podrace.track.course import SHORT_CUT_LANE
 from podrace.track.geometry import in_units
 
 from helpers.scenes import box_car, offscreen_of
@@ -266,6 +267,17 @@ def test_a_checkpoint_is_ringed_so_that_it_is_no_gap_in_the_maps_road(display):
     pixels, angles = display.screen.pixels(), np.radians(np.arange(0, 360, 30))
     ring = pixels[(135 + 21 * np.sin(angles)).astype(int), (240 + 21 * np.cos(angles)).astype(int)]
     assert pixels[135, 240].max() < 50 < 200 < ring.min()
+
+
+def test_the_map_leaves_out_a_hidden_short_cut_and_nothing_else(display):
+    track = load_track("curfew")
+    course = track.course()
+    lanes = course.lanes.lanes
+    (secret,) = lanes[lanes["constraint"] & SHORT_CUT_LANE != 0]
+    middle = in_units(course.lanes.lane_points)[secret.first_point + secret.point_count // 2]
+    lines = _road_lines(track, course)
+    assert len(lines) == len(course.paths.links) - 1
+    assert np.linalg.norm(np.concatenate(lines) - middle[:2], axis=1).min() > 15
 
 
 def test_the_map_parts_the_carriageways_of_a_long_thin_track(display):

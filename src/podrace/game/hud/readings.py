@@ -96,7 +96,7 @@ def countdown(seconds: float) -> tuple[str, float] | None:
 
 
 def splits_per_lap(standings: Standings) -> int:
-    return int(standings.stamps.shape[1] // standings.race[0].laps)
+    return int(standings.stamps.shape[1] // standings.race["laps"][0])
 
 
 def splits_done(standings: Standings) -> list[int]:

@@ -22,6 +22,7 @@ from podrace.support.records import Floats, Ints
 from podrace.track.course import (
     CHECKPOINT,
     LAP_LINE,
+    SHORT_CUT_LANE,
     Course,
     Gates,
     Paths,
@@ -151,7 +152,7 @@ class TrackMap:
 
 
 def _road_lines(track: Track, course: Course) -> list[Floats]:
-    """The middle of the road along each link; without race paths, across each road triangle."""
+    """The road's middle, but for hidden short cuts. With no race paths, lines across its faces."""
     points = course.paths.points
     if not len(points):
         corners = track.surfaces.road.corners[..., :2]
@@ -160,4 +161,9 @@ def _road_lines(track: Track, course: Course) -> list[Floats]:
     # Beside an opening the far wall is another road's, so the move to the middle is limited.
     to_middle = np.clip((points["left"] - points["right"]) / (2 * ONE), -15, 15)
     middles = np.column_stack([points["x"], points["y"]]) / ONE + leftward * to_middle[:, None]
-    return [middles[line] for line in link_lines(course.paths)]
+    lanes = course.lanes.lanes
+    secrets = points["link"][lanes["entry"][lanes["constraint"] & SHORT_CUT_LANE != 0]]
+    # Only where there is another way, in case a real track means something else by that bit.
+    forks = course.paths.nodes["out_count"][course.paths.links["start_node"][secrets]] > 1
+    lines = link_lines(course.paths)
+    return [middles[line] for line in lines if points["link"][line[0]] not in secrets[forks]]

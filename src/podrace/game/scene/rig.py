@@ -48,15 +48,17 @@ class CameraRig:
     def follow(self, car: int, seconds: float, look_back: bool = False) -> Camera:
         """The camera for the scene's latest bodies, `seconds` of the race after the last one."""
         body = self._scene.bodies[car]
-        speed = math.hypot(*body.velocity.tolist())
-        moved = math.dist(body.position.tolist(), self._position.tolist())
+        # Each is read once, since a record's fields are slow to read.
+        position, velocity, forward, up = body.position.copy(), body.velocity, body.forward, body.up
+        speed = math.hypot(*velocity.tolist())
+        moved = math.dist(position.tolist(), self._position.tolist())
         followed = car, self.kind, int(body.rescues)
         cut = followed != self._followed or moved > LONGEST_MOVE
-        self._followed, self._position = followed, body.position.copy()
+        self._followed, self._position = followed, position
         if self.kind == CameraKind.BONNET:
-            heading, tilt, lags = body.forward, body.up, (_BONNET_LAG, 2 * _BONNET_LAG)
+            heading, tilt, lags = forward, up, (_BONNET_LAG, 2 * _BONNET_LAG)
         else:
-            heading, tilt = _chase_heading(body.forward, body.velocity, speed), UP + body.up * 0.6
+            heading, tilt = _chase_heading(forward, velocity, speed), UP + up * 0.6
             lags = _HEADING_LAG, _TILT_LAG
         wanted = np.array([heading, tilt, (speed, 0, 0)])
         self._ease(wanted, np.array([*lags, _SPEED_LAG])[:, None], math.inf if cut else seconds)
@@ -69,7 +71,7 @@ class CameraRig:
             camera = self._on_boom(car, axes, field, rush, math.inf if cut else seconds)
         if not rush:
             return camera
-        travel = scaled(load(body.velocity), min(rush, 1) / max(speed, 1))
+        travel = scaled(load(velocity), min(rush, 1) / max(speed, 1))
         shaken = _trembling(camera.axes, _TREMBLE * rush, self._scene.time)
         return camera._replace(axes=shaken, rush=travel)
 

@@ -12,7 +12,6 @@ from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints, Table
-from podrace.track.choices import Difficulty
 from podrace.track.course import Paths
 from podrace.track.geometry import UP, in_units, unit
 from podrace.track.model import Track
@@ -30,7 +29,7 @@ class Tour:
 
     def __init__(self, track: Track, car: Car, reverse: bool = False) -> None:
         self.track, self.cars, self.drivers = track, [car], [track.name]
-        self.course = track.course(reverse, Difficulty.HARD)  # which has every short cut
+        self.course = track.course(reverse)
         flights = [_flight(self.course.paths, run) for run in _runs(self.course.paths)]
         if not flights:
             raise InputError(track.source, "has no race paths to fly along")

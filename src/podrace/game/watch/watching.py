@@ -82,9 +82,7 @@ def _pictures_on_sheet(seconds: float, every: float) -> int:
 def watch_in_window(playback: Watchable, choices: WatchChoices, game: GameChoice = None) -> None:
     check_choices(playback, choices)
     settings = open_settings().content
-    music = playlist(
-        open_settings().content.music_folder, music_files(game_of(playback.track, game))
-    )
+    music = playlist(settings.music_folder, music_files(game_of(playback.track, game)))
     with Window(size=choices.size) as window, closing(Sound(music)) as sound:
         viewer = Viewer(window.context, playback, choices)
         remote = Remote(viewer)
