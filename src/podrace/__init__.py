@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from podrace.files.car_file import CarSettings as CarSettings
     from podrace.library import load_cars as load_cars
     from podrace.library import load_track as load_track
+    from podrace.measure.function import measure_function as measure_function
     from podrace.replay.recorder import Recorder as Recorder
     from podrace.replay.replaying import replay_file as replay_file
     from podrace.sim.entrants import Entrant as Entrant
@@ -31,6 +32,7 @@ _HOMES = {
     "field_of": "sim.entrants",
     "load_cars": "library",
     "load_track": "library",
+    "measure_function": "measure.function",
     "replay_file": "replay.replaying",
 }
 __all__ = list(_HOMES)

@@ -1,14 +1,17 @@
 """An executable with a course and cars laid out in its memory, as its profile says."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
 
-from podrace.measure.measurement import BranchReport
+from podrace.measure.measurement import BranchReport, Watched
+from podrace.measure.memory_watch import MemoryWatch
 from podrace.measure.packing import (
     WILD,
     Bytes,
+    Numbers,
     Packer,
     Place,
     numbers_in,
@@ -22,11 +25,8 @@ from podrace.measure.sets.case_batch import Answer, Batch, rows_of
 from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
-    CAR_STATE,
-    CAR_VALUES,
     CARS,
     COURSE_VALUES,
-    GIVEN,
     ORDER,
     OUTCOMES,
     Columns,
@@ -34,6 +34,8 @@ from podrace.measure.vocabulary import (
     course_tables,
     look_up,
 )
+from podrace.measure.x86.accesses import Region
+from podrace.measure.x86.conventions import Argument
 from podrace.measure.x86.coverage import Tracer, branch_report
 from podrace.measure.x86.faults import Fault
 from podrace.measure.x86.machine import Machine
@@ -50,13 +52,19 @@ class _Traffic:
 
     layout: MemoryLayout
     memory: Bytes
-    given: Bools  # the bytes that are written even within a sequence
     before: Bytes
     after: Bytes
 
+    def bytes_of(self, names: Collection[str]) -> Bools:
+        held = np.zeros(self.layout.size, np.uint8)
+        for field in self.layout.fields:
+            if field.value in names and self.layout.rows != ORDER:
+                words_in(held, field)[:] = ~words_in(held, field).dtype.type(0)
+        return held.astype(np.bool_)
+
 
 class Bench:
-    def __init__(self, reference: Reference) -> None:
+    def __init__(self, reference: Reference, watch: Sequence[str] = ()) -> None:
         machine, profile = Machine(reference.content, name=reference.source), reference.profile
         self.machine, self.profile = machine, profile
         machine.control_word, machine.budget = profile.file.control_word, profile.file.budget
@@ -68,31 +76,42 @@ class Bench:
         self._as_loaded = self._as_laid_out = [bytes(view) for view in self._data]
         self._course: Course | None = None
         self.tracer = Tracer(machine)
+        self._watch = MemoryWatch(machine, profile, watch) if watch else None
 
-    def answers(self, batch: Batch, before: Columns) -> tuple[Sequence[Answer], Fault | None]:
+    def answers(
+        self, batch: Batch, before: Columns, is_counted: bool
+    ) -> tuple[list[Answer], Fault | None]:
         """Runs the cases. After a fault, the answers are those of the cases before it."""
         if batch.course is not self._course:
             self._lay_out(batch.course)
         function = self.profile.functions[batch.function.name]
-        tables = _case_tables(before, self._tables)
+        tables = _case_tables(batch, before, self._tables)
         traffic = [
             self._traffic(layout, tables[layout.rows])
             for layout in self.profile.reachable(function.arguments or [])
             if layout.rows in _PER_CASE
         ]
-        # A function that returns the new state leaves none in memory to be carried.
-        carried = before["carried"] * (not function.returns or function.returns.value in OUTCOMES)
-        with self.tracer.watching():
-            results, fault = self._run(batch, function, tables[CALL], traffic, carried.tolist())
+        with ExitStack() as stack:
+            if is_counted:
+                stack.enter_context(self.tracer.watching())
+            if is_counted and self._watch:
+                stack.enter_context(self._watch.watching(self._region))
+            results, fault = self._run(batch, function, tables[CALL], traffic)
         answers = self._read(batch, function, before, traffic, results)
-        return rows_of(answers, answers, slice(len(results))), fault
+        return rows_of(answers, answers) if answers else [{}] * len(results), fault
 
-    def branches(self, functions: Sequence[str]) -> BranchReport:
+    def findings(self, functions: Sequence[str]) -> tuple[BranchReport, list[Watched]]:
+        """What the cases so far made these functions do."""
         address_of, profile = self.machine.address_of, self.profile
         entries = {address_of(profile.functions[name].address or 0): name for name in functions}
         names = entries | {address: name for name, address in self.machine.image.exports.items()}
         landmarks = {name: address_of(at) for name, at in profile.file.landmarks.items()}
-        return branch_report(self.machine.image, self.tracer, entries, names, landmarks)
+        branches = branch_report(self.machine.image, self.tracer, entries, names, landmarks)
+        return branches, self._watch.results(sorted(names.items())) if self._watch else []
+
+    def _region(self, layout: MemoryLayout) -> Region:
+        place = self._packer.places.get(layout.name) or self._place(layout)
+        return Region(*place, self._rows(layout))
 
     def _lay_out(self, course: Course) -> None:
         self._course, self._tables = course, course_tables(course)
@@ -135,43 +154,55 @@ class Bench:
         cases, rows = columns["row"].shape
         before = np.tile(self._blank[layout.name][:rows], (cases, 1, 1))
         self._packer.pack(layout, columns, before)
-        given = np.zeros(layout.size, np.uint8)
-        for field in layout.fields:
-            if field.value in GIVEN and layout.rows != ORDER:
-                words_in(given, field)[:] = ~words_in(given, field).dtype.type(0)
-        return _Traffic(layout, self._memory(layout, rows), given != 0, before, before.copy())
+        return _Traffic(layout, self._memory(layout, rows), before, before.copy())
 
     def _run(
-        self,
-        batch: Batch,
-        function: Callee,
-        call: Columns,
-        traffic: list[_Traffic],
-        carried: list[int],
-    ) -> tuple[list[int], Fault | None]:
-        arguments = self._packer.arguments(function.arguments or [], call)
-        changing = [item for item in traffic if item.given.any()]
-        results = []
-        for case, is_carried in enumerate(carried):
-            if is_carried:
-                for item in changing:
-                    np.copyto(item.memory, item.before[case], where=item.given)
+        self, batch: Batch, function: Callee, call: Columns, traffic: list[_Traffic]
+    ) -> tuple[list[float], Fault | None]:
+        slots, returns = function.arguments or [], function.returns
+        arguments = self._packer.arguments(slots, call)
+        # A rule that returns the new state leaves none in memory to be carried.
+        can_carry = batch.function.own is not None or not returns or returns.value in OUTCOMES
+        fed_back = [n for n, slot in enumerate(slots) if returns and slot.value == returns.value]
+        written: dict[tuple[str, ...], list[tuple[_Traffic, Bools]]] = {}
+        results: list[float] = []
+        for index, case in enumerate(batch.cases):
+            if case.carried and can_carry:
+                names = case.written()
+                if names not in written:
+                    masks = [(item, item.bytes_of(names)) for item in traffic]
+                    written[names] = [(item, mask) for item, mask in masks if mask.any()]
+                for item, mask in written[names]:
+                    np.copyto(item.memory, item.before[index], where=mask)
+                for place in fed_back if returns and returns.value not in names else ():
+                    last = self._returned(function, results[-1:])
+                    (arguments[index][place],) = self._packer.argument(slots[place], last)
             else:
                 self._restore(self._as_laid_out)
                 for item in traffic:
-                    item.memory[:] = item.before[case]
+                    item.memory[:] = item.before[index]
             try:
-                results.append(self._call(function, arguments[case], batch.label(case)))
+                results.append(self._call(function, arguments[index], batch.label(index)))
             except Fault as fault:
                 return results, fault
             for item in traffic:
-                item.after[case] = item.memory
+                item.after[index] = item.memory
         return results, None
 
-    def _call(self, callee: Callee, arguments: Sequence[int], case: str) -> int:
-        return self.machine.call(
-            callee.address or 0, *arguments, convention=callee.convention, case=case
-        )
+    def _call(self, callee: Callee, arguments: Sequence[Argument], case: str) -> float:
+        is_float = callee.returns and callee.returns.is_float
+        call = self.machine.call_float if is_float else self.machine.call
+        return call(callee.address or 0, *arguments, convention=callee.convention, case=case)
+
+    def _returned(self, function: Callee, results: Sequence[float]) -> Numbers:
+        slot = function.returns
+        assert slot
+        if slot.is_float:
+            with np.errstate(over="ignore"):
+                numbers = np.array(results, f"f{slot.width}").astype(np.float64)
+        else:
+            numbers = out_of_words(slot, np.array(results, np.int64))
+        return values_of(slot, CALL, numbers, self._packer.places)
 
     def _restore(self, contents: list[bytes]) -> None:
         for view, content in zip(self._data, contents, strict=True):
@@ -183,22 +214,24 @@ class Bench:
         function: Callee,
         before: Columns,
         traffic: list[_Traffic],
-        results: list[int],
+        results: list[float],
     ) -> Columns:
         """Of several places that hold a value, the nearest to the function's arguments counts."""
         found: Columns = {}
         is_field, places = batch.function.cars > 1, self._packer.places
-        if function.returns and not (is_field and function.returns.value in CAR_VALUES):
-            words = np.resize(np.array([*results, 0], np.int64), (len(batch.cases), 1))
-            numbers = out_of_words(function.returns, words)
-            found[function.returns.value or ""] = values_of(function.returns, CALL, numbers, places)
+        is_per_car = batch.function.is_per_car
+        if function.returns and not (is_field and is_per_car(function.returns.value or "")):
+            found[function.returns.value or ""] = self._returned(function, results)[:, None]
         for item in traffic:
             for field in item.layout.fields:
                 name = "order" if (item.layout.rows, field.value) == (ORDER, "car") else field.value
-                is_one_of_many = is_field and item.layout.rows == CALL and name in CAR_VALUES
+                is_one_of_many = is_field and item.layout.rows == CALL and is_per_car(name or "")
                 if name and name not in found and not is_one_of_many:
                     values = values_of(
-                        field, item.layout.rows, numbers_in(item.after, field), places
+                        field,
+                        item.layout.rows,
+                        numbers_in(item.after[: len(results)], field),
+                        places,
                     )
                     found[name] = values if name in ARRAYS else values[..., 0]
         if "path_point" not in found and {"link", "point_number"} <= set(found):
@@ -208,9 +241,8 @@ class Bench:
             )
         if "stamps" in found:
             found["stamps"] = found["stamps"][..., : before["stamps"].shape[-1]]
-        per_car = (*CAR_STATE, "order", "stamps")
         names = [name for name in batch.function.answers if name in found]
-        return {name: found[name] if name in per_car else found[name][:, 0] for name in names}
+        return {name: found[name] if is_per_car(name) else found[name][:, 0] for name in names}
 
 
 def _fixed_part(layout: MemoryLayout) -> MemoryLayout:
@@ -220,11 +252,11 @@ def _fixed_part(layout: MemoryLayout) -> MemoryLayout:
     return layout._replace(fields=[f for f in layout.fields if f.value in (None, *COURSE_VALUES)])
 
 
-def _case_tables(before: Columns, course: Tables) -> Tables:
+def _case_tables(batch: Batch, before: Columns, course: Tables) -> Tables:
     """The tables that change from case to case, shaped (cases, rows)."""
     cases, cars = before["place"].shape
     row = np.broadcast_to(np.arange(cars), (cases, cars))
-    per_car = {name: before[name] for name in CAR_VALUES if name in before}
+    per_car = {name: before[name] for name in before if batch.function.is_per_car(name)}
     per_car["point_number"] = look_up(course["points"]["point_number"], before["path_point"], 0)
     call = {name: np.broadcast_to(value, (cases, 1)) for name, value in course[CALL].items()}
     call |= {name: column[:, None] for name, column in before.items() if column.ndim == 1}

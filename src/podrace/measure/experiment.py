@@ -10,6 +10,7 @@ from podrace.track.choices import Difficulty, Edition
 
 USUAL_CASES = 2000
 MOST_CASES = 10_000_000
+USUAL_PATIENCE = 10.0  # seconds that a port may stay silent
 USUAL_RATE = 100  # of a capture, in samples a second
 
 
@@ -22,6 +23,7 @@ class SetName(StrEnum):
     FOLD = auto()
     HUMAN = auto()
     FRAME = auto()
+    LANE = auto()
     TANGLE = auto()
 
 
@@ -47,7 +49,10 @@ class Experiment(NamedTuple):
     track: str | None = None
     game: Sequence[Path] | None = None
     plant: Mistake | None = None
+    port: str | None = None
+    port_timeout: float = USUAL_PATIENCE
     check: Path | None = None
+    against: Path | None = None
     difficulty: Difficulty = Difficulty.NORMAL
     edition: Edition | None = None  # by default the profile's, or both if it can be switched
     seed: int = 0
@@ -55,6 +60,7 @@ class Experiment(NamedTuple):
     sets: Sequence[str] = ()  # by default, all that the profile and the track allow
     cases: int = USUAL_CASES
     case: int | None = None  # this one alone, of the one set named
+    watch: Sequence[str] = ()
     save: Path | None = None
     force: bool = False
 
@@ -65,7 +71,7 @@ class Experiment(NamedTuple):
             value = getattr(self, option)
             if value and value != self._field_defaults[option]:
                 for each in value if option == "game" else [value]:
-                    words += [f"--{option}", str(each)]
+                    words += [f"--{option.replace('_', '-')}", str(each)]
         return shlex.join(
             [*words, "--set", name, "--case", str(case), *["--reverse"] * self.reverse]
         )

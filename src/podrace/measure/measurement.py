@@ -1,10 +1,8 @@
 """What a measurement found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-
-from podrace.measure.sets.case_batch import Answer, Answered, Batch, rows_of
 
 # Told each set's name, and how many more of its cases are done.
 Progress = Callable[[str, int], None]
@@ -27,14 +25,36 @@ class BranchReport:
 
 
 @dataclass
+class Access:
+    """What one instruction did at one offset of a structure."""
+
+    address: int
+    within: str
+    code: str
+    offset: int
+    size: int
+    fields: list[str]  # those that the profile has there
+    reads: int = 0
+    writes: int = 0
+
+
+@dataclass
+class Watched:
+    asked: str
+    structure: str
+    is_whole: bool
+    accesses: list[Access]
+
+
+@dataclass
 class CaseResult:
     case: int
     function: str
     sequence_from: int  # the case's own number, if it is a single call
     inputs: dict[str, Any]
     differs: list[str]
-    ours: dict[str, Any]
-    theirs: dict[str, Any]
+    ours: dict[str, Any]  # the answer of what the reference is compared with
+    theirs: dict[str, Any]  # the reference's
 
 
 @dataclass
@@ -46,29 +66,25 @@ class Failure:
 
 @dataclass
 class SetResult:
-    """One set's result."""
-
     cases: int = 0
     matched: int = 0
     in_sequences: int = 0
     differing: dict[str, int] = field(default_factory=dict)  # cases, for each compared answer
+    not_varied: list[str] = field(default_factory=list)  # inputs that the profile does not place
     first_mismatch: CaseResult | None = None
+    smallest: CaseResult | None = None  # that one, shrunk to a single call
     fault: Failure | None = None
 
-    def add(self, batch: Batch, ours: Answered, theirs: Sequence[Answer], start: int) -> None:
-        """Counts the cases from `start`. `theirs` may stop short of the batch's end."""
-        answers = rows_of(ours.after, theirs[0] if theirs else ())
-        for index in range(start, len(theirs)):
-            differs = [
-                name for name, value in theirs[index].items() if value != answers[index][name]
-            ]
-            for name in theirs[index]:
-                self.differing[name] = self.differing.get(name, 0) + (name in differs)
-            self.cases += 1
-            self.matched += not differs
-            self.in_sequences += batch.cases[index].carried
-            if differs and self.first_mismatch is None:
-                self.first_mismatch = case_result(batch, index, ours, theirs[index])
+
+@dataclass
+class Cause:
+    """The mismatches that one rule decided."""
+
+    rule: str  # "O3 or O4", if the cases cannot tell them apart
+    evidence: str  # "reported", "inferred" or "ours"
+    what: str
+    cases: int
+    first: dict[str, int]  # the first such case of each set
 
 
 @dataclass
@@ -76,21 +92,17 @@ class Measurement:
     reference: str
     stand_in: bool
     track: str
+    compared_with: str = ""  # empty if the answers were only recorded
+    labels: tuple[str, str] = ("ours", "theirs")  # for that, and for the reference
+    settings: str = ""
     sets: dict[str, SetResult] = field(default_factory=dict)
+    causes: list[Cause] = field(default_factory=list)
     not_run: dict[str, list[str]] = field(default_factory=dict)  # with what each one lacks
     case: CaseResult | None = None  # if one case was asked for
     branches: BranchReport | None = None
+    watched: list[Watched] = field(default_factory=list)
+    recorded: list[tuple[dict[str, Any], dict[str, Any]]] = field(default_factory=list)
 
     @property
     def agrees(self) -> bool:
-        return all(tally.matched == tally.cases for tally in self.sets.values())
-
-
-def case_result(batch: Batch, index: int, ours: Answered, theirs: Answer) -> CaseResult:
-    sequence, one = batch.leading_to(index), slice(index, index + 1)
-    names = [*sequence.cases[0].inputs, *sequence.cases[-1].inputs, *theirs]
-    (inputs,) = rows_of(ours.before, [name for name in names if name in ours.before], one)
-    (answer,) = rows_of(ours.after, theirs, one) or [{}]
-    differs = [name for name in theirs if answer[name] != theirs[name]]
-    number, first = batch.first_number + index, sequence.first_number
-    return CaseResult(number, batch.function.name, first, inputs, differs, answer, theirs)
+        return not any(each.first_mismatch or each.fault for each in self.sets.values())

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
+from podrace.measure.sets.case_batch import INPUTS
 from podrace.measure.sets.case_sets import SETS
 from podrace.measure.vocabulary import CALL, CARS
 from podrace.measure.x86.conventions import Convention
@@ -20,7 +21,7 @@ def gaps_in_sets(profile: Profile, wanted: Collection[str] = ()) -> dict[str, li
     """What each set lacks. It is an error if any set named lacks anything, or if all sets do."""
     gaps = {name: gaps for name in SETS if (gaps := missing_for_set(profile, name))}
     named = {name: gaps[name] for name in wanted if name in gaps}
-    if named or len(gaps) == len(SETS):
+    if named or (not wanted and len(gaps) == len(SETS)):
         raise IncompleteProfileError(profile.source, named or gaps)
     return {} if wanted else gaps
 
@@ -74,3 +75,13 @@ def _in_words(need: str) -> str:
 
 def places(profile: Profile, value: str) -> bool:
     return not unmet_needs([value], profile.layouts.values())
+
+
+def placed_inputs(profile: Profile, name: str) -> set[str]:
+    """The inputs that a function can be given, in whatever form."""
+    arguments = profile.functions[name].arguments or []
+    layouts = profile.reachable(arguments)
+    forms = {"path_point": "path_point|point_number|link|value", "place": "place|order.car"}
+    needs = {value: forms.get(value, value) for value in (*INPUTS, *profile.values)}
+    unmet = unmet_needs(needs.values(), layouts, arguments)
+    return {value for value, need in needs.items() if need not in unmet}

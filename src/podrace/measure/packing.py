@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from podrace.measure.profile import Field, MemoryLayout, Slot
 from podrace.measure.vocabulary import ARRAYS, CALL, FLAGS, OUTCOMES, table_referred_to
+from podrace.measure.x86.conventions import Argument
 from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.course import NONE
 
 Bytes = NDArray[np.uint8]
+Numbers = NDArray[Any]  # whole, or floats
 
 WILD = -2  # read back for a pointer that points at no row
 
@@ -25,42 +27,59 @@ class Place(NamedTuple):
     size: int
 
 
-def stored_numbers(slot: Slot, table: str, values: Ints, places: Mapping[str, Place]) -> Ints:
+def stored_numbers(slot: Slot, table: str, values: Numbers, places: Mapping[str, Place]) -> Numbers:
     """What the slot holds for each value. For a constant or an address, only the shape counts."""
     if slot.value is None:
         number = places[slot.address_of].address if slot.address_of else slot.constant or 0
-        return np.full_like(values, number + slot.plus)
+        return np.full(values.shape, number + slot.plus)
+    if slot.is_real:
+        return values
     start, stride = _scale(slot, places)
-    numbers = values * stride + start
-    if table_referred_to(table, slot.value):
+    if slot.is_float:
+        return values * float(stride) / slot.over + start
+    numbers = _whole(values) * stride + start
+    if slot.to or table_referred_to(table, slot.value):
         numbers[values == NONE] = _none(slot)
     return numbers
 
 
-def values_of(slot: Slot, table: str, numbers: Ints, places: Mapping[str, Place]) -> Ints:
+def values_of(slot: Slot, table: str, numbers: Numbers, places: Mapping[str, Place]) -> Numbers:
     """The reverse of `stored_numbers`, for a slot that holds a value."""
     if slot.value in FLAGS:
         return np.asarray(numbers != 0, np.int64)
     start, stride = _scale(slot, places)
+    if slot.is_float:
+        return numbers if slot.is_real else _whole((numbers - start) * slot.over / stride)
     steps, rest = np.divmod(numbers - start, stride)
     values: Ints = steps
-    if table_referred_to(table, slot.value or ""):
+    if slot.to or table_referred_to(table, slot.value or ""):
         values[(rest != 0) | (values < 0)] = WILD
         values[(numbers - _none(slot)) % (1 << _bits(slot)) == 0] = NONE
     return values
+
+
+def _whole(numbers: Numbers) -> Ints:
+    if numbers.dtype.kind != "f":
+        return numbers
+    return np.asarray(np.rint(np.nan_to_num(numbers)).clip(-(1 << 40), 1 << 40), np.int64)
 
 
 def _bits(slot: Slot) -> int:
     return (slot.mask >> slot.shift).bit_length() if slot.mask else 8 * slot.width
 
 
-def into_words(slot: Slot, numbers: Ints, words: Ints | int = 0) -> Ints:
+def into_words(slot: Slot, numbers: Numbers, words: Ints | int = 0) -> Numbers:
     """The words with these numbers in the slot's bits."""
+    if slot.is_float:
+        return numbers.astype(f"f{slot.width}").view(f"u{slot.width}")
     mask = slot.mask or (1 << 8 * slot.width) - 1
     return (words & ~mask) | ((numbers << slot.shift) & mask)
 
 
-def out_of_words(slot: Slot, words: Ints) -> Ints:
+def out_of_words(slot: Slot, words: Ints) -> Numbers:
+    if slot.is_float:
+        with np.errstate(invalid="ignore"):  # a signalling NaN
+            return words.astype(f"u{slot.width}").view(f"f{slot.width}").astype(np.float64)
     if slot.mask:
         return (words & slot.mask) >> slot.shift
     is_signed = slot.type[0] == "i" and not (slot.to or slot.address_of)
@@ -76,7 +95,7 @@ def words_in(rows: Bytes, field: Field) -> NDArray[np.unsignedinteger]:
     return np.ndarray(shape, f"<u{width}", rows.data, field.at, strides)
 
 
-def numbers_in(rows: Bytes, field: Field) -> Ints:
+def numbers_in(rows: Bytes, field: Field) -> Numbers:
     return out_of_words(field, words_in(rows, field).astype(np.int64))
 
 
@@ -110,18 +129,22 @@ class Packer:
             numbers = self._numbers(layout.name, field, layout.rows, values)
             words[:] = into_words(field, numbers, words.astype(np.int64) if field.mask else 0)
 
-    def arguments(self, slots: Sequence[Slot], call: Mapping[str, Ints]) -> list[list[int]]:
+    def arguments(self, slots: Sequence[Slot], call: Mapping[str, Ints]) -> list[list[Argument]]:
         """Each case's arguments."""
         blank = np.zeros(len(call["lap_length"]), np.int64)
-        words = np.zeros((len(blank), len(slots)), np.int64)
-        for place, slot in enumerate(slots):
-            values = call.get(slot.value or "", blank).reshape(-1)
-            numbers = self._numbers("an argument", slot, CALL, values)
-            words[:, place] = into_words(slot, numbers) if slot.mask else numbers
-        return list(words.tolist())
+        columns = [self.argument(slot, call.get(slot.value or "", blank)) for slot in slots]
+        return [[column[case] for column in columns] for case in range(len(blank))]
+
+    def argument(self, slot: Slot, values: Numbers) -> list[Argument]:
+        numbers = self._numbers("an argument", slot, CALL, values.reshape(-1))
+        if slot.is_float:
+            return list(numbers.astype(f"f{slot.width}"))
+        return list((into_words(slot, numbers) if slot.mask else numbers).tolist())
 
     def _numbers(self, where: str, slot: Slot, table: str, values: Ints) -> Ints:
         numbers, bits = stored_numbers(slot, table, values, self.places), _bits(slot)
+        if slot.is_float:
+            return numbers
         too_wide = numbers[(numbers < -(1 << bits - 1)) | (numbers >= 1 << bits)]
         if too_wide.size:
             what = f"{slot.value or 'a constant'} can be {too_wide[0]}"

@@ -14,7 +14,9 @@ from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
     COURSE_VALUES,
+    OUR_VALUES,
     TABLES,
+    OwnValue,
     table_referred_to,
 )
 from podrace.measure.x86.conventions import RACE_CONTROL_WORD, USUAL_BUDGET, Convention
@@ -28,7 +30,8 @@ Word = Annotated[int, Limits(ge=-(1 << 31), lt=1 << 32)]
 Address = Annotated[int, Limits(ge=0, lt=1 << 32)] | str  # a string names an export
 Offset = Annotated[int, Limits(ge=0, lt=MOST_STRUCTURE_BYTES)]
 ConventionName = Annotated[Convention, Strict(False)]
-NumberType = Literal["i8", "u8", "i16", "u16", "i32", "u32"]
+Names = Annotated[list[Annotated[str, Limits(pattern=r"^\w{1,40}$")]], Limits(max_length=256)]
+NumberType = Literal["i8", "u8", "i16", "u16", "i32", "u32", "f32", "f64"]
 
 SHIPPED = {
     name: Path(__file__).with_name("profiles") / f"{name}.toml" for name in ("gold", "first")
@@ -40,14 +43,25 @@ class Slot(TomlTable):
     """Somewhere that holds a number: one of our values, a constant or a structure's address."""
 
     value: str | None = None
-    constant: Word | None = None
+    constant: Word | float | None = None
     address_of: str | None = None
     type: NumberType = "i32"
     to: str | None = None  # the value is stored as a pointer to that row of this structure
     times: Word = 1
+    over: Annotated[int, Limits(ge=1, lt=1 << 32)] = 1  # divides, in a float
     plus: Word = 0
     none: Word | None = None  # stands for "no such row"; by default a null pointer, or -1
     mask: Annotated[int, Limits(gt=0, lt=1 << 32)] | None = None
+
+    @property
+    def is_float(self) -> bool:
+        return self.type[0] == "f"
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the value itself is a float. Ours are whole numbers, however they are stored."""
+        is_scaled = (self.times, self.over, self.plus) != (1, 1, 0)
+        return self.is_float and not is_scaled and self.value not in OUR_VALUES
 
     @property
     def width(self) -> int:
@@ -103,6 +117,11 @@ class Stub(TomlTable):
     returns: Word = 0
 
 
+class OwnNames(TomlTable):
+    call: Names = []
+    cars: Names = []
+
+
 class ProfileFile(TomlTable):
     name: Annotated[str, Limits(min_length=1, max_length=200)]
     edition: Annotated[Edition, Strict(False)] = Edition.GOLD
@@ -112,6 +131,7 @@ class ProfileFile(TomlTable):
     budget: Annotated[int, Limits(ge=1, le=MOST_BUDGET)] = USUAL_BUDGET
     startup: Annotated[list[Routine], Limits(max_length=16)] = []
     stubs: Annotated[list[Stub], Limits(max_length=1000)] = []
+    values: OwnNames = OwnNames()
     functions: dict[str, Function] = {}
     structures: Annotated[dict[str, Structure], Limits(max_length=64)] = {}
     globals: Annotated[dict[str, Address | Global], Limits(max_length=200)] = {}
@@ -142,6 +162,7 @@ class Profile(NamedTuple):
     layouts: dict[str, MemoryLayout]
     functions: dict[str, Callee]
     startup: list[Callee]
+    values: dict[str, OwnValue]
 
     def reachable(self, arguments: Iterable[Slot] = ()) -> list[MemoryLayout]:
         """The layouts that code can find from these arguments, first, and from fixed addresses."""
@@ -171,19 +192,25 @@ def load_profile(name_or_path: str | Path) -> Profile:
 class _Checker:
     def __init__(self, source: str, file: ProfileFile) -> None:
         self._source, self._file = source, file
+        self._own = dict.fromkeys(file.values.call, OwnValue("call", "int"))
+        self._own |= dict.fromkeys(file.values.cars, OwnValue("cars", "int"))
 
     def profile(self) -> Profile:
         file = self._file
         for name, structure in file.structures.items():
             self._require_known(f"structures.{name}", "table", structure.rows, TABLES)
-        for name in file.functions:
-            self._require_known("functions", "set", name, SETS)
+        for name in OUR_VALUES.intersection(self._own):
+            raise self._refusal("values", f"'{name}' is already one of our values")
+        for name, function in file.functions.items():
+            if name not in SETS and None in (function.address, function.arguments):
+                hint = f"{suggestion(name, SETS)} (One of your own needs an address and arguments.)"
+                raise self._refusal("functions", f"'{name[:100]}' is not a set; {hint}")
         layouts = [self._structure(*entry) for entry in file.structures.items()]
         layouts += [self._global(*entry) for entry in file.globals.items()]
         functions = {n: self._callee(f"functions.{n}", f) for n, f in file.functions.items()}
         startup = [self._routine(routine) for routine in file.startup]
         by_name = {layout.name: layout for layout in layouts}
-        return Profile(self._source, file, by_name, functions, startup)
+        return Profile(self._source, file, by_name, functions, startup, self._own)
 
     def _structure(self, name: str, structure: Structure) -> MemoryLayout:
         if "." in name or len(structure.fields) > MOST_FIELDS:
@@ -238,17 +265,24 @@ class _Checker:
         elif contents != 1:
             raise self._refusal(where, "give one of value, constant and address_of")
         if slot.value is not None:
-            self._require_known(where, f"value of '{table}'", slot.value, TABLES[table])
+            own = [name for name, value in self._own.items() if table in (CALL, value.table)]
+            self._require_known(where, f"value of '{table}'", slot.value, [*TABLES[table], *own])
+            if slot.is_real and self._own[slot.value].type != "f32":
+                self._own[slot.value] = self._own[slot.value]._replace(type=slot.type)  # type: ignore[arg-type]
             if isinstance(slot, Field) and slot.count > 1 and slot.value not in ARRAYS:
                 raise self._refusal(where, f"'{slot.value}' is one number, and takes no count")
         if slot.times == 0 or (slot.mask or 0) >> 8 * slot.width:
             raise self._refusal(where, "`times` cannot be 0, and a mask must fit its type")
+        if slot.is_float and (slot.mask or slot.to or slot.address_of):
+            raise self._refusal(where, "a float is not a pointer, and takes no mask")
+        if not slot.is_float and (slot.over != 1 or isinstance(slot.constant, float)):
+            raise self._refusal(where, "`over` and a fraction need the type f32 or f64")
         for target in (slot.to, slot.address_of):
             if target is not None:
                 self._require_known(where, "structure", target, self._file.structures)
                 if slot.width != 4 or slot.mask:
                     raise self._refusal(where, "a pointer is a whole 32-bit word")
-        if slot.to is not None:
+        if slot.to is not None and slot.value not in self._own:
             rows = self._file.structures[slot.to].rows
             if rows != table_referred_to(table, slot.value or ""):
                 raise self._refusal(where, f"it does not name a row of '{rows}', as `to` needs")

@@ -65,11 +65,14 @@ class Reference(NamedTuple):
     description: str
 
 
-def stand_in(mistake: str | None = None) -> Reference:
-    """Our own rules, written again in C."""
-    profile = load_profile(PROFILE)
+def stand_in(mistake: str | None = None, profile: Profile | None = None) -> Reference:
+    """Our own rules, written again in C, as its own profile or another describes it."""
+    name = f"The stand-in, with the profile {profile.file.name}" if profile else ""
+    profile = profile or load_profile(PROFILE)
     planted = f", with the mistake {mistake} planted" if mistake else ""
-    return Reference(build_stand_in(mistake), "the stand-in", profile, profile.file.name + planted)
+    return Reference(
+        build_stand_in(mistake), "the stand-in", profile, (name or profile.file.name) + planted
+    )
 
 
 def executable(path: Path, profile: Profile) -> Reference:

@@ -1,148 +1,253 @@
-"""Runs sets of cases through our rules, and through an executable or against saved answers."""
+"""Gathers the cases and the two sides that a measurement asks for, and runs it."""
 
+import importlib.metadata
 import importlib.util
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podrace.files.outputs import check_output
+from podrace.files.toml_file import suggestion
 from podrace.library import load_track
-from podrace.measure.case_file import CASES, FORMAT, VERSION, CaseWriter, Heading, read_cases
+from podrace.measure.case_file import CASES, CaseReader, heading_for, paired, saving_cases
 from podrace.measure.experiment import Experiment
-from podrace.measure.measurement import Failure, Measurement, Progress, SetResult, case_result
-from podrace.measure.needs import gaps_in_sets, missing_for_set, places
+from podrace.measure.measurement import Measurement, Progress
+from podrace.measure.needs import gaps_in_sets, missing_for_set, placed_inputs, places
+from podrace.measure.port import PORT, Port
 from podrace.measure.profile import Profile, load_profile
 from podrace.measure.reference import MOST_GATES, executable, stand_in
-from podrace.measure.sets.case_batch import Batch
+from podrace.measure.sets.case_batch import Batch, CaseSet
 from podrace.measure.sets.case_sets import SETS, TANGLE, CaseSource
 from podrace.measure.sets.course_map import CourseMap
-from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.track.course import Course
 
 if TYPE_CHECKING:
-    from podrace.measure.bench import Bench
+    from podrace.measure.comparing import Side
+
+THEIRS = "theirs"
 
 _EMULATOR, _COMPILER = ("unicorn", "pefile", "capstone"), ("ziglang",)
 
 
-def run_experiment(asked: Experiment, progress: Progress | None = None) -> Measurement:
-    if asked.case is not None and len(set(asked.sets)) != 1:
-        raise InputError("--case", "needs one --set, since each set numbers its own cases")
-    return _check_saved(asked, asked.check, progress) if asked.check else _measure(asked, progress)
+@dataclass
+class Run:
+    """From Python, `function` takes the place of the sets, and `version` that of our rules."""
 
+    asked: Experiment
+    progress: Progress | None = None
+    function: CaseSet | None = None
+    version: "Side | None" = None
 
-def _check_saved(asked: Experiment, path: Path, progress: Progress | None) -> Measurement:
-    for option in ("exe", "profile", "plant", "save", "track"):
-        if getattr(asked, option):
-            raise InputError(
-                path, f"holds its own course and answers, so --{option} does not apply"
-            )
-    heading, batches = read_cases(path)
-    result = Measurement(
-        f"{heading.reference}, as saved in {path}", heading.stand_in, heading.track
-    )
-    wanted = (batch for batch in batches if not asked.sets or batch.set_name in asked.sets)
-    _compare(wanted, asked.case, result, progress)
-    if absent := [name for name in asked.sets if name not in result.sets]:
-        raise InputError(
-            path, f"has no {f'case {asked.case}' if asked.case else 'cases'} of {absent[0]}"
+    def result(self) -> Measurement:
+        asked = self.asked
+        if asked.case is not None and len(set(asked.sets)) != 1:
+            raise InputError("--case", "needs one --set, since each set numbers its own cases")
+        if asked.against and (asked.port or not asked.check):
+            raise InputError("--against", "compares two case files: give --check, and no --port")
+        result = self._from_file(asked.check) if asked.check else self._from_generators()
+        result.settings = f"podrace {importlib.metadata.version('podrace')}{result.settings}"
+        return result
+
+    def _from_file(self, path: Path) -> Measurement:
+        asked = self.asked
+        for option in ("exe", "profile", "plant", "track", "watch", *["save"] * (not asked.port)):
+            if getattr(asked, option):
+                raise InputError(
+                    path, f"holds its own course and answers, so --{option} does not apply"
+                )
+        from podrace.measure.comparing import Side
+
+        saved = CaseReader(path, "first" if asked.against else THEIRS)
+        other = CaseReader(asked.against, "second") if asked.against else None
+        self.function = saved.own
+        if saved.own and not (other or asked.port):
+            cause = f"is of {saved.own.name[:40]}, which our rules lack: add --port or --against"
+            raise InputError(path, cause)
+        self._check_names()
+        self._check_save(path)
+        result = Measurement("", False, saved.heading.track)
+        batches: Iterable[Batch] = (b for b in saved if not asked.sets or b.set_name in asked.sets)
+        second = Side(other.side, "") if other else None
+        self._compare(
+            paired(batches, other) if other else batches, result, Side(saved.side, ""), second
         )
-    if not result.sets:
-        raise InputError(path, "has no cases")
-    return result
+        result.reference, result.stand_in = saved.credit()
+        if other:
+            result.compared_with, is_stand_in = other.credit()
+            result.stand_in |= is_stand_in
+        what = f"case {asked.case}" if asked.case else "cases"
+        shared = f" in common with {other.path}" if other else ""
+        if absent := [name for name in asked.sets if name not in result.sets]:
+            raise InputError(path, f"has no {what} of {absent[0]}{shared}")
+        if not result.sets:
+            raise InputError(path, f"has no cases{shared}")
+        return result
 
+    def _from_generators(self) -> Measurement:
+        asked = self.asked
+        self._check_names()
+        runs_code = bool(
+            asked.exe or asked.plant or asked.profile or asked.port is None or self.function
+        )
+        if asked.watch and not runs_code:
+            raise InputError("--watch", "needs x86 code to watch, and only a port would run")
+        profile = self._complete_profile() if runs_code else None
+        track = load_track(asked.track, asked.game)
+        self._check_save(track.source)
+        course = track.course(asked.reverse, asked.difficulty)
+        result = Measurement("", runs_code and not asked.exe, track.name)
+        functions = {self.function.name: self.function} if self.function else SETS
+        source = CaseSource(CourseMap(course), asked.seed, asked.edition, functions)
+        theirs = bench = None
+        if runs_code:
+            from podrace.measure.bench import Bench
+            from podrace.measure.comparing import Side
 
-def _measure(asked: Experiment, progress: Progress | None) -> Measurement:
-    given = _complete_profile(asked)
-    track = load_track(asked.track, asked.game)
-    if asked.save:
-        inputs = (asked.exe, asked.profile, track.source)
-        check_output(asked.save, CASES, asked.game, *inputs, force=asked.force)
-    from podrace.measure.bench import Bench
+            reference = (
+                executable(asked.exe, profile)
+                if asked.exe and profile
+                else stand_in(asked.plant, profile)
+            )
+            bench, source = Bench(reference, asked.watch), _within(source, reference.profile)
+            theirs = Side(
+                THEIRS, reference.description, lambda b, o, n: bench.answers(b, o.before, n)
+            )
+            result.not_run = {} if self.function else gaps_in_sets(reference.profile, asked.sets)
+        names = self._runnable_sets(course, track.source, result)
+        self._compare(self._batches(source, names, result), result, theirs, self.version)
+        for name, counts in result.sets.items():
+            counts.not_varied = list(source.not_varied.get(name, ()))
+        if bench:
+            branches, result.watched = bench.findings(
+                list(source.functions) if TANGLE in names else names
+            )
+            result.branches = None if asked.case else branches
+        way = "reverse" if asked.reverse else "forward"
+        result.settings = (
+            f", {way}, {asked.difficulty}, seed {asked.seed}, {source.edition or 'both editions'}"
+        )
+        return result
 
-    reference = executable(asked.exe, given) if asked.exe and given else stand_in(asked.plant)
-    course, profile = track.course(asked.reverse, asked.difficulty), reference.profile
-    result = Measurement(reference.description, not asked.exe, track.name)
-    names = _runnable_sets(asked, profile, course, track.source, result)
-    functions = [name for name in SETS if not missing_for_set(profile, name)]
-    edition = asked.edition or (None if places(profile, "first_edition") else profile.file.edition)
-    source = CaseSource(
-        CourseMap(course), asked.seed, edition, functions, places(profile, "racing")
-    )
-    bench = Bench(reference)
-    with ExitStack() as stack:
-        heading = Heading(FORMAT, VERSION, result.reference, result.stand_in, result.track)
-        file = stack.enter_context(atomic_file(asked.save)) if asked.save else None
-        writer = CaseWriter(file, heading) if file else None
+    def _batches(
+        self, source: CaseSource, names: list[str], result: Measurement
+    ) -> Iterator[Batch]:
         for name in names:
-            batches = source.batches(name, asked.cases, asked.case)
-            _compare(batches, asked.case, result, progress, bench, writer)
-    if asked.case is None:
-        result.branches = bench.branches(functions if TANGLE in names else names)
-    return result
+            for batch in source.batches(name, self.asked.cases, self.asked.case):
+                if name in result.sets and result.sets[name].fault:
+                    break
+                yield batch
+
+    def _compare(
+        self,
+        batches: Iterable[Batch],
+        result: Measurement,
+        theirs: "Side | None",
+        ours: "Side | None",
+    ) -> None:
+        """A port takes the reference's place if that is free, and otherwise that of our rules."""
+        from podrace.measure.comparing import RULES, Comparer, Side
+
+        asked, is_own = self.asked, self.function and self.function.own is not None
+        if only := asked.case:
+            batches = (
+                b.leading_to(only - b.first_number)
+                for b in batches
+                if 0 <= only - b.first_number < len(b.cases)
+            )
+        with ExitStack() as stack:
+            if asked.port is not None:
+                name = f"the port `{asked.port}`"
+                port = Port(
+                    asked.port,
+                    heading_for(name, False, result.track, self.function),
+                    asked.port_timeout,
+                )
+                batches = stack.enter_context(closing(port.answering(batches)))
+                side = Side(PORT, name, lambda batch, *_: (port.answers(batch), None))
+                ours, theirs = (side, theirs) if theirs else (ours, side)
+            assert theirs
+            ours = ours or (None if is_own else RULES)
+            result.reference, result.compared_with = (
+                theirs.description,
+                ours.description if ours else "",
+            )
+            comparer, writer = Comparer(result, ours, theirs), None
+            kept = theirs if theirs.ask or not ours else ours  # a file's answers are saved already
+            if asked.save:
+                heading = heading_for(
+                    kept.description, result.stand_in, result.track, self.function
+                )
+                writer = stack.enter_context(saving_cases(asked.save, heading))
+            for batch in batches:
+                # After a fault, the next case would most likely fail in the same way, as slowly.
+                if batch.set_name in result.sets and result.sets[batch.set_name].fault:
+                    continue
+                answers = comparer.add(batch, only_last=bool(only)).whole[kept.label]
+                if writer and all(answers):
+                    writer.add(batch, answers)
+                if self.progress:
+                    self.progress(batch.set_name, len(batch.cases))
+            comparer.finish()
+            if asked.port and not result.sets and result.not_run:
+                raise InputError(f"the port `{asked.port}`", "gave no answer that can be compared")
+
+    def _check_names(self) -> None:
+        known = [self.function.name] if self.function else [*SETS, TANGLE]
+        for name in self.asked.sets:
+            if name not in known:
+                raise InputError("--set", f"'{name[:40]}' is not a set; {suggestion(name, known)}")
+
+    def _check_save(self, source: str | Path) -> None:
+        asked = self.asked
+        if asked.save:
+            check_output(
+                asked.save, CASES, asked.game, asked.exe, asked.profile, source, force=asked.force
+            )
+
+    def _complete_profile(self) -> Profile | None:
+        asked = self.asked
+        if asked.exe and asked.plant:
+            raise InputError(asked.exe, "--plant changes only the stand-in: leave out --exe")
+        if asked.exe and not asked.profile:
+            raise InputError(asked.exe, "needs --profile: a file, or `gold` or `first` to begin")
+        if profile := load_profile(asked.profile) if asked.profile else None:
+            gaps_in_sets(profile, asked.sets)
+            if asked.exe is None and self.function is None:
+                raise InputError(profile.source, "needs --exe, the executable that it describes")
+        packages = _EMULATOR if asked.exe else _EMULATOR + _COMPILER
+        if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
+            cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
+            raise InputError("podrace measure", cause)
+        return profile
+
+    def _runnable_sets(self, course: Course, source: str, result: Measurement) -> list[str]:
+        needs = {}
+        if len(course.paths.points) == 0:
+            needs = {name: "a track with race paths" for name in SETS if SETS[name].needs_paths}
+        if result.stand_in and len(course.gates.quads) > MOST_GATES:
+            needs["frame"] = f"a track with at most {MOST_GATES:,} gates, for the stand-in"
+        names = dict.fromkeys(self.asked.sets) or [*SETS, *[TANGLE] * result.stand_in]
+        for name in (name for name in names if name in needs):
+            if self.asked.sets:
+                raise InputError(source, f"cannot be used: the {name} set needs {needs[name]}")
+            result.not_run.setdefault(name, [needs[name]])
+        return [name for name in names if name not in result.not_run]
 
 
-def _complete_profile(asked: Experiment) -> Profile | None:
-    if asked.exe and asked.plant:
-        raise InputError(asked.exe, "--plant changes only the stand-in: leave out --exe")
-    if asked.exe and not asked.profile:
-        raise InputError(asked.exe, "needs --profile: a file, or `gold` or `first` to begin")
-    if profile := load_profile(asked.profile) if asked.profile else None:
-        gaps_in_sets(profile, asked.sets)
-        if asked.exe is None:
-            raise InputError(profile.source, "needs --exe, the executable that it describes")
-    packages = _EMULATOR if asked.exe else _EMULATOR + _COMPILER
-    if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
-        cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
-        raise InputError("podrace measure", cause)
-    return profile
+def run_experiment(asked: Experiment, progress: Progress | None = None) -> Measurement:
+    return Run(asked, progress).result()
 
 
-def _runnable_sets(
-    asked: Experiment, profile: Profile, course: Course, source: str, result: Measurement
-) -> list[str]:
-    result.not_run = gaps_in_sets(profile, asked.sets)
-    needs = {}
-    if len(course.paths.points) == 0:
-        needs = {name: "a track with race paths" for name in SETS if SETS[name].needs_paths}
-    if result.stand_in and len(course.gates.quads) > MOST_GATES:
-        needs["frame"] = f"a track with at most {MOST_GATES:,} gates, for the stand-in"
-    names = dict.fromkeys(asked.sets) or [*SETS, *[TANGLE] * result.stand_in]
-    for name in (name for name in names if name in needs):
-        if asked.sets:
-            raise InputError(source, f"cannot be used: the {name} set needs {needs[name]}")
-        result.not_run.setdefault(name, [needs[name]])
-    return [name for name in names if name not in result.not_run]
-
-
-def _compare(
-    batches: Iterable[Batch],
-    only: int | None,
-    result: Measurement,
-    progress: Progress | None,
-    bench: "Bench | None" = None,
-    writer: CaseWriter | None = None,
-) -> None:
-    from podrace.measure.sets.ours import our_answers
-
-    for batch in batches:
-        if only and not 0 <= only - batch.first_number < len(batch.cases):
-            continue
-        batch = batch.leading_to(only - batch.first_number) if only else batch
-        ours, last = our_answers(batch), len(batch.cases) - 1
-        theirs, fault = bench.answers(batch, ours.before) if bench else (batch.saved, None)
-        counts = result.sets.setdefault(batch.set_name, SetResult())
-        counts.add(batch, ours, theirs, last if only else 0)
-        if only:
-            result.case = case_result(batch, last, ours, {} if fault else theirs[last])
-        if writer:
-            writer.add(batch, theirs)
-        if progress:
-            progress(batch.set_name, len(batch.cases))
-        if fault:  # the next case would most likely fail in the same way, and as slowly
-            counts.cases += 1
-            counts.fault = Failure(only or counts.cases, fault.address, fault.cause)
-        if fault or only:
-            break
+def _within(source: CaseSource, profile: Profile) -> CaseSource:
+    """The cases that an executable with this profile can be given."""
+    functions = {
+        name: each
+        for name, each in source.functions.items()
+        if name not in SETS or not missing_for_set(profile, name)
+    }
+    edition = source.edition or (None if places(profile, "first_edition") else profile.file.edition)
+    placed = {name: placed_inputs(profile, name) for name in functions}
+    return CaseSource(source.course_map, source.seed, edition, functions, placed)

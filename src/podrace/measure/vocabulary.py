@@ -1,5 +1,7 @@
 """The tables and values that a profile can place in memory, and a course as such tables."""
 
+from typing import Any, Literal, NamedTuple
+
 import numpy as np
 
 from podrace.rules.state import CarState, RaceState
@@ -32,7 +34,7 @@ def _names(record: type[Record]) -> tuple[str, ...]:
 POSITION, ORIGIN = ("x", "y", "z"), ("from_x", "from_y", "from_z")
 MOVE = (*ORIGIN, *POSITION, "wanted_lane")  # in the order of the rules' Move
 RUN = ("run_x", "run_y", "run_z")
-CHOICES = ("car", "gate", "frame_length", "racing")
+CHOICES = ("car", "gate", "section", "frame_length", "racing")
 RACE, CAR_STATE = _names(RaceState), _names(CarState)
 # Given afresh in every case. All else is state, which a sequence carries from call to call.
 GIVEN = (*CHOICES, *MOVE)
@@ -64,6 +66,7 @@ TABLES = {
     ORDER: ("row", "car"),
     CALL: (*COURSE_VALUES, "number_of_cars", *RACE, *CHOICES, *CAR_VALUES, *OUTCOMES),
 }
+OUR_VALUES = frozenset().union(*TABLES.values(), ["order", "carried"])
 ARRAYS = ("corner_x", "corner_y", "corner_z", "out_links", "in_links", "stamps")
 
 _REFERENCES = {
@@ -79,6 +82,13 @@ _REFERENCES = {
 }
 
 
+class OwnValue(NamedTuple):
+    """A value that a profile adds to ours."""
+
+    table: Literal["call", "cars"]
+    type: Literal["int", "f32", "f64"]
+
+
 def table_referred_to(table: str, value: str) -> str | None:
     """The table whose row this value names, if it names one."""
     if value == "row":
@@ -91,7 +101,7 @@ def table_referred_to(table: str, value: str) -> str | None:
 def course_tables(course: Course) -> Tables:
     """A course but for its chains, in each way that a game might hold it. `call` has one row."""
     gates, paths = course.gates, course.paths
-    stored = (
+    stored: dict[str, Any] = (
         {"gates": gates.quads, "events": gates.events} | course.lanes._asdict() | paths._asdict()
     )
     tables = {

@@ -1,34 +1,62 @@
 """Cases, one by one and as the arrays that both sides work on."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 
 from podrace.measure.sets.course_map import CourseMap
-from podrace.measure.vocabulary import CAR_STATE, CHOICES, GIVEN, MOVE, RACE, Columns, look_up
+from podrace.measure.vocabulary import (
+    CAR_STATE,
+    CARS,
+    CHOICES,
+    GIVEN,
+    MOVE,
+    RACE,
+    Columns,
+    OwnValue,
+    look_up,
+)
 from podrace.support.fixed import LARGEST
+from podrace.support.records import Bools
 from podrace.track.course import NONE, Course
 
 LAPS = 3  # in every case, so that each car has the same number of stamps
-
 BATCH_SIZE = 500
+MOST_CASES_IN_A_SEQUENCE = 1000
 
 # A case names only what matters to it. Each car's value is a list, unless there is one car.
 Inputs = dict[str, Any]
 Answer = dict[str, Any]
+_Number = (
+    Annotated[int, msgspec.Meta(ge=-(1 << 62), le=1 << 62)]
+    | float
+    | bool
+    | Literal["nan", "inf", "-inf"]
+)
+Values = dict[str, _Number | list[_Number | list[_Number]]]  # either of those, as JSON may have it
+
 _DERIVED = ("laps", "link", "value")
 INPUTS = tuple(n for n in (*CHOICES, *RACE, *MOVE, *CAR_STATE, "stamps") if n not in _DERIVED)
-_UNLESS_GIVEN = {"place": 1, "racing": 1} | dict.fromkeys(
-    ("path_point", "lane", "wanted_lane"), NONE
-)
+_UNLESS_GIVEN = {"racing": 1, "path_point": NONE, "lane": NONE, "wanted_lane": NONE}
+_WHOLE = {int, bool}
 
 
 class Case(NamedTuple):
     inputs: Inputs
     carried: bool = False  # the state is whatever the case before left
+
+    def written(self) -> tuple[str, ...]:
+        """What it sets even if it is carried."""
+        tracker = ("link", "value", "point_number") if "path_point" in self.inputs else ()
+        return (*GIVEN, *self.inputs, *tracker)
+
+
+CaseMaker = Callable[[CourseMap, Random], Iterable[Inputs]]  # a single case, or one sequence
 
 
 class CaseSet(NamedTuple):
@@ -39,17 +67,35 @@ class CaseSet(NamedTuple):
     """
 
     name: str
-    make: Callable[[CourseMap, Random], Iterable[Case]]  # a single case, or one sequence
+    make: CaseMaker
     needs: tuple[str, ...]  # the least that a profile must place
     needed_answers: tuple[str, ...]
-    answers: tuple[str, ...]  # each is compared if the profile places it
+    answers: tuple[str, ...]  # each is compared if both sides give it
     cars: int = 1
     needs_paths: bool = True
+    restated: str = ""  # state that a carried case may set again
+    own: Mapping[str, OwnValue] | None = None  # a profile's values, if our rules lack the function
+
+    def inputs(self, carried: bool = False) -> tuple[str, ...]:
+        if self.own is not None:
+            return (*INPUTS, *self.own)
+        return (*GIVEN, self.restated) if carried else INPUTS
+
+    def type_of(self, name: str) -> str:
+        return self.own[name].type if self.own and name in self.own else "int"
+
+    def is_per_car(self, name: str) -> bool:
+        if self.own and name in self.own:
+            return self.own[name].table == CARS
+        return name in (*MOVE, *CAR_STATE, "order", "stamps")
+
+    def default(self, name: str) -> int | list[int]:
+        return list(range(1, self.cars + 1)) if name == "place" else _UNLESS_GIVEN.get(name, 0)
 
 
 class Answered(NamedTuple):
     before: Columns  # the inputs, and the state that each case started from
-    after: Columns  # the state that it left, and its outcomes
+    after: Columns  # the state that our rules left, and their outcomes
 
 
 @dataclass
@@ -61,7 +107,9 @@ class Batch:
     course: Course
     first_number: int
     cases: list[Case]
-    saved: Sequence[Answer] = ()  # if it came from a case file
+    answers: dict[str, Sequence[Answer]] = field(
+        default_factory=dict
+    )  # those it came with, by side
 
     def label(self, index: int) -> str:
         return f"{self.set_name} case {self.first_number + index}"
@@ -70,86 +118,142 @@ class Batch:
         """The shape of one case's value."""
         if name == "stamps":
             return self.function.cars, LAPS * (self.course.gates.checkpoints + 1)
-        return (self.function.cars,) if name in (*MOVE, *CAR_STATE, "order") else ()
+        return (self.function.cars,) if self.function.is_per_car(name) else ()
+
+    def part(self, start: int, end: int) -> "Batch":
+        answers = {side: rows[start:end] for side, rows in self.answers.items()}
+        first = self.first_number + start
+        return replace(self, first_number=first, cases=self.cases[start:end], answers=answers)
 
     def leading_to(self, index: int) -> "Batch":
         """One case, after those of its sequence that come before it."""
         start = index
         while self.cases[start].carried:
             start -= 1
-        part, first = slice(start, index + 1), self.first_number + start
-        return replace(self, first_number=first, cases=self.cases[part], saved=self.saved[part])
+        return self.part(start, index + 1)
+
+    def settled(self, values: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+        """A case's inputs or answer, checked, with floats as their slots hold them."""
+        for name, value in values.items():
+            if name not in known:
+                raise ValueError(f"'{name[:40]}' does not belong here")
+            shape, kind = self.shape_of(name), self.function.type_of(name)
+            numbers = _flattened(value, () if shape == (1,) else shape)
+            if numbers is None:
+                raise ValueError(f"'{name}' has the wrong number of values")
+            if kind != "int":
+                with np.errstate(over="ignore"):
+                    rounded = np.array(value, float).astype(kind.replace("f", "float"))
+                values[name] = _spelled(rounded.tolist())
+            elif not _WHOLE.issuperset(map(type, numbers)):
+                raise ValueError(f"'{name}' is not a whole number")
+        return values
+
+    def settle(self, rows: Iterable[dict[str, Any]], are_answers: bool) -> None:
+        """For cases or answers that are not our own. Faults raise ValueError."""
+        for index, values in enumerate(rows):
+            known = self.function.inputs(self.cases[index].carried)
+            try:
+                self.settled(values, self.function.answers if are_answers else known)
+            except ValueError as error:
+                raise ValueError(f"{self.label(index)}: {error}") from error
+
+
+def _flattened(value: Any, shape: tuple[int, ...]) -> list[Any] | None:
+    level = [value]
+    for length in shape:
+        if any(not isinstance(part, list) or len(part) != length for part in level):
+            return None
+        level = [item for part in level for item in part]
+    return None if list in map(type, level) else level
+
+
+def _spelled(value: Any) -> Any:
+    """JSON has no infinities, and NaN equals nothing, so those are words."""
+    if isinstance(value, list):
+        return [_spelled(part) for part in value]
+    return value if math.isfinite(value) else str(value)
+
+
+def plain_values(values: Any) -> dict[str, Any]:
+    """What a user's Python gave, as JSON would have it. Faults raise ValueError."""
+    try:
+        plain = msgspec.to_builtins(values, enc_hook=lambda each: np.asarray(each, None).tolist())
+        return msgspec.convert(plain, Values)
+    except (msgspec.ValidationError, TypeError, RecursionError) as error:
+        raise ValueError(f"{values!r:.80} is not a dict of numbers and lists of them") from error
 
 
 def columns_of(batch: Batch) -> Columns:
     """Every input and all state, with the cases along the first axis."""
-    inputs = [case.inputs for case in batch.cases]
+    inputs, function = [case.inputs for case in batch.cases], batch.function
     named = set().union(*inputs)
     columns = {}
-    for name in INPUTS:
-        shape = batch.shape_of(name)
-        columns[name] = np.full((len(inputs), *shape), _UNLESS_GIVEN.get(name, 0), np.int64)
+    for name in function.inputs():
+        shape, kind = batch.shape_of(name), np.int64 if function.type_of(name) == "int" else float
+        columns[name] = np.full((len(inputs), *shape), function.default(name), kind)
         if name in named:
             rows = [row for row, given in enumerate(inputs) if name in given]
             columns[name][rows] = np.reshape([inputs[row][name] for row in rows], (-1, *shape))
+    columns["carried"] = np.array([case.carried for case in batch.cases], np.int64)
+    if function.own is not None:  # no rules say what is left, so what was last given stands
+        for name in named.difference(GIVEN):
+            is_set = np.array([name in given for given in inputs]) | (columns["carried"] == 0)
+            columns[name] = columns[name][np.flatnonzero(is_set)[np.cumsum(is_set) - 1]]
     points = batch.course.paths.points
     columns["link"] = look_up(points["link"], columns["path_point"])
     columns["value"] = look_up(points["value"], columns["path_point"], 0)
     columns["order"] = np.argsort(columns["place"], axis=1)
     columns["laps"] = np.full(len(inputs), LAPS)
-    columns["carried"] = np.array([case.carried for case in batch.cases], np.int64)
     return columns
 
 
 def rows_of(columns: Columns, names: Iterable[str], cases: slice = slice(None)) -> list[Answer]:
     """Each case's values as JSON has them: a single car's is not a list."""
-    chosen = {name: columns[name][cases] for name in names}
-    lists = [(c[:, 0] if c.shape[1:] == (1,) else c).tolist() for c in chosen.values()]
-    return [dict(zip(chosen, row, strict=True)) for row in zip(*lists, strict=True)]
+    lists = {}
+    for name in names:
+        column = columns[name][cases]
+        values = (column[:, 0] if column.shape[1:] == (1,) else column).tolist()
+        lists[name] = _spelled(values) if column.dtype.kind == "f" else values
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
 
 def check_cases(batch: Batch) -> None:
-    """For cases that came from a file, since kernels check no index. Faults raise ValueError."""
-    for index, (case, answer) in enumerate(zip(batch.cases, batch.saved, strict=True)):
-        _check_names(batch, index, case.inputs, GIVEN if case.carried else INPUTS)
-        _check_names(batch, index, answer, batch.function.answers)
-        if not answer:
-            raise ValueError(f"{batch.label(index)} has no answer")
-    columns, rules = columns_of(batch), batch.function
-    gates, paths = batch.course.gates, batch.course.paths
-    needs_gate = batch.function.name == "gate"
+    """For cases that are not our own, since kernels check no index. Faults raise ValueError."""
+    batch.settle((case.inputs for case in batch.cases), are_answers=False)
+    for name, wrong in out_of_range(batch).items():
+        if wrong.any():
+            raise ValueError(f"{batch.label(int(wrong.argmax()))}: '{name}' is out of range")
+
+
+def out_of_range(batch: Batch) -> dict[str, Bools]:
+    """For each input, the cases in which it cannot be used."""
+    columns, function = columns_of(batch), batch.function
+    gates, paths, sections = batch.course.gates, batch.course.paths, batch.course.lanes.sections
+    needs_tracker = function.needs_paths and function.name != "lane"
+    own = [name for name in function.own or () if function.type_of(name) == "int"]
     limits = dict.fromkeys(INPUTS, (-LARGEST - 1, LARGEST)) | {
-        "car": (0, rules.cars - 1),
-        "gate": (0, len(gates.quads) - 1 if needs_gate else LARGEST),
-        "path_point": (0 if rules.needs_paths else NONE, len(paths.points) - 1),
+        **dict.fromkeys(own, (-LARGEST - 1, 2 * LARGEST + 1)),
+        "car": (0, function.cars - 1),
+        "gate": (0, len(gates.quads) - 1 if function.name == "gate" else LARGEST),
+        "section": (0, len(sections) - 1 if function.name == "lane" else LARGEST),
+        "path_point": (0 if needs_tracker else NONE, len(paths.points) - 1),
         "checkpoint": (0, gates.checkpoints),
         "finished": (0, 1),
     }
     faults = {
         name: (columns[name] < low) | (columns[name] > high) for name, (low, high) in limits.items()
     }
-    is_last_lap_over = (columns["lap"] > LAPS) & (batch.function.name == "frame")
+    is_last_lap_over = (columns["lap"] > LAPS) & (function.name == "frame")
     faults["lap"] |= (columns["lap"] < 0) | (is_last_lap_over & (columns["finished"] == 0))
-    faults["place"] = np.sort(columns["place"], axis=1) != np.arange(1, rules.cars + 1)
-    for name, is_wrong in faults.items():
-        wrong = is_wrong.reshape(len(is_wrong), -1).any(axis=1)
-        wrong &= name in GIVEN or columns["carried"] == 0
-        if wrong.any():
-            raise ValueError(f"{batch.label(int(wrong.argmax()))}: '{name}' is out of range")
+    faults["place"] = np.sort(columns["place"], axis=1) != np.arange(1, function.cars + 1)
+    return {
+        name: is_wrong.reshape(len(is_wrong), -1).any(axis=1) & sets_value(batch, name)
+        for name, is_wrong in faults.items()
+    }
 
 
-def _check_names(batch: Batch, index: int, values: dict[str, Any], known: Sequence[str]) -> None:
-    for name, value in values.items():
-        if name not in known:
-            raise ValueError(f"{batch.label(index)}: '{name[:40]}' does not belong here")
-        shape = batch.shape_of(name)
-        if not _has_shape(value, () if shape == (1,) else shape):
-            raise ValueError(f"{batch.label(index)}: '{name}' has the wrong number of values")
-
-
-def _has_shape(value: Any, shape: tuple[int, ...]) -> bool:
-    if not shape or not isinstance(value, list):
-        return not shape and not isinstance(value, list)
-    if len(shape) == 1:
-        return len(value) == shape[0] and list not in map(type, value)
-    return len(value) == shape[0] and all(_has_shape(part, shape[1:]) for part in value)
+def sets_value(batch: Batch, name: str) -> Bools:
+    """Which cases set it, and do not carry it."""
+    source = "path_point" if name in ("link", "value") else name
+    return np.array([name in GIVEN or not c.carried or source in c.inputs for c in batch.cases])

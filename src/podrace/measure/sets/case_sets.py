@@ -1,15 +1,34 @@
 """The sets. Case N of one depends on the seed and the course, but not on how many are run."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
 from random import Random
+from typing import Any
 
-from podrace.measure.sets.case_batch import BATCH_SIZE, Batch, Case, CaseSet
+from podrace.measure.sets.case_batch import (
+    BATCH_SIZE,
+    LAPS,
+    MOST_CASES_IN_A_SEQUENCE,
+    Batch,
+    Case,
+    CaseSet,
+    Inputs,
+    check_cases,
+    plain_values,
+)
 from podrace.measure.sets.course_map import CourseMap
 from podrace.measure.sets.field_cases import frame_cases, gate_cases, normalise_cases, order_cases
-from podrace.measure.sets.path_cases import fold_cases, human_cases, relocate_cases, tracker_cases
+from podrace.measure.sets.path_cases import (
+    fold_cases,
+    human_cases,
+    lane_cases,
+    relocate_cases,
+    tracker_cases,
+)
 from podrace.measure.sets.tangle import tangled_course
 from podrace.measure.vocabulary import CAR_STATE, ORIGIN, POSITION, RUN
+from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, Edition
 
 _UNIT = ("unit_x", "unit_y", "unit_z")
@@ -28,6 +47,7 @@ _TRACKER = ("link", "path_point", "value")
 _WRONG_WAY = ("wrong_way_frames", "wrong_way")
 _FORKS = tuple(f"nodes.{axis}" for axis in POSITION)
 _WAY_BACK = ("links.start_node", "nodes.in_links|nodes.first_in")
+_LANE_CHOICE = ("section", "level", "sections.first_lane", "sections.lane_count", "lanes.level")
 _PLACES = "cars.place|order.car"
 _PROGRESS = ("cars.lap", "cars.checkpoint")
 
@@ -50,7 +70,14 @@ _ALL = (
         ("order", "place"),
         MOST_CARS,
     ),
-    CaseSet("relocate", relocate_cases, (*POSITION, *_GRAPH), (_POINT,), ("path_point",)),
+    CaseSet(
+        "relocate",
+        relocate_cases,
+        (*POSITION, *_GRAPH),
+        (_POINT,),
+        ("path_point",),
+        restated="path_point",
+    ),
     CaseSet("fold", fold_cases, (*_TRACKED, *_WAY_BACK), ("found",), ("found",)),
     CaseSet(
         "human",
@@ -68,6 +95,7 @@ _ALL = (
         MOST_CARS,
         needs_paths=False,
     ),
+    CaseSet("lane", lane_cases, _LANE_CHOICE, ("lane",), ("lane",), restated="level"),
 )
 SETS = {each.name: each for each in _ALL}
 # One more set calls each of those functions in turn, on small generated courses.
@@ -82,8 +110,10 @@ class CaseSource:
     course_map: CourseMap
     seed: int
     edition: Edition | None  # None mixes both
-    tangled_functions: Sequence[str]
-    can_idle: bool  # the executable has a switch without which its follower does nothing
+    functions: Mapping[str, CaseSet]
+    # For each function, the inputs that its profile can give it. Without a profile, all vary.
+    placed: Mapping[str, Collection[str]] | None = None
+    not_varied: dict[str, dict[str, None]] = field(default_factory=dict)  # for each set so far
 
     def batches(self, name: str, count: int, only: int | None) -> Iterator[Batch]:
         """The first so many cases, or only the batch that holds one."""
@@ -92,19 +122,59 @@ class CaseSource:
             yield self._batch(name, start, min(size, last - start))
 
     def _batch(self, name: str, start: int, count: int) -> Batch:
-        rng, function, course_map = Random(f"{self.seed} {name} {start}"), name, self.course_map
+        rng, chosen, course_map = Random(f"{self.seed} {name} {start}"), name, self.course_map
         if name == TANGLE:
-            turns = [(function, True) for function in self.tangled_functions]
-            turns += [("frame", False)] * ("frame" in self.tangled_functions)
-            function, with_paths = turns[start // _TANGLED_BATCH % len(turns)]
+            turns = [(function, True) for function in self.functions]
+            turns += [("frame", False)] * ("frame" in self.functions)
+            chosen, with_paths = turns[start // _TANGLED_BATCH % len(turns)]
             course_map = CourseMap(tangled_course(rng, with_paths))
-        cases: list[Case] = []
-        while len(cases) < count:
+        batch = Batch(name, self.functions[chosen], course_map.course, start + 1, [])
+        is_ours = batch.function is SETS.get(chosen)
+        while len(batch.cases) < count:
             either = rng.choice((Edition.GOLD, Edition.FIRST))
-            opening, *rest = SETS[function].make(course_map, rng)
-            if function in ("tracker", "human", "frame"):
-                opening.inputs["first_edition"] = int((self.edition or either) == Edition.FIRST)
-            if function == "human" and rng.random() < _SHARE_IDLE and self.can_idle and not rest:
-                opening.inputs["racing"] = 0
-            cases += [opening, *rest]
-        return Batch(name, SETS[function], course_map.course, start + 1, cases[:count])
+            made = batch.function.make(course_map, rng)
+            sequence = list(made) if is_ours else _users_sequence(name, made)
+            if chosen in ("tracker", "human", "frame"):
+                sequence[0].setdefault(
+                    "first_edition", int((self.edition or either) == Edition.FIRST)
+                )
+            if chosen == "human" and is_ours and rng.random() < _SHARE_IDLE and len(sequence) == 1:
+                sequence[0]["racing"] = 0
+            batch.cases += [Case(inputs, step > 0) for step, inputs in enumerate(sequence)]
+        del batch.cases[count:]
+        try:
+            if not is_ours:
+                check_cases(batch)
+        except ValueError as error:
+            raise InputError("the generator", str(error)) from error
+        for case in batch.cases if self.placed else ():
+            self._hold_still(batch, case.inputs)
+        return batch
+
+    def _hold_still(self, batch: Batch, inputs: Inputs) -> None:
+        """Leaves out what the executable cannot be given, since it could never agree on that."""
+        placed = (self.placed or {})[batch.function.name]
+        for name in [name for name in inputs if name not in placed and name != "first_edition"]:
+            inputs.pop(name, None)
+            self.not_varied.setdefault(batch.set_name, {})[name] = None
+            if name in ORIGIN and batch.function.name == "relocate":  # so that it has not moved
+                inputs[name] = inputs.get(name.removeprefix("from_"), 0)
+            if name == "finished" and batch.function.name == "frame":
+                inputs["lap"] = [min(lap, LAPS) for lap in inputs.get("lap", [0] * MOST_CARS)]
+                inputs.pop("finishers", None)
+
+
+def _users_sequence(name: str, made: Any) -> list[Inputs]:
+    given = (
+        [made]
+        if isinstance(made, Mapping)
+        else list(islice(made or (), MOST_CASES_IN_A_SEQUENCE + 1))
+    )
+    try:
+        if not 0 < len(given) <= MOST_CASES_IN_A_SEQUENCE:
+            raise ValueError(
+                f"each call must give one case, or a sequence of up to {MOST_CASES_IN_A_SEQUENCE:,}"
+            )
+        return [plain_values(inputs) for inputs in given]
+    except ValueError as error:
+        raise InputError("the generator", f"{name}: {error}") from error

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from random import Random
 
 import numpy as np
 
 from podrace.measure.vocabulary import POSITION, course_tables
+from podrace.replay.recording.carried_course import course_columns
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import STRETCH_STEPS
 from podrace.support.fixed import LARGEST, ONE
@@ -42,6 +44,10 @@ def any_direction(rng: Random, steepness: float = 0.3) -> tuple[float, float, fl
 def about(rng: Random, limit: int) -> int:
     """The limit, or a number just beside it."""
     return limit + rng.choice((-1, 0, 0, 1, 1))
+
+
+def listed_columns(course: Course) -> dict[str, list[int]]:
+    return {name: column.ravel().tolist() for name, column in course_columns(course).items()}
 
 
 class CourseMap:
@@ -80,6 +86,19 @@ class CourseMap:
             self.branches,
         )
         self._haunts = [haunt for haunt in haunts if haunt]
+
+    def __getitem__(self, name: str) -> list[int]:
+        """A column of the course, as a case file has it."""
+        return self.columns[name]
+
+    @cached_property
+    def columns(self) -> dict[str, list[int]]:
+        return listed_columns(self.course)
+
+    def point_near(self, position: Vector) -> int:
+        points = self.course.paths.points
+        gaps = sum(np.abs(points[axis] - part) for axis, part in zip("xyz", position, strict=True))
+        return int(np.argmin(gaps)) if len(points) else NONE
 
     def any_point(self, rng: Random, favourites: list[int] | None = None) -> int:
         if favourites:

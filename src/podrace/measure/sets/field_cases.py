@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from podrace.measure.sets.case_batch import LAPS, Case, Inputs
+from podrace.measure.sets.case_batch import LAPS, Inputs
 from podrace.measure.sets.course_map import (
     CourseMap,
     about,
@@ -26,7 +26,7 @@ _FRAME_LENGTHS = (700, 30_000)  # N6
 _SPLIT = (5 * ONE, 30 * ONE)
 
 
-def normalise_cases(_road: CourseMap, rng: Random) -> Iterator[Case]:
+def normalise_cases(_road: CourseMap, rng: Random) -> Iterator[Inputs]:
     bits = rng.uniform(0, 32)
 
     def component() -> float:
@@ -36,20 +36,20 @@ def normalise_cases(_road: CourseMap, rng: Random) -> Iterator[Case]:
         return rng.uniform(-1, 1) * float(2 ** (bits if kind < 0.8 else rng.uniform(0, 32)))
 
     # It has no state of its own, and a sequence shows that it keeps none.
-    for call in range(8 if rng.random() < 0.03 else 1):
-        yield Case(named(within_32_bits(component(), component(), component())), carried=call > 0)
+    for _ in range(8 if rng.random() < 0.03 else 1):
+        yield named(within_32_bits(component(), component(), component()))
 
 
-def gate_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def gate_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     """One move, or a few that join up, so that a car that stops on the plane crosses only once."""
     number = rng.randrange(len(road.course.gates.quads))
     gate = road.course.gates.quads[number]
     aim, side = point_of_gate(gate, rng), rng.choice((-1, 1))
     start = off_gate(gate, rng, aim, side)
-    for move in range(rng.choice((1, 1, 1, 4))):
+    for _ in range(rng.choice((1, 1, 1, 4))):
         side = -side if rng.random() < 0.85 else side
         end = off_gate(gate, rng, aim, side)
-        yield Case({"gate": number, **named(start, ORIGIN), **named(end)}, carried=move > 0)
+        yield {"gate": number, **named(start, ORIGIN), **named(end)}
         start = end
 
 
@@ -91,7 +91,7 @@ def off_gate(gate: Gate, rng: Random, aim: Vector, side: int) -> Vector:
     return within_32_bits(*(corner[axis] + offset[axis] for axis in range(3)))
 
 
-def order_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def order_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     """Cars that mostly share a lap, a checkpoint and a stretch of road, in any order."""
     point = road.any_point(rng)
     points = [
@@ -99,15 +99,15 @@ def order_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
         for _ in _CARS
     ]
     field = _side_by_side(_progress(road, rng))
-    yield Case({"car": rng.choice(_CARS), "path_point": points, **field})
+    yield {"car": rng.choice(_CARS), "path_point": points, **field}
     for _ in range(rng.choice((0, 0, 0, 0, 0, 4))):
-        yield Case({"car": rng.choice(_CARS)}, carried=True)
+        yield {"car": rng.choice(_CARS)}
 
 
-def frame_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def frame_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     """Cars that drive about near one gate, or shuttle over it."""
     gate = _any_gate(road, rng)
-    point = _point_near(road, point_of_gate(road.course.gates.quads[gate], rng))
+    point = road.point_near(point_of_gate(road.course.gates.quads[gate], rng))
     cars, drives = _progress(road, rng), []
     for car in cars:
         start = NONE if point == NONE else road.walk(rng, point, rng.randint(-3, 1))
@@ -130,7 +130,7 @@ def frame_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
             "wanted_lane": [_wanted_lane(road, rng, point) for _ in _CARS],
             "frame_length": rng.randint(*_FRAME_LENGTHS),
         }
-        yield Case(moves, carried=True) if frame else Case(state | moves)
+        yield moves if frame else state | moves
 
 
 def _progress(road: CourseMap, rng: Random) -> list[Inputs]:
@@ -173,12 +173,6 @@ def _any_gate(road: CourseMap, rng: Random) -> int:
         for gate in np.flatnonzero((place >= 0) & (place < gates.quads[f"{way}_count"])):
             return int(gate)
     return rng.randrange(len(gates.quads))
-
-
-def _point_near(road: CourseMap, position: Vector) -> int:
-    points = road.course.paths.points
-    gaps = sum(np.abs(points[axis] - part) for axis, part in zip("xyz", position, strict=True))
-    return int(np.argmin(gaps)) if len(points) else NONE
 
 
 def _shuttle(road: CourseMap, rng: Random, number: int) -> Iterator[Vector]:

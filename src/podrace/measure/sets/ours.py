@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from podrace.measure.sets.case_batch import Answered, Batch, columns_of
-from podrace.measure.vocabulary import CAR_STATE, CHOICES, MOVE, OUTCOMES, RACE
+from podrace.measure.sets.case_batch import Answered, Batch, columns_of, sets_value
+from podrace.measure.sets.case_sets import SETS
+from podrace.measure.vocabulary import CAR_STATE, CHOICES, MOVE, OUTCOMES, RACE, Columns
 from podrace.rules.arithmetic import normalise
 from podrace.rules.follower import find_fold, follow_player
 from podrace.rules.frame import run_frames
@@ -13,37 +14,62 @@ from podrace.rules.gates import MISSED, gate_crossing
 from podrace.rules.order import scan_cars_ahead
 from podrace.rules.relocation import relocate
 from podrace.rules.state import CarState, Move, RaceState, Standings
-from podrace.rules.tracker import set_tracker, step_tracker
+from podrace.rules.tracker import choose_lane, set_tracker, step_tracker
 from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Ints
 from podrace.track.course import NO_CHAINS, Course
 
-_FUNCTIONS = ("normalise", "gate", "tracker", "order", "relocate", "fold", "human", "frame")
-_NORMALISE, _GATE, _TRACKER, _ORDER, _RELOCATE, _FOLD, _HUMAN, _FRAME = range(len(_FUNCTIONS))
+_NORMALISE, _GATE, _TRACKER, _ORDER, _RELOCATE, _FOLD, _HUMAN, _FRAME, _LANE = range(len(SETS))
 
-
-# Its fields are named in the vocabulary, like those of the state.
-_CALL = np.dtype((np.record, [(name, "<i8") for name in ("carried", *CHOICES, *OUTCOMES)]))
+# `restated` is the value that a carried case sets again, if `restates`.
+_GIVEN = ("carried", "restates", "restated", *CHOICES)
+_CALL = np.dtype((np.record, [(name, "<i8") for name in (*_GIVEN, *OUTCOMES)]))
 
 
 def our_answers(batch: Batch) -> Answered:
-    given = columns_of(batch)
+    given, function = columns_of(batch), batch.function
+    if function.own is not None:
+        return Answered(given, {})
+    again: dict[str, Any] = {}
+    if function.restated:
+        again = {
+            "restates": sets_value(batch, function.restated),
+            "restated": given[function.restated][:, 0],
+        }
+    after = run_rules(batch, given | again)
+    for name in (*RACE, *CAR_STATE, "order", "stamps"):
+        carried = np.flatnonzero(~sets_value(batch, name) if again else given["carried"])
+        given[name][carried] = after[name][carried - 1]
+    return Answered(given, after)
+
+
+def run_rules(batch: Batch, given: Columns) -> Columns:
+    """The state that each case leaves, and its outcomes."""
     calls = _table(_CALL, [given.get(name, given["car"] * 0) for name in _CALL.names or ()])
+    state, moves = state_of(given)
+    function = list(SETS).index(batch.function.name)
+    _answer_all(function, without_chains(batch.course), calls, state, moves, given["frame_length"])
+    after = {name: state.race[name][:, 0] for name in RACE} | {
+        name: state.cars[name] for name in CAR_STATE
+    }
+    return (
+        after
+        | {"order": state.order, "stamps": state.stamps}
+        | {name: calls[name] for name in OUTCOMES}
+    )
+
+
+def state_of(given: Columns) -> tuple[Standings, Any]:
+    """Fresh standings and moves, with one more axis, for the cases."""
     race = _table(RaceState.dtype, [given[name][:, None] for name in RACE])
     cars = _table(CarState.dtype, [given[name] for name in CAR_STATE])
     moves = _table(Move.dtype, [given[name] for name in MOVE])
-    state = Standings(race, cars, given["order"].copy(), given["stamps"].copy())
-    function = _FUNCTIONS.index(batch.function.name)
-    # No profile can place a chain, so neither side runs any.
-    course = batch.course._replace(chains=NO_CHAINS)
-    _answer_all(function, course, calls, state, moves, given["frame_length"])
+    return Standings(race, cars, given["order"].copy(), given["stamps"].copy()), moves
 
-    after = {name: race[name][:, 0] for name in RACE} | {name: cars[name] for name in CAR_STATE}
-    after |= {"order": state.order, "stamps": state.stamps}
-    carried = np.flatnonzero(given["carried"])
-    for name, column in after.items():
-        given[name][carried] = column[carried - 1]
-    return Answered(given, after | {name: calls[name] for name in OUTCOMES})
+
+def without_chains(course: Course) -> Course:
+    """No profile can place a chain, so neither side runs any."""
+    return course._replace(chains=NO_CHAINS)
 
 
 def _table(row: np.dtype[Any], columns: list[Ints]) -> Any:
@@ -56,9 +82,9 @@ def _answer_all(
 ) -> None:
     """`states` is standings with one more axis, for the cases. It is changed in place."""
     for case in range(len(calls)):
-        standings = _standings_of(states, case)
+        standings = standings_of(states, case)
         if calls[case].carried:
-            _copy_standings(_standings_of(states, case - 1), standings)
+            _copy_standings(standings_of(states, case - 1), standings)
         if function == _FRAME:
             run_frames(course, standings, moves[case : case + 1], lengths[case : case + 1])
         else:
@@ -80,7 +106,11 @@ def _answer(function: int, course: Course, call: Any, standings: Standings, move
         scan_cars_ahead(standings, call.car)
     elif function == _RELOCATE:
         displacement = (move.to_x - move.from_x, move.to_y - move.from_y, move.to_z - move.from_z)
-        set_tracker(paths, car, relocate(paths, car.path_point, position, displacement))
+        present = call.restated if call.restates else car.path_point
+        set_tracker(paths, car, relocate(paths, present, position, displacement))
+    elif function == _LANE:
+        car.level = call.restated if call.restates else car.level
+        car.lane = choose_lane(course.lanes, call.section, car.level)
     elif function == _FOLD:
         call.found = find_fold(paths, car.path_point, position)
     elif function == _HUMAN and call.racing:
@@ -88,7 +118,7 @@ def _answer(function: int, course: Course, call: Any, standings: Standings, move
 
 
 @inline_kernel
-def _standings_of(states: Any, case: int) -> Standings:
+def standings_of(states: Any, case: int) -> Standings:
     race, cars = states.race[case], states.cars[case]
     order, stamps = states.order[case], states.stamps[case]
     return Standings(race, cars, order, stamps, states.macros, states.animations)

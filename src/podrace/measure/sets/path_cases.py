@@ -1,11 +1,11 @@
-"""Cases for one car on the race paths: the tracker, relocation, folds and the follower."""
+"""Cases for one car on the race paths: the tracker, relocation, folds, lanes and the follower."""
 
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from random import Random
 
-from podrace.measure.sets.case_batch import Case, Inputs
+from podrace.measure.sets.case_batch import Inputs
 from podrace.measure.sets.course_map import (
     CourseMap,
     about,
@@ -35,7 +35,7 @@ _LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, 260)
 _STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -260)
 
 
-def tracker_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def tracker_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     point, kind = road.any_point(rng), rng.random()
     if kind < _SHARE_OF_SEQUENCES:
         yield from _sequence(road, rng, point, {})
@@ -47,13 +47,19 @@ def tracker_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
         position = _between(rng, road.positions[point], road.positions[road.walk(rng, point, 1)])
     else:
         position = road.around(rng, road.walk(rng, point, rng.choice(_LEADS)))
-    yield Case({"path_point": point, **named(position)})
+    yield {"path_point": point, **named(position)}
 
 
-def relocate_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def relocate_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     point, kind = road.any_point(rng), rng.random()
     if kind < _SHARE_OF_SEQUENCES:
-        yield from _sequence(road, rng, point, {})
+        drive = road.drive(rng, point, rng.uniform(10, 30) * ONE)
+        for origin, position in islice(pairwise(drive), rng.randint(*_SEQUENCE_LENGTH)):
+            yield {
+                "path_point": road.point_near(origin),
+                **named(position),
+                **named(origin, ORIGIN),
+            }
         return
     position = road.around(rng, point)
     if kind < 0.2:
@@ -64,10 +70,10 @@ def relocate_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
         road.any_point(rng) if rng.random() < 0.3 else road.walk(rng, point, rng.randint(-9, 9))
     )
     origin = _last_run(road, rng, rng.choice((present, point)), position)
-    yield Case({"path_point": present, **named(position), **named(origin, ORIGIN)})
+    yield {"path_point": present, **named(position), **named(origin, ORIGIN)}
 
 
-def fold_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def fold_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     point = road.any_point(rng, road.bends if rng.random() < 0.6 else None)
     reached = road.walk(rng, point, rng.randint(-STRETCH_STEPS - 1, STRETCH_STEPS + 1))
     if rng.random() < 0.4:
@@ -75,13 +81,13 @@ def fold_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
         position = moved(road.positions[reached], any_direction(rng), distance)
     else:
         position = road.around(rng, reached)
-    yield Case({"path_point": point, **named(position)})
+    yield {"path_point": point, **named(position)}
     if rng.random() < _SHARE_OF_SEQUENCES:  # a search must leave nothing behind for the next
         for position in islice(road.drive(rng, point, 10 * ONE), _SEQUENCE_LENGTH[0]):
-            yield Case(named(position), carried=True)
+            yield named(position)
 
 
-def human_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
+def human_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     point, kind = road.any_point(rng), rng.random()
     state = follower_state(rng)
     if kind < _SHARE_OF_SEQUENCES:
@@ -100,7 +106,21 @@ def human_cases(road: CourseMap, rng: Random) -> Iterator[Case]:
         point = road.any_point(rng, road.bends if kind < 0.68 else None)
         position = road.around(rng, road.walk(rng, point, rng.choice(_STRAYS)))
     run = _last_run(road, rng, point, position)
-    yield Case({"path_point": point, **named(position), **named(run, RUN), **state})
+    yield {"path_point": point, **named(position), **named(run, RUN), **state}
+
+
+def lane_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
+    """A level at or beside a lane's, or half-way between two. A sequence goes on round the lap."""
+    firsts, counts = road["sections.first_lane"], road["sections.lane_count"]
+    section, kind = rng.randrange(len(firsts)), rng.random()
+    levels = road["lanes.level"][firsts[section] :][: counts[section]] or [0]
+    level = about(rng, (rng.choice(levels) + rng.choice(levels)) // 2)
+    if kind < 0.5:
+        level = (
+            about(rng, rng.choice(levels)) if kind < 0.4 else rng.randint(0, 2 * max(*levels, 8))
+        )
+    for onward in range(4 if rng.random() < 0.05 else 1):
+        yield {"section": (section + onward) % len(firsts), "level": max(0, min(level, LARGEST))}
 
 
 def follower_state(rng: Random) -> Inputs:
@@ -115,11 +135,11 @@ def follower_state(rng: Random) -> Inputs:
     }
 
 
-def _sequence(road: CourseMap, rng: Random, point: int, state: Inputs) -> Iterator[Case]:
+def _sequence(road: CourseMap, rng: Random, point: int, state: Inputs) -> Iterator[Inputs]:
     drive = road.drive(rng, point, rng.uniform(3, 14) * ONE)
-    yield Case({"path_point": point, **named(next(drive)), **state})
+    yield {"path_point": point, **named(next(drive)), **state}
     for position in islice(drive, rng.randint(*_SEQUENCE_LENGTH)):
-        yield Case(named(position), carried=True)
+        yield named(position)
 
 
 def _between(rng: Random, one: Vector, other: Vector) -> Vector:
@@ -141,14 +161,14 @@ def _at_a_fork(road: CourseMap, rng: Random, last: int) -> Vector:
     return moved(node, any_direction(rng, 0.1), rng.uniform(0, 2) * max(spread, 5 * ONE))
 
 
-def _nearly_flagged(road: CourseMap, rng: Random, point: int, state: Inputs) -> Case:
+def _nearly_flagged(road: CourseMap, rng: Random, point: int, state: Inputs) -> Inputs:
     """A run straight back, short or long, which ends right at F6's limit."""
     position, length = road.positions[point], rng.randint(11, 30) * ONE
     east, north = road.shapes[point][:2]
     run = moved(position, (east, north, 0), length)
     against = max(about(rng, WRONG_WAY_DISTANCE - length), 0)
     state = state | {"distance_against": against, "wrong_way": 0}
-    return Case({"path_point": point, **named(position), **named(run, RUN), **state})
+    return {"path_point": point, **named(position), **named(run, RUN), **state}
 
 
 def _at_a_limit(road: CourseMap, rng: Random, point: int) -> tuple[int, Vector]:

@@ -1,6 +1,10 @@
 """How a function takes its arguments, and the machine's defaults. It needs no emulator."""
 
+import struct
+from collections.abc import Iterable
 from enum import StrEnum
+
+import numpy as np
 
 MOST_EXECUTABLE_BYTES = 64 << 20
 WORD = 4
@@ -9,18 +13,43 @@ RACE_CONTROL_WORD = 0x027F  # double precision, round to nearest, exceptions mas
 USUAL_BUDGET = 10_000_000  # instructions in one call
 
 
+# A `float` is a double, and a `numpy.float32` a single.
+Argument = int | float | np.float32
+
+
 class Convention(StrEnum):
     WATCOM = "watcom"
     CDECL = "cdecl"
     STDCALL = "stdcall"
+    FASTCALL = "fastcall"
+    THISCALL = "thiscall"
 
 
-# How many arguments travel in EAX, EDX, EBX and ECX, in that order.
-IN_REGISTERS = {Convention.WATCOM: 4, Convention.CDECL: 0, Convention.STDCALL: 0}
+# The registers that take the first arguments, as places among EAX, EDX, EBX and ECX.
+REGISTERS: dict[Convention, tuple[int, ...]] = {
+    Convention.WATCOM: (0, 1, 2, 3),
+    Convention.CDECL: (),
+    Convention.STDCALL: (),
+    Convention.FASTCALL: (3, 1),
+    Convention.THISCALL: (3,),
+}
 
 
-def bytes_popped(convention: Convention, arguments: int) -> int:
-    """How many bytes of arguments the callee takes off the stack."""
-    if convention == Convention.CDECL:
-        return 0
-    return WORD * max(arguments - IN_REGISTERS[convention], 0)
+def place_arguments(
+    convention: Convention, arguments: Iterable[Argument]
+) -> tuple[list[int], bytes]:
+    """EAX, EDX, EBX and ECX, and the stack, which takes every float."""
+    registers, stack, free = [0] * 4, b"", REGISTERS[convention]
+    for argument in arguments:
+        if isinstance(argument, float | np.float32):
+            stack += struct.pack("<d" if isinstance(argument, float) else "<f", argument)
+            free = () if convention == Convention.WATCOM else free  # the rest follow it there
+        elif free:
+            registers[free[0]], free = int(argument) & WORD_MASK, free[1:]
+        else:
+            stack += struct.pack("<I", int(argument) & WORD_MASK)
+    return registers, stack
+
+
+def bytes_popped(convention: Convention, stack: bytes) -> int:
+    return 0 if convention == Convention.CDECL else len(stack)

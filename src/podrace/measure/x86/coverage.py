@@ -6,7 +6,7 @@ would take minutes, so this one is compiled, and is added through Unicorn's C in
 
 import bisect
 import ctypes
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -40,6 +40,40 @@ _DEAD_ENDS = ("ret", "retf", "jmp", "ljmp", "iretd", "int3", "hlt", "ud2")
 _Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 
 
+def add_compiled_hook(machine: Machine, kind: int, hook: Any, words: Any) -> None:
+    """`hook` is a Numba `cfunc`, whose last argument is `words`."""
+    status = uclib.uc_hook_add(
+        machine.emulator._uch,
+        ctypes.byref(ctypes.c_size_t()),
+        kind,
+        ctypes.c_void_p(hook.address),
+        ctypes.c_void_p(words.ctypes.data),
+        ctypes.c_uint64(1),  # a range that ends before it starts means every address
+        ctypes.c_uint64(0),
+    )
+    if status:
+        raise UcError(status)
+    _WORDS_IN_USE.setdefault(machine.emulator, []).append(words)
+    machine.emulator.ctl_flush_tb()
+
+
+def describe_address(address: int, names: Sequence[tuple[int, str]]) -> str:
+    """The nearest name before it, and the offset from there. `names` are in order of address."""
+    before = bisect.bisect_right(names, address, key=lambda named: named[0])
+    return f"{names[before - 1][1]}+{address - names[before - 1][0]:#x}" if before else ""
+
+
+def instruction_at(image: Image, address: int) -> _Instruction | None:
+    offset = address - image.base
+    code = image.content[offset : offset + _LONGEST_INSTRUCTION] if offset >= 0 else b""
+    return next(_disassembler().disasm_lite(code, address, 1), None) if code else None
+
+
+@cache
+def _disassembler() -> Any:
+    return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_32)
+
+
 class Tracer:
     """Traces what a machine runs while `watching`."""
 
@@ -49,19 +83,7 @@ class Tracer:
         size = max((section.address + section.size for section in code), default=0) - self._first
         self._words = np.zeros(_MARKS + size + 1, np.uint32)
         self._words[_FIRST] = self._first
-        status = uclib.uc_hook_add(
-            machine.emulator._uch,
-            ctypes.byref(ctypes.c_size_t()),
-            UC_HOOK_BLOCK,
-            ctypes.c_void_p(_compiled_hook().address),
-            ctypes.c_void_p(self._words.ctypes.data),
-            ctypes.c_uint64(1),  # a range that ends before it starts means every address
-            ctypes.c_uint64(0),
-        )
-        if status:
-            raise UcError(status)
-        _WORDS_IN_USE.setdefault(machine.emulator, []).append(self._words)
-        machine.emulator.ctl_flush_tb()
+        add_compiled_hook(machine, UC_HOOK_BLOCK, _compiled_hook(), self._words)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -103,8 +125,7 @@ def branch_report(
     """Covers all that direct jumps and calls can reach from the entries, and all that ran."""
     by_end = {i[0] + i[1]: i for i in _reachable(image, {*entries, *tracer.marked(ENTERED)})}
     jumped, fell = tracer.marked(JUMPED), tracer.marked(FELL_THROUGH)
-    named = sorted(names)
-    report = BranchReport(0, [], [])
+    report, named = BranchReport(0, [], []), sorted(names.items())
     for end, (address, _, mnemonic, _) in sorted(by_end.items()):
         if not _is_conditional(mnemonic):
             continue
@@ -120,24 +141,18 @@ def branch_report(
             for name, at in landmarks.items()
             if lead[0][0] <= at < end or any(f"{at:#x}]" in line for line in code)
         ]
-        before = named[: bisect.bisect_right(named, address)][-1:]
-        within = "".join(f"{names[start]}+{address - start:#x}" for start in before)
+        within = describe_address(address, named)
         branch = OneWayBranch(address, within, went, code[-_LEAD_SHOWN - 1 :], marks)
         (report.never_reached if went == "never reached" else report.one_way).append(branch)
     return report
 
 
 def _reachable(image: Image, entries: set[int]) -> Iterator[_Instruction]:
-    disassembler: Any = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_32)
     pending, seen = sorted(entries), set[int]()
     while pending and len(seen) < MOST_INSTRUCTIONS:
         address = pending.pop()
-        offset = address - image.base
-        if address in seen or offset < 0:
-            continue
-        seen.add(address)
-        code = image.content[offset : offset + _LONGEST_INSTRUCTION]
-        for instruction in disassembler.disasm_lite(code, address, 1):
+        if address not in seen and (instruction := instruction_at(image, address)):
+            seen.add(address)
             yield instruction
             _, size, mnemonic, operands = instruction
             is_direct = operands.startswith("0x") and ":" not in operands

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from podrace.measure.x86.conventions import IN_REGISTERS, Convention
+from podrace.measure.x86.conventions import REGISTERS, Convention
 from podrace.support.errors import InputError
 
 
@@ -30,4 +30,5 @@ class Stopped(Fault):
     stack: Sequence[int]
 
     def arguments(self, count: int, convention: Convention | str = Convention.WATCOM) -> list[int]:
-        return [*self.registers[: IN_REGISTERS[Convention(convention)]], *self.stack][:count]
+        registers = [self.registers[place] for place in REGISTERS[Convention(convention)]]
+        return [*registers, *self.stack][:count]

@@ -14,24 +14,27 @@ import unicorn
 from unicorn import x86_const as x86
 
 from podrace.measure.x86.conventions import (
-    IN_REGISTERS,
     RACE_CONTROL_WORD,
     USUAL_BUDGET,
     WORD,
     WORD_MASK,
+    Argument,
     Convention,
     bytes_popped,
+    place_arguments,
 )
 from podrace.measure.x86.faults import Fault, Runaway, Stopped
 from podrace.measure.x86.memory import CODE, DATA, PAGE, Memory, load_image
 from podrace.support.errors import InputError
 
-INSTRUCTIONS = 14  # of its own, up to the last that stores the outcome
+INSTRUCTIONS = 16  # of its own, up to the last that stores the outcome
 
 # The words of the block through which Python and the launcher talk.
-_EAX, _EDX, _EBX, _ECX, _ESP, _TARGET, _CONTROL_WORD, _RESULT, _FINAL_ESP = range(0, 36, WORD)
-_ORDERS = struct.Struct("<9I")
-_OUTCOME = struct.Struct("<2I")
+_EAX, _EDX, _EBX, _ECX, _ESP, _TARGET, _CONTROL_WORD = range(0, 28, WORD)
+_FINAL_ESP, _RESULT, _STATUS_WORD, _ST0 = range(28, 44, WORD)
+_ORDERS = struct.Struct("<8I")
+_OUTCOME = struct.Struct("<3Id")
+_X87_TOP = 0x3800  # of the status word
 
 # A stub is slow, so a call may use one only once for every so many instructions of its budget.
 STUB_COST = 500
@@ -78,23 +81,22 @@ class Launcher:
             f"a1{at(_EAX)} 8b15{at(_EDX)} 8b1d{at(_EBX)} 8b0d{at(_ECX)} 8b25{at(_ESP)}"
             "31ed 31f6 31ff"  # zero EBP, ESI and EDI, so that no call depends on the last
             f"ff15{at(_TARGET)}"  # call
+            f"dd3d{at(_STATUS_WORD)} dd1d{at(_ST0)}"  # fnstsw; fstp, as a double
             f"a3{at(_RESULT)} 8925{at(_FINAL_ESP)}"
             "f4"  # hlt
         )
         memory.write(self.start, code)
 
-    def prepare(
-        self, target: int, registers: Sequence[int], stack: Sequence[int], control_word: int
-    ) -> None:
-        words = [word & WORD_MASK for word in (*registers, 0, 0, 0, 0)[:4]]
-        _ORDERS.pack_into(self._block, 0, *words, self.stack_pointer, target, control_word, 0, 0)
-        if stack:
-            struct.pack_into(f"<{len(stack)}I", self._stack, 0, *[w & WORD_MASK for w in stack])
+    def prepare(self, target: int, registers: list[int], stack: bytes, control_word: int) -> None:
+        _ORDERS.pack_into(self._block, 0, *registers, self.stack_pointer, target, control_word, 0)
+        self._stack[: len(stack)] = stack
 
-    def outcome(self) -> tuple[int, int] | None:
-        """EAX and the bytes that the callee popped, or None if the call has not returned."""
-        result, stack_pointer = _OUTCOME.unpack_from(self._block, _RESULT)
-        return (result, stack_pointer - self.stack_pointer) if stack_pointer else None
+    def outcome(self) -> tuple[int, float | None, int] | None:
+        """EAX, ST(0) if it holds anything, and the bytes popped; or None if it has not returned."""
+        stack_pointer, result, status, top = _OUTCOME.unpack_from(self._block, _FINAL_ESP)
+        if not stack_pointer:
+            return None
+        return result, top if status & _X87_TOP else None, stack_pointer - self.stack_pointer
 
 
 class _Trap(NamedTuple):
@@ -144,14 +146,32 @@ class Machine:
     def call(
         self,
         function: int | str,
-        *arguments: int,
+        *arguments: Argument,
         convention: Convention | str = Convention.WATCOM,
         case: str = "",
     ) -> int:
-        """Calls a function with 32-bit arguments, and returns EAX. `case` labels any `Fault`."""
-        convention, address = Convention(convention), self.address_of(function)
-        split = IN_REGISTERS[convention]
-        self._launcher.prepare(address, arguments[:split], arguments[split:], self.control_word)
+        """Calls a function and returns EAX. `case` labels any `Fault`."""
+        return self._call(self.address_of(function), arguments, Convention(convention), case)[0]
+
+    def call_float(
+        self,
+        function: int | str,
+        *arguments: Argument,
+        convention: Convention | str = Convention.WATCOM,
+        case: str = "",
+    ) -> float:
+        """As `call`, for a function that answers on the x87's stack."""
+        address = self.address_of(function)
+        _, top = self._call(address, arguments, Convention(convention), case)
+        if top is None:
+            raise Fault(self.image.source, address, "left no result on the x87's stack", case)
+        return top
+
+    def _call(
+        self, address: int, arguments: Sequence[Argument], convention: Convention, case: str
+    ) -> tuple[int, float | None]:
+        registers, stack = place_arguments(convention, arguments)
+        self._launcher.prepare(address, registers, stack, self.control_word)
         self._fault, self._case, self._stub_calls = None, case, 0
         try:
             self._run()
@@ -161,11 +181,11 @@ class Machine:
         except BaseException:
             self.emulator.context_restore(self._fresh_processor)
             raise
-        result, popped = outcome
-        if popped != (expected := bytes_popped(convention, len(arguments))):
+        result, top, popped = outcome
+        if popped != (expected := bytes_popped(convention, stack)):
             what = f"popped {popped} bytes, where {convention} with {len(arguments)} arguments"
             raise Fault(self.image.source, address, f"{what} pops {expected}", case)
-        return result
+        return result, top
 
     def stub(
         self,
@@ -247,8 +267,12 @@ class Machine:
             what = f"was still calling {trap.name} after {self._stub_calls - 1:,} stubbed calls"
             self._stop(Runaway(self.image.source, caller, what, self._case))
         else:
-            result = trap.answer(*call.arguments(trap.arguments, trap.convention))
-            popped = WORD + bytes_popped(trap.convention, trap.arguments)
+            arguments = call.arguments(trap.arguments, trap.convention)
+            result, (_, pushed) = (
+                trap.answer(*arguments),
+                place_arguments(trap.convention, arguments),
+            )
+            popped = WORD + bytes_popped(trap.convention, pushed)
             self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
             self.emulator.reg_write(x86.UC_X86_REG_ESP, pointer + popped)
             self.emulator.reg_write(x86.UC_X86_REG_EIP, caller)

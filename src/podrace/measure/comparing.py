@@ -1,0 +1,181 @@
+"""Puts each case to two sides, and keeps count of where and why they differ."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from podrace.measure.causes import Explainer, Suspects, grouped
+from podrace.measure.measurement import CaseResult, Failure, Measurement, SetResult
+from podrace.measure.sets.case_batch import (
+    Answer,
+    Answered,
+    Batch,
+    Case,
+    Inputs,
+    out_of_range,
+    rows_of,
+)
+from podrace.measure.sets.ours import our_answers
+from podrace.measure.shrinking import shrunk
+from podrace.measure.x86.faults import Fault
+
+# The answers, as far as any fault. The flag is false for cases that are only being tried.
+Ask = Callable[[Batch, Answered, bool], tuple[Sequence[Answer], Fault | None]]
+
+
+class Side(NamedTuple):
+    label: str
+    description: str
+    ask: Ask | None = None  # a file cannot be asked: its answers come with its cases
+
+
+RULES = Side(
+    "ours", "our rules", lambda batch, ours, _: (rows_of(ours.after, batch.function.answers), None)
+)
+
+
+class Compared(NamedTuple):
+    """A batch, with both sides' answers cut down to the names that both give."""
+
+    batch: Batch
+    rules: Answered
+    ours: Sequence[Answer]
+    theirs: Sequence[Answer]
+    fault: Fault | None
+    whole: dict[str, Sequence[Answer]]  # each side's answers as it gave them
+
+    def case(self, index: int) -> CaseResult:
+        batch, sequence = self.batch, self.batch.leading_to(index)
+        ours, theirs = (
+            side[index] if index < len(side) else {} for side in (self.ours, self.theirs)
+        )
+        names = [name for case in sequence.cases for name in case.inputs] + list(theirs)
+        (inputs,) = rows_of(
+            self.rules.before, [n for n in names if n in self.rules.before], slice(index, index + 1)
+        ) or [{}]
+        if (
+            batch.function.own is not None
+            and batch.cases[index].carried
+            and index <= len(self.theirs)
+        ):
+            written = batch.cases[index].written()
+            inputs |= {
+                n: v for n, v in self.theirs[index - 1].items() if n in inputs and n not in written
+            }
+        differs = [name for name in ours if ours[name] != theirs[name]]
+        number = batch.first_number + index
+        return CaseResult(
+            number, batch.function.name, sequence.first_number, inputs, differs, ours, theirs
+        )
+
+
+class Comparer:
+    """`ours` is what the reference is compared with. Without it, answers are only recorded."""
+
+    def __init__(self, result: Measurement, ours: Side | None, theirs: Side) -> None:
+        self._result, self._ours, self._theirs = result, ours, theirs
+        self._mismatches: dict[tuple[Suspects, str], list[int]] = {}
+        result.labels = (ours.label if ours else "", theirs.label)
+
+    def add(self, batch: Batch, only_last: bool = False) -> Compared:
+        compared, result = self._compare(batch, is_counted=True), self._result
+        if not compared.fault and not compared.theirs[0]:
+            result.not_run[batch.set_name] = ["an answer that both sides give"]
+            return compared
+        counts, last = result.sets.setdefault(batch.set_name, SetResult()), len(batch.cases) - 1
+        for index, differs, suspects in self._differences(compared):
+            if only_last and index < last:
+                continue
+            for name in compared.theirs[index]:
+                counts.differing[name] = counts.differing.get(name, 0) + (name in differs)
+            counts.cases += 1
+            counts.matched += bool(self._ours and not differs)
+            counts.in_sequences += batch.cases[index].carried
+            if suspects:
+                key = (suspects, batch.set_name)
+                self._mismatches.setdefault(key, [0, batch.first_number + index])[0] += 1
+            if differs and counts.first_mismatch is None:
+                counts.first_mismatch = compared.case(index)
+                counts.smallest = self._smallest(batch, counts.first_mismatch, suspects)
+            if not self._ours:
+                result.recorded.append((batch.cases[index].inputs, compared.theirs[index]))
+        if only_last:
+            result.case = compared.case(last)
+        if fault := compared.fault:
+            counts.cases += 1
+            number = batch.first_number + (last if only_last else len(compared.theirs))
+            counts.fault = Failure(number, fault.address, fault.cause)
+        return compared
+
+    def finish(self) -> None:
+        self._result.causes = list(grouped(self._mismatches))
+        for name in self._result.sets:
+            self._result.not_run.pop(name, None)
+
+    def _compare(self, batch: Batch, is_counted: bool) -> Compared:
+        rules, whole, fault = our_answers(batch), dict(batch.answers), None
+        for side in (self._theirs, self._ours):
+            if side and side.ask and side.label not in whole:
+                whole[side.label], stopped = side.ask(batch, rules, is_counted)
+                fault = fault or stopped
+        theirs = whole[self._theirs.label]
+        if self._ours is None:
+            return Compared(batch, rules, [{}] * len(theirs), theirs, fault, whole)
+        pairs = list(zip(whole[self._ours.label], theirs, strict=False))
+        ours = [{name: one[name] for name in other if name in one} for one, other in pairs]
+        theirs = [
+            {name: other[name] for name in one} for one, other in zip(ours, theirs, strict=True)
+        ]
+        return Compared(batch, rules, ours, theirs, fault, whole)
+
+    def _differences(self, compared: Compared) -> Iterator[tuple[int, list[str], Suspects]]:
+        explainer, suspects = Explainer(compared.batch, compared.rules), Suspects()
+        for index, (ours, theirs) in enumerate(zip(compared.ours, compared.theirs, strict=True)):
+            differs = [name for name in ours if ours[name] != theirs[name]]
+            suspects = explainer.blame(index, (theirs, ours), suspects) if differs else ()
+            yield index, differs, suspects
+
+    def _smallest(self, batch: Batch, first: CaseResult, suspects: Suspects) -> CaseResult | None:
+        """The mismatch as a single call with few and round inputs, if both sides can be asked."""
+        if not (self._ours and self._ours.ask and self._theirs.ask):
+            return None
+        found: list[CaseResult] = []
+
+        def probe(cases: list[Inputs], is_strict: bool) -> Iterator[int]:
+            for place, compared, index in reversed(list(self._tried(batch, cases))):
+                ours, theirs = compared.ours[index], compared.theirs[index]
+                if ours != theirs and not is_strict:
+                    yield place
+                elif ours != theirs:
+                    now = Explainer(compared.batch, compared.rules).blame(index, (theirs, ours))
+                    if now == suspects or (now and set(now) <= set(suspects)):
+                        found.append(
+                            replace(compared.case(index), case=first.case, sequence_from=first.case)
+                        )
+                        yield place
+
+        start = {
+            name: value for name, value in first.inputs.items() if name in batch.function.inputs()
+        }
+        # A port or a version may not survive inputs that no generator makes. What was found stands.
+        with suppress(Exception):
+            if list(probe([start], True)):
+                smallest = shrunk(batch.function, start, probe)
+                found[-1].inputs = smallest
+        return found[-1] if found else None
+
+    def _tried(self, batch: Batch, cases: list[Inputs]) -> Iterator[tuple[int, Compared, int]]:
+        """Each case that is valid and does not fault: its place, its batch and its index there."""
+        trial = replace(batch, cases=[Case(inputs) for inputs in cases], answers={})
+        places = (
+            np.flatnonzero(~np.any(list(out_of_range(trial).values()), axis=0)).tolist()
+            if cases
+            else []
+        )
+        while places:
+            compared = self._compare(replace(trial, cases=[trial.cases[n] for n in places]), False)
+            yield from ((places[index], compared, index) for index in range(len(compared.theirs)))
+            places = places[len(compared.theirs) + 1 :]

@@ -1,0 +1,156 @@
+"""Measures any function, from Python. docs/functions.md describes it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from podrace.files.toml_file import suggestion
+from podrace.measure.comparing import Side
+from podrace.measure.experiment import USUAL_CASES, Experiment
+from podrace.measure.measurement import Measurement
+from podrace.measure.profile import Profile, load_profile
+from podrace.measure.reference import PROFILE
+from podrace.measure.run import Run
+from podrace.measure.sets.case_batch import (
+    Answer,
+    Answered,
+    Batch,
+    CaseMaker,
+    CaseSet,
+    Inputs,
+    plain_values,
+    rows_of,
+)
+from podrace.measure.sets.case_sets import SETS, TANGLE
+from podrace.measure.sets.course_map import CourseMap
+from podrace.measure.summary import summary_of
+from podrace.measure.vocabulary import CALL, CAR_STATE, CARS, GIVEN, ORDER, OUTCOMES, RACE
+from podrace.support.errors import InputError
+from podrace.track.choices import MOST_CARS, Difficulty, Edition
+
+Version = Callable[[CourseMap, Inputs], Any]
+FilePath = str | PathLike[str]
+
+_CAN_CHANGE = (*OUTCOMES, *CAR_STATE, *RACE, *GIVEN, "stamps", "order")
+_OPTIONS = {"exe": Path, "save": Path, "track": str, "difficulty": Difficulty, "edition": Edition}
+
+
+class FunctionResult(Measurement):
+    def __str__(self) -> str:
+        return summary_of(self)
+
+
+def measure_function(
+    profile: FilePath | None,
+    function: str,
+    cases: CaseMaker | None = None,
+    version: Version | None = None,
+    *,
+    count: int = USUAL_CASES,
+    cars: int = 1,
+    answers: Sequence[str] = (),
+    **options: Any,
+) -> FunctionResult:
+    """Calls `[functions.<function>]` of the profile on `count` cases, and compares with `version`.
+
+    `options` are those of `podrace measure`. Without `exe`, it runs the stand-in.
+    """
+    given = {
+        name: _OPTIONS.get(name, lambda each: each)(value)
+        for name, value in options.items()
+        if value is not None
+    }
+    if isinstance(given.get("watch"), str):
+        given["watch"] = [given["watch"]]
+    asked = Experiment(
+        profile=str(profile) if profile else None, sets=[function], cases=count, **given
+    )
+    if count < 1 or not 1 <= cars <= MOST_CARS:
+        raise InputError(function, f"needs a count of 1 or more, and 1 to {MOST_CARS} cars")
+    if asked.check or (version and asked.port):
+        raise InputError(function, "takes a version or a port, and no file to check")
+    if function in SETS:
+        chosen = SETS[function]._replace(make=cases) if cases else SETS[function]
+    else:
+        chosen = _own_function(
+            load_profile(asked.profile or PROFILE), function, cases, cars, answers
+        )
+    name = f"your `{getattr(version, '__name__', 'version')}`"
+    side = Side("yours", name, _Version(version, name).answers) if version else None
+    return FunctionResult(**vars(Run(asked, None, chosen, side).result()))
+
+
+def _own_function(
+    profile: Profile, name: str, make: CaseMaker | None, cars: int, answers: Sequence[str]
+) -> CaseSet:
+    if name not in profile.functions or name == TANGLE:
+        hint = suggestion(name, [*profile.functions])
+        raise InputError(profile.source, f"has no [functions.{name}]; {hint}")
+    if make is None:
+        raise InputError(name, "is not one of our sets, so it needs a generator of cases")
+    function = profile.functions[name]
+    pointed_at = {slot.to or slot.address_of for slot in function.arguments or []}
+    # Each value that can be read back, and whether it is compared unless `answers` chooses.
+    readable = {function.returns.value: True} if function.returns else {}
+    for layout in profile.reachable(function.arguments or []):
+        for each in layout.fields if layout.rows in (CALL, CARS, ORDER) else ():
+            value = "order" if (layout.rows, each.value) == (ORDER, "car") else each.value
+            if value in _CAN_CHANGE or value in profile.values:
+                readable.setdefault(value, layout.name in pointed_at or value in profile.values)
+    for value in set(answers).difference(readable):
+        raise InputError(profile.source, f"gives {name} no way to answer '{value}'")
+    chosen = tuple(answers or (value for value, is_usual in readable.items() if value and is_usual))
+    if not chosen:
+        raise InputError(
+            profile.source,
+            f"does not say what {name} answers: give it `returns`, or pass `answers`",
+        )
+    return CaseSet(name, make, (), (), chosen, cars, needs_paths=False, own=profile.values)
+
+
+class _Version:
+    """Calls the user's function for each case, and carries its state through a sequence."""
+
+    def __init__(self, version: Version, name: str) -> None:
+        self._version, self._name = version, name
+        self._course: CourseMap | None = None
+
+    def answers(
+        self, batch: Batch, rules: Answered, _is_counted: bool
+    ) -> tuple[list[Answer], None]:
+        if self._course is None or self._course.course is not batch.course:
+            self._course = CourseMap(batch.course)
+        names, state, answers = batch.function.answers, Inputs(), []
+        rows = rows_of(rules.before, [name for name in rules.before if name != "carried"])
+        for index, (case, fresh) in enumerate(zip(batch.cases, rows, strict=True)):
+            state = (
+                state | {n: fresh[n] for n in case.written() if n in fresh}
+                if case.carried
+                else fresh
+            )
+            changes = self._version(
+                self._course, {name: _usable(value) for name, value in state.items()}
+            )
+            try:
+                changes = (
+                    changes
+                    if isinstance(changes, Mapping)
+                    else {}
+                    if changes is None
+                    else {names[0]: changes}
+                )
+                state = state | batch.settled(plain_values(changes), names)
+            except ValueError as error:
+                cause = f"{batch.label(index)}: {error}. The answers are: {', '.join(names)}"
+                raise InputError(self._name, cause) from error
+            answers.append({name: state.get(name, 0) for name in names})
+            state = {name: value for name, value in state.items() if name not in OUTCOMES}
+        return answers, None
+
+
+def _usable(value: Any) -> Any:
+    """A copy that the version may change, with floats for the words that stand for some."""
+    if isinstance(value, list):
+        return [_usable(part) for part in value]
+    return float(value) if isinstance(value, str) else value

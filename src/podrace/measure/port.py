@@ -1,0 +1,199 @@
+"""Puts cases to somebody's program, and reads its answers. docs/ports.md gives the protocol."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from queue import Empty, Full, Queue
+from typing import IO
+
+import msgspec
+
+from podrace.measure.case_file import CaseWriter, Heading
+from podrace.measure.sets.case_batch import Answer, Batch, Values
+from podrace.support.errors import InputError
+
+PORT = "port"  # the side whose answers these are
+MOST_ANSWER_BYTES = 1 << 20
+
+_LINES_AHEAD = 64
+_MAKING_SECONDS = 5  # allowed for making a batch
+_ONE_LINE = (
+    "Print one answer for each case and none for other lines, and the rest on standard error"
+)
+_DECODER = msgspec.json.Decoder(Values)
+
+
+class Port:
+    def __init__(self, command: str, heading: Heading, patience: float) -> None:
+        self.name = heading.reference
+        self.heading, self.patience = heading, patience
+        try:
+            self.words = command if sys.platform == "win32" else shlex.split(command)
+        except ValueError as error:
+            raise InputError(self.name, f"is not a command: {error}") from error
+        if not command.strip():
+            raise InputError("--port", "needs a command")
+
+    def answers(self, batch: Batch) -> Sequence[Answer]:
+        """Runs it afresh, for cases that are only being tried."""
+        (answered,) = self.answering([replace(batch, answers={})], is_quiet=True)
+        return answered.answers[PORT]
+
+    def answering(
+        self, batches: Iterable[Batch], is_quiet: bool = False
+    ) -> Generator[Batch, None, None]:
+        """Each batch, with the answers of one run of the program. It need never flush."""
+        run = _PortRun(self, batches, is_quiet)
+        try:
+            while (batch := run.next_batch()) is not None:
+                batch.answers[PORT] = run.answers_to(batch)
+                yield batch
+            run.finish()
+        finally:
+            run.stop()
+
+
+class _PortRun:
+    """One thread writes and another reads, so that neither pipe can fill and hang the other."""
+
+    def __init__(self, port: Port, batches: Iterable[Batch], is_quiet: bool) -> None:
+        self._port, self._answered = port, 0
+        self._sent: Queue[Batch | Exception | None] = Queue()
+        self._lines: Queue[bytes] = Queue(_LINES_AHEAD)
+        self._is_over = False
+        try:
+            self._process = subprocess.Popen(
+                port.words,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if is_quiet else None,
+                start_new_session=True,  # so that what it starts can be stopped with it
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise InputError(port.name, f"cannot be started: {cause}") from error
+        threading.Thread(
+            target=self._write, args=(self._process.stdin, batches), daemon=True
+        ).start()
+        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+
+    def next_batch(self) -> Batch | None:
+        try:
+            sent = self._sent.get(timeout=self._port.patience + _MAKING_SECONDS)
+        except Empty:
+            raise InputError(
+                self._port.name, "prints answers, but does not read its cases"
+            ) from None
+        if isinstance(sent, Exception):
+            raise sent
+        return sent
+
+    def answers_to(self, batch: Batch) -> list[Answer]:
+        answers = [self._answer(batch.label(index)) for index in range(len(batch.cases))]
+        for index, answer in enumerate(answers):
+            try:
+                batch.settled(answer, batch.function.answers)
+            except ValueError as error:
+                names = ", ".join(batch.function.answers)
+                cause = f"answered {batch.label(index)} with {_shown(msgspec.json.encode(answer))}"
+                raise InputError(
+                    self._port.name, f"{cause}: {error}. An answer may have: {names}"
+                ) from error
+            if unlike := sorted(answer.keys() ^ answers[0].keys()):
+                cause = (
+                    f"gave '{unlike[0]}' for only one of {batch.label(0)} and {batch.label(index)}"
+                )
+                raise InputError(self._port.name, f"{cause}. Give the same names for every case")
+        return answers
+
+    def finish(self) -> None:
+        if line := self._line("its output to end"):
+            cause = f"printed more lines than the {self._answered:,} cases, such as {_shown(line)}"
+            raise InputError(self._port.name, f"{cause}. {_ONE_LINE}")
+        if self._status():
+            raise InputError(self._port.name, f"answered every case, and then {self._ending()}")
+
+    def stop(self) -> None:
+        self._is_over = True
+        with suppress(OSError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    def _answer(self, case: str) -> Answer:
+        line = self._line(case)
+        if not line:
+            cause = f"{self._ending()} after {self._answered:,} answers, with none for {case}"
+            advice = ". If it does not do that set, choose with --set" * case.endswith(" case 1")
+            raise InputError(self._port.name, cause + advice)
+        try:
+            answer = _DECODER.decode(line)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            cause = f"printed {_shown(line)} for {case}, which is not a JSON object of numbers"
+            raise InputError(self._port.name, f"{cause}. {_ONE_LINE}") from error
+        self._answered += 1
+        return answer
+
+    def _line(self, awaited: str) -> bytes:
+        try:
+            return self._lines.get(timeout=self._port.patience)
+        except Empty:
+            cause = (
+                f"printed no line for {self._port.patience:g} s, while podrace waited for {awaited}"
+            )
+            raise InputError(
+                self._port.name, f"{cause}. If it is only slow, raise --port-timeout"
+            ) from None
+
+    def _status(self) -> int | None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(self._port.patience)
+        return self._process.returncode
+
+    def _ending(self) -> str:
+        status = self._status()
+        if status is None:
+            return "closed its output"
+        return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+
+    def _write(self, pipe: IO[bytes], batches: Iterable[Batch]) -> None:
+        writer = None
+        try:
+            for batch in batches:
+                self._sent.put(batch)
+                if self._is_over:
+                    break
+                # Once it has gone, what it printed first, or its lack, says more than this would.
+                with suppress(OSError):
+                    writer = writer or CaseWriter(pipe, self._port.heading)
+                    writer.add(batch)
+            self._sent.put(None)
+        except Exception as error:
+            self._sent.put(error)
+        finally:
+            with suppress(OSError):
+                pipe.close()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while not self._is_over:
+                line = pipe.readline(MOST_ANSWER_BYTES)
+                while not self._is_over and not line.isspace():
+                    with suppress(Full):
+                        self._lines.put(line, timeout=0.1)
+                        break
+                if not line:
+                    return
+
+
+def _shown(line: bytes) -> str:
+    text = line.decode(errors="replace").strip()
+    return f"`{text[:100]}{'...' * (len(text) > 100)}`"
