@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from podrace.measure.reference import build_stand_in
+from podrace.measure.reference import compile_rules
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frames
 from podrace.rules.start import start_standings
@@ -29,7 +29,9 @@ CAR_WORDS = (
 def native_library():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "standin.so")
-        path.write_bytes(build_stand_in(native=True))
+        path.write_bytes(
+            compile_rules(Path(__file__).with_name("native.c"), "-O2 -fPIC", path.name)
+        )
         return ctypes.CDLL(str(path))
 
 

@@ -20,32 +20,30 @@ FOLDER = Path(__file__).with_name("standin")
 PROFILE = FOLDER / "profile.toml"
 MOST_GATES = 1024  # that it can index
 
-_COMMON = "-std=c11 -s -shared -fwrapv"
 # -Oz and the -mllvm option keep the compiler from adding branches of its own. Zig turns a plain
 # -Oz into -Os, which copies each loop's test to its top.
 _PE = (
-    f"{_COMMON} -target x86-windows-gnu -march=i686 -Oz -Xclang -Oz -nostdlib -ffreestanding"
+    "-target x86-windows-gnu -march=i686 -Oz -Xclang -Oz -nostdlib -ffreestanding"
     " -fno-jump-tables -fno-stack-protector -mllvm -x86-cmov-converter=false"
 )
-_NATIVE = f"{_COMMON} -O2 -fPIC"
 _BUILDS = Cache("stand-in", makers=(), keep=32)
 
 log = logging.getLogger(__name__)
 
 
-def build_stand_in(mistake: str | None = None, native: bool = False) -> bytes:
-    """A 32-bit DLL or a library for this machine, with one of the mistakes planted if named."""
-    options = [*(_NATIVE if native else _PE).split()]
-    options += [f"-DMISTAKE_{each.name}={int(each == mistake)}" for each in Mistake]
+def build_stand_in(mistake: str | None = None) -> bytes:
+    """A 32-bit DLL, with one of the mistakes planted if it is named."""
     sources = b"\0".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]")))
-    key = f"{content_digest(sources)} {importlib.metadata.version('ziglang')} {options}"
-    source, output = ("native.c", "standin.so") if native else ("pe.c", "standin.dll")
-    return cached(_BUILDS, key, lambda: _compile([*options, str(FOLDER / source)], output))
+    key = f"{content_digest(sources)} {importlib.metadata.version('ziglang')} {_PE} {mistake}"
+    return cached(_BUILDS, key, lambda: compile_rules(FOLDER / "pe.c", _PE, "standin.dll", mistake))
 
 
-def _compile(options: list[str], output: str) -> bytes:
+def compile_rules(source: Path, options: str, output: str, mistake: str | None = None) -> bytes:
+    """A shared library from a C file that includes the stand-in's rules."""
     logging.getLogger("podrace.compile").info("Building this version of the stand-in.")
-    command = [sys.executable, "-m", "ziglang", "cc", *options, "-o", output]
+    command = [sys.executable, "-m", "ziglang", "cc", "-std=c11", "-s", "-shared", "-fwrapv"]
+    command += [*options.split(), f"-I{FOLDER}", str(source), "-o", output]
+    command += [f"-DMISTAKE_{each.name}={int(each == mistake)}" for each in Mistake]
     try:
         with tempfile.TemporaryDirectory(prefix="podrace-") as scratch:
             env = os.environ | {"ZIG_GLOBAL_CACHE_DIR": scratch, "ZIG_LOCAL_CACHE_DIR": scratch}

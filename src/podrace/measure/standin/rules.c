@@ -1,5 +1,5 @@
 /* A stand-in for the game: docs/rules.md in C, written from that page alone.
- * The parts form one translation unit, which pe.c and native.c each include.
+ * The parts form one translation unit, which pe.c and the benchmarks' native.c each include.
  * The build defines each MISTAKE_ macro: as 1 to plant it, and otherwise as 0. */
 #include "platform.h"
 #include "structures.h"
