@@ -1,6 +1,9 @@
-"""Every set against the stand-in, 5,000 cases each, on each shared track in both directions."""
+"""Every set against the stand-in, 5,000 cases each, on each shared track in both directions.
 
-from podrace.measure.experiment import Experiment
+Then each planted mistake through every set, to see which rule it is put down to.
+"""
+
+from podrace.measure.experiment import Experiment, Mistake
 from podrace.measure.run import run_experiment
 
 import inputs
@@ -25,3 +28,18 @@ def run():
     yield Table("measure_sets", ["Track", "Cases", "Matched", "Branches not taken both ways"], rows)
     yield Target("Runs that disagree with the stand-in", disagreeing, most=0)
     yield Target("Branches not taken both ways, other than F8's", uncovered, most=0)
+    rows = []
+    for mistake in Mistake:
+        causes = run_experiment(Experiment(plant=mistake)).causes
+        right = sum(
+            cause.cases
+            for cause in causes
+            if (cause.rule, cause.evidence) == (mistake.name[:2], "reported")
+        )
+        rows.append([f"`{mistake}`", sum(cause.cases for cause in causes), right])
+    yield Table("measure_causes", ["Planted mistake", "Mismatches", "Put down to its rule"], rows)
+    yield Target(
+        "Planted mistakes that are missed, or put down to another rule",
+        sum(not 0 < row[1] == row[2] for row in rows),
+        most=0,
+    )

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from podrace import load_track
+from podrace.measure.case_places import case_places
 from podrace.measure.experiment import Experiment, SetName
 from podrace.measure.run import run_experiment
+from podrace.track.choices import Difficulty
 
 from helpers.measuring import as_executable, counts, measured
 from helpers.shared import shared
@@ -114,3 +117,52 @@ def test_saving_never_replaces_an_input_or_enters_the_game(podrace, tmp_path):
 def test_a_case_file_of_the_first_release_is_checked(podrace):
     report = measured(podrace, "--check", Path(__file__).with_name("0.1.0-cases.jsonl"))
     assert counts(report) == {"tangle": (4, 4)}
+
+
+def test_two_files_are_compared_on_the_cases_that_both_have(podrace, saved, tmp_path):
+    other = tmp_path / "other.jsonl"
+    options = ("--set", "order", "--set", "lane", "--cases", 80, "--plant", "o4-fixed")
+    run = measured(podrace, *options, "--save", other, status=1)
+    for first, second in ((saved, other), (other, saved)):
+        report = measured(podrace, "--check", first, "--against", second, status=1)
+        assert counts(report) == counts(run)
+        assert [cause["rule"] for cause in report["causes"]] == ["O4"]
+    assert "o4-fixed" in report["reference"]
+    assert "o4-fixed" not in report["compared_with"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--seed", 1], "has other inputs for fold case 1"), (["--reverse"], "has another course")],
+)
+def test_files_of_different_cases_are_not_compared(podrace, saved, tmp_path, options, cause):
+    measured(podrace, "--set", "fold", "--cases", 5, *options, "--save", tmp_path / "other.jsonl")
+    status, _, errors = podrace("measure", "--check", saved, "--against", tmp_path / "other.jsonl")
+    assert (status, cause in errors) == (2, True)
+
+
+def test_changed_answers_are_not_credited_to_whoever_gave_the_old_ones(podrace, saved, tmp_path):
+    path = tmp_path / "port.jsonl"
+    changed(saved, path, "fold", lambda line: None)
+    assert measured(podrace, "--check", path, "--set", "fold")["stand_in"]
+    changed(saved, path, "fold", lambda line: line["answer"].update(found=2))
+    status, output, _ = podrace("measure", "--check", path, "--set", "fold")
+    assert (status, "stand-in" in output) == (1, False)
+    assert "port.jsonl, whose answers were changed" in output
+
+
+def test_a_plot_marks_the_mismatches_on_the_files_own_course(podrace, tmp_path):
+    path, picture = tmp_path / "cases.jsonl", tmp_path / "cases.svg"
+    run = measured(
+        podrace, "--cases", 60, "--reverse", "--plant", "f3-limit", "--save", path, status=1
+    )
+    found = case_places(path, load_track("rustbelt"), False, Difficulty.NORMAL)
+    assert found.reverse
+    assert len(found.positions) == 60 * (len(SetName) - 2)
+    assert found.verdicts.count("human") == 60 - run["sets"]["human"]["matched"] > 0
+    assert podrace("plot", "paths", "rustbelt", "--cases", path, "-o", picture)[0] == 0
+    assert f"human differs ({found.verdicts.count('human')})" in picture.read_text("utf-8")
+    status, _, errors = podrace(
+        "plot", "paths", shared("oddities/SMALL.BL4"), "--cases", path, "-o", picture
+    )
+    assert (status, "was saved on rustbelt" in errors) == (2, True)

@@ -2,6 +2,7 @@ import os
 import struct
 import zlib
 
+import numpy as np
 import pefile
 import pytest
 from hypothesis import given
@@ -29,6 +30,37 @@ def test_watcom_passes_four_registers_then_the_stack():
 @pytest.mark.parametrize(("convention", "ending"), [("cdecl", "c3"), ("stdcall", "c20c00")])
 def test_the_other_conventions_use_the_stack(convention, ending):
     assert machine_of(STACK_DIGITS + ending).call(CODE, 1, 2, 3, convention=convention) == 123
+
+
+@pytest.mark.parametrize(
+    ("convention", "code"),
+    [
+        ("fastcall", "6bc10a01d0 6bc00a03442404 c20400"),
+        ("thiscall", "6bc10a03442404 6bc00a03442408 c20800"),
+    ],
+)
+def test_microsofts_conventions_start_with_ecx(convention, code):
+    assert machine_of(code).call(CODE, 1, 2, 3, convention=convention) == 123
+
+
+def test_a_fastcall_stub_takes_its_registers_and_pops_the_rest():
+    machine = machine_of(f"b901000000 ba02000000 6a03 ff15{at(IMPORT_SLOTS)} c3", imports=["f"])
+    machine.stub("f", lambda a, b, c: 100 * a + 10 * b + c, 3, "fastcall")
+    assert machine.call(CODE) == 123
+
+
+@pytest.mark.parametrize(
+    ("convention", "add_the_word", "popped"),
+    [("watcom", "da442410", "1000"), ("fastcall", "51 da0424 59", "0c00")],
+)
+def test_floats_go_on_the_stack_and_come_back_on_the_x87(convention, add_the_word, popped):
+    machine = machine_of(f"d9442404 dc442408 {add_the_word} c2{popped}")
+    assert machine.call_float(CODE, np.float32(0.5), 0.1, 2, convention=convention) == 0.5 + 0.1 + 2
+
+
+def test_a_function_that_leaves_no_float_is_a_fault():
+    with pytest.raises(Fault, match="left no result on the x87"):
+        machine_of("d9e8 ddd8 c3").call_float(CODE)
 
 
 def test_a_wrong_convention_is_a_fault():

@@ -1,9 +1,11 @@
 import importlib.util
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
+from podrace.measure import causes
 from podrace.measure.experiment import Mistake, SetName
 from podrace.measure.reference import FOLDER
 from podrace.measure.sets.case_sets import SETS, TANGLE
@@ -12,15 +14,15 @@ from helpers.measuring import as_executable, counts, measured
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared
 
 CAUGHT_BY = {
-    Mistake.P5_MEAN_KEPT: "tracker",
-    Mistake.F6_HEIGHT_KEPT: "human",
-    Mistake.O3_FIXED: "order",
-    Mistake.O4_FIXED: "order",
-    Mistake.F1_LIMIT: "human",
-    Mistake.F2_LIMIT: "human",
-    Mistake.F3_LIMIT: "human",
-    Mistake.F6_LIMIT: "human",
-    Mistake.N3_ROUNDED_DOWN: "gate",
+    Mistake.P5_MEAN_KEPT: ("tracker", "Gold compares the node"),
+    Mistake.F6_HEIGHT_KEPT: ("human", "height is dropped"),
+    Mistake.O3_FIXED: ("order", "goes on"),
+    Mistake.O4_FIXED: ("order", "ignore the checkpoint"),
+    Mistake.F1_LIMIT: ("human", "10 units"),
+    Mistake.F2_LIMIT: ("human", "8 units of height"),
+    Mistake.F3_LIMIT: ("human", "6 runs"),
+    Mistake.F6_LIMIT: ("human", "30 units"),
+    Mistake.N3_ROUNDED_DOWN: ("gate", "rounds"),
 }
 
 
@@ -61,11 +63,39 @@ def test_human_compares_the_four_things_that_the_follower_writes(podrace):
 
 
 @pytest.mark.parametrize("mistake", Mistake)
-def test_a_planted_mistake_is_caught_within_300_cases(podrace, mistake):
-    name = CAUGHT_BY[mistake]
-    options = ("--track", shared(FOLDBACK), "--set", name, "--cases", 300, "--plant", mistake)
-    tally = measured(podrace, *options, status=1)["sets"][name]
+def test_a_planted_mistake_is_caught_within_300_cases_and_put_down_to_its_rule(podrace, mistake):
+    name, words = CAUGHT_BY[mistake]
+    options = ("--track", shared(FOLDBACK), "--set", name, "--set", "frame", "--cases", 300)
+    report = measured(podrace, *options, "--plant", mistake, status=1)
+    tally = report["sets"][name]
     assert 0 < tally["matched"] < tally["cases"] == 300
+    (cause,) = report["causes"]
+    assert (cause["rule"], cause["evidence"]) == (mistake.name[:2], "reported")
+    assert words in cause["what"]
+    assert cause["cases"] == sum(cases - matched for matched, cases in counts(report).values())
+    assert cause["first"][name] == tally["first_mismatch"]["case"]
+    assert tally["smallest"]["differs"]
+    assert len(str(tally["smallest"]["inputs"])) < len(str(tally["first_mismatch"]["inputs"]))
+
+
+def test_every_rule_that_can_be_blamed_is_a_row_of_the_rules_page():
+    page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text("utf-8")
+    rows = set(re.findall(r"(?m)^\| (\w\d) \|[^|]*\| (\w+) \|", page))
+    rules = {each[:2] for each in vars(causes).values() if isinstance(each, causes.Rule)}
+    assert rules - rows == {causes.UNEXPLAINED[:2]}
+
+
+def test_a_difference_in_what_we_guessed_stands_apart(podrace, tmp_path):
+    options = as_executable(tmp_path, ("left = 28\nright = 32\n", ""))
+    sets = ("--set", "relocate", "--set", "human", "--cases", 200)
+    status, output, _ = podrace("measure", *options, *sets)
+    assert status == 1
+    assert re.search(r"F2 +ours +\d+ +which point relocation chooses: relocate", output)
+    assert "It differs only where we guessed or inferred." in output
+    assert (
+        "reported of the original: O4."
+        in podrace("measure", "--plant", "o4-fixed", "--set", "order", "--cases", 50)[1]
+    )
 
 
 def test_the_mean_kept_is_the_first_editions_rule(podrace):
@@ -83,12 +113,16 @@ def test_a_mismatch_can_be_run_again(podrace):
     assert re.search(r"runs_to_wait +ours +6\n +theirs +7\n", podrace("measure", *again)[1])
 
 
-def test_state_that_the_profile_leaves_out_is_neither_given_nor_compared(podrace, tmp_path):
-    hidden = ("runs_to_wait = 72\n", "")
-    options = (*as_executable(tmp_path, hidden), "--set", "human", "--cases", 300)
-    tally = measured(podrace, *options, status=1)["sets"]["human"]
-    assert "runs_to_wait" not in tally["differing"]
-    assert tally["first_mismatch"]["inputs"]["runs_to_wait"] > 0
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("human", "runs_to_wait = 72"), ("frame", "finished = 24"), ("frame", "is_player = 84")],
+)
+def test_what_the_profile_leaves_out_is_neither_varied_nor_compared(podrace, tmp_path, name, line):
+    options = (*as_executable(tmp_path, (f"\n{line}\n", "\n")), "--set", name, "--cases", 300)
+    tally = measured(podrace, *options, "--save", tmp_path / "cases.jsonl")["sets"][name]
+    value = line.split()[0]
+    assert (tally["matched"], tally["not_varied"]) == (300, [value])
+    assert f'"{value}"' not in (tmp_path / "cases.jsonl").read_text()
 
 
 def test_a_case_inside_a_sequence_runs_from_the_sequences_start(podrace):
@@ -159,6 +193,9 @@ def test_without_the_extra_it_says_how_to_install_it(podrace, monkeypatch):
     [
         (["--exe", "pod.exe"], "needs --profile"),
         (["--case", 3], "needs one --set"),
+        (["--set", "lanes"], "did you mean 'lane'"),
+        (["--against", "b.jsonl"], "give --check"),
+        (["--port", "port", "--watch", "car"], "needs x86 code"),
         (["--exe", "pod.exe", "--plant", "o3-fixed"], "only the stand-in"),
         (["--check", "cases.jsonl", "--track", "x"], "--track does not apply"),
     ],

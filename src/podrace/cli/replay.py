@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -107,8 +108,8 @@ def paths(
     track: Annotated[str, Argument(help=options.TRACK_HELP)],
     output: OutputOption,
     cases: Annotated[
-        int, Option(min=0, max=MOST_CASES, metavar="N", help="Follower cases to draw over them.")
-    ] = 0,
+        str, Option(metavar="N|FILE", help="So many follower cases, or those of a case file.")
+    ] = "0",
     game: options.GameOption = None,
     difficulty: options.DifficultyOption = Difficulty.NORMAL,
     reverse: options.ReverseOption = False,
@@ -117,10 +118,11 @@ def paths(
 ) -> None:
     """Draw the race paths."""
     from podrace.library import load_track
+    from podrace.plots.follower_cases import PlottedCases, measured_cases
     from podrace.plots.picture import check_picture_path, save_picture
     from podrace.plots.race_paths import paths_figure
 
-    check_picture_path(output, game, [track], force)
+    check_picture_path(output, game, [track, cases], force)
     try:
         loaded = load_track(track, game)
     except InputError as error:
@@ -131,7 +133,16 @@ def paths(
             save_picture(partial(refusal_figure, error), output)
             logging.getLogger(__name__).info("The layout and its faults are drawn in %s.", output)
         raise
-    save_picture(lambda: paths_figure(loaded, reverse, difficulty, cases, seed), output)
+    drawn: int | PlottedCases
+    if re.fullmatch(r"[-+]?\d{1,20}", cases):
+        if not 0 <= (drawn := int(cases)) <= MOST_CASES:
+            raise InputError("--cases", f"is a case file, or a number from 0 to {MOST_CASES:,}")
+    else:
+        from podrace.measure.case_places import case_places
+
+        found = case_places(Path(cases), loaded, reverse, difficulty)
+        reverse, difficulty, drawn = found.reverse, found.difficulty, measured_cases(*found[2:])
+    save_picture(lambda: paths_figure(loaded, reverse, difficulty, drawn, seed), output)
 
 
 @plot.command()

@@ -218,12 +218,14 @@ def paired(batches: Iterable[Batch], other: CaseReader) -> Iterator[Batch]:
         return twin.answers[other.side][place]
 
     for batch in batches:
-        has_twin = [
-            (batch.set_name, batch.first_number + n) in theirs for n in range(len(batch.cases))
+        twins = [
+            theirs.get((batch.set_name, batch.first_number + n)) for n in range(len(batch.cases))
         ]
-        for is_shared, run in itertools.groupby(range(len(has_twin)), has_twin.__getitem__):
-            if is_shared:
-                indices = list(run)
+        names = [twin and twin[0].answers[other.side][0].keys() for twin in twins]
+        for shared, run in itertools.groupby(enumerate(batch.cases), lambda n: names[n[0]]):  # noqa: B023
+            # The state that a sequence's later cases start from is known only from its first.
+            indices = [n for n, _ in itertools.dropwhile(lambda n: n[1].carried, run)]
+            if shared and indices:
                 part = batch.part(indices[0], indices[-1] + 1)
                 part.answers[other.side] = [answer_to(batch, index) for index in indices]
                 yield part

@@ -72,6 +72,24 @@ class Compared(NamedTuple):
         )
 
 
+def compare_batch(
+    batch: Batch, ours: Side | None, theirs: Side, is_counted: bool = True
+) -> Compared:
+    rules, whole, fault = our_answers(batch), dict(batch.answers), None
+    for side in (theirs, ours):
+        if side and side.ask and side.label not in whole:
+            whole[side.label], stopped = side.ask(batch, rules, is_counted)
+            fault = fault or stopped
+    answers = whole[theirs.label]
+    if ours is None:
+        return Compared(batch, rules, [{}] * len(answers), answers, fault, whole)
+    pairs = list(zip(whole[ours.label], answers, strict=False))
+    names = [name for name in pairs[0][1] if name in pairs[0][0]] if pairs else []
+    our_parts = [{name: one[name] for name in names} for one, _ in pairs]
+    their_parts = [{name: other[name] for name in names} for _, other in pairs]
+    return Compared(batch, rules, our_parts, their_parts, fault, whole)
+
+
 class Comparer:
     """`ours` is what the reference is compared with. Without it, answers are only recorded."""
 
@@ -81,7 +99,7 @@ class Comparer:
         result.labels = (ours.label if ours else "", theirs.label)
 
     def add(self, batch: Batch, only_last: bool = False) -> Compared:
-        compared, result = self._compare(batch, is_counted=True), self._result
+        compared, result = compare_batch(batch, self._ours, self._theirs), self._result
         if not compared.fault and not compared.theirs[0]:
             result.not_run[batch.set_name] = ["an answer that both sides give"]
             return compared
@@ -114,22 +132,6 @@ class Comparer:
         self._result.causes = list(grouped(self._mismatches))
         for name in self._result.sets:
             self._result.not_run.pop(name, None)
-
-    def _compare(self, batch: Batch, is_counted: bool) -> Compared:
-        rules, whole, fault = our_answers(batch), dict(batch.answers), None
-        for side in (self._theirs, self._ours):
-            if side and side.ask and side.label not in whole:
-                whole[side.label], stopped = side.ask(batch, rules, is_counted)
-                fault = fault or stopped
-        theirs = whole[self._theirs.label]
-        if self._ours is None:
-            return Compared(batch, rules, [{}] * len(theirs), theirs, fault, whole)
-        pairs = list(zip(whole[self._ours.label], theirs, strict=False))
-        ours = [{name: one[name] for name in other if name in one} for one, other in pairs]
-        theirs = [
-            {name: other[name] for name in one} for one, other in zip(ours, theirs, strict=True)
-        ]
-        return Compared(batch, rules, ours, theirs, fault, whole)
 
     def _differences(self, compared: Compared) -> Iterator[tuple[int, list[str], Suspects]]:
         explainer, suspects = Explainer(compared.batch, compared.rules), Suspects()
@@ -176,6 +178,7 @@ class Comparer:
             else []
         )
         while places:
-            compared = self._compare(replace(trial, cases=[trial.cases[n] for n in places]), False)
+            valid = replace(trial, cases=[trial.cases[n] for n in places])
+            compared = compare_batch(valid, self._ours, self._theirs, is_counted=False)
             yield from ((places[index], compared, index) for index in range(len(compared.theirs)))
             places = places[len(compared.theirs) + 1 :]

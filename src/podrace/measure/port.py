@@ -1,5 +1,6 @@
 """Puts cases to somebody's program, and reads its answers. docs/ports.md gives the protocol."""
 
+import itertools
 import os
 import shlex
 import signal
@@ -48,15 +49,17 @@ class Port:
     def answering(
         self, batches: Iterable[Batch], is_quiet: bool = False
     ) -> Generator[Batch, None, None]:
-        """Each batch, with the answers of one run of the program. It need never flush."""
-        run = _PortRun(self, batches, is_quiet)
-        try:
-            while (batch := run.next_batch()) is not None:
-                batch.answers[PORT] = run.answers_to(batch)
-                yield batch
-            run.finish()
-        finally:
-            run.stop()
+        """Each batch, with its answers. The program is run once for each course."""
+        # The last batch, and so its course, is alive when the next is made: no id is used twice.
+        for _, on_one_course in itertools.groupby(batches, lambda batch: id(batch.course)):
+            run = _PortRun(self, on_one_course, is_quiet)
+            try:
+                while (batch := run.next_batch()) is not None:
+                    batch.answers[PORT] = run.answers_to(batch)
+                    yield batch
+                run.finish()
+            finally:
+                run.stop()
 
 
 class _PortRun:

@@ -1,5 +1,6 @@
-"""Seeded cases for the player's follower, and what it did in each."""
+"""Cases to draw over the paths: measured ones, or seeded ones for the player's follower."""
 
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -26,12 +27,28 @@ class FollowerResult(Enum):
     RELOCATED = "relocated"
 
 
-class FollowerCases(NamedTuple):
+class PlottedCases(NamedTuple):
     positions: Floats
-    outcomes: Ints  # places in `FollowerResult`
+    outcomes: Ints  # places in `kinds`
+    kinds: Sequence[str] = tuple(result.value for result in FollowerResult)
+    whose: str = (
+        ""  # the answers, if they were measured: then all but the first kind are mismatches
+    )
 
 
-def follower_cases(course: Course, count: int, seed: int) -> FollowerCases:
+def measured_cases(
+    positions: Floats, verdicts: list[str], whose: str, is_compared: bool
+) -> PlottedCases:
+    """A verdict is the name of the case's set if it differs, and is otherwise empty."""
+    names, outcomes = np.unique(["", *verdicts], return_inverse=True)
+    kinds = [
+        "matches our rules" if is_compared else "recorded",
+        *(f"{name} differs" for name in names[1:]),
+    ]
+    return PlottedCases(positions, outcomes[1:], kinds, whose)
+
+
+def follower_cases(course: Course, count: int, seed: int) -> PlottedCases:
     rng = np.random.default_rng(seed)
     chosen = rng.integers(len(course.paths.points), size=count)
     points = course.paths.points[chosen]
@@ -56,7 +73,7 @@ def follower_cases(course: Course, count: int, seed: int) -> FollowerCases:
         FollowerResult.AGAINST: after["distance_against"] > before["distance_against"],
     }
     places = [list(FollowerResult).index(outcome) for outcome in (*tests, FollowerResult.FOLLOWED)]
-    return FollowerCases(positions, np.select(list(tests.values()), places[:-1], places[-1]))
+    return PlottedCases(positions, np.select(list(tests.values()), places[:-1], places[-1]))
 
 
 def _placed(points: Table[PathPoint], rng: np.random.Generator) -> tuple[Floats, Floats]:

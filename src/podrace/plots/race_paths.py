@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from podrace.plots.follower_cases import FollowerCases, FollowerResult, follower_cases
+from podrace.plots.follower_cases import PlottedCases, follower_cases
 from podrace.plots.picture import INK, MUTED, add_heading, short_name
 from podrace.rules.tracker import is_allowed
 from podrace.support.errors import InputError
@@ -47,6 +47,17 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _GATE_KINDS = {LAP_LINE: "lap line", CHECKPOINT: "checkpoint", NEW_SECTION: "section gate"}
 _OUTCOME_COLOURS = ("#9aa3ad", "#2a9d6f", "#f0a202", "#d62839", "#8338ec")
+_MEASURED_COLOURS = (
+    "#8fb8a8",
+    "#d62839",
+    "#8338ec",
+    "#f77f00",
+    "#e500a4",
+    "#0077b6",
+    "#7f4f24",
+    INK,
+    "#808000",
+)
 _NODE: dict[str, Any] = {"marker": "o", "color": "white", "markeredgecolor": INK, "linestyle": ""}
 _SHORTEST_GATE = 0.17  # inches, so that it shows from under its node
 _SLOT = np.array([[2.6, 0], [-2.2, 1.5], [-2.2, -1.5]])  # forward and left of a grid slot
@@ -72,7 +83,7 @@ class Crop(NamedTuple):
 
 class CourseDrawing:
     def __init__(
-        self, track: Track, course: Course, grid: Floats, cases: FollowerCases | None
+        self, track: Track, course: Course, grid: Floats, cases: PlottedCases | None
     ) -> None:
         self._cases, paths = cases, course.paths
         road = track.surfaces.road.corners
@@ -117,13 +128,16 @@ class CourseDrawing:
             PolyCollection(seen(self._slots), color=INK, linewidth=0, zorder=6), autolim=False
         )
         axes.plot(*self._nodes.T[:2], markersize=2.8 * boldness, zorder=7, **_NODE)
-        if self._cases is not None:
-            shown = view.touches(self._cases.positions[:, None])
-            x, y, _ = self._cases.positions[shown].T
-            colours = np.array(_OUTCOME_COLOURS)[self._cases.outcomes[shown]]
-            axes.scatter(
-                x, y, 2.2 * boldness**2.5, colours, linewidths=0, zorder=5, rasterized=True
-            )
+        if (cases := self._cases) is not None:
+            shown, size = view.touches(cases.positions[:, None]), 2.2 * boldness**2.5
+            is_marked = (cases.outcomes > 0) & bool(cases.whose)
+            colours = np.array(_case_colours(cases))[cases.outcomes]
+            for chosen, style in (
+                (~is_marked, {"s": size, "linewidths": 0, "zorder": 5}),
+                (is_marked, {"s": 16 * boldness, "marker": "x", "linewidths": 0.9, "zorder": 8}),
+            ):
+                x, y, _ = cases.positions[shown & chosen].T
+                axes.scatter(x, y, c=colours[shown & chosen], rasterized=True, **style)
         low, high = view.centre - view.half, view.centre + view.half
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
 
@@ -139,15 +153,20 @@ class CourseDrawing:
         return [*handles, Line2D([], [], color=INK, marker=">", linestyle="", label="grid slot")]
 
     def case_key(self) -> list[Artist]:
-        if self._cases is None:
+        if (cases := self._cases) is None:
             return []
-        counts = np.bincount(self._cases.outcomes, minlength=len(FollowerResult))
+        counts = np.bincount(cases.outcomes, minlength=len(cases.kinds))
+        markers = "o" + ("x" if cases.whose else "o") * len(counts)
         return [
-            Line2D(
-                [], [], color=colour, marker="o", linestyle="", label=f"{kind.value} ({count:,})"
+            Line2D([], [], color=colour, marker=marker, linestyle="", label=f"{kind} ({count:,})")
+            for kind, count, colour, marker in zip(
+                cases.kinds, counts, _case_colours(cases), markers, strict=False
             )
-            for kind, colour, count in zip(FollowerResult, _OUTCOME_COLOURS, counts, strict=True)
         ]
+
+
+def _case_colours(cases: PlottedCases) -> tuple[str, ...]:
+    return _MEASURED_COLOURS if cases.whose else _OUTCOME_COLOURS
 
 
 def _lanes(course: Course) -> dict[str, Floats]:
@@ -184,14 +203,14 @@ def _lengthened(lines: Floats, shortest: float) -> Floats:
 
 
 def paths_figure(
-    track: Track, reverse: bool, difficulty: Difficulty, cases: int, seed: int
+    track: Track, reverse: bool, difficulty: Difficulty, cases: int | PlottedCases, seed: int
 ) -> Figure:
     course, grid = track.course(reverse, difficulty), track.direction(reverse).grid
-    if cases and len(course.paths.points) == 0:
+    if isinstance(cases, int) and cases and len(course.paths.points) == 0:
         raise InputError(track.source, "has no race paths, so the follower has no cases on it")
-    layers = CourseDrawing(
-        track, course, grid, follower_cases(course, cases, seed) if cases else None
-    )
+    drawn = follower_cases(course, cases, seed) if isinstance(cases, int) and cases else cases
+    shown = drawn if isinstance(drawn, PlottedCases) else None
+    layers = CourseDrawing(track, course, grid, shown)
     low, high = layers.extent.min(axis=0), layers.extent.max(axis=0)
     size = (high - low) + 0.05 * (high - low).max() + 20
     height, whole, close_ups = _layout(size[0] / size[1], bottom=1.0 if cases else 0.7)
@@ -200,7 +219,10 @@ def paths_figure(
     layers.draw(overview, _view((low + high) / 2, max(size / whole[2:]), whole), 1.0)
     overview.tick_params(labelsize=8)
     for letter, box, (name, centre) in zip(
-        ascii_uppercase, close_ups, _sights(course, grid), strict=False
+        ascii_uppercase,
+        close_ups,
+        _sights(course, grid, _mismatches(shown, low, high)),
+        strict=False,
     ):
         view, axes = _view(centre, _CLOSE_UP_UNITS / box[2], box), _axes(figure, box)
         layers.draw(axes, view, 1.7)
@@ -208,6 +230,10 @@ def paths_figure(
         _frame(overview, view, letter)
     title = f"{short_name(track.name, 30)}: race paths"
     add_heading(figure, title, _summary(course, reverse, difficulty))
+    if shown and shown.whose:
+        figure.text(
+            0.6 / _WIDTH, 1 - 0.9 / height, f"Answers: {short_name(shown.whose, 130)}", color=MUTED
+        )
     _add_keys(figure, layers, has_values=len(course.paths.points) > 0)
     return figure
 
@@ -243,11 +269,19 @@ def _frame(overview: Axes, view: Crop, letter: str) -> None:
     overview.annotate(letter, corner, (2, -10), textcoords="offset points", weight="bold")
 
 
-def _sights(course: Course, grid: Floats) -> Iterator[tuple[str, Floats]]:
+def _mismatches(cases: PlottedCases | None, low: Floats, high: Floats) -> Floats:
+    """The first of those that lie on the map."""
+    if cases is None or not cases.whose:
+        return np.zeros((0, 3))
+    is_on_map = ((cases.positions[:, :2] >= low) & (cases.positions[:, :2] <= high)).all(axis=1)
+    return cases.positions[is_on_map & (cases.outcomes > 0)][:1000]
+
+
+def _sights(course: Course, grid: Floats, mismatches: Floats) -> Iterator[tuple[str, Floats]]:
     """Places worth a close look, the best first, and not too near each other."""
     paths = course.paths
     start = grid[0, 0] - grid[0, 1] * _CLOSE_UP_UNITS / 20
-    candidates = [("The start", start)]
+    candidates = [*(("Mismatches", place) for place in mismatches), ("The start", start)]
     points = in_units(paths.points)
     for fork in paths.nodes[paths.nodes["out_count"] > 1]:
         link = paths.links[paths.node_links[fork.first_out]]
@@ -290,6 +324,7 @@ def _add_keys(figure: Figure, layers: CourseDrawing, has_values: bool) -> None:
             loc="lower center",
             bbox_to_anchor=anchor,
             ncols=len(handles),
+            fontsize=min(10, 1600 / sum(len(str(each.get_label())) + 7 for each in handles)),
             columnspacing=1.4,
             handletextpad=0.5,
             borderaxespad=0,

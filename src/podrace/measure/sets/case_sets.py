@@ -1,7 +1,8 @@
 """The sets. Case N of one depends on the seed and the course, but not on how many are run."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from random import Random
 from typing import Any
@@ -26,7 +27,7 @@ from podrace.measure.sets.path_cases import (
     relocate_cases,
     tracker_cases,
 )
-from podrace.measure.sets.tangle import tangled_course
+from podrace.measure.sets.tangle import tangled_course, with_mixed_lanes
 from podrace.measure.vocabulary import CAR_STATE, ORIGIN, POSITION, RUN
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS, Edition
@@ -121,6 +122,10 @@ class CaseSource:
         for start in range((only - 1) // size * size if only else 0, last, size):
             yield self._batch(name, start, min(size, last - start))
 
+    @cached_property
+    def _mixed_lanes(self) -> CourseMap:
+        return CourseMap(with_mixed_lanes(self.course_map.course, Random(f"{self.seed} lanes")))
+
     def _batch(self, name: str, start: int, count: int) -> Batch:
         rng, chosen, course_map = Random(f"{self.seed} {name} {start}"), name, self.course_map
         if name == TANGLE:
@@ -128,6 +133,8 @@ class CaseSource:
             turns += [("frame", False)] * ("frame" in self.functions)
             chosen, with_paths = turns[start // _TANGLED_BATCH % len(turns)]
             course_map = CourseMap(tangled_course(rng, with_paths))
+        elif self.functions[name] is SETS["lane"]:
+            course_map = self._mixed_lanes
         batch = Batch(name, self.functions[chosen], course_map.course, start + 1, [])
         is_ours = batch.function is SETS.get(chosen)
         while len(batch.cases) < count:
@@ -167,8 +174,8 @@ class CaseSource:
 def _users_sequence(name: str, made: Any) -> list[Inputs]:
     given = (
         [made]
-        if isinstance(made, Mapping)
-        else list(islice(made or (), MOST_CASES_IN_A_SEQUENCE + 1))
+        if isinstance(made, Mapping) or not isinstance(made, Iterable)
+        else list(islice(made, MOST_CASES_IN_A_SEQUENCE + 1))
     )
     try:
         if not 0 < len(given) <= MOST_CASES_IN_A_SEQUENCE:

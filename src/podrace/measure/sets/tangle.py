@@ -49,6 +49,23 @@ def tangled_course(seed: Random, with_paths: bool = True) -> Course:
     return rebuild_course(Columns(course_columns(course)))
 
 
+def with_mixed_lanes(course: Course, seed: Random) -> Course:
+    """Every other section's lanes get any level, type and flag.
+
+    A track's special lanes seldom have the nearest level, so a wrong choice could go unseen.
+    """
+    rng, lanes = np.random.default_rng(seed.getrandbits(64)), course.lanes.lanes.copy()
+    mixed = lanes["section"] % 2 == 0
+    for name, column in _lane_kinds(rng, int(mixed.sum())).items():
+        lanes[name][mixed] = column
+    return course._replace(lanes=course.lanes._replace(lanes=lanes))
+
+
+def _lane_kinds(rng: np.random.Generator, count: int) -> dict[str, Ints]:
+    levels, types = rng.integers(0, 10, count), rng.integers(0, 9, count)
+    return {"level": levels, "constraint": types + DISABLED_LANE * (rng.random(count) < 0.2)}
+
+
 def _paths(rng: np.random.Generator, checkpoints: int, count: int) -> Paths:
     places = rng.integers(0, _SPAN // 10, (_NODES if count else 0, 3)) * [10.0, 10.0, 1.0]
     starts, ends = rng.integers(0, _NODES, (2, count))
@@ -97,8 +114,7 @@ def _lanes(rng: np.random.Generator, paths: Paths) -> Lanes:
     lanes = Lane.table(
         count,
         section=np.arange(count) // _LANES_IN_A_SECTION,
-        level=rng.integers(0, 10, count),
-        constraint=rng.integers(0, 9, count) + DISABLED_LANE * (rng.random(count) < 0.2),
+        **_lane_kinds(rng, count),
         first_point=np.arange(count),
         point_count=1,
         entry=np.where(rng.random(count) < 0.4, NONE, entries),
