@@ -100,7 +100,7 @@ def dots(a: Floats, b: Floats) -> Floats:
 
 def crosses(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, bit for bit, at a fraction of its cost for a few rows."""
-    ahead = a.take(_NEXT_AXES, -1) * b.take(_LAST_AXES, -1)
+    ahead: Floats = a.take(_NEXT_AXES, -1) * b.take(_LAST_AXES, -1)
     return ahead - a.take(_LAST_AXES, -1) * b.take(_NEXT_AXES, -1)
 
 

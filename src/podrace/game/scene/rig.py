@@ -140,7 +140,8 @@ def _trembling(axes: Floats, angle: float, time: float) -> Floats:
     """By the clock, so that a replay trembles as the race did."""
     across = angle * math.sin(53 * time) * math.sin(17 * time)
     upward = angle * (0.6 * math.sin(71 * time) + 0.4 * math.sin(31 * time))
-    return np.array([[1, across, upward], [-across, 1, 0], [-upward, 0, 1]]) @ axes
+    turn: Floats = np.array([[1, across, upward], [-across, 1, 0], [-upward, 0, 1]])
+    return turn @ axes
 
 
 def _let_out(share: float, room: float, seconds: float) -> float:

@@ -60,7 +60,8 @@ def _runs(paths: Paths) -> Iterator[Ints]:
     waiting = dict.fromkeys(paths.points["link"][np.argsort(-values, kind="stable")].tolist())
     is_lap = True
     while waiting:
-        run, onward = [], [next(iter(waiting))]
+        run: list[int] = []
+        onward = [next(iter(waiting))]
         while fresh := [number for number in onward if number in waiting]:
             link = paths.links[fresh[0]]
             del waiting[fresh[0]]

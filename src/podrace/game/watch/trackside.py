@@ -1,4 +1,4 @@
-"""Cameras beside the track, for replays. Each stands where it will see most of the car's pass.
+"""Cameras beside the track, for replays. Each stands where it will see the car go by.
 
 A shot depends only on the car and the time, so a seek shows what playing showed.
 """
@@ -28,14 +28,17 @@ class Trackside:
     def __init__(self, solids: Solids, body_at: Callable[[int, float], Body]) -> None:
         """`body_at` takes a car and a time in seconds."""
         self._solids, self._body_at = solids, body_at
-        self._stand = lru_cache(maxsize=16)(self._best_stand)
+        self._stand = lru_cache(maxsize=16)(self._clear_stand)
 
-    def watch(self, car: int, position: Floats, seconds: float) -> Camera:
+    def watch(self, car: int, position: Floats, seconds: float) -> Camera | None:
+        """None for a shot in which every stand loses sight of the car."""
         eye, target = self._stand(car, int(seconds // SHOT_SECONDS)), position + 0.5 * UP
+        if eye is None:
+            return None
         field = 2 * math.atan2(_HALF_HEIGHT_SHOWN, math.dist(eye, target))
         return looking_at(eye, target, min(max(field, _NARROWEST), _WIDEST))._replace(subject=car)
 
-    def _best_stand(self, car: int, shot: int) -> Floats:
+    def _clear_stand(self, car: int, shot: int) -> Floats | None:
         bodies = [self._body_at(car, time) for time in (shot + _SIGHTINGS) * SHOT_SECONDS]
         targets, passing = np.array([b.position + UP for b in bodies]), bodies[_PASSES_AT]
         # Sides and heights take turns, so that one shot differs from the last.
@@ -43,11 +46,4 @@ class Trackside:
         side = np.array([1, -1 if shot % 2 else 1, 1])
         both = np.stack([stands * side, stands * side * [1, -1, 1]], axis=1).reshape(-1, 3)
         eyes = passing.position + both @ np.array([passing.forward, passing.left, UP])
-        best, most = eyes[-1], 0
-        for eye in eyes:
-            seen = self._solids.sees(eye, targets)
-            if (score := int(seen.sum() * seen[_PASSES_AT])) > most:
-                best, most = eye, score
-            if seen.all():
-                break
-        return np.asarray(best)
+        return next((eye for eye in eyes if self._solids.sees(eye, targets).all()), None)

@@ -1,5 +1,6 @@
 """Draws a playback or a tour at any time in it."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -26,7 +27,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 
 if TYPE_CHECKING:  # it imports Numba, which a tour and the game's menus do without
-    from podrace.replay.playback import Playback
+    from podrace.replay.playback import Frame, Playback
 
 Watchable: TypeAlias = "Playback | Tour"
 
@@ -113,7 +114,7 @@ class Viewer:
         self._hud = Hud(
             self.canvas, playback.track, playback.course, playback.drivers, self.scene.cars.colours
         )
-        self._frame = lru_cache(maxsize=4)(playback.frame)
+        self._frame: Callable[[int], Frame | Moment] = lru_cache(maxsize=4)(playback.frame)
         self._trackside = Trackside(self.scene.solids, self._body_at)
         self.muted = False
         self._engines = Engines(len(playback.drivers))
@@ -177,11 +178,9 @@ class Viewer:
         bodies = between(before.bodies, after.bodies, share) if share else before.bodies
         passed = seconds - self.scene.time
         self.scene.update(bodies, seconds, before.standings)
+        camera = self.rig.follow(self.car, abs(passed))
         if self.rig.kind == CameraKind.TRACKSIDE:
-            self.rig.reset()
-            camera = self._trackside.watch(self.car, bodies[self.car].position, seconds)
-        else:
-            camera = self.rig.follow(self.car, abs(passed))
+            camera = self._trackside.watch(self.car, bodies[self.car].position, seconds) or camera
         return Moment(before.standings, bodies, seconds), camera
 
     def _body_at(self, car: int, seconds: float) -> Body:
