@@ -28,7 +28,7 @@ TIME_WRAP = 4096.0
 
 PATCH = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
 
-MOST_LAMPS = 3  # cars whose headlights light the track
+MOST_LAMPS = 2  # cars whose headlights light the track; each costs a software renderer 5%
 
 _MOST_TRIANGLES = 384
 _LUMINANCE, _NIGHT_BELOW = np.array([0.3, 0.59, 0.11]), 0.45

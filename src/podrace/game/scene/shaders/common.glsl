@@ -9,7 +9,7 @@ layout(std140) uniform View {
     vec3 zenith_colour;
     vec3 sun_colour;
     vec3 towards_sun;
-    vec4 lamps[6];  // for three cars' headlights: a place and a strength, then a direction
+    vec4 lamps[4];  // for two cars' headlights: a place and a strength, then a direction
 };
 
 const vec3 LAMP_COLOUR = vec3(1.0, 0.95, 0.78);

@@ -48,7 +48,7 @@ void main() {
     vec3 light = shade.rgb;
 #ifdef NIGHT
     float lit = lamplight(lamps[0], lamps[1]) + lamplight(lamps[2], lamps[3]);
-    light += LAMP_COLOUR * min(lit + lamplight(lamps[4], lamps[5]), 0.9) * 1.4;
+    light += LAMP_COLOUR * min(lit, 0.9) * 1.4;
 #endif
     vec4 colour = page_colour(texel, page, bounds, TAPS);
 #ifdef CUT_OUT
