@@ -5,7 +5,9 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing `typing` would lengthen the time in which Ctrl-C is not handled
 
 if TYPE_CHECKING:
+    from podrace.files.car_file import CarBuild as CarBuild
     from podrace.files.car_file import CarSettings as CarSettings
+    from podrace.files.track_file import Manoeuvre as Manoeuvre
     from podrace.library import load_cars as load_cars
     from podrace.library import load_track as load_track
     from podrace.measure.function import measure_function as measure_function
@@ -21,10 +23,12 @@ if TYPE_CHECKING:
 
 # Each name is imported when first used, so that the command line starts quickly.
 _HOMES = {
+    "CarBuild": "files.car_file",
     "CarSettings": "files.car_file",
     "Entrant": "sim.entrants",
     "FrameLog": "sim.state",
     "InputError": "support.errors",
+    "Manoeuvre": "files.track_file",
     "Race": "sim.race",
     "RaceSettings": "sim.settings",
     "Recorder": "replay.recorder",

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Context, Option
 
 from podrace.replay.conventions import MEANINGS
-from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition
 
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
 GAME_HELP = (
@@ -48,6 +48,12 @@ DifficultyOption = Annotated[
 ReverseOption = Annotated[bool, Option("--reverse", help="Drive the track the other way.")]
 EditionOption = Annotated[
     Edition, Option("--edition", case_sensitive=False, help="Whose tracker to follow at forks.")
+]
+DamageOption = Annotated[
+    Damage, Option("--damage", case_sensitive=False, help="Global up to normal; off only on easy.")
+]
+EliminationOption = Annotated[
+    bool, Option("--elimination", help="The last car on each lap is out.")
 ]
 SeedOption = Annotated[
     int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from podrace.cli import options
-from podrace.track.choices import MOST_CARS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offered_damage
 
 if TYPE_CHECKING:
     from podrace.sim.race import Race
@@ -30,6 +30,8 @@ def race(
     reverse: options.ReverseOption = False,
     edition: options.EditionOption = Edition.GOLD,
     seed: options.SeedOption = 0,
+    damage: options.DamageOption = Damage.SECTOR,
+    elimination: options.EliminationOption = False,
     record: options.RecordOption = None,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
@@ -51,7 +53,16 @@ def race(
     from podrace.sim.entrants import field_of
     from podrace.sim.race import Race
 
-    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    settings = RaceSettings(
+        laps,
+        cars,
+        difficulty,
+        reverse,
+        edition,
+        seed,
+        offered_damage(damage, difficulty),
+        elimination,
+    )
     running = Race(loaded, settings, field_of(loaded, settings, cars=load_cars(game, loaded)))
     if file is None:
         running.run()
@@ -93,6 +104,8 @@ def batch(
     reverse: options.ReverseOption = False,
     edition: options.EditionOption = Edition.GOLD,
     seed: options.SeedOption = 0,
+    damage: options.DamageOption = Damage.SECTOR,
+    elimination: options.EliminationOption = False,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -109,7 +122,16 @@ def batch(
 
     loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
     fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
-    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    settings = RaceSettings(
+        laps,
+        cars,
+        difficulty,
+        reverse,
+        edition,
+        seed,
+        offered_damage(damage, difficulty),
+        elimination,
+    )
     if output is not None:
         check_output(output, OUTCOMES, game, *(track.source for track in loaded), force=force)
     finished = []

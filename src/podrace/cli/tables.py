@@ -28,7 +28,7 @@ RUNS_PRINTED = 10
 
 def print_results(results: Sequence[CarResult]) -> None:
     columns = {
-        "Total": [_time(r.total) if r.finished else "unfinished" for r in results],
+        "Total": [_time(r.total) if r.finished else _why_unfinished(r) for r in results],
         "Gap": [_gap(r, results[0]) for r in results],
         "Best lap": [_time(r.best_lap) for r in results],
     }
@@ -41,6 +41,10 @@ def print_results(results: Sequence[CarResult]) -> None:
     for result, *cells in zip(results, *columns.values(), strict=True):
         table.add_row(str(result.place), Text(printable(result.driver)), *cells)
     Console(highlight=False).print(table)
+
+
+def _why_unfinished(result: CarResult) -> str:
+    return f"out on lap {result.eliminated}" if result.eliminated else "unfinished"
 
 
 def _time(seconds: float | None) -> str:

@@ -24,6 +24,18 @@ class CarSettings(NamedTuple):
     speed: int = 60
 
 
+FOUR_WHEEL_DRIVE, FRONT_DRIVE, REAR_DRIVE = 1, 2, 3
+LIGHTEST_CAR, USUAL_MASS, HEAVIEST_CAR = 500, 1000, 2000
+
+
+class CarBuild(NamedTuple):
+    """What no setting changes."""
+
+    mass: float = USUAL_MASS  # kilograms
+    drive: int = FOUR_WHEEL_DRIVE
+    balance: float = 0.0  # from -1, which runs wide, to 1, which has a loose tail
+
+
 @dataclass
 class CarLook:
     body: list[list[Mesh]]  # [damage state][body part]
@@ -43,3 +55,4 @@ class Car:
     list_position: int | None = None  # in the game's list of cars, from 0
     flaws: list[str] = field(default_factory=list)  # what the reader had to put right
     stored_upside_down: bool = False
+    build: CarBuild = CarBuild()  # noqa: RUF009

@@ -17,7 +17,7 @@ from podrace.files.bounded import BoundedReader, DamageError
 
 LOST = "cannot be read, and is left out"
 _ABSENT = "NEANT"
-# Records with a word that ubipod holds to a list of values, and that podrace does not use.
+# Records with a word that ubipod holds to a list of values.
 _WITH_CHOICES = {pod.CompetitorAttack: "manoeuvre", Light: "light", Params: "transmission"}
 # The file's offsets lead past these, so that one can be lost alone.
 _PARTS = {
@@ -80,7 +80,8 @@ class PayloadReader(BoundedReader):
             struct.pack_into("<I", self.content, self.position, count + 1)
 
     def _with_any_choice(self, t: type) -> Any:
-        """An unnamed value, the last word read, gives way to 1, which each of the lists has."""
+        """An unnamed value, the last word read, gives way to a named one that has no effect."""
+        harmless = pod.CompetitorAttackType.EVENT if t is pod.CompetitorAttack else 1
         start = self.position
         while True:
             try:
@@ -89,7 +90,7 @@ class PayloadReader(BoundedReader):
                 raise
             except ValueError:
                 self.unnamed.append(f"a {_WITH_CHOICES[t]} is of a kind that has no name")
-                struct.pack_into("<i", self.content, self.position - 4, 1)
+                struct.pack_into("<i", self.content, self.position - 4, harmless)
                 self.position = start
 
 

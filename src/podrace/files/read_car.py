@@ -10,9 +10,13 @@ from ubipod.pbdf import PbdfRelease
 from podrace.files.bounded import refusing_damage
 from podrace.files.car_file import (
     DAMAGE_STATES,
+    HEAVIEST_CAR,
+    LIGHTEST_CAR,
     MOST_IN_TOTAL,
     MOST_PER_SETTING,
+    USUAL_MASS,
     Car,
+    CarBuild,
     CarLook,
     CarSettings,
 )
@@ -69,7 +73,17 @@ def _upright_car(stored: pod.Car, file_name: str, flaws: list[str]) -> Car:
     look = _look(stored.models, middle, axes, flaws)
     name = stored.name.strip() or file_name
     flaws = list(dict.fromkeys(flaws))
-    return Car(name, settings, positions, radius, look, file_name, None, flaws, bool(axes[2] < 0))
+    is_upside_down, build = bool(axes[2] < 0), _build(stored)
+    return Car(
+        name, settings, positions, radius, look, file_name, None, flaws, is_upside_down, build
+    )
+
+
+def _build(stored: pod.Car) -> CarBuild:
+    """The mass's unit is unknown, so it is believed only if it could be kilograms."""
+    mass = stored.params.chassis_mass
+    is_likely = LIGHTEST_CAR <= mass <= HEAVIEST_CAR
+    return CarBuild(mass if is_likely else USUAL_MASS, int(stored.params.transmission))
 
 
 def _axes(hubs: Floats, body: list[Floats]) -> Floats:

@@ -41,6 +41,7 @@ from podrace.files.track_file import (
     Driver,
     EventType,
     MacroTables,
+    Manoeuvre,
     Pit,
     StoredConstraint,
     StoredDirection,
@@ -242,10 +243,7 @@ def read_track(path: Path, content: bytes | None = None) -> TrackFile:
         scenery=scenery,
         event_types=event_types,
         directions=[_direction(direction) for direction in directions],
-        drivers=[
-            [Driver(d.name, d.level, d.behavior, d.car_index) for d in field.competitors]
-            for field in fields
-        ],
+        drivers=[[_driver(each) for each in field.competitors] for field in fields],
         macro_events=_events(macros.event_list),
         macros=macros.macro_event_indices,
         macro_tables=MacroTables(
@@ -261,6 +259,11 @@ def read_track(path: Path, content: bytes | None = None) -> TrackFile:
         name=own[2] if own else "",
         laps=int(own[1]) if own else 0,
     )
+
+
+def _driver(stored: pod.Competitor) -> Driver:
+    listed = tuple(Manoeuvre(int(a.type), int(a.context), a.percentage) for a in stored.attacks)
+    return Driver(stored.name, stored.level, stored.behavior, stored.car_index, listed)
 
 
 def _race_data(stored: pod.Track) -> tuple[list[pod.TrackDirection], list[pod.CompetitorFile]]:

@@ -98,11 +98,20 @@ class StoredDirection:
     phases: dict[str, int] = field(default_factory=dict)  # each one's first event, by its name
 
 
+class Manoeuvre(NamedTuple):
+    """docs/racing.md lists the kinds."""
+
+    kind: int
+    context: int  # where a rival must be: 1 in front, 2 left, 4 right, 8 behind; 0 for anywhere
+    chance: int  # percent
+
+
 class Driver(NamedTuple):
     name: str
     level: int  # the lane number (P7)
     behaviour: int  # 1 passive, 2 defensive, 3 aggressive
     car: str
+    manoeuvres: tuple[Manoeuvre, ...] = ()
 
 
 @dataclass

@@ -23,7 +23,7 @@ from podrace.support.atomic import naming_failure
 from podrace.support.errors import InputError
 from podrace.support.folders import data_folder
 from podrace.support.records import Table
-from podrace.track.choices import Difficulty
+from podrace.track.choices import Damage, Difficulty
 from podrace.track.model import Track
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def medal_runs(track: Track, reverse: bool, laps: int) -> dict[GhostChoice, Meda
     runs = []
     for difficulty in Difficulty:
         with suppress(InputError):  # it has no race paths
-            start = Race(track, RaceSettings(laps, 1, difficulty, reverse, damage=False))
+            start = Race(track, RaceSettings(laps, 1, difficulty, reverse, damage=Damage.OFF))
             race = copy.copy(start)
             race.run()
             if total := int(race.standings.cars[0].total):

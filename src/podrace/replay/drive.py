@@ -154,7 +154,9 @@ def standings_at(
 ) -> Standings:
     course, laps = track.course(settings.reverse, settings.difficulty), settings.laps or track.laps
     levels = levels or [0] * len(positions)
-    standings = start_standings(course, positions, levels, players, laps, settings.edition)
+    standings = start_standings(
+        course, positions, levels, players, laps, settings.edition, settings.elimination
+    )
     standings.race["clock"][:] = clock
     return standings
 

@@ -48,8 +48,12 @@ def _header_of(race: Race, mode: str) -> Header:
             wheel_positions=entrant.car.wheel_positions.tolist(),
             wheel_radius=float(entrant.car.wheel_radius),
             start=(int(state.run_x), int(state.run_y), int(state.run_z)),
+            build=(float(build.mass), int(build.drive), float(build.balance)),
+            manoeuvres=[(int(a), int(b), int(c)) for a, b, c in entrant.manoeuvres],
+            steady=bool(entrant.steady),
         )
         for entrant, state in zip(race.entrants, race.standings.cars, strict=True)
+        for build in [entrant.car.build]
     ]
     # Recordings get shared, so they name no folder.
     file = "" if track.source in BUILTIN_TRACKS else Path(track.source).name
@@ -60,7 +64,8 @@ def _header_of(race: Race, mode: str) -> Header:
         reverse=bool(settings.reverse),
         edition=settings.edition,
         seed=int(settings.seed),
-        damage=bool(settings.damage),
+        damage=settings.damage,
+        elimination=bool(settings.elimination),
         cars=cars,
         frame_columns=FRAME_COLUMNS,
         pose_columns=POSE_COLUMNS,

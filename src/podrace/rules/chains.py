@@ -40,7 +40,7 @@ def run_start(chains: Chains, standings: Standings) -> None:
 @inline_kernel
 def run_finish(chains: Chains, standings: Standings, index: int) -> None:
     run_chain(chains, standings, index, chains.phases[course.ON_FINISH], NONE, True)
-    if standings.race[0].finishers == len(standings.cars):
+    if standings.race[0].finishers + standings.race[0].cars_out == len(standings.cars):
         run_chain(chains, standings, index, chains.phases[course.ON_RACE_END], NONE, True)
 
 

@@ -3,7 +3,7 @@
 from podrace.rules.chains import follow_lane
 from podrace.rules.follower import follow_player
 from podrace.rules.gates import next_crossing, run_crossing
-from podrace.rules.order import scan_cars_ahead
+from podrace.rules.order import eliminate_last, scan_cars_ahead
 from podrace.rules.record import has_missed_gate
 from podrace.rules.state import Move, Standings
 from podrace.rules.tracker import step_tracker
@@ -25,6 +25,8 @@ def run_frame(course: Course, standings: Standings, moves: Table[Move], length: 
     race = standings.race[0]
     for index in range(len(standings.cars)):
         car, move = standings.cars[index], moves[index]
+        if car.eliminated:
+            continue
         if 0 < car.constraint_ends <= race.clock:
             follow_lane(course.lanes, car)
         cross_gates(course, standings, index, move)
@@ -40,6 +42,8 @@ def run_frame(course: Course, standings: Standings, moves: Table[Move], length: 
             stepped = step_tracker(course.paths, car, position, race.first_edition)
         if stepped and not car.finished:
             scan_cars_ahead(standings, index)
+    if race.elimination:
+        eliminate_last(standings)
     race.clock += length
 
 

@@ -1,7 +1,8 @@
-"""The order of the cars: at gates (G6) and between them (O1 to O5)."""
+"""The order of the cars: at gates (G6), between them (O1 to O5), and in an elimination (G8)."""
 
 from podrace.rules.state import CarState, Standings
 from podrace.support.kernel import inline_kernel, kernel
+from podrace.track.course import NONE
 
 
 @inline_kernel
@@ -33,11 +34,33 @@ def reorder_after_forward_crossing(standings: Standings, index: int) -> None:
 def reorder_after_backward_crossing(standings: Standings, index: int) -> None:
     """Drops the car behind every car with more progress."""
     car = standings.cars[index]
-    for slot in range(len(standings.order) - 1, car.place - 1, -1):
+    for slot in range(_cars_in(standings) - 1, car.place - 1, -1):
         if _has_more_progress(standings.cars[standings.order[slot]], car):
             while car.place - 1 < slot:
                 _swap(standings, car.place - 1, car.place)
             return
+
+
+@kernel
+def eliminate_last(standings: Standings) -> None:
+    """A car is out once all the others that are still in have completed a lap, and it has not."""
+    race = standings.race[0]
+    last, lap = NONE, race.cars_out + 1
+    for slot in range(_cars_in(standings)):
+        if standings.cars[standings.order[slot]].lap <= lap:
+            if last != NONE:
+                return
+            last = slot
+    if last != NONE and _cars_in(standings) > 1:
+        standings.cars[standings.order[last]].eliminated = lap
+        for slot in range(last, _cars_in(standings) - 1):
+            _swap(standings, slot, slot + 1)
+        race.cars_out += 1
+
+
+@inline_kernel
+def _cars_in(standings: Standings) -> int:
+    return len(standings.order) - standings.race[0].cars_out
 
 
 @inline_kernel

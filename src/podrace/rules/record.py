@@ -132,6 +132,7 @@ class CarResult:
     splits: list[list[float]]  # for each of those
     rescues: int
     wrong_way: float  # time spent flagged
+    eliminated: int | None = None  # the lap on which it went out
 
 
 def results_of(
@@ -157,4 +158,5 @@ def _result(standings: Standings, index: int, driver: str, rescues: int) -> CarR
         splits=splits.tolist(),
         rescues=int(rescues),
         wrong_way=int(car.wrong_way_time) / ONE,
+        eliminated=int(car.eliminated) or None,
     )

@@ -29,6 +29,7 @@ def start_standings(
     players: Collection[int] = (),
     laps: int = USUAL_LAPS,
     edition: Edition | str = Edition.GOLD,
+    elimination: bool = False,
 ) -> Standings:
     """Cars in grid order at their 16.16 `positions`; `players` get the follower."""
     if not 1 <= laps <= MOST_LAPS:
@@ -42,7 +43,8 @@ def start_standings(
         cars[unset][:] = NONE
     if len(course.paths.points):
         _place_trackers(course.lanes, course.paths, cars)
-    race = RaceState.table(1, laps=laps, first_edition=Edition(edition) is Edition.FIRST)
+    is_first = Edition(edition) is Edition.FIRST
+    race = RaceState.table(1, laps=laps, first_edition=is_first, elimination=elimination)
     stamps = np.zeros((count, laps * (course.gates.checkpoints + 1)), np.int64)
     standings = Standings(race, cars, order, stamps, *starting_tables(course.chains))
     run_start(course.chains, standings)

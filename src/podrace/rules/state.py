@@ -22,6 +22,8 @@ class RaceState(Record):
     laps: int
     first_edition: int
     finishers: int
+    elimination: int  # the last car on each lap is out (G8)
+    cars_out: int
 
 
 class CarState(Record):
@@ -39,6 +41,7 @@ class CarState(Record):
     wrong_way: int  # the byte at offset 4 of the original's record
     wrong_way_frames: int  # the word at offset 0
     wrong_way_time: int
+    eliminated: int  # the lap on which it went out, or 0
     # The tracker (P3), NONE without race paths.
     lane: int
     link: int

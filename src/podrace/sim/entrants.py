@@ -3,13 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Real
 from typing import cast
 
 import numpy as np
 
-from podrace.files.car_file import MOST_PER_SETTING, WHEELS, Car, CarSettings
-from podrace.files.track_file import Driver
+from podrace.files.car_file import (
+    FOUR_WHEEL_DRIVE,
+    HEAVIEST_CAR,
+    LIGHTEST_CAR,
+    MOST_PER_SETTING,
+    REAR_DRIVE,
+    WHEELS,
+    Car,
+    CarBuild,
+    CarSettings,
+)
+from podrace.files.track_file import Driver, Manoeuvre
 from podrace.library import cars_of, load_cars
 from podrace.sim.drivers.character import AGGRESSIVE, DEFENSIVE, PASSIVE
 from podrace.sim.settings import RaceSettings, check_flag, check_number
@@ -17,6 +28,8 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
 from podrace.track.course import Course
 from podrace.track.model import Track
+
+MOST_MANOEUVRES = 256  # one of each kind in each context
 
 # Named after Io's volcanoes.
 OUR_DRIVERS = {
@@ -33,13 +46,15 @@ OUR_DRIVERS = {
 
 @dataclass(frozen=True)
 class Entrant:
-    """The physics reads only the car's `settings` and `wheel_positions`."""
+    """The physics reads only the car's `settings`, `build` and `wheel_positions`."""
 
     name: str
     car: Car
     player: bool = False
     level: int = 0  # the lane number (P7)
     behaviour: int = DEFENSIVE
+    manoeuvres: tuple[Manoeuvre, ...] = ()  # with none, it has ours for its behaviour
+    steady: bool = False  # it makes no manoeuvres, and drives alike whatever the seed
 
     def __post_init__(self) -> None:
         self.check()
@@ -51,14 +66,37 @@ class Entrant:
         check_flag("player", self.player)
         check_level("level", self.level)
         check_number("behaviour", self.behaviour, PASSIVE, AGGRESSIVE)
+        check_flag("steady", self.steady)
+        _check_manoeuvres(self.manoeuvres)
+        _check_build(self.car.build)
         if np.shape(self.car.settings) != (len(CarSettings._fields),):
             raise InputError("settings", "must be a CarSettings")
         for name, points in zip(CarSettings._fields, self.car.settings, strict=True):
-            if not (isinstance(cast(object, points), Real) and 0 <= points <= MOST_PER_SETTING):
-                raise InputError(name, f"must be from 0 to {MOST_PER_SETTING}, not {points!r}")
+            _check_range(name, points, 0, MOST_PER_SETTING)
         wheels = self.car.wheel_positions
         if np.shape(wheels) != (len(WHEELS), 3) or not np.isfinite(wheels).all():
             raise InputError("wheel_positions", "must be x, y and z for each of four wheels")
+
+
+def _check_manoeuvres(listed: object) -> None:
+    is_list = isinstance(listed, tuple | list) and all(isinstance(m, Manoeuvre) for m in listed)
+    if not is_list or len(manoeuvres := cast(list[Manoeuvre], listed)) > MOST_MANOEUVRES:
+        raise InputError("manoeuvres", f"must be up to {MOST_MANOEUVRES} of Manoeuvre")
+    for number in chain(*manoeuvres):
+        check_level("manoeuvres", number)
+
+
+def _check_build(build: object) -> None:
+    if not isinstance(build, CarBuild):
+        raise InputError("build", "must be a CarBuild")
+    _check_range("mass", build.mass, LIGHTEST_CAR, HEAVIEST_CAR)
+    check_number("drive", build.drive, FOUR_WHEEL_DRIVE, REAR_DRIVE)
+    _check_range("balance", build.balance, -1, 1)
+
+
+def _check_range(name: str, number: object, lowest: int, highest: int) -> None:
+    if not (isinstance(number, Real) and lowest <= float(number) <= highest):
+        raise InputError(name, f"must be from {lowest} to {highest}, not {number!r}")
 
 
 def check_level(name: str, level: object) -> None:
@@ -98,6 +136,7 @@ def field_of(
             False,
             driver.level,
             known_behaviour(driver.behaviour),
+            driver.manoeuvres[:MOST_MANOEUVRES],
         )
         for n, (driver, car) in enumerate(zip([*listed, *own], chosen, strict=True))
     ]

@@ -62,7 +62,8 @@ def run_world(
     The first call also stands the cars on the road.
     """
     course, ground, drivers, standings, controls, bodies, chassis, rescues, moves, _, spare = world
-    progress, count, is_logged = world.progress[0], len(bodies), len(log.order) > 0
+    progress, race = world.progress[0], standings.race[0]
+    count, is_logged = len(bodies), len(log.order) > 0
     tables = RescueTables(
         ground.road,
         course.gates,
@@ -84,11 +85,13 @@ def run_world(
             record, body = standings.cars[car], bodies[car]
             if len(script) and record.is_player:
                 controls[car] = script[row, car]  # type: ignore[call-overload]
-            run_driver(drivers, car, progress.frame, record, controls[car], bodies, chassis)
+            to_go = (race.laps - record.lap) * course.paths.lap_length + record.value
+            run_driver(drivers, car, progress.frame, record, controls[car], bodies, chassis, to_go)
+            moves[car].lane = drivers.states[car].wanted_lane
             if (progress.frame + car) % WATCH_EVERY == 0:
                 watch_over(tables, car, controls[car], ground.lowest)
             round_controls(controls[car])
-            chassis[car].damage_off = record.damage_off
+            chassis[car].damage_off, chassis[car].is_out = record.damage_off, record.eliminated
             body.impact, body.scraping, body.rescued = 0.0, 0, 0
             if is_logged:
                 log.controls[row, car] = controls[car]
@@ -115,7 +118,7 @@ def run_world(
                 log.moves[row, car], log.bodies[row, car] = moves[car], bodies[car]
                 log.cars[row, car], log.order[row, car] = standings.cars[car], standings.order[car]
         has_given_up = progress.frame >= min(progress.gives_up_at, LAST_FRAME)
-        progress.over = int(has_given_up or standings.race[0].finishers == count)
+        progress.over = int(has_given_up or race.finishers + race.cars_out == count)
     return frames
 
 

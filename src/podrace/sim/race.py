@@ -18,16 +18,18 @@ from podrace.rules.start import start_standings
 from podrace.rules.state import Move
 from podrace.sim.drivers.character import driver_states
 from podrace.sim.drivers.driver import Drivers
+from podrace.sim.drivers.manoeuvres import manoeuvre_table, usual_manoeuvres
 from podrace.sim.drivers.routes import prepare_course
+from podrace.sim.drivers.waypoints import Lines
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.loop import LAST_FRAME, Progress, World, quick_entry, run_world
-from podrace.sim.physics.chassis import chassis_of
+from podrace.sim.physics.chassis import Chassis, chassis_of
 from podrace.sim.rescue import RescueState
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import Body, Controls, FrameLog
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE, to_fixed
-from podrace.support.records import Floats, Table
+from podrace.support.records import Bools, Floats, Table
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE
 from podrace.track.model import Track
@@ -59,19 +61,15 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
         raise InputError(track.source, ". ".join([cause, *track.unusable_paths[:1]]))
     positions, headings = _grid(track, settings.reverse, count)
     chassis = chassis_of([entrant.car for entrant in entrants], settings.damage)
-    behaviours = [entrant.behaviour for entrant in entrants]
-    states = driver_states(behaviours, settings, chassis["top_speed"].tolist(), own_lines)
-    speeds = np.zeros((count, lines.lines["count"].max(initial=0)))
-    laps = settings.laps or track.laps
-    standings = start_standings(
-        course, to_fixed(positions), levels, players, laps, settings.edition
-    )
+    drivers = _drivers(entrants, settings, chassis, lines, own_lines)
+    laps, rules = settings.laps_for(track.laps, count), (settings.edition, settings.elimination)
+    standings = start_standings(course, to_fixed(positions), levels, players, laps, *rules)
     lap = max(int(course.paths.lap_length), 0) // ONE or UNKNOWN_LAP_LENGTH
     patience = (LEAST_PATIENCE_SECONDS + lap // CRAWL) * FRAMES_PER_SECOND
     world = World(
         course=course,
         ground=prepared.ground,
-        drivers=Drivers(lines, states, speeds, np.full(count, NONE, np.int64)),
+        drivers=drivers,
         standings=standings,
         controls=Controls.table(count, autopilot=[not entrant.player for entrant in entrants]),
         bodies=Body.table(count, position=positions, forward=headings),
@@ -83,6 +81,22 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
     )
     run_world(world, 0, False, NO_LOG, NO_LOG.controls)
     return world
+
+
+def _drivers(
+    entrants: Sequence[Entrant],
+    settings: RaceSettings,
+    chassis: Table[Chassis],
+    lines: Lines,
+    own_lines: list[int],
+) -> Drivers:
+    behaviours, steady = [e.behaviour for e in entrants], [e.steady for e in entrants]
+    states = driver_states(behaviours, steady, settings, chassis)
+    for name in ("own_line", "wanted_line", "line"):
+        states[name][:] = own_lines
+    listed = [e.manoeuvres or usual_manoeuvres(e.behaviour, settings.difficulty) for e in entrants]
+    speeds = np.zeros((len(entrants), len(lines.waypoints)))
+    return Drivers(lines, states, manoeuvre_table(listed), speeds)
 
 
 def _grid(track: Track, reverse: bool, count: int) -> tuple[Floats, Floats]:
@@ -176,8 +190,14 @@ class Race:
 
     @property
     def over(self) -> bool:
-        """Every car has finished, or those that are left have long stopped getting anywhere."""
+        """Every car is done, or those that are left have long stopped getting anywhere."""
         return bool(self._over[0])
+
+    @property
+    def done(self) -> Bools:
+        """For each car, whether it has finished or is out."""
+        cars = self._world.standings.cars
+        return np.asarray(cars["finished"] + cars["eliminated"] > 0)
 
     def step(
         self, frames: int = 1, log: FrameLog | None = None, script: Table[Controls] | None = None
@@ -203,7 +223,7 @@ class Race:
             raise InputError("car", f"must be from 0 to {len(self.bodies) - 1}, not {car!r}")
         self.controls["autopilot"][car] = 1
         progress = self._world.progress[0]
-        if not self.standings.cars[car].finished and progress.frame < LAST_FRAME:
+        if not self.done[car] and progress.frame < LAST_FRAME:
             progress.gives_up_at, progress.over = progress.frame + progress.patience, 0
 
     def results(self) -> list[CarResult]:
@@ -231,7 +251,6 @@ class Race:
         with self._turn:
             for array, kept in zip(_state_of(self._world), snapshot.arrays, strict=True):
                 array[...] = kept
-            self._world.drivers.planned_lines[:] = NONE
 
     @cached_property
     def _identity(self) -> str:
@@ -282,13 +301,12 @@ def read_only(tables: Tables) -> Tables:
 
 def _fixed_parts(world: World) -> tuple[Any, ...]:
     """What no frame changes, and races on one track share."""
-    return world.course, world.ground, world.drivers.lines
+    return world.course, world.ground, world.drivers.lines, world.drivers.manoeuvres
 
 
 def _state_of(world: World) -> list[NDArray[Any]]:
-    """Every other array, but for the drivers' plans, which they make again."""
-    plans = world.drivers.speeds, world.drivers.planned_lines
-    leaves = _leaves(world, {id(part) for part in (*_fixed_parts(world), *plans)})
+    """Every other array, but for the drivers' plans, which hold for the whole race."""
+    leaves = _leaves(world, {id(part) for part in (*_fixed_parts(world), world.drivers.speeds)})
     return [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]
 
 

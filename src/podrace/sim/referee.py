@@ -53,8 +53,9 @@ class Referee:
             self._last,
             levels,
             range(count) if players is None else _cars_among(players, count),
-            settings.laps or track.laps,
+            settings.laps_for(track.laps, count),
             settings.edition,
+            settings.elimination,
         )
 
     @property

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 from podrace.rules.gates import event_slots, next_crossing
 from podrace.rules.state import CarState, Move
-from podrace.sim.drivers.character import DriverState, roll_dice
+from podrace.sim.drivers.character import DriverState, luck
 from podrace.sim.drivers.waypoints import Lines, find_place, heading_of, waypoint_at
 from podrace.sim.physics.body import set_down
 from podrace.sim.physics.chassis import Chassis
@@ -133,7 +133,7 @@ def watch_over(tables: RescueTables, car: int, controls: Controls, lowest_road: 
         leg = waypoint_at(tables.lines, driver.line, driver.waypoint).leg
         if leg != NONE:
             has_missed = leg != state.latest_gates_passed % (tables.gates.checkpoints + 1)
-    has_missed &= not record.finished
+    has_missed &= not (record.finished or record.eliminated)
     is_on_course = chassis.road_drive[0] > 0 and not has_missed and driver.astray == 0
     is_beyond = has_missed and body.speed > 5 and controls.autopilot and driver.astray == 0
     state.past_missed_gate = state.past_missed_gate + WATCH_EVERY if is_beyond else 0
@@ -180,7 +180,7 @@ def rescue(tables: RescueTables, car: int, move: Move) -> None:
         state.legs += 1
         goal = load(body.position)
         owed = state.gates_passed + spot.gates - state.latest_gates_passed
-        if state.legs < MOST_LEGS and not record.finished:
+        if state.legs < MOST_LEGS and not (record.finished or record.eliminated):
             if _net_gates(gates, move, start, goal) != owed:
                 store(body.position, _detour(gates, move, state, start, goal, owed))
                 return
@@ -198,6 +198,7 @@ def rescue(tables: RescueTables, car: int, move: Move) -> None:
     state.legs = state.helpless = state.past_missed_gate = state.effort = 0
     state.carried = 0.0
     driver.astray = driver.fallen = driver.fruitless = driver.stalled = driver.reversing = 0
+    driver.manoeuvre = 0
     if state.line != NONE:
         find_place(lines, driver, load(body.position))
     _mark_safe_spot(state, driver, body)
@@ -223,9 +224,9 @@ def _begin(lines: Lines, state: RescueState, driver: DriverState, body: Body) ->
     if state.failures > MOST_FAILURES:
         state.set_back, state.carry = 0, _way_past(lines, state.line, state.waypoint)
     elif state.failures > 1:
-        driver.wanted_line = int(roll_dice(driver) * len(lines.lines))
-        driver.form = 0.6 + 0.5 * roll_dice(driver)
-        state.set_back += int(10 * roll_dice(driver))
+        driver.wanted_line = int(luck(driver, 1) * len(lines.lines))
+        driver.form = 0.6 + 0.5 * luck(driver, 37)
+        state.set_back += int(10 * luck(driver, 61))
         leg = waypoint_at(lines, state.line, state.waypoint).leg
         find_place(lines, driver, load(state.position))
         if waypoint_at(lines, driver.line, driver.waypoint).leg == leg:
@@ -320,8 +321,8 @@ def _net_gates(gates: Gates, move: Move, start: Vector, end: Vector) -> int:
         crossing = next_crossing(gates, move, crossing)
         if crossing == NONE:
             return net
-        first, end = event_slots(gates, crossing)
-        for slot in range(first, end):
+        first, beyond = event_slots(gates, crossing)
+        for slot in range(first, beyond):
             action = gates.events[slot].action
             if action != NEW_SECTION:
                 net += 1 if action in (LAP_LINE, CHECKPOINT) else -1

@@ -6,7 +6,7 @@ from typing import cast
 
 from podrace.rules.clock import FRAMES_PER_SECOND as FRAMES_PER_SECOND
 from podrace.support.errors import InputError
-from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition
 
 FRAME_SECONDS = 1 / FRAMES_PER_SECOND
 LARGEST_SEED = (1 << 63) - 1
@@ -16,13 +16,14 @@ LARGEST_SEED = (1 << 63) - 1
 class RaceSettings:
     """With a track and its entrants, these decide a race completely."""
 
-    laps: int | None = None  # None is the track's own number
+    laps: int | None = None  # None is the track's own number, or enough to eliminate all but one
     cars: int = MOST_CARS  # the size of the field, where the entrants are not given
     difficulty: Difficulty = Difficulty.NORMAL
     reverse: bool = False
     edition: Edition = Edition.GOLD
     seed: int = 0
-    damage: bool = True
+    damage: Damage = Damage.SECTOR  # True and False also serve
+    elimination: bool = False
 
     def __post_init__(self) -> None:
         if self.laps is not None:
@@ -30,12 +31,17 @@ class RaceSettings:
         check_number("cars", self.cars, 1, MOST_CARS)
         check_number("seed", self.seed, 0, LARGEST_SEED)
         check_flag("reverse", self.reverse)
-        check_flag("damage", self.damage)
-        for name, kind in (("difficulty", Difficulty), ("edition", Edition)):
+        check_flag("elimination", self.elimination)
+        if cast(object, self.damage) in (True, False):
+            object.__setattr__(self, "damage", Damage.SECTOR if self.damage else Damage.OFF)
+        for name, kind in (("difficulty", Difficulty), ("edition", Edition), ("damage", Damage)):
             given = getattr(self, name)
             if given not in list(kind):
                 raise InputError(name, f"must be one of {', '.join(kind)}, not {given!r}")
             object.__setattr__(self, name, kind(given))
+
+    def laps_for(self, track_laps: int, cars: int) -> int:
+        return self.laps or (max(cars - 1, 1) if self.elimination else track_laps)
 
 
 def check_number(name: str, number: object, lowest: int, highest: int) -> None:

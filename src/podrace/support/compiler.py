@@ -20,6 +20,7 @@ from numba.core import compiler, serialize, types
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global
 
 from podrace.support.cache import load_cached, source_digest, store_cached
@@ -72,7 +73,7 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Once for all constants, not once for each."""
-        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
 
 
 class KernelCache(NullCache):  # type: ignore[misc]

@@ -19,7 +19,7 @@ from podrace.game.session import Pace
 from podrace.game.warm_up import WarmUp
 from podrace.sim.entrants import field_of
 from podrace.sim.settings import RaceSettings
-from podrace.track.choices import MOST_CARS, MOST_LAPS
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage
 from podrace.track.model import Track
 
 _FADE_SECONDS = 0.35
@@ -109,7 +109,7 @@ def _demonstration(track: Track, cars: list[Car], reverse: bool) -> Pace:
     """It fails on a track without race paths, whose cars then stay on the grid."""
     from podrace.sim.race import Race
 
-    settings = RaceSettings(MOST_LAPS, len(cars), reverse=reverse, damage=False)
+    settings = RaceSettings(MOST_LAPS, len(cars), reverse=reverse, damage=Damage.OFF)
     drivers = zip(field_of(track, settings, cars=cars), cars, strict=True)
     entrants = [dataclasses.replace(driver, car=car) for driver, car in drivers]
     return Pace(Race(track, settings, entrants), countdown=0.0)

@@ -1,22 +1,34 @@
 """What a recording says before its first frame and after its last, as JSON."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 from msgspec import Meta, Struct
 
-from podrace.files.car_file import MOST_PER_SETTING, Car, CarLook, CarSettings
+from podrace.files.car_file import (
+    HEAVIEST_CAR,
+    LIGHTEST_CAR,
+    MOST_PER_SETTING,
+    Car,
+    CarBuild,
+    CarLook,
+    CarSettings,
+)
+from podrace.files.track_file import Manoeuvre
 from podrace.replay.comparison import FinalRecord
-from podrace.sim.entrants import Entrant, known_behaviour
+from podrace.sim.entrants import MOST_MANOEUVRES, Entrant, known_behaviour
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
 from podrace.support.fixed import LARGEST
-from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition
 
 MOST_COLUMNS = 128
 
 Word = Annotated[int, Meta(ge=-LARGEST - 1, le=2 * LARGEST + 1)]
 Length = Annotated[float, Meta(ge=-1000, le=1000)]
 Setting = Annotated[float, Meta(ge=0, le=MOST_PER_SETTING)]
+Mass = Annotated[float, Meta(ge=LIGHTEST_CAR, le=HEAVIEST_CAR)]
+Axles = Annotated[int, Meta(ge=1, le=3)]
+Balance = Annotated[float, Meta(ge=-1, le=1)]
 Version = Annotated[int, Meta(ge=1, le=LARGEST)]
 Offset = tuple[Length, Length, Length]
 
@@ -38,12 +50,18 @@ class StoredCar(Struct):
     wheel_positions: tuple[Offset, Offset, Offset, Offset]
     wheel_radius: Length
     start: tuple[Word, Word, Word]  # 16.16
+    build: tuple[Mass, Axles, Balance] = CarBuild()
+    manoeuvres: Annotated[list[tuple[Word, Word, Word]], Meta(max_length=MOST_MANOEUVRES)] = []
+    steady: bool = False
 
     def entrant(self) -> Entrant:
         """With a car that drives as recorded, but has no look."""
         settings, wheels = CarSettings._make(self.settings), np.array(self.wheel_positions)
         car = Car(self.model, settings, wheels, self.wheel_radius, CarLook([], [], []))
-        return Entrant(self.driver, car, self.player, self.level, known_behaviour(self.behaviour))
+        car.build = CarBuild(*self.build)
+        listed = tuple(map(Manoeuvre._make, self.manoeuvres))
+        behaviour = known_behaviour(self.behaviour)
+        return Entrant(self.driver, car, self.player, self.level, behaviour, listed, self.steady)
 
 
 class StoredColumn(Struct):
@@ -61,13 +79,14 @@ class Header(Struct):
     reverse: bool
     edition: Edition
     seed: Annotated[int, Meta(ge=0, le=LARGEST_SEED)]
-    damage: bool
+    damage: Damage | bool  # a boolean in format 1
     cars: Annotated[list[StoredCar], Meta(min_length=1, max_length=MOST_CARS)]
     frame_columns: StoredColumns
     pose_columns: StoredColumns
     # Format 1 names no versions, and was written by the first of each.
     physics_version: Version = 1
     rules_version: Version = 1
+    elimination: bool = False
     mode: str = ""  # as the game's menu names it
 
     @property
@@ -76,7 +95,8 @@ class Header(Struct):
 
     def race_settings(self) -> RaceSettings:
         course = self.difficulty, self.reverse, self.edition
-        return RaceSettings(self.laps, len(self.cars), *course, self.seed, self.damage)
+        damage = cast(Damage, self.damage)
+        return RaceSettings(self.laps, len(self.cars), *course, self.seed, damage, self.elimination)
 
 
 class Ending(Struct):

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from podrace.rules.state import CarState
-from podrace.sim.drivers.character import PASSIVE, DriverState, roll_dice
+from podrace.sim.drivers.character import PASSIVE, DriverState, luck, take_draw
+from podrace.sim.drivers.manoeuvres import SEARCH_EVERY, SLOWEST_ATTACK, search_manoeuvres
 from podrace.sim.drivers.speeds import plan_speeds
 from podrace.sim.drivers.traffic import read_traffic
 from podrace.sim.drivers.waypoints import (
@@ -16,12 +17,12 @@ from podrace.sim.drivers.waypoints import (
     wrapped,
 )
 from podrace.sim.physics.chassis import Chassis, cornering_limit
-from podrace.sim.physics.wheels import FULL_LOCK, SPARE_LOCK
+from podrace.sim.physics.wheels import FULL_LOCK
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls
 from podrace.sim.vectors import clamp, load
 from podrace.support.fixed import ONE
-from podrace.support.kernel import inline_kernel
+from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import NONE
 
@@ -43,6 +44,11 @@ REVERSING_FRAMES = FRAMES_PER_SECOND  # up to twice this
 
 LOOK_EVERY = 8  # frames, which is also the most cars, so that one looks round in each
 FORM_SPREAD = 0.03
+WORN_CAUTION = 0.12  # of its speed, in a worn-out car
+WORN_TIME_LOSS = 0.2  # of its time
+PIT_STOP_SECONDS = 5.0  # what a stop is reckoned to cost
+PIT_SPEED = 15.0
+PULLING_UP = 0.6  # of the brake, once it is out
 COOLING_DOWN = 0.85
 LOST_FRAMES = FRAMES_PER_SECOND // 4
 FALL = 4.0  # a car in the air this far under its line is falling to another road
@@ -72,7 +78,13 @@ def drive(
     before = speeds[wrapped(driver.waypoint + steps - 1, line.count)]
     after = speeds[wrapped(driver.waypoint + steps, line.count)]
     planned = before + (after - before) * (reached - steps)
-    target = planned * driver.form * min(1.5 - 0.5 * widening, 1.0)
+    target = (
+        planned
+        * driver.form
+        * driver.urge
+        * (1 - WORN_CAUTION * chassis.wear)
+        * min(1.5 - 0.5 * widening, 1.0)
+    )
     target = max(target, min(driver.required_speed, UTMOST_FORM * planned))
     # A car that is well off its course slows down until it is back.
     off_course = clamp(2.5 * abs(error) - 0.35, 0.0, 1.0)
@@ -80,7 +92,10 @@ def drive(
     if off_course < 0.3:
         target = max(target, min(here.least_speed, planned))
     short = target - body.speed
-    driver.throttle = clamp(0.5 + 0.6 * short, 0.0, 1.0)
+    power = (
+        1.0 if speed < SLOWEST_ATTACK or here.least_speed > 0 or driver.urge > 1 else driver.power
+    )
+    driver.throttle = clamp(0.5 + 0.6 * short, 0.0, power)
     driver.brake = clamp(-0.4 * (short + 0.5), 0.0, 1.0)
     _back_out_if_stuck(driver, body, error)
 
@@ -121,9 +136,9 @@ def _steering(body: Body, chassis: Chassis, bend: float, error: float, speed: fl
     turn = bend * pace + error * 4.5 * pace / (pace + 6)
     turn += YAW_FEEDBACK * (turn - body.rotation[2])
     # Full steering turns the car this fast.
-    held = SPARE_LOCK * cornering_limit(chassis, speed) / pace
+    held = chassis.lock * cornering_limit(chassis, speed) / pace
     most = min(held, pace * FULL_LOCK / chassis.wheelbase)
-    return clamp(turn / most, -1.0, 1.0)
+    return clamp(turn / most - chassis.pull, -1.0, 1.0)
 
 
 @inline_kernel
@@ -134,7 +149,7 @@ def _back_out_if_stuck(driver: DriverState, body: Body, error: float) -> None:
     elif abs(body.speed) < STALLED_SPEED:
         driver.stalled += DRIVE_EVERY
         if driver.stalled > STALL_FRAMES:
-            driver.stalled, driver.reversing = 0, int(REVERSING_FRAMES * (1 + roll_dice(driver)))
+            driver.stalled, driver.reversing = 0, int(REVERSING_FRAMES * (1 + luck(driver, 1)))
     else:
         driver.stalled = 0
 
@@ -142,9 +157,9 @@ def _back_out_if_stuck(driver: DriverState, body: Body, error: float) -> None:
 class Drivers(NamedTuple):
     lines: Lines
     states: Table[DriverState]
-    # Worked out from the others when first needed, and so no part of the race's state.
-    speeds: Floats  # [car, waypoint]
-    planned_lines: Ints
+    manoeuvres: Ints
+    # Worked out when first needed, from what no frame changes, and so no part of the race's state.
+    speeds: Floats  # [car, waypoint]; 0 on a line that the car has yet to drive
 
 
 @inline_kernel
@@ -156,39 +171,54 @@ def run_driver(
     controls: Controls,
     bodies: Table[Body],
     chassis: Table[Chassis],
+    to_go: int,
 ) -> None:
-    """Follows any car along the lines, and works its controls if it is on autopilot."""
+    """Follows any car along the lines, and works its controls if it is on autopilot or out.
+
+    `to_go` is the 16.16 distance to the finish.
+    """
     driver, body, lines = drivers.states[car], bodies[car], drivers.lines
+    is_driven = controls.autopilot or record.eliminated
     if driver.line != NONE and (frame + car) % DRIVE_EVERY == 0:
         here = keep_place(lines, driver, load(body.position))
         looks = (frame + car) % LOOK_EVERY == 0
-        if looks and (
-            _has_lost_its_way(here, driver, body, controls)
-            | _takes_lane(driver, record)
-            | _tries_another_line(lines, driver, controls)
-        ):
-            find_place(lines, driver, load(body.position))
-            here = keep_place(lines, driver, load(body.position))
-        if not controls.autopilot:
+        if looks:
+            take_draw(driver, frame * len(bodies) + car + 1)
+            must_find = _has_lost_its_way(here, driver, body, controls)
+            if record.lane != driver.lane:
+                _enter_section(lines, driver, record, controls, chassis[car].wear * to_go / ONE)
+                must_find |= driver.line != driver.wanted_line
+            if must_find | _tries_another_line(lines, driver, controls, record):
+                find_place(lines, driver, load(body.position))
+                here = keep_place(lines, driver, load(body.position))
+        if not is_driven:
             driver.offset = driver.across
         elif frame >= driver.reaction:
-            if drivers.planned_lines[car] != driver.line:
-                plan_speeds(lines, driver, chassis[car], drivers.speeds[car])
-                drivers.planned_lines[car] = driver.line
+            speeds = drivers.speeds[car, lines.lines[driver.line].first :]
+            if speeds[0] == 0:
+                plan_speeds(lines, driver, chassis[car], speeds)
             if looks:
-                read_traffic(lines, driver, car, bodies, chassis, not record.attack_off)
-                _obey_constraint(driver, record)
-            drive(lines, here, driver, body, chassis[car], drivers.speeds[car])
-    if controls.autopilot:
+                if record.finished:
+                    driver.behaviour, driver.form, driver.manoeuvre = PASSIVE, COOLING_DOWN, 0
+                elif frame >= driver.began + SEARCH_EVERY and not driver.steady:
+                    search_manoeuvres(driver, drivers.manoeuvres[car], frame)
+                read_traffic(lines, driver, car, bodies, chassis, not record.attack_off, frame)
+                _obey_limits(lines, driver, record, body)
+            drive(lines, here, driver, body, chassis[car], speeds)
+    if is_driven:
         controls.throttle, controls.brake = driver.throttle, driver.brake
         controls.steer, controls.handbrake = driver.steer, 0
+    if record.eliminated:
+        controls.throttle, controls.brake = 0.0, PULLING_UP if body.speed > STALLED_SPEED else 0.0
 
 
 @inline_kernel
-def _obey_constraint(driver: DriverState, record: CarState) -> None:
+def _obey_limits(lines: Lines, driver: DriverState, record: CarState, body: Body) -> None:
     driver.required_speed = record.required_speed / ONE
     if record.speed_limit:
         driver.traffic_speed = min(driver.traffic_speed, record.speed_limit / ONE)
+    if body.repairing and record.lane != NONE and lines.turnings[record.lane].is_pit:
+        driver.traffic_speed = min(driver.traffic_speed, PIT_SPEED)
 
 
 @inline_kernel
@@ -206,29 +236,45 @@ def _has_lost_its_way(here: Waypoint, driver: DriverState, body: Body, controls:
     return driver.astray % FRAMES_PER_SECOND == LOST_FRAMES
 
 
-@inline_kernel
-def _takes_lane(driver: DriverState, record: CarState) -> bool:
-    """Notes a new section. True if the driver has to find its own line again."""
-    if record.finished:
-        driver.behaviour, driver.form = PASSIVE, COOLING_DOWN
-    elif record.lane != driver.lane:
-        driver.form = 1 + FORM_SPREAD * (roll_dice(driver) - 0.7)
-    is_new, driver.lane = record.lane != driver.lane, record.lane
-    if is_new:
+@kernel
+def _enter_section(
+    lines: Lines, driver: DriverState, record: CarState, controls: Controls, worn_distance: float
+) -> None:
+    """Chooses its line a section early, since a pit lane or a short cut may leave at the gate."""
+    has_turned = record.lane == driver.wanted_lane
+    driver.lane, driver.wanted_lane = record.lane, NONE
+    if not has_turned:
         driver.wanted_line = driver.own_line
-    return is_new and driver.line != driver.own_line
+    if not (driver.steady or record.finished):
+        driver.form = 1 + FORM_SPREAD * (luck(driver, 37) - 0.7)
+    if not controls.autopilot or record.lane == NONE:
+        return
+    turning = lines.turnings[record.lane]
+    if has_turned:
+        driver.wanted_lane = turning.pit_lane if turning.is_pit else turning.short_cut_lane
+    elif record.finished:
+        return
+    elif (
+        turning.pit_lane != NONE
+        and WORN_TIME_LOSS * worn_distance > PIT_STOP_SECONDS * driver.cruise
+    ):
+        driver.wanted_lane, driver.wanted_line = turning.pit_lane, turning.pit_line
+    elif turning.short_cut_lane != NONE and driver.draw < driver.short_cut_chance:
+        driver.wanted_lane, driver.wanted_line = turning.short_cut_lane, turning.short_cut_line
 
 
 @inline_kernel
-def _tries_another_line(lines: Lines, driver: DriverState, controls: Controls) -> bool:
+def _tries_another_line(
+    lines: Lines, driver: DriverState, controls: Controls, record: CarState
+) -> bool:
     """The line of a driver that gains no ground may lie behind a wall. In the end it gives up."""
-    if driver.gained > 2 or not controls.autopilot:
+    if driver.gained > 2 or not controls.autopilot or record.eliminated:
         driver.gained = driver.fruitless = 0
         return False
     driver.fruitless += LOOK_EVERY
     if driver.fruitless > PATIENCE_FRAMES:
         controls.rescue = 1
     elif driver.fruitless % RETHINK_FRAMES == 0:
-        driver.wanted_line = int(roll_dice(driver) * len(lines.lines))
+        driver.wanted_line = int(luck(driver, 1) * len(lines.lines))
         return True
     return False

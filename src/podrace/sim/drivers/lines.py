@@ -138,9 +138,15 @@ def _calmed(plan: Floats, usual_step: float) -> Floats:
     """Without the corners between lane points, whatever their spacing, or a careless wobble."""
     passes = int(np.clip(0.6 * usual_step * usual_step, *SMOOTHING_RANGE))
     plan = _smoothed(plan, passes)
-    while passes < MOST_SMOOTHING and np.median(_steps(np.diff(plan, 2, axis=0))) > WOBBLE:
+    while passes < MOST_SMOOTHING and _wobble(plan) > WOBBLE:
         plan, passes = _smoothed(plan, passes), 2 * passes
     return plan
+
+
+def _wobble(plan: Floats) -> float:
+    x, y = np.diff(plan, axis=0).T
+    bends = (x[:-1] * y[1:] - y[:-1] * x[1:]) / SPACING
+    return float(np.median(np.abs(np.diff(bends))))
 
 
 def _waypoints_at(positions: Floats) -> Table[Waypoint]:
@@ -275,6 +281,7 @@ def _add_shape(waypoints: Table[Waypoint], spacing: float) -> None:
     waypoints["curvature"][:] = _smoothed(0.5 * (turn + np.roll(turn, 1)), 1)
     waypoints["dip"][:] = _smoothed(np.roll(z, 1) + np.roll(z, -1) - 2 * z, 4) / (spacing * spacing)
     waypoints["to_take_off"][:] = distance_to(_take_offs(waypoints, spacing), spacing)
+    waypoints["to_open_edge"][:] = distance_to(waypoints["is_walled"] == 0, spacing)
     for side in ("room_left", "room_right"):
         waypoints[side][:] = _tapered(np.maximum(waypoints[side], 0), TAPER * spacing)
 

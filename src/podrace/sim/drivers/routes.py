@@ -8,10 +8,17 @@ import numpy as np
 
 from podrace.rules.tracker import choose_lane
 from podrace.sim.drivers.lines import distance_to, level_crossings, line_through
-from podrace.sim.drivers.waypoints import Line, Lines, Waypoint
+from podrace.sim.drivers.waypoints import Line, Lines, Turning, Waypoint
 from podrace.sim.physics.ground import Ground, ground_of
-from podrace.support.records import Floats
-from podrace.track.course import DISABLED_LANE, LANE_TYPE_MASK, NONE, PIT_LANE, Course
+from podrace.support.records import Bools, Floats, Ints, Table
+from podrace.track.course import (
+    DISABLED_LANE,
+    LANE_TYPE_MASK,
+    NONE,
+    PIT_LANE,
+    SHORT_CUT_LANE,
+    Course,
+)
 from podrace.track.geometry import dots, in_units, lengths, unit
 from podrace.track.model import Track
 
@@ -37,6 +44,8 @@ class Router:
         self._starts = self._points[firsts]
         self._start_headings = unit(self._points[seconds] - self._starts)
         self._sections = table["section"][self._open]
+        self.pit_lanes = table["constraint"] & LANE_TYPE_MASK == PIT_LANE
+        self.short_cuts = (table["constraint"] & SHORT_CUT_LANE != 0) & ~self.pit_lanes
 
     def levels(self) -> list[int]:
         """The lane numbers that this course has."""
@@ -47,14 +56,14 @@ class Router:
         lanes = [self._lane_points(lane) for lane in route]
         return np.concatenate([_beyond(lanes[i - 1], lane) for i, lane in enumerate(lanes)])
 
-    def route(self, level: int, through_pits: bool = False) -> Route:
+    def route(self, level: int, preferred: Bools | None = None) -> Route:
         """A closed lap of lanes. It is empty where the course has none to drive."""
         taken: dict[int, int] = {}
         if len(self._open) == 0:
             return ()
         section = int(self._sections[0])
         while section not in taken:
-            taken[section] = self._lane_in(section, level, through_pits)
+            taken[section] = self._lane_in(section, level, preferred)
             section = self._section_after(taken[section])
         return tuple(taken.values())[list(taken).index(section) :]
 
@@ -62,11 +71,10 @@ class Router:
         stored = self._lanes.lanes[lane]
         return self._points[stored.first_point : stored.first_point + stored.point_count]
 
-    def _lane_in(self, section: int, level: int, through_pits: bool) -> int:
+    def _lane_in(self, section: int, level: int, preferred: Bools | None) -> int:
         lanes = self._open[self._sections == section]
-        pits = lanes[self._lanes.lanes["constraint"][lanes] & LANE_TYPE_MASK == PIT_LANE]
-        if through_pits and len(pits):
-            return int(pits[0])
+        if preferred is not None and preferred[lanes].any():
+            return int(lanes[preferred[lanes]][0])
         chosen = choose_lane(self._lanes, section, level)
         return int(chosen if chosen in lanes else lanes[0])
 
@@ -89,7 +97,7 @@ def _beyond(earlier: Floats, lane: Floats) -> Floats:
 
 
 class PreparedCourse:
-    """A course's lines: one for each lane number, and one through the pits.
+    """A course's lines: one for each lane number, one by the pits and one by the short cuts.
 
     A driver's own line is among them, and the others serve a car that has strayed down a fork.
     """
@@ -99,8 +107,12 @@ class PreparedCourse:
         self._router = Router(course)
         levels = self._router.levels()
         self._routes = {level: self._router.route(level) for level in levels[:MOST_SPARE_LEVELS]}
-        pit_routes = [self._router.route(level, through_pits=True) for level in levels[:1]]
-        self._spare = [*self._routes.values(), *pit_routes]
+        kinds = {"pit": self._router.pit_lanes, "short_cut": self._router.short_cuts}
+        middle = levels[(len(levels) - 1) // 2] if levels else 0
+        self._turnings = {
+            k: (self._router.route(middle, lanes), lanes) for k, lanes in kinds.items()
+        }
+        self._spare = [*self._routes.values(), *(route for route, _ in self._turnings.values())]
         self._made: dict[tuple[Route, ...], Lines] = {}
 
     def lines_for(self, levels: Sequence[int]) -> tuple[Lines, list[int]]:
@@ -127,7 +139,20 @@ class PreparedCourse:
         for line in lines:
             own = slice(line.first, line.first + line.count)
             waypoints["to_crossing"][own] = distance_to(crosses[own], line.spacing)
-        return Lines(lines, waypoints)
+        return Lines(lines, waypoints, self._turnings_on(routes, waypoints["leg"][lines["first"]]))
+
+    def _turnings_on(self, routes: Sequence[Route], first_legs: Ints) -> Table[Turning]:
+        """A line that misses a timing gate is offered to nobody."""
+        sections = self.course.lanes.lanes["section"]
+        turnings = Turning.table(
+            len(sections), is_pit=self._router.pit_lanes, pit_lane=NONE, short_cut_lane=NONE
+        )
+        for kind, (route, is_of_kind) in self._turnings.items():
+            if route and first_legs[line := routes.index(route)] != NONE:
+                turnings[f"{kind}_line"][:] = line
+                for step in np.flatnonzero(is_of_kind[list(route)]):
+                    turnings[f"{kind}_lane"][sections == sections[route[step - 1]]] = route[step]
+        return turnings
 
 
 _lock = threading.Lock()

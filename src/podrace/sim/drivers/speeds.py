@@ -38,11 +38,12 @@ def plan_speeds(lines: Lines, driver: DriverState, chassis: Chassis, speeds: Flo
         grip = chassis.grip * driver.nerve * waypoint.grip
         braking = _braking(waypoint, chassis.brakes * driver.nerve, grip, speed)
         climb = waypoint_at(lines, driver.line, index + 1).position[2] - waypoint.position[2]
+        cornering = _cornering(waypoint, grip * chassis.poise)
         squared = speed * speed + 2 * (braking * line.spacing + GRAVITY * climb)
-        speed = min(sqrt(max(min(squared, _cornering(waypoint, grip)), 0.0)), driver.cruise)
+        speed = min(sqrt(max(min(squared, cornering), 0.0)), driver.cruise)
         least = waypoint.least_speed
         if least > speed and waypoint.to_take_off > COMMITTED:
-            utmost = chassis.grip * UTMOST_NERVE * waypoint.grip
+            utmost = chassis.grip * chassis.poise * UTMOST_NERVE * waypoint.grip
             least = min(least, sqrt(_cornering(waypoint, utmost)))
         if waypoint.grip > 0:
             slowest = max(SPARE_SPEED * least, 2 * SLOWEST)

@@ -141,8 +141,10 @@ def survey(ground: Ground, waypoints: Table[Waypoint]) -> None:
             waypoint.position[2] = point[2] + aside * waypoint.bank / surface.normal[2]
             edge, margin = _edge(ground, face, point, left, ahead)
             waypoint.edge_left, waypoint.room_left = edge + aside, edge + aside - margin
+            waypoint.is_walled = int(margin != DROP_MARGIN)
             edge, margin = _edge(ground, face, point, scaled(left, -1.0), ahead)
             waypoint.edge_right, waypoint.room_right = edge - aside, edge - aside - margin
+            waypoint.is_walled &= margin != DROP_MARGIN
             break
 
 

@@ -4,6 +4,15 @@ from math import sqrt
 from typing import NamedTuple
 
 from podrace.sim.drivers.character import DEFENSIVE, PASSIVE, DriverState
+from podrace.sim.drivers.manoeuvres import (
+    AHEAD,
+    BEHIND,
+    MISTAKE,
+    TO_LEFT,
+    TO_RIGHT,
+    is_calm,
+    perform,
+)
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at
 from podrace.sim.physics.chassis import SPEED_LIMIT, Chassis
 from podrace.sim.state import Body
@@ -18,13 +27,14 @@ SIDE_GAP = (0.0, 1.3, 0.9, 0.5)
 FOLLOWING_GAP = (0.0, 4.0, 2.5, 1.0)
 PULL_OUT_SECONDS = (0.0, 1.8, 2.2, 2.8)  # before it would reach the car in front
 COVER = 2.5  # how far a defensive driver leaves its line to shut the door
-FOLLOWING_BRAKES = 12.0
 NUDGING_SPEED = 4.0
 MERGING_DISTANCE = 8.0  # a car going the same way this far beyond the edge may be about to join
 SIDESTEP_SECONDS = 0.5
 ONCOMING_SECONDS = 2.2  # it makes room for a car that it will meet so soon
 CROSSING_SECONDS = 3.0
 CROSSING_GAP = 9.0
+RIVAL_GAP, RIVAL_ASIDE = 15.0, 7.0  # a car so near is a manoeuvre's context
+RACING_SHARE = 0.6  # a car in the way at less of this driver's speed is an obstacle, not a rival
 
 
 class Sighting(NamedTuple):
@@ -45,8 +55,9 @@ def read_traffic(
     bodies: Table[Body],
     chassis: Table[Chassis],
     attacks: bool,
+    frame: int,
 ) -> None:
-    """Chooses the driver's `wanted_offset` and `traffic_speed`."""
+    """Chooses the driver's `wanted_offset`, `traffic_speed` and `urge`, and notes its `context`."""
     here, speed = waypoint_at(lines, driver.line, driver.waypoint), max(bodies[car].speed, 0.0)
     spacing = lines.lines[driver.line].spacing
     sidestep = int(speed * SIDESTEP_SECONDS / spacing)
@@ -54,12 +65,15 @@ def read_traffic(
     room = -min(here.room_right, soon.room_right), min(here.room_left, soon.room_left)
     rightmost, leftmost = room
     wanted, nearest_obstacle = 0.0, SIGHT
-    driver.traffic_speed = SPEED_LIMIT
+    driver.traffic_speed, driver.urge, driver.context = SPEED_LIMIT, 1.0, 0
+    is_free = is_calm(here, speed) and (attacks or driver.manoeuvre == MISTAKE)
     for number in range(len(bodies)):
+        if number == car or chassis[number].is_out:
+            continue
         other = bodies[number]
-        if number != car and here.to_crossing < CROSSING_SECONDS * speed + CROSSING_GAP:
+        if here.to_crossing < CROSSING_SECONDS * speed + CROSSING_GAP:
             _give_way(driver, here, speed, other, number < car)
-        if number == car or not _might_matter(here, speed, other):
+        if not _might_matter(here, speed, other):
             continue
         position = load(other.position)
         steps = int(seen_from(here, position)[0] / spacing)
@@ -75,6 +89,8 @@ def read_traffic(
         gap = abs(ahead) - width - chassis[car].reach - chassis[number].reach
         closing = speed - its_speed if ahead > 0 else its_speed - speed
         seen = Sighting(across, its_speed, closing, gap, width)
+        is_free &= ahead < 0 or its_speed > RACING_SHARE * speed
+        _note_rival(driver, seen, ahead)
         if ahead > 0 and its_speed < -NUDGING_SPEED:
             if gap < closing * ONCOMING_SECONDS:
                 rightmost, leftmost = _meet(driver, seen, there, rightmost, leftmost)
@@ -87,9 +103,12 @@ def read_traffic(
                 wanted, nearest_obstacle = _side_to_pass(driver, seen, here, there), gap
         elif nearest_obstacle == SIGHT and gap > 0 and closing > 0:
             wanted = _answer_mirrors(driver, seen, wanted)
+    driver.wanted_offset, driver.manoeuvre = wanted, driver.manoeuvre if is_free else 0
+    if driver.manoeuvre and perform(driver, here, speed, frame):
+        rightmost, leftmost = room
     if rightmost > leftmost:
         rightmost = leftmost = clamp(0.5 * (rightmost + leftmost), room[0], room[1])
-    driver.wanted_offset = clamp(wanted, rightmost, leftmost)
+    driver.wanted_offset = clamp(driver.wanted_offset, rightmost, leftmost)
     driver.offset = clamp(driver.offset, rightmost - 0.5, leftmost + 0.5)
 
 
@@ -104,6 +123,19 @@ def _might_matter(here: Waypoint, speed: float, other: Body) -> bool:
     ahead, aside, _ = seen_from(here, load(other.position))
     reach = clamp(NEARBY + 3 * (speed - _speed_along(here, other)), NEARBY, SIGHT)
     return -NEARBY < ahead < reach and abs(aside) < 10 + 0.6 * abs(ahead)
+
+
+@inline_kernel
+def _note_rival(driver: DriverState, seen: Sighting, ahead: float) -> None:
+    """Of two in one place, the later on the grid counts."""
+    aside = seen.across - driver.across
+    if seen.gap < RIVAL_GAP and abs(aside) < RIVAL_ASIDE:
+        beside = TO_LEFT if aside > 0 else TO_RIGHT
+        place = beside if seen.gap < 0 else AHEAD if ahead > 0 else BEHIND
+        driver.context |= 1 << place
+        driver.rival_across[place] = seen.across
+        if place == AHEAD:
+            driver.rival_speed = seen.speed
 
 
 @inline_kernel
@@ -174,7 +206,7 @@ def _follow(driver: DriverState, seen: Sighting, room: tuple[float, float]) -> N
     beside = seen.across - room[0] if seen.across > driver.across else room[1] - seen.across
     if is_behind or beside < seen.width:
         spare = seen.gap - FOLLOWING_GAP[driver.behaviour] - 0.15 * seen.closing
-        catch_up = sqrt(2 * FOLLOWING_BRAKES * (spare - 3)) if spare > 6 else max(1.4 * spare, -6.0)
+        catch_up = sqrt(2 * driver.braking * (spare - 3)) if spare > 6 else max(1.4 * spare, -6.0)
         _slow_to(driver, seen.speed + catch_up)
 
 

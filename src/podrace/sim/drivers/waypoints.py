@@ -36,6 +36,8 @@ class Waypoint(Record):
     headroom: float  # under the top of a gate
     to_take_off: float  # how far ahead the next jump or drop is
     to_crossing: float  # and the next place where another road crosses on the level
+    is_walled: int  # on both sides, or too wide to be pushed off
+    to_open_edge: float
     leg: int  # timing gates since the lap's last checkpoint; NONE if the line misses one
 
 
@@ -45,9 +47,20 @@ class Line(Record):
     spacing: float
 
 
+class Turning(Record):
+    """For each lane: the pit lane and the short cut of the section after it, and their lines."""
+
+    is_pit: int  # the lane itself
+    pit_lane: int  # or NONE
+    pit_line: int
+    short_cut_lane: int
+    short_cut_line: int
+
+
 class Lines(NamedTuple):
     lines: Table[Line]
     waypoints: Table[Waypoint]
+    turnings: Table[Turning]
 
 
 @inline_kernel

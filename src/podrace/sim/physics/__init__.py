@@ -1,4 +1,4 @@
-"""A rigid body on four sprung wheels. Its mass is 1, so forces are accelerations.
+"""A rigid body on four sprung wheels. Forces are accelerations: mass counts only between cars.
 
 Only + - * / and square roots are used, which give the same bits on every machine.
 """

@@ -17,13 +17,15 @@ from podrace.track.cells import cell_items
 
 LONGEST_STEP = 0.5  # well under any radius, so that no step carries a sphere through a wall
 WALL_BOUNCE = 0.12
-WALL_FRICTION = 0.22
+WALL_FRICTION = 0.45
+SCRAPE_DRAG = 0.5  # the share of its speed that a second against a wall takes, besides
 WALL_TURNING = 0.25  # a hit turns a car less than it would a rigid block
 BELLY = 0.1  # under the centre
 ROOF = 1.8  # over it
 SHELTER_WHILE_TOUCHING = 16  # frames
 CAR_BOUNCE = 0.2
 CAR_TURNING = 0.2
+CAR_HARM = 0.8  # of what a wall does at the same speed
 CAR_HEIGHT = 1.4
 TOUCHING_DISTANCE = 6.0  # no two cars further apart can touch
 PARTING_RATE = 10.0  # overlapping cars part at this speed for each unit of overlap
@@ -92,6 +94,8 @@ def _travel_in_steps(ground: Ground, body: Body, chassis: Chassis, steps: int) -
         for _ in range(4):
             if not _leave_walls(ground, body, chassis):
                 break
+    if body.scraping:
+        store(body.velocity, scaled(load(body.velocity), 1 - SCRAPE_DRAG * FRAME_SECONDS))
 
 
 @inline_kernel
@@ -173,6 +177,8 @@ def _collide(one: Body, one_chassis: Chassis, other: Body, other_chassis: Chassi
     overlap = one_chassis.radius + other_chassis.radius - distance
     if overlap <= 0 or abs(apart[2]) > CAR_HEIGHT:
         return
+    if one_chassis.is_out or other_chassis.is_out:
+        return
     if one_chassis.sheltered or other_chassis.sheltered:
         for chassis in (one_chassis, other_chassis):
             chassis.sheltered = chassis.sheltered and max(chassis.sheltered, SHELTER_WHILE_TOUCHING)
@@ -182,9 +188,9 @@ def _collide(one: Body, one_chassis: Chassis, other: Body, other_chassis: Chassi
     change = closing + max(CAR_BOUNCE * closing, PARTING_RATE * min(overlap, 0.5))
     if change <= 0:
         return
-    give = _give(one, one_chassis, lever, away, CAR_TURNING)
-    impulse = change / (give + _give(other, other_chassis, other_lever, away, CAR_TURNING))
-    _push(one, one_chassis, lever, away, impulse, CAR_TURNING)
-    _push(other, other_chassis, other_lever, away, -impulse, CAR_TURNING)
-    take_hit(one, one_chassis, lever, away, 0.5 * closing)
-    take_hit(other, other_chassis, other_lever, scaled(away, -1.0), 0.5 * closing)
+    give = _give(one, one_chassis, lever, away, CAR_TURNING) / one_chassis.mass
+    give += _give(other, other_chassis, other_lever, away, CAR_TURNING) / other_chassis.mass
+    _push(one, one_chassis, lever, away, change / give / one_chassis.mass, CAR_TURNING)
+    _push(other, other_chassis, other_lever, away, -change / give / other_chassis.mass, CAR_TURNING)
+    take_hit(one, one_chassis, lever, away, CAR_HARM * closing)
+    take_hit(other, other_chassis, other_lever, scaled(away, -1.0), CAR_HARM * closing)

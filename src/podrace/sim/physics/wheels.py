@@ -17,7 +17,6 @@ from podrace.track.course import NONE
 
 FULL_LOCK = 0.6
 UNDERSTEER = 0.037  # how much further the front tyres slip than the rear ones, at their limit
-SPARE_LOCK = 1.12  # full steering asks this much of the tyres' limit
 CENTRING = 2.0  # steering returns this much faster than it turns in from rest
 CALMING = 0.004  # it turns in slower by this share for each unit of speed
 COUNTERSTEER = 0.7  # the front wheels follow a slide by themselves, as castors do
@@ -44,9 +43,8 @@ LOAD_RESPONSE = 0.2
 MOST_TYRE_LOAD = 1.5 * GRAVITY
 TYRE_LEVER = 0.1  # tyre forces act this far below the centre: a car leans, but does not trip
 
-# The rear tyres hold more and bite sooner, so a car at its limit runs wide rather than spins.
+# The rear tyres bite sooner, which steadies the car.
 FRONT_BITE, REAR_BITE = 10.0, 14.0
-REAR_GRIP = 1.12
 FRONT_BRAKES, REAR_BRAKES = 0.29, 0.21
 FRONT_TRACTION, REAR_TRACTION = 0.95, 0.7  # the share of its grip that a tyre gives lengthways
 HANDBRAKE_GRIP = 0.5
@@ -80,8 +78,9 @@ def turn_wheels(body: Body, chassis: Chassis, steer: float, slide: float) -> Non
     speed = abs(body.speed) + WALKING_PACE
     per_speed = 1 / speed
     geometry = chassis.wheelbase * cornering_limit(chassis, speed) * per_speed * per_speed
-    lock = min(SPARE_LOCK * (geometry + UNDERSTEER * (1 + CREEP * per_speed)), FULL_LOCK)
-    body.steering_angle = clamp(body.steering * lock + COUNTERSTEER * slide, -FULL_LOCK, FULL_LOCK)
+    lock = min(chassis.lock * (geometry + UNDERSTEER * (1 + CREEP * per_speed)), FULL_LOCK)
+    turned = (body.steering + chassis.pull) * lock
+    body.steering_angle = clamp(turned + COUNTERSTEER * slide, -FULL_LOCK, FULL_LOCK)
 
 
 @inline_kernel
@@ -143,11 +142,11 @@ def wheel_forces(
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     roll, pitch, yaw = load(body.rotation)
     thrust, braking = thrust_and_braking(controls, chassis, own[0])
-    angle, front_grip = body.steering_angle, chassis.grip
+    angle = body.steering_angle
     cosine, sine = 1 - angle * angle * 0.5, angle * (1 - angle * angle * (1 / 6))
-    rear_grip, rear_thrust, rear_braking = REAR_GRIP * front_grip, thrust, braking
+    rear_grip, rear_thrust, rear_braking = 1.0, thrust, braking
     if controls.handbrake:
-        rear_grip, rear_thrust, rear_braking = rear_grip * HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
+        rear_grip, rear_thrust, rear_braking = HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
     for wheel in range(4):
         x, y, squeeze = chassis.wheel_x[wheel], chassis.wheel_y[wheel], chassis.compression[wheel]
         is_front, touch = x > 0, 1.0 if squeeze > -DROOP else 0.0
@@ -158,14 +157,17 @@ def wheel_forces(
         spring = _spring_force(squeeze, sink) * touch
         tyre_load = chassis.tyre_load[wheel]
         tyre_load += (clamp(spring, 0.0, MOST_TYRE_LOAD) - tyre_load) * LOAD_RESPONSE
-        grip = (front_grip if is_front else rear_grip) * chassis.road_grip[wheel] * tyre_load
+        grip = (
+            chassis.wheel_grip[wheel] * chassis.road_grip[wheel] * (1.0 if is_front else rear_grip)
+        )
+        drive = chassis.wheel_thrust[wheel] * chassis.road_drive[wheel]
         tyre, bite = _tyre_force(
             (cosine if is_front else 1.0, sine if is_front else 0.0, 0.0),
             normal,
             velocity,
-            grip * touch,
+            grip * touch * tyre_load,
             is_front,
-            (thrust if is_front else rear_thrust) * chassis.road_drive[wheel],
+            (thrust if is_front else rear_thrust) * drive,
             braking * FRONT_BRAKES if is_front else rear_braking * REAR_BRAKES,
         )
         push = moved(tyre, normal, spring)
@@ -221,7 +223,7 @@ def _tyre_force(
     sideways = -clamp(bite, -DEEPEST_BITE, DEEPEST_BITE) * grip
     traction = grip * (FRONT_TRACTION if is_front else REAR_TRACTION)
     stopping = clamp(rolling * (FRAMES_PER_SECOND / 4), -brakes, brakes)
-    lengthways = clamp(thrust / 4 - stopping, -traction, traction)
+    lengthways = clamp(thrust - stopping, -traction, traction)
     asked = sqrt(lengthways * lengthways + sideways * sideways)
     given = grip / at_least(asked, grip + 1e-12)
     return moved(scaled(ahead, lengthways * given), across, sideways * given), abs(bite)

@@ -11,6 +11,7 @@ from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, WHEELS, Car, CarLo
 from podrace.files.scenery import Mesh, Page
 from podrace.support.records import Floats
 from podrace.workshop.builtin.designs import (
+    BUILDS,
     DESIGNS,
     FLAME,
     GLASS,
@@ -171,6 +172,7 @@ def builtin_cars() -> list[Car]:
             hubs.copy(),
             WHEEL_RADIUS,
             car_look(body(design), [welded(wheel())] * len(WHEELS), [livery(design, number)]),
+            build=BUILDS[design.name],
         )
         for number, design in enumerate(DESIGNS, 1)
     ]

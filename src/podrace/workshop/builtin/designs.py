@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from podrace.files.car_file import CarSettings
+from podrace.files.car_file import FOUR_WHEEL_DRIVE, FRONT_DRIVE, REAR_DRIVE, CarBuild, CarSettings
 from podrace.files.scenery import Page
 from podrace.support.records import Floats
 from podrace.workshop.paint.brushes import (
@@ -96,6 +96,17 @@ def _fender(x: float, before: float = 0.75, after: float = 0.75, top: float = 0.
     )
     return Shell(sections, 1.1, 0.75)
 
+
+BUILDS = {
+    "Ember": CarBuild(),
+    "Stiletto": CarBuild(850, REAR_DRIVE, 0.3),
+    "Mule": CarBuild(1300, FOUR_WHEEL_DRIVE, -0.2),
+    "Wasp": CarBuild(750, FRONT_DRIVE, 0.6),
+    "Manta": CarBuild(1050, REAR_DRIVE, -0.5),
+    "Anvil": CarBuild(1400, REAR_DRIVE, 0.2),
+    "Scarab": CarBuild(1100, FRONT_DRIVE, -0.3),
+    "Comet": CarBuild(900, FOUR_WHEEL_DRIVE, 0.8),
+}
 
 # fmt: off
 DESIGNS = (
