@@ -28,16 +28,16 @@ from podrace.support.errors import InputError
 from podrace.support.records import Floats
 
 # ubipod's names, in the order of BODY_PARTS and WHEELS.
-_BODY_PARTS = ("fl", "fr", "sl", "sr", "rl", "rr")
-_WHEELS = ("wheel_fl", "wheel_fr", "wheel_rl", "wheel_rr")
-_CORNERS = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]])
+STORED_BODY_PARTS = ("fl", "fr", "sl", "sr", "rl", "rr")
+STORED_WHEELS = ("wheel_fl", "wheel_fr", "wheel_rl", "wheel_rr")
+WHEEL_CORNERS = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]])
 
 WHEELBASE_RANGE = (0.5, 12.0)
 MOST_AXLE_WIDTH = 6.0
 WHEEL_RADIUS_RANGE = (0.05, 2.0)
 MOST_HUB_CLEARANCE = 1.0  # above or below the bodywork
 MOST_REACH = 30.0  # of the bodywork from the middle
-_USUAL_HUBS = _CORNERS * [1.5, 1.0, 0.0]
+_USUAL_HUBS = WHEEL_CORNERS * [1.5, 1.0, 0.0]
 _USUAL_RADIUS = 0.45
 
 
@@ -54,9 +54,9 @@ def read_car(path: Path, content: bytes | None = None) -> Car:
 
 
 def _upright_car(stored: pod.Car, file_name: str, flaws: list[str]) -> Car:
-    wheels = [getattr(stored.params, name) for name in _WHEELS]
+    wheels = [getattr(stored.params, name) for name in STORED_WHEELS]
     hubs = vectors([wheel.offset for wheel in wheels])
-    parts = [getattr(stored.models, f"chassis_{name}0").object for name in _BODY_PARTS]
+    parts = [getattr(stored.models, f"chassis_{name}0").object for name in STORED_BODY_PARTS]
     body = [vectors(part.positions) for part in parts]
     axes = _axes(hubs, body)
     hubs[:, 2] = _hub_height(stored.params.chassis.offset[2], np.concatenate(body), axes, flaws)
@@ -92,7 +92,9 @@ def _axes(hubs: Floats, body: list[Floats]) -> Floats:
     The wheels decide. Where they coincide, as a bike's may, the body parts do.
     """
     centres = np.array([_centre(part) for part in body])[[0, 1, 4, 5]]
-    by_wheels, by_body = (np.sign((places * _CORNERS).sum(axis=0)) for places in (hubs, centres))
+    by_wheels, by_body = (
+        np.sign((places * WHEEL_CORNERS).sum(axis=0)) for places in (hubs, centres)
+    )
     forward, left = (by_wheels[axis] or by_body[axis] or 1.0 for axis in (0, 1))
     return np.array([forward, left, forward * left])
 
@@ -138,10 +140,10 @@ def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) ->
         return replace(mesh, vertices=vertices, normals=mesh.normals * axes)
 
     body = [
-        [part(f"chassis_{name}{state}", middle) for name in _BODY_PARTS]
+        [part(f"chassis_{name}{state}", middle) for name in STORED_BODY_PARTS]
         for state in range(DAMAGE_STATES)
     ]
-    wheels = [part(name, None) for name in _WHEELS]
+    wheels = [part(name, None) for name in STORED_WHEELS]
     # What the property word means is known only for tracks.
     if reveal([*(mesh for state in body for mesh in state), *wheels]):
         flaws.append("none of its faces is flagged as visible, so all are shown")

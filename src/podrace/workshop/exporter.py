@@ -16,7 +16,7 @@ from podrace.track.model import Findings
 from podrace.workshop.glb import LINE_STRIP, Glb, Painter, triangle_corners
 
 _LANE_KINDS = {course.RECOVERY_LANE: "recovery", course.PIT_LANE: "pit", course.START_LANE: "start"}
-_GATE_KINDS = {
+GATE_KINDS = {
     course.LAP_LINE: "lap line",
     course.CHECKPOINT: "checkpoint",
     course.NEW_SECTION: "section",
@@ -24,7 +24,7 @@ _GATE_KINDS = {
 _QUAD = [0, 1, 2, 0, 2, 3]
 _CLEAR_OF_THE_ROAD = np.array([0.0, 0.0, 0.05])
 
-_NOSE_TO_THE_FRONT = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
+NOSE_TO_THE_FRONT = np.array([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]])
 
 
 def track_glb(file: TrackFile, name: str, reverse: bool, difficulty: Difficulty) -> bytes:
@@ -48,11 +48,11 @@ def track_glb(file: TrackFile, name: str, reverse: bool, difficulty: Difficulty)
 
 
 def _sectors(glb: Glb, scenery: Scenery) -> list[int]:
-    painter = Painter(glb, "track", scenery.pages)
+    painter = Painter(glb, "track", scenery.pages, names_kinds=True)
     return [
         glb.node(f"sector {number}", mesh)
         for number, sector in enumerate(scenery.sectors)
-        if (mesh := painter.mesh(f"sector {number}", sector.mesh)) is not None
+        if (mesh := painter.mesh(f"sector {number}", sector.mesh, sector.collidable)) is not None
     ]
 
 
@@ -94,9 +94,15 @@ def _lanes(glb: Glb, paths: StoredPaths) -> list[int]:
 def _gates(glb: Glb, file: TrackFile, direction: StoredDirection) -> list[int]:
     nodes, sides = [], gate_sides(file, direction, Findings()).sides
     for number, gate in enumerate(direction.gates):
-        kinds = (k for a, k in _GATE_KINDS.items() if number < len(sides) and sides[number].runs(a))
-        kind = next(kinds, "other")
-        nodes.append(glb.marker(f"gate {number} ({kind})", kind, gate.corners[_QUAD]))
+        action = next(
+            (a for a in GATE_KINDS if number < len(sides) and sides[number].runs(a)), None
+        )
+        kind = "other" if action is None else GATE_KINDS[action]
+        way = gate.normal if action is None else sides[number].forwards(action)
+        # Its front faces the way that cars go through it.
+        a, b, c, d = gate.corners
+        corners = gate.corners[::-1] if np.cross(c - a, d - b) @ way < 0 else gate.corners
+        nodes.append(glb.marker(f"gate {number} ({kind})", kind, corners[_QUAD]))
     return nodes
 
 
@@ -116,7 +122,7 @@ def car_glb(car: Car) -> bytes:
         *zip(map("wheel {}".format, WHEELS), car.look.wheels, car.wheel_positions, strict=True),
     ]
     nodes = [
-        glb.node(name, mesh, place @ _NOSE_TO_THE_FRONT + on_the_ground, _NOSE_TO_THE_FRONT)
+        glb.node(name, mesh, place @ NOSE_TO_THE_FRONT + on_the_ground, NOSE_TO_THE_FRONT)
         for name, piece, place in pieces
         if (mesh := painter.mesh(name, piece)) is not None
     ]

@@ -10,7 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from podrace.files.scenery import BLACK_IS_CLEAR, NO_PAGE, TWO_SIDED, VISIBLE, Mesh, Page
+from podrace.files.scenery import (
+    BLACK_IS_CLEAR,
+    NO_PAGE,
+    ROAD,
+    TERRAIN_SHIFT,
+    TWO_SIDED,
+    VISIBLE,
+    WALL,
+    Mesh,
+    Page,
+)
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import dots
 
@@ -123,10 +133,7 @@ class Glb:
         document |= {"scene": 0, "scenes": [scene]}
         if self._binary:
             document["buffers"] = [{"byteLength": len(self._binary)}]
-        text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
-        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", bytes(self._binary))]
-        body = b"".join(struct.pack("<I", len(part)) + tag + part for tag, part in chunks if part)
-        return b"glTF" + struct.pack("<2I", 2, 12 + len(body)) + body
+        return glb_bytes(document, bytes(self._binary))
 
     def _vectors(self, vectors: Floats) -> int:
         stored = vectors.astype("<f4")
@@ -146,6 +153,13 @@ class Glb:
         return self.add("bufferViews", view)
 
 
+def glb_bytes(document: Json, binary: bytes) -> bytes:
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+    chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", binary)]
+    body = b"".join(struct.pack("<I", len(part)) + tag + part for tag, part in chunks if part)
+    return b"glTF" + struct.pack("<2I", 2, 12 + len(body)) + body
+
+
 def _without_shear(axes: Floats) -> Floats:
     """glTF allows a node only rotation and scale, and 16.16 axes are never quite square."""
     left, _, right = np.linalg.svd(axes)
@@ -156,15 +170,17 @@ def _without_shear(axes: Floats) -> Floats:
 class Painter:
     """Makes meshes from one set of pages, adding each material and texture once."""
 
-    def __init__(self, glb: Glb, name: str, pages: list[Page]) -> None:
-        self._glb, self._name, self._pages = glb, name, pages
+    def __init__(self, glb: Glb, name: str, pages: list[Page], names_kinds: bool = False) -> None:
+        """With `names_kinds`, a material's name says what a car meets in its faces."""
+        self._glb, self._name, self._pages, self._names_kinds = glb, name, pages, names_kinds
         self._materials: dict[tuple[int, int], int] = {}
         self._textures: dict[tuple[int, bool], int] = {}
 
-    def mesh(self, name: str, mesh: Mesh) -> int | None:
+    def mesh(self, name: str, mesh: Mesh, is_solid: bool = False) -> int | None:
         """The visible faces, if there are any."""
         faces, slots = _triangles(mesh, mesh.properties & VISIBLE != 0)
-        pages, flags = mesh.pages[faces], mesh.properties[faces] & (BLACK_IS_CLEAR | TWO_SIDED)
+        shown = BLACK_IS_CLEAR | TWO_SIDED | (ROAD | WALL | 0xFF << TERRAIN_SHIFT) * is_solid
+        pages, flags = mesh.pages[faces], mesh.properties[faces] & shown
         primitives = []
         for page, flag in sorted(set(zip(pages.tolist(), flags.tolist(), strict=True))):
             alike = (pages == page) & (flags == flag)
@@ -197,6 +213,8 @@ class Painter:
                 name, material["alphaMode"] = f"{name} cut out", "MASK"
             if flags & TWO_SIDED:
                 name, material["doubleSided"] = f"{name} two-sided", True
+            if self._names_kinds:
+                name += f" ({_kind_of(flags)})"
             self._materials[page, flags] = self._glb.add("materials", {"name": name, **material})
         return self._materials[page, flags]
 
@@ -207,6 +225,12 @@ class Painter:
                 pixels = np.dstack([pixels, pixels.any(axis=2) * np.uint8(255)])
             self._textures[page, black_is_clear] = self._glb.texture(name, pixels)
         return self._textures[page, black_is_clear]
+
+
+def _kind_of(flags: int) -> str:
+    if flags & ROAD:
+        return f"road, slip {flags >> TERRAIN_SHIFT}" if flags >> TERRAIN_SHIFT else "road"
+    return "wall" if flags & WALL else "scenery"
 
 
 def triangle_corners(mesh: Mesh, chosen: Bools) -> Floats:

@@ -1,6 +1,6 @@
 """Follows a file's event chains, finds their timing events, and compiles the rest into steps.
 
-They are then run on every crossing, so that no wrong guess about another event can lose a lap.
+Timing events run on every crossing, so that no wrong guess about another event can lose a lap.
 """
 
 from collections import defaultdict
@@ -70,6 +70,7 @@ _ANIMATING = {
 _CEILING = "camera plafond"
 _PHASES = ("charge", "depart", "arrivee", "fincourse")  # in the order of `course.PHASES`
 
+OEM_NEW_SECTION = 36
 # An OEM file names no type. These are inferred from their parameters' sizes.
 _OEM_NAMES = {
     1: "Active Macro",
@@ -81,7 +82,7 @@ _OEM_NAMES = {
     **dict(enumerate(("Pistes cachees", "Reinit Anim", "Relance Anim", "Remplace Macro"), 26)),
     **dict(enumerate(("Reset Reverb Voit", "Reverb Voiture"), 30)),
     **dict(enumerate(("Son Localisé", "Son Source", "Son Statique", "Stop Anim"), 32)),
-    **dict(enumerate(("Troncon", "Tue Sons Localisés"), 36)),
+    **dict(enumerate(("Troncon", "Tue Sons Localisés"), OEM_NEW_SECTION)),
 }
 
 BACKWARDS = {
@@ -116,7 +117,7 @@ def follow_chains(
         index, seen = first, set[int]()
         while 0 <= index < len(events) and index not in seen and len(seen) < most:
             seen.add(index)
-            chain.append(_named(file, events[index]))
+            chain.append(named_event(file, events[index]))
             index = events[index].next
         if index != END_OF_CHAIN:
             why = f"names event {index}, of {len(events)}"
@@ -134,7 +135,7 @@ def macro_chains(file: TrackFile, findings: Findings) -> list[Chain]:
     return [chains[first] for first in firsts]
 
 
-def _named(file: TrackFile, event: StoredEvent) -> Named:
+def named_event(file: TrackFile, event: StoredEvent) -> Named:
     name, word = "", None
     if 0 <= event.type < len(file.event_types):
         name, parameters = file.event_types[event.type]

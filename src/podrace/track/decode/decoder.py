@@ -30,7 +30,7 @@ _POST_POINTS = 2  # what narrows the road for no more points than this is a post
 
 _LEAST_AREA = 1e-6
 
-_NO_PATHS = StoredPaths(np.zeros((0, 3)), [], 0.0, [], [])
+NO_PATHS = StoredPaths(np.zeros((0, 3)), [], 0.0, [], [])
 _LEAST_AXIS = 1e-3
 
 
@@ -177,7 +177,7 @@ def _direction(
     for difficulty, paths in zip(Difficulty, stored.paths, strict=True):
         findings.where = f"{way} {difficulty}"
         try:
-            usable = paths if paths is not None and paths.links else _NO_PATHS
+            usable = paths if paths is not None and paths.links else NO_PATHS
             courses[difficulty] = _course(stored, gates, usable, surfaces, findings)
         except InputError as error:
             failures[difficulty] = error.cause
@@ -185,7 +185,7 @@ def _direction(
     if failures:
         with_paths = [level for level, course in courses.items() if len(course.paths.links)]
         lender = min(with_paths, key=lambda level: level != Difficulty.NORMAL, default=None)
-        spare = courses[lender] if lender else _course(stored, gates, _NO_PATHS, surfaces, findings)
+        spare = courses[lender] if lender else _course(stored, gates, NO_PATHS, surfaces, findings)
         instead = f"those of {lender} are used" if lender else "only a player can drive it"
         for difficulty, cause in failures.items():
             courses[difficulty] = spare
