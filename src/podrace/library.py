@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from podrace.files.track_file import Driver, TrackFile, as_stored
 from podrace.support.cache import Cache, cached, content_digest
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_LAPS, USUAL_LAPS
-from podrace.track.model import Track
+from podrace.track.model import Direction, Track
 from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
 from podrace.workshop.sources import with_centre_line
 
@@ -27,6 +28,7 @@ _BUILDER = "podrace.workshop.builder"
 _DECODER = "podrace.track.decode.decoder"
 _READ_TRACKS = Cache("tracks", ("podrace.files.read_track", _DECODER), keep=64)
 _BUILT_TRACKS = Cache("built-tracks", (_BUILDER, "podrace.files.track_file", _DECODER), keep=16)
+_GENERATED = Cache("race-paths", ("podrace.workshop.generator.pathless", _DECODER), keep=32)
 _READ_CARS = Cache("cars", ("podrace.files.read_car",), keep=1024)
 _BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.bodywork",), keep=2)
 
@@ -106,6 +108,39 @@ def load_track(track: str | Path | None = None, game: GameChoice = None) -> Trac
     key = f"{found.path.suffix.lower()!a} {digest}"
     decoded = cached(kind, key, lambda: decode_located(found, read_located(found, content)))
     return replace(_as_found(decoded, found), digest=digest)
+
+
+def load_raceable_track(track: str | Path | None = None, game: GameChoice = None) -> Track:
+    """As `load_track`, with race paths generated from its gates for each course that has none."""
+    loaded = load_track(track, game)
+    directions, made = dict(loaded.directions), False
+    for reverse, own in loaded.directions.items():
+        if lacking := [
+            level for level, course in own.courses.items() if not len(course.paths.links)
+        ]:
+            key = f"{loaded.layout} {loaded.digest} {reverse}"
+            found = cached(_GENERATED, key, partial(_generated, loaded, reverse))
+            if isinstance(found, str):
+                way = "reverse" if reverse else "forward"
+                log.warning(
+                    "%s has no %s race paths, and none could be made: %s.", loaded.name, way, found
+                )
+            else:
+                courses = own.courses | {level: found.courses[level] for level in lacking}
+                directions[reverse], made = replace(own, courses=courses), True
+    if made:
+        log.info("%s lacks race paths, so they are generated from its gates.", loaded.name)
+    return replace(loaded, directions=directions)
+
+
+def _generated(track: Track, reverse: bool) -> Direction | str:
+    """The direction, or why it cannot be made."""
+    from podrace.workshop.generator.pathless import generated_direction
+
+    try:
+        return generated_direction(read_located(locate_track(track.source)), track, reverse)
+    except InputError as error:
+        return error.cause
 
 
 def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from podrace import load_track
 from podrace.game import window
 from podrace.game.bindings import SOLO, Action
 from podrace.game.championship import open_championship
@@ -208,7 +209,8 @@ def test_a_short_list_of_tracks_offers_no_leaps():
         assert {"Select", "Ten at a time"} & set(hands.words()) == {"Select"}
 
 
-def test_without_race_paths_nobody_is_promised_a_drive_to_the_line():
+def test_without_race_paths_nobody_is_promised_a_drive_to_the_line(monkeypatch):
+    monkeypatch.setattr("podrace.game.catalogue.load_raceable_track", load_track)
     with game_in_process(track=str(shared("oddities/NOPATHS.BL4"))) as hands:
         hands.reach("Get ready")
         hands.press("escape")

@@ -68,7 +68,7 @@ def test_each_option_changes_the_digest_and_nothing_else_does(podrace, oval):
 
 
 @pytest.mark.parametrize("command", ["race", "batch"])
-@pytest.mark.parametrize("kind", ["missing", "empty", "truncated", "foreign", "OEM", "NOPATHS"])
+@pytest.mark.parametrize("kind", ["missing", "empty", "truncated", "foreign", "OEM"])
 def test_a_track_that_cannot_be_raced_gets_one_message(podrace, tmp_path, command, kind):
     path, whole = tmp_path / "T.BL4", shared(SMALL).read_bytes()
     contents = {"empty": b"", "truncated": whole[: len(whole) // 2], "foreign": b"GIF89a" * 9000}

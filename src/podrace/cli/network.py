@@ -50,14 +50,14 @@ def serve(
     as_json: options.JsonOption = False,
 ) -> None:
     """Host network races without a window, until Ctrl-C. With --json, host one."""
-    from podrace.library import all_cars, load_cars, load_track
+    from podrace.library import all_cars, load_cars, load_raceable_track
     from podrace.net.nearby import announcing, local_addresses
     from podrace.net.password import made_up_password
     from podrace.net.server import Server
     from podrace.net.udp import Port, address_text
     from podrace.sim.settings import RaceSettings
 
-    loaded = load_track(track, game)
+    loaded = load_raceable_track(track, game)
     recorders = _recorders(record, game, loaded, force)
     settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
     own, garage = load_cars(game, loaded), all_cars(game, loaded)
@@ -107,9 +107,9 @@ def join(
     as_json: options.JsonOption = False,
 ) -> None:
     """Join a network race. With --bot and --json, leave after one race."""
-    from podrace.library import load_track
+    from podrace.library import load_raceable_track
 
-    given = load_track(track, game) if track else None
+    given = load_raceable_track(track, game) if track else None
     if not bot:
         from podrace.cli.play import run_game
         from podrace.game.app import Invitation, Launch

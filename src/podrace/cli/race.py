@@ -41,10 +41,10 @@ def race(
 
     file = RaceFile(record) if record else None
 
-    from podrace.library import load_cars, load_track
+    from podrace.library import load_cars, load_raceable_track
     from podrace.sim.settings import RaceSettings
 
-    loaded = load_track(track, game)
+    loaded = load_raceable_track(track, game)
     if record is not None:
         from podrace.replay.file_kinds import RECORDING
 
@@ -115,12 +115,16 @@ def batch(
     file = RaceFile(output) if output else None
 
     from podrace.cli.tables import GROUPS, print_tallies, race_progress
-    from podrace.library import load_cars, load_track
+    from podrace.library import load_cars, load_raceable_track
     from podrace.sim.batch import OUTCOMES, Fixture, csv_bytes, run_batch, tallies
     from podrace.sim.settings import RaceSettings
     from podrace.support.signals import collecting_stops
 
-    loaded = [load_track(track, game) for track in tracks] if tracks else [load_track(None, game)]
+    loaded = (
+        [load_raceable_track(track, game) for track in tracks]
+        if tracks
+        else [load_raceable_track(None, game)]
+    )
     fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
     settings = RaceSettings(
         laps,

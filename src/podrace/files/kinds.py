@@ -9,6 +9,7 @@ LAYOUTS = (4, 9, 3, 6, 8, 7)
 TRACK_SUFFIXES = tuple(f".bl{layout}" for layout in LAYOUTS)
 CENTRE_LINE_SUFFIXES = (".csv", ".geojson", ".json", ".gpx")
 CAR_SUFFIXES = tuple(f".bv{layout}" for layout in (4, 9, 7, 3, 6, 8))
+MESH_SUFFIXES = (".glb", ".obj")
 GHOST_SUFFIXES = (".ght", ".seq")
 
 MEGABYTE = 1 << 20

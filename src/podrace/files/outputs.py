@@ -57,10 +57,10 @@ def first_bytes(path: Path) -> bytes:
         return file.read(_LONGEST_HEADER)
 
 
-def _is_track(path: Path) -> bool:
+def _offsets_in(path: Path) -> int:
     from podrace.files.container import open_container
 
-    return len(open_container(file_content(path), path, "track").offsets) > _CAR_OFFSETS
+    return len(open_container(file_content(path), path, "file").offsets)
 
 
 def _is_picture(path: Path) -> bool:
@@ -70,7 +70,8 @@ def _is_picture(path: Path) -> bool:
     )
 
 
-TRACK = FileKind("a track", _is_track)
+TRACK = FileKind("a track", lambda path: _offsets_in(path) > _CAR_OFFSETS)
+CAR = FileKind("a car", lambda path: _offsets_in(path) == _CAR_OFFSETS)
 MODEL = FileKind.starting("a glTF model", b"glTF")
 PICTURE = FileKind("a picture", _is_picture)
 

@@ -13,7 +13,14 @@ from podrace.files.kinds import TRACK_SUFFIXES
 from podrace.files.media import Picture, menu_picture, music_files
 from podrace.game.background import OnDemand
 from podrace.game.player_settings import Choices, Player
-from podrace.library import all_cars, game_of, load_cars, load_track, track_names
+from podrace.library import (
+    all_cars,
+    game_of,
+    load_cars,
+    load_raceable_track,
+    load_track,
+    track_names,
+)
 from podrace.sim.entrants import Entrant
 from podrace.support.errors import InputError
 from podrace.track.model import Track
@@ -67,7 +74,7 @@ class Catalogue:
         return self._labels.get(name, name)
 
     def load(self, name: str) -> LoadedTrack:
-        track = load_track(name, self.game)
+        track = load_raceable_track(name, self.game)
         game, source = game_of(track, self._folder), Path(track.source)
         is_the_games = game and source.suffix.lower() in TRACK_SUFFIXES and game.holds(source)
         picture = usable_picture(game, source.stem) if is_the_games else None

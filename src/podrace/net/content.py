@@ -9,7 +9,7 @@ import numpy as np
 
 from podrace.files.car_file import MOST_IN_TOTAL, Car, CarSettings
 from podrace.files.installed import GameChoice, find_game
-from podrace.library import all_cars, load_track, track_names
+from podrace.library import all_cars, load_raceable_track, track_names
 from podrace.net.messages import LONGEST_TEXT, CarId, Lobby, Offer, Setup, Slot, Start, TrackId
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
@@ -146,7 +146,7 @@ class Holdings:
         listed = [name for name in track_names(game) if name.casefold() in names]
         cause = "is not installed. If you have its file, give that with --track"
         for name in [*map(str, files), *listed]:
-            track = load_track(name, game)
+            track = load_raceable_track(name, game)
             if track.digest == wanted.digest:
                 return track
             cause = f"differs from the one in {track.source}"

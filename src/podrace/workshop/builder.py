@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from podrace.files.installed import GameChoice
 from podrace.files.kinds import CENTRE_LINE_SUFFIXES
-from podrace.files.outputs import TRACK, check_output
+from podrace.files.outputs import CAR, TRACK, check_output
 from podrace.files.scenery import Scenery
 from podrace.files.toml_file import parse_toml, toml_text
 from podrace.files.track_file import StoredDirection, TrackFile
@@ -39,7 +39,7 @@ from podrace.workshop.sources import named_centre_line
 class Build(NamedTuple):
     track: TrackFile
     layout: Layout
-    description: Description  # an empty one, for a centre line
+    description: Description  # an empty one, for a centre line or a mesh
 
 
 class RefusedLayout(InputError):
@@ -49,9 +49,13 @@ class RefusedLayout(InputError):
     outlines: list[Floats]
 
 
-def build_source(path: Path, scale: float = 1.0) -> Build:
+def check_scale(scale: float) -> None:
     if not LEAST_SCALE <= scale <= MOST_SCALE:
         raise InputError("--scale", f"must be from {LEAST_SCALE} to {MOST_SCALE}, not {scale:.15g}")
+
+
+def build_source(path: Path, scale: float = 1.0) -> Build:
+    check_scale(scale)
     if path.suffix.lower() in CENTRE_LINE_SUFFIXES:
         return _build(Description.model_construct(), _centre_line(path, scale), str(path))
     if path.suffix.lower() != ".toml":
@@ -148,16 +152,27 @@ class Built(Struct):
     name: str | None
     laps: int
     reversible: bool
+    notes: list[str]
 
 
 def write_built_track(
     source: Path, output: Path, game: GameChoice = None, force: bool = False, scale: float = 1.0
 ) -> Built:
+    check_built_output(output, ".BL4", game, source, force=force)
+    return write_build(build_source(source, scale), source, output)
+
+
+def check_built_output(
+    output: Path, suffix: str, game: GameChoice, *inputs: Path | None, force: bool
+) -> None:
     # The name tells readers the layout. It also keeps the source safe, even behind a link.
-    if {output.suffix.upper(), Path(os.path.realpath(output)).suffix.upper()} != {".BL4"}:
-        raise InputError(output, "the output's name must end in .BL4")
-    check_output(output, TRACK, game, source, force=force)
-    track, layout, description = build_source(source, scale)
+    if {output.suffix.upper(), Path(os.path.realpath(output)).suffix.upper()} != {suffix}:
+        raise InputError(output, f"the output's name must end in {suffix}")
+    check_output(output, TRACK if suffix == ".BL4" else CAR, game, *inputs, force=force)
+
+
+def write_build(build: Build, source: Path, output: Path) -> Built:
+    track, layout, description = build
     write_atomically(output, track_bytes(track, str(source)))
     paths = next(filter(None, track.directions[0].paths))
     faces = sum(len(sector.mesh.corners) for sector in track.scenery.sectors)
@@ -186,7 +201,8 @@ def write_built_track(
         surveyed,
         description.name,
         description.laps or USUAL_LAPS,
-        layout.reversible,
+        len(track.directions) > 1,
+        layout.notes,
     )
 
 

@@ -41,6 +41,7 @@ NEWTON_STEPS = 24
 
 POINT_SPACING = 12.0
 MOST_SAG = 0.4  # points close up in a hairpin, so that the line between them keeps off the wall
+CLIFF = 2.6  # a fall between two stations
 ORDINARY_LANE = 0
 MIDDLE_LEVEL = 5
 # Where each level lies across the road, from -1 at the right to 1 at the left.
@@ -186,7 +187,8 @@ def _way(
         counted = np.append(0, np.cumsum(np.diff(along) * (density[1:] + density[:-1]) / 2))
         count = max(2, round(counted[-1]))
         at = np.interp((np.arange(count) + 0.5) * counted[-1] / count, counted, along)
-        for lip in np.flatnonzero(road.ledge[stations[:-1]]):  # no point on the face of a drop
+        is_lip = road.ledge[stations[:-1]] | (np.diff(points[:, 2]) < -CLIFF)
+        for lip in np.flatnonzero(is_lip):  # no point on the face of a drop
             at = np.unique(np.where((along[lip] < at) & (at < along[lip + 1]), along[lip] - 1, at))
         return interpolate(at, along, points), at / along[-1]
 

@@ -190,6 +190,7 @@ class Layout:
     obstacles: list[tuple[Obstacle, Disc]] = field(default_factory=list)
     loops: list[tuple[int, int]] = field(default_factory=list)  # that a car could leave out
     reversible: bool = True
+    notes: list[str] = field(default_factory=list)  # what its maker should know
     faults: Faults = field(default_factory=Faults)
     names: set[str] = field(default_factory=set)  # of points, even on roads that were refused
 

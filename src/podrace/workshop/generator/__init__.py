@@ -1,0 +1,1 @@
+"""Finds the road in solid faces, given a rough route. docs/meshes.md says how."""

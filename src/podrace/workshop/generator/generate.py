@@ -1,0 +1,131 @@
+"""From faces and a route to a layout, and so to gates, lanes, path graphs and grids."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from podrace.files.track_file import Pit, StoredDirection
+from podrace.support.records import Floats
+from podrace.track.geometry import lengths
+from podrace.track.model import Surfaces
+from podrace.workshop.description import Impossible
+from podrace.workshop.generator.corridor import FoundRoad, lap_fault, road_along, survey_for_gates
+from podrace.workshop.generator.floor_map import FloorMap
+from podrace.workshop.generator.forks import find_forks
+from podrace.workshop.generator.search import (
+    Stop,
+    find_lap,
+    spelt,
+    stops_at_gate,
+    stops_at_points,
+)
+from podrace.workshop.layout.curves import distances_along, interpolate
+from podrace.workshop.layout.road import Layout, check_length
+from podrace.workshop.race_paths import directions
+from podrace.workshop.sections import grid_stations, section_ends
+
+REACH = 500.0  # from a route, within which its roads and forks are looked for
+LONGEST_REVERSE = 1.2  # against the forward lap
+
+
+class RoutePoint(NamedTuple):
+    """Somewhere that the lap passes: a point on the road, or a gate."""
+
+    label: str
+    place: Floats
+    corners: Floats | None = None  # of a gate
+    way: Floats | None = None  # through it, if that is known
+
+    @classmethod
+    def at_gate(cls, label: str, corners: Floats, way: Floats | None) -> "RoutePoint":
+        foot = np.append(corners[:, :2].mean(axis=0), corners[:, 2].min())
+        return cls(label, foot, corners, way)
+
+
+Route = list[RoutePoint]  # in driving order, from the lap line
+
+
+class Lap(NamedTuple):
+    main: FoundRoad
+    layout: Layout
+
+    def directions(self) -> list[StoredDirection]:
+        return directions(self.layout, section_ends(self.layout))
+
+
+def map_floor(surfaces: Surfaces, route: Route) -> FloorMap:
+    places = np.array([point.place for point in [*route, route[0]]])
+    along = distances_along(places)
+    check_length(along[-1], "the route", 0)
+    # The road between two gates can wander anywhere.
+    reach = REACH if route[0].corners is None else max(REACH, 2 * np.diff(along).max())
+    return FloorMap(surfaces, interpolate(np.arange(0, along[-1] + 1, 16), along, places), reach)
+
+
+def lay_lap(
+    floor: FloorMap, routes: Sequence[Route], pits: list[Pit], timed: Sequence[Floats] = ()
+) -> Lap:
+    """By the first of these routes that makes a lap. No fork passes by a `timed` place."""
+    try:
+        main, missed = _main_road(floor, routes[0])
+    except Impossible:
+        if routes[1:]:
+            return lay_lap(floor, routes[1:], pits, timed)
+        raise
+    loops = survey_for_gates(main)
+    gates = main.beside(np.reshape(timed, (-1, 3)))[0]
+    layout = Layout(main, find_forks(main, pits, gates), loops=loops)
+    layout.reversible = not main.flight.any()
+    for stop in missed:
+        if not main.flight[main.beside(stop.place[None])[0][0]]:
+            where = f"{stop.label} {spelt(stop.place)}"
+            layout.notes.append(f"{where} is not on the lap that was found")
+    return Lap(main, layout)
+
+
+def both_ways(
+    lap: Lap, routes: Sequence[Route], pits: list[Pit], timed: Sequence[Floats] = ()
+) -> list[StoredDirection]:
+    """Forward, and reverse if that can be driven. If not, the lap's notes say why."""
+    if (no_grid := lap.main.gap[grid_stations(lap.main, False).min() :]).any():
+        where = lap.main.last - len(no_grid) + int(no_grid.argmax())
+        raise lap.main.fault(where, "the grid would stand across a gap at {}; move the lap line")
+    made = lap.directions()
+    if len(made) == 1:
+        try:
+            back = lay_lap(lap.main.floor, [reversed_route(route) for route in routes], pits, timed)
+            if back.main.length > LONGEST_REVERSE * lap.main.length:
+                raise Impossible("it would have to go another way")
+            if back.main.gap[grid_stations(back.main, False).min() :].any():
+                raise Impossible("its grid would stand across a gap")
+            made.append(back.directions()[0])
+        except Impossible as why:
+            lap.layout.notes.append(f"there is no reverse direction: {why}")
+    return made
+
+
+def reversed_route(route: Route) -> Route:
+    points = [route[0], *route[:0:-1]]
+    return [point._replace(way=None if point.way is None else -point.way) for point in points]
+
+
+def _main_road(floor: FloorMap, route: Route) -> tuple[FoundRoad, list[Stop]]:
+    if route[0].corners is None:
+        places = np.array([point.place for point in route])
+        stops = stops_at_points(floor, places, [point.label for point in route])
+        if len(stops) > 1 and lengths(stops[-1].place - stops[0].place) < 1:
+            stops.pop()
+    else:
+        stops = [
+            stop
+            for label, _, corners, way in route
+            if corners is not None
+            for stop in stops_at_gate(floor, corners, way, label)
+        ]
+    way = find_lap(floor, stops)
+    check_length(distances_along(way.points)[-1], "the lap")
+    main = road_along(floor, way.points, "the lap", route[0].place)
+    if fault := lap_fault(main):
+        raise fault
+    return main, way.missed
