@@ -15,10 +15,11 @@ from podrace.game.scene.scene import Scene
 from podrace.library import load_track
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.fixed import ONE
+from podrace.track.choices import Damage
 from podrace.track.course import SHORT_CUT_LANE
 from podrace.track.geometry import in_units
 
-from helpers.scenes import box_car, offscreen_of
+from helpers.scenes import box_car, count_of, offscreen_of
 from helpers.shared import FOLDBACK, GAME_TRACKS, shared
 
 NAMES = ["Ann", "Bo", "A name far too long for its row", "Di", "Ed", "Flo", "Gus", "Hal"]
@@ -206,6 +207,34 @@ def test_a_stored_best_lap_shows_until_it_is_beaten_and_so_does_the_time_to_beat
     standings.cars["best_lap"][0] = 21 * ONE
     assert [shown(best_lap=best * ONE)["BEST"] for best in (20, 22)] == ['20"00', '21"00']
     assert shown(to_beat=59 * ONE)["TO BEAT"] == '59"00'
+
+
+def test_an_elimination_warns_the_last_car_and_names_those_that_are_out(display):
+    standings = standings_of()
+    assert "LAST PLACE" not in display.words(standings, 40, car=3)
+    standings.race["elimination"] = 1
+    assert "LAST PLACE" in display.words(standings, 40, car=3)
+    standings.race["cars_out"], standings.cars["eliminated"][3] = 1, 1
+    words = display.words(standings, 25, car=0)  # the third car ended lap 1 at 24
+    assert {"DI IS OUT", "/3"} <= set(words) and words[words.index("Di") - 1] == "OUT"
+    assert not {"DI IS OUT", "LAST PLACE"} & set(display.words(standings, 40, car=0))
+    assert "LAST PLACE" in display.words(standings, 40, car=2)
+    words = display.words(standings, 40, car=3)
+    assert {"ELIMINATED", "4th place, on lap 1"} <= set(words)
+    assert words[words.index("TOTAL") + 1] == '24"00'
+
+
+@pytest.mark.parametrize(
+    ("damage", "wanted"), [(Damage.OFF, [0, 0]), (Damage.GLOBAL, [1, 0]), (Damage.SECTOR, [1, 1])]
+)
+def test_the_damage_dial_suits_the_races_setting(display, damage, wanted):
+    track, bodies = display.track, display.bodies.copy()
+    bodies["damage"][0] = 1, 0, 0, 0, 0, 0
+    display.screen.context.clear()
+    hud = Hud(display.canvas, track, track.course(), NAMES, [BLUE] * 8, damage)
+    hud.draw(display.screen.viewport, Moment(standings_of(), bodies, 40), 0)
+    dial = display.screen.pixels()[220:, 380:410]
+    assert [count_of(dial, colour) > 10 for colour in (0xFF0000, 0x00FF00)] == wanted
 
 
 def test_the_clock_stops_at_the_finish(display):

@@ -34,6 +34,7 @@ from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
+from podrace.track.choices import Damage
 from podrace.track.geometry import UP, dots, in_units, lengths, points_of
 from podrace.track.model import Track
 
@@ -115,9 +116,10 @@ class Playback:
         poses: PoseSource,
         recorded: RecordedStandings | None = None,
         track: Track | None = None,
+        damage: Damage = Damage.OFF,
     ) -> None:
         self.track = track or drive.track  # with its scenery
-        self.settings = drive.settings
+        self.settings, self.damage = drive.settings, damage
         self.course = drive.course
         self.drivers = drive.drivers
         self.cars = cars
@@ -206,7 +208,8 @@ def _recorded(recording: Recording, options: ReplayOptions) -> Playback:
         track = recording.track
     cars = _cars_called([car.model for car in header.cars], track, options.game)
     recorded = None if header.rules_version == RULES_VERSION else RecordedStandings(drive)
-    return Playback(drive, cars, recording.poses, recorded, replace(track, laps=header.laps))
+    track, damage = replace(track, laps=header.laps), header.race_settings().damage
+    return Playback(drive, cars, recording.poses, recorded, track, damage)
 
 
 def _cars_called(names: list[str], track: Track, game: GameChoice) -> list[Car]:

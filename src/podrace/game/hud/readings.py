@@ -21,6 +21,7 @@ from podrace.track.course import NONE, Paths
 PANEL_WIDTH = 158.0
 SPLIT_SECONDS = 4.0
 COUNTDOWN_FROM = 3
+_OUT_SECONDS = 2.5
 _SIGN_BLINK_FRAMES = 40
 _TRACKER_LAG = 50 * ONE  # how far it may still be behind a gate that its car has crossed
 
@@ -106,11 +107,41 @@ def splits_done(standings: Standings) -> list[int]:
     return [min(max(count, 0), standings.stamps.shape[1]) for count in done.tolist()]
 
 
+def cars_in(standings: Standings) -> int:
+    """Those that an elimination has put out come after them in the order."""
+    return len(standings.order) - int(standings.race["cars_out"][0])
+
+
+def next_out(standings: Standings) -> int | None:
+    """In an elimination, the car that would go out if the lap ended now."""
+    if not standings.race["elimination"][0] or cars_in(standings) < 2:
+        return None
+    last = int(standings.order[cars_in(standings) - 1])
+    return last if standings.race[0].cars_out < standings.race[0].laps else None
+
+
+def just_out(moment: Moment) -> int | None:
+    """The car that was put out in the last few seconds."""
+    standings = moment.standings
+    for car in standings.order[cars_in(standings) :][:1].tolist():
+        if moment.seconds - _went_out_at(standings, car) / ONE < _OUT_SECONDS:
+            return int(car)
+    return None
+
+
+def _went_out_at(standings: Standings, car: int) -> int:
+    """When the last of the others completed that lap."""
+    splits = int(standings.cars[car].eliminated) * splits_per_lap(standings)
+    through = np.array(splits_done(standings)) >= splits
+    return int(standings.stamps[through, splits - 1 : splits].max(initial=0))
+
+
 def lap_times(moment: Moment, car: int) -> LapTimes:
     standings, state = moment.standings, moment.standings.cars[car]
     per_lap = splits_per_lap(standings)
     ends = [0, *standings.stamps[car, per_lap - 1 : splits_done(standings)[car] : per_lap].tolist()]
-    total = int(state.total) if state.finished else max(round(moment.seconds * ONE), ends[-1])
+    now = _went_out_at(standings, car) if state.eliminated else round(moment.seconds * ONE)
+    total = int(state.total) if state.finished else max(now, ends[-1])
     last = ends[-1] - ends[-2] if len(ends) > 1 else None
     current = last if state.finished and last is not None else total - ends[-1]
     best = min(filter(None, (int(state.best_lap), moment.best_lap)), default=None)
@@ -141,7 +172,7 @@ def recent_split(moment: Moment, car: int) -> Split | None:
 
 
 def gaps_by_place(moment: Moment) -> list[int | None]:
-    """How far each place is behind the first. None until there is a gap to tell.
+    """How far each place that is still in is behind the first. None until there is a gap to tell.
 
     A car is behind by its gap at its latest gate, or by how long it is overdue at the next.
     Cars change places between gates, so the gaps are sorted, and belong to the places.
@@ -150,8 +181,9 @@ def gaps_by_place(moment: Moment) -> list[int | None]:
     done, stamps = splits_done(standings), standings.stamps
     crossed = np.arange(stamps.shape[1]) < np.array(done)[:, None]
     firsts = [*stamps.min(axis=0, where=crossed, initial=now).tolist(), now]
-    gaps = [
-        max(int(stamps[car, count - 1]) - firsts[count - 1] if count else 0, now - firsts[count])
-        for car, count in enumerate(done)
-    ]
+    gaps = []
+    for car in standings.order[: cars_in(standings)].tolist():
+        latest = done[car] - 1
+        behind = int(stamps[car, latest]) - firsts[latest] if latest >= 0 else 0
+        gaps.append(max(behind, now - firsts[latest + 1]))
     return [None, *(gap if gap > 0 else None for gap in sorted(gaps)[1:])]

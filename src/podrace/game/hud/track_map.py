@@ -16,7 +16,7 @@ from podrace.game.hud.canvas import (
     Canvas,
     Colour,
 )
-from podrace.game.hud.readings import Moment, missed_gate, splits_per_lap
+from podrace.game.hud.readings import Moment, cars_in, missed_gate, splits_per_lap
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 from podrace.track.course import (
@@ -112,7 +112,8 @@ class TrackMap:
     def _draw_cars(self, x: float, y: float, moment: Moment, own: int) -> None:
         canvas, racing = self._canvas, len(moment.standings.cars)
         places = (self.places(moment.bodies["position"]) + np.array([x, y])).tolist()
-        for car in [*range(racing, len(places)), *moment.standings.order[::-1].tolist()]:
+        still_in = moment.standings.order[: cars_in(moment.standings)]
+        for car in [*range(racing, len(places)), *still_in[::-1].tolist()]:
             if car != own:
                 draw_marker(canvas, places[car][0], places[car][1], self._colours[car])
         across, down = (moment.bodies[own].forward[:2] @ self._turn).tolist()

@@ -1,5 +1,7 @@
 """Cars' bodies as drawing needs them: between frames, or standing on a grid."""
 
+from typing import cast
+
 import numpy as np
 
 from podrace.sim.state import Body
@@ -15,6 +17,7 @@ _IS_FLOAT = np.concatenate(
         for name in Body.dtype.names or ()
     ]
 )
+_FLOATS = np.flatnonzero(_IS_FLOAT)
 
 
 def standing(slots: Floats) -> Table[Body]:
@@ -26,14 +29,14 @@ def standing(slots: Floats) -> Table[Body]:
 
 def between(before: Table[Body], after: Table[Body], share: float) -> Table[Body]:
     """The bodies a share of the way from one frame to the next. Whole numbers are the next's."""
-    mixed = after.copy()
-    start, end = _numbers(before)[:, _IS_FLOAT], _numbers(after)[:, _IS_FLOAT]
+    mixed = _numbers(after).copy()  # far quicker than a copy field by field
+    start, end = _numbers(before).take(_FLOATS, axis=1), mixed.take(_FLOATS, axis=1)
     # A rescued car jumps; it does not fly there through the scenery.
     moves = np.square(after["position"] - before["position"]).sum(axis=1)
     jumped = (after["rescues"] != before["rescues"]) | (after["rescued"] != 0)
     left = np.where(jumped | (moves > LONGEST_MOVE**2), 0, 1 - share)
-    _numbers(mixed)[:, _IS_FLOAT] = end + (start - end) * left[:, None]
-    return mixed
+    mixed[:, _FLOATS] = end + (start - end) * left[:, None]
+    return cast("Table[Body]", np.ndarray(len(after), Body.dtype, mixed))
 
 
 def axes_of(bodies: Table[Body]) -> Floats:

@@ -38,6 +38,7 @@ _PAINT_SAMPLES = np.array([[a, b, 7 - a - b] for a in range(1, 6) for b in range
 
 SHADOW_REACH = 12.0
 GHOST_TINT: Colour = (0.1, 0.85, 1.0, 1.0)
+_OUT_TINT: Colour = (0.2, 0.2, 0.22, 1.0)
 _GHOST_OPACITY = 0.6
 _SHADOW_DARKNESS = 0.72
 _SHADOW_SPREAD = (1.2, 1.3)
@@ -149,9 +150,8 @@ class Cars:
         self._footprints = middles + (halves + 0.1) * _CORNERS * _SHADOW_SPREAD
         self._reaches = lengths(np.abs(boxes).max(axis=1))[:, None] + np.ones(3)
         self._rows = np.zeros((len(cars), 8, 4), np.float32)  # `pose` in car.glsl
-        self._rows[:, 3, 3] = np.where(self.solid, 1, _GHOST_OPACITY)
         self.colours = [ghosts.get(n) or marker_colour(car) for n, car in enumerate(cars)]
-        self._rows[:, 7] = np.reshape(self.colours, (-1, 4))
+        self._rows[:, 7] = np.reshape([ghosts.get(n, _OUT_TINT) for n in range(len(cars))], (-1, 4))
         self._patches = np.zeros((len(cars), 4), PATCH)
         self._patches["uv"] = _CORNERS
         self.shadows = Patches(gpu, len(cars))
@@ -170,6 +170,7 @@ class Cars:
         rows[:, 0, 3] = bodies["steering_angle"]
         rows[:, 1, 3] = (rows[:, 1, 3] + rolled.clip(-_MOST_ROLL, _MOST_ROLL)) % math.tau
         rows[:, 2, 3] = np.minimum(0.4 + 0.75 * ground.brightness, 1 - _TUNNEL_GLOOM * in_tunnel)
+        rows[:, 3, 3] = np.where(self.solid, 1, _GHOST_OPACITY)
         rows[:, 6, 2] = 1 - in_tunnel
         rows[:, 4] = bodies["suspension"]
         rows[:, 5], rows[:, 6, :2] = bodies["damage"][:, :4], bodies["damage"][:, 4:]

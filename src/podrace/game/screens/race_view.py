@@ -52,8 +52,8 @@ class RaceView:
             context, race.track.scenery, cars + ghosts, {len(cars): tint or GHOST_TINT}
         )
         self._overlay = Overlay(self._scene, race.course)
-        names = [each.name for each in race.entrants]
-        self._hud = Hud(canvas, race.track, race.course, names, self._scene.cars.colours)
+        names, colours = [each.name for each in race.entrants], self._scene.cars.colours
+        self._hud = Hud(canvas, race.track, race.course, names, colours, race.settings.damage)
         self.rigs = {car: CameraRig(self._scene, kind) for car, kind in cameras.items()}
         self.shows_overlay = False
         self._seconds = pace.seconds
@@ -108,6 +108,7 @@ class RaceSound:
         self._players = players
         self._engines = Engines(len(race.bodies))
         self._word = ""
+        self._out: set[int] = set()
         self._laps = dict.fromkeys(players, 1)
         self._last_impacts = dict.fromkeys(players, (0, 0.0))
 
@@ -124,6 +125,9 @@ class RaceSound:
         if record.lap > self._laps[car]:
             self._laps[car] = int(record.lap)
             effects.append((Effect.FINISH if record.finished else Effect.LAP, 1.0))
+        if record.eliminated and car not in self._out:
+            self._out.add(car)
+            effects.append((Effect.OUT, 1.0))
         if body.impact > _LIGHTEST_IMPACT:
             strength = math.sqrt(min(body.impact / _HARDEST_IMPACT, 1.0))
             frame, last_strength = self._last_impacts[car]

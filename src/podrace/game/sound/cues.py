@@ -36,6 +36,7 @@ class Effect(StrEnum):
     GO = "go"
     LAP = "lap"
     FINISH = "finish"
+    OUT = "out"
     RESCUE = "rescue"
     IMPACT = "impact"
 

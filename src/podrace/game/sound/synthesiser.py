@@ -61,6 +61,7 @@ def effect_waves() -> dict[Effect, Floats]:
         Effect.GO: 0.3 * _shaped(0.9, lambda t: _tone(880, t) * np.exp(-3 * t)),
         Effect.LAP: 0.22 * _notes([784, 1175], 0.09, 0.4),
         Effect.FINISH: 0.24 * _notes([523, 659, 784, 1047], 0.13, 0.9),
+        Effect.OUT: 0.24 * _notes([392, 311, 262, 196], 0.16, 0.9),
         Effect.RESCUE: 0.2 * _shaped(0.4, _rising),
         Effect.IMPACT: 0.5 * _shaped(0.6, _crash),
     }

@@ -12,6 +12,7 @@ from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints, Table
+from podrace.track.choices import Damage
 from podrace.track.course import Paths
 from podrace.track.geometry import UP, in_units, unit
 from podrace.track.model import Track
@@ -25,7 +26,7 @@ _SMOOTHING = 2.0  # frames
 class Tour:
     """It offers what the viewer uses of a `Playback`."""
 
-    players = (0,)
+    players, damage = (0,), Damage.OFF
 
     def __init__(self, track: Track, car: Car, reverse: bool = False) -> None:
         self.track, self.cars, self.drivers = track, [car], [track.name]

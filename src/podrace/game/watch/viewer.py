@@ -111,9 +111,8 @@ class Viewer:
         self.scene = Scene(context, playback.track.scenery, playback.cars)
         self.rig = CameraRig(self.scene, choices.camera)
         self._overlay = Overlay(self.scene, playback.course)
-        self._hud = Hud(
-            self.canvas, playback.track, playback.course, playback.drivers, self.scene.cars.colours
-        )
+        field = playback.drivers, self.scene.cars.colours, playback.damage
+        self._hud = Hud(self.canvas, playback.track, playback.course, *field)
         self._frame: Callable[[int], Frame | Moment] = lru_cache(maxsize=4)(playback.frame)
         self._trackside = Trackside(self.scene.solids, self._body_at)
         self.muted = False
