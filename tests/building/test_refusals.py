@@ -1,10 +1,12 @@
+import pickle
 import re
 
 import pytest
 
 from podrace.files.toml_file import parse_toml
+from podrace.plots.refused_layout import refusal_figure
 from podrace.support.errors import InputError
-from podrace.workshop.builder import build_text
+from podrace.workshop.builder import RefusedLayout, build_text
 from podrace.workshop.description import Description, Faults
 from podrace.workshop.layout.described import lay_out
 
@@ -94,6 +96,29 @@ REFUSALS = {
     ),
     "not a number": (OVAL.replace("[220, 0]", "[nan, 0]"), "road 2, at 1: "),
     "fraction": (f"seed = 1.5{OVAL}", "seed: expected a whole number, with no decimal point"),
+    "road and line": (f'centre_line = "a.csv"{OVAL}', "not both"),
+    "heights on a road": (f"heights = [{{ at = 0, height = 1 }}]{OVAL}", "is for a `centre_line`"),
+    "gap in a bend": (f"gap = [{{ at = 200 }}]{OVAL}", r"gap 1, at \(.* the road bends"),
+    "drop in a bend": (OVAL.replace("[220, 0] }", "[220, 0], drop = 9 }"), "the drop at .* bends"),
+    "nothing to cross": (f"crossing = [{{ at = 500 }}]{OVAL}", "no other part of the lap passes"),
+    "plaza on the line": (f"plaza = [{{ at = 20 }}]{OVAL}", "the lap line, .* or a plaza"),
+    "plaza on a fork": (
+        'plaza = [{ at = "y" }]' + FORK_AND_PIT.replace("[80, 240]", '[80, 240], name = "y"'),
+        '"y" is on a branch',
+    ),
+    "plaza over a fork": (
+        f"plaza = [{{ at = 980, radius = 90 }}]{FORK_AND_PIT}",
+        "plaza 1 runs into the road at .* along fork 1",
+    ),
+    "obstacle in the air": (
+        f'obstacle = [{{ kind = "crates", at = 500, left = 40 }}]{OVAL}',
+        "does not stand on the road",
+    ),
+    "obstacle on the grid": (f'obstacle = [{{ kind = "crates", at = 990 }}]{OVAL}', "on the grid"),
+    "blocked road": (
+        f'obstacle = [{{ kind = "boulder", at = 500, size = 4 }}]{OVAL}',
+        "no way through",
+    ),
     "no road": ("width = 20", "missing key `road`"),
     "syntax": ("road = [{ at = [0 0] }]", "not valid TOML.*line 1"),
     "nesting": ("road = " + "[" * 5000, "nested too deeply"),
@@ -121,3 +146,50 @@ def test_a_tight_bend_is_refused_in_its_own_numbers_with_a_radius_that_works(wid
     needed = re.search(cause, str(refusal.value))[1]
     layout = lay_out(parse_toml(text.replace("R", needed), Description, "mended"), None, Faults())
     assert 1 / abs(layout.main.curvature).max() < width / 2 + 8
+
+
+MANY_FAULTS = """
+road = [
+  { at = [0, 0], height = 0 },
+  { at = [400, 0], radius = 5, height = 0 },
+  { at = [400, 300], radius = 5, height = 190 },
+  { at = [-400, 300], height = 190 },
+  { at = [-400, 0] },
+]
+pit = { from = 20, to = 200 }
+landmark = [{ kind = "tank", at = [5, 5] }]
+event = [{ at = 300, run = ["explode"] }]
+roadside = [{ kind = "lamps", from = "nowhere", to = 10 }]
+"""
+
+
+def test_every_fault_is_reported_at_once_and_drawn(podrace, tmp_path):
+    (source := tmp_path / "mine.toml").write_text(MANY_FAULTS)
+    status, _, errors = podrace("build", source, "-o", tmp_path / "A.BL4")
+    causes = ["pit lane", "point 2: the", "point 3: the", "too steep", "explode", "tank", "nowhere"]
+    faults = errors.splitlines()[1:]
+    assert status == 2 and f"has {len(faults)} faults" in errors
+    assert all(any(cause in fault for fault in faults) for cause in causes)
+    status, _, again = podrace("plot", "paths", source, "-o", tmp_path / "a.png")
+    assert (status, again.endswith(errors)) == (2, True)
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(RefusedLayout) as refusal:
+        build_text(MANY_FAULTS)
+    marks = {text.get_text(): text.xy for text in refusal_figure(refusal.value).axes[0].texts}
+    assert marks["2"] == pytest.approx((400, 0), abs=6) and "point 2: the" in faults[1]
+    assert pickle.loads(pickle.dumps(refusal.value)).lines() == refusal.value.lines()
+
+
+def test_every_bad_value_is_reported_at_once():
+    text = f'width = 5\ntheme = "moon"\njump = [{{ at = true }}, {{}}]{OVAL}'
+    with pytest.raises(InputError) as refusal:
+        build_text(text)
+    places = [fault.partition(":")[0] for fault in refusal.value.details]
+    assert places == ["width", "theme", "jump 1, at", "jump 2"]
+
+
+def test_a_refused_fork_does_not_make_faults_of_its_names():
+    text = FORK_AND_PIT.replace('to = "merge"', "").replace("[80, 240]", '[80, 240], name = "y"')
+    with pytest.raises(InputError, match="never rejoins") as refusal:
+        build_text(f'jump = [{{ at = "y" }}]{text}')
+    assert not refusal.value.details

@@ -43,6 +43,29 @@ to = "merge"
 width = 16
 road = [{ at = [-100, 205], height = 5 }, { at = [-200, 205] }]
 """
+HAZARDS = """
+name = "Test"
+laps = 2
+scatter = 0
+road = [
+  { at = [0, 0] },
+  { at = [400, 0], radius = 70 },
+  { at = [400, 220], radius = 70, name = "square" },
+  { at = [200, 220], radius = 60 },
+  { at = [200, -200], radius = 60 },
+  { at = [-40, -200], name = "hole" },
+  { at = [-230, -200], drop = 5 },
+  { at = [-400, -200], radius = 80 },
+  { at = [-400, 0], radius = 80 },
+]
+crossing = [{ at = 200 }]
+plaza = [{ at = "square", radius = 50 }]
+gap = [{ at = "hole", length = 20 }]
+open_edge = [{ from = 20, to = 120, side = "left" }]
+dead_end = [{ from = 290, road = [{ at = [520, 0] }], width = 20 }]
+obstacle = [{ kind = "wreck", at = "square", left = 9, size = 1.2 }]
+landmark = [{ kind = "crane", at = [0, 70] }]
+"""
 TURNS = np.linspace(0, 2 * np.pi, 40, endpoint=False) + 1
 FIGURE_OF_EIGHT = centre_line_text(np.c_[220 * np.sin(TURNS), 80 * np.sin(2 * TURNS)])
 
@@ -52,7 +75,7 @@ def use(path):
     assert track_bytes(file, str(path))
     track = decode_track(file, "t", str(path))
     # Whatever the builder accepts, the decoder must too.
-    assert track.refusals == {}
+    assert len(track.directions) == len(file.directions)
     race = Race(track, RaceSettings(laps=1))
     race.run(10 * FRAMES_PER_SECOND)
     assert np.isfinite(race.bodies["position"]).all()
@@ -61,8 +84,12 @@ def use(path):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
     ("name", "text", "usual"),
-    [("t.toml", DESCRIPTION, 24), ("t.csv", FIGURE_OF_EIGHT, 8)],  # most damaged lines still build
-    ids=["toml", "csv"],
+    [
+        ("t.toml", DESCRIPTION, 24),
+        ("h.toml", HAZARDS, 12),
+        ("t.csv", FIGURE_OF_EIGHT, 8),
+    ],  # most damaged lines still build
+    ids=["toml", "hazards", "csv"],
 )
 def test_damaged_sources(tmp_path, name, text, usual):
     outcomes = survive_mutations(text.encode(), mutate_text, tmp_path / name, use, usual)

@@ -96,7 +96,8 @@ def _print_track(built: "Built", output: Path) -> None:
     for road in built.roads:
         facts = f"width {_span(*road.widths)}, height {_span(*road.heights)}"
         if road is not built.roads[0]:
-            facts += f", {road.length:,} long, from {road.start:,} to {road.end:,} along the lap"
+            until = f" to {road.end:,}" * (road.end != road.start)
+            facts += f", {road.length:,} long, from {road.start:,}{until} along the lap"
         elif built.centre_line_length:
             facts += f", from a centre line {built.centre_line_length:,.0f} long"
         print(f"  {road.name}: {facts}")

@@ -15,7 +15,7 @@ from podrace.workshop.dressing.machines import (
     motions_of,
     placed_animation,
 )
-from podrace.workshop.dressing.roadside import chevrons, gantry, hoardings, lined
+from podrace.workshop.dressing.roadside import chevrons, diversion, gantry, hoardings, lined
 from podrace.workshop.dressing.roadway import (
     bridges,
     end_wall,
@@ -95,7 +95,7 @@ def _road(layout: Layout, sweep: Sweep, terrain: Terrain, theme: Theme) -> Itera
     if not any(
         branch.road is road and (branch.is_pit or branch.hidden) for branch in layout.branches
     ):
-        yield from chevrons(road, terrain)
+        yield from chevrons(sweep, terrain)
         yield from hoardings(road, terrain.land)
 
 
@@ -108,6 +108,13 @@ def _race_furniture(layout: Layout, checkpoints: set[int], land: Land) -> Iterat
         if branch.is_pit:
             for station in np.flatnonzero(branch.road.repairs)[[0, -1]]:
                 yield gantry(branch.road, station, PIT_BANNER, land)
+    for branch in layout.branches if layout.reversible else []:
+        ways = [(layout.main, branch.start, branch.end), (branch.road, 0, branch.road.last)]
+        for (road, start, end), (other, _, _) in (ways, ways[::-1]):
+            if road.ledge[start:end].any() and not (branch.hidden and road is branch.road):
+                nose = start + np.flatnonzero(road.walled[start:end].all(axis=1))[-1]
+                beside = other.plan[np.linalg.norm(other.plan - road.plan[nose], axis=1).argmin()]
+                yield diversion(road, nose, beside)
     for branch in layout.dead_ends:
         yield from end_wall(branch.road)
     for turn, (obstacle, disc) in enumerate(layout.obstacles):

@@ -28,6 +28,8 @@ from podrace.workshop.paint.materials import BANNER_ROWS, FIRST_ADVERT, Material
 
 GANTRY_HEIGHT = 9.5
 CHEVRON_CURVATURE, CHEVRON_STRIDE = 1 / 190, 12
+HAIRPIN_CURVATURE = 1 / 52
+BLIND_OUT, BLIND_HEIGHT, BLIND_REACH = 4.7, 5.6, 60.0
 HOARDING_STRIDE = 70
 
 ARCH_STRIDE, LAMP_STRIDE, SUPPORT_STRIDE, HOUSE_STRIDE = 18, 24, 12, 14  # stations
@@ -84,12 +86,15 @@ def gantry(road: Road, station: int, banner: int | None, land: Land) -> Faces:
     return joined(parts)
 
 
-def chevrons(road: Road, terrain: Terrain) -> Iterator[Faces]:
+def chevrons(sweep: Sweep, terrain: Terrain) -> Iterator[Faces]:
     """On the outside of a bend, pointing inwards, so that they are right both ways round."""
-    stations = np.arange(0, road.last, CHEVRON_STRIDE)
+    road, stations = sweep.road, np.arange(sweep.road.last)
     for side, sign in enumerate(SIGNS):
-        bends = stations[-sign * road.curvature[stations] > CHEVRON_CURVATURE]
+        bending = -sign * road.curvature[stations]
+        stride = np.where(bending > HAIRPIN_CURVATURE, CHEVRON_STRIDE // 3, CHEVRON_STRIDE)
+        bends = stations[(bending > CHEVRON_CURVATURE) & (stations % stride == 0)]
         bends = free_side(road, bends, side, 4.6, terrain.land)
+        yield _blind(sweep, bends, side, terrain.land)
         foot = road.surface(bends, sign * (road.half[bends] + 0.4))
         outwards = sign * np.c_[road.left[bends], np.zeros(len(bends))]
         lift = np.clip(terrain.height_at(foot + 4 * outwards) - foot[:, 2], 2.2, 7)
@@ -98,6 +103,27 @@ def chevrons(road: Road, terrain: Terrain) -> Iterator[Faces]:
         yield quads(sheet, Material.CHEVRON, None, SHEET, 1)
         post = np.stack([foot, foot + outwards / 2, inner + outwards / 2, inner], axis=1)
         yield quads(post, Material.METAL, patch(right=0.1), SHEET)
+
+
+def _blind(sweep: Sweep, boards: Ints, side: int, land: Land) -> Faces:
+    """A wall behind boards that back on to another road, from which they point the wrong way."""
+    road, chosen = sweep.road, np.zeros(sweep.road.last + 1, np.bool_)
+    behind = road.surface(boards, SIGNS[side] * (road.half[boards] + BLIND_REACH))
+    for station in boards[land.clearance(behind) < 0.4 * BLIND_REACH]:
+        chosen[free_side(road, road.around(station, BLIND_REACH), side, BLIND_OUT, land)] = True
+    lines = sweep.wall_line(side, BLIND_OUT, -2), sweep.wall_line(side, BLIND_OUT, BLIND_HEIGHT)
+    return sweep.strip(lines, Material.METAL, _whole(sweep, chosen), (1, 0.5), SHEET)
+
+
+def diversion(barred: Road, station: int, towards: Floats) -> Faces:
+    """Arrows that only a reverse race sees, over the road that ends at the foot of a drop."""
+    offsets = np.linspace(-1, 1, 6) * barred.half[station]
+    ends = barred.surface(np.full(len(offsets), station), offsets, 5.6)
+    is_left = (towards[:2] - barred.plan[station]) @ barred.left[station] > 0
+    uvs = patch() if is_left else patch(1, 0, 0, 1)
+    arrows = quads(board(ends[:-1], ends[1:], 3.8), Material.CHEVRON, uvs, light=1)
+    post = box((0.5, 0.5), -6, 0, Material.METAL)
+    return joined([arrows, post.placed(ends[0]), post.placed(ends[-1])])
 
 
 def hoardings(road: Road, land: Land) -> Iterator[Faces]:

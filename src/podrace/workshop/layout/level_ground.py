@@ -29,7 +29,7 @@ APRON = 5  # stations of level road beyond the shared part
 LEVELLING = 90.0  # the distance in which the road takes its own height again
 CROSSING_REACH = 50.0  # from the place that names a crossing
 LAYER = 0.04  # each pavement lies this far under the one before, so that only one shows
-FLUSH = 0.25  # edges as near as this are one edge, which the earlier pass walls
+FLUSH = 0.25  # walls cross by this much; parallel ones so near are one, the earlier pass's
 HALF_A_CARRIAGEWAY_GAP = 2.4  # from oncoming lanes to the line between them
 
 Meeting = list[Ints]  # the stations of each pass
@@ -153,11 +153,10 @@ def _open_pass(road: Road, run: Ints, passes: Meeting, plazas: list[Disc]) -> No
     for side in (RIGHT, LEFT):
         edge = road.surface(run, road.edge(side)[run])
         depths = [np.full(len(run), -1e3), *(_within(disc, edge) - FLUSH for disc in plazas)]
-        depths += [
-            _depth_in(road, other, edge) + FLUSH * np.sign(run[0] - other[0])
-            for other in passes
-            if other is not run
-        ]
+        for other in (other for other in passes if other is not run):
+            headings = road.heading[run] * road.heading[on_road(road, other, edge)[0]]
+            yields = (run[0] > other[0]) & (np.abs(headings.sum(axis=1)) > 0.99)
+            depths.append(_depth_in(road, other, edge) + np.where(yields, FLUSH, -FLUSH))
         _cut_wall(road, run, side, np.max(depths, axis=0))
 
 
