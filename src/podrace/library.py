@@ -179,13 +179,13 @@ def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
         found = None
     elif (found := game_of(track)) and found.cars and not found.holds(Path(track.source)):
         log.info("The cars are those of the remembered game, in %s.", found.folder)
-    return (_game_cars(found) if found else []) or _builtin_cars()
+    return (_game_cars(found) if found else []) or builtin_cars()
 
 
 def all_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
     """Every car that a player can drive: the game's, and then the built-in ones."""
     found = game_of(track, game)
-    return [*(_game_cars(found) if found else []), *_builtin_cars()]
+    return [*(_game_cars(found) if found else []), *builtin_cars()]
 
 
 def game_of(track: Track | None, game: GameChoice = None) -> Game | None:
@@ -197,7 +197,7 @@ def game_of(track: Track | None, game: GameChoice = None) -> Game | None:
 
 def find_car(name: str, game: GameChoice = None) -> Car | None:
     """The game's car of this name, or else the built-in one."""
-    return _by_name([*load_cars(game), *_builtin_cars()]).get(name.casefold())
+    return _by_name([*load_cars(game), *builtin_cars()]).get(name.casefold())
 
 
 def load_car(path: Path) -> Car:
@@ -263,7 +263,7 @@ def _game_cars(game: Game) -> list[Car]:
     return cars
 
 
-def _builtin_cars() -> list[Car]:
+def builtin_cars() -> list[Car]:
     def build() -> list[Car]:
         from podrace.workshop.builtin.bodywork import builtin_cars
 

@@ -404,3 +404,28 @@ def test_a_name_is_typed_or_spelt_with_a_gamepad():
         hands.push(pad, "DPAD_LEFT", "A")
         pad.unplug()
     assert [player.name for player in open_settings().content.players] == ["BZ", "A very long n"]
+
+
+def test_damage_is_offered_by_difficulty_and_an_elimination_reaches_its_results(ring):
+    def offered():
+        hands.go_to("Damage")
+        return {hands.press("right") or hands.values()["Damage"] for _ in range(3)}
+
+    with game_in_process(track=ring, choices={"cars": 3}) as hands:
+        hands.press("escape")
+        hands.select("Elimination")
+        assert "Laps" not in hands.values()
+        assert offered() == {"Global", "Sector"}
+        hands.select("Difficulty")
+        assert offered() == {"Sector"}
+        hands.select("Difficulty")
+        assert offered() == {"Off", "Global", "Sector"}
+        hands.press("right")
+        assert hands.values()["Damage"] == "Off"
+        hands.select("Start")
+        hands.reach("Get ready")
+        rules = hands.screen.session.race.settings
+        assert (rules.damage, rules.elimination, rules.laps) == ("off", True, 2)
+        hands.drive_to_the_flag()
+        hands.reach("Results")
+        assert {"Out, lap 1", "Out, lap 2"} <= set(hands.words())

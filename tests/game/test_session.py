@@ -23,7 +23,7 @@ from podrace.game.ghosts import (
     medal_for,
     medal_runs,
 )
-from podrace.game.modes import SingleRace, SplitScreen
+from podrace.game.modes import Elimination, SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.recordings import Recordings
 from podrace.game.screens.race_view import RaceSound
@@ -362,3 +362,12 @@ def test_both_players_laps_go_in_the_top_ten_by_name():
     session.close()
     top = BestTimes().top_ten(session.plan.lap_contest(session.race.track))
     assert [lap.driver for lap in top] == ["Zoë", "Player 1"]
+
+
+def test_a_player_who_is_last_on_a_lap_is_out_and_the_others_race_on():
+    session = drive(start(Elimination, cars=4, laps=9), PARKED)
+    assert (session.race.laps, session.race.over, session.is_decided) == (3, False, True)
+    outcome = session.conclude()
+    assert [each.eliminated for each in outcome.results] == [None, 3, 2, 1]
+    assert (outcome.results[-1].driver, outcome.handed_over, outcome.records) == ("Player", [], [])
+    assert open_playback(outcome.recording, session.race.track).results == outcome.results

@@ -12,7 +12,7 @@ from typer import Argument, Context, Option
 from podrace.cli import options
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.replay.conventions import Convention
-from podrace.track.choices import MOST_CARS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offered_damage
 
 if TYPE_CHECKING:
     from podrace.game.app import Launch
@@ -26,6 +26,7 @@ def play(
     cars: options.CarsOption = MOST_CARS,
     difficulty: options.DifficultyOption = Difficulty.NORMAL,
     reverse: options.ReverseOption = False,
+    damage: options.DamageOption = Damage.SECTOR,
     edition: options.EditionOption = Edition.GOLD,
     seed: options.SeedOption = 0,
     record: options.RecordOption = None,
@@ -47,6 +48,9 @@ def play(
         return source is not None and source.name != "DEFAULT"
 
     choices = {"laps": laps, "cars": cars, "difficulty": difficulty, "reverse": reverse}
+    choices["damage"] = (
+        offered_damage(damage, difficulty) if track or given("difficulty") else damage
+    )
     launch = Launch(
         track=track,
         game=game,

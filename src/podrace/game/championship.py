@@ -88,7 +88,7 @@ class Championship(Struct, frozen=True):
         players = [entrant for entrant in field if entrant.player]
         slots = [entrant for entrant in field if not entrant.player]
         rivals = [contender for contender in self.contenders if not contender.player]
-        # A track that lists one of the rivals keeps that driver's lane for them.
+        # A track that lists one of the rivals keeps that driver's lane and manoeuvres for them.
         listed = {slot.name: slot for slot in slots}
         own = {each.name: listed[each.name] for each in rivals if each.name in listed}
         free = [slot for slot in slots if all(slot is not taken for taken in own.values())]
@@ -96,9 +96,8 @@ class Championship(Struct, frozen=True):
         for rival in rivals:
             if slot := own.get(rival.name) or (free.pop(0) if free else None):
                 car, behaviour = by_key.get(rival.car, slot.car), known_behaviour(rival.behaviour)
-                entrants.append(
-                    dataclasses.replace(slot, name=rival.name, car=car, behaviour=behaviour)
-                )
+                manoeuvres = slot.manoeuvres if rival.name in own else ()
+                entrants.append(Entrant(rival.name, car, False, slot.level, behaviour, manoeuvres))
         places = {each.contender.name: place for place, each in enumerate(self.table())}
         named = _named_apart([*players, *entrants, *free])
         unplaced = len(places)

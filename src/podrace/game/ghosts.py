@@ -1,6 +1,7 @@
 """Ghosts to race against: the player's own, the original's, imported ones and medal runs."""
 
 import copy
+import dataclasses
 import filecmp
 import os
 from collections.abc import Mapping
@@ -17,13 +18,15 @@ from podrace.game.best_times import lap_contest
 from podrace.game.recordings import SUFFIX, copy_file, plain_name
 from podrace.game.scene.bodies import between
 from podrace.game.scene.gpu import Colour
+from podrace.library import builtin_cars
+from podrace.sim.entrants import field_of
 from podrace.sim.settings import RaceSettings
 from podrace.sim.state import Body
 from podrace.support.atomic import naming_failure
 from podrace.support.errors import InputError
 from podrace.support.folders import data_folder
 from podrace.support.records import Table
-from podrace.track.choices import Damage, Difficulty
+from podrace.track.choices import Difficulty
 from podrace.track.model import Track
 
 if TYPE_CHECKING:
@@ -124,10 +127,12 @@ def medal_runs(track: Track, reverse: bool, laps: int) -> dict[GhostChoice, Meda
     """A lone computer driver's run at each difficulty, slowest first. Gold is the quickest."""
     from podrace.sim.race import Race
 
-    runs = []
+    runs, car = [], builtin_cars()[0]  # so that a medal is the same with any game
     for difficulty in Difficulty:
         with suppress(InputError):  # it has no race paths
-            start = Race(track, RaceSettings(laps, 1, difficulty, reverse, damage=Damage.OFF))
+            rules = RaceSettings(laps, 1, difficulty, reverse)
+            (driver,) = field_of(track, rules, cars=[car])
+            start = Race(track, rules, [dataclasses.replace(driver, car=car, steady=True)])
             race = copy.copy(start)
             race.run()
             if total := int(race.standings.cars[0].total):

@@ -15,7 +15,7 @@ from podrace.game.championship_mode import ChampionshipMode
 from podrace.game.devices import Devices
 from podrace.game.ghosts import GhostChoice
 from podrace.game.hud.canvas import AMBER, BLUE, WHITE, Canvas, faded, text_width
-from podrace.game.modes import Mode, SingleRace, SplitScreen
+from podrace.game.modes import Elimination, Mode, SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
@@ -34,7 +34,7 @@ from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
 from podrace.support.errors import printable
 
-MODES: list[type[Mode]] = [SingleRace, ChampionshipMode, TimeAttack, SplitScreen]
+MODES: list[type[Mode]] = [SingleRace, ChampionshipMode, Elimination, TimeAttack, SplitScreen]
 
 _MOST_SHOWN = 3
 _MOST_LINES = 5

@@ -99,6 +99,8 @@ class Mode:
             cars=plan.cars(track),
             difficulty=plan.choices.difficulty,
             reverse=plan.choices.reverse,
+            damage=plan.damage,
+            elimination=plan.event == ELIMINATION,
             edition=launch.edition,
             seed=secrets.randbits(32) if launch.seed is None else launch.seed,
         )

@@ -10,7 +10,7 @@ from podrace.game.scene.camera_kind import CameraKind
 from podrace.net import USUAL_LISTEN
 from podrace.support.document import Document
 from podrace.support.folders import settings_folder
-from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty
 
 VERSION = 1
 MOST_DEAD_ZONE = 50
@@ -28,6 +28,7 @@ class Choices(Struct, frozen=True):
     cars: Annotated[int, Meta(ge=1, le=MOST_CARS)] = MOST_CARS
     difficulty: Difficulty = Difficulty.NORMAL
     reverse: bool = False
+    damage: Damage = Damage.SECTOR  # it waits, at a difficulty that does not offer it
 
 
 class Calendar(StrEnum):

@@ -37,6 +37,7 @@ from podrace.sim.state import Body, Controls
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
+from podrace.track.choices import DAMAGE_OFFERED, Damage
 from podrace.track.model import Track
 
 if TYPE_CHECKING:
@@ -64,6 +65,12 @@ class RacePlan(NamedTuple):
         if self.event == ELIMINATION:
             return max(self.cars(track) - 1, 1)
         return self.choices.laps or track.laps
+
+    @property
+    def damage(self) -> Damage:
+        """A time attack has no choice, so that its times compare."""
+        wanted, offered = self.choices.damage, DAMAGE_OFFERED[self.choices.difficulty]
+        return wanted if wanted in offered and self.event != TIME_ATTACK else offered[0]
 
     def has_paths(self, track: Track) -> bool:
         reverse, difficulty = self.choices.reverse, self.choices.difficulty
@@ -218,7 +225,7 @@ class Session:
 
     @property
     def driving(self) -> list[int]:
-        """The players who have not yet finished, or given up their cars."""
+        """The players who have not yet finished, gone out or given up their cars."""
         return [car for car in self.players if not self.race.controls[car].autopilot]
 
     def step(self) -> None:
@@ -230,7 +237,7 @@ class Session:
             self.confirmed.confirm(race.controls)
         race.step()
         for car in self.driving:
-            if race.standings.cars[car].finished:
+            if race.done[car]:
                 race.hand_over(car)
 
     def conclude(self) -> RaceOutcome:
@@ -251,7 +258,7 @@ class Session:
 
     @property
     def is_decided(self) -> bool:
-        """A player has finished, so leaving now is no escape from the results."""
+        """A player has finished or is out, so leaving now is no escape from the results."""
         return self.driving != self.players
 
     def close(self) -> None:

@@ -101,7 +101,7 @@ def _result_of(header: "Header", records: Sequence["FinalRecord"]) -> str:
         if record.car in header.players or not header.players:
             if len(records) == 1 and (total := record.finish()):
                 return format_seconds(total)
-            if any(each.finish() for each in records):
+            if record.finish() or (header.elimination and records[0].finish()):
                 return ordinal(place)
     return "unfinished"
 

@@ -88,8 +88,11 @@ class ResultsPage(WidePage[Next]):
         own = [result for result in self._outcome.results if result.car in self._session.players]
         for line, result in enumerate(result for result in own if result.laps):
             y = top + 24 * line + 4
-            handed_over = result.finished and result.car in self._outcome.handed_over
-            label = f"{result.driver}{' (driven to the line)' if handed_over else ''}"
+            handed_over = (
+                bool(result.finished or result.eliminated)
+                and result.car in self._outcome.handed_over
+            )
+            label = f"{result.driver}{' (computer-driven)' if handed_over else ''}"
             canvas.text(label, left + 4, y, 13, GREY, fit=165)
             laps = list(enumerate(result.laps, 1))[-_MOST_LAPS_LISTED:]
             for column, (lap, seconds) in enumerate(laps):
@@ -123,9 +126,10 @@ class ResultsPage(WidePage[Next]):
 
 def time_cells(result: CarResult, winner: CarResult) -> tuple[str, str, str, str]:
     """Total, gap, best lap, and time spent going the wrong way."""
+    ending = f"Out, lap {result.eliminated}" if result.eliminated else "Unfinished"
     behind = result.total and winner.total and result is not winner
     return (
-        format_seconds(result.total) if result.total else "Unfinished",
+        format_seconds(result.total) if result.total else ending,
         f"+{format_seconds((result.total or 0) - (winner.total or 0))}" if behind else "",
         format_seconds(result.best_lap) if result.best_lap else "",
         format_seconds(result.wrong_way) if result.wrong_way else "",

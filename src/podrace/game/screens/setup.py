@@ -16,7 +16,20 @@ from podrace.game.screens.track_pages import (
 )
 from podrace.game.session import RacePlan
 from podrace.support.document import Document
-from podrace.track.choices import MOST_CARS, MOST_LAPS, USUAL_LAPS, Difficulty
+from podrace.track.choices import (
+    DAMAGE_OFFERED,
+    MOST_CARS,
+    MOST_LAPS,
+    USUAL_LAPS,
+    Damage,
+    Difficulty,
+)
+
+_DAMAGE_MEANINGS = {
+    Damage.OFF: "Nothing harms the car.",
+    Damage.GLOBAL: "Every hit wears the whole car.",
+    Damage.SECTOR: "Each of six parts takes its own hits.",
+}
 
 
 class SetupPage(Page[RacePlan]):
@@ -98,11 +111,21 @@ class SetupPage(Page[RacePlan]):
         ]
 
     def difficulty_items(self) -> list[Item]:
-        return [chooser(self.catalogue, "Difficulty", "difficulty", list(Difficulty), str.title)]
+        catalogue, now = self.catalogue, self.plan.damage
+        offered = DAMAGE_OFFERED[catalogue.choices.difficulty]
+        help = _DAMAGE_MEANINGS[now] + " Easier races offer more choice." * (
+            len(offered) < len(Damage)
+        )
+        return [
+            chooser(catalogue, "Difficulty", "difficulty", list(Difficulty), str.title),
+            choice(
+                "Damage", offered, now, lambda new: catalogue.choose(damage=new), str.title, help
+            ),
+        ]
 
     def car_item(self, player: int) -> Item:
         shared, loaded = len(self._plan.seats) > 1, self.catalogue.loaded
-        label = f"Player {player + 1}" if shared else "Car"
+        label = f"Player {player + 1}'s car" if shared else "Car"
         if loaded is None:
             return Item(label, "...", dimmed=True)
         item = car_choice(self.stored, player, loaded.garage, label)
