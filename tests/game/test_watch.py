@@ -78,6 +78,11 @@ def test_a_track_is_watched_with_no_race(screenshot, recording):
         assert (screenshot(track, "--at", 6, *option) != usual).mean() > 0.01, option
 
 
+def test_a_track_without_race_paths_is_watched_too(screenshot):
+    track = shared("oddities/NOPATHS.BL4")
+    assert (screenshot(track, "--at", 4) != screenshot(track)).mean() > 0.3
+
+
 def test_a_sheet_holds_what_single_shots_give(podrace, screenshot, recording, tmp_path):
     track, sheet = recording.with_name("oval.toml"), tmp_path / "sheet.png"
     every = round(Tour(load_track(track), box_car()).duration / 3.5)

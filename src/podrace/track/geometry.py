@@ -100,8 +100,8 @@ def dots(a: Floats, b: Floats) -> Floats:
 
 def crosses(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, bit for bit, at a fraction of its cost for a few rows."""
-    ahead: Floats = a.take(_NEXT_AXES, -1) * b.take(_LAST_AXES, -1)
-    return ahead - a.take(_LAST_AXES, -1) * b.take(_NEXT_AXES, -1)
+    ahead = a.take(_NEXT_AXES, -1) * b.take(_LAST_AXES, -1)
+    return np.asarray(ahead - a.take(_LAST_AXES, -1) * b.take(_NEXT_AXES, -1))
 
 
 def lengths(vectors: Floats) -> Floats:

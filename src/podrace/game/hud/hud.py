@@ -83,11 +83,11 @@ def draw_damage(canvas: Canvas, x: float, y: float, *damage: float) -> None:
     for across in (4, width - 9):
         for down in (14, height - 26):
             canvas.panel(x + across, y + down, 5, 13, faded(WHITE, 0.45), radius=2)
-    size = (11.3, 17.6) if len(damage) > 1 else (24, 55.6)
+    wide, tall = (11.3, 17.6) if len(damage) > 1 else (24, 55.6)
     for part, harm in enumerate(damage):
         row, side = divmod(part, 2)
         colour = faded(_along((GREEN, AMBER, RED), harm), 0.6 + 0.4 * min(harm * 5, 1))
-        canvas.panel(x + 11 + side * 12.7, y + 8 + row * 19, *size, colour, radius=3)
+        canvas.panel(x + 11 + side * 12.7, y + 8 + row * 19, wide, tall, colour, radius=3)
 
 
 def _along(stops: tuple[Colour, Colour, Colour], share: float) -> Colour:

@@ -40,7 +40,7 @@ class Tour:
         self._points = np.concatenate([points for _, points in flights])
         self.clocks = np.arange(len(self._points)) * ONE // _FRAME_RATE
         self.duration = int(self.clocks[-1]) / ONE
-        self.cuts = (np.flatnonzero(np.diff(self._bodies["rescues"])) / _FRAME_RATE).tolist()
+        self.cuts = [int(n) / _FRAME_RATE for n in np.flatnonzero(np.diff(self._bodies["rescues"]))]
 
     def frame_at(self, seconds: float) -> tuple[int, float]:
         index, share = divmod(seconds * _FRAME_RATE, 1)

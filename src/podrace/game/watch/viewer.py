@@ -113,7 +113,8 @@ class Viewer:
         self._overlay = Overlay(self.scene, playback.course)
         field = playback.drivers, self.scene.cars.colours, playback.damage
         self._hud = Hud(self.canvas, playback.track, playback.course, *field)
-        self._frame: Callable[[int], Frame | Moment] = lru_cache(maxsize=4)(playback.frame)
+        frame: Callable[[int], Frame | Moment] = playback.frame
+        self._frame = lru_cache(maxsize=4)(frame)
         self._trackside = Trackside(self.scene.solids, self._body_at)
         self.muted = False
         self._engines = Engines(len(playback.drivers))

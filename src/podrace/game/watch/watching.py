@@ -20,7 +20,12 @@ from podrace.game.watch.remote import Remote
 from podrace.game.watch.tour import Tour
 from podrace.game.watch.viewer import Viewer, Watchable, WatchChoices, check_choices
 from podrace.game.window import Window
-from podrace.library import DESCRIPTION_SUFFIXES, game_of, load_cars, load_track
+from podrace.library import (
+    DESCRIPTION_SUFFIXES,
+    game_of,
+    load_cars,
+    load_raceable_track,
+)
 from podrace.replay.conventions import Convention
 from podrace.support.errors import InputError, printable
 
@@ -41,7 +46,7 @@ def open_watchable(
     suffix = path.suffix.lower()
     is_name = not (suffix or os.path.exists(path))  # noqa: PTH110 (which would raise)
     if is_name or (suffix in TRACK_SUFFIXES + DESCRIPTION_SUFFIXES and suffix != ".csv"):
-        toured = load_track(path, game)
+        toured = load_raceable_track(path, game)
         return Tour(toured, load_cars(game, toured)[0], bool(reverse))
     from podrace.replay.playback import open_playback
 
