@@ -48,7 +48,7 @@ link = {{ at = 20, to = "link" }}
 path_point = {{ at = 24, to = "point" }}
 [structures.record]
 rows = "cars"
-size = 188
+size = 200
 [structures.record.fields]
 wrong_way = {{ at = 4, type = "u8", mask = 0x10 }}
 place = 8
@@ -57,6 +57,9 @@ checkpoint = 16
 crossed_at = 20
 total = 24
 stamps = {{ at = 28, count = 40 }}
+from_x = 188
+from_y = 192
+from_z = 196
 [structures.link]
 rows = "links"
 size = 4
@@ -83,6 +86,7 @@ def image_of(race):
         words[CARS_AT + 8 * number :][:7] = *place, address(own_record), *tracker
         fields = 0, 0x0F, car.place, car.lap, car.checkpoint, car.crossed_at, car.total
         words[own_record:][: 7 + stamps.shape[1]] = *fields, *stamps[number]
+        words[own_record + 47 :][:3] = move.from_x, move.from_y, move.from_z
     return words
 
 

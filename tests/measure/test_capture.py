@@ -85,6 +85,7 @@ def test_a_whole_race_is_captured_and_replays(podrace, race, game, capture):
     firsts = race.course.paths.links["first_point"][states["link"]]
     assert [int(row["point"]) for row in rows] == (states["path_point"] - firsts).tolist()
     assert float(rows[-1]["x"]) * ONE == race.moves[-1].to_x
+    assert float(rows[-1]["from_y"]) * ONE == race.moves[-1].from_y
     assert rows[0]["crossed_at"] == ""
 
     records = json.loads(Path(outcome["results"]).read_text())["results"]
@@ -93,7 +94,7 @@ def test_a_whole_race_is_captured_and_replays(podrace, race, game, capture):
 
     _, output, errors = podrace("replay", game.trace, "--track", shared(SMALL), "--json")
     agreement = json.loads(output or pytest.fail(errors))["agreement"]
-    for name in ("lap", "checkpoint", "total"):
+    for name in ("lap", "checkpoint", "link", "point", "total"):
         assert agreement[name]["matched"] == agreement[name]["compared"] > 0
     assert agreement["place"]["matched"] > 0.99 * agreement["place"]["compared"]
 

@@ -1,5 +1,7 @@
 """`podrace capture`"""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -7,37 +9,70 @@ from typer import Option
 
 from podrace.cli.measure import PROFILE_HELP
 from podrace.cli.options import CarsOption, ForceOption, GameOption, JsonOption
-from podrace.measure.experiment import USUAL_RATE
+from podrace.measure.experiment import USUAL_RATE, Mistake
+from podrace.support.errors import InputError, printable
 from podrace.track.choices import MOST_CARS
+
+_OUTPUT = Option("-o", "--output", metavar="OUT.csv", help="The trace to write.")
+_MOVES = Option(metavar="RECORDING", help="With no process: run its moves under the emulator.")
+_EXE = Option(metavar="FILE", help="What runs those moves. Default: the stand-in.")
+_PLANT = Option(
+    case_sensitive=False, metavar="NAME", help="A mistake for the stand-in, as in `measure`."
+)
 
 
 def capture(
-    pid: Annotated[int, Option("--pid", min=1, metavar="PID", help="The game's process.")],
-    profile: Annotated[str, Option("--profile", metavar="FILE", help=PROFILE_HELP)],
-    output: Annotated[
-        Path, Option("-o", "--output", metavar="OUT.csv", help="The trace to write.")
-    ],
+    output: Annotated[Path, _OUTPUT],
+    pid: Annotated[
+        int | None, Option("--pid", min=1, metavar="PID", help="The game's process.")
+    ] = None,
+    profile: Annotated[str | None, Option(metavar="FILE", help=PROFILE_HELP)] = None,
     rate: Annotated[int, Option(min=1, max=1000, help="Samples a second.")] = USUAL_RATE,
     seconds: Annotated[float | None, Option(min=0.01, help="Stop after this long.")] = None,
     cars: CarsOption = MOST_CARS,
+    moves: Annotated[Path | None, _MOVES] = None,
+    exe: Annotated[Path | None, _EXE] = None,
+    plant: Annotated[Mistake | None, _PLANT] = None,
     game: GameOption = None,
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Record a trace from a running game's memory, until its race ends or Ctrl-C."""
-    from podrace.cli.measure_report import listing_gaps, print_capture
+    """Record a trace from a running game's memory, or from x86 code that is given our moves."""
+    for is_wrong, option, cause in (
+        ((pid is None) == (moves is None), "--pid and --moves", "give one of them"),
+        ((pid or exe) and not profile, "--pid" if pid else "--exe", "needs --profile"),
+        (pid and (exe or plant), "--exe and --plant", "go with --moves, not --pid"),
+        (exe and plant, "--plant", "is for the stand-in, not --exe"),
+        (moves and (rate, cars) != (USUAL_RATE, MOST_CARS), "--rate and --cars", "go with --pid"),
+    ):
+        if is_wrong:
+            raise InputError(option, cause)
+    from podrace.cli.measure_report import listing_gaps
     from podrace.measure import capturing
     from podrace.measure.profile import load_profile
 
     with listing_gaps():
-        captured = capturing.capture(
-            pid,
-            load_profile(profile),
-            output,
-            rate=rate,
-            seconds=seconds,
-            cars=cars,
-            game=game,
-            force=force,
-        )
-    print_capture(captured, as_json)
+        layout = load_profile(profile) if profile else None
+        if pid and layout:
+            captured = capturing.capture(
+                pid, layout, output, rate=rate, seconds=seconds, cars=cars, game=game, force=force
+            )
+        elif moves:
+            from podrace.measure.reference import executable, require_extra, stand_in
+
+            require_extra("podrace capture --moves", builds_stand_in=not exe)
+            from podrace.measure.emulated_race import capture_emulated
+
+            code = executable(exe, layout) if exe and layout else stand_in(plant, layout)
+            captured = capture_emulated(
+                moves, code, output, seconds=seconds, game=game, force=force
+            )
+    if as_json:
+        print(json.dumps(asdict(captured), default=str))
+        return
+    summary = f"{captured.samples:,} samples, to {captured.seconds:.2f} s of the race"
+    print(printable(f"Wrote {captured.trace}: {summary}. Stopped by {captured.ended_by}."))
+    if captured.results:
+        print(printable(f"Wrote the race records to {captured.results}."))
+    if captured.torn:
+        print(f"Left out {captured.torn:,} readings made while the game was writing.")

@@ -5,16 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from podrace.measure.experiment import Experiment
 from podrace.measure.measurement import Measurement, Progress
 from podrace.measure.needs import IncompleteProfileError
 from podrace.measure.summary import gap_lines, summary_of
 from podrace.support.errors import InputError, printable
-
-if TYPE_CHECKING:
-    from podrace.measure.capturing import Captured
 
 
 @contextmanager
@@ -55,15 +51,3 @@ def print_measurement(result: Measurement, asked: Experiment, as_json: bool) -> 
         for trouble in filter(None, (tally["first_mismatch"], tally["fault"])):
             trouble["run_again"] = asked.command_for(name, trouble["case"])
     print(json.dumps(report))
-
-
-def print_capture(captured: "Captured", as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(asdict(captured), default=str))
-        return
-    summary = f"{captured.samples:,} samples, to {captured.seconds:.2f} s of the race"
-    print(printable(f"Wrote {captured.trace}: {summary}. Stopped by {captured.ended_by}."))
-    if captured.results:
-        print(printable(f"Wrote the race records to {captured.results}."))
-    if captured.torn:
-        print(f"Left out {captured.torn:,} readings made while the game was writing.")

@@ -25,9 +25,10 @@ from podrace.measure.sampler import (
     UnreadableError,
     process_memory,
 )
+from podrace.measure.vocabulary import ORIGIN, POSITION
 from podrace.replay.comparison import FinalRecord, record_of
 from podrace.replay.file_kinds import RESULTS, TRACE
-from podrace.replay.trace.trace_file import ResultsFile, TraceRace, results_path
+from podrace.replay.trace.trace_file import ResultsFile, TraceRace, results_bytes, results_path
 from podrace.rules.record import results_of
 from podrace.rules.state import CarState, RaceState, Standings
 from podrace.support.atomic import naming_failure, write_atomically
@@ -38,11 +39,11 @@ from podrace.track.choices import MOST_CARS, MOST_LAPS
 
 # A trace's columns, and the values that fill them.
 _COLUMNS = {
-    **{name: name for name in ("x", "y", "z", "lane", "link")},
+    **{name: name for name in (*POSITION, *ORIGIN, "lane", "link")},
     "point": "point_number",
     **{name: name for name in ("crossed_at", "place", "lap", "checkpoint", "wrong_way")},
 }
-_IN_FIXED_POINT = ("x", "y", "z", "crossed_at")
+_IN_FIXED_POINT = (*POSITION, *ORIGIN, "crossed_at")
 _BLANK_IF_NEGATIVE = ("lane", "link", "point", "crossed_at")
 
 # Until some car has gone this far, the game is in a menu or a countdown, and its clock may restart.
@@ -253,5 +254,5 @@ def _write_results(
     humans = np.flatnonzero(last.get("is_player", 0)).tolist()
     race = TraceRace(laps=race_laps(last), edition=profile.file.edition, humans=humans)
     path = results_path(outcome.trace)
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(ResultsFile(records, race))))
+    write_atomically(path, results_bytes(ResultsFile(records, race)))
     outcome.results = path if records else None

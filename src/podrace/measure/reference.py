@@ -1,6 +1,7 @@
 """What our rules are compared with: the user's executable, or the stand-in."""
 
 import importlib.metadata
+import importlib.util
 import logging
 import os
 import subprocess
@@ -18,7 +19,9 @@ from podrace.support.errors import InputError
 
 FOLDER = Path(__file__).with_name("standin")
 PROFILE = FOLDER / "profile.toml"
+STAND_IN = "the stand-in"
 MOST_GATES = 1024  # that it can index
+_EMULATOR, _COMPILER = ("unicorn", "pefile", "capstone"), ("ziglang",)
 
 # -Oz and the -mllvm option keep the compiler from adding branches of its own. Zig turns a plain
 # -Oz into -Os, which copies each loop's test to its top.
@@ -29,6 +32,13 @@ _PE = (
 _BUILDS = Cache("stand-in", makers=(), keep=32)
 
 log = logging.getLogger(__name__)
+
+
+def require_extra(command: str, builds_stand_in: bool) -> None:
+    packages = _EMULATOR + _COMPILER * builds_stand_in
+    if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
+        cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
+        raise InputError(command, cause)
 
 
 def build_stand_in(mistake: str | None = None) -> bytes:
@@ -69,7 +79,7 @@ def stand_in(mistake: str | None = None, profile: Profile | None = None) -> Refe
     profile = profile or load_profile(PROFILE)
     planted = f", with the mistake {mistake} planted" if mistake else ""
     return Reference(
-        build_stand_in(mistake), "the stand-in", profile, (name or profile.file.name) + planted
+        build_stand_in(mistake), STAND_IN, profile, (name or profile.file.name) + planted
     )
 
 

@@ -1,7 +1,6 @@
 """Gathers the cases and the two sides that a measurement asks for, and runs it."""
 
 import importlib.metadata
-import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from podrace.measure.measurement import Measurement, Progress
 from podrace.measure.needs import gaps_in_sets, missing_for_set, placed_inputs, places
 from podrace.measure.port import PORT, Port
 from podrace.measure.profile import Profile, load_profile
-from podrace.measure.reference import MOST_GATES, executable, stand_in
+from podrace.measure.reference import MOST_GATES, executable, require_extra, stand_in
 from podrace.measure.sets.case_batch import Batch, CaseSet
 from podrace.measure.sets.case_sets import SETS, TANGLE, CaseSource
 from podrace.measure.sets.course_map import CourseMap
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
     from podrace.measure.comparing import Side
 
 THEIRS = "theirs"
-
-_EMULATOR, _COMPILER = ("unicorn", "pefile", "capstone"), ("ziglang",)
 
 
 @dataclass
@@ -217,10 +214,7 @@ class Run:
             gaps_in_sets(profile, asked.sets)
             if asked.exe is None and self.function is None:
                 raise InputError(profile.source, "needs --exe, the executable that it describes")
-        packages = _EMULATOR if asked.exe else _EMULATOR + _COMPILER
-        if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
-            cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
-            raise InputError("podrace measure", cause)
+        require_extra("podrace measure", builds_stand_in=not asked.exe)
         return profile
 
     def _runnable_sets(self, course: Course, source: str, result: Measurement) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 from podrace.measure.needs import IncompleteProfileError, describe_needs, unmet_needs
 from podrace.measure.packing import Bytes, Place, numbers_in, values_of
 from podrace.measure.profile import Field, MemoryLayout, Profile
-from podrace.measure.vocabulary import ARRAYS, CALL, CARS, ORDER
+from podrace.measure.vocabulary import ARRAYS, CALL, CARS, ORDER, ORIGIN, POSITION
 from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.course import NONE
@@ -31,7 +31,16 @@ _WANTED = {
     CALL: ("clock", "laps", "checkpoints", "number_of_cars"),
     ORDER: ("car",),
     CARS: (
-        *("x", "y", "z", "lane", "link", "path_point", "point_number", "crossed_at", "is_player"),
+        *(
+            *POSITION,
+            *ORIGIN,
+            "lane",
+            "link",
+            "path_point",
+            "point_number",
+            "crossed_at",
+            "is_player",
+        ),
         *("place", "lap", "checkpoint", "wrong_way", "finished", "total", "stamps"),
     ),
 }
@@ -169,6 +178,8 @@ class Sampler:
                 sample.setdefault(name, values if name in ARRAYS else values[:, 0])
         if absent := [need for need in _NEEDS if need.removeprefix("cars.") not in sample]:
             raise UnreadableError(f"it has no memory where the profile puts {absent[0]}")
+        if not sample.keys() >= set(ORIGIN):
+            sample = {name: values for name, values in sample.items() if name not in ORIGIN}
         if "car" in sample:
             order = sample.pop("car")
             is_whole = sorted(order.tolist()) == list(range(len(order)))

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +14,7 @@ from podrace.replay.file_kinds import RESULTS, TRACE, ReplayKind, kind_of
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.replaying import Replay
 from podrace.replay.trace.samples import boundaries_at
-from podrace.replay.trace.trace_file import ResultsFile, TraceRace, results_path
+from podrace.replay.trace.trace_file import ResultsFile, race_of, results_path, writing_trace
 from podrace.rules.clock import FRAMES_PER_SECOND
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
@@ -69,7 +68,8 @@ def write_states(replay: Replay, path: Path) -> None:
         times = trace.seconds[rows] if trace else clocks[at] / ONE
         return {"time": times, "car": numbers[cars], **states, "value": states["value"] / ONE}
 
-    _write_rows(path, map(rows_from, range(0, count, _ROWS_AT_ONCE)))
+    with atomic_file(path) as file:
+        _write_rows(file, map(rows_from, range(0, count, _ROWS_AT_ONCE)))
 
 
 def export_trace(source: Path, output: Path, rate: float | None = None, lanes: bool = True) -> None:
@@ -78,16 +78,13 @@ def export_trace(source: Path, output: Path, rate: float | None = None, lanes: b
         raise InputError("--rate", f"must be above 0, not {rate:g}")
     recording = Recording(source)
     recording.require_columns(_RECORDED)
-    header = recording.header
-    told = header.laps, header.reverse, header.difficulty, header.edition, header.players
-    race = TraceRace(header.track.name, *told, header.rules_version)
-    final = ResultsFile(recording.ending.results if recording.ending else [], race)
+    final = ResultsFile(
+        recording.ending.results if recording.ending else [], race_of(recording.header)
+    )
+    final.race.rules_version = recording.header.rules_version
     rate = rate if rate is not None and rate < FRAMES_PER_SECOND else None
-    # Nested, so that a trace that cannot be written leaves the old pair of files as it was.
-    with atomic_file(results_path(output)) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(final)) + b"\n")
-        file.flush()
-        _write_rows(output, _samples(recording.drive(), rate, lanes))
+    with writing_trace(output, final) as file:
+        _write_rows(file, _samples(recording.drive(), rate, lanes))
 
 
 def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
@@ -125,12 +122,11 @@ def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
         yield rows_of(clocks[1:][kept], *tested, columns)
 
 
-def _write_rows(path: Path, parts: Iterable[_Rows]) -> None:
+def _write_rows(file: BinaryIO, parts: Iterable[_Rows]) -> None:
     """Six decimals give a 16.16 number back exactly. NaN is left empty."""
-    with atomic_file(path) as file:
-        for number, part in enumerate(parts):
-            if number == 0:
-                file.write(f"{','.join(part)}\n".encode())
-            line = ",".join("%.6f" if c.dtype.kind == "f" else "%d" for c in part.values()) + "\n"
-            rows = zip(*(column.ravel().tolist() for column in part.values()), strict=True)
-            file.write("".join([line % row for row in rows]).replace("nan", "").encode())
+    for number, part in enumerate(parts):
+        if number == 0:
+            file.write(f"{','.join(part)}\n".encode())
+        line = ",".join("%.6f" if c.dtype.kind == "f" else "%d" for c in part.values()) + "\n"
+        rows = zip(*(column.ravel().tolist() for column in part.values()), strict=True)
+        file.write("".join([line % row for row in rows]).replace("nan", "").encode())

@@ -1,11 +1,13 @@
-"""Reads a trace's rows, and the final records beside it."""
+"""A trace's rows, and the final records beside it."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import msgspec
 import numpy as np
@@ -15,6 +17,8 @@ from podrace.files.kinds import MEGABYTE, file_content
 from podrace.files.outputs import FileKind, first_bytes
 from podrace.replay.comparison import FinalRecord
 from podrace.replay.conventions import Convention
+from podrace.replay.recording.header import Header
+from podrace.support.atomic import atomic_file, naming_failure
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
@@ -87,6 +91,25 @@ class Trace:
 
 def results_path(trace: Path) -> Path:
     return trace.parent / f"{trace.stem}.results.json"
+
+
+def race_of(header: Header) -> TraceRace:
+    told = header.laps, header.reverse, header.difficulty, header.edition, header.players
+    return TraceRace(header.track.name, *told)
+
+
+def results_bytes(final: ResultsFile) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(final)) + b"\n"
+
+
+@contextmanager
+def writing_trace(path: Path, final: ResultsFile) -> Iterator[BinaryIO]:
+    """And then `final` beside it. If either cannot be written, the old pair stays as it was."""
+    with atomic_file(results_path(path)) as results, atomic_file(path) as trace:
+        yield trace
+        with naming_failure(results_path(path)):
+            results.write(results_bytes(final))
+            results.flush()
 
 
 def read_columns(path: Path, in_milliseconds: bool = False) -> Sheet:
