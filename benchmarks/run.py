@@ -28,6 +28,7 @@ SPEED = (
     "measure",
     "drawing",
     "play",
+    "network",
 )
 SWEEPS = (
     "racing",
@@ -37,6 +38,7 @@ SWEEPS = (
     "replay_agreement",
     "measure_sets",
     "keyboard_driver",
+    "bad_lines",
     "soak",
 )
 

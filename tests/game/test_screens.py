@@ -19,7 +19,7 @@ from podrace.library import load_cars
 from podrace.rules.clock import format_seconds
 from podrace.support.errors import InputError
 
-from helpers.desktop import open_desktop
+from helpers.desktop import own_desktop
 from helpers.game_in_process import LONG_FRAME, game_in_process
 from helpers.games import put, small_game
 from helpers.media import picture_bytes, tone_file
@@ -32,11 +32,7 @@ from helpers.waiting import wait_until
 
 @pytest.fixture(scope="module", autouse=True)
 def desktop(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("screen")
-    with open_desktop(folder, (320, 200)) as desktop, pytest.MonkeyPatch.context() as patch:
-        for name, value in desktop.environment(SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS="1").items():
-            if name.startswith(("DISPLAY", "SDL_")):
-                patch.setenv(name, value)
+    with own_desktop(tmp_path_factory.mktemp("screen")) as desktop:
         yield desktop
 
 

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 
 from helpers.needs import missing
 from helpers.waiting import PATIENCE_SECONDS, wait_until
@@ -28,6 +29,16 @@ def open_desktop(folder, size):
             yield Desktop(f":{number}", folder, size)
         finally:
             server.terminate()
+
+
+@contextmanager
+def own_desktop(folder, size=(320, 200)):
+    """One on which this process opens its windows."""
+    with open_desktop(folder, size) as desktop, pytest.MonkeyPatch.context() as patch:
+        for name, value in desktop.environment(SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS="1").items():
+            if name.startswith(("DISPLAY", "SDL_")):
+                patch.setenv(name, value)
+        yield desktop
 
 
 class Desktop:

@@ -37,15 +37,15 @@ class Relay:
     def __init__(self, line=GOOD, seed=0):
         self.now, self.line, self.random = 1000.0, line, random.Random(seed)
         self.ends = {}  # by address. One that is taken out has been killed.
-        self.lines = {}  # by a client's address, where it differs
-        self.sent, self.received = Counter(), Counter()  # bytes
+        self.sent, self.addressed = Counter(), Counter()  # bytes, by source and by target
         self.tap = lambda packet, source, target: None
         self._events, self._order = [], count()
 
     def sender(self, source):
         def send(packet, target):
-            line = self.lines.get(source) or self.lines.get(target) or self.line
+            line = self.line
             self.sent[source] += len(packet) + HEADER_BYTES
+            self.addressed[target] += len(packet) + HEADER_BYTES
             self.tap(packet, source, target)
             if self.random.random() >= line.loss:
                 delay = line.round_trip / 2 + self.random.uniform(-line.jitter, line.jitter)
@@ -55,7 +55,6 @@ class Relay:
 
     def deliver(self, packet, source, target):
         if end := self.ends.get(target):
-            self.received[target] += len(packet) + HEADER_BYTES
             end.receive(packet, source, self.now)
 
     def attach(self, address, end, update=lambda: None):

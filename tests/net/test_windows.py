@@ -2,24 +2,41 @@
 
 import json
 import socket
-from contextlib import ExitStack
+from collections import Counter
+from contextlib import ExitStack, closing
+from time import perf_counter
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from podrace import Race
+from podrace import Race, RaceSettings, load_cars
 from podrace.files.write_track import track_bytes
+from podrace.game.championship import points_for
 from podrace.game.network_session import NetworkPace
-from podrace.game.player_settings import Choices, open_settings
+from podrace.game.player_settings import Calendar, Choices, open_settings
+from podrace.net.bot import Bot
+from podrace.net.client import Client
+from podrace.net.content import Holdings
+from podrace.net.hosted_race import HostedRace
+from podrace.net.server import Server
+from podrace.net.udp import Port
+from podrace.replay.recording.recording_file import Recording
 from podrace.replay.replaying import replay_file
 from podrace.workshop.builder import build_text
 
-from helpers.desktop import open_desktop
+from helpers.desktop import open_desktop, own_desktop
+from helpers.game_in_process import game_in_process
 from helpers.tracks_to_play import RING
 
 SIZE = (480, 270)
+
+
+@pytest.fixture(scope="module")
+def screen(tmp_path_factory):
+    with own_desktop(tmp_path_factory.mktemp("screen")) as desktop:
+        yield desktop
 
 
 def free_address():
@@ -95,7 +112,73 @@ def test_two_real_windows_race_each_other(tmp_path):
     assert (status, output) == (0, other[1]) and other[0] == 0, errors + other[2]
     results = json.loads(output)["results"]
     assert {"Player", "Ann"} < {result["driver"] for result in results if result["finished"]}
+    driven = Recording(tmp_path / "host.podrec").block(0).recorded
+    by_keys = (driven["control.autopilot"] == 0) & (driven["control.throttle"] > 0)
+    assert by_keys[:, -2:].any(axis=0).all()
     assert all(replay_file(tmp_path / f"{name}.podrec").agrees for name in desktops)
+
+
+def test_a_championship_is_hosted_from_the_menu(screen, monkeypatch):
+    # With nobody's controls to wait for, each race is run at once.
+    monkeypatch.setattr(HostedRace, "_retire_finishers", lambda race: race._sources.clear())
+    address, stored = free_address(), open_settings()
+    stored.set(listen=address, calendar=Calendar.RANDOM, random_races=2, race=Choices(laps=1))
+    stored.save()
+    with game_in_process(seed=1) as game, closing(Port(address, listening=False)) as port:
+        game.select("Network", "Host a race", "To the lobby")
+        game.reach("1 of 1 ready")
+        group, results = game.screen.group, []
+        assert group.hosting.password in game.words()
+        client = Client(port.send, port.address, group.hosting.password, "Bo", perf_counter())
+        bot = Bot(client, Holdings())
+
+        def reach(words):
+            def has_come():
+                results.extend(filter(None, [bot.update(perf_counter())]))
+                return words in game.screen.title
+
+            game.until(has_come, words)
+
+        with port.working(client):
+            game.select("Pick a championship", "Start")
+            for number in (1, 2):
+                game.until(lambda number=number: group.lobby.offer.round == number, "the offer")
+                reach("2 of 2 ready")
+                game.select("Start")
+                reach("Results")
+                assert "POINTS" in game.words()
+                game.select("Continue")
+                reach("Standings")
+                game.select("Lobby")
+            reach("2 of 2 ready")
+            offer = client.lobby.offer
+    points = Counter()
+    for result in (result for checked in results for result in checked.race.results()):
+        points[result.driver] += points_for(result.place)
+    assert len({checked.race.track.name for checked in results}) == 2
+    assert (offer.round, dict(offer.table)) == (0, points) and {"Bo", "Player"} < set(points)
+
+
+def test_a_refusal_is_shown_and_the_lobby_names_what_is_missing(screen, ring):
+    with closing(Port("127.0.0.1:0", listening=True)) as port, game_in_process() as game:
+        cars = load_cars()
+        server = Server(port.send, "right", 1, ring, RaceSettings(), cars, cars)
+        with port.working(server.host):
+            game.select("Network")
+            for password, title in (("wrong", "Not connected"), ("right", "Lobby")):
+                game.select("Join by address")
+                game.type(port.from_here)
+                game.press("return")
+                game.reach("Password")
+                game.type(password)
+                game.press("return")
+                game.reach(title)
+                if password == "wrong":
+                    assert "the password is wrong" in game.screen.reason
+                    game.select("Continue")
+            game.until(lambda: "The track ring is not installed" in " ".join(game.words()), "why")
+            game.select("Ready")
+            assert not game.screen.group.is_ready
 
 
 def test_a_correction_is_drawn_as_a_glide(ring):

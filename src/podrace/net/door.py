@@ -20,7 +20,7 @@ from podrace.net.connection import Address, Allowance, Connection, Send, configu
 from podrace.net.messages import Hello, Part, Proof, Refusal, our_version
 from podrace.net.password import Exchange
 
-MOST_STRANGERS, MOST_FROM_ONE_PLACE = 48, 12
+MOST_CONNECTIONS, MOST_FROM_ONE_PLACE = 64, 12
 STRANGER_SECONDS = 20.0
 # At once, and then each second: from one place, and from everywhere.
 KNOCKS = (12, 1.0), (32, 8.0)
@@ -134,10 +134,12 @@ class Door:
             )
         except ValueError:
             return None
-        place = ip_address(address[0]).packed[:8]  # one IPv6 user has a whole /64
+        place = _place_of(address)
         places = [stranger.place for stranger in self._strangers.values()]
-        is_crowded = len(places) >= MOST_STRANGERS or places.count(place) >= MOST_FROM_ONE_PLACE
-        if is_crowded or not self._knocks.take(place, now):
+        is_crowded = places.count(place) >= MOST_FROM_ONE_PLACE
+        if is_crowded or len(self._connections) >= MOST_CONNECTIONS:
+            return None
+        if not self._knocks.take(place, now):
             return None
         quic = QuicConnection(
             configuration=self._settings,
@@ -173,6 +175,12 @@ class Door:
                 self.refuse(connection, "the password is wrong", now)
             case _:
                 connection.close("a message came out of turn")
+
+
+def _place_of(address: Address) -> bytes:
+    """An IPv4 address, or the first half of an IPv6 one, since one user has all of the second."""
+    host = ip_address(address[0])
+    return (getattr(host, "ipv4_mapped", None) or host).packed[:8]
 
 
 def _self_signed(key: Ed25519PrivateKey) -> x509.Certificate:
