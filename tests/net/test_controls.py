@@ -10,7 +10,7 @@ from podrace.sim.physics.wheels import round_controls
 from podrace.sim.state import Controls
 
 LEFT, RESCUE = bytes([255, 127, 0]), bytes([128, 0, 128])
-GRID = [Slot("", None, None, player, 0, 0) for player in (False, True)]
+GRID = [Slot("", None, None, player, 0, 0, (), False) for player in (False, True)]
 
 
 def unpacked(row):

@@ -1,14 +1,21 @@
 """Whole races, in simulated time, over good lines and bad."""
 
+import dataclasses
+
 import numpy as np
 import pytest
+from msgspec.msgpack import encode
 
-from podrace import RaceSettings, Recorder, replay_file
+from podrace import Race, RaceSettings, Recorder, replay_file
+from podrace.files.track_file import Driver, Manoeuvre
 from podrace.net import hosted_race
 from podrace.net.bot import Bot
+from podrace.net.connection import FROM_HOST, decoded
+from podrace.net.content import Holdings, start_of
 from podrace.net.ledger import AUTOPILOT, CONTROL_BYTES
 from podrace.replay.recording.recording_file import Recording
 from podrace.support.errors import InputError
+from podrace.track.choices import Difficulty
 
 from helpers.pestering import damage_messages, damage_packets, flood
 from helpers.relay import (
@@ -20,6 +27,12 @@ from helpers.relay import (
     keys_online_and_off,
     share_on_time,
 )
+
+
+class Parked(Bot):
+    def drive(self, prediction, seconds):
+        for _ in range(prediction.correct(seconds)):
+            prediction.step()
 
 
 def is_computer_driven(ledger, car, frame):
@@ -87,11 +100,6 @@ def test_a_killed_player_stalls_nobody_and_can_take_the_car_back(ring):
 
 
 def test_a_player_who_never_loads_or_never_moves_holds_nobody_up_for_long(ring, monkeypatch):
-    class Parked(Bot):
-        def drive(self, prediction, seconds):
-            for _ in range(prediction.correct(seconds)):
-                prediction.step()
-
     monkeypatch.setattr(hosted_race, "TIME_TO_FINISH", 64)
     monkeypatch.setattr("podrace.net.host.LOADING_SECONDS", 1)
     meeting = Meeting(ring, 3, settings=RaceSettings(1, cars=3))
@@ -137,6 +145,25 @@ def test_a_client_that_cannot_be_set_right_says_so(ring):
     meeting.server.update = meeting.server.checked.follow = lambda: None
     with pytest.raises(InputError, match="comes out differently here than at the host by frame 64"):
         meeting.run(2)
+
+
+def test_an_elimination_ends_when_its_players_are_out(ring):
+    meeting = Meeting(ring, 1, settings=RaceSettings(cars=4, elimination=True))
+    meeting.join(kind=Parked)
+    race = meeting.finish().race
+    assert race.laps == 3 and (race.results()[-1].driver, race.results()[-1].eliminated) == (
+        "Bot",
+        1,
+    )
+    assert meeting.now - 1000 < race.frame / 64
+
+
+def test_a_track_s_own_drivers_race_as_at_the_host(ring):
+    listed = {level: [Driver("Ram", 0, 2, "", (Manoeuvre(1, 0, 90),))] for level in Difficulty}
+    track = dataclasses.replace(ring, drivers=listed)
+    host = Race(track, RaceSettings(1))
+    client = Holdings(given=ring).race(decoded(encode(start_of(host, 1)), FROM_HOST))
+    assert client.snapshot().race == host.snapshot().race
 
 
 def test_the_group_stays_together_for_the_next_race(ring):

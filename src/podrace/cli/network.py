@@ -13,7 +13,7 @@ from podrace.cli import options
 from podrace.cli.race import print_race
 from podrace.net import LONGEST_NICKNAME, USUAL_LISTEN, USUAL_PORT
 from podrace.support.errors import InputError
-from podrace.track.choices import MOST_CARS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offered_damage
 
 if TYPE_CHECKING:
     from podrace.net.rollback import CheckedRace
@@ -45,6 +45,8 @@ def serve(
     reverse: options.ReverseOption = False,
     edition: options.EditionOption = Edition.GOLD,
     seed: options.SeedOption = 0,
+    damage: options.DamageOption = Damage.SECTOR,
+    elimination: options.EliminationOption = False,
     record: options.RecordOption = None,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
@@ -59,7 +61,8 @@ def serve(
 
     loaded = load_raceable_track(track, game)
     recorders = _recorders(record, game, loaded, force)
-    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed)
+    damage = offered_damage(damage, difficulty)
+    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed, damage, elimination)
     own, garage = load_cars(game, loaded), all_cars(game, loaded)
     secret = password or made_up_password()
     with ExitStack() as stack:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from podrace.files.car_file import Car
 from podrace.game.background import OnDemand
+from podrace.game.best_times import ELIMINATION, RACE
 from podrace.game.catalogue import LoadedTrack, one_car_each, tuned_car
 from podrace.game.championship import Championship
 from podrace.game.player_settings import Choices, Player
@@ -111,8 +112,11 @@ class Group:
     def plan(self) -> RacePlan:
         offer = self.lobby.offer
         rules, stage = offer.settings, f"Race {offer.round} of {offer.rounds}" * bool(offer.round)
-        choices = Choices(offer.track.name, rules.laps, rules.cars, rules.difficulty, rules.reverse)
-        return RacePlan(NETWORK_RACE, choices, stage=stage)
+        choices = Choices(
+            offer.track.name, rules.laps, rules.cars, rules.difficulty, rules.reverse, rules.damage
+        )
+        event = ELIMINATION if rules.elimination else RACE
+        return RacePlan(NETWORK_RACE, choices, event=event, stage=stage)
 
     def set_ready(self, ready: bool) -> None:
         self.client.say(ready_for=self.lobby.number if ready else 0)

@@ -1,5 +1,6 @@
 """Network races as they are played: hosted or joined, and then the lobby and its races in turn."""
 
+import dataclasses
 import logging
 from contextlib import ExitStack, closing
 from functools import partial
@@ -15,7 +16,6 @@ from podrace.game.controllers import Seat
 from podrace.game.group import NETWORK_RACE, Group, Hosting, Pick
 from podrace.game.modes import Mode
 from podrace.game.network_session import NetworkSession
-from podrace.game.player_settings import Choices
 from podrace.game.screens.championship_pages import ChampionshipPage
 from podrace.game.screens.lobby import InLobby, LobbyPage, PickPage, PointsPage
 from podrace.game.screens.network_pages import EndedPage, NetworkPage, ask_password
@@ -30,7 +30,9 @@ from podrace.net.host import Host
 from podrace.net.nearby import announcing, local_addresses
 from podrace.net.password import made_up_password
 from podrace.net.udp import Port, address_text, resolve
+from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
+from podrace.track.model import Track
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +79,11 @@ class NetworkMode(Mode):
             reason = client.ended
         if reason:
             yield from EndedPage(ui, reason).show()
+
+    def rules(self, plan: RacePlan, track: Track) -> RaceSettings:
+        """An elimination's laps wait until it is known how many have come."""
+        rules = super().rules(plan, track)
+        return dataclasses.replace(rules, laps=None) if rules.elimination else rules
 
     def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
         assert isinstance(session, NetworkSession)
@@ -138,7 +145,7 @@ class NetworkMode(Mode):
         if plan is None:
             return None
         app.stored.set(race=plan.choices)
-        return (yield from self._picked(ui, plan.choices))
+        return (yield from self._picked(ui, plan))
 
     def _pick_championship(self, ui: Ui) -> Flow[Pick | None]:
         app, plan = self.app, self.plan._replace(mode="Championship")
@@ -158,8 +165,8 @@ class NetworkMode(Mode):
         """After the last, the track stays as it is."""
         while coming := championship.next_round:
             try:
-                choices = replace(championship.choices, track=coming.track)
-                while (pick := (yield from self._picked(ui, choices))) is None:
+                plan = self.plan._replace(choices=replace(championship.choices, track=coming.track))
+                while (pick := (yield from self._picked(ui, plan))) is None:
                     pass  # the others are waiting for it, so it cannot be given up
                 return pick._replace(championship=championship)
             except InputError as error:
@@ -168,14 +175,14 @@ class NetworkMode(Mode):
         assert self._group.hosting
         return self._group.hosting.pick._replace(championship=championship)
 
-    def _picked(self, ui: Ui, choices: Choices) -> Flow[Pick | None]:
-        catalogue = self.app.catalogue
+    def _picked(self, ui: Ui, plan: RacePlan) -> Flow[Pick | None]:
+        catalogue, choices = self.app.catalogue, plan.choices
         waiting = WaitingScreen(ui, self.name, catalogue.label(choices.track))
         loaded = yield from waiting.until(partial(catalogue.tracks.get, choices.track))
         if loaded is None:
             return None
         loaded.track.direction(choices.reverse)
-        return Pick(loaded, self.rules(self.plan._replace(choices=choices), loaded.track))
+        return Pick(loaded, self.rules(plan, loaded.track))
 
     def _offer(self, pick: Pick | None) -> None:
         if pick and (hosting := self._group.hosting):

@@ -87,7 +87,7 @@ class NetworkSession(Session):
 
     @property
     def driving(self) -> list[int]:
-        is_done = self.race.standings.cars[self._car].finished or self.checked.is_whole
+        is_done = self.race.done[self._car] or self.checked.is_whole
         return [] if is_done else [self._car]
 
     @property

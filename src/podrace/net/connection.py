@@ -21,7 +21,7 @@ Send = Callable[[bytes, Address], object]
 
 SILENCE_SECONDS = 10.0  # after which the other end is taken to have gone
 LARGEST_DATAGRAM = 512
-LARGEST_FROM_CLIENT, LARGEST_FROM_HOST = 4096, 32_768
+LARGEST_FROM_CLIENT, LARGEST_FROM_HOST = 4096, 60_000
 
 _STREAM = 0
 _LENGTH_BYTES = 2

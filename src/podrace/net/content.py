@@ -9,6 +9,7 @@ import numpy as np
 
 from podrace.files.car_file import MOST_IN_TOTAL, Car, CarSettings
 from podrace.files.installed import GameChoice, find_game
+from podrace.files.track_file import Manoeuvre
 from podrace.library import all_cars, load_raceable_track, track_names
 from podrace.net.messages import LONGEST_TEXT, CarId, Lobby, Offer, Setup, Slot, Start, TrackId
 from podrace.sim.entrants import Entrant, field_of
@@ -34,7 +35,7 @@ def track_id(track: Track) -> TrackId:
 
 def car_id(car: Car) -> CarId:
     """Its paint and bodywork may differ, since they change no race."""
-    shape = np.append(car.wheel_positions, car.wheel_radius).astype("<f8") + 0.0
+    shape = np.append(car.wheel_positions, [car.wheel_radius, *car.build]).astype("<f8") + 0.0
     return CarId(sendable(car.name, _LONGEST_TITLE), content_digest(shape.tobytes())[:16])
 
 
@@ -70,7 +71,7 @@ def grid_of(
 
 def offer_of(track: Track, settings: RaceSettings, computers: Sequence[Entrant]) -> Offer:
     cars = dict.fromkeys(car_id(entrant.car) for entrant in computers)
-    return Offer(track_id(track), _with_laps(settings, track), list(cars))
+    return Offer(track_id(track), _with_laps(settings, track, settings.cars), list(cars))
 
 
 def cars_needed(lobby: Lobby) -> tuple[CarId, ...]:
@@ -86,16 +87,18 @@ def start_of(race: "Race", number: int) -> Start:
             bool(each.player),
             int(each.level),
             int(each.behaviour),
+            tuple(Manoeuvre._make(map(int, listed)) for listed in each.manoeuvres),
+            bool(each.steady),
         )
         for each in race.entrants
     ]
-    settings = _with_laps(race.settings, race.track)
+    settings = _with_laps(race.settings, race.track, len(grid))
     return Start(number, track_id(race.track), settings, grid, race.digest())
 
 
-def _with_laps(settings: RaceSettings, track: Track) -> RaceSettings:
+def _with_laps(settings: RaceSettings, track: Track, cars: int) -> RaceSettings:
     """A track's own number is in the game's list, which may not be the same everywhere."""
-    return dataclasses.replace(settings, laps=settings.laps or track.laps)
+    return dataclasses.replace(settings, laps=settings.laps_for(track.laps, cars))
 
 
 class Holdings:
@@ -130,6 +133,8 @@ class Holdings:
                 slot.player,
                 slot.level,
                 slot.behaviour,
+                slot.manoeuvres,
+                slot.steady,
             )
             for slot in start.grid
         ]

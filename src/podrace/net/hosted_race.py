@@ -103,9 +103,10 @@ class HostedRace:
                 ledger.digests.append(race.digest())
 
     def _retire_finishers(self) -> None:
-        finished = self._race.standings.cars["finished"].tolist()
-        for car in [car for car in self._sources if finished[car]]:
+        race, done = self._race, self._race.done.tolist()
+        for car in [car for car in self._sources if done[car]]:
             del self._sources[car]
-            self._closes_at = self._closes_at or self._race.frame + TIME_TO_FINISH
-        if self._race.frame == self._closes_at:
+            if race.standings.cars[car].finished:
+                self._closes_at = self._closes_at or race.frame + TIME_TO_FINISH
+        if race.frame == self._closes_at:
             self._sources.clear()

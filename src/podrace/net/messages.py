@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from podrace.files.car_file import MOST_PER_SETTING
+from podrace.files.track_file import Manoeuvre
 from podrace.net import LONGEST_NICKNAME
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
 from podrace.rules.clock import COUNTDOWN_REAL_SECONDS
@@ -76,6 +77,8 @@ class Slot(Part, frozen=True):
     player: bool
     level: int
     behaviour: int
+    manoeuvres: tuple[Manoeuvre, ...]
+    steady: bool
 
 
 # Hello and Refusal must keep their shape for good, so that any two versions can tell each other so.

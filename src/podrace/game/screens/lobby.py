@@ -3,13 +3,14 @@
 from enum import Enum, auto
 
 from podrace.files.car_file import MOST_PER_SETTING
+from podrace.game.best_times import ELIMINATION, RACE
 from podrace.game.group import Group
 from podrace.game.hud.canvas import AMBER, BLUE, GREEN, GREY, ITALIC, RED, WHITE, faded
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.garage import GaragePage, car_choice
-from podrace.game.screens.menu import Item, choice
+from podrace.game.screens.menu import Item, choice, switch
 from podrace.game.screens.screen import Flow, Page, Ui, WidePage
 from podrace.game.screens.setup import SetupPage
 from podrace.net.messages import Member
@@ -33,6 +34,16 @@ class PickPage(SetupPage):
         items = super().items()
         items[0].label = "To the lobby"
         return items
+
+    def track_items(self) -> list[Item]:
+        """An elimination has a lap for each car but one."""
+        *items, laps = super().track_items()
+        is_on, help = self._plan.event == ELIMINATION, "The last car on each lap is out."
+        laps = Item(laps.label, "One for each rival", dimmed=True) if is_on else laps
+        return [*items, laps, switch("Elimination", is_on, self._set_elimination, help)]
+
+    def _set_elimination(self, is_on: bool) -> None:
+        self._plan = self._plan._replace(event=ELIMINATION if is_on else RACE)
 
     def rival_items(self) -> list[Item]:
         catalogue, help = self.catalogue, "Computer cars fill the places that players leave."
@@ -90,7 +101,8 @@ class LobbyPage(Page[InLobby]):
         left, width = style.card(canvas, _CARD_TOP, _CARD_HEIGHT) + 18, style.CARD_WIDTH - 36
         rules, stage = lobby.offer.settings, self.group.plan.stage
         facts = [stage, f"{rules.laps} lap{'s' * (rules.laps != 1)}", f"{rules.cars} cars"]
-        facts += [rules.difficulty, "reverse" * rules.reverse]
+        facts += [rules.difficulty, f"damage {rules.damage}", "reverse" * rules.reverse]
+        facts.append("elimination" * rules.elimination)
         name = lobby.offer.track.name.upper()
         canvas.text(name, left, _CARD_TOP + 30, 24, slant=ITALIC, fit=width)
         canvas.text("  ·  ".join(filter(None, facts)), left, _CARD_TOP + 58, 14, AMBER, fit=width)
