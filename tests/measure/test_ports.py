@@ -86,7 +86,7 @@ def test_a_port_is_compared_with_an_executable_or_its_saved_answers(podrace, por
     [
         (
             "import time; time.sleep(60)",
-            "printed no line for 1.5 s, while podrace waited for lane case 1",
+            "was silent for 1.5 s, while podrace waited for lane case 1",
         ),
         (
             EACH_CASE + "print(json.dumps({'lane': 0})) if n < 8 else sys.exit(3)",

@@ -85,6 +85,20 @@ def test_every_rule_that_can_be_blamed_is_a_row_of_the_rules_page():
     assert rules - rows == {causes.UNEXPLAINED[:2]}
 
 
+@pytest.mark.parametrize(
+    ("alone", "verdicts"), [(0, [("O4", 100)]), (1, [("O4", 100), ("O2", 1)]), (60, [("O2", 160)])]
+)
+def test_a_general_rule_takes_the_blame_for_an_oddity_only_on_its_own_evidence(alone, verdicts):
+    mismatches = {((causes.LATER, causes.PASS), "order"): [100, 1]}
+    mismatches |= {((causes.PASS,), "order"): [alone, 2]} if alone else {}
+    assert [(cause.rule, cause.cases) for cause in causes.grouped(mismatches)] == verdicts
+
+
+def test_rules_that_the_cases_cannot_tell_apart_are_both_named():
+    (cause,) = causes.grouped({((causes.GOES_ON, causes.LATER, causes.PASS), "frame"): [2, 7]})
+    assert (cause.rule, cause.first) == ("O3 or O4", {"frame": 7})
+
+
 def test_a_difference_in_what_we_guessed_stands_apart(podrace, tmp_path):
     options = as_executable(tmp_path, ("left = 28\nright = 32\n", ""))
     sets = ("--set", "relocate", "--set", "human", "--cases", 200)

@@ -77,6 +77,7 @@ _TRACKER = {"link", "path_point", "value"}
 _TIMES = {"crossed_at", "stamps", "best_lap", "total"}
 _ROUNDING_REACH = 3  # by which another way of rounding three products can move their sum
 _NORMALISER_REACH = 256  # by which another normaliser can move the distance of a run
+_OFTEN = 0.2
 _STATEFUL = ("tracker", "order", "human", "frame")
 
 
@@ -111,7 +112,7 @@ class Explainer:
         if name in ("tracker", "human", "frame") and rows_of(self._other_edition, answer, one) == [
             answer
         ]:
-            return (MEAN if self._ours.before["first_edition"][index] else NODE,)
+            return (MEAN if self._ours.before["first_edition"][index] else NODE, STEP)
         states, moves = state_of({key: column[one] for key, column in self._ours.before.items()})
         before, call = standings_of(states, 0), {k: c[index] for k, c in self._ours.before.items()}
         match name:
@@ -120,7 +121,9 @@ class Explainer:
             case "lane":
                 return _lane(self._course, int(call["section"]), answer["lane"])
             case "order":
-                return _scan(before, int(call["car"]), _order_in(answer, ours))
+                return tuple(
+                    dict.fromkeys((*_scan(before, int(call["car"]), _order_in(answer, ours)), PASS))
+                )
             case "tracker" | "human":
                 car = self._car(index, 0, before, moves[0, 0], answer)
                 if name == "tracker" or not call["racing"]:
@@ -182,7 +185,7 @@ class Explainer:
         if of_cars:  # a guess of ours must not hide a reported rule
             return max(of_cars, key=lambda rules: rules[0].evidence == "reported")
         if any(answer.get(name) != ours.get(name) for name in ("order", "place")):
-            return tuple(dict.fromkeys(of_order)) or (PASS,)
+            return tuple(dict.fromkeys((*of_order, PASS)))
         return (CLOCK if answer.get("clock") != ours.get("clock") else FINISHED,)
 
 
@@ -366,14 +369,31 @@ def _car_in_frame(course: Course, start: CarState, car: _Car, answer: Answer) ->
 
 def grouped(mismatches: Mapping[tuple[Suspects, str], Sequence[int]]) -> Iterator[Cause]:
     """Puts each down to the suspect that accounts for most. A value is a count and a first case."""
+    # A fault in stepping or passing can look like any of their oddities, so those two rules are
+    # offered last for such cases. They count there only if they often stand first as well.
+    unlikely = set()
+    for rule in (STEP, PASS):
+        shares = [
+            (count, suspects[0] == rule)
+            for (suspects, _), (count, _) in mismatches.items()
+            if rule in suspects
+        ]
+        if sum(n for n, is_first in shares if is_first) < _OFTEN * sum(n for n, _ in shares):
+            unlikely.add(rule)
     left = dict(mismatches)
     while left:
         counts: Counter[Rule] = Counter()
         for (suspects, _), (count, _) in left.items():
-            counts.update(dict.fromkeys(suspects, count))
+            likely = [suspects[0], *(rule for rule in suspects[1:] if rule not in unlikely)]
+            counts.update(dict.fromkeys(likely, count))
         ((best, total),) = counts.most_common(1)
-        taken = {key: left.pop(key) for key in list(left) if best in key[0]}
-        rules = [rule for rule in counts if all(rule in suspects for suspects, _ in taken)]
+        span = 1 if best in unlikely else None
+        taken = {key: left.pop(key) for key in list(left) if best in key[0][:span]}
+        rules = [
+            rule
+            for rule in counts
+            if counts[rule] == total and all(rule in suspects for suspects, _ in taken)
+        ]
         first: dict[str, int] = {}
         for (_, name), (_, case) in taken.items():
             first[name] = min(first.get(name, case), case)

@@ -52,7 +52,8 @@ class Compared(NamedTuple):
         ours, theirs = (
             side[index] if index < len(side) else {} for side in (self.ours, self.theirs)
         )
-        names = [name for case in sequence.cases for name in case.inputs] + list(theirs)
+        names = [name for case in sequence.cases for name in case.inputs]
+        names += [] if batch.function.restated else theirs  # the state that it starts from
         (inputs,) = rows_of(
             self.rules.before, [n for n in names if n in self.rules.before], slice(index, index + 1)
         ) or [{}]

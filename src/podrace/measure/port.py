@@ -1,17 +1,19 @@
 """Puts cases to somebody's program, and reads its answers. docs/ports.md gives the protocol."""
 
 import itertools
+import math
 import os
 import shlex
 import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, Full, Queue
-from typing import IO
+from typing import IO, TypeVar
 
 import msgspec
 
@@ -23,10 +25,11 @@ PORT = "port"  # the side whose answers these are
 MOST_ANSWER_BYTES = 1 << 20
 
 _LINES_AHEAD = 64
-_MAKING_SECONDS = 5  # allowed for making a batch
+_POLL_SECONDS = 0.1
 _ONE_LINE = (
     "Print one answer for each case and none for other lines, and the rest on standard error"
 )
+_Item = TypeVar("_Item")
 _DECODER = msgspec.json.Decoder(Values)
 
 
@@ -69,7 +72,7 @@ class _PortRun:
         self._port, self._answered = port, 0
         self._sent: Queue[Batch | Exception | None] = Queue()
         self._lines: Queue[bytes] = Queue(_LINES_AHEAD)
-        self._is_over = False
+        self._is_over, self._fed_at = False, math.inf  # which is while cases are being made
         try:
             self._process = subprocess.Popen(
                 port.words,
@@ -87,12 +90,7 @@ class _PortRun:
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
 
     def next_batch(self) -> Batch | None:
-        try:
-            sent = self._sent.get(timeout=self._port.patience + _MAKING_SECONDS)
-        except Empty:
-            raise InputError(
-                self._port.name, "prints answers, but does not read its cases"
-            ) from None
+        sent = self._take(self._sent, "it to read its cases")
         if isinstance(sent, Exception):
             raise sent
         return sent
@@ -116,7 +114,7 @@ class _PortRun:
         return answers
 
     def finish(self) -> None:
-        if line := self._line("its output to end"):
+        if line := self._take(self._lines, "its output to end"):
             cause = f"printed more lines than the {self._answered:,} cases, such as {_shown(line)}"
             raise InputError(self._port.name, f"{cause}. {_ONE_LINE}")
         if self._status():
@@ -132,7 +130,7 @@ class _PortRun:
         self._process.wait()
 
     def _answer(self, case: str) -> Answer:
-        line = self._line(case)
+        line = self._take(self._lines, case)
         if not line:
             cause = f"{self._ending()} after {self._answered:,} answers, with none for {case}"
             advice = ". If it does not do that set, choose with --set" * case.endswith(" case 1")
@@ -145,16 +143,14 @@ class _PortRun:
         self._answered += 1
         return answer
 
-    def _line(self, awaited: str) -> bytes:
-        try:
-            return self._lines.get(timeout=self._port.patience)
-        except Empty:
-            cause = (
-                f"printed no line for {self._port.patience:g} s, while podrace waited for {awaited}"
-            )
-            raise InputError(
-                self._port.name, f"{cause}. If it is only slow, raise --port-timeout"
-            ) from None
+    def _take(self, queue: Queue[_Item], awaited: str) -> _Item:
+        """A port may read all its cases before it answers any, so reading shows life too."""
+        since, patience = time.monotonic(), self._port.patience
+        while time.monotonic() - max(since, self._fed_at) < patience:
+            with suppress(Empty):
+                return queue.get(timeout=_POLL_SECONDS)
+        cause = f"was silent for {patience:g} s, while podrace waited for {awaited}"
+        raise InputError(self._port.name, f"{cause}. If it is only slow, raise --port-timeout")
 
     def _status(self) -> int | None:
         with suppress(subprocess.TimeoutExpired):
@@ -171,6 +167,7 @@ class _PortRun:
         writer = None
         try:
             for batch in batches:
+                self._fed_at = time.monotonic()
                 self._sent.put(batch)
                 if self._is_over:
                     break
@@ -178,10 +175,12 @@ class _PortRun:
                 with suppress(OSError):
                     writer = writer or CaseWriter(pipe, self._port.heading)
                     writer.add(batch)
+                    self._fed_at = math.inf
             self._sent.put(None)
         except Exception as error:
             self._sent.put(error)
         finally:
+            self._fed_at = time.monotonic()
             with suppress(OSError):
                 pipe.close()
 
@@ -191,7 +190,7 @@ class _PortRun:
                 line = pipe.readline(MOST_ANSWER_BYTES)
                 while not self._is_over and not line.isspace():
                     with suppress(Full):
-                        self._lines.put(line, timeout=0.1)
+                        self._lines.put(line, timeout=_POLL_SECONDS)
                         break
                 if not line:
                     return
