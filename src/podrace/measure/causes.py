@@ -397,7 +397,5 @@ def grouped(mismatches: Mapping[tuple[Suspects, str], Sequence[int]]) -> Iterato
         first: dict[str, int] = {}
         for (_, name), (_, case) in taken.items():
             first[name] = min(first.get(name, case), case)
-        rule, evidence, what = (
-            " or ".join(dict.fromkeys(part)) for part in zip(*rules, strict=True)
-        )
-        yield Cause(rule, evidence, what, total, first)
+        name, evidence, what = (" or ".join(dict.fromkeys(p)) for p in zip(*rules, strict=True))
+        yield Cause(name, evidence, what, total, first)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, KeysView, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, Full, Queue
@@ -70,6 +70,7 @@ class _PortRun:
 
     def __init__(self, port: Port, batches: Iterable[Batch], is_quiet: bool) -> None:
         self._port, self._answered = port, 0
+        self._firsts: dict[tuple[str, str], tuple[str, KeysView[str]]] = {}  # of each set
         self._sent: Queue[Batch | Exception | None] = Queue()
         self._lines: Queue[bytes] = Queue(_LINES_AHEAD)
         self._is_over, self._fed_at = False, math.inf  # which is while cases are being made
@@ -97,6 +98,9 @@ class _PortRun:
 
     def answers_to(self, batch: Batch) -> list[Answer]:
         answers = [self._answer(batch.label(index)) for index in range(len(batch.cases))]
+        first, names_given = self._firsts.setdefault(
+            (batch.set_name, batch.function.name), (batch.label(0), answers[0].keys())
+        )
         for index, answer in enumerate(answers):
             try:
                 batch.settled(answer, batch.function.answers)
@@ -106,10 +110,8 @@ class _PortRun:
                 raise InputError(
                     self._port.name, f"{cause}: {error}. An answer may have: {names}"
                 ) from error
-            if unlike := sorted(answer.keys() ^ answers[0].keys()):
-                cause = (
-                    f"gave '{unlike[0]}' for only one of {batch.label(0)} and {batch.label(index)}"
-                )
+            if unlike := sorted(answer.keys() ^ names_given):
+                cause = f"gave '{unlike[0]}' for only one of {first} and {batch.label(index)}"
                 raise InputError(self._port.name, f"{cause}. Give the same names for every case")
         return answers
 
