@@ -27,10 +27,13 @@ class FollowerResult(Enum):
     RELOCATED = "relocated"
 
 
+_FOLLOWER_KINDS = tuple(result.value for result in FollowerResult)
+
+
 class PlottedCases(NamedTuple):
     positions: Floats
     outcomes: Ints  # places in `kinds`
-    kinds: Sequence[str] = tuple(result.value for result in FollowerResult)
+    kinds: Sequence[str] = _FOLLOWER_KINDS
     whose: str = (
         ""  # the answers, if they were measured: then all but the first kind are mismatches
     )
