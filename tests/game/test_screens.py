@@ -333,6 +333,7 @@ def test_a_whole_championship_outlives_quitting_and_a_track_that_has_gone(ring_g
         assert hands.values()["Continue"] == "Race 3 of 4"
         hands.select("Start a new one", "Keep the saved one", "Continue")
         hands.until(lambda: "Call this race off" in hands.values(), "the refusal")
+        assert list(hands.values())[:3] == ["Race", "Garage", "Menu"]  # as while it loaded
         assert "no such file or track" in " ".join(hands.words())
         hands.select("Call this race off")
         race()

@@ -182,12 +182,12 @@ class StandingsPage(WidePage[AfterStandings]):
         if coming is None:
             has_winner = bool(self._championship.contenders)
             return [self.answer("To the podium", AfterStandings.PODIUM)] * has_winner + [leave]
-        if self._refusal():
-            # Leaving comes first, since the track may only be on a disk that is unplugged.
+        if self._refusal() or loaded is None:
+            # A refusal can come at any moment, and must not put this under the cursor.
             help = "Nobody scores in it, and it cannot be run later."
-            return [leave, self.answer("Call this race off", AfterStandings.CALL_OFF, help)]
-        if loaded is None:
-            return [Item("Race", dimmed=True), Item("Garage", dimmed=True), leave]
+            call_off = self.answer("Call this race off", AfterStandings.CALL_OFF, help)
+            waiting = [Item("Race", dimmed=True), Item("Garage", dimmed=True), leave]
+            return [*waiting, call_off] if self._refusal() else waiting
         garage = partial(GaragePage, self.ui, self._stored, 0, loaded, coming.label)
         return [
             self.answer("Race", AfterStandings.RACE, self._plan.summary(loaded.track)),
