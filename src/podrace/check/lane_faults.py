@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.check.report import Fault, FaultKind
-from podrace.sim.physics.floors import HIGHEST_STEP
+from podrace.sim.physics.floors import HIGHEST_STEP, SEAM
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import DISABLED_LANE, Lanes
@@ -117,7 +117,13 @@ def _stops_a_car(lines: LaneLines, steps: Ints, ground: Triangles, walls: Triang
 
 
 def _is_on_road(road: Triangles, points: Floats) -> Bools:
-    return np.isfinite(heights_over_road(road, points, MOST_UNDER_ROAD, MOST_OVER_ROAD))
+    """A point may happen to lie over a crack that a wheel bridges."""
+    is_on = np.zeros(len(points), bool)
+    for x, y in ((0, 0), (SEAM, 0), (0, SEAM), (-SEAM, 0), (0, -SEAM), (SEAM, SEAM)):
+        if len(off := np.flatnonzero(~is_on)):
+            moved = points[off] + np.array([x, y, 0])
+            is_on[off] = heights_over_road(road, moved, MOST_UNDER_ROAD, MOST_OVER_ROAD) < np.inf
+    return is_on
 
 
 def _is_beside_road(lines: LaneLines, points: Ints, road: Triangles) -> Bools:

@@ -50,6 +50,6 @@ def _recorded_laps(path: Path) -> list[tuple[int, Floats]]:
     history = History(Recording(path).drive(), ["lap"], keep)
     positions, laps = np.concatenate(blocks), []
     for car, counts in enumerate(history["lap"].T):
-        crossings = np.flatnonzero(np.diff(np.maximum.accumulate(counts)) > 0)
+        crossings = np.flatnonzero(np.diff(np.maximum.accumulate(counts)) > 0).tolist()
         laps += [(end - start, positions[start:end, car]) for start, end in pairwise(crossings)]
     return laps

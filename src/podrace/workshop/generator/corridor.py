@@ -1,5 +1,6 @@
 """Widens a way over a floor map into a road: a smooth middle, and the room to either side."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -177,11 +178,9 @@ def _fair_line(targets: Floats, weights: Floats, closed: bool) -> Floats:
     """Whittaker's smoother."""
     count = len(targets) - closed
     middles = np.arange(count) if closed else np.arange(1, count - 1)
-    bend = sum(
-        weight * sparse.eye_array(count, format="csr")[(middles + step) % count]
-        for step, weight in ((-1, 1), (0, -2), (1, 1))
-    )
-    system = sparse.csc_array(bend.T @ bend + sparse.diags_array(weights[:count]))  # type: ignore[attr-defined]
+    rows = sparse.eye_array(count, format="csr")
+    bend = rows[middles - 1] - 2 * rows[middles] + rows[(middles + 1) % count]
+    system = sparse.csc_array(bend.T @ bend + sparse.diags_array(weights[:count]))
     line = spsolve(system, (weights[:, None] * targets)[:count])
     return np.vstack([line, line[:1]]) if closed else np.asarray(line)
 
@@ -204,6 +203,7 @@ def _finished(floor: FloorMap, points: Floats, label: str, closed: bool) -> Foun
     road.bank = (left - right) / np.maximum(to_left + to_right, 1)
     road.gap, road.flight = sections.is_gap, widened(sections.is_leap, _FLIGHT, closed)
     for run in runs_of(sections.is_leap):
+        road.ledge[run[0]] = True  # taken to be one-way, until the reverse is searched
         if len(run) <= _LIP:
             near = road.around(run[0], _LIP * STATION_STEP)
             road.gap[run], road.fall[near] = False, np.ptp(road.height[near])
@@ -221,11 +221,13 @@ def survey_for_gates(road: FoundRoad) -> list[tuple[int, int]]:
     is_poor = ((extent - road.extent > 4) | (extent > FARTHEST_EDGE / 2)).any(axis=1)
     points, half = road.line(), road.half
     ours, theirs = _pairs(points, FARTHEST_EDGE, 3)
-    is_other = np.minimum((ours - theirs) % road.last, (theirs - ours) % road.last) > _OTHER_PASS
+    is_other = (
+        np.minimum((ours - theirs) % road.last, (theirs - ours) % road.last) > _OTHER_PASS / 3
+    )
     ours, theirs = ours[is_other], theirs[is_other]
     apart = points[theirs] - points[ours]
     aside = (apart[:, :2] * road.left[ours]).sum(axis=1)
-    is_abreast = np.abs((apart[:, :2] * road.heading[ours]).sum(axis=1)) < half[theirs] + 10
+    is_abreast = np.abs((apart[:, :2] * road.heading[ours]).sum(axis=1)) < half[theirs] + 3
     side = (aside > 0).astype(np.int64)
     is_in = is_abreast & (np.abs(aside) - half[theirs] < extent[ours, side])
     is_over, is_level = apart[:, 2] > _SAME_LEVEL, np.abs(apart[:, 2]) <= _SAME_LEVEL
@@ -235,13 +237,18 @@ def survey_for_gates(road: FoundRoad) -> list[tuple[int, int]]:
     road.verge = np.maximum(extent - half[:, None], 0)
     met &= np.abs(aside) < road.extent[ours, side]
     road.meets[ours[met]] = True
+    # Cars may be high in the air well after a lip.
+    is_poor |= widened(road.flight, 3 * _FLIGHT, True)
     road.avoid = road.meets | road.flight
     road.avoid |= is_poor & widened(~is_poor & ~road.avoid, _OTHER_PASS, True)
-    loops = []
-    for run in runs_of(widened(road.meets, 10, True)):
-        returns = theirs[met & (ours >= run[0]) & (ours <= run[-1]) & (theirs > run[-1])]
-        if len(returns) and not road.avoid[run[-1] : returns.min()].all():
-            loops.append((int(run[-1]), int(returns.min())))
+    loops, ours, theirs = [], ours[met & (ours < theirs)], theirs[met & (ours < theirs)]
+    for run in runs_of(widened(np.isin(np.arange(len(points)), ours), 10, True)):
+        if len(pairs := np.flatnonzero((ours >= run[0]) & (ours <= run[-1]))):
+            innermost = pairs[(theirs - ours)[pairs].argmin()]
+            start, end = int(ours[innermost]) + 1, int(theirs[innermost])
+            if road.avoid[start:end].all():  # a turn in the open, whose tip will have to do
+                road.avoid[(start + end) // 2] = False
+            loops.append((start, end))
     return loops
 
 
@@ -263,7 +270,9 @@ def widened(marks: Bools, stations: int, closed: bool) -> Bools:
     return np.asarray(_filtered(maximum_filter1d, marks.astype(np.float64), stations, closed) > 0)
 
 
-def _filtered(extreme: np.ufunc, values: Floats, stations: int, closed: bool) -> Floats:
+def _filtered(
+    extreme: Callable[..., Floats], values: Floats, stations: int, closed: bool
+) -> Floats:
     if not closed:
         return np.asarray(extreme(values, 2 * stations + 1, mode="nearest"))
     round_the_lap = extreme(values[:-1], 2 * stations + 1, mode="wrap")

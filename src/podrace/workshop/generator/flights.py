@@ -36,7 +36,8 @@ def flights_from(floor: FloorMap, spots: Ints) -> Flights:
     chosen = lips[np.sort(np.unique(lips, return_index=True)[1])][:_MOST_LIPS]
     lips, ways = _take_offs(floor, chosen, circle(_HEADINGS)[:-1])
     run_up = _run_cost(floor, lips, -ways)
-    lips, ways, run_up = (column[np.isfinite(run_up)] for column in (lips, ways, run_up))
+    has_run = np.isfinite(run_up)
+    lips, ways, run_up = lips[has_run], ways[has_run], run_up[has_run]
 
     starts, slopes = floor.points[lips], floor.slopes(lips, ways)[:, None]
     out = np.arange(1.5 * floor.cell, LONGEST_FLIGHT, floor.cell)

@@ -131,7 +131,7 @@ class FloorMap:
         self.normals = np.vstack([normals[kept], UP])
 
     def _neighbours(self) -> Ints:
-        table = np.full((len(self.points), len(_MOVES)), NONE, np.int32)
+        table = np.full((len(self.points), len(_MOVES)), NONE, np.int64)
         _, by_walls = _cells_inside(self.walls.corners, self.cell, self.cell)
         wall_cells = self._keys_of(np.c_[by_walls, np.zeros(len(by_walls))]) // _FIELD
         is_by_a_wall = np.isin(self._keys // _FIELD, wall_cells)
@@ -175,7 +175,7 @@ class FloorMap:
 
 
 def _floors_and_walls(surfaces: Surfaces) -> tuple[Triangles, Triangles]:
-    corners, normals, terrain = map(np.concatenate, zip(*surfaces, strict=True))
+    corners, normals, terrain = Triangles._make(map(np.concatenate, zip(*surfaces, strict=True)))
     solid = Triangles(corners, np.where(normals[:, 2:] < 0, -normals, normals), terrain)
     is_road = np.arange(len(corners)) < len(surfaces.road.corners)
     is_floor = solid.normals[:, 2] >= np.where(is_road, STEEPEST_ROAD, STEEPEST_WALL)
@@ -240,4 +240,4 @@ def _multiples(low: Floats, high: Floats, cell: float) -> tuple[Ints, Floats]:
     if counts.sum() > 3 * MOST_SPOTS:
         raise Impossible("too many of its faces lie over one another")
     ranges, places = spread_runs(counts)
-    return ranges, (first[ranges] + places) * cell
+    return ranges, np.asarray((first[ranges] + places) * cell, np.float64)

@@ -11,7 +11,7 @@ from podrace.track.course import NONE
 from podrace.track.geometry import lengths
 from podrace.workshop.description import Impossible
 from podrace.workshop.generator.corridor import FoundRoad, road_along
-from podrace.workshop.generator.flights import GRAVITY
+from podrace.workshop.generator.flights import GRAVITY, flights_from
 from podrace.workshop.generator.search import Stop, find_way
 from podrace.workshop.layout.curves import curvature_of, distances_along, smoothed
 from podrace.workshop.layout.road import STATION_STEP, Branch, Road
@@ -40,7 +40,8 @@ def find_forks(main: FoundRoad, pits: list[Pit], gates: Ints) -> list[Branch]:
         is_new = not any((lengths(other - middle) < WIDEST_FORK / 2).any() for other in tried)
         if len(apart) * main.floor.cell < SHORTEST_FORK / 2 or not is_new:
             continue
-        start, end = _clear_station(main, leaves, -1), _clear_station(main, joins, 1)
+        ends = [0, main.last, *(end for other in branches for end in (other.start, other.end))]
+        start, end = _fork_end(main, leaves, -1, ends), _fork_end(main, joins, 1, ends)
         is_free = not ((start < gates) & (gates < end)).any()
         if is_free and all(end <= other.start or other.end <= start for other in branches):
             tried.append(apart)
@@ -62,11 +63,14 @@ def _detours(main: FoundRoad) -> Iterator[tuple[int, int, Floats]]:
         graph, indices=np.unique(own[own != NONE]), min_only=True, return_predecessors=True
     )
     owners = np.where(sources < 0, NONE, stations[np.maximum(sources, 0)])[:-1]
-    spans = (owners[floor.neighbours[:, :4]] - owners[:, None]) * STATION_STEP
-    is_border = (owners[:, None] != NONE) & (spans >= SHORTEST_FORK) & (spans < main.length / 3)
-    first, move = np.nonzero(is_border)
-    second, spans = floor.neighbours[first, move], spans[first, move]
-    order = np.argsort((costs[first] + costs[second]) / spans)
+    first, move = np.nonzero(owners[floor.neighbours[:, :4]] > owners[:, None] + _LEAD)
+    rim = np.flatnonzero(floor.is_rim & (owners != NONE))
+    lips, landings, prices = flights_from(floor, rim[~_is_in_sight(main, floor.points[rim])])
+    prices = np.r_[np.zeros(len(first)), prices]
+    first, second = np.r_[first, lips], np.r_[floor.neighbours[first, move], landings]
+    spans = (owners[second] - owners[first]) * STATION_STEP
+    order = np.flatnonzero((spans >= SHORTEST_FORK) & (spans < main.length / 3))
+    order = order[np.argsort((costs[first] + costs[second] + prices)[order] / spans[order])]
     places = np.c_[owners[first], owners[second]][order] // _LEAD
     for border in order[np.sort(np.unique(places, axis=0, return_index=True)[1])][
         : 20 * _MOST_TRIED
@@ -88,10 +92,11 @@ def _is_in_sight(main: FoundRoad, points: Floats) -> np.ndarray:
     return np.asarray((-right <= offsets) & (offsets <= left) & (np.abs(heights) < 6))
 
 
-def _clear_station(main: Road, mouth: int, way: int) -> int:
-    """The nearest beyond a fork's mouth at which a gate can stand, or else the lap line."""
-    stations = np.arange(mouth + way * _LEAD, main.last if way > 0 else 0, way)
-    return int([*stations[~main.avoid[stations]], main.last if way > 0 else 0][0])
+def _fork_end(main: Road, mouth: int, way: int, ends: list[int]) -> int:
+    """The nearest station beyond a fork's mouth where a gate can stand, or one that has a gate."""
+    gate = min((end for end in ends if (end - mouth) * way >= 0), key=lambda end: abs(end - mouth))
+    stations = np.arange(mouth + way * _LEAD, gate - way * _LEAD, way)
+    return int([*stations[~main.avoid[stations]], gate][0])
 
 
 def _fork_road(main: FoundRoad, start: int, end: int, apart: Floats, label: str) -> Road | None:
@@ -116,7 +121,7 @@ def _fork_road(main: FoundRoad, start: int, end: int, apart: Floats, label: str)
 
 
 def _branch(main: Road, line: Floats, branch: Branch, pits: list[Pit]) -> Branch:
-    """A fork that is a pit lane, or is slow or narrow, is for players only."""
+    """A fork that is a pit lane, or is slow or narrow or has a jump, is for players only."""
     road, stations = branch.road, np.arange(branch.start, branch.end + 1)
     for pit in pits:
         centre = pit.corners.mean(axis=0)
@@ -126,7 +131,8 @@ def _branch(main: Road, line: Floats, branch: Branch, pits: list[Pit]) -> Branch
     lost = _seconds(road.line(racing_line(road, line[stations]))) - _seconds(lap[stations])
     branch.is_pit = bool(road.repairs.any())
     road.label = "the pit lane" if branch.is_pit else road.label
-    branch.hidden = lost > MOST_LOST * _seconds(lap) or 2 * road.half.min() < NARROWEST_FORK
+    is_hard = 2 * road.half.min() < NARROWEST_FORK or road.flight.any()
+    branch.hidden = bool(is_hard or lost > MOST_LOST * _seconds(lap))
     return branch
 
 

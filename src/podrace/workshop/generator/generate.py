@@ -76,7 +76,10 @@ def lay_lap(
     loops = survey_for_gates(main)
     gates = main.beside(np.reshape(timed, (-1, 3)))[0]
     layout = Layout(main, find_forks(main, pits, gates), loops=loops)
-    layout.reversible = not main.flight.any()
+    one_way = main.ledge.copy()
+    for branch in layout.branches:
+        one_way[branch.start : branch.end] &= branch.hidden or branch.is_pit
+    layout.reversible = not one_way.any()
     for stop in missed:
         if not main.flight[main.beside(stop.place[None])[0][0]]:
             where = f"{stop.label} {spelt(stop.place)}"

@@ -127,7 +127,7 @@ def _spots_to(legs: list[_Leg], end: int) -> Ints:
     for leg in legs[:0:-1]:
         pieces.append(leg.back_from(pieces[-1][-1]))
     spots = np.concatenate(pieces)[::-1]
-    return spots[np.diff(spots, prepend=-1) != 0]
+    return np.asarray(spots[np.diff(spots, prepend=-1) != 0])
 
 
 def _legs(floor: FloorMap, stops: list[Stop]) -> tuple[list[_Leg], list[Stop]]:

@@ -76,7 +76,7 @@ def named_gates(mesh: MeshFile) -> list[NamedGate]:
         corners = np.array(
             [*(end + low * UP for end in ends), *(e + high * UP for e in ends[::-1])]
         )
-        if min(high - low, lengths(ends[1] - ends[0])) < 1:
+        if high - low < 1 or lengths(ends[1] - ends[0]) < 1:
             raise InputError(mesh.path, f"'{found[0]}' must stand upright across the road")
         a, b, c = piece.corners.swapaxes(0, 1)
         way = unit(np.cross(ends[1] - ends[0], UP))

@@ -7,6 +7,7 @@ import os
 import re
 import struct
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
@@ -25,7 +26,6 @@ from podrace.workshop.glb import Y_UP, glb_bytes
 LARGEST_MESH = 256 * MEGABYTE
 MOST_TRIANGLES = 150_000
 MOST_OBJECTS = 20_000  # in a .glb, where each material of an object is one
-MOST_OBJ_OBJECTS = 5_000
 MOST_NESTING = 100
 
 _MOST_VALUES = 40 * MOST_TRIANGLES  # in all of a .glb's accessors
@@ -161,21 +161,17 @@ def _checked_glb(path: Path, content: bytes) -> bytes:
     used = [meshes[node["mesh"]] for node in nodes if "mesh" in node]
     _limit(path, max(len(nodes), len(primitives), sum(map(len, used))), MOST_OBJECTS, "objects")
 
-    def corners(primitive: dict[str, Any]) -> int:
-        return abs(
-            accessors[primitive.get("indices", primitive["attributes"]["POSITION"])]["count"]
-        )  # type: ignore[no-any-return]
+    def values(numbers: Iterable[int]) -> int:
+        return sum(abs(accessors[number]["count"]) for number in numbers)
 
-    faces = [p for mesh in used for p in mesh if p.get("mode", 4) > _LINE_STRIP]
-    for counted in (faces, [p for p in primitives if p.get("mode", 4) > _LINE_STRIP]):
-        _limit(path, sum(map(corners, counted)) // 3, MOST_TRIANGLES, "triangles")
-    values = [
-        abs(accessors[n]["count"])
-        for m in [*used, *meshes]
-        for p in m
-        for n in p["attributes"].values()
-    ]
-    _limit(path, sum(values) // 2 + sum(abs(a["count"]) for a in accessors), _MOST_VALUES, "values")
+    # A mesh costs once for being in the file, and again for each object that uses it.
+    for listed in (primitives, [primitive for mesh in used for primitive in mesh]):
+        corners = [p.get("indices", p["attributes"]["POSITION"]) for p in listed]
+        solid = [n for n, p in zip(corners, listed, strict=True) if p.get("mode", 4) > _LINE_STRIP]
+        _limit(path, values(solid) // 3, MOST_TRIANGLES, "triangles")
+        columns = [number for p in listed for number in p["attributes"].values()]
+        _limit(path, values([*corners, *columns]), _MOST_VALUES, "values")
+    _limit(path, values(range(len(accessors))), _MOST_VALUES, "values")
     level = [child for node in nodes for child in node.get("children", [])]
     if len(set(level)) < len(level):
         raise InputError(path, "is damaged: an object has two parents")
@@ -199,7 +195,7 @@ def _checked_obj(path: Path, content: bytes) -> bytes:
         re.sub(rb"\n[ \t]+", b"\n", content.replace(b"\t", b" ")).decode(errors="replace").encode()
     )
     objects = content.count(b"\no ") + content.count(b"\ng ") + content.count(b"\nusemtl ")
-    _limit(path, objects, 3 * MOST_OBJ_OBJECTS, "changes of object, group or material")
+    _limit(path, objects, MOST_OBJECTS, "changes of object, group or material")
     if (relative := content.find(b"\nf -")) >= 0 and content.rfind(b"\nv") > relative:
         raise InputError(path, "counts its vertices backwards; export it with absolute indices")
     return content
