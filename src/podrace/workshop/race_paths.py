@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import binary_dilation
 from scipy.sparse.linalg import spsolve
 
 from podrace.files.track_file import (
@@ -41,7 +42,8 @@ NEWTON_STEPS = 24
 
 POINT_SPACING = 12.0
 MOST_SAG = 0.4  # points close up in a hairpin, so that the line between them keeps off the wall
-CLIFF = 2.6  # a fall between two stations
+CLIFF = 1.2  # a fall between two stations, by a drop whose lip may lie aslant
+LIP_ROOM = 2.0  # no point lies on a drop's face, or this close before it
 ORDINARY_LANE = 0
 MIDDLE_LEVEL = 5
 # Where each level lies across the road, from -1 at the right to 1 at the left.
@@ -180,6 +182,7 @@ def _way(
     density = np.maximum(
         np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG)), 1 / POINT_SPACING
     )
+    is_by_a_ledge = binary_dilation(road.ledge[stations[:-1]], iterations=6)
 
     def sampled(offsets: Floats) -> tuple[Floats, Floats]:
         points = road.surface(stations, offsets, RIDE_HEIGHT)
@@ -187,9 +190,10 @@ def _way(
         counted = np.append(0, np.cumsum(np.diff(along) * (density[1:] + density[:-1]) / 2))
         count = max(2, round(counted[-1]))
         at = np.interp((np.arange(count) + 0.5) * counted[-1] / count, counted, along)
-        is_lip = road.ledge[stations[:-1]] | (np.diff(points[:, 2]) < -CLIFF)
-        for lip in np.flatnonzero(is_lip):  # no point on the face of a drop
-            at = np.unique(np.where((along[lip] < at) & (at < along[lip + 1]), along[lip] - 1, at))
+        falls = is_by_a_ledge & (np.diff(points[:, 2]) < -CLIFF)
+        for lip in np.flatnonzero(road.ledge[stations[:-1]] | falls)[::-1]:
+            is_on_the_face = (along[lip] - LIP_ROOM < at) & (at < along[lip + 1])
+            at = np.unique(np.where(is_on_the_face, along[lip] - LIP_ROOM, at))
         return interpolate(at, along, points), at / along[-1]
 
     lanes = []
