@@ -14,8 +14,6 @@ from podrace.game.scene.gpu import (
     Colour,
     Gpu,
     Patches,
-    View,
-    boxes_in_view,
     rewrite,
 )
 from podrace.game.scene.triangles import (
@@ -148,7 +146,6 @@ class Cars:
         boxes = np.array([(model.low, model.high) for model in self.models]).reshape(-1, 2, 3)
         middles, halves = boxes.mean(axis=1)[:, None, :2], np.diff(boxes, axis=1)[..., :2] / 2
         self._footprints = middles + (halves + 0.1) * _CORNERS * _SHADOW_SPREAD
-        self._reaches = lengths(np.abs(boxes).max(axis=1))[:, None] + np.ones(3)
         self._rows = np.zeros((len(cars), 8, 4), np.float32)  # `pose` in car.glsl
         self.colours = [ghosts.get(n) or marker_colour(car) for n, car in enumerate(cars)]
         self._rows[:, 7] = np.reshape([ghosts.get(n, _OUT_TINT) for n in range(len(cars))], (-1, 4))
@@ -177,9 +174,9 @@ class Cars:
         self._states = damage_states(bodies["damage"]).tolist()
         self._cast_shadows(bodies["position"], axes, ground)
 
-    def in_view(self, view: View) -> list[int]:
-        placed = len(self._states)
-        return boxes_in_view(self._rows[:placed, 3, :3], self._reaches[:placed], view)
+    def placed(self) -> range:
+        """None is culled: for so few, the test would cost more than the drawing."""
+        return range(len(self._states))
 
     def draw(self, cars: list[int]) -> None:
         for car in cars:

@@ -216,7 +216,14 @@ class Chunks:
         self._array = gpu.vertex_array(program, np.concatenate(groups, axis=None))
 
     def in_view(self, view: View) -> list[int]:
-        return boxes_in_view(self._centres, self._reaches, view)
+        """Nearest first, so that hidden pixels are not painted."""
+        offsets = self._centres - view.camera.eye
+        gaps = np.maximum(np.abs(offsets) - self._reaches, 0)
+        distances = np.einsum("ij,ij->i", gaps, gaps)
+        near = np.flatnonzero(distances < view.distance**2)
+        depths = offsets[near] @ view.edges + self._reaches[near] @ np.abs(view.edges)
+        seen = near[depths.min(axis=1) > 0]
+        return list(seen[np.argsort(distances[seen])].tolist())
 
     def draw(self, groups: Iterable[int]) -> None:
         for group in groups:
@@ -228,17 +235,6 @@ def box_of(points: Floats) -> Floats:
     axes = np.ascontiguousarray(points.reshape(-1, 3).T) if points.size else np.zeros((3, 1))
     low, high = axes.min(axis=1), axes.max(axis=1)
     return np.array([(low + high) / 2, (high - low) / 2])
-
-
-def boxes_in_view(centres: NDArray[np.floating], reaches: Floats, view: View) -> list[int]:
-    """Nearest first, so that hidden pixels are not painted."""
-    offsets = centres - view.camera.eye
-    gaps = np.maximum(np.abs(offsets) - reaches, 0)
-    distances = np.einsum("ij,ij->i", gaps, gaps)
-    near = np.flatnonzero(distances < view.distance**2)
-    depths = offsets[near] @ view.edges + reaches[near] @ np.abs(view.edges)
-    seen = near[depths.min(axis=1) > 0]
-    return list(seen[np.argsort(distances[seen])].tolist())
 
 
 def compact_groups(triangles: NDArray[Any]) -> list[NDArray[Any]]:

@@ -93,7 +93,7 @@ class Scene:
         self._sky.draw()
         self._grain.use(GRAIN_UNIT)
         blend(context, _SOLID)
-        seen = [car for car in self.cars.in_view(view) if car != camera.inside]
+        seen = [car for car in self.cars.placed() if car != camera.inside]
         self.cars.draw([car for car in seen if self.cars.solid[car]])
         self._track.draw(view, self.time, self._animations)
         context.disable(moderngl.CULL_FACE)
