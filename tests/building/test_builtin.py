@@ -12,11 +12,14 @@ from podrace.files.write_track import track_bytes
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 from podrace.track.decode.decoder import decode_track
+from podrace.track.geometry import first_hits
 from podrace.workshop.builder import build_file
-from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
+from podrace.workshop.builtin import BUILTIN_TRACKS, ROAD_DIGESTS, builtin_source
 from podrace.workshop.builtin.bodywork import builtin_cars
+from podrace.workshop.paint.materials import Material, material_page
+from podrace.workshop.paint.themes import THEMES
 
-from helpers.audit import audit
+from helpers.audit import audit, visible_scenery
 
 
 @cache
@@ -40,6 +43,44 @@ def test_all_cars_lap_a_track_in_about_a_minute_both_ways(name):
         race.run()
         assert [(result.finished, result.rescues) for result in race.results()] == [(True, 0)] * 8
         assert 2 * 45 < race.frame / 64 < 2 * 80
+
+
+# A new road needs a new digest too, or old times would be kept for it.
+ROADS = {
+    "30acd9bf": (4921.94, 163031, 24.371),
+    "ec52a6a3": (3672.84, 143795, 9.512),
+    "4d74528b": (4660.75, 197698, 8.216),
+    "c48dc0f0": (4098.28, 159067, 39.875),
+    "d4993a28": (2960.57, 90315, 8.359),
+}
+
+
+@pytest.mark.parametrize("name", BUILTIN_TRACKS[3:])
+def test_a_later_road_is_the_one_that_its_times_are_kept_for(name):
+    """By its lap, its paved area and its walls' mean height. The first three have recordings."""
+    surfaces = decode_track(built(name), name, name).surfaces
+    a, b, c = surfaces.road.corners.swapaxes(0, 1)
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+    found = (
+        built(name).directions[0].paths[1].lap_length,
+        area,
+        surfaces.walls.corners[..., 2].mean(),
+    )
+    assert found == pytest.approx(ROADS[ROAD_DIGESTS[name][:8]], rel=2e-5, abs=0.01)
+
+
+def test_no_board_of_the_other_road_shows_from_rustbelts_last_bend():
+    scenery = built("rustbelt").scenery
+    page = material_page(Material.CHEVRON, THEMES["rust"])
+    (number,) = (n for n, own in enumerate(scenery.pages) if own is page)
+    meshes = [sector.mesh for sector in scenery.sectors]
+    boards = np.concatenate([m.vertices[m.corners[m.pages == number]].mean(axis=1) for m in meshes])
+    theirs = boards[(np.abs(boards[:, 0] + 470) < 80) & (boards[:, 1] > 22) & (boards[:, 1] < 150)]
+    theirs = theirs[theirs[:, 0] + theirs[:, 1] < -400]  # and not the fork's
+    assert len(theirs) > 3
+    for eye in ([-590, -64, 4], [-540, -29, 3], [-500, -9, 3]):
+        eyes = np.tile(np.array(eye, float), (len(theirs), 1))
+        assert (first_hits(visible_scenery(built("rustbelt")), eyes, theirs)[0] < 0.99).all()
 
 
 def test_a_file_holds_the_textures_and_their_animation_exactly(tmp_path):

@@ -50,7 +50,7 @@ def audit(file, falls=False):
     starts, ends = starts[is_level], ends[is_level]
     aside = np.cross(UP, ends - starts)
     aside *= HALF_A_CAR / np.linalg.norm(aside, axis=1, keepdims=True)
-    scenery = _visible_scenery(file)
+    scenery = visible_scenery(file)
     in_plain_view = ~_on_short_cuts(paths)[is_level]
     for offset in (aside + UP, UP - aside):
         hits = first_hits(surfaces.walls, starts + offset, ends + offset)[1]
@@ -81,7 +81,7 @@ def _triangles(corners):
     return Triangles(corners, np.zeros((len(corners), 3)), np.zeros(len(corners), np.int64))
 
 
-def _visible_scenery(file):
+def visible_scenery(file):
     parts = []
     for mesh in (sector.mesh for sector in file.scenery.sectors):
         faces, slots = mesh.triangles()

@@ -29,7 +29,8 @@ from podrace.workshop.paint.materials import BANNER_ROWS, FIRST_ADVERT, Material
 GANTRY_HEIGHT = 9.5
 CHEVRON_CURVATURE, CHEVRON_STRIDE = 1 / 190, 12
 HAIRPIN_CURVATURE = 1 / 52
-BLIND_OUT, BLIND_HEIGHT, BLIND_REACH = 4.7, 5.6, 60.0
+BLIND_OUT, BLIND_HEIGHT, BLIND_LENGTH = 4.7, 5.6, 200.0
+BLIND_REACH = 60.0  # how far behind a board another road is looked for
 HOARDING_STRIDE = 70
 
 ARCH_STRIDE, LAMP_STRIDE, SUPPORT_STRIDE, HOUSE_STRIDE = 18, 24, 12, 14  # stations
@@ -110,7 +111,9 @@ def _blind(sweep: Sweep, boards: Ints, side: int, land: Land) -> Faces:
     road, chosen = sweep.road, np.zeros(sweep.road.last + 1, np.bool_)
     behind = road.surface(boards, SIGNS[side] * (road.half[boards] + BLIND_REACH))
     for station in boards[land.clearance(behind) < 0.4 * BLIND_REACH]:
-        chosen[free_side(road, road.around(station, BLIND_REACH), side, BLIND_OUT, land)] = True
+        chosen[free_side(road, road.around(station, BLIND_LENGTH / 2), side, BLIND_OUT, land)] = (
+            True
+        )
     lines = sweep.wall_line(side, BLIND_OUT, -2), sweep.wall_line(side, BLIND_OUT, BLIND_HEIGHT)
     return sweep.strip(lines, Material.METAL, _whole(sweep, chosen), (1, 0.5), SHEET)
 
