@@ -116,8 +116,7 @@ class Scene:
         """Ghosts come after the standings' cars, and set off no events."""
         cars, self._animations = standings.cars, standings.animations
         self.camera_ceilings[: len(cars)] = cars["camera_ceiling"] / ONE
-        if standings.race["elimination"][0]:  # others pass through a car that is out
-            self.cars.solid[: len(cars)] = cars["eliminated"] == 0
+        self.cars.solid[: len(cars)] = cars["eliminated"] == 0  # others pass through the rest
         inside = self._in_tunnel[: len(cars)]
         inside += (cars["in_tunnel"] - inside) * -math.expm1(-seconds / _TUNNEL_LAG)
 
