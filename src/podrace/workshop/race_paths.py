@@ -43,7 +43,7 @@ NEWTON_STEPS = 24
 POINT_SPACING = 12.0
 MOST_SAG = 0.4  # points close up in a hairpin, so that the line between them keeps off the wall
 CLIFF = 1.2  # a fall between two stations, by a drop whose lip may lie aslant
-LIP_ROOM = 2.0  # no point lies on a drop's face, or this close before it
+LIP_ROOM = 2.0  # a point lies this far before a drop, and none on its face
 ORDINARY_LANE = 0
 MIDDLE_LEVEL = 5
 # Where each level lies across the road, from -1 at the right to 1 at the left.
@@ -192,8 +192,8 @@ def _way(
         at = np.interp((np.arange(count) + 0.5) * counted[-1] / count, counted, along)
         falls = is_by_a_ledge & (np.diff(points[:, 2]) < -CLIFF)
         for lip in np.flatnonzero(road.ledge[stations[:-1]] | falls)[::-1]:
-            is_on_the_face = (along[lip] - LIP_ROOM < at) & (at < along[lip + 1])
-            at = np.unique(np.where(is_on_the_face, along[lip] - LIP_ROOM, at))
+            is_on_the_face = (along[lip] - 2 * LIP_ROOM < at) & (at < along[lip + 1])
+            at = np.union1d(at[~is_on_the_face], max(along[lip] - LIP_ROOM, 0.0))
         return interpolate(at, along, points), at / along[-1]
 
     lanes = []

@@ -227,6 +227,11 @@ def _surveyed(positions: Floats, ground: Ground, gates: Gates) -> Table[Waypoint
     waypoints = _waypoints_at(positions)
     survey(ground, waypoints)
     for lip, length in zip(*_runs(waypoints["grip"] == 0), strict=True):
+        # A look to the side from a gap's very brink may fall into it, if that lies aslant.
+        brinks = np.array([lip, lip + length]) % len(waypoints)
+        for side in ("edge_left", "edge_right", "room_left", "room_right"):
+            inland = waypoints[side][(brinks + np.array([-1, 1])) % len(waypoints)]
+            waypoints[side][brinks] = np.where(length > 2, inland, waypoints[side][brinks])
         landing = (lip + length + np.arange(RUN_OUT * 2)) % len(waypoints)
         waypoints["room_left"][landing] -= LANDING_MARGIN
         waypoints["room_right"][landing] -= LANDING_MARGIN
