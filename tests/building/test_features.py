@@ -153,7 +153,7 @@ def test_a_car_that_turns_at_a_crossing_gains_no_lap():
 
 
 @pytest.mark.parametrize("name", ["caldera", "curfew", "exodus", "icefall", "canker"])
-def test_no_driver_knows_the_secret_and_it_is_shorter(name):
+def test_the_secret_is_shorter_and_no_drivers_own_lane(name):
     track = load_track(name)
     lanes, paths = track.course().lanes.lanes, track.course().paths
     (secret,) = lanes[lanes["level"] == 9]

@@ -49,7 +49,7 @@ MIDDLE_LEVEL = 5
 # Where each level lies across the road, from -1 at the right to 1 at the left.
 LEANINGS = {1: 1.0, 2: -0.72, 3: 0.44, 4: -0.15, 5: 0.15, 6: -0.44, 7: 0.72, 8: -1.0}
 FORK_LEVELS = (3, 6, 8)
-SECRET_LEVEL = 9  # no driver has it, but one that strays into a short cut can follow its lane
+SECRET_LEVEL = 9  # no driver has it, so a short cut is never anyone's usual way
 # The share of the racing line in a lane; the rest is the level's own place across the road.
 COMMITMENT = {Difficulty.EASY: 0.45, Difficulty.NORMAL: 0.6, Difficulty.HARD: 0.75}
 

@@ -351,7 +351,7 @@ def plume(theme: Theme, random: Random) -> Floats:
 
 
 def plume_streaks() -> Floats:
-    return 1.9 * V - 0.3 + 0.6 * noise(np.random.default_rng(0), 30, 0.15)
+    return np.asarray(1.9 * V - 0.3 + 0.6 * noise(np.random.default_rng(0), 30, 0.15))
 
 
 _CUT_OUTS = {Material.FENCE: fence_wires, Material.TRUSS: truss_bars, Material.PLUME: plume_streaks}
