@@ -44,6 +44,7 @@ class RawTrace:
         step = len(self._sheet.rows) // _ROWS_TRIED | 1
         self._some = {name: _signed(c[::step]) for name, c in self._sheet.columns.items()}
 
+    @np.errstate(all="ignore")  # the numbers are not checked yet
     def trace(self, track: Track) -> Trace:
         """In our conventions. A refusal names the options that would explain it."""
         try:
@@ -64,6 +65,7 @@ class RawTrace:
             raise InputError(error.source, error.cause + advice) from error
         return trace
 
+    @np.errstate(all="ignore")
     def advice(self, track: Track) -> list[str]:
         """The options that the numbers call for, and those given that they contradict."""
         signs = self._signs(track)
@@ -97,7 +99,7 @@ class RawTrace:
 
     def _results(self, columns: _Columns) -> StoredResults:
         """The results file follows the same conventions, except where it plainly has ours."""
-        stored, cars = deepcopy(self._stored), int(np.ptp(columns["car"])) + 1
+        stored, cars = deepcopy(self._stored), np.ptp(columns["car"]) + 1
         records, race = stored.results, stored.race
         if self.first_car and 0 not in [*race.humans, *stored.cars()]:
             race.humans = [car - 1 for car in race.humans]
