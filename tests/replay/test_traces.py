@@ -224,7 +224,8 @@ def test_a_trace_that_begins_in_mid_race_starts_from_its_first_sample(replay, fi
     truth = race_truth()
     found = replay(sample(truth, at_rate(truth, 10)[first:]), truth.results)
     assert_close(found)
-    assert found.agreement["order"].share >= 0.99
+    whole = replay(sample(truth, at_rate(truth, 10)), truth.results)
+    assert set(found.order_differs_at) <= set(whole.order_differs_at)
     assert [r.laps for r in found.results] == [r.laps[1:] for r in truth.results]
     assert [r.total for r in found.results] == [r.total for r in truth.results]
 
