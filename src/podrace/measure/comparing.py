@@ -32,9 +32,7 @@ class Side(NamedTuple):
     ask: Ask | None = None  # a file cannot be asked: its answers come with its cases
 
 
-RULES = Side(
-    "ours", "our rules", lambda batch, ours, _: (rows_of(ours.after, batch.function.answers), None)
-)
+RULES = Side("ours", "our rules")  # which answer every batch anyway
 
 
 class Compared(NamedTuple):
@@ -84,6 +82,10 @@ def compare_batch(
     answers = whole[theirs.label]
     if ours is None:
         return Compared(batch, rules, [{}] * len(answers), answers, fault, whole)
+    if ours is RULES:  # which have every answer, and in a frame far more than are wanted
+        names = list(answers[0]) if answers else []
+        our_rows = rows_of(rules.after, names, slice(len(answers))) if names else answers
+        return Compared(batch, rules, our_rows, answers, fault, whole)
     pairs = list(zip(whole[ours.label], answers, strict=False))
     names = [name for name in pairs[0][1] if name in pairs[0][0]] if pairs else []
     our_parts = [{name: one[name] for name in names} for one, _ in pairs]
@@ -137,13 +139,13 @@ class Comparer:
     def _differences(self, compared: Compared) -> Iterator[tuple[int, list[str], Suspects]]:
         explainer, suspects = Explainer(compared.batch, compared.rules), Suspects()
         for index, (ours, theirs) in enumerate(zip(compared.ours, compared.theirs, strict=True)):
-            differs = [name for name in ours if ours[name] != theirs[name]]
+            differs = [] if ours == theirs else [n for n in ours if ours[n] != theirs[n]]
             suspects = explainer.blame(index, (theirs, ours), suspects) if differs else ()
             yield index, differs, suspects
 
     def _smallest(self, batch: Batch, first: CaseResult, suspects: Suspects) -> CaseResult | None:
         """The mismatch as a single call with few and round inputs, if both sides can be asked."""
-        if not (self._ours and self._ours.ask and self._theirs.ask):
+        if not (self._theirs.ask and self._ours and (self._ours.ask or self._ours is RULES)):
             return None
         found: list[CaseResult] = []
 

@@ -172,7 +172,9 @@ class Run:
                 ours.description if ours else "",
             )
             comparer, writer = Comparer(result, ours, theirs), None
-            kept = theirs if theirs.ask or not ours else ours  # a file's answers are saved already
+            kept = (
+                ours if ours and asked.check and asked.save else theirs
+            )  # a file's answers are saved already
             if asked.save:
                 heading = heading_for(
                     kept.description, result.stand_in, result.track, self.function
