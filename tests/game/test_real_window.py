@@ -39,7 +39,7 @@ def test_through_the_menu_and_the_countdown_to_the_wrong_way_sign_and_a_pause(de
     recording = tmp_path / "turning.podrec"
     with desktop.play("--game", tmp_path / "pod", "--record", recording) as game:
         game.shows("Main menu")
-        game.press("Down", "Return")
+        game.press("Down", "Down", "Down", "Return")
         game.shows("Time attack")
         game.press("Down", "Return")
         game.shows("Tracks")
