@@ -47,7 +47,12 @@ def play(
         source = context.get_parameter_source(option)
         return source is not None and source.name != "DEFAULT"
 
-    choices = {"laps": laps, "cars": cars, "difficulty": difficulty, "reverse": reverse}
+    choices: dict[str, object] = {
+        "laps": laps,
+        "cars": cars,
+        "difficulty": difficulty,
+        "reverse": reverse,
+    }
     choices["damage"] = (
         offered_damage(damage, difficulty) if track or given("difficulty") else damage
     )
