@@ -25,11 +25,6 @@ def in_blender(folder):
             bpy.ops.mesh.primitive_monkey_add(size=12, location=(60, 0, 25))
             bpy.context.object.name = "scenery monkey"
         bpy.ops.export_scene.gltf(filepath=str(folder / f"edited-{name}.glb"))
-        for image in bpy.data.images:
-            image.filepath_raw, image.file_format = str(folder / f"{name}-{image.name}.png"), "PNG"
-            image.save()
-            if image.packed_file:
-                image.unpack(method="REMOVE")
         bpy.ops.wm.obj_export(filepath=str(folder / f"edited-{name}.obj"))
 
 

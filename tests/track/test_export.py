@@ -105,7 +105,9 @@ def test_the_khronos_validator_finds_nothing_wrong(export, odd_track):
 def test_a_track_is_the_right_way_up_and_not_mirrored(export):
     track, glb = read_track(shared(SMALL)), export(shared(SMALL))
     gate = y_up(track.directions[0].gates[0].corners)
-    assert np.allclose(glb.points("gate 0 (lap line)")[[0, 1, 2, 5]], gate)
+    assert np.allclose(
+        glb.points("gate 0 (lap line)")[[5, 2, 1, 0]], gate
+    )  # wound to face the way driven
     road = glb.primitives("sector 0")[0]
     corners = glb.array(road["attributes"]["POSITION"])[glb.array(road["indices"], "<u4")]
     a, b, c = np.moveaxis(corners.reshape(-1, 3, 3), 1, 0)

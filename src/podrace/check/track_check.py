@@ -208,7 +208,9 @@ def _shortcomings(track: Track, reverse: bool) -> list[str]:
     direction, way, notes = track.direction(reverse), direction_name(reverse), []
     pathless = [level for level, course in direction.courses.items() if not len(course.paths.links)]
     if pathless:
-        notes.append(f"has no race paths ({way} {'/'.join(pathless)}): only a player can drive it")
+        notes.append(
+            f"has no race paths ({way} {'/'.join(pathless)}): `race` and `play` generate them"
+        )
     if len(direction.grid) < MOST_CARS:
         notes.append(f"has only {len(direction.grid)} grid slots ({way})")
     return notes

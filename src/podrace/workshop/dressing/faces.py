@@ -116,7 +116,7 @@ def welded(faces: Faces) -> Mesh:
     brightness = np.rint(255 * np.clip(faces.light, 0, 1)).astype(np.int64)
     keys = np.concatenate([to_fixed(faces.points), brightness[..., None]], axis=2).reshape(-1, 4)
     order = np.lexsort(keys.T)
-    fresh = np.append(True, np.diff(keys[order], axis=0).any(axis=1))
+    fresh = np.diff(keys[order], axis=0, prepend=-1).any(axis=1)
     numbers = np.empty(len(keys), np.int64)
     numbers[order] = np.cumsum(fresh) - 1
     vertices, corners = keys[order[fresh]], numbers.reshape(-1, 4)

@@ -203,7 +203,8 @@ def _finished(floor: FloorMap, points: Floats, label: str, closed: bool) -> Foun
     road.bank = (left - right) / np.maximum(to_left + to_right, 1)
     road.gap, road.flight = sections.is_gap, widened(sections.is_leap, _FLIGHT, closed)
     for run in runs_of(sections.is_leap):
-        road.ledge[run[0]] = True  # taken to be one-way, until the reverse is searched
+        # Each is taken to be one-way, until the reverse is searched.
+        road.ledge[run[0] - sections.is_gap[run[0]]] = True
         if len(run) <= _LIP:
             near = road.around(run[0], _LIP * STATION_STEP)
             road.gap[run], road.fall[near] = False, np.ptp(road.height[near])
@@ -252,14 +253,14 @@ def survey_for_gates(road: FoundRoad) -> list[tuple[int, int]]:
     return loops
 
 
-def lap_fault(road: FoundRoad) -> Impossible | None:
-    """A way that is cheapest from stop to stop may still be no lap."""
+def lap_fault(road: FoundRoad, most_repeated: float) -> Impossible | None:
+    """A way that is cheapest from stop to stop may still be no lap. A share may be repeated."""
     points = road.line()
     ours, theirs = _pairs(points, 6.0, 1)
     is_repeat = (theirs - ours > _OTHER_PASS) & (theirs - ours < road.last - _OTHER_PASS)
     is_repeat &= (road.heading[ours] * road.heading[theirs]).sum(axis=1) > 0.95
     is_repeat &= np.abs(points[ours, 2] - points[theirs, 2]) < _SAME_LEVEL
-    if len(repeated := np.unique(ours[is_repeat])) > _OTHER_PASS:
+    if len(repeated := np.unique(ours[is_repeat])) > _OTHER_PASS + most_repeated * road.last:
         return road.fault(repeated[0], "the route drives twice along the road at {}")
     if (np.abs(road.curvature) > 1 / _TIGHTEST_RADIUS).any():
         return road.fault(int(np.abs(road.curvature).argmax()), "the route turns on the spot at {}")

@@ -12,8 +12,7 @@ from podrace.workshop.layout.curves import circle
 
 LONGEST_FLIGHT, DEEPEST_FALL = 240.0, 150.0
 TAKE_OFF_SPEED, GRAVITY = 70.0, 9.81
-# Against units driven, so that a way round wins unless it is far longer.
-FLIGHT_COST = 250.0
+FLIGHT_COST = 100.0  # against units driven
 
 _HEADINGS = 32
 _MOST_LIPS = 600

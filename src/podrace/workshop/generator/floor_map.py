@@ -20,7 +20,7 @@ from podrace.workshop.description import Impossible
 STEEPEST_ROAD, STEEPEST_WALL = 0.6, 0.8
 STEP = 1.4  # that a car climbs
 HEADROOM = 2.2
-CRACK = 0.15  # a wheel bridges one twice this wide
+CRACK = 0.4  # a moving car crosses one twice this wide
 
 FINEST_CELL, COARSEST_CELL = 2.0, 4.0
 USUAL_SPOTS, MOST_SPOTS = 500_000, 6_000_000

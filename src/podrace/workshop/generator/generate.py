@@ -21,12 +21,13 @@ from podrace.workshop.generator.search import (
     stops_at_points,
 )
 from podrace.workshop.layout.curves import distances_along, interpolate
-from podrace.workshop.layout.road import Layout, check_length
+from podrace.workshop.layout.road import LONGEST_LAP, Layout, check_length
 from podrace.workshop.race_paths import directions
 from podrace.workshop.sections import grid_stations, section_ends
 
 REACH = 500.0  # from a route, within which its roads and forks are looked for
-LONGEST_REVERSE = 1.2  # against the forward lap
+MOST_REPEATED = 0.2  # of a lap by points. By gates, it would mean that they are out of order
+LONGEST_REVERSE = 1.15  # against the forward lap
 
 
 class RoutePoint(NamedTuple):
@@ -58,8 +59,9 @@ def map_floor(surfaces: Surfaces, route: Route) -> FloorMap:
     places = np.array([point.place for point in [*route, route[0]]])
     along = distances_along(places)
     check_length(along[-1], "the route", 0)
-    # The road between two gates can wander anywhere.
-    reach = REACH if route[0].corners is None else max(REACH, 2 * np.diff(along).max())
+    reach = REACH
+    if route[0].corners is not None:  # the road between two gates can wander anywhere
+        reach = max(REACH, 2 * np.diff(along).max()) if len(route) > 2 else LONGEST_LAP / 2
     return FloorMap(surfaces, interpolate(np.arange(0, along[-1] + 1, 16), along, places), reach)
 
 
@@ -91,24 +93,29 @@ def both_ways(
     lap: Lap, routes: Sequence[Route], pits: list[Pit], timed: Sequence[Floats] = ()
 ) -> list[StoredDirection]:
     """Forward, and reverse if that can be driven. If not, the lap's notes say why."""
-    if (no_grid := lap.main.gap[grid_stations(lap.main, False).min() :]).any():
-        where = lap.main.last - len(no_grid) + int(no_grid.argmax())
-        raise lap.main.fault(where, "the grid would stand across a gap at {}; move the lap line")
+    _require_room_for_grid(lap.main)
     made = lap.directions()
     if len(made) == 1:
         try:
-            back = lay_lap(lap.main.floor, [reversed_route(route) for route in routes], pits, timed)
+            back = lay_lap(
+                lap.main.floor, [_reversed_route(route) for route in routes], pits, timed
+            )
             if back.main.length > LONGEST_REVERSE * lap.main.length:
                 raise Impossible("it would have to go another way")
-            if back.main.gap[grid_stations(back.main, False).min() :].any():
-                raise Impossible("its grid would stand across a gap")
+            _require_room_for_grid(back.main)
             made.append(back.directions()[0])
         except Impossible as why:
             lap.layout.notes.append(f"there is no reverse direction: {why}")
     return made
 
 
-def reversed_route(route: Route) -> Route:
+def _require_room_for_grid(main: FoundRoad) -> None:
+    behind = np.arange(grid_stations(main, False).min(), main.last)
+    if len(gap := behind[main.gap[behind]]):
+        raise main.fault(gap[0], "the grid would stand across a gap at {}; move the lap line")
+
+
+def _reversed_route(route: Route) -> Route:
     points = [route[0], *route[:0:-1]]
     return [point._replace(way=None if point.way is None else -point.way) for point in points]
 
@@ -129,6 +136,6 @@ def _main_road(floor: FloorMap, route: Route) -> tuple[FoundRoad, list[Stop]]:
     way = find_lap(floor, stops)
     check_length(distances_along(way.points)[-1], "the lap")
     main = road_along(floor, way.points, "the lap", route[0].place)
-    if fault := lap_fault(main):
+    if fault := lap_fault(main, MOST_REPEATED if route[0].corners is None else 0):
         raise fault
     return main, way.missed

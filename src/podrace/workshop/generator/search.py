@@ -16,10 +16,12 @@ from podrace.workshop.description import Impossible
 from podrace.workshop.generator.flights import flights_from
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.layout.curves import distances_along
+from podrace.workshop.layout.road import resampled
 
 HEIGHT_TOLERANCE = 10.5
 STOP_RADIUS, OFF_THE_ROAD = 16.0, 6.0
 LEAST_SPACING = 50.0
+PASSED_OVER = 45.0
 LONGEST_GUESS = 650.0  # between two stops, once those between them are given up
 # Where no way is found: how many stops to take back, and how many to pass over.
 _RETRIES = ((0, 0), (0, 1), (1, 0), (0, 2), (1, 1), (2, 0), (2, 1))
@@ -138,9 +140,8 @@ def _legs(floor: FloorMap, stops: list[Stop]) -> tuple[list[_Leg], list[Stop]]:
         for back, over in _RETRIES:
             if back < len(legs) and due + over < len(usable):
                 start, stop = legs[-1 - back], usable[due + over]
-                is_next = _place_of(stop, stops, 1) == _place_of(start.stop, stops, 0) + 1
-                is_near = lengths(stop.place - start.stop.place) <= LONGEST_GUESS
-                if (is_next or is_near or stop.is_gate) and (leg := _leg(floor, start, stop)):
+                between = stops[_place_of(start.stop, stops, 0) + 1 : _place_of(stop, stops, 1)]
+                if leg := _leg_past(floor, start, between, stop):
                     legs, due = [*legs[: len(legs) - back], leg], due + over + 1
                     break
         else:
@@ -149,6 +150,18 @@ def _legs(floor: FloorMap, stops: list[Stop]) -> tuple[list[_Leg], list[Stop]]:
             )
     reached = {id(leg.stop) for leg in legs}
     return legs, [stop for stop in stops if id(stop) not in reached]
+
+
+def _leg_past(floor: FloorMap, start: _Leg, between: list[Stop], stop: Stop) -> _Leg | None:
+    """It must pass over those stops, or it might be a way round the lap backwards."""
+    if between and not stop.is_gate and lengths(stop.place - start.stop.place) > LONGEST_GUESS:
+        return None
+    leg = _leg(floor, start, stop)
+    if leg and between:
+        way = resampled(floor.points[leg.back_from(leg.best)]) * LEVEL
+        gaps = [lengths(way - each.place * LEVEL).min() for each in between if len(each.spots)]
+        return leg if max(gaps, default=0) < PASSED_OVER else None
+    return leg
 
 
 def _place_of(stop: Stop, stops: list[Stop], first: int) -> int:
