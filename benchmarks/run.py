@@ -34,6 +34,7 @@ SPEED = (
 SWEEPS = (
     "racing",
     "rough",
+    "balance",
     "building",
     "generator",
     "follower",

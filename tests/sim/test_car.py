@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from podrace import FrameLog, Race, RaceSettings, load_track
+from podrace import CarBuild, FrameLog, Race, RaceSettings, load_track
+from podrace.files.car_file import FOUR_WHEEL_DRIVE, FRONT_DRIVE, REAR_DRIVE
 from podrace.sim.state import CONTROL_STEPS, RIDE_HEIGHT
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
-from helpers.proving_ground import ground, hold, player, slide_degrees, speed_of, trial
+from helpers.proving_ground import ground, hold, open_ground, player, slide_degrees, speed_of, trial
 
 
 def sideways_acceleration(speed=50, steer=1, track=None, **car):
@@ -105,6 +106,19 @@ def test_no_keys_but_the_handbrake_spin_or_tip_a_car(presses, speed, setting):
     assert bodies["up"][:, 2].min() > 0.98
 
 
+def test_drive_and_balance_change_how_a_car_corners():
+    def slide(*build):
+        you = player()
+        you = replace(you, car=replace(you.car, build=CarBuild(1000, *build)))
+        race = Race(open_ground(), entrants=[you])
+        hold(race, 1.5, throttle=1)
+        return np.abs(slide_degrees(hold(race, 1.5, steer=1, throttle=1))).max()
+
+    assert slide(FRONT_DRIVE) < slide(FOUR_WHEEL_DRIVE) < slide(REAR_DRIVE)
+    assert slide(FOUR_WHEEL_DRIVE, -1) < slide(FOUR_WHEEL_DRIVE, 1)
+    assert slide(REAR_DRIVE, 1) < 15
+
+
 @pytest.mark.parametrize("speed", [30, 55, 85])
 @pytest.mark.parametrize("countersteer", [0, -1])
 def test_a_handbrake_slide_can_be_caught(speed, countersteer):
@@ -142,7 +156,9 @@ def test_keys_pressed_late_and_coarsely_still_lap_a_track_cleanly(name):
     """Each key is fully on or off, for an eighth of a second at least, and acts an eighth late."""
     track, log = load_track(name), FrameLog.empty(8000, 1)
     coach = Race(
-        track, RaceSettings(1, difficulty="easy"), [replace(player(), player=False, level=4)]
+        track,
+        RaceSettings(1, difficulty="easy"),
+        [replace(player(), player=False, level=4, steady=True)],
     )
     lap = log.bodies[: coach.run(log=log), 0]
     race, here, keys = Race(track, RaceSettings(1), [player()]), 0, {}

@@ -1,10 +1,13 @@
 """Walls, other cars, damage and the pit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from podrace import CarBuild, Race
 from podrace.files.car_file import BODY_PARTS
 from podrace.files.track_file import Pit
 from podrace.sim.physics.chassis import SPEED_LIMIT
@@ -56,18 +59,18 @@ def test_the_end_of_a_thin_wall_stops_a_car_that_slides_into_it():
         assert bodies["impact"].max() > 10
 
 
-@pytest.mark.parametrize(("degrees", "kept"), [(3, 0.95), (10, 0.9), (25, 0.72)])
-def test_a_glancing_hit_slides_along_the_wall(degrees, kept):
+@pytest.mark.parametrize(("degrees", "kept"), [(3, 0.87), (10, 0.8), (25, 0.62)])
+def test_a_glancing_hit_costs_speed_but_slides_along_the_wall(degrees, kept):
     bodies = hold(trial(BESIDE_A_WALL, 85, [(0, 16, 0, degrees)]), 2, throttle=1)
     assert bodies["scraping"].any()
-    assert speed_of(bodies).min() > kept * 85
-    assert abs(np.degrees(np.arcsin(bodies["forward"][-1, 1]))) < 2 + degrees / 3
+    assert kept < speed_of(bodies).min() / 85 < kept + 0.07
+    assert abs(np.degrees(np.arcsin(bodies["forward"][-1, 1]))) < 3 + degrees / 2
 
 
 def test_a_car_steers_away_from_a_wall_that_it_is_scraping():
     race = trial(BESIDE_A_WALL, 30, [(0, 17, 0, 0)])
     assert hold(race, 2, steer=1, throttle=1)["scraping"][-8:].any()
-    assert hold(race, 0.8, steer=-1, throttle=1)["position"][-1, 1] < 15
+    assert hold(race, 1, steer=-1, throttle=1)["position"][-1, 1] < 15
 
 
 def test_a_wall_under_the_road_or_overhead_is_not_hit():
@@ -139,6 +142,34 @@ def crashed(track):
     for field in ("position", "forward", "left", "up", "velocity", "rotation"):
         race._world.bodies[field] = fresh.bodies[field]
     return race
+
+
+def test_global_damage_is_shared_and_sector_damage_pulls_to_its_side():
+    def after_a_hit(damage):
+        race = trial(BESIDE_A_WALL, 70, [(0, 15, 0, 35)], damage)
+        hold(race, 0.5)
+        world, fresh = race._world, trial(BESIDE_A_WALL, 50, [(0, -500, 0, 0)])
+        for field in ("position", "forward", "left", "up", "velocity", "rotation"):
+            world.bodies[field] = fresh.bodies[field]
+        return hold(race, 3, throttle=1)[-1]
+
+    shared, sector = after_a_hit("global"), after_a_hit("sector")
+    assert len(set(shared["damage"])) == 1
+    assert shared["damage"].sum() == pytest.approx(sector["damage"].sum(), rel=0.1)
+    assert abs(shared["rotation"][2]) < 0.001 < 0.005 < sector["rotation"][2]
+
+
+def test_the_heavier_car_of_two_is_pushed_less_and_harmed_less():
+    race = trial(moving=30, starts=[(0, 0, 0, 0), (20, 0, 0, 180)])
+    cars = [
+        replace(e.car, build=CarBuild(m)) for e, m in zip(race.entrants, (1500, 750), strict=True)
+    ]
+    race = Race(race.track, entrants=[replace(race.entrants[0], car=car) for car in cars])
+    race._world.bodies["velocity"] = 30 * race.bodies["forward"]
+    hold(race, 0.5)
+    assert race.bodies["velocity"][:, 0].min() > 0
+    heavy, light = race.bodies["damage"].sum(axis=1)
+    assert 0 < heavy < 0.7 * light
 
 
 def test_damage_slows_a_car():

@@ -18,7 +18,7 @@ from helpers.tracks import FORK_AND_PIT, JUMP, OVAL, built_track
 
 
 def computer(level=4, behaviour=DEFENSIVE, **car):
-    return replace(player(**car), player=False, level=level, behaviour=behaviour)
+    return replace(player(**car), player=False, level=level, behaviour=behaviour, steady=True)
 
 
 def finished_race(track, entrants=None, **settings):
@@ -108,7 +108,11 @@ def test_there_is_no_rubber_banding():
     """A leader's race is the same, to the frame, however far behind the player is."""
     track, laps = load_track(shared(MONZA)), []
     for pace in (0, 50):
-        race = Race(track, RaceSettings(1), [computer(), player(acceleration=pace, speed=pace)])
+        race = Race(
+            track,
+            RaceSettings(1),
+            [replace(computer(), steady=False), player(acceleration=pace, speed=pace)],
+        )
         race.step(640)
         if pace:
             race.hand_over(1)

@@ -62,7 +62,7 @@ def test_any_car_can_be_the_players(slot):
 
 def test_a_player_passes_and_is_passed_between_gates():
     track = built_track(OVAL)
-    slow = replace(player(acceleration=0), player=False, level=1)
+    slow = replace(player(acceleration=15), player=False, level=1)
     race, log = (
         Race(track, RaceSettings(), [slow, player(acceleration=100)]),
         FrameLog.empty(480, 2),

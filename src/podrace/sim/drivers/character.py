@@ -17,12 +17,12 @@ PASSIVE, DEFENSIVE, AGGRESSIVE = 1, 2, 3
 
 # In middling form: the share of the tyres' limit that a driver uses, and of the car's top speed.
 PACE = {
-    Difficulty.EASY: (0.56, 0.82),
-    Difficulty.NORMAL: (0.70, 0.92),
-    Difficulty.HARD: (0.84, 1.0),
+    Difficulty.EASY: (0.62, 0.82),
+    Difficulty.NORMAL: (0.75, 0.92),
+    Difficulty.HARD: (0.88, 1.0),
 }
 # How far those two and its throttle go either way, from its worst race to its best.
-NERVE_SPREAD, CRUISE_SPREAD, POWER_SPREAD = 0.05, 0.035, 0.07
+NERVE_SPREAD, CRUISE_SPREAD, POWER_SPREAD = 0.055, 0.04, 0.055
 SLOWEST_START = 0.35 * FRAMES_PER_SECOND
 FOLLOWING_BRAKES = 12.0
 NO_CHANCE = -100  # a draw can be negative

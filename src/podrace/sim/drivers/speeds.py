@@ -4,7 +4,7 @@ from math import sqrt
 
 from podrace.sim.drivers.character import DriverState
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at, wrapped
-from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
+from podrace.sim.physics.chassis import GRAVITY, SPEED_LIMIT, Chassis
 from podrace.sim.physics.wheels import DROOP
 from podrace.sim.vectors import load
 from podrace.support.kernel import inline_kernel, kernel
@@ -12,7 +12,7 @@ from podrace.support.records import Floats
 
 LIGHTEST = 0.25 * GRAVITY  # the least load that is counted on over a crest
 SLOWEST = 7.0
-BRAKING_SHARE = 0.85
+BRAKING_SHARE = 0.92
 FLIGHT_DRIFT = 2.5  # how far from its line a car may always land
 AIM = 0.025  # how far aside a car may stray for each unit that it flies
 SPARE_SPEED = 1.08  # a car may take off this much faster than its driver meant
@@ -60,8 +60,8 @@ def _cornering(waypoint: Waypoint, grip: float) -> float:
     bend = abs(waypoint.curvature)
     bank = waypoint.bank if waypoint.curvature > 0 else -waypoint.bank
     level = 1 - 0.5 * bank * bank
-    # Load that grows with speed (downforce, banking, a dip) eases the bend.
-    eased = bend * level - grip * (bend * bank + DOWNFORCE + min(waypoint.dip, 0.002))
+    # Load that grows with speed (banking, a dip) eases the bend.
+    eased = bend * level - grip * (bend * bank + min(waypoint.dip, 0.002))
     loaded = GRAVITY * (grip * level + bank) / max(eased, 1e-6)
     return max(loaded, grip * LIGHTEST / max(bend, 1e-6))
 
@@ -70,7 +70,7 @@ def _cornering(waypoint: Waypoint, grip: float) -> float:
 def _braking(waypoint: Waypoint, brakes: float, grip: float, speed: float) -> float:
     """What the bend leaves of the tyres' grip for slowing down."""
     squared = speed * speed
-    hold = grip * max(GRAVITY + (DOWNFORCE + min(waypoint.dip, 0.0)) * squared, 0.0)
+    hold = grip * max(GRAVITY + min(waypoint.dip, 0.0) * squared, 0.0)
     turning = 0.9 * squared * waypoint.curvature
     return min(
         brakes, BRAKING_SHARE * sqrt(max(hold * hold - turning * turning, 0.04 * hold * hold))

@@ -31,6 +31,7 @@ NUDGING_SPEED = 4.0
 MERGING_DISTANCE = 8.0  # a car going the same way this far beyond the edge may be about to join
 SIDESTEP_SECONDS = 0.5
 ONCOMING_SECONDS = 2.2  # it makes room for a car that it will meet so soon
+DOUBT = 0.03  # of its distance: how far two drivers' lines may disagree on which side it is
 CROSSING_SECONDS = 3.0
 CROSSING_GAP = 9.0
 RIVAL_GAP, RIVAL_ASIDE = 15.0, 7.0  # a car so near is a manoeuvre's context
@@ -172,9 +173,9 @@ def _meet(
     fits_left = seen.across + seen.width < there.room_left + 1
     if abs(seen.across - driver.across) < seen.width and seen.gap < 0.8 * seen.closing:
         _slow_to(driver, seen.gap / 2)
-    if seen.across > driver.across - 1 and (
-        fits_right or seen.across > driver.across + 1 or not fits_left
-    ):
+    doubt = 1 + DOUBT * max(seen.gap, 0.0)
+    is_plainly_left = seen.across > driver.across + 1
+    if is_plainly_left or (seen.across > driver.across - doubt and (fits_right or not fits_left)):
         return rightmost, min(leftmost, seen.across - berth)
     return max(rightmost, seen.across + berth), leftmost
 

@@ -30,13 +30,14 @@ HALF_TRACK_RANGE = (0.7, 1.1)
 BODY_OVERHANG = 0.2
 
 
-# What each setting gives at 0, 60 and 100. Points are worth less above 60 than below.
-THRUST = (6.0, 16.2, 19.4)
-TOP_SPEED = (62.0, 85.0, 92.0)
-BRAKES = (2.0, 26.0, 34.0)
-LOCK = (0.55, 1.12, 1.2)  # full steering asks this share of the tyres' limit
-STEERING_RATE = (2.8, 4.6, 5.8)
-TYRE_DRAG = (1.04, 1.0, 0.95)  # softer tyres cost top speed
+# What each setting gives at these points. Starving one costs more than filling another gains.
+POINTS = np.array([0, 20, 60, 100])
+THRUST = (5.0, 10.5, 16.2, 19.4)
+TOP_SPEED = (60.0, 75.0, 85.0, 91.0)
+BRAKES = (1.0, 4.5, 23.0, 32.0)
+LOCK = (0.6, 0.88, 1.12, 1.2)  # full steering asks this share of the tyres' limit
+STEERING_RATE = (2.8, 3.4, 4.6, 5.8)
+TYRE_DRAG = (1.03, 1.02, 1.0, 0.93)  # softer tyres cost top speed
 
 # The rear tyres hold more, so a car at its limit runs wide rather than spins.
 REAR_GRIP = 1.12
@@ -113,7 +114,7 @@ def chassis_of(cars: list[Car], damage: Damage) -> Table[Chassis]:
         top_speed=_given(setting["speed"], TOP_SPEED) * _given(setting["grip"], TYRE_DRAG),
         brakes=_given(setting["brakes"], BRAKES) / burden,
         grip=grip,
-        poise=(1 + shift) * lock / LOCK[1],
+        poise=(1 + shift) * lock / LOCK[2],
         lock=lock,
         mass=mass,
         wheel_thrust=_by_axle(front_share, 1 - front_share) / 2,
@@ -132,11 +133,11 @@ def chassis_of(cars: list[Car], damage: Damage) -> Table[Chassis]:
     )
 
 
-def _given(setting: Floats, figures: tuple[float, float, float]) -> Floats:
-    least, usual, most = figures
-    return usual + (setting - 60) * np.where(
-        setting < 60, (usual - least) / 60, (most - usual) / 40
-    )
+def _given(setting: Floats, figures: tuple[float, ...]) -> Floats:
+    """As `np.interp`, which rounds differently on some processors."""
+    known, above = np.array(figures), np.maximum(np.searchsorted(POINTS, setting), 1)
+    slope = np.diff(known)[above - 1] / np.diff(POINTS)[above - 1]
+    return np.asarray(known[above] - slope * (POINTS[above] - setting))
 
 
 def _by_axle(front: Floats, rear: Floats) -> Floats:
@@ -149,7 +150,13 @@ def cornering_limit(chassis: Chassis, speed: float) -> float:
     loads = chassis.tyre_load
     level = GRAVITY + DOWNFORCE * speed * speed
     load: float = loads[0] + loads[1] + loads[2] + loads[3]
-    return chassis.grip * max(level, level + 1.5 * (load - level))
+    return chassis.grip * tyre_fade(speed) * max(level, level + 1.5 * (load - level))
+
+
+@inline_kernel
+def tyre_fade(speed: float) -> float:
+    """Downforce holds a car to the road, but its tyres gain no grip by it."""
+    return GRAVITY / (GRAVITY + DOWNFORCE * speed * speed)
 
 
 @kernel

@@ -17,8 +17,8 @@ from podrace.track.cells import cell_items
 
 LONGEST_STEP = 0.5  # well under any radius, so that no step carries a sphere through a wall
 WALL_BOUNCE = 0.12
-WALL_FRICTION = 0.45
-SCRAPE_DRAG = 0.5  # the share of its speed that a second against a wall takes, besides
+WALL_FRICTION = 0.55
+SCRAPE_DRAG = 0.7  # the share of its speed that a second against a wall takes, besides
 WALL_TURNING = 0.25  # a hit turns a car less than it would a rigid block
 BELLY = 0.1  # under the centre
 ROOF = 1.8  # over it

@@ -15,7 +15,7 @@ from podrace.track.geometry import dots
 
 WALL_REACH = 3.9  # half the longest car, and half its longest move
 WIDEST_RADIUS = 1.3
-OVER_THE_TOP = 0.8  # a push this steep comes from an edge that the car is clearing
+OVER_THE_TOP = 0.8  # of its radius: a sphere so far over an edge is clearing it
 FLUSH = 0.3  # a wall may stand this far above a floor, and still be part of it
 
 
@@ -106,7 +106,7 @@ def deepest_wall(
         away = _from_edges(face, centre) if outside > 0 else scaled(normal, height)
         distance = sqrt(dot(away, away))
         level = sqrt(away[0] * away[0] + away[1] * away[1])
-        is_clearing = outside > 0 and abs(away[2]) >= OVER_THE_TOP * distance
+        is_clearing = outside > 0 and abs(away[2]) >= OVER_THE_TOP * radius
         room = radius if outside > 0 else room
         if distance >= room - depth or level < 1e-9 or is_clearing:
             continue

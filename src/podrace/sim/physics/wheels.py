@@ -6,7 +6,7 @@ that the compiler can do all four wheels at once.
 
 from math import floor, sqrt
 
-from podrace.sim.physics.chassis import GRAVITY, Chassis, cornering_limit
+from podrace.sim.physics.chassis import GRAVITY, Chassis, cornering_limit, tyre_fade
 from podrace.sim.physics.floors import Road, face_reached, height_above, nearby_face
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import CONTROL_STEPS, RIDE_HEIGHT, Body, Controls
@@ -144,9 +144,10 @@ def wheel_forces(
     thrust, braking = thrust_and_braking(controls, chassis, own[0])
     angle = body.steering_angle
     cosine, sine = 1 - angle * angle * 0.5, angle * (1 - angle * angle * (1 / 6))
-    rear_grip, rear_thrust, rear_braking = 1.0, thrust, braking
+    fade = tyre_fade(own[0])
+    rear_grip, rear_thrust, rear_braking = fade, thrust, braking
     if controls.handbrake:
-        rear_grip, rear_thrust, rear_braking = HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
+        rear_grip, rear_thrust, rear_braking = fade * HANDBRAKE_GRIP, 0.0, braking + HANDBRAKE
     for wheel in range(4):
         x, y, squeeze = chassis.wheel_x[wheel], chassis.wheel_y[wheel], chassis.compression[wheel]
         is_front, touch = x > 0, 1.0 if squeeze > -DROOP else 0.0
@@ -158,7 +159,7 @@ def wheel_forces(
         tyre_load = chassis.tyre_load[wheel]
         tyre_load += (clamp(spring, 0.0, MOST_TYRE_LOAD) - tyre_load) * LOAD_RESPONSE
         grip = (
-            chassis.wheel_grip[wheel] * chassis.road_grip[wheel] * (1.0 if is_front else rear_grip)
+            chassis.wheel_grip[wheel] * chassis.road_grip[wheel] * (fade if is_front else rear_grip)
         )
         drive = chassis.wheel_thrust[wheel] * chassis.road_drive[wheel]
         tyre, bite = _tyre_force(
