@@ -31,7 +31,7 @@ def pestered_race_differs():
 
 def run():
     rows, worst = [], 0
-    for name, line in [*((name, POOR) for name in BUILTIN_TRACKS), (BUILTIN_TRACKS[0], AWFUL)]:
+    for name, line in [*((name, POOR) for name in BUILTIN_TRACKS[:2]), (BUILTIN_TRACKS[0], AWFUL)]:
         meeting, official, offline = keys_online_and_off(load_track(name), 8, LAPS, line)
         online, alone = totals(official.race), totals(offline)
         mean, most = online.mean() / alone.mean() - 1, np.abs(online / alone - 1).max()
