@@ -41,12 +41,14 @@ def damaged_message(message, chance):
 
 
 def damage_packets(meeting, count, copies):
-    """Damaged copies go before each packet, to the same end, until there have been so many."""
+    """Damaged copies go before each packet to or from a bot, until there have been so many."""
     chance, left = random.Random(0), [count]
+    racers = {bot.client.address for bot in meeting.bots}
 
     def tap(packet, source, target):
-        for _ in range(min(copies, left[0])):
-            left[0] -= 1
+        count = min(copies, left[0]) if racers & {source, target} else 0
+        left[0] -= count
+        for _ in range(count):
             meeting.deliver(damaged(packet, chance), source, target)
 
     meeting.tap = tap
