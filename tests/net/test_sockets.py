@@ -61,6 +61,7 @@ def test_serve_and_a_bot_print_the_same_race_though_another_bot_is_killed(
     assert status == 2 and f"{address}: the password is wrong" in errors
     status, _, errors = podrace(*join, password)
     assert status == 2 and "The track ring: is not installed" in errors
+    assert told(host, r"Bot has left \((.*)").startswith("The track ring is not installed")
 
     join += [password, "--track", ring.source]
     bot, victim = start(*join), start(*join, "--name", "Victim", "--record", tmp_path / "cut")

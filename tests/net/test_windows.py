@@ -87,8 +87,13 @@ def test_two_real_windows_race_each_other(tmp_path):
         host.shows("2 of 2 ready")
         pictures("lobby")
         host.press("Return")
+        guest.shows("RING - ")
+        guest.press("Escape")
+        guest.shows("Race menu")
+        pictures("menu")
+        guest.press("Return")
         for game in (host, guest):
-            game.shows("RING - Get ready")
+            game.shows("RING - ")
             game.hold("Up")
         host.shows("Lap 1 of 1")
         pictures("race")
@@ -112,7 +117,8 @@ def test_two_real_windows_race_each_other(tmp_path):
     assert (status, output) == (0, other[1]) and other[0] == 0, errors + other[2]
     results = json.loads(output)["results"]
     assert {"Player", "Ann"} < {result["driver"] for result in results if result["finished"]}
-    driven = Recording(tmp_path / "host.podrec").block(0).recorded
+    recording = Recording(tmp_path / "host.podrec")
+    driven = [recording.block(index).recorded for index in range(3)][-1]
     by_keys = (driven["control.autopilot"] == 0) & (driven["control.throttle"] > 0)
     assert by_keys[:, -2:].any(axis=0).all()
     assert all(replay_file(tmp_path / f"{name}.podrec").agrees for name in desktops)

@@ -22,6 +22,7 @@ from podrace.net.content import (
     grid_of,
     offer_of,
     sendable,
+    sentence,
     setup_of,
 )
 from podrace.net.host import Host
@@ -127,7 +128,7 @@ class Group:
         found = self._checks.get((lobby.offer.track, cars_needed(lobby)))
         if isinstance(found, InputError):
             self.loaded = None
-            self.client.say(lacks=sendable(f"{found.source} {found.cause}"), ready_for=0)
+            self.client.say(lacks=sentence(found), ready_for=0)
         elif found:
             self.loaded, car = found, tuned_car(players, 0, found.garage)
             self.client.say(car=car_id(car), setup=setup_of(car), lacks="")

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from podrace.net.client import Client, Entry
-from podrace.net.content import Holdings, car_from, car_id, cars_needed, setup_of
+from podrace.net.content import Holdings, car_from, car_id, cars_needed, sentence, setup_of
 from podrace.net.ledger import FRAMES_PER_DIGEST
 from podrace.net.messages import Lobby
 from podrace.net.rollback import CheckedRace, Prediction
 from podrace.sim.entrants import Entrant
+from podrace.support.errors import InputError
 
 if TYPE_CHECKING:
     from podrace.replay.recorder import Recorder
@@ -67,7 +68,11 @@ class Bot:
 
     def _get_ready(self, lobby: Lobby) -> None:
         self._lobby = lobby
-        track, garage = self._holdings.check(lobby.offer.track, cars_needed(lobby))
+        try:
+            track, garage = self._holdings.check(lobby.offer.track, cars_needed(lobby))
+        except InputError as error:
+            self.client.say(lacks=sentence(error))
+            raise
         cars = [car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
         car = cars[lobby.you % len(cars)]
         if self.client.status.ready_for != lobby.number:

@@ -134,8 +134,9 @@ class Client:
             self.ended = "nobody answers. Check the address, and that its UDP port is forwarded"
 
     def close(self, now: float) -> None:
-        self.connection.close("you have left")
-        self.tick(now)
+        """The host is told what this player lacks, if anything."""
+        self.connection.close(self.status.lacks)
+        self.connection.transmit(self._send, now)
 
     def _dial(self, now: float) -> None:
         self.connection = Connection(QuicConnection(configuration=configuration(True)), now)

@@ -28,6 +28,10 @@ def sendable(text: str, longest: int = LONGEST_TEXT) -> str:
     return printable(text)[:longest]
 
 
+def sentence(error: InputError) -> str:
+    return sendable(f"{error.source} {error.cause}")
+
+
 def track_id(track: Track) -> TrackId:
     names = (sendable(name, _LONGEST_TITLE) for name in (track.name, Path(track.source).name))
     return TrackId(next(names), next(names), track.digest)

@@ -111,7 +111,8 @@ class Host:
     def tick(self, now: float) -> None:
         with self._lock:
             for connection in [each for each in self._guests if each.reason is not None]:
-                log.info("%s has left.", self._guests.pop(connection).name, extra=_RECURS)
+                why = f" ({connection.reason})" if connection.reason else ""
+                log.info("%s has left%s.", self._guests.pop(connection).name, why, extra=_RECURS)
             if self._race and self.is_racing:
                 self._run(self._race, now)
             for guest in self._guests.values():

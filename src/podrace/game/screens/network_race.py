@@ -12,6 +12,7 @@ from podrace.game.screens import style
 from podrace.game.screens.race_screen import SECONDS_FROM_FLAG_TO_RESULTS, Next, RaceScreen
 from podrace.game.screens.screen import Flow, Page, Ui
 from podrace.net.client import Client
+from podrace.net.content import sentence
 from podrace.support.document import Document
 from podrace.support.errors import InputError
 
@@ -49,7 +50,7 @@ class NetworkRaceScreen(RaceScreen):
         try:
             super().run(seconds)
         except InputError as error:
-            self._client.ended = f"{error.source} {error.cause}"
+            self._client.ended = sentence(error)
             self._has_failed = True
 
     def draw(self, viewport: Viewport) -> None:
