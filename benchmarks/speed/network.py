@@ -12,7 +12,7 @@ from podrace.net.bot import Bot
 from podrace.net.client import Client
 from podrace.net.content import Holdings
 from podrace.net.ledger import FRAMES_PER_DIGEST
-from podrace.net.udp import Port
+from podrace.net.udp import UdpPort
 
 from helpers.relay import GOOD, PASSWORD, POOR, Line, Meeting
 from report import Target
@@ -67,7 +67,7 @@ def host_share():
         address = next(found[1] for line in host.stderr if (found := re.search(r"on (\S+)", line)))
         bots = []
         for _ in range(8):
-            port = stack.enter_context(closing(Port(address, listening=False)))
+            port = stack.enter_context(closing(UdpPort(address, listening=False)))
             client = Client(port.send, port.address, PASSWORD, "Bot", time.perf_counter())
             stack.enter_context(port.working(client))
             bots.append(Bot(client, Holdings()))

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from podrace.net.hosted_race import BETWEEN_RESCUES, FURTHEST_AHEAD, SILENT_AFTER, RemoteControls
 from podrace.net.ledger import AT_REST, AUTOPILOT, Ledger, packed
-from podrace.net.messages import Slot, Start
+from podrace.net.messages import GridPlace, Start
 from podrace.sim.physics.wheels import round_controls
 from podrace.sim.state import Controls
 
 LEFT, RESCUE = bytes([255, 127, 0]), bytes([128, 0, 128])
-GRID = [Slot("", None, None, player, 0, 0, (), False) for player in (False, True)]
+GRID = [GridPlace("", None, None, player, 0, 0, (), False) for player in (False, True)]
 
 
 def unpacked(row):

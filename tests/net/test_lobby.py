@@ -15,7 +15,7 @@ from podrace.net.client import Client
 from podrace.net.connection import FROM_HOST, decoded
 from podrace.net.content import Holdings, car_id, setup_of, track_id
 from podrace.net.door import Door
-from podrace.net.messages import Confirmed, Finish, Latest, Status, TrackId
+from podrace.net.messages import Confirmed, Latest, RaceOver, Status, TrackId
 from podrace.net.password import Exchange, made_up_password
 from podrace.support.errors import InputError
 
@@ -215,7 +215,7 @@ def test_damaged_messages_from_a_host_end_in_a_refusal_at_worst(ring):
     ledger, holdings = client.entry.ledger, Holdings(given=ring)
     rows, start = ledger.rows(0, 32), ledger.start
     story = [client.lobby, start, Confirmed(rows, ledger.digests[:1])]
-    story += [Latest(start.race, 9000, 30, rows[:18]), Finish("0")]
+    story += [Latest(start.race, 9000, 30, rows[:18]), RaceOver("0")]
     refusals = set()
     for _ in range(300):
         client.lobby = client.entry = None

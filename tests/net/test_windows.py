@@ -21,7 +21,7 @@ from podrace.net.client import Client
 from podrace.net.content import Holdings
 from podrace.net.hosted_race import HostedRace
 from podrace.net.server import Server
-from podrace.net.udp import Port
+from podrace.net.udp import UdpPort
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.replaying import replay_file
 from podrace.workshop.builder import build_text
@@ -130,7 +130,7 @@ def test_a_championship_is_hosted_from_the_menu(screen, monkeypatch):
     address, stored = free_address(), open_settings()
     stored.set(listen=address, calendar=Calendar.RANDOM, random_races=2, race=Choices(laps=1))
     stored.save()
-    with game_in_process(seed=1) as game, closing(Port(address, listening=False)) as port:
+    with game_in_process(seed=1) as game, closing(UdpPort(address, listening=False)) as port:
         game.select("Network", "Host a race", "To the lobby")
         game.reach("1 of 1 ready")
         group, results = game.screen.group, []
@@ -166,7 +166,7 @@ def test_a_championship_is_hosted_from_the_menu(screen, monkeypatch):
 
 
 def test_a_refusal_is_shown_and_the_lobby_names_what_is_missing(screen, ring):
-    with closing(Port("127.0.0.1:0", listening=True)) as port, game_in_process() as game:
+    with closing(UdpPort("127.0.0.1:0", listening=True)) as port, game_in_process() as game:
         cars = load_cars()
         server = Server(port.send, "right", 1, ring, RaceSettings(), cars, cars)
         with port.working(server.host):

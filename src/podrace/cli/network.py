@@ -56,7 +56,7 @@ def serve(
     from podrace.net.nearby import announcing, local_addresses
     from podrace.net.password import made_up_password
     from podrace.net.server import Server
-    from podrace.net.udp import Port, address_text
+    from podrace.net.udp import UdpPort, address_text
     from podrace.sim.settings import RaceSettings
 
     loaded = load_raceable_track(track, game)
@@ -66,7 +66,7 @@ def serve(
     own, garage = load_cars(game, loaded), all_cars(game, loaded)
     secret = password or made_up_password()
     with ExitStack() as stack:
-        port = stack.enter_context(closing(Port(listen, listening=True)))
+        port = stack.enter_context(closing(UdpPort(listen, listening=True)))
         server = Server(port.send, secret, players, loaded, settings, own, garage, recorders)
         stack.callback(server.close)
         work = stack.enter_context(port.working(server.host))
@@ -126,11 +126,11 @@ def join(
     from podrace.net.bot import Bot
     from podrace.net.client import Client
     from podrace.net.content import Holdings
-    from podrace.net.udp import Port
+    from podrace.net.udp import UdpPort
 
     recorders = _recorders(record, game, given, force)
     with ExitStack() as stack:
-        port = stack.enter_context(closing(Port(address, listening=False)))
+        port = stack.enter_context(closing(UdpPort(address, listening=False)))
         client = Client(port.send, port.address, password, name or "Bot", time.perf_counter())
         work = stack.enter_context(port.working(client))
         player = stack.enter_context(closing(Bot(client, Holdings(game, given), recorders)))

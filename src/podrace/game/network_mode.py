@@ -29,7 +29,7 @@ from podrace.net.content import Holdings
 from podrace.net.host import Host
 from podrace.net.nearby import announcing, local_addresses
 from podrace.net.password import made_up_password
-from podrace.net.udp import Port, address_text, resolve
+from podrace.net.udp import UdpPort, address_text, resolve
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.track.model import Track
@@ -65,7 +65,7 @@ class NetworkMode(Mode):
             return
         name = invitation.name or app.stored.content.players[0].called(0)
         with ExitStack() as stack:
-            port = stack.enter_context(closing(Port(address_text(place[1]), listening=False)))
+            port = stack.enter_context(closing(UdpPort(address_text(place[1]), listening=False)))
             client = Client(port.send, port.address, password, name, perf_counter())
             stack.enter_context(port.working(client))
 
@@ -110,7 +110,7 @@ class NetworkMode(Mode):
             return
         stored = self.app.stored.content
         with ExitStack() as stack:
-            port = stack.enter_context(closing(Port(stored.listen, listening=True)))
+            port = stack.enter_context(closing(UdpPort(stored.listen, listening=True)))
             host = Host(port.send, password, pick.offer, pick.loaded.garage)
             stack.enter_context(port.working(host))
             stack.enter_context(announcing(f"{stored.players[0].called(0)}'s race", port.address))

@@ -13,12 +13,12 @@ from podrace.net.ledger import CONTROL_BYTES, FRAMES_PER_DIGEST, GAME_SECONDS_PE
 from podrace.net.messages import (
     Confirmed,
     Driven,
-    Finish,
     Hello,
     Latest,
     Lobby,
     Part,
     Proof,
+    RaceOver,
     Refusal,
     Start,
     Status,
@@ -184,7 +184,7 @@ class Client:
                     return False
                 ledger.add(first, rows)
                 ledger.digests += digests
-            case Finish(digest) if self.entry and digest:
+            case RaceOver(digest) if self.entry and digest:
                 self.entry.ledger.last_digest = digest
             case _:
                 return False

@@ -11,7 +11,7 @@ from podrace.files.car_file import MOST_IN_TOTAL, Car, CarSettings
 from podrace.files.installed import GameChoice, find_game
 from podrace.files.track_file import Manoeuvre
 from podrace.library import all_cars, load_raceable_track, track_names
-from podrace.net.messages import LONGEST_TEXT, CarId, Lobby, Offer, Setup, Slot, Start, TrackId
+from podrace.net.messages import LONGEST_TEXT, CarId, GridPlace, Lobby, Offer, Setup, Start, TrackId
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.settings import RaceSettings
 from podrace.support.cache import content_digest
@@ -84,7 +84,7 @@ def cars_needed(lobby: Lobby) -> tuple[CarId, ...]:
 
 def start_of(race: "Race", number: int) -> Start:
     grid = [
-        Slot(
+        GridPlace(
             sendable(each.name, _LONGEST_TITLE),
             car_id(each.car),
             setup_of(each.car),

@@ -18,12 +18,12 @@ from podrace.net.ledger import FRAMES_PER_DIGEST, Ledger
 from podrace.net.messages import (
     Confirmed,
     Driven,
-    Finish,
     Latest,
     Lobby,
     Member,
     Offer,
     Part,
+    RaceOver,
     Status,
 )
 from podrace.sim.entrants import Entrant
@@ -203,7 +203,7 @@ class Host:
             send(Confirmed(ledger.rows(sent, end), digests))
             guest.frames_sent = end
         if ledger.last_digest and end == ledger.frames:
-            send(Finish(ledger.last_digest))
+            send(RaceOver(ledger.last_digest))
             guest.frames_sent = None
 
     def _send_lobby(self, now: float) -> None:

@@ -68,7 +68,7 @@ class Member(Part, frozen=True):
     problem: Text  # why it cannot be ready
 
 
-class Slot(Part, frozen=True):
+class GridPlace(Part, frozen=True):
     """A place on the grid. `Entrant` checks the numbers."""
 
     name: Text
@@ -126,7 +126,7 @@ class Start(Part, frozen=True, tag=6):
     race: Count
     track: TrackId
     settings: RaceSettings
-    grid: Annotated[list[Slot], Meta(min_length=1, max_length=MOST_CARS)]
+    grid: Annotated[list[GridPlace], Meta(min_length=1, max_length=MOST_CARS)]
     digest: Digest  # on the grid
     car: Count = 0  # the receiver's
 
@@ -147,10 +147,10 @@ class Latest(Part, frozen=True, tag=8):
     controls: bytes
 
 
-class Finish(Part, frozen=True, tag=9):
+class RaceOver(Part, frozen=True, tag=9):
     digest: Digest  # after the last frame
 
 
 FromClient = Hello | Proof | Status | Driven
-FromHost = Hello | Refusal | Proof | Lobby | Start | Confirmed | Latest | Finish
+FromHost = Hello | Refusal | Proof | Lobby | Start | Confirmed | Latest | RaceOver
 DATAGRAMS = (Driven, Latest)

@@ -52,7 +52,7 @@ def address_text(address: Address) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-class Port:
+class UdpPort:
     def __init__(self, text: str, listening: bool) -> None:
         """`text` is where to listen, or else the host that it will talk to."""
         family, self.address = resolve(text)
