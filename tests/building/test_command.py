@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from helpers.needs import symlink
 from helpers.tracks import FORK_AND_PIT, OVAL
 
 
@@ -55,7 +56,7 @@ def test_a_refusal_leaves_the_old_track(podrace, source, tmp_path):
 
 
 def test_the_source_is_never_overwritten(podrace, source, tmp_path):
-    (tmp_path / "LINK.BL4").symlink_to(source)
+    symlink(tmp_path / "LINK.BL4", source)
     for output in (source, tmp_path / "LINK.BL4"):
         status, _, errors = podrace("build", source, "-o", output)
         assert status == 2

@@ -19,6 +19,7 @@ from podrace.support import atomic
 from podrace.support.atomic import atomic_file, write_atomically
 
 from helpers.games import SLAB
+from helpers.needs import symlink
 from helpers.replays import record, small_track
 from helpers.shared import SMALL, shared
 from helpers.tracks import OVAL
@@ -111,7 +112,7 @@ def test_two_outputs_never_share_a_file(podrace, folder):
 
 @posix
 def test_an_input_is_known_by_any_name(podrace, folder):
-    Path("soft").symlink_to("race.podrec")
+    symlink(Path("soft"), "race.podrec")
     Path("hard").hardlink_to("race.podrec")
     before = files(folder)
     for name in ("race.podrec", "soft", "hard", f"../{folder.name}/race.podrec"):

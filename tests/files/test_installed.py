@@ -11,6 +11,7 @@ from podrace.support.errors import InputError
 from podrace.support.folders import settings_folder
 
 from helpers.games import car_list, put, small_game, track_list
+from helpers.needs import symlink
 from helpers.shared import shared
 
 
@@ -140,7 +141,7 @@ def test_a_later_releases_setting_is_read_and_kept(binary, tmp_path):
 
 
 def test_a_folder_that_is_linked_into_the_game_is_part_of_it(binary, tmp_path):
-    (binary / "CIRCUITS").symlink_to((binary / "CIRCUITS").rename(tmp_path / "other disk"))
+    symlink(binary / "CIRCUITS", (binary / "CIRCUITS").rename(tmp_path / "other disk"))
     assert listed(find_game(binary / "CIRCUITS")) == [("Little Loop", "Loop.Bl4", 0, 2)]
     with pytest.raises(InputError, match="never changes"):
         refuse_output_in_game(binary / "CIRCUITS/Loop.Bl4")
@@ -153,6 +154,7 @@ def test_outputs_are_refused_inside_a_game_and_only_there(binary, tmp_path, monk
             refuse_output_in_game(output)
     refuse_output_in_game(top.parent / "a.BL4", binary)
     monkeypatch.setenv("HOME", str(top))
+    monkeypatch.setenv("USERPROFILE", str(top))
     refuse_output_in_game(top / "a.BL4", binary)
 
 

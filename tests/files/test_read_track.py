@@ -102,12 +102,13 @@ def test_a_broken_or_foreign_file_is_refused_with_its_cause(tmp_path, change, ca
 
 
 def test_what_is_not_a_track_file_is_refused_unread(tmp_path):
-    os.mkfifo(tmp_path / "pipe.bl4")
     os.truncate(put(tmp_path / "huge.bl4", b""), LARGEST_FILE + 1)
     assert cause_of_refusing(tmp_path / "absent.bl4") == "there is no such file"
     assert cause_of_refusing(tmp_path) == "is a folder, not a file"
-    assert cause_of_refusing(tmp_path / "pipe.bl4") == "is not a regular file"
     assert cause_of_refusing(tmp_path / "huge.bl4") == "is larger than the limit of 32 MB"
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "pipe.bl4")
+        assert cause_of_refusing(tmp_path / "pipe.bl4") == "is not a regular file"
     assert "ends in one of .BL3" in cause_of_refusing(put(tmp_path / "notes.txt", b"text"))
 
 

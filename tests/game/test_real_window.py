@@ -111,6 +111,7 @@ def refusal(environment, *arguments):
     return done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have one")
 def test_without_a_display_it_says_so():
     unset = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER", "XDG_RUNTIME_DIR")
     environment = {name: value for name, value in os.environ.items() if name not in unset}

@@ -29,6 +29,7 @@ from podrace.workshop.builder import build_text
 from helpers.desktop import RunningGame, open_desktop
 from helpers.games import put
 from helpers.media import animated
+from helpers.needs import symlink
 from helpers.scenes import WHITE, box, box_car, offscreen_of, parked, require_opengl
 from helpers.shared import FOLDBACK, shared
 from helpers.tracks import OVAL
@@ -150,7 +151,7 @@ def test_what_cannot_be_shown_is_refused(podrace, recording, tmp_path, options, 
 
 def test_a_screenshot_never_replaces_the_recording(podrace, recording, tmp_path):
     link, before = tmp_path / "link.png", recording.read_bytes()
-    link.symlink_to(recording)
+    symlink(link, recording)
     assert podrace("watch", recording, "--screenshot", link)[0] == 2
     assert recording.read_bytes() == before
 

@@ -16,10 +16,13 @@ CARS_AT, RECORDS_AT, LINKS_AT, POINTS_AT = 16, 128, 512, 0x4000_0000  # the firs
 # It copies one image of its memory from each line of its input, and exits when the input ends.
 GAME = f"""
 import ctypes, mmap, sys
-libc = ctypes.CDLL(None)
-libc.mmap.restype = ctypes.c_void_p
-flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-assert libc.mmap(ctypes.c_void_p({BASE}), {4 * WORDS}, 3, flags, -1, 0) == {BASE}
+if sys.platform == "win32":
+    assert ctypes.windll.kernel32.VirtualAlloc({BASE}, {4 * WORDS}, 0x3000, 4) == {BASE}
+else:
+    libc = ctypes.CDLL(None)
+    libc.mmap.restype = ctypes.c_void_p
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+    assert libc.mmap(ctypes.c_void_p({BASE}), {4 * WORDS}, 3, flags, -1, 0) == {BASE}
 for line in sys.stdin:
     ctypes.memmove({BASE}, bytes.fromhex(line), {4 * WORDS})
     print(flush=True)

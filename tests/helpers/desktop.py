@@ -33,7 +33,13 @@ def open_desktop(folder, size):
 
 @contextmanager
 def own_desktop(folder, size=(320, 200)):
-    """One on which this process opens its windows."""
+    """One on which this process opens its windows. On Windows, that is the user's own."""
+    if sys.platform == "win32":
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")
+            patch.setenv("SDL_AUDIODRIVER", "dummy")
+            yield None
+        return
     with open_desktop(folder, size) as desktop, pytest.MonkeyPatch.context() as patch:
         for name, value in desktop.environment(SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS="1").items():
             if name.startswith(("DISPLAY", "SDL_")):

@@ -7,11 +7,13 @@ def test_damaged_traces(tmp_path):
 import os
 import random
 import re
-import resource
 import signal
 import sys
+import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+
+import psutil
 
 from podrace.support.errors import InputError
 
@@ -133,18 +135,25 @@ def within_bounds():
     def too_slow(*_):
         raise SystemError(f"took more than {MOST_SECONDS} s")
 
-    peak = _peak_bytes()
-    previous = signal.signal(signal.SIGPROF, too_slow)
-    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, previous)
-        assert _peak_bytes() <= max(peak, MOST_BYTES), "took more than 1 GB"
+    peak, started = _peak_bytes(), time.process_time()
+    with ExitStack() as timer:
+        if sys.platform != "win32":  # which has no such timer, so there a hang is not cut short
+            timer.callback(signal.signal, signal.SIGPROF, signal.signal(signal.SIGPROF, too_slow))
+            timer.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
+        try:
+            yield
+        finally:
+            assert _peak_bytes() <= max(peak, MOST_BYTES), "took more than 1 GB"
+            if time.process_time() - started > MOST_SECONDS:
+                too_slow()
 
 
 def _peak_bytes():
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024
 

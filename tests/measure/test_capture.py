@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 from podrace.measure import capturing as record
@@ -22,7 +23,10 @@ from helpers.captured_game import BASE, CARS, CARS_AT, GAME, PROFILE, RECORDS_AT
 from helpers.shared import SMALL, shared
 from helpers.waiting import wait_until
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="capture reads /proc")
+pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no capture")
+
+# On Windows, a virtual environment's python.exe only starts this one.
+PYTHON = sys._base_executable
 
 
 @pytest.fixture
@@ -33,7 +37,7 @@ def race():
 class Game:
     def __init__(self, folder):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = subprocess.Popen([sys.executable, "-S", "-c", GAME], text=True, **pipes)
+        self.process = subprocess.Popen([PYTHON, "-S", "-c", GAME], text=True, **pipes)
         self.profile, self.trace = folder / "game.toml", folder / "race.csv"
         self.profile.write_text(PROFILE)
         self.command = ["capture", "--pid", self.process.pid, "--profile", self.profile]
@@ -107,8 +111,10 @@ def test_it_waits_through_menus_and_stops_before_the_next_race(race, game, captu
 
 
 def test_a_full_disk_keeps_the_whole_samples_so_far(race, game, capture, monkeypatch):
-    write = os.pwrite
-    monkeypatch.setattr(os, "pwrite", lambda file, text, at: write(file, text[: 2000 - at], at))
+    def write(file, text):
+        return os.write(file, text[: 2000 - os.lseek(file, 0, os.SEEK_CUR)])
+
+    monkeypatch.setattr(record, "os", SimpleNamespace(**vars(os) | {"write": write}))
     outcome = capture(race.images)
     assert "No space left" in outcome["ended_by"]
     assert len(game.rows()) == CARS * outcome["samples"] > 0
@@ -123,6 +129,7 @@ def test_with_no_sample_it_says_why_and_keeps_an_older_trace(race, game, capture
     assert game.trace.read_text() == "time,car,x,y,z\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="sends POSIX signals, and reads /proc")
 @pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_keeps_the_trace_and_needs_no_emulator(race, game, kind):
     game.show(race.images[0])
@@ -174,6 +181,24 @@ def test_what_a_shipped_profile_lacks_is_listed(podrace, race, game):
     status, _, errors = podrace(*game.command, "--profile", "first")
     assert status == 2
     assert "capture needs   clock; cars.x; cars.y; cars.z" in errors
+
+
+def test_the_game_is_found_by_its_name(podrace, race, game, monkeypatch):
+    game.show(race.images[0])
+    child = psutil.Process(game.process.pid)
+    child.info = child.as_dict(["name"])
+    listed = [child]  # other tests run programs of the same name
+    assert child.pid in [each.pid for each in psutil.process_iter(["name"])]
+    monkeypatch.setattr(psutil, "process_iter", lambda _: listed)
+
+    def capture(name):
+        return podrace("capture", "--program", name, *game.command[3:], "--seconds", 0.01)
+
+    name = child.name().upper().removesuffix(".EXE")
+    assert [json.loads(capture(each)[1])["samples"] for each in (name, f"{name}.exe")] == [1, 1]
+    assert "pod.exe: is not running" in capture("pod.exe")[2]
+    listed *= 2
+    assert f"give --pid: one of {child.pid}, {child.pid}" in capture(name)[2]
 
 
 def test_a_process_that_has_gone_is_named(podrace, game):

@@ -15,7 +15,7 @@ EACH_CASE = "import json, os, sys, time\nfor n, line in enumerate(sys.stdin, -1)
 def port(tmp_path):
     def command(source):
         (tmp_path / "port.py").write_text(source)
-        return "--port", shlex.join([sys.executable, "-S", str(tmp_path / "port.py")])
+        return "--port", f'"{sys.executable}" -S "{tmp_path / "port.py"}"'
 
     return command
 

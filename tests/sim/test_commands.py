@@ -5,7 +5,6 @@ import errno
 import json
 import shutil
 import signal
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -116,7 +115,7 @@ def test_ctrl_c_keeps_the_finished_races(podrace, oval, tmp_path, monkeypatch):
 
     def interrupt_the_fourth(fixtures, settings, number):
         if number == 3:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
         return run_race(fixtures, settings, number)
 
     monkeypatch.setattr(batch, "_run_race", interrupt_the_fourth)

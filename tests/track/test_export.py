@@ -14,7 +14,7 @@ from podrace.files.write_track import track_bytes
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import SLAB, put, small_game
-from helpers.needs import missing
+from helpers.needs import missing, symlink
 from helpers.shared import FOLDBACK, SMALL, shared
 
 VALIDATE = """
@@ -160,8 +160,8 @@ def test_a_games_tracks_and_cars_are_exported_by_name(export, tmp_path):
 def test_nothing_is_written_inside_a_game_or_over_the_input(podrace, tmp_path):
     track = small_game(tmp_path / "pod") / "CIRCUITS/Loop.Bl4"
     loose = put(tmp_path / "loose.bl4", track.read_bytes())
-    (tmp_path / "way-in").symlink_to(track.parent)
-    (tmp_path / "link.glb").symlink_to(loose)
+    symlink(tmp_path / "way-in", track.parent)
+    symlink(tmp_path / "link.glb", loose)
     for output in ("pod/out.glb", "way-in/out.glb", "loose.bl4", "link.glb"):
         status, _, errors = podrace("export", loose, "-o", tmp_path / output)
         assert status == 2

@@ -26,6 +26,9 @@ def capture(
     pid: Annotated[
         int | None, Option("--pid", min=1, metavar="PID", help="The game's process.")
     ] = None,
+    program: Annotated[
+        str | None, Option(metavar="NAME", help="Or its program's name, such as pod.exe.")
+    ] = None,
     profile: Annotated[str | None, Option(metavar="FILE", help=PROFILE_HELP)] = None,
     rate: Annotated[int, Option(min=1, max=1000, help="Samples a second.")] = USUAL_RATE,
     seconds: Annotated[float | None, Option(min=0.01, help="Stop after this long.")] = None,
@@ -38,10 +41,15 @@ def capture(
     as_json: JsonOption = False,
 ) -> None:
     """Record a trace from a running game's memory, or from x86 code that is given our moves."""
+    live = "--pid" if pid else program and "--program"
     for is_wrong, option, cause in (
-        ((pid is None) == (moves is None), "--pid and --moves", "give one of them"),
-        ((pid or exe) and not profile, "--pid" if pid else "--exe", "needs --profile"),
-        (pid and (exe or plant), "--exe and --plant", "go with --moves, not --pid"),
+        (
+            sum(map(bool, (pid, program, moves))) != 1,
+            "--program, --pid and --moves",
+            "give one of them",
+        ),
+        ((live or exe) and not profile, live or "--exe", "needs --profile"),
+        (live and (exe or plant), "--exe and --plant", f"go with --moves, not {live}"),
         (exe and plant, "--plant", "is for the stand-in, not --exe"),
         (moves and (rate, cars) != (USUAL_RATE, MOST_CARS), "--rate and --cars", "go with --pid"),
     ):
@@ -49,10 +57,12 @@ def capture(
             raise InputError(option, cause)
     from podrace.cli.measure_report import listing_gaps
     from podrace.measure import capturing
+    from podrace.measure.processes import find_process
     from podrace.measure.profile import load_profile
 
     with listing_gaps():
         layout = load_profile(profile) if profile else None
+        pid = find_process(program) if program else pid
         if pid and layout:
             captured = capturing.capture(
                 pid, layout, output, rate=rate, seconds=seconds, cars=cars, game=game, force=force

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns errors into messages and exit statuses."""
 
+import errno
 import logging
 import os
 import sys
@@ -18,9 +19,11 @@ from podrace.cli.network import join, serve
 from podrace.cli.play import play, watch
 from podrace.cli.race import batch, race
 from podrace.cli.replay import plot, replay
+from podrace.support.cpp_runtime import require_cpp_runtime
 from podrace.support.errors import InputError, printable
 
 FOUND_DIFFERENCES, UNUSABLE_INPUT = 1, 2
+_READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 app = typer.Typer(
     add_completion=False,
@@ -31,13 +34,19 @@ app = typer.Typer(
 )
 
 
+def _fit_any_name(stream: TextIO) -> None:
+    """Files and pipes get UTF-8, where Windows would give them a code page of 256 characters."""
+    if isinstance(stream, TextIOWrapper):
+        is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+        stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="replace")
+
+
 class GuardedOutput:
     """Goes quiet when its reader leaves, as `head` does, so the exit status stays the command's."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a name may not fit the terminal's encoding
+        _fit_any_name(stream)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -50,7 +59,7 @@ class GuardedOutput:
             # What is still buffered would fail again as Python exits.
             with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
                 os.dup2(nowhere.fileno(), self._stream.fileno())
-            if not isinstance(error, BrokenPipeError):
+            if error.errno not in _READER_LEFT:
                 cause = f"cannot be written: {error.strerror}"
                 raise InputError("standard output", cause) from error
         return len(text)
@@ -59,6 +68,7 @@ class GuardedOutput:
 @app.callback()
 def podrace() -> None:
     """An open engine for the 1997 racer POD."""
+    require_cpp_runtime()
 
 
 for command in (race, play, replay, watch, build, batch, check, export, measure, capture):
@@ -86,6 +96,7 @@ def run(arguments: list[str] | None) -> None:
     log = logging.getLogger("podrace")
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)
+    _fit_any_name(sys.stderr)
     try:
         with redirect_stdout(sys.stdout and GuardedOutput(sys.stdout)), ExitStack() as on_success:
             status = _status_of(arguments, on_success)

@@ -39,6 +39,7 @@ def play(
     ] = None,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
+    dialogs: Annotated[bool, Option("--dialogs", help="Also show errors in a window.")] = False,
 ) -> None:
     """Drive. With a TRACK the race starts at once; without one, the menu opens."""
     from podrace.game.app import Launch
@@ -68,14 +69,17 @@ def play(
         size=options.parse_size(size),
         full_screen=full_screen,
     )
-    run_game(launch, as_json)
+    run_game(launch, as_json, dialogs)
 
 
-def run_game(launch: "Launch", as_json: bool) -> None:
-    from podrace.game.main_loop import play
+def run_game(launch: "Launch", as_json: bool, dialogs: bool = False) -> None:
+    from podrace.game.crashes import reporting_crashes
 
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # which SDL then turns into quitting
-    last = play(launch)
+    with reporting_crashes(dialogs):
+        from podrace.game.main_loop import play
+
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # which SDL then turns into quitting
+        last = play(launch)
     if as_json:
         results = [asdict(result) for result in last.results] if last else []
         print(json.dumps({"results": results, "digest": last and last.digest}))

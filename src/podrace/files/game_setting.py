@@ -44,6 +44,8 @@ def saved_folders() -> list[Path]:
 
 def save_folders(folders: Sequence[Path]) -> None:
     """Failing to remember the folders is no reason to stop the command that named them."""
+    for trial in _trials:  # which would otherwise undo this later choice
+        trial[:] = folders
     stored, wanted = _open_setting(), [str(folder) for folder in folders]
     if stored.content.paths != list(folders):
         stored.set(folder=next(iter(wanted), None), over=wanted[1:])

@@ -1,18 +1,22 @@
 """A run of the game, apart from its window: what it was asked for, and what it keeps."""
 
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from podrace.files.installed import GameChoice
+from podrace.files.game_setting import save_folders
+from podrace.files.installed import Game, GameChoice
 from podrace.files.outputs import check_output
 from podrace.game.best_times import BestTimes
 from podrace.game.catalogue import Catalogue
 from podrace.game.player_settings import Choices, open_settings
 from podrace.game.recordings import Recordings
 from podrace.game.session import RaceOutcome
+from podrace.game.sound.cues import playlist
 from podrace.replay.file_kinds import RECORDING
 from podrace.track.choices import Edition
 from podrace.track.model import Track
@@ -59,3 +63,13 @@ class App:
         self.best_times = BestTimes()
         self.recordings = Recordings(launch.record, launch.force)
         self.latest_outcome: RaceOutcome | None = None
+
+    @property
+    def music(self) -> Sequence[Path]:
+        return playlist(self.stored.content.music_folder, self.catalogue.music)
+
+    def adopt(self, game: Game) -> None:
+        """From now on, and in later runs."""
+        self.launch = dataclasses.replace(self.launch, game=game)
+        self.catalogue.stock(game)
+        save_folders(game.folders)

@@ -40,16 +40,22 @@ class LoadedTrack(NamedTuple):
 class Catalogue:
     def __init__(self, game: GameChoice, track: str | None, choices: Choices) -> None:
         """`track` is from the command line. It is listed and chosen, or else refused."""
+        self._labels = {name: name.title() for name in BUILTIN_TRACKS}
+        self.tracks = OnDemand(self.load, _TRACKS_KEPT)
+        self.choices = choices
+        self.stock(game)
+        if track is not None:
+            self.music = self.music if self.game else music_files(game_around(Path(track)))
+            self.choose(track=self._include(track))
+
+    def stock(self, game: GameChoice) -> None:
+        """Lists what this game has, in place of any other's."""
         self.game = find_game(game)
         self._folder = game
         self.names = track_names(self.game)
-        self._labels = {name: name.title() for name in BUILTIN_TRACKS}
-        self.music = music_files(self.game or (game_around(Path(track)) if track else None))
-        self.tracks = OnDemand(self.load, _TRACKS_KEPT)
-        self.choices = choices
-        if track is not None:
-            self.choose(track=self._include(track))
-        elif choices.track not in self.names:
+        self.music = music_files(self.game)
+        self.tracks.forget()
+        if self.choices.track not in self.names:
             self.choose(track=self.names[0])
 
     @property

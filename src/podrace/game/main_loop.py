@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, NamedTuple
 
+from podrace.files.installed import Game
 from podrace.game.app import App, Invitation, Launch
 from podrace.game.championship_mode import ChampionshipMode
 from podrace.game.devices import Devices
@@ -22,13 +23,14 @@ from podrace.game.screens import style
 from podrace.game.screens.backdrop import Backdrop
 from podrace.game.screens.menu import CommandReader
 from podrace.game.screens.options_pages import OptionsPage
+from podrace.game.screens.owner_pages import OwnerPage
 from podrace.game.screens.replays import ReplaysPage
 from podrace.game.screens.screen import Flow, Screen, Ui
 from podrace.game.screens.style import INK, wrapped
 from podrace.game.screens.title import TitlePage
 from podrace.game.screens.track_pages import TopTenPage
 from podrace.game.session import RaceOutcome
-from podrace.game.sound.cues import Sound, playlist
+from podrace.game.sound.cues import Sound
 from podrace.game.time_attack import TimeAttack
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
@@ -116,7 +118,13 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
     def replays() -> Flow[None]:
         return ReplaysPage(ui, app.recordings, app.stored.content, app.launch.game).show()
 
+    def adopt(game: Game) -> None:
+        app.adopt(game)
+        ui.sound.close()
+        ui.sound.start(app.music)
+
     options = OptionsPage(ui, app.stored)
+    owner = OwnerPage(ui, app.catalogue, adopt)
     links: list[tuple[str, Callable[[], Flow[None]], str]] = [
         *((mode.name, partial(run, mode), mode.help) for mode in MODES),
         ("Network", network, "Race up to seven friends, nearby or over the internet."),
@@ -126,9 +134,10 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
             "The quickest laps of each track.",
         ),
         ("Replays", replays, "Watch your last races again."),
+        (owner.name, owner.show, "Add the tracks and cars of the original game."),
         ("Options", options.show, "Sound, screen and controls."),
     ]
-    yield from TitlePage(ui, links).show()
+    yield from TitlePage(ui, links, owner.use).show()
 
 
 class MainLoop:
@@ -141,8 +150,7 @@ class MainLoop:
         self.app = app = App(_with_ghosts_track(launch))
         window = resources.enter_context(_open_window(launch, app.stored.content))
         devices = resources.enter_context(closing(Devices()))
-        music = playlist(app.stored.content.music_folder, app.catalogue.music)
-        sound = resources.enter_context(closing(Sound(music)))
+        sound = resources.enter_context(closing(Sound(app.music)))
         warm_up = resources.enter_context(closing(WarmUp()))
         backdrop = Backdrop(window.context, warm_up, app.catalogue)
         self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up)

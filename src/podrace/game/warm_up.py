@@ -22,6 +22,7 @@ class WarmUp:
 
     def __init__(self) -> None:
         self._compiler = None if load_cached(_CACHE, _build()) else start_module(_MODULE)
+        self._is_closed = False
         self._loaded = in_background(self._load)
 
     @property
@@ -42,13 +43,16 @@ class WarmUp:
         return in_background(when_ready)
 
     def close(self) -> None:
+        self._is_closed = True
         if self._compiler:
             with self._compiler as compiler:
                 compiler.kill()
 
     def _load(self) -> None:
+        if self._compiler:
+            self._compiler.wait()
         # If the child has failed, or could not write the cache, this compiles by itself.
-        if self._compiler is None or self._compiler.wait() >= 0:
+        if not self._is_closed:
             _rehearse()
 
 

@@ -16,15 +16,9 @@ import numpy as np
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import RaceFile, check_output
 from podrace.measure.experiment import USUAL_RATE
+from podrace.measure.processes import ProcessEndedError, process_memory
 from podrace.measure.profile import Profile
-from podrace.measure.sampler import (
-    ProcessEndedError,
-    Sample,
-    Sampler,
-    TornError,
-    UnreadableError,
-    process_memory,
-)
+from podrace.measure.sampler import Sample, Sampler, TornError, UnreadableError
 from podrace.measure.vocabulary import ORIGIN, POSITION
 from podrace.replay.comparison import FinalRecord, record_of
 from podrace.replay.file_kinds import RESULTS, TRACE
@@ -71,7 +65,8 @@ class TraceWriter:
         cells = [_cells(column, sample) for column in self._columns]
         rows += [[time, car, *row] for car, *row in zip(cars, *cells, strict=True)]
         text = "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
-        if os.pwrite(self._descriptor, text, self._length) < len(text):
+        os.lseek(self._descriptor, self._length, os.SEEK_SET)
+        if os.write(self._descriptor, text) < len(text):
             os.ftruncate(self._descriptor, self._length)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         self._length += len(text)

@@ -20,6 +20,7 @@ from podrace.support.errors import InputError
 from podrace.support.folders import cache_folder
 
 _SOURCE_ROOT = Path(__file__).parents[2]
+_SHIPPED = _SOURCE_ROOT / "podrace" / "shipped_cache"  # only a download has one
 _IMPORT = re.compile(rb"^ *from (podrace[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = 4
 
@@ -27,17 +28,18 @@ Made = TypeVar("Made")
 
 
 def load_cached(kind: str, key: str) -> memoryview | None:
-    try:
-        stored = memoryview(_entry_path(kind, key).read_bytes())
-    except OSError:
-        return None
-    content = stored[_CHECKSUM_BYTES:]
-    return content if content and stored[:_CHECKSUM_BYTES] == _checksum(content) else None
+    for folder in (_SHIPPED, cache_folder()):
+        with suppress(OSError):
+            stored = memoryview(_entry_path(folder, kind, key).read_bytes())
+            content = stored[_CHECKSUM_BYTES:]
+            if content and stored[:_CHECKSUM_BYTES] == _checksum(content):
+                return content
+    return None
 
 
 def store_cached(kind: str, key: str, content: bytes, keep: int) -> None:
     """Stores an entry, and drops all but the `keep` newest of its kind."""
-    path = _entry_path(kind, key)
+    path = _entry_path(cache_folder(), kind, key)
     with suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, _checksum(content) + content)
@@ -64,8 +66,8 @@ def source_digest(module: str) -> str:
     return hashlib.sha256(b"\0".join(sources[name] for name in sorted(sources))).hexdigest()
 
 
-def _entry_path(kind: str, key: str) -> Path:
-    return cache_folder() / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.bin"
+def _entry_path(folder: Path, kind: str, key: str) -> Path:
+    return folder / kind / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.bin"
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -7,6 +7,8 @@ Python, without waiting for it.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from podrace.support.cpp_runtime import require_cpp_runtime
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Each kernel that Numba has yet to be told of, and whether to inline it.
@@ -27,6 +29,7 @@ def inline_kernel(function: Function) -> Function:
 
 def entry_kernel(function: Function) -> Function:
     """Where Python enters compiled code. It is cached on disk, and releases the GIL."""
+    require_cpp_runtime()
     from podrace.support.compiler import compiled
 
     return cast(Function, compiled(function, unregistered))

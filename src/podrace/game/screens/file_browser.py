@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pygame
 
+from podrace.files.usual_places import drives
 from podrace.game.screens.menu import Cursor, Item
 from podrace.game.screens.screen import Page, Ui
 from podrace.support.errors import printable
@@ -44,6 +45,7 @@ class FilesPage(Page[Path]):
         items += [self.answer(printable(name), folder / name, help) for name in _in_order(files)]
         ways = [
             ("Up a folder", folder.parent),
+            *((str(drive), drive) for drive in drives() if folder.parent == folder != drive),
             *((name, folder / name) for name in _in_order(folders)),
         ]
         self.fixed_items = items + [

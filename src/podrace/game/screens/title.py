@@ -1,6 +1,9 @@
 """The first screen."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pygame
 
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
 from podrace.game.scene.camera import Viewport
@@ -13,9 +16,21 @@ class TitlePage(Page[None]):
     back = ""
     list_top = 128
 
-    def __init__(self, ui: Ui, links: Sequence[tuple[str, Callable[[], Flow[None]], str]]) -> None:
+    def __init__(
+        self,
+        ui: Ui,
+        links: Sequence[tuple[str, Callable[[], Flow[None]], str]],
+        on_drop: Callable[[Path], Flow[None]],
+    ) -> None:
         super().__init__(ui)
+        self._on_drop = on_drop
         self.fixed_items = [*(self.link(*link) for link in links), self.answer("Quit", None)]
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.DROPFILE:
+            self.open(self._on_drop(Path(event.file)))
+        else:
+            super().handle(event)
 
     def go_back(self) -> None:
         self.cursor.row = len(self.items()) - 1

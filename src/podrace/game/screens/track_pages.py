@@ -115,9 +115,7 @@ class TracksPage(Page[None]):
         self.note = plan.mode
         self._catalogue, self._card, self._plan = catalogue, card, plan
         self.cursor.row = catalogue.names.index(plan.choices.track)
-        help = (
-            "" if catalogue.game else "Own POD? Start with --game DIR to add its tracks and cars."
-        )
+        help = "" if catalogue.game else "Own POD? Add its tracks and cars in the main menu."
         self.fixed_items = [
             Item(
                 catalogue.label(name), "Built in" * (name in BUILTIN_TRACKS), self.finish, help=help

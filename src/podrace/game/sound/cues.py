@@ -84,6 +84,10 @@ class Sound:
         self.echo = 0.0
         self.cars: list[CarSound] = []
         self._effects: list[tuple[Effect, float]] = []
+        self.start(music)
+
+    def start(self, music: Sequence[Path]) -> None:
+        """Again after `close`, to change the music."""
         self._cues: queue.SimpleQueue[Cue | None] = queue.SimpleQueue()
         self._speaker = start_module("podrace.game.sound.speaker", *map(str, music))
         threading.Thread(target=self._feed, daemon=True).start()

@@ -1,0 +1,62 @@
+"""Run by a download's own Python: does each slow thing once, so that no player waits for it."""
+
+import runpy
+import sys
+from importlib import import_module
+from importlib.util import source_from_cache, source_hash
+from pathlib import Path
+
+import numpy as np
+
+import podrace
+from podrace.cli.main import main
+from podrace.library import load_track
+from podrace.replay.loops import locate
+from podrace.workshop.builtin import BUILTIN_TRACKS
+
+COMMANDS = [
+    "race --laps 1 --record race.podrec",
+    "replay race.podrec --trace trace.csv --no-lanes",
+    f"replay trace.csv --track {BUILTIN_TRACKS[0]} --laps 1 --require 0",
+    "plot places race.podrec -o places.png",
+    "batch --races 2 --laps 1",
+    f"check {BUILTIN_TRACKS[0]}",
+]
+_CHECKED_BY_HASH = (0b11).to_bytes(4, "little")  # PEP 552
+
+
+def run(command: str) -> None:
+    try:
+        main(command.split())
+    except SystemExit as ended:
+        if ended.code:
+            sys.exit(f"podrace {command} exited with {ended.code}")
+
+
+def import_everything() -> None:
+    """Which also shows that no library has lost a file that it needs."""
+    package = Path(podrace.__file__).parent
+    for source in package.rglob("[!_]*.py"):
+        parts = source.relative_to(package.parent).with_suffix("").parts
+        if parts[1] != "measure":
+            import_module(".".join(parts))
+    import_module("podrace.measure.capturing")
+
+
+def keep_bytecode() -> None:
+    """Unpacking changes the times of files, so bytecode must know its source by a hash."""
+    for path in Path(sys.prefix).rglob("__pycache__/*.pyc"):
+        content, source = path.read_bytes(), Path(source_from_cache(str(path))).read_bytes()
+        path.write_bytes(content[:4] + _CHECKED_BY_HASH + source_hash(source) + content[16:])
+
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = False
+    runpy.run_module("podrace.game.warm_up", run_name="__main__")
+    for name in BUILTIN_TRACKS:
+        load_track(name)
+    locate(load_track().course().paths, np.zeros((1, 3)))  # for traces that are not ours
+    for command in COMMANDS:
+        run(command)
+    import_everything()
+    keep_bytecode()
