@@ -42,12 +42,9 @@ def capture(
 ) -> None:
     """Record a trace from a running game's memory, or from x86 code that is given our moves."""
     live = "--pid" if pid else program and "--program"
+    sources = sum(map(bool, (pid, program, moves)))
     for is_wrong, option, cause in (
-        (
-            sum(map(bool, (pid, program, moves))) != 1,
-            "--program, --pid and --moves",
-            "give one of them",
-        ),
+        (sources != 1, "--program, --pid and --moves", "give one of them"),
         ((live or exe) and not profile, live or "--exe", "needs --profile"),
         (live and (exe or plant), "--exe and --plant", f"go with --moves, not {live}"),
         (exe and plant, "--plant", "is for the stand-in, not --exe"),
