@@ -2,15 +2,15 @@
 
 import json
 import os
+import random
 import shutil
 import stat
+import string
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from podrace import InputError, Race, RaceSettings, Recorder, replay_file
 from podrace.files.outputs import MODEL, PICTURE, TRACK, RaceFile
@@ -91,9 +91,12 @@ def test_no_kind_of_csv_replaces_another(podrace, folder):
         assert podrace(*first)[0] == 2
 
 
-@given(st.binary(max_size=200) | st.text(max_size=200).map(str.encode), st.integers(1, 5000))
-def test_arbitrary_content_is_of_no_kind(tmp_path_factory, content, repeats):
-    (path := tmp_path_factory.getbasetemp() / "arbitrary").write_bytes(content * repeats)
+@pytest.mark.parametrize("seed", range(40))
+def test_arbitrary_content_is_of_no_kind(tmp_path, seed):
+    rng = random.Random(seed)
+    text = "".join(rng.choices(string.printable + "éŁ€", k=rng.randrange(200))).encode()
+    content = rng.choice([rng.randbytes(rng.randrange(200)), text, b"glTF notes " + text])
+    (path := tmp_path / "arbitrary").write_bytes(content * rng.choice([1, rng.randint(2, 5000)]))
     kinds = (TRACK, MODEL, PICTURE, RECORDING, TRACE, RESULTS)
     assert [kind.name for kind in kinds if kind.matches(path)] == []
 

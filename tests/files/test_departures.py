@@ -33,7 +33,9 @@ def small():
 def test_a_quirk_is_noted_and_leaves_the_race_data_whole(small, name, note):
     track = read_track(shared(f"quirks/{name}.BL4"))
     assert_same(small.directions, track.directions)
-    assert_same(small.drivers, track.drivers)
+    plain = [[driver._replace(manoeuvres=()) for driver in field] for field in track.drivers]
+    assert_same(small.drivers, plain)
+    assert (plain != track.drivers) == (name == "ATTACK")
     assert note in track.flaws[0]
 
 

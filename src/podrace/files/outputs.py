@@ -72,7 +72,7 @@ def _is_picture(path: Path) -> bool:
 
 TRACK = FileKind("a track", lambda path: _offsets_in(path) > _CAR_OFFSETS)
 CAR = FileKind("a car", lambda path: _offsets_in(path) == _CAR_OFFSETS)
-MODEL = FileKind.starting("a glTF model", b"glTF")
+MODEL = FileKind.starting("a glTF model", b"glTF\2\0\0\0")
 PICTURE = FileKind("a picture", _is_picture)
 
 
