@@ -44,6 +44,10 @@ def test_a_gap_that_lies_aslant_sends_no_car_swerving():
     assert_races_like(rebuilt_at_an_angle(rough_track(36), 36)[0], rough_track(36))
 
 
+def test_no_reverse_squeezes_past_the_back_of_a_kicker():
+    assert list(rebuilt_at_an_angle(rough_track(66), 66)[0].directions) == [False]
+
+
 def test_both_of_foldbacks_side_roads_are_forks_and_its_other_carriageway_is_not():
     _, layout = rebuilt_at_an_angle(load_track(shared(FOLDBACK)), 1)
     spans = [layout.main.distance[[branch.start, branch.end]] for branch in layout.branches]

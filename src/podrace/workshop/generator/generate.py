@@ -11,6 +11,7 @@ from podrace.track.geometry import lengths
 from podrace.track.model import Surfaces
 from podrace.workshop.description import Impossible
 from podrace.workshop.generator.corridor import FoundRoad, lap_fault, road_along, survey_for_gates
+from podrace.workshop.generator.flights import GRAVITY
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.generator.forks import find_forks
 from podrace.workshop.generator.search import (
@@ -21,12 +22,13 @@ from podrace.workshop.generator.search import (
     stops_at_points,
 )
 from podrace.workshop.layout.curves import distances_along, interpolate
-from podrace.workshop.layout.road import LONGEST_LAP, Layout, check_length
+from podrace.workshop.layout.road import LONGEST_LAP, STATION_STEP, Layout, check_length, runs_of
 from podrace.workshop.race_paths import directions
 from podrace.workshop.sections import grid_stations, section_ends
 
 REACH = 500.0  # from a route, within which its roads and forks are looked for
 MOST_REPEATED = 0.2  # of a lap by points. By gates, it would mean that they are out of order
+ROOMY_HALF, REVERSE_JUMP_SPEED = 8.0, 50.0
 LONGEST_REVERSE = 1.15  # against the forward lap
 
 
@@ -100,13 +102,26 @@ def both_ways(
             back = lay_lap(
                 lap.main.floor, [_reversed_route(route) for route in routes], pits, timed
             )
-            if back.main.length > LONGEST_REVERSE * lap.main.length:
-                raise Impossible("it would have to go another way")
-            _require_room_for_grid(back.main)
+            _require_easy_reverse(back.main, lap.main)
             made.append(back.directions()[0])
         except Impossible as why:
             lap.layout.notes.append(f"there is no reverse direction: {why}")
     return made
+
+
+def _require_easy_reverse(back: FoundRoad, forward: FoundRoad) -> None:
+    """The track was not made for it, so a way that is barely possible is no way."""
+    if back.length > LONGEST_REVERSE * forward.length:
+        raise Impossible("it would have to go another way")
+    if back.half.min() < 0.8 * min(forward.half.min(), ROOMY_HALF):
+        raise back.fault(int(back.half.argmin()), "it would be a squeeze at {}")
+    for run in runs_of(back.gap[:-1]):
+        before, lip, landing = back.line()[[run[0] - 3, run[0] - 1, run[-1] + 1]]
+        span, slope = len(run) * STATION_STEP, (lip[2] - before[2]) / (2 * STATION_STEP)
+        fall = GRAVITY / 2 * (span / REVERSE_JUMP_SPEED) ** 2 * (1 + slope**2)
+        if lip[2] + slope * span - fall < landing[2]:
+            raise back.fault(run[0], "no ramp leads to the gap at {}")
+    _require_room_for_grid(back)
 
 
 def _require_room_for_grid(main: FoundRoad) -> None:

@@ -25,6 +25,7 @@ PASSED_OVER = 45.0
 LONGEST_GUESS = 650.0  # between two stops, once those between them are given up
 # Where no way is found: how many stops to take back, and how many to pass over.
 _RETRIES = ((0, 0), (0, 1), (1, 0), (0, 2), (1, 1), (2, 0), (2, 1))
+_PINCH_TOLL, _LONGEST_PINCH = 4.5, 25  # spots
 _NO_SPOTS = np.zeros(0, np.int64)
 
 
@@ -180,10 +181,23 @@ def _leg(floor: FloorMap, start: _Leg, stop: Stop) -> _Leg | None:
         trials[-1] = (np.inf, True, np.inf)
     for margin, flying, longest in trials:
         leg, _ = _search(floor, start, stop, span / 2 + margin, flying)
-        is_reached = np.isfinite(leg.costs).any()
-        if is_reached and distances_along(floor.points[leg.back_from(leg.best)])[-1] <= longest:
-            return leg
+        if (length := _length(floor, leg)) < longest:
+            way = leg.back_from(leg.best)
+            pinch = way[floor.toll[way] > _PINCH_TOLL]
+            if flying or not 0 < len(pinch) < _LONGEST_PINCH:
+                return leg
+            # Over a kicker is better than a squeeze past it.
+            near = np.concatenate([floor.within(floor.points[spot], 4.0) for spot in pinch])
+            around = stop._replace(ahead=np.r_[stop.ahead, near])
+            over, _ = _search(floor, start, around, span / 2 + margin, True)
+            return over._replace(stop=stop) if _length(floor, over) < length + 30 else leg
     return None
+
+
+def _length(floor: FloorMap, leg: _Leg) -> float:
+    if not np.isfinite(leg.costs).any():
+        return np.inf
+    return float(distances_along(floor.points[leg.back_from(leg.best)])[-1])
 
 
 def _search(
