@@ -55,9 +55,10 @@ def test_both_of_foldbacks_side_roads_are_forks_and_its_other_carriageway_is_not
 
 
 def test_a_street_driven_out_and_back_has_a_side_each_way_and_a_checkpoint_at_its_end():
-    track, layout = rebuilt(*town(2))
+    track, layout = rebuilt(*town(6))
     main = layout.main
     [(start, end)] = layout.loops
+    assert track_faults(track) == []
     gates = track.course().gates
     centres = in_units(gates.quads[list(gate_numbers(gates, CHECKPOINT))], "corner_").mean(axis=1)
     assert np.hypot(*(centres[:, :2] - main.plan[(start + end) // 2]).T).min() < 70

@@ -45,10 +45,10 @@ def section_ends(layout: Layout) -> list[int]:
         awkward[start:end] = np.inf
     for start, end in layout.loops or [(0, main.last)]:
         if not any(start < station < end for station in ends):
-            costs = awkward[start:end] + np.abs(np.linspace(-1, 1, end - start))
-            if np.isinf(costs.min()):
+            costs = awkward[start + 1 : end] + np.abs(np.linspace(-1, 1, end - start)[1:])
+            if np.isinf(costs.min(initial=np.inf)):
                 raise main.fault(start, "the loop that begins at {}, has no room for a checkpoint")
-            insort(ends, start + int(costs.argmin()))
+            insort(ends, start + 1 + int(costs.argmin()))
     return ends
 
 

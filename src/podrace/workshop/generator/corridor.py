@@ -247,7 +247,8 @@ def survey_for_gates(road: FoundRoad) -> list[tuple[int, int]]:
         if len(pairs := np.flatnonzero((ours >= run[0]) & (ours <= run[-1]))):
             innermost = pairs[(theirs - ours)[pairs].argmin()]
             start, end = int(ours[innermost]) + 1, int(theirs[innermost])
-            if road.avoid[start:end].all():  # a turn in the open, whose tip will have to do
+            if end - start < 2 * _OTHER_PASS or road.avoid[start + 1 : end].all():
+                road.avoid[start : end + 1] = True  # a turn in the open, which has only its tip
                 road.avoid[(start + end) // 2] = False
             loops.append((start, end))
     return loops

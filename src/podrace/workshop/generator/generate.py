@@ -78,7 +78,7 @@ def lay_lap(
             return lay_lap(floor, routes[1:], pits, timed)
         raise
     loops = survey_for_gates(main)
-    gates = main.beside(np.reshape(timed, (-1, 3)))[0]
+    gates = np.r_[main.beside(np.reshape(timed, (-1, 3)))[0], [sum(loop) // 2 for loop in loops]]
     layout = Layout(main, find_forks(main, pits, gates), loops=loops)
     one_way = main.ledge.copy()
     for branch in layout.branches:
