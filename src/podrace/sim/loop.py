@@ -1,7 +1,7 @@
 """The race loop: drivers, physics and rules, a frame at a time, in one compiled call."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
@@ -122,10 +122,10 @@ def run_world(
     return frames
 
 
-def quick_entry() -> Callable[..., int]:
-    """`run_world` for arguments like those of the calls so far, without the check of their types.
+def quick_entry(entry: Callable[..., Any] = run_world) -> Callable[..., Any]:
+    """A kernel for arguments like those of the calls so far, without the check of their types.
 
     That check takes ten microseconds, five times as long as a frame.
     """
-    compiled = getattr(run_world, "overloads", {})
-    return next(iter(compiled.values())).entry_point if len(compiled) == 1 else run_world
+    compiled = getattr(entry, "overloads", {})
+    return next(iter(compiled.values())).entry_point if len(compiled) == 1 else entry

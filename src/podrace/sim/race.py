@@ -5,7 +5,7 @@ import hashlib
 import operator
 import threading
 import zlib
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
@@ -140,7 +140,7 @@ class Race:
         for entrant in self.entrants:
             entrant.check()  # again, since its car can have been changed
         self._world = start_world(track, self.settings, self.entrants)
-        self._start = _checksum(_state_of(self._world))
+        self._start = _checksum(state_of(self._world))
         self._open_views()
 
     def _open_views(self) -> None:
@@ -152,7 +152,7 @@ class Race:
         self.standings = read_only(world.standings)
         self.laps = int(world.standings.race[0].laps)
         self._frame, self._over = world.progress["frame"], world.progress["over"]
-        self._run_world = quick_entry()
+        self._run_world: Callable[..., int] = quick_entry()
         self._turn = threading.RLock()  # compiled code runs without the GIL
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -226,6 +226,20 @@ class Race:
         if not self.done[car] and progress.frame < LAST_FRAME:
             progress.gives_up_at, progress.over = progress.frame + progress.patience, 0
 
+    def sense(self, rays: int = 19, nearby: int = 4) -> NDArray[np.void]:
+        """A row of readings for each car. The first call on a track prepares it."""
+        from podrace.sim.sensors import read_sensors
+
+        with self._turn:
+            return read_sensors(self.track, self._world, rays, nearby)
+
+    def progress(self) -> Floats:
+        """How far each car is beyond the start's lap line, along the road and over all laps."""
+        from podrace.sim.sensors import read_progress
+
+        with self._turn:
+            return read_progress(self.track, self._world)
+
     def results(self) -> list[CarResult]:
         names = [entrant.name for entrant in self.entrants]
         return results_of(self.standings, names, self.bodies["rescues"].tolist())
@@ -241,7 +255,7 @@ class Race:
 
     def snapshot(self) -> Snapshot:
         with self._turn:
-            arrays = tuple(read_only(array.copy()) for array in _state_of(self._world))
+            arrays = tuple(read_only(array.copy()) for array in state_of(self._world))
         return Snapshot(self._identity, arrays)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -249,7 +263,7 @@ class Race:
         if snapshot.race != self._identity:
             raise SnapshotError("snapshot", "is of a different race")
         with self._turn:
-            for array, kept in zip(_state_of(self._world), snapshot.arrays, strict=True):
+            for array, kept in zip(state_of(self._world), snapshot.arrays, strict=True):
                 array[...] = kept
 
     @cached_property
@@ -304,7 +318,7 @@ def _fixed_parts(world: World) -> tuple[Any, ...]:
     return world.course, world.ground, world.drivers.lines, world.drivers.manoeuvres
 
 
-def _state_of(world: World) -> list[NDArray[Any]]:
+def state_of(world: World) -> list[NDArray[Any]]:
     """Every other array, but for the drivers' plans, which hold for the whole race."""
     leaves = _leaves(world, {id(part) for part in (*_fixed_parts(world), world.drivers.speeds)})
     return [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]

@@ -65,7 +65,7 @@ def _outside_edge(face: WallFace, edge: int, point: Vector) -> float:
 
 
 @inline_kernel
-def _outside(face: WallFace, point: Vector) -> float:
+def outside_face(face: WallFace, point: Vector) -> float:
     outside = max(_outside_edge(face, 0, point), _outside_edge(face, 1, point))
     return max(outside, _outside_edge(face, 2, point))
 
@@ -81,7 +81,7 @@ def wall_near(walls: Walls, centre: Vector, spine: Vector, radius: float, move: 
         distance = abs(dot(normal, midway) - face.offset)
         if distance < face.reach:
             thickness = radius * face.swell + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
-            if distance < thickness and _outside(face, midway) < face.reach:
+            if distance < thickness and outside_face(face, midway) < face.reach:
                 return True
     return False
 
@@ -100,7 +100,7 @@ def deepest_wall(
         room = radius * face.swell if height > 0 else radius
         if abs(height) >= room - depth or (height > 0 and dot(normal, up) > face.entry):
             continue
-        outside = _outside(face, centre)
+        outside = outside_face(face, centre)
         if outside >= radius:
             continue
         away = _from_edges(face, centre) if outside > 0 else scaled(normal, height)

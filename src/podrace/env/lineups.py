@@ -1,0 +1,115 @@
+"""A lineup is a race that episodes are cut from, with the states at which they may start.
+
+An episode that starts on the lap is a whole race all the same: computer drivers have brought the
+learners' cars there from the grid. So the rules need no other start, and nor do recordings.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podrace.env.task import Task
+from podrace.library import load_cars
+from podrace.sim.entrants import Entrant, field_of
+from podrace.sim.loop import World
+from podrace.sim.race import Race, state_of
+from podrace.sim.sensors import Sensors, Surroundings, surroundings_of
+from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
+from podrace.support.errors import InputError
+from podrace.support.records import Ints
+from podrace.track.model import Track
+
+LINEUPS = 8  # on each track; they differ in grid order, drivers' form and the learners' lanes
+USUAL_LAP = 4000  # units; each lineup has a start every second, or fewer on a longer lap
+
+
+class Workspace(NamedTuple):
+    """A thread runs each race of a lineup here in turn, by copying its state in and out."""
+
+    world: World
+    state: Ints  # the memory of all that changes in `world`
+    starts: Ints  # [start, word]
+    surroundings: Surroundings
+    sensors: Sensors
+
+
+@dataclass
+class Lineup:
+    track: Track
+    settings: RaceSettings
+    entrants: list[Entrant]  # the learners last
+    starts: Ints
+    start_frames: list[int]
+
+    def race(self, state: Ints | None = None) -> Race:
+        """A race of its own: at the start signal, or in this state."""
+        race = Race(self.track, self.settings, self.entrants)
+        if state is not None:
+            load_state(race, state)
+        return race
+
+    def workspace(self, sensors: Sensors) -> Workspace:
+        world, state = self.race()._world, np.zeros_like(self.starts[0])
+        arrays = state_of(world)
+        views = {id(old): new for old, new in zip(arrays, _views(state, arrays), strict=True)}
+        surroundings = surroundings_of(self.track, world)
+        return Workspace(_with_arrays(world, views), state, self.starts, surroundings, sensors)
+
+
+def lineups_on(track: Track, task: Task, learners: int) -> list[Lineup]:
+    course = track.course(task.reverse, task.difficulty)
+    if len(course.paths.points) == 0:
+        raise InputError(track.source, "has no race paths to measure progress along")
+    levels, learner = np.unique(course.lanes.lanes["level"]).tolist(), task.learner(track)
+    cars, lineups = load_cars(task.game, track), []
+    for seed in range(LINEUPS):
+        players = [
+            replace(learner, name=f"Learner {n}", level=levels[(seed + n) % len(levels)])
+            for n in range(learners)
+        ]
+        settings = task.settings(learners, seed)
+        race = Race(track, settings, field_of(track, settings, players, cars))
+        starts = _run_in(race, learners, seed) if task.start == "anywhere" else {}
+        starts = starts or {0: _state(Race(track, settings, race.entrants))}
+        states = np.array(list(starts.values()))
+        lineups.append(Lineup(track, settings, race.entrants, states, list(starts)))
+    return lineups
+
+
+def _run_in(race: Race, learners: int, seed: int) -> dict[int, Ints]:
+    """States round the first lap, by frame, in which every learner's car is on its wheels."""
+    lap = surroundings_of(race.track, race._world).legs[-1]
+    interval = FRAMES_PER_SECOND * max(round(lap / USUAL_LAP), 1)
+    laps, bodies, starts = race.standings.cars["lap"][-learners:], race.bodies[-learners:], {}
+    wheels_down, rescued = bodies["wheels_down"], bodies["rescued"]
+    race.controls["autopilot"] = 1
+    race.step(interval * seed // LINEUPS)
+    while laps.max() < 2 and not race.over:
+        if wheels_down.all() and not rescued.any():
+            starts[race.frame] = _state(race)
+        race.step(interval)
+    return starts
+
+
+def _state(race: Race) -> Ints:
+    return np.frombuffer(b"".join(array.tobytes() for array in state_of(race._world)), np.int64)
+
+
+def load_state(race: Race, state: Ints) -> None:
+    arrays = state_of(race._world)
+    for array, view in zip(arrays, _views(state, arrays), strict=True):
+        array[...] = view
+
+
+def _views(state: Ints, models: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    offsets = np.cumsum([0, *(model.nbytes for model in models)]).tolist()
+    return [np.ndarray(m.shape, m.dtype, state, at) for m, at in zip(models, offsets, strict=False)]
+
+
+def _with_arrays(tables: Any, arrays: dict[int, NDArray[Any]]) -> Any:
+    """Nested named tuples, with other arrays in the place of those with these identities."""
+    if isinstance(tables, tuple):
+        return type(tables)(*(_with_arrays(part, arrays) for part in tables))
+    return arrays.get(id(tables), tables)
