@@ -30,6 +30,7 @@ SPEED = (
     "drawing",
     "play",
     "network",
+    "learning",
 )
 SWEEPS = (
     "racing",

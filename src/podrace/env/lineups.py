@@ -72,7 +72,7 @@ def lineups_on(track: Track, task: Task, learners: int) -> list[Lineup]:
         settings = task.settings(learners, seed)
         race = Race(track, settings, field_of(track, settings, players, cars))
         starts = _run_in(race, learners, seed) if task.start == "anywhere" else {}
-        starts = starts or {0: _state(Race(track, settings, race.entrants))}
+        starts = starts or {0: state_words(Race(track, settings, race.entrants))}
         states = np.array(list(starts.values()))
         lineups.append(Lineup(track, settings, race.entrants, states, list(starts)))
     return lineups
@@ -88,12 +88,12 @@ def _run_in(race: Race, learners: int, seed: int) -> dict[int, Ints]:
     race.step(interval * seed // LINEUPS)
     while laps.max() < 2 and not race.over:
         if wheels_down.all() and not rescued.any():
-            starts[race.frame] = _state(race)
+            starts[race.frame] = state_words(race)
         race.step(interval)
     return starts
 
 
-def _state(race: Race) -> Ints:
+def state_words(race: Race) -> Ints:
     return np.frombuffer(b"".join(array.tobytes() for array in state_of(race._world)), np.int64)
 
 

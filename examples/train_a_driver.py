@@ -1,0 +1,113 @@
+"""Trains a driver with Stable-Baselines3, and races it on a track that it has never seen.
+
+pip install "podrace[learn]" stable-baselines3
+python examples/train_a_driver.py --record learnt.podrec
+podrace watch learnt.podrec
+"""
+
+import argparse
+
+import gymnasium
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+
+import podrace.env
+
+FIELD = {"opponents": 7, "difficulty": "easy"}
+
+
+class Races(VecEnv):
+    """Stable-Baselines3 has a vector interface of its own."""
+
+    def __init__(self, count, **options):
+        self.races = gymnasium.make_vec(
+            "podrace/Race-v0", count, autoreset_mode="SameStep", **options
+        )
+        super().__init__(count, self.races.single_observation_space, self.races.single_action_space)
+
+    def reset(self):
+        observations, _ = self.races.reset(seed=self._seeds)
+        self._reset_seeds()
+        return observations
+
+    def step_async(self, actions):
+        self.actions = actions
+
+    def step_wait(self):
+        observations, rewards, terminated, truncated, info = self.races.step(self.actions)
+        ended, infos = terminated | truncated, [{} for _ in rewards]
+        for race in np.flatnonzero(ended):
+            # A driver cannot see the finish coming, so that too only cuts its episode short.
+            final = info["final_obs"][race]
+            infos[race] = {"terminal_observation": final, "TimeLimit.truncated": True}
+        return observations, rewards, ended, infos
+
+    def close(self):
+        self.races.close()
+
+    def get_attr(self, name, indices=None):
+        return [getattr(self.races, name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, name, value, indices=None):
+        raise NotImplementedError
+
+    def env_method(self, name, *arguments, indices=None, **options):
+        raise NotImplementedError
+
+    def env_is_wrapped(self, wrapper, indices=None):
+        return [False for _ in self._get_indices(indices)]
+
+
+def train(tracks, steps, seed):
+    options = {"start": "anywhere", "patience": 2, "max_episode_steps": 400, "crash_penalty": 200}
+    races = VecNormalize(Races(128, track=tracks, **FIELD, **options), gamma=0.98)
+    model = PPO(
+        "MlpPolicy",
+        races,
+        learning_rate=lambda left: 1e-3 * left,
+        n_steps=64,
+        batch_size=1024,
+        n_epochs=4,
+        gamma=0.98,
+        policy_kwargs={"log_std_init": -0.5},
+        seed=seed,
+        device="cpu",
+    )
+    model.learn(steps)
+    return lambda seen: model.predict(races.normalize_obs(seen), deterministic=True)[0]
+
+
+def race(driver, track, seed, record=None):
+    """From the back of the grid."""
+    env = gymnasium.make("podrace/Race-v0", track=track, **FIELD)
+    observation, info = env.reset(seed=seed)
+    terminated = truncated = False
+    while not (terminated or truncated):
+        observation, _, terminated, truncated, info = env.step(driver(observation))
+    if record:
+        env.unwrapped.save_recording(record)
+    result = env.unwrapped.race().results()[info["place"] - 1]
+    ending = f"in {result.total:.1f} s" if result.finished else "and did not finish"
+    print(f"{track}: place {result.place} of 8, {ending}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--steps", type=int, default=2_000_000)
+    parser.add_argument("--tracks", type=int, default=8, help="how many to generate and train on")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--race", nargs="+", default=["rustbelt"], metavar="TRACK")
+    parser.add_argument("--record", metavar="FILE", help="save the last race")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)  # the network is too small to gain by more
+    print(f"Training for {arguments.steps:,} steps on {arguments.tracks} generated tracks")
+    tracks = [podrace.env.generated_track(seed) for seed in range(arguments.tracks)]
+    driver = train(tracks, arguments.steps, arguments.seed)
+    for track in arguments.race:
+        race(driver, track, arguments.seed, arguments.record)
+
+
+if __name__ == "__main__":
+    main()
