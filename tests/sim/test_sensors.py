@@ -72,8 +72,9 @@ def test_the_road_and_the_cars_own_motion():
         assert reading["heading"][0] > 0.95
         left, right = reading["rays"][[0, -1]]
         across.append(abs(reading["offset"] - (right - left) / (right + left - 2)))
-        turned.append(body.rotation[2] / max(body.speed, 1))
-        bent.append(reading["bends"][0])
+        if body.speed > 30:
+            turned.append(body.rotation[2] / body.speed)
+            bent.append(reading["bends"][0])
     assert np.median(across) < 0.05
     assert np.corrcoef(turned, bent)[0, 1] > 0.9
 

@@ -155,14 +155,15 @@ def _drawn(episode: Episode, choices: int) -> int:
 
 @kernel
 def _copy(source: Ints, target: Ints) -> None:
-    for word in range(min(len(source), len(target))):
+    # A signed index might count from the end, and allowing for that takes ten times as long.
+    for word in range(np.uint64(min(len(source), len(target)))):
         target[word] = source[word]
 
 
 @inline_kernel
 def _scale(row: Singles, scales: Singles) -> None:
     one = np.float32(1)
-    for index in range(len(row)):
+    for index in range(np.uint64(len(row))):
         scaled = row[index] * scales[index]
         scaled = scaled if scaled < one else one
         row[index] = scaled if scaled > -one else -one

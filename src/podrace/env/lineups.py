@@ -21,7 +21,7 @@ from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.model import Track
 
-LINEUPS = 8  # on each track; they differ in grid order, drivers' form and the learners' lanes
+LINEUPS = 8  # on each track; they differ in grid order and in the drivers' form
 USUAL_LAP = 4000  # units; each lineup has a start every second, or fewer on a longer lap
 
 
@@ -62,13 +62,9 @@ def lineups_on(track: Track, task: Task, learners: int) -> list[Lineup]:
     course = track.course(task.reverse, task.difficulty)
     if len(course.paths.points) == 0:
         raise InputError(track.source, "has no race paths to measure progress along")
-    levels, learner = np.unique(course.lanes.lanes["level"]).tolist(), task.learner(track)
-    cars, lineups = load_cars(task.game, track), []
+    learner, cars, lineups = task.learner(track), load_cars(task.game, track), []
+    players = [replace(learner, name=f"Learner {n}") for n in range(learners)]
     for seed in range(LINEUPS):
-        players = [
-            replace(learner, name=f"Learner {n}", level=levels[(seed + n) % len(levels)])
-            for n in range(learners)
-        ]
         settings = task.settings(learners, seed)
         race = Race(track, settings, field_of(track, settings, players, cars))
         starts = _run_in(race, learners, seed) if task.start == "anywhere" else {}

@@ -5,7 +5,7 @@ ground, so heights matter only where one road lies over another.
 """
 
 from math import sqrt
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,8 @@ CELL_SHIFT = 16 + 5
 
 # A ray's direction in the car's frame, and one over the distance to its nearest hit so far.
 FAN = np.dtype((np.record, [(name, "<f4", FAN_RAYS) for name in ("ahead", "left", "nearness")]))
+# A border's ends in the car's frame, over the area that they span with the car.
+Ends = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
 class Border(Record):
@@ -252,7 +254,7 @@ def fans_of(rays: int) -> Floats:
 
 
 @kernel
-def cast_fan(outline: Outline, road: Road, origin: Vector, heading: Vector, fan: np.record) -> None:
+def cast_fan(outline: Outline, road: Road, origin: Vector, heading: Vector, fan: Any) -> None:
     """Sets each ray's nearness. `heading` is a level unit vector."""
     for ray in range(FAN_RAYS):
         fan.nearness[ray] = 1 / RAY_REACH
@@ -265,25 +267,42 @@ def cast_fan(outline: Outline, road: Road, origin: Vector, heading: Vector, fan:
         area = a[0] * b[1] - a[1] * b[0]
         if (area < 1e-9) | ((a_ahead < 0) & (b_ahead < 0)):
             continue
-        # A ray's direction is a sum of the ways to both ends. It hits if neither part is negative,
-        # and then their sum is its nearness.
         scale = 1 / area
-        ax, ay = np.float32(a_ahead * scale), np.float32(cross(heading, a)[2] * scale)
-        bx, by = np.float32(b_ahead * scale), np.float32(cross(heading, b)[2] * scale)
-        if not border.is_stacked:
-            for ray in range(FAN_RAYS):
-                of_a = fan.ahead[ray] * by - fan.left[ray] * bx
-                of_b = fan.left[ray] * ax - fan.ahead[ray] * ay
-                is_nearer = (of_a >= 0) & (of_b >= 0) & (of_a + of_b > fan.nearness[ray])
-                fan.nearness[ray] = of_a + of_b if is_nearer else fan.nearness[ray]
+        ends = (
+            np.float32(a_ahead * scale),
+            np.float32(cross(heading, a)[2] * scale),
+            np.float32(b_ahead * scale),
+            np.float32(cross(heading, b)[2] * scale),
+        )
+        if border.is_stacked and not _is_on_this_level(road, origin, a, b, fan, ends):
             continue
         for ray in range(FAN_RAYS):
-            of_a = fan.ahead[ray] * by - fan.left[ray] * bx
-            of_b = fan.left[ray] * ax - fan.ahead[ray] * ay
-            if (of_a >= 0) & (of_b >= 0) & (of_a + of_b > fan.nearness[ray]):
-                hit = scaled(moved(scaled(a, float(of_a)), b, float(of_b)), 1 / float(of_a + of_b))
-                if abs(_rise_along(road, origin, hit) - hit[2]) < OTHER_LEVEL:
-                    fan.nearness[ray] = of_a + of_b
+            of_a, of_b, is_nearer = _meeting(fan, ray, ends)
+            fan.nearness[ray] = of_a + of_b if is_nearer else fan.nearness[ray]
+
+
+@inline_kernel
+def _meeting(fan: Any, ray: int, ends: Ends) -> tuple[float, float, bool]:
+    """A ray's direction as a sum of the ways to a border's ends, and whether that is a nearer hit.
+
+    It hits if neither part is negative, and then their sum is its nearness.
+    """
+    of_a = fan.ahead[ray] * ends[3] - fan.left[ray] * ends[2]
+    of_b = fan.left[ray] * ends[0] - fan.ahead[ray] * ends[1]
+    return of_a, of_b, (of_a >= 0) & (of_b >= 0) & (of_a + of_b > fan.nearness[ray])
+
+
+@kernel
+def _is_on_this_level(
+    road: Road, origin: Vector, a: Vector, b: Vector, fan: Any, ends: Ends
+) -> bool:
+    """Whether the first ray to hit a border would meet it, and not pass over or under it."""
+    for ray in range(FAN_RAYS):
+        of_a, of_b, is_nearer = _meeting(fan, ray, ends)
+        if is_nearer:
+            hit = moved(a, minus(b, a), np.float64(of_b / (of_a + of_b)))
+            return abs(_rise_along(road, origin, hit) - hit[2]) < OTHER_LEVEL
+    return False
 
 
 @kernel
