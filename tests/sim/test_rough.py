@@ -127,6 +127,12 @@ def test_everyone_finishes_generated_tracks_and_no_noisy_driver_falls_through():
     assert rescues <= 12 * 16 / 50
 
 
+@pytest.mark.parametrize("seed", [52, 124])
+def test_no_car_cuts_through_the_lip_of_a_ramp(seed):
+    track = rough_track(seed)
+    assert len(falls_through(track, noisy_race(track, seed))) == 0
+
+
 def test_the_search_for_falls_finds_one():
     log = FrameLog.empty(3, 1)
     log.bodies["position"][:, 0, 2] = (1, 0.2, -0.3)

@@ -58,8 +58,13 @@ def _meet_floors(road: Road, body: Body, start: Vector) -> None:
     first, end = cell_items(road.cells, load(body.position))
     for item in range(first, end):
         face, position = road.faces[road.cells.items[item]], load(body.position)
-        height = height_above(face, position)
-        if height < BELLY and height_above(face, start) >= 0 and inside_face(face, position) >= 0:
+        before, height = height_above(face, start), height_above(face, position)
+        if height >= BELLY or before < 0:
+            continue
+        # A move can cut through the lip of a ramp, and end beyond it.
+        share = before / (before - height) if height < 0 else 1.0
+        through = moved(start, minus(position, start), share)
+        if max(inside_face(face, position), inside_face(face, through)) >= 0:
             normal, up = load(face.normal), load(body.up)
             store(body.position, moved(position, normal, BELLY - height))
             # Along its own tilt, so that a car which hangs over an edge slides off.
