@@ -174,3 +174,18 @@ def test_a_port_cannot_give_up_on_a_set_half_way(podrace, port):
     source = EACH_CASE + "print(json.dumps({'lane': 0} if n <= 500 else {}))"
     status, _, errors = podrace("measure", *port(source), "--set", "lane", "--cases", 600)
     assert (status, "only one of lane case 1 and lane case 501" in errors) == (2, True)
+
+
+def test_a_port_that_counts_lanes_within_the_section_is_told_so(podrace, port):
+    source = EACH_CASE + "print(json.dumps({'lane': 0}))"
+    status, output, _ = podrace("measure", *port(source), "--set", "lane", "--cases", 100)
+    assert (status, "only where we guessed" in output) == (1, False)
+    assert "Lane 0 is not in the section. Lanes count through the course" in output
+
+
+def test_a_lane_mismatch_describes_both_lanes_and_names_a_tie(podrace, port):
+    source = LANE_PORT.replace("min(allowed", "min(allowed[::-1]")
+    output = podrace("measure", *port(source), "--set", "lane", "--cases", 100)[1]
+    assert (output.count(", not disabled."), "They tie" in output) == (2, True)
+    assert "Left out, so: level=0" in output
+    assert "lane case " in output.partition("tie for the nearest level")[2].partition("It diff")[0]

@@ -4,14 +4,12 @@ It follows our rules through the case, to the first decision that the other answ
 shared. Where it cannot tell rules apart it offers each, and the other cases settle it.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from podrace.measure.measurement import Cause
 from podrace.measure.sets.case_batch import Answer, Answered, Batch, rows_of
 from podrace.measure.sets.ours import run_rules, standings_of, state_of, without_chains
 from podrace.measure.vocabulary import CAR_STATE, RUN, Columns
@@ -24,7 +22,7 @@ from podrace.rules.road import FORWARD, branch_count, crosses_lap_line, step_bes
 from podrace.rules.state import CarState, Move, Standings
 from podrace.rules.tracker import is_allowed, step_tracker
 from podrace.support.fixed import LARGEST, ONE
-from podrace.track.course import NONE, Course, Gate, Paths
+from podrace.track.course import DISABLED_LANE, LANE_TYPE_MASK, NONE, Course, Gate, Paths
 from podrace.track.geometry import points_of
 
 
@@ -51,6 +49,8 @@ NODE = Rule("P5", "reported", "Gold compares the node before a fork")
 MEAN = Rule("P5", "inferred", "the first edition compares the branches' mean")
 LINE = Rule("P6", "reported", "only a gate sets a tracker over the lap line or into a section")
 BARRED_LANE = Rule("P7", "reported", "never a disabled or special lane")
+FOREIGN_LANE = Rule("P7", "reported", "a lane of the section (lanes count through the course)")
+TIED_LANE = Rule("P7", "inferred", "the first of the lanes that tie for the nearest level")
 NEAREST_LANE = Rule("P7", "inferred", "the lane with the nearest level")
 PASS = Rule("O2", "reported", "a pass needs equal progress and a smaller value")
 GOES_ON = Rule("O3", "reported", "the scan goes on past a car that was not passed")
@@ -77,7 +77,6 @@ _TRACKER = {"link", "path_point", "value"}
 _TIMES = {"crossed_at", "stamps", "best_lap", "total"}
 _ROUNDING_REACH = 3  # by which another way of rounding three products can move their sum
 _NORMALISER_REACH = 256  # by which another normaliser can move the distance of a run
-_OFTEN = 0.2
 _STATEFUL = ("tracker", "order", "human", "frame")
 
 
@@ -119,17 +118,18 @@ class Explainer:
             case "gate":
                 return _gate(self._course.gates.quads[call["gate"]], moves[0, 0], ours, answer)
             case "lane":
-                return _lane(self._course, int(call["section"]), answer["lane"])
+                wanted = int(call["section"]), before.cars[0].level
+                return _lane(self._course, *wanted, ours["lane"], answer["lane"])
             case "order":
                 return tuple(
                     dict.fromkeys((*_scan(before, int(call["car"]), _order_in(answer, ours)), PASS))
                 )
             case "tracker" | "human":
                 car = self._car(index, 0, before, moves[0, 0], answer)
-                if name == "tracker" or not call["racing"]:
-                    return (
-                        _stepping(self._course.paths, car) if name == "tracker" else (UNEXPLAINED,)
-                    )
+                if name == "tracker":
+                    return _stepping(self._course.paths, car)
+                if not call["racing"]:
+                    return (UNEXPLAINED,)
                 return _follower(self._course.paths, car, "runs_to_wait" in answer)
             case "frame":
                 return self._frame(index, before, moves[0], answer, ours)
@@ -214,10 +214,36 @@ def _is_near_a_plane(course: Course, move: Move) -> bool:
     return bool((np.abs(products.sum(axis=-1)) <= (_ROUNDING_REACH + 1) * ONE).any())
 
 
-def _lane(course: Course, section: int, lane: int) -> Suspects:
+def _lane(course: Course, section: int, level: int, ours: int, theirs: int) -> Suspects:
     lanes = course.lanes.lanes
-    is_theirs = 0 <= lane < len(lanes) and lanes[lane].section == section
-    return (BARRED_LANE if is_theirs and not is_allowed(lanes[lane]) else NEAREST_LANE,)
+    if theirs == NONE:
+        return (NEAREST_LANE,)
+    if not 0 <= theirs < len(lanes) or lanes[theirs].section != section:
+        return (FOREIGN_LANE,)
+    if not is_allowed(lanes[theirs]):
+        return (BARRED_LANE,)
+    is_tie = abs(lanes[theirs].level - level) == abs(lanes[ours].level - level)
+    return (TIED_LANE if is_tie else NEAREST_LANE,)
+
+
+def lane_notes(course: Course, section: int, level: int, answers: list[int]) -> Iterator[str]:
+    """What the two lanes of a mismatch are, which their numbers do not say."""
+    lanes, held = course.lanes.lanes, course.lanes.sections[section]
+    own = range(held.first_lane, held.first_lane + held.lane_count)
+    listed = f"lanes {own[0]} to {own[-1]}" if own else "no lanes"
+    yield f"Section {section} has {listed}, and the car's level is {level}."
+    for number in answers:
+        if number in own:
+            lane = lanes[number]
+            state = "disabled" if lane.constraint & DISABLED_LANE else "not disabled"
+            entry = ", with no entry" if lane.entry == NONE else ""
+            kind = lane.constraint & LANE_TYPE_MASK
+            yield f"Lane {number}: level {lane.level}, type {kind}, {state}{entry}."
+        elif number != NONE:
+            yield f"Lane {number} is not in the section. Lanes count through the course, from 0."
+    gaps = [abs(lanes[n].level - level) for n in answers if n in own and is_allowed(lanes[n])]
+    if len(gaps) == 2 and gaps[0] == gaps[1]:
+        yield "They tie: both levels are as near to the car's."
 
 
 def _order_in(answer: Answer, ours: Answer) -> list[int]:
@@ -296,10 +322,9 @@ def _follower(paths: Paths, car: _Car, is_wait_known: bool) -> Suspects:
         return _stepping(paths, car)
     point, has_relocated = _stepped(paths, car).path_point, was.runs_to_wait <= 0 < now.runs_to_wait
     if wait != now.runs_to_wait:
-        is_wait = was.runs_to_wait > 0 or (wait > 0 and has_relocated)
-        return (
-            (WAIT,) if is_wait else _reasons_to_relocate(paths, point, car.position, has_relocated)
-        )
+        if was.runs_to_wait > 0 or (wait > 0 and has_relocated):
+            return (WAIT,)
+        return _reasons_to_relocate(paths, point, car.position, has_relocated)
     if not car.differs & _TRACKER:
         return _direction(paths, car)
     unseen = (
@@ -315,9 +340,9 @@ def _reasons_to_relocate(paths: Paths, point: int, position: Vector, we_did: boo
     height = abs(position[2] - paths.points[point].z)
     if not we_did:  # their limit of height may be the lower
         return (FAR, HEIGHT) if height > RELOCATION_HEIGHT // 2 else (FAR,)
-    return (
-        FORK if _is_on_a_branch(paths, point) else HEIGHT if height > RELOCATION_HEIGHT else FAR,
-    )
+    if _is_on_a_branch(paths, point):
+        return (FORK,)
+    return (HEIGHT if height > RELOCATION_HEIGHT else FAR,)
 
 
 def _direction(paths: Paths, car: _Car) -> Suspects:
@@ -335,11 +360,8 @@ def _direction(paths: Paths, car: _Car) -> Suspects:
         if distance == min(was.distance_against + with_height, LARGEST):
             return (LEVEL_STEP,)
         if distance > was.distance_against:
-            return (
-                NORMALISER
-                if abs(distance - now.distance_against) <= _NORMALISER_REACH
-                else AGAINST,
-            )
+            is_near = abs(distance - now.distance_against) <= _NORMALISER_REACH
+            return (NORMALISER if is_near else AGAINST,)
     return (VOTE if abs(verdict) > 1 else TIE,)  # a tie's verdict is that of one step
 
 
@@ -356,7 +378,8 @@ def _car_in_frame(course: Course, start: CarState, car: _Car, answer: Answer) ->
     if "lane" in differs:
         if start.lane in (was.lane, car.got["lane"]):
             return QUAD, NEAREST_LANE
-        return _lane(course, course.lanes.lanes[was.lane].section, car.got["lane"])
+        section = course.lanes.lanes[was.lane].section
+        return _lane(course, section, was.level, was.lane, car.got["lane"])
     if differs == {"missed_checkpoint"}:
         return (COUNTING,)
     if was.path_point == NONE or not (differs & _TRACKER or was.is_player):
@@ -365,37 +388,3 @@ def _car_in_frame(course: Course, start: CarState, car: _Car, answer: Answer) ->
     if was.is_player and not was.finished:
         return _follower(course.paths, car, "runs_to_wait" in answer) + at_a_gate
     return _stepping(course.paths, car) + at_a_gate
-
-
-def grouped(mismatches: Mapping[tuple[Suspects, str], Sequence[int]]) -> Iterator[Cause]:
-    """Puts each down to the suspect that accounts for most. A value is a count and a first case."""
-    # A fault in stepping or passing can look like any of their oddities, so those two rules are
-    # offered last for such cases. They count there only if they often stand first as well.
-    unlikely = set()
-    for rule in (STEP, PASS):
-        shares = [
-            (count, suspects[0] == rule)
-            for (suspects, _), (count, _) in mismatches.items()
-            if rule in suspects
-        ]
-        if sum(n for n, is_first in shares if is_first) < _OFTEN * sum(n for n, _ in shares):
-            unlikely.add(rule)
-    left = dict(mismatches)
-    while left:
-        counts: Counter[Rule] = Counter()
-        for (suspects, _), (count, _) in left.items():
-            likely = [suspects[0], *(rule for rule in suspects[1:] if rule not in unlikely)]
-            counts.update(dict.fromkeys(likely, count))
-        ((best, total),) = counts.most_common(1)
-        span = 1 if best in unlikely else None
-        taken = {key: left.pop(key) for key in list(left) if best in key[0][:span]}
-        rules = [
-            rule
-            for rule in counts
-            if counts[rule] == total and all(rule in suspects for suspects, _ in taken)
-        ]
-        first: dict[str, int] = {}
-        for (_, name), (_, case) in taken.items():
-            first[name] = min(first.get(name, case), case)
-        name, evidence, what = (" or ".join(dict.fromkeys(p)) for p in zip(*rules, strict=True))
-        yield Cause(name, evidence, what, total, first)

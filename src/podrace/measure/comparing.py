@@ -1,14 +1,15 @@
 """Puts each case to two sides, and keeps count of where and why they differ."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from podrace.measure.causes import Explainer, Suspects, grouped
-from podrace.measure.measurement import CaseResult, Failure, Measurement, SetResult
+from podrace.measure.causes import PASS, STEP, Explainer, Rule, Suspects, lane_notes
+from podrace.measure.measurement import CaseResult, Cause, Failure, Measurement, SetResult
 from podrace.measure.sets.case_batch import (
     Answer,
     Answered,
@@ -21,6 +22,8 @@ from podrace.measure.sets.case_batch import (
 from podrace.measure.sets.ours import our_answers
 from podrace.measure.shrinking import shrunk
 from podrace.measure.x86.faults import Fault
+
+_OFTEN = 0.2
 
 # The answers, as far as any fault. The flag is false for cases that are only being tried.
 Ask = Callable[[Batch, Answered, bool], tuple[Sequence[Answer], Fault | None]]
@@ -66,9 +69,13 @@ class Compared(NamedTuple):
             }
         differs = [name for name in ours if ours[name] != theirs[name]]
         number = batch.first_number + index
-        return CaseResult(
+        result = CaseResult(
             number, batch.function.name, sequence.first_number, inputs, differs, ours, theirs
         )
+        if differs and batch.function.name == "lane" and batch.function.own is None:
+            section, level = (self.rules.before[n][index].item() for n in ("section", "level"))
+            result.notes += lane_notes(batch.course, section, level, [ours["lane"], theirs["lane"]])
+        return result
 
 
 def compare_batch(
@@ -132,7 +139,7 @@ class Comparer:
         return compared
 
     def finish(self) -> None:
-        self._result.causes = list(grouped(self._mismatches))
+        self._result.causes = list(_grouped(self._mismatches))
         for name in self._result.sets:
             self._result.not_run.pop(name, None)
 
@@ -169,7 +176,9 @@ class Comparer:
         with suppress(Exception):
             if list(probe([start], True)):
                 smallest = shrunk(batch.function, start, probe)
+                left_out = (n for n in start if n not in smallest and n not in first.theirs)
                 found[-1].inputs = smallest
+                found[-1].defaults = {name: batch.function.default(name) for name in left_out}
         return found[-1] if found else None
 
     def _tried(self, batch: Batch, cases: list[Inputs]) -> Iterator[tuple[int, Compared, int]]:
@@ -185,3 +194,37 @@ class Comparer:
             compared = compare_batch(valid, self._ours, self._theirs, is_counted=False)
             yield from ((places[index], compared, index) for index in range(len(compared.theirs)))
             places = places[len(compared.theirs) + 1 :]
+
+
+def _grouped(mismatches: Mapping[tuple[Suspects, str], Sequence[int]]) -> Iterator[Cause]:
+    """Puts each down to the suspect that accounts for most. A value is a count and a first case."""
+    # A fault in stepping or passing can look like any of their oddities, so those two rules are
+    # offered last for such cases. They count there only if they often stand first as well.
+    unlikely = set()
+    for rule in (STEP, PASS):
+        shares = [
+            (count, suspects[0] == rule)
+            for (suspects, _), (count, _) in mismatches.items()
+            if rule in suspects
+        ]
+        if sum(n for n, is_first in shares if is_first) < _OFTEN * sum(n for n, _ in shares):
+            unlikely.add(rule)
+    left = dict(mismatches)
+    while left:
+        counts: Counter[Rule] = Counter()
+        for (suspects, _), (count, _) in left.items():
+            likely = [suspects[0], *(rule for rule in suspects[1:] if rule not in unlikely)]
+            counts.update(dict.fromkeys(likely, count))
+        ((best, total),) = counts.most_common(1)
+        span = 1 if best in unlikely else None
+        taken = {key: left.pop(key) for key in list(left) if best in key[0][:span]}
+        rules = [
+            rule
+            for rule in counts
+            if counts[rule] == total and all(rule in suspects for suspects, _ in taken)
+        ]
+        first: dict[str, int] = {}
+        for (_, name), (_, case) in taken.items():
+            first[name] = min(first.get(name, case), case)
+        name, evidence, what = (" or ".join(dict.fromkeys(p)) for p in zip(*rules, strict=True))
+        yield Cause(name, evidence, what, total, first)

@@ -132,14 +132,9 @@ class _Version:
             changes = self._version(
                 self._course, {name: _usable(value) for name, value in state.items()}
             )
+            if not isinstance(changes, Mapping):
+                changes = {} if changes is None else {names[0]: changes}
             try:
-                changes = (
-                    changes
-                    if isinstance(changes, Mapping)
-                    else {}
-                    if changes is None
-                    else {names[0]: changes}
-                )
                 state = state | batch.settled(plain_values(changes), names)
             except ValueError as error:
                 cause = f"{batch.label(index)}: {error}. The answers are: {', '.join(names)}"

@@ -55,6 +55,8 @@ class CaseResult:
     differs: list[str]
     ours: dict[str, Any]  # the answer of what the reference is compared with
     theirs: dict[str, Any]  # the reference's
+    defaults: dict[str, Any] = field(default_factory=dict)  # of the inputs that shrinking left out
+    notes: list[str] = field(default_factory=list)  # what the answers stand for
 
 
 @dataclass

@@ -106,7 +106,9 @@ def _scale(slot: Slot, places: Mapping[str, Place]) -> tuple[int, int]:
 
 
 def _none(slot: Slot) -> int:
-    return slot.none if slot.none is not None else 0 if slot.to else NONE
+    if slot.none is not None:
+        return slot.none
+    return 0 if slot.to else NONE
 
 
 @dataclass(frozen=True)

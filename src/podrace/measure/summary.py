@@ -75,7 +75,7 @@ def _causes(result: Measurement) -> Iterator[str]:
         return
     yield f"{'Rule':<10}{'Evidence':<12}{'Cases':>9}  What decided them, and the first"
     for cause in result.causes:
-        first = ", ".join(f"{name} {case}" for name, case in cause.first.items())
+        first = ", ".join(f"{name} case {case}" for name, case in cause.first.items())
         yield from _wrapped(
             f"{cause.rule:<9} {cause.evidence:<12}{cause.cases:>9,}  ", f"{cause.what}: {first}"
         )
@@ -107,8 +107,9 @@ def _troubles(result: Measurement, name: str, counts: SetResult, again: Again) -
 
 
 def _case_lines(case: CaseResult, labels: tuple[str, str]) -> Iterator[str]:
-    inputs = " ".join(f"{key}={_value(value)}" for key, value in case.inputs.items())
-    yield from _wrapped("  Inputs: ", inputs or "all as they are when left out")
+    yield from _wrapped("  Inputs: ", _assignments(case.inputs) or "all as they are when left out")
+    if case.defaults:
+        yield from _wrapped("  Left out, so: ", _assignments(case.defaults))
     # A whole field's answers would bury the few that matter.
     is_long = len(_value(case.ours)) > 4 * _WIDTH and case.differs
     for key in case.differs if is_long else case.theirs:
@@ -118,6 +119,11 @@ def _case_lines(case: CaseResult, labels: tuple[str, str]) -> Iterator[str]:
         yield f"  {'' if key in case.differs else key:<18}{label:<8}{_value(case.theirs[key])}"
     if is_long:
         yield "  The other answers agree."
+    yield from (f"  {note}" for note in case.notes)
+
+
+def _assignments(values: dict[str, object]) -> str:
+    return " ".join(f"{name}={_value(value)}" for name, value in values.items())
 
 
 def _branch_lines(report: BranchReport) -> Iterator[str]:

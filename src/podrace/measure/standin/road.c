@@ -102,11 +102,13 @@ FUNCTION Point *best_candidate(Point *present, const Vector *position, const Off
                 int64_t leap = (int64_t)present->value - point->value;
                 if (!opaque((leap > 0) & (leap <= 120 * ONE) & keeps_to(point, displacement)))
                     cost = square(greatest(magnitude(leap) - at_present.along, 0));
-                if (cost > best_cost)
-                    continue;
-            } else if (is_astray(point, position)) {
-                continue;
             }
+            /* A misfit is at least this, which rules out most points cheaply. */
+            Offset o = between(&point->position, position);
+            if (cost + square(magnitude(along_road(point, o))) + square(magnitude(across_road(point, o))) > best_cost)
+                continue;
+            if (!displacement && is_astray(point, position))
+                continue;
             cost += misfit(point, position);
             /* Cells are not met in index order, so the address settles a tie. */
             if (opaque((cost < best_cost) | ((cost == best_cost) & ((uintptr_t)point < (uintptr_t)best)))) {
