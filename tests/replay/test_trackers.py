@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from podrace import InputError, Race, RaceSettings, replay_file
+from podrace import InputError, Race, RaceSettings, load_track, replay_file
 from podrace.replay.written import export_trace
 from podrace.rules.start import start_standings
 from podrace.sim.entrants import field_of
@@ -181,3 +181,26 @@ def test_explain_prints_a_recordings_moment_or_says_why_not(podrace, tmp_path):
         status, _, errors = podrace("replay", path, "--explain", time, "--states", tmp_path / "s")
         assert (status, "holds 0.000 to 9.375 s" in errors) == (2, True)
     assert not (tmp_path / "s").exists()
+
+
+@pytest.mark.parametrize("field", ["link", "point"])
+def test_a_tracker_that_counts_from_1_gets_a_hint(replay, field):
+    table = sample(race_truth(), at_rate(race_truth(), 10), EVERYTHING)
+    table[field][100, 0] += 1
+    assert replay(table).hints == []
+    table[field] += 1
+    (hint,) = replay(table).hints
+    assert f"must count {field}s from 0" in hint
+
+
+def test_a_step_at_a_fork_is_named_and_other_changes_of_link_are_not(tmp_path):
+    race = Race(load_track("rustbelt"), RaceSettings(1))
+    found, paths = replay_file(record(race, tmp_path / "race"), simulate=False), race.course.paths
+    links, lanes = found.history["link"], found.history["lane"]
+    has_changed = np.diff(links, axis=0) != 0
+    at_fork = paths.nodes["out_count"][paths.links["end_node"][links[:-1]]] > 1
+    for wanted, where in ((True, at_fork & (np.diff(lanes, axis=0) == 0)), (False, ~at_fork)):
+        frame, car = np.argwhere(has_changed & where)[0]
+        told = f"steps from link {links[frame, car]} to {links[frame + 1, car]} at a fork"
+        causes = found.explain(found.history.clocks[frame + 1] / 65536).causes
+        assert ((car, told, ["P4", "P5"]) in [(c.car, c.what, c.rules) for c in causes]) == wanted

@@ -21,7 +21,7 @@ from podrace.rules.state import CarState, Move, Standings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
-from podrace.track.course import NEW_SECTION, NONE, gate_events
+from podrace.track.course import NEW_SECTION, NONE, Paths, gate_events
 
 _REACH = ONE // 8  # each way; in a trace, on to the next sample
 _GATES = ("the lap line", "the lap line backwards", "checkpoint {}", "checkpoint {} backwards")
@@ -37,7 +37,7 @@ class CarAt:
 
 @dataclass(frozen=True)
 class Cause:
-    """A gate that a car crossed, or its scan of the cars ahead."""
+    """A gate that a car crossed, its step at a fork, or its scan of the cars ahead."""
 
     time: float  # at the end of the frame
     car: int
@@ -131,6 +131,11 @@ def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[C
             if what:
                 yield Cause(time, number, rules + ["G6"] * bool(order), what, order)
         _move_alone(drive, frame, standings, car)
+        was, now = gated.cars[car], standings.cars[car]
+        if _is_step_at_fork(drive.course.paths, was.link, now.link):
+            rules = ["F2" if now.is_player else "P4", "P5"]
+            what = f"steps from link {was.link} to {now.link} at a fork"
+            yield Cause(time, number, rules, what, None)
         if (standings.order != gated.order).any():
             yield Cause(
                 time,
@@ -138,6 +143,13 @@ def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[C
                 *_scanned(drive, gated, standings, car),
                 numbers[standings.order].tolist(),
             )
+
+
+def _is_step_at_fork(paths: Paths, link: int, following: int) -> bool:
+    if link in (NONE, following):
+        return False
+    node = paths.links[link].end_node
+    return bool(paths.links[following].start_node == node and paths.nodes[node].out_count > 1)
 
 
 def _move_alone(drive: Drive, frame: FrameBlock, standings: Standings, car: int) -> None:

@@ -26,7 +26,7 @@ from podrace.replay.recording.recording_file import (
     require_given_track,
     require_same_settings,
 )
-from podrace.replay.trace.samples import compare_samples, find_samples
+from podrace.replay.trace.samples import compare_samples, counting_hints, find_samples
 from podrace.replay.trace.trace_drive import hints_for, open_trace
 from podrace.replay.trace.trace_file import Trace
 from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
@@ -62,7 +62,7 @@ class Replay:
         self.track, self.untested = history.drive.track.name, history.drive.untested
         self.results = results  # for what the moves show
         self.samples = len(times)
-        self.hints: list[str] = []  # options that would explain the differences
+        self.hints: list[str] = []  # what would explain the differences
         self.agreement = comparison.agreement  # for each field that was compared
         differing = [field for field, counts in self.agreement.items() if counts.share < 1]
         missed = {field: comparison.differing(times, field) for field in differing}
@@ -170,6 +170,7 @@ def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
     replay = Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
     if not replay.agrees():
         replay.hints += run.raw.advice(run.drive.track)
+        replay.hints += counting_hints(run.trace, samples, history)
     return replay
 
 

@@ -72,6 +72,16 @@ def compare_samples(
         _compare_order(comparison, trace, samples, history["place"])
 
 
+def counting_hints(trace: Trace, samples: Samples, history: History) -> list[str]:
+    """For each part of the tracker that is more often one above ours than not."""
+    hints = []
+    for field in (field for field in TRACKER if field in trace.optional):
+        gaps = trace.optional[field] - history[field][samples.first_state, trace.cars]
+        if 2 * (gaps == 1).sum() > np.isfinite(gaps).sum():
+            hints.append(f"Its {field} is mostly ours plus 1: a trace must count {field}s from 0.")
+    return hints
+
+
 def _within_a_run(positions: NDArray[Any], first: Ints, last: Ints) -> tuple[Ints, Ints]:
     """The follower runs every 10 units (F1), and only a trace of every frame tells when."""
     driven = np.cumsum(lengths(np.diff(positions / ONE, axis=0, prepend=positions[:1] / ONE)))
