@@ -1,4 +1,5 @@
 import logging
+import wave
 from contextlib import closing
 from itertools import groupby
 
@@ -188,3 +189,27 @@ def test_without_a_device_the_game_is_told_once_and_goes_on(monkeypatch, caplog)
         sound.send(1.0)
     sound.close()
     assert caplog.messages == ["There is no sound device, so the game is silent."]
+
+
+def test_music_outlasts_empty_files_and_a_stall_and_can_be_changed(tmp_path, samples):
+    tunes = {
+        hertz: put(tmp_path / f"{hertz}.wav", tone_file(hertz)) for hertz in (1000, 1500, 2000)
+    }
+    for frames in (0, 10):  # the second ends before another can be queued
+        with wave.open(str(tmp_path / f"{frames}.wav"), "wb") as file:
+            file.setparams((1, 2, RATE, 0, "NONE", ""))
+            file.writeframes(bytes(2 * frames))
+    empty, blip = tmp_path / "0.wav", tmp_path / "10.wav"
+
+    def hears(hertz):
+        latest = samples()[-2400:]
+        return len(latest) == 2400 and latest.std() > 0.001 and abs(pitch(latest) - hertz) < 50
+
+    with closing(Sound([blip, empty, tunes[1000], blip, blip, tunes[1500]])) as sound:
+        sound.send(0.0, 1.0)  # and nothing more
+        for hertz in (1000, 1500, 1000):
+            wait_until(lambda hertz=hertz: hears(hertz), f"{hertz} Hz")
+        sound.play_music([tunes[2000]])
+        wait_until(lambda: sound.send(0.0, 1.0) or hears(2000), "the new music")
+        sound.play_music([])
+        wait_until(lambda: sound.send(0.0, 1.0) or not samples()[-RATE:].any(), "silence")

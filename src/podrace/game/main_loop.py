@@ -120,8 +120,7 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
 
     def adopt(game: Game) -> None:
         app.adopt(game)
-        ui.sound.close()
-        ui.sound.start(app.music)
+        ui.sound.play_music(app.music)
 
     options = OptionsPage(ui, app.stored)
     owner = OwnerPage(ui, app.catalogue, adopt)
@@ -150,7 +149,8 @@ class MainLoop:
         self.app = app = App(_with_ghosts_track(launch))
         window = resources.enter_context(_open_window(launch, app.stored.content))
         devices = resources.enter_context(closing(Devices()))
-        sound = resources.enter_context(closing(Sound(app.music)))
+        sound = resources.enter_context(closing(Sound()))
+        self._music_folder: str | None = None
         warm_up = resources.enter_context(closing(WarmUp()))
         backdrop = Backdrop(window.context, warm_up, app.catalogue)
         self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up)
@@ -163,6 +163,9 @@ class MainLoop:
         """Takes how long the last frame took, and returns the same for this one."""
         self._update(seconds)
         settings = self.app.stored.content
+        if settings.music_folder != self._music_folder:
+            self._music_folder = settings.music_folder
+            self.ui.sound.play_music(self.app.music)
         self.ui.sound.send(settings.volume / 100, settings.music_volume / 100)
         return self._draw(self.screen) if self.screen else 0.0
 

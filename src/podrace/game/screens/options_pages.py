@@ -107,7 +107,6 @@ class OptionsPage(Page[None]):
         page.over = self.over
         if folder := (yield from page.show()):
             self._stored.set(music_folder=str(folder if folder.is_dir() else folder.parent))
-            log.info("That music plays from the next time that you start podrace.")
 
     def _set_vsync(self, wanted: bool) -> None:
         self._stored.set(vsync=wanted)

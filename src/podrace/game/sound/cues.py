@@ -20,7 +20,6 @@ from podrace.game.background import start_module
 from podrace.support.folders import data_folder
 
 MUSIC_SUFFIXES = (".mp3", ".ogg", ".opus", ".flac", ".wav")
-# The files go on a command line, whose length Windows limits.
 _MOST_MUSIC_FILES, _MOST_MUSIC_FOLDERS = 100, 2000
 _MOST_CUES_WAITING = 16
 _SECONDS_TO_FINISH = 1.0
@@ -60,6 +59,7 @@ class Cue(Struct):
     effects: list[tuple[Effect, float]]  # each plays once, at this strength
     echo: float = 0.0  # from 0 to 1
     music_volume: float = 0.0
+    music: list[bytes] | None = None  # files to play from now on. A path need not be Unicode
 
 
 def music_folder(chosen: str) -> Path:
@@ -84,22 +84,25 @@ class Sound:
         self.echo = 0.0
         self.cars: list[CarSound] = []
         self._effects: list[tuple[Effect, float]] = []
-        self.start(music)
-
-    def start(self, music: Sequence[Path]) -> None:
-        """Again after `close`, to change the music."""
         self._cues: queue.SimpleQueue[Cue | None] = queue.SimpleQueue()
-        self._speaker = start_module("podrace.game.sound.speaker", *map(str, music))
+        self._new_music: list[bytes] | None = None
+        self.play_music(music)
+        self._speaker = start_module("podrace.game.sound.speaker")
         threading.Thread(target=self._feed, daemon=True).start()
 
     def play(self, effect: Effect, strength: float = 1.0) -> None:
         self._effects.append((effect, strength))
 
+    def play_music(self, files: Sequence[Path]) -> None:
+        """In turn and for ever, in place of any other."""
+        self._new_music = [os.fsencode(file) for file in files]
+
     def send(self, volume: float, music_volume: float = 0.0) -> None:
         if self.muted:
             volume = music_volume = 0.0
         if self._cues.qsize() < _MOST_CUES_WAITING:
-            self._cues.put(Cue(volume, self.cars, self._effects, self.echo, music_volume))
+            music, self._new_music = self._new_music, None
+            self._cues.put(Cue(volume, self.cars, self._effects, self.echo, music_volume, music))
         self.cars, self._effects, self.echo = [], [], 0.0
 
     def close(self) -> None:
