@@ -2,12 +2,13 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.game.championship import POINTS, Championship, Round, open_championship
+from podrace.game.championship import POINTS, Championship, Round, open_championship, scoring_places
 from podrace.game.player_settings import Choices
 from podrace.library import load_cars, load_track
 from podrace.sim.entrants import Entrant, field_of
@@ -96,3 +97,24 @@ def test_a_damaged_championship_is_set_aside(change):
     (data_folder() / "championship.json").write_text(json.dumps(stored))
     assert open_championship().content.championship is None
     assert len(list(data_folder().glob("championship-damaged-*"))) == 1
+
+
+def test_two_games_keep_a_championship_each_until_one_is_given_up():
+    games = [(open_championship(), begun(3)) for _ in range(2)]
+    for races in (0, 1, 2):
+        for saved, start in games:
+            new = raced(start, *[range(8)] * races)
+            saved.change(lambda content, new=new: content.keep(new))
+            assert saved.save() and saved.content.championship == new
+    held = open_championship().content
+    second, first = held.all
+    assert [(e.identity, e.done) for e in (first, second)] == [(s.identity, 2) for _, s in games]
+    held.keep(new := begun(2), given_up=second)
+    assert held.all == [new, first]
+
+
+def test_the_win_goes_to_the_first_who_did_not_retire():
+    results = [
+        SimpleNamespace(car=c, place=n, finished=c != 5) for n, c in enumerate((7, 2, 0, 5), 1)
+    ]
+    assert scoring_places(results, retired=[7]) == {2: 1, 0: 2, 7: 0, 5: 0}

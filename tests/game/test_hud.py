@@ -1,4 +1,5 @@
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -106,7 +107,12 @@ def test_the_notice_leads_the_car_back_to_the_checkpoint(display, leg, wrong_way
     values = legs[0].lowest + 200 * ONE, legs[1].lowest, legs[2].highest
     car = standings.cars[0]
     car.missed_checkpoint, car.path_point, car.value, car.wrong_way = 1, 0, values[leg], wrong_way
-    assert advice in display.words(standings, 40)
+    car.wrong_way_frames = wrong_way
+    canvas = display.canvas
+    with patch.object(canvas, "arrow", side_effect=canvas.arrow) as arrow:
+        assert advice in display.words(standings, 40)
+    has_u_turn = any(call.args[2:4] == (16, np.pi / 2) for call in arrow.call_args_list)
+    assert has_u_turn == advice.startswith("Now turn")
 
 
 @pytest.mark.parametrize("lap", [0, 2])

@@ -11,13 +11,14 @@ from podrace.game import window
 from podrace.game.bindings import SOLO, Action
 from podrace.game.championship import open_championship
 from podrace.game.hud.readings import ordinal
-from podrace.game.player_settings import open_settings
+from podrace.game.player_settings import Calendar, open_settings
 from podrace.game.screens import style, time_attack_page
 from podrace.game.screens.menu import Cursor
 from podrace.game.sound.cues import Sound
 from podrace.library import load_cars
 from podrace.rules.clock import format_seconds
 from podrace.support.errors import InputError
+from podrace.track.choices import Difficulty
 
 from helpers.desktop import own_desktop
 from helpers.game_in_process import LONG_FRAME, game_in_process
@@ -426,3 +427,20 @@ def test_damage_is_offered_by_difficulty_and_an_elimination_reaches_its_results(
         hands.drive_to_the_flag()
         hands.reach("Results")
         assert {"Out, lap 1", "Out, lap 2"} <= set(hands.words())
+
+
+@pytest.mark.parametrize("difficulty", [Difficulty.EASY, Difficulty.NORMAL])
+def test_only_an_easy_championship_race_can_be_run_again(ring_game, difficulty):
+    with game_in_process(game=ring_game.parent, choices={"difficulty": difficulty}) as hands:
+        hands.app.stored.set(calendar=Calendar.CHOSEN, chosen_tracks=hands.app.catalogue.names[:1])
+        hands.select("Championship", "Start")
+        hands.until(lambda: hands.screen.items()[0].accept, "the track")
+        hands.select("Race")
+        hands.reach("Lap 1")
+        race = hands.screen
+        hands.press("escape")
+        ways_out = {item.label for item in hands.screen.items() if item.accept}
+        hands.press("escape", "f5")
+        is_easy = difficulty is Difficulty.EASY
+        assert ("Restart" in ways_out, "Quit the race" in ways_out) == (is_easy, is_easy)
+        assert (hands.screen is not race) == is_easy

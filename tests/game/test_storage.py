@@ -14,6 +14,7 @@ from podrace.game.bindings import SECOND_OF_TWO, SOLO, Action
 from podrace.game.player_settings import Choices, Player, Settings, open_settings
 from podrace.game.recordings import MOST_KEPT, Recordings, described
 from podrace.support.folders import data_folder
+from podrace.track.choices import Damage
 
 VERSION_1 = Path(__file__).with_name("stored") / "1"
 CONTEST = Contest("0123abcd", "Ring", False, "time attack 3", physics=1)
@@ -229,3 +230,15 @@ def test_two_games_both_get_into_the_top_ten():
         times.offer(CONTEST, time(ticks))
         times.save()
     assert [lap.ticks for lap in BestTimes().top_ten(CONTEST)] == [100, 200]
+
+
+def test_times_compete_only_under_the_same_damage_and_older_ones_show_under_each():
+    times = BestTimes()
+    times.offer(CONTEST, older := Time(50, "Car", "2027-01-01"))
+    contests = [CONTEST._replace(physics=2, damage=damage) for damage in Damage]
+    for ticks, contest in enumerate(contests, 100):
+        time = Time(ticks, "Car", "2027-01-01")
+        assert (times.enter(contest, time), times.offer(contest, time)) == (1, True)
+    times.save()
+    assert [[t.ticks for t in BestTimes().top_ten(c)] for c in contests] == [[100], [101], [102]]
+    assert {times.older_best(contest) for contest in contests} == {older}

@@ -13,6 +13,7 @@ from podrace.replay.versions import PHYSICS_VERSION
 from podrace.support.document import Document
 from podrace.support.fixed import LARGEST
 from podrace.support.folders import data_folder
+from podrace.track.choices import Damage
 from podrace.track.model import Track
 from podrace.workshop.builtin import ROAD_DIGESTS
 
@@ -54,16 +55,21 @@ class Contest(NamedTuple):
     reverse: bool
     event: str  # ONE_LAP, or a kind of race and its laps
     physics: int = PHYSICS_VERSION  # times under one version never beat those under another
+    damage: Damage = Damage.SECTOR  # nor do those of a car that is harmed less
 
     @property
     def key(self) -> str:
-        """Release 0.1.0 had the first physics, and named none."""
-        physics = f", physics {self.physics}" if self.physics > 1 else ""
-        return f"{'reverse' if self.reverse else 'forward'} {self.event}{physics}"
+        """Release 0.1.0 had the first physics, and named neither those nor the damage."""
+        key = f"{'reverse' if self.reverse else 'forward'} {self.event}"
+        if self.physics == 1:
+            return key
+        damage = "" if self.damage is Damage.SECTOR else f", damage {self.damage}"
+        return f"{key}{damage}, physics {self.physics}"
 
 
-def lap_contest(track: Track, reverse: bool) -> Contest:
-    return Contest(ROAD_DIGESTS.get(track.source, track.digest), track.name, reverse, ONE_LAP)
+def lap_contest(track: Track, reverse: bool, damage: Damage = Damage.SECTOR) -> Contest:
+    digest = ROAD_DIGESTS.get(track.source, track.digest)
+    return Contest(digest, track.name, reverse, ONE_LAP, damage=damage)
 
 
 class BestTimes:

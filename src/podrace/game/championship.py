@@ -63,6 +63,10 @@ class Championship(Struct, frozen=True):
         return next(waiting, len(self.rounds))
 
     @property
+    def is_under_way(self) -> bool:
+        return 0 < self.done < len(self.rounds)
+
+    @property
     def next_round(self) -> Round | None:
         return self.rounds[self.done] if self.done < len(self.rounds) else None
 
@@ -123,8 +127,11 @@ class Championship(Struct, frozen=True):
 
 
 def scoring_places(results: Sequence[CarResult], retired: Container[int] = ()) -> dict[int, int]:
-    """By car. Only those who drive to the line score."""
-    return {each.car: each.place * (each.finished and each.car not in retired) for each in results}
+    """By car. Only those who drive to the line score, and they close up on any who did not."""
+    places = dict.fromkeys((each.car for each in results), 0)
+    scorers = (each for each in results if each.finished and each.car not in retired)
+    ranked = sorted(scorers, key=lambda each: each.place)
+    return places | {each.car: place for place, each in enumerate(ranked, 1)}
 
 
 def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
@@ -138,13 +145,19 @@ def _named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 
 class SavedChampionship(Struct):
-    championship: Championship | None = None
+    championship: Championship | None = None  # the one that was played last
+    others: list[Championship] = []  # under way in games that ran at the same time
 
-    def keep(self, new: Championship) -> None:
-        """Another game may have taken the same one further."""
-        held = self.championship
-        if not (held and held.identity == new.identity and held.done >= new.done):
-            self.championship = new
+    @property
+    def all(self) -> list[Championship]:
+        return [self.championship, *self.others] if self.championship else self.others
+
+    def keep(self, new: Championship, given_up: Championship | None = None) -> None:
+        """Another game may have taken either of these further, or be playing a third."""
+        held = self.all
+        same = [each for each in held if each.identity == new.identity]
+        self.championship = max([*same, new], key=lambda each: each.done)
+        self.others = [e for e in held if e.is_under_way and e not in (*same, given_up)]
 
 
 def open_championship() -> Document[SavedChampionship]:

@@ -1,6 +1,7 @@
 """A championship as it is played: set up, raced, saved after each race, and celebrated."""
 
 import dataclasses
+import logging
 import random
 
 from msgspec.structs import replace
@@ -28,7 +29,9 @@ from podrace.game.session import RaceOutcome, RacePlan, Session
 from podrace.library import all_cars
 from podrace.sim.entrants import Entrant
 from podrace.sim.settings import RaceSettings
-from podrace.track.choices import MOST_CARS
+from podrace.track.choices import MOST_CARS, Difficulty
+
+log = logging.getLogger(__name__)
 
 
 class ChampionshipMode(Mode):
@@ -48,9 +51,11 @@ class ChampionshipMode(Mode):
     def run(self, ui: Ui) -> Flow[None]:
         app = self.app
         page = ChampionshipPage(ui, self.plan, app.catalogue, app.stored, app.best_times)
-        page.saved = self._saved.content.championship
+        page.saved = self._saved.content.all
         try:
             while plan := (yield from page.show()):
+                if plan.stage:
+                    self._keep(page.saved[page.cursor.row])
                 if plan.stage or (yield from self._begin(ui, plan)):
                     yield from reporting(self._play(ui))
                     return
@@ -74,9 +79,9 @@ class ChampionshipMode(Mode):
 
     def _begin(self, ui: Ui, plan: RacePlan) -> Flow[bool]:
         held, app = self._saved.content.championship, self.app
-        if held and held.done and held.next_round and not (yield from ReplacePage(ui, held).show()):
+        if held and held.is_under_way and not (yield from ReplacePage(ui, held).show()):
             return False
-        self._keep(new_championship(app, plan))
+        self._keep(new_championship(app, plan), given_up=held)
         return True
 
     def _play(self, ui: Ui) -> Flow[None]:
@@ -88,7 +93,8 @@ class ChampionshipMode(Mode):
                 track = coming.track if coming else menus_choices.track
                 catalogue.choices = replace(championship.choices, track=track)
                 stage = f"Race {championship.done + 1} of {len(championship.rounds)}"
-                plan = self.plan._replace(stage=stage)
+                is_easy = championship.choices.difficulty is Difficulty.EASY
+                plan = self.plan._replace(stage=stage, one_attempt=not is_easy)
                 page = StandingsPage(ui, championship, plan, catalogue, self.app.stored)
                 match (yield from page.show()):
                     case AfterStandings.RACE:
@@ -107,9 +113,12 @@ class ChampionshipMode(Mode):
         yield from PodiumPage(ui, table, all_cars(game)).show()
         yield from EndingPage(ui, table).show()
 
-    def _keep(self, championship: Championship) -> None:
-        self._saved.change(lambda saved: saved.keep(championship))
+    def _keep(self, championship: Championship, given_up: Championship | None = None) -> None:
+        self._saved.change(lambda saved: saved.keep(championship, given_up))
+        known = len(self._saved.content.others)
         self._saved.save()
+        if len(self._saved.content.others) > known:
+            log.info("Another game has saved a championship too. Both are kept.")
 
 
 def new_championship(app: App, plan: RacePlan) -> Championship:

@@ -60,6 +60,7 @@ class RacePlan(NamedTuple):
     event: str = RACE  # totals compete only with those of the same event
     ghost: GhostChoice | Path = GhostChoice.NONE
     stage: str = ""  # which race of several it is
+    one_attempt: bool = False  # once it has started, the only way out is to retire
 
     def laps(self, track: Track) -> int:
         if self.event == ELIMINATION:
@@ -85,14 +86,15 @@ class RacePlan(NamedTuple):
         return len(self.seats) if alone else max(self.choices.cars, fewest)
 
     def lap_contest(self, track: Track) -> Contest:
-        return lap_contest(track, self.choices.reverse)
+        return lap_contest(track, self.choices.reverse, self.damage)
 
     def total_contest(self, track: Track) -> Contest:
         return self.lap_contest(track)._replace(event=f"{self.event} {self.laps(track)}")
 
     def summary(self, track: Track) -> str:
         laps = self.laps(track)
-        parts = [track.name, self.stage or self.mode, f"{laps} lap{'' if laps == 1 else 's'}"]
+        name = track.name[:1].upper() + track.name[1:]
+        parts = [name, self.stage or self.mode, f"{laps} lap{'' if laps == 1 else 's'}"]
         parts += [self.choices.difficulty] if self.cars(track) > len(self.seats) else []
         return "  ·  ".join([*parts, "reverse"] if self.choices.reverse else parts)
 
@@ -260,6 +262,10 @@ class Session:
     def is_decided(self) -> bool:
         """A player has finished or is out, so leaving now is no escape from the results."""
         return self.driving != self.players
+
+    @property
+    def may_abandon(self) -> bool:
+        return not self.plan.one_attempt or self.pace.seconds < 0
 
     def close(self) -> None:
         """However a race is left, what the players have done in it is kept."""

@@ -72,16 +72,22 @@ def way_to_missed_gate(car: CarState, gate: int, paths: Paths) -> str:
     name = f"checkpoint {gate}" if gate else "the lap line"
     if car.path_point == NONE:
         return f"Go back and drive forwards through {name}"
-    leg = paths.legs[gate - 1]
-    is_before = leg.lowest <= car.value <= leg.highest + _TRACKER_LAG
-    if gate == 0 and car.path_point in paths.lap_ends:  # which holds a tracker back
-        position = (car.run_x, car.run_y, car.run_z)
-        is_before = ahead_of(paths.points[car.path_point], position) <= max(car.value, 0)
-    elif len(paths.legs) == 1:
-        is_before = car.value < paths.lap_length // 2
-    if is_before:
+    if is_before_gate(car, gate, paths):
         return f"{'Now turn round and drive' if car.wrong_way else 'Drive on'} through {name}"
     return f"{'Keep going' if car.wrong_way else 'Turn round and go'} back past {name}"
+
+
+def is_before_gate(car: CarState, gate: int, paths: Paths) -> bool:
+    """Whether it is in the leg that ends there. Without a tracker, that is not known."""
+    if car.path_point == NONE:
+        return False
+    if gate == 0 and car.path_point in paths.lap_ends:  # which holds a tracker back
+        position = (car.run_x, car.run_y, car.run_z)
+        return ahead_of(paths.points[car.path_point], position) <= max(car.value, 0)
+    if len(paths.legs) == 1:
+        return car.value < paths.lap_length // 2
+    leg = paths.legs[gate - 1]
+    return leg.lowest <= car.value <= leg.highest + _TRACKER_LAG
 
 
 def ordinal(place: int) -> str:

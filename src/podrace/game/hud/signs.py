@@ -24,6 +24,7 @@ from podrace.game.hud.readings import (
     Moment,
     Split,
     countdown,
+    is_before_gate,
     just_out,
     missed_gate,
     next_out,
@@ -52,10 +53,12 @@ def draw_signs(
         _draw_notice(canvas, x, y, "ELIMINATED", RED, detail)
         return
     split, gate = recent_split(moment, car), missed_gate(state, len(paths.legs) - 1)
+    should_turn = True
     # Those that stay for long go at the top, which leaves the road clear.
     if gate is not None and not state.finished:
         words = "CHECKPOINT MISSED" if gate else "LAP LINE MISSED"
         _draw_notice(canvas, x, MARGIN + 18, words, detail=way_to_missed_gate(state, gate, paths))
+        should_turn = is_before_gate(state, gate, paths)
     elif split:
         _draw_split(canvas, x, MARGIN, split, seconds)
     elif seconds >= 1 and next_out(standings) == car:
@@ -69,7 +72,7 @@ def draw_signs(
         _draw_finish(canvas, x, y + 16, words, state.total)
         return
     if glow := wrong_way_glow(state):
-        _draw_wrong_way(canvas, x, y, glow)
+        _draw_wrong_way(canvas, x, y, glow, should_turn)
         y += 56
     if (loser := just_out(moment)) is not None:
         _draw_notice(canvas, x, y, f"{names[loser].upper()} IS OUT", WHITE)
@@ -99,10 +102,13 @@ def _draw_countdown(canvas: Canvas, x: float, y: float, word: str, age: float) -
     canvas.text(word, x, y, size, colour, "centre", slant=ITALIC, shadow=True)
 
 
-def _draw_wrong_way(canvas: Canvas, x: float, y: float, glow: float) -> None:
+def _draw_wrong_way(canvas: Canvas, x: float, y: float, glow: float, should_turn: bool) -> None:
+    """The sign follows the bit (F9), but its arrow must not turn a car from a missed gate."""
     canvas.panel(x - 150, y - 30, 300, 60, faded(_SIGN_RED, 0.45 + 0.55 * glow), radius=8)
     canvas.panel(x - 146, y - 26, 292, 52, faded(WHITE, glow), radius=5, outline=2)
-    canvas.text("WRONG WAY", x + 22, y, 32, WHITE, "centre", slant=ITALIC)
+    canvas.text("WRONG WAY", x + 22 * should_turn, y, 32, WHITE, "centre", slant=ITALIC)
+    if not should_turn:
+        return
     bend = [
         (x - 115 + 9 * math.cos(step * math.pi / 6), y - 5 - 9 * math.sin(step * math.pi / 6))
         for step in range(7)

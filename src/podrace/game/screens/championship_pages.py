@@ -31,9 +31,9 @@ _ROUNDS_SHOWN = 8
 
 
 class ChampionshipPage(SetupPage):
-    """It finishes with a plan for a new one, or with a plan that has a `stage` to go on from."""
+    """It finishes with a plan. One with a `stage` is for the saved one under the cursor."""
 
-    saved: Championship | None = None
+    saved: Sequence[Championship] = ()
 
     def items(self) -> list[Item]:
         settings, catalogue = self.stored.content, self.catalogue
@@ -42,7 +42,7 @@ class ChampionshipPage(SetupPage):
             start = Item(start.label, help="Choose some tracks first.", dimmed=True)
         laps: list[int | None] = [None, *range(1, MOST_LAPS + 1)]
         return [
-            *self._saved_items(),
+            *map(self._saved_item, self.saved),
             start,
             choice(
                 "Tracks",
@@ -60,8 +60,9 @@ class ChampionshipPage(SetupPage):
     def draw_side(self, viewport: Viewport) -> None:
         canvas, settings, top = self.ui.canvas, self.stored.content, style.LIST_TOP
         left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
-        if self.saved and self.cursor.row == 0:
-            draw_calendar(canvas, self.saved.rounds, self.saved, left, top + 26, width)
+        if self.cursor.row < len(self.saved):
+            saved = self.saved[self.cursor.row]
+            draw_calendar(canvas, saved.rounds, saved, left, top + 26, width)
         elif settings.calendar is Calendar.RANDOM:
             unknown = [Round("", "Drawn at the start")] * self._races()
             draw_calendar(canvas, unknown, None, left, top + 26, width)
@@ -69,15 +70,13 @@ class ChampionshipPage(SetupPage):
             rounds = [Round(name, self.catalogue.label(name)) for name in self._tracks()]
             draw_calendar(canvas, rounds, None, left, top + 26, width)
 
-    def _saved_items(self) -> list[Item]:
-        if not (saved := self.saved):
-            return []
+    def _saved_item(self, saved: Championship) -> Item:
         stage = f"Race {saved.done + 1} of {len(saved.rounds)}" if saved.next_round else "Finished"
         item = self.answer(
             "Continue" if saved.next_round else "The last one", self.plan._replace(stage=stage)
         )
         item.value, item.help = stage, f"On {saved.choices.difficulty}, as it was begun."
-        return [item]
+        return item
 
     def _calendar_items(self) -> list[Item]:
         stored, catalogue = self.stored, self.catalogue
@@ -189,8 +188,9 @@ class StandingsPage(WidePage[AfterStandings]):
             waiting = [Item("Race", dimmed=True), Item("Garage", dimmed=True), leave]
             return [*waiting, call_off] if self._refusal() else waiting
         garage = partial(GaragePage, self.ui, self._stored, 0, loaded, coming.label)
+        help = self._plan.summary(loaded.track) + "  ·  no restarts" * self._plan.one_attempt
         return [
-            self.answer("Race", AfterStandings.RACE, self._plan.summary(loaded.track)),
+            self.answer("Race", AfterStandings.RACE, help),
             self.link(
                 "Garage", lambda: garage().show(), "Change your car, or set it up for this track."
             ),
@@ -201,14 +201,8 @@ class StandingsPage(WidePage[AfterStandings]):
         canvas, championship = self.ui.canvas, self._championship
         coming, right = championship.next_round, left + style.WIDE
         note = f"Next: {coming.label}  ·  {self._plan.stage}" if coming else "Championship"
-        name = (
-            "Final standings"
-            if coming is None
-            else self.name
-            if championship.done
-            else "Last ship off Io"
-        )
-        style.heading(canvas, name, note, left)
+        name = self.name if championship.done else "Last ship off Io"
+        style.heading(canvas, name if coming else "Final standings", note, left)
         if championship.contenders:
             draw_standings(canvas, championship, left)
         else:

@@ -40,17 +40,18 @@ class FilesPage(Page[Path]):
                     elif entry.name.lower().endswith(self._suffixes):
                         files.append(entry.name)
         self.folder, self.note, self.cursor = folder, folder.name or str(folder), Cursor()
-        help = f"In {printable(str(folder))}. You can also drop one on this window."
+        where = "In" if files or not self._suffixes else f"No {' or '.join(self._suffixes)} file in"
+        help = f"{where} {printable(str(folder))}. You can also drop one on this window."
         items = [] if self._suffixes else [self.answer("Use this folder", folder, help)]
         items += [self.answer(printable(name), folder / name, help) for name in _in_order(files)]
         ways = [
-            ("Up a folder", folder.parent),
-            *((str(drive), drive) for drive in drives() if folder.parent == folder != drive),
-            *((name, folder / name) for name in _in_order(folders)),
+            ("Up a folder", "", folder.parent),
+            *((str(each), "Drive", each) for each in drives() if folder.parent == folder != each),
+            *((name, "Folder", folder / name) for name in _in_order(folders)),
         ]
         self.fixed_items = items + [
-            Item(printable(name), "Folder", partial(self._enter, path), help=help)
-            for name, path in ways
+            Item(printable(name), kind, partial(self._enter, path), help=help)
+            for name, kind, path in ways
         ]
 
 

@@ -13,7 +13,7 @@ from podrace.game.hud.readings import COUNTDOWN_FROM
 from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command
+from podrace.game.screens.menu import Command, Item
 from podrace.game.screens.race_view import RaceSound, RaceView
 from podrace.game.screens.screen import Flow, Page, Screen, Ui
 from podrace.game.session import Session
@@ -24,6 +24,7 @@ SECONDS_FROM_FLAG_TO_RESULTS = 3.0
 _REMINDED = list(Action)[: list(Action).index(Action.CAMERA) + 1]
 _REMINDER_WIDTH, _REMINDER_ROW = 250, 19
 _LEFT_UNFINISHED = "This track has no race paths for a computer driver, so you will not finish."
+_ONE_ATTEMPT = "Only on easy can this race be run again. To retire, skip to the results."
 
 
 class Next(Enum):
@@ -76,7 +77,7 @@ class RaceScreen(Screen[Next]):
             self.run(seconds)
         elif self.is_interrupted():
             self.finish(Next.PAUSE)
-        elif self.pressed(Action.RESTART):
+        elif self.pressed(Action.RESTART) and self.session.may_abandon:
             self.finish(Next.RESTART)
         else:
             self._obey_players()
@@ -175,12 +176,18 @@ class PausePage(Page[Next]):
         self._race, plan, track = race, race.session.plan, race.session.race.track
         self.note = plan.summary(track)
         skipping = skipping if plan.has_paths(track) else _LEFT_UNFINISHED
+        restart = self.answer("Restart", Next.RESTART)
+        leave = self.answer("Quit the race", Next.QUIT)
+        if not race.session.may_abandon:
+            restart, leave = (
+                Item(each.label, help=_ONE_ATTEMPT, dimmed=True) for each in (restart, leave)
+            )
         self.fixed_items = [
             self.answer("Resume", None),
-            self.answer("Restart", Next.RESTART),
+            restart,
             self.link("Options", options),
             self.answer("Skip to the results", Next.RESULTS, skipping),
-            self.answer("Quit the race", Next.QUIT),
+            leave,
         ]
 
     def obey(self, command: Command) -> None:

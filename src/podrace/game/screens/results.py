@@ -65,7 +65,11 @@ class ResultsPage(WidePage[Next]):
         for heading, x in _TIME_COLUMNS.items():
             heading = "Points" if points and heading == "Wrong way" else heading
             canvas.text(heading.upper(), left + x, style.TABLE_TOP - 14, 11, GREY, "right")
-        fastest = min((result.best_lap for result in results if result.best_lap), default=None)
+        # A computer took a retired player's car to the line, which earns no place and no time.
+        retired = [car for car in self._outcome.handed_over if points and not points[car]]
+        results = sorted(results, key=lambda result: result.car in retired)
+        laps = (each.best_lap for each in results if each.best_lap and each.car not in retired)
+        fastest = min(laps, default=None)
         for row, result in enumerate(results):
             own = result.car in self._session.players
             y, ink = style.table_row(canvas, left, row, style.WIDE, own)
@@ -74,9 +78,10 @@ class ResultsPage(WidePage[Next]):
             car = self._session.race.entrants[result.car].car.name
             canvas.text(car, left + 250, y, 15, ink if own else GREY, fit=160)
             cells = list(time_cells(result, results[0]))
-            if points:
-                retired = result.car in self._outcome.handed_over
-                cells[-1] = "Retired" if retired else f"+{points[result.car]}"
+            if result.car in retired:
+                cells = ["Retired", "", "", "-"]
+            elif points:
+                cells[-1] = f"+{points[result.car]}"
             for x, cell in zip(_TIME_COLUMNS.values(), cells, strict=True):
                 quickest = x == _TIME_COLUMNS["Best lap"] and result.best_lap == fastest
                 colour = GREEN if quickest and not own else ink

@@ -18,6 +18,7 @@ from podrace.game.session import RacePlan
 from podrace.game.sound.cues import Effect
 from podrace.rules.clock import format_time
 from podrace.support.fixed import ONE
+from podrace.track.choices import Damage
 from podrace.track.course import Course
 from podrace.track.model import Track
 from podrace.workshop.builtin import BUILTIN_TRACKS
@@ -159,10 +160,19 @@ class TopTenPage(Page[None]):
     def __init__(self, ui: Ui, catalogue: Catalogue, best_times: BestTimes) -> None:
         super().__init__(ui)
         self._catalogue, self._best_times = catalogue, best_times
+        self._damage = Damage.SECTOR
 
     def items(self) -> list[Item]:
         help = "Each player's best lap of each race counts, in any mode."
-        return [track_choice(self._catalogue, help), direction_choice(self._catalogue)]
+        apart = "Laps compete only with those under the same damage. Time attack has Sector."
+        return [
+            track_choice(self._catalogue, help),
+            direction_choice(self._catalogue),
+            choice("Damage", list(Damage), self._damage, self._set_damage, str.title, apart),
+        ]
+
+    def _set_damage(self, damage: Damage) -> None:
+        self._damage = damage
 
     def draw_side(self, viewport: Viewport) -> None:
         canvas, catalogue, top = self.ui.canvas, self._catalogue, 32
@@ -171,7 +181,7 @@ class TopTenPage(Page[None]):
         canvas.text(name.upper(), left, top + 28, 22, slant=ITALIC, fit=width)
         times = []
         if loaded := catalogue.loaded:
-            contest = lap_contest(loaded.track, catalogue.choices.reverse)
+            contest = lap_contest(loaded.track, catalogue.choices.reverse, self._damage)
             times = self._best_times.top_ten(contest)
             if older := self._best_times.older_best(contest):
                 words = f"{format_time(older.ticks)} under older physics"

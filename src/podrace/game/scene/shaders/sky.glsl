@@ -28,12 +28,15 @@ void main() {
 
     float from_sun = 1.0 - dot(direction, towards_sun);
     float glow = 0.3 / (1.0 + from_sun * 45.0) + 0.5 / (1.0 + from_sun * 1500.0);
-    colour += sun_colour * (glow * min(rise * 12.0, 1.0) + 1.0 - smoothstep(1e-4, 2e-4, from_sun));
+    vec3 halo = sun_colour * glow * min(rise * 12.0, 1.0);
+    colour += halo + sun_colour * (1.0 - smoothstep(1e-4, 2e-4, from_sun));
 
     float slope = ray.z / max(length(ray.xy), 1e-4);
     float down = (band.y - slope) / (band.y - band.x);
     vec4 far = texture(backdrop, vec2(turn * band.z, down));
     far *= clamp(down * 40.0, 0.0, 1.0) * clamp((1.0 - down) * 8.0, 0.0, 1.0);
+    // The halo spills over the backdrop's top, which would otherwise cut it off in a rim.
+    far.rgb += halo * far.a * (1.0 - smoothstep(0.0, 0.7, down));
     result = vec4(colour * (1.0 - far.a) + far.rgb, 1.0);
 }
 #endif
