@@ -1,16 +1,16 @@
 """The compiled step of many episodes: actions, frames, rewards, observations and resets."""
 
 from math import sqrt
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from podrace.env.handles import held_by
 from podrace.env.lineups import Workspace
-from podrace.sim.loop import run_world
+from podrace.sim.loop import World, run_world
 from podrace.sim.sensors import Singles, progress_of, sense
-from podrace.sim.state import CONTROL_STEPS, Body, Controls, FrameLog
+from podrace.sim.state import CONTROL_STEPS, Controls, FrameLog
 from podrace.sim.vectors import clamp, dot, load, minus, store
 from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Bools, Floats, Ints, Record, Table
@@ -52,7 +52,7 @@ class Learner(Record):
     # These are for its reward.
     position: Annotated[Floats, 3]
     paid_to: float  # no progress up to here earns anything more
-    has_fallen: int
+    forfeits: int  # what it has gained since then
     idle: int  # frames since it last earned anything
     is_driving: int
 
@@ -74,7 +74,7 @@ class Tables(NamedTuple):
     states: Ints
     episodes: Table[Episode]
     cuts: Table[Cut]
-    learners: Table[Learner]
+    learners: NDArray[Any]  # of Learner
     actions: Floats  # steering and pedal
     played: NDArray[np.int8]  # [race, step, learner, 2]: the actions so far, as they were rounded
     observations: Singles
@@ -83,7 +83,7 @@ class Tables(NamedTuple):
     truncated: Bools
     # The episode that the latest step was of, which a reset leaves behind.
     last_cuts: Table[Cut]
-    last_learners: Table[Learner]
+    last_learners: NDArray[Any]
     last_observations: Singles
 
 
@@ -102,49 +102,78 @@ def step_races(
     """Steps these races, or resets those that are due. `handles` are of one thread's workspaces."""
     for race in range(first, end):
         episode, cut = tables.episodes[race], tables.cuts[race]
-        is_stepping = not (only_resets or episode.must_reset)
-        # One pass to step and one to reset, so that the code for what they share is made once.
-        while is_stepping or episode.must_reset:
-            if not is_stepping:
-                cut.lineup = episode.first_lineup + _drawn(episode, episode.lineups)
-            work = held_by(model, handles[cut.lineup])  # type: ignore[call-arg]
-            learners, controls = tables.learners[race], work.world.controls
-            first_car = len(controls) - len(learners)
-            if is_stepping:
-                _copy(tables.states[race], work.state)
-                for n in range(len(learners)):
-                    played = tables.played[race, cut.steps, n]
-                    _round_action(tables.actions[race, n], learners[n], played)
-                    work_controls(controls[first_car + n], played[0], played[1])
-                run_world(work.world, terms.frames, False, no_log, no_log.controls)
-                cut.steps += 1
-                tables.last_cuts[race] = cut
-            else:
-                cut.start, cut.steps = _drawn(episode, len(work.starts)), 0
-                _copy(work.starts[cut.start], work.state)
-            _copy(work.state, tables.states[race])
-            episode.has_ended, episode.must_reset = 1, 0
-            for n in range(len(learners)):
-                learner, car, row = learners[n], first_car + n, tables.observations[race, n]
-                reward = _take_stock(work, car, learner, terms, is_stepping)
-                if is_stepping or terms.resets != SAME_STEP or only_resets:
-                    is_cut_short = learner.idle > terms.patience or cut.steps >= terms.most_steps
-                    is_cut_short |= work.world.progress[0].over != 0
-                    tables.rewards[race, n] = reward
-                    tables.terminated[race, n] = learner.finished != 0
-                    tables.truncated[race, n] = is_cut_short and not learner.finished
-                    learner.is_driving &= not (is_cut_short or learner.finished)
-                episode.has_ended &= not learner.is_driving
-                sense(work.world, work.surroundings, work.sensors, car, row)
-                _scale(row, scales)
-                if is_stepping and terms.resets == SAME_STEP and not learner.is_driving:
-                    tables.last_learners[race, n] = learner
-                    for index in range(len(row)):
-                        tables.last_observations[race, n, index] = row[index]
+        is_stepped = not (only_resets or episode.must_reset)
+        if is_stepped:
+            work = held_by(model, handles[cut.lineup])
+            _step(work, tables, race, terms, no_log)
+            _observe(work, scales, tables.observations[race])
             episode.must_reset = episode.has_ended and terms.resets != ON_REQUEST
-            if not (is_stepping and terms.resets == SAME_STEP):
-                break
-            is_stepping = False
+            if not (episode.has_ended and terms.resets == SAME_STEP):
+                continue
+            tables.last_learners[race, 0] = tables.learners[race, 0]
+            _copy(tables.observations[race, 0], tables.last_observations[race, 0])
+        if episode.must_reset:
+            cut.lineup = episode.first_lineup + _drawn(episode, episode.lineups)
+            work = held_by(model, handles[cut.lineup])
+            _reset(work, tables, race)
+            _observe(work, scales, tables.observations[race])
+            if not is_stepped:
+                tables.rewards[race] = 0.0
+                tables.terminated[race] = tables.truncated[race] = False
+
+
+@inline_kernel
+def _step(work: Workspace, tables: Tables, race: int, terms: Terms, no_log: FrameLog) -> None:
+    world, learners, cut = work.world, tables.learners[race], tables.cuts[race]
+    first_car = len(world.bodies) - len(learners)
+    _copy(tables.states[race], work.state)
+    for n in range(len(learners)):
+        played = tables.played[race, cut.steps, n]
+        _round_action(tables.actions[race, n], learners[n], played)
+        work_controls(world.controls[first_car + n], played[0], played[1])
+    run_world(world, terms.frames, False, no_log, no_log.controls)
+    _copy(work.state, tables.states[race])
+    cut.steps += 1
+    tables.last_cuts[race] = cut
+    is_over, is_any_driving = world.progress[0].over or cut.steps >= terms.most_steps, False
+    for n in range(len(learners)):
+        learner, car = learners[n], first_car + n
+        progress, damage = progress_of(world, work.surroundings, car), learner.damage
+        earned = _earnings(world, car, learner, progress)
+        _take_stock(world, car, learner, progress)
+        learner.idle = 0 if earned > 0 else learner.idle + terms.frames
+        is_cut_short = (is_over or learner.idle > terms.patience) and not learner.finished
+        tables.rewards[race, n] = earned - terms.crash_penalty * max(learner.damage - damage, 0.0)
+        tables.terminated[race, n], tables.truncated[race, n] = learner.finished != 0, is_cut_short
+        learner.is_driving &= not (is_cut_short or learner.finished)
+        is_any_driving |= learner.is_driving != 0
+    tables.episodes[race].has_ended = not is_any_driving
+
+
+@inline_kernel
+def _reset(work: Workspace, tables: Tables, race: int) -> None:
+    episode, cut, learners = tables.episodes[race], tables.cuts[race], tables.learners[race]
+    episode.has_ended = episode.must_reset = 0
+    cut.start, cut.steps = _drawn(episode, len(work.starts)), 0
+    _copy(work.starts[cut.start], work.state)
+    _copy(work.state, tables.states[race])
+    for n in range(len(learners)):
+        learner, car = learners[n], len(work.world.bodies) - len(learners) + n
+        _take_stock(work.world, car, learner, progress_of(work.world, work.surroundings, car))
+        learner.paid_to, learner.forfeits = learner.progress, 0
+        learner.idle, learner.is_driving = 0, 1
+
+
+@inline_kernel
+def _observe(work: Workspace, scales: Singles, rows: Singles) -> None:
+    one = np.float32(1)
+    for n in range(len(rows)):
+        row, car = rows[n], len(work.world.bodies) - len(rows) + n
+        sense(work.world, work.surroundings, work.sensors, car, row)
+        for index in range(np.uint64(len(row))):
+            scaled = row[index] * scales[index]
+            scaled = scaled if scaled < one else one
+            row[index] = scaled if scaled > -one else -one
 
 
 @inline_kernel
@@ -154,19 +183,10 @@ def _drawn(episode: Episode, choices: int) -> int:
 
 
 @kernel
-def _copy(source: Ints, target: Ints) -> None:
+def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:
     # A signed index might count from the end, and allowing for that takes ten times as long.
     for word in range(np.uint64(min(len(source), len(target)))):
         target[word] = source[word]
-
-
-@inline_kernel
-def _scale(row: Singles, scales: Singles) -> None:
-    one = np.float32(1)
-    for index in range(np.uint64(len(row))):
-        scaled = row[index] * scales[index]
-        scaled = scaled if scaled < one else one
-        row[index] = scaled if scaled > -one else -one
 
 
 @inline_kernel
@@ -186,39 +206,29 @@ def work_controls(controls: Controls, steer: int, pedal: int) -> None:
 
 
 @inline_kernel
-def _take_stock(work: Workspace, car: int, learner: Learner, terms: Terms, has_run: bool) -> float:
-    """Brings a learner up to date, and returns its reward."""
-    world = work.world
+def _take_stock(world: World, car: int, learner: Learner, progress: float) -> None:
     body, record = world.bodies[car], world.standings.cars[car]
-    progress, damage, reward = progress_of(world, work.surroundings, car), 0.0, 0.0
-    for part in range(len(body.damage)):
-        damage += body.damage[part]
-    if has_run:
-        is_falling = world.drivers.states[car].fallen != 0
-        earned = earnings(learner, body, progress, is_falling, record.missed_checkpoint != 0)
-        learner.idle = 0 if earned > 0 else learner.idle + terms.frames
-        reward = earned - terms.crash_penalty * max(damage - learner.damage, 0.0)
-    else:
-        learner.paid_to, learner.has_fallen, learner.idle, learner.is_driving = progress, 0, 0, 1
     learner.progress, learner.lap, learner.place = progress, record.lap, record.place
-    learner.speed, learner.damage, learner.rescues = body.speed, damage, body.rescues
-    learner.finished = record.finished
+    learner.speed, learner.rescues, learner.finished = body.speed, body.rescues, record.finished
+    learner.damage = 0.0
+    for part in range(len(body.damage)):
+        learner.damage += body.damage[part]
     store(learner.position, load(body.position))
-    return reward
 
 
 @inline_kernel
-def earnings(
-    learner: Learner, body: Body, progress: float, is_falling: bool, has_missed_gate: bool
-) -> float:
+def _earnings(world: World, car: int, learner: Learner, progress: float) -> float:
     """New ground, which a car has driven to. A flight is paid when it lands on its own road."""
+    body, is_falling = world.bodies[car], world.drivers.states[car].fallen != 0
     move = minus(load(body.position), load(learner.position))
     has_leapt = progress - learner.progress > MOST_GAIN * sqrt(dot(move, move)) + GAIN_SLACK
-    is_rescued = body.rescued != 0 or body.rescues != learner.rescues
-    is_unearned = is_rescued or has_leapt or learner.has_fallen or is_falling
-    learner.has_fallen = (learner.has_fallen or is_falling) and not is_rescued
-    if (body.wheels_down == 0 or is_falling or has_missed_gate) and not (is_rescued or has_leapt):
+    was_moved = has_leapt or body.rescued != 0 or body.rescues != learner.rescues
+    learner.forfeits |= was_moved or is_falling
+    has_missed_gate = world.standings.cars[car].missed_checkpoint != 0
+    if (body.wheels_down == 0 or is_falling or has_missed_gate) and not was_moved:
         return 0.0
     gained = max(progress - learner.paid_to, 0.0)
-    learner.paid_to, learner.has_fallen = learner.paid_to + gained, 0
-    return 0.0 if is_unearned else gained
+    earned = 0.0 if learner.forfeits else gained
+    # A rescue that is under way may end within the next step.
+    learner.paid_to, learner.forfeits = learner.paid_to + gained, body.rescued
+    return earned

@@ -22,7 +22,7 @@ def _slot(context: Any, builder: Any, kind: Any, handle_kind: Any, handle: Any) 
     return builder.bitcast(words, context.get_value_type(kind).as_pointer())
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def held_by(_: Any, model: Any, handle: Any) -> Any:
     """In a kernel, `held_by(model, handle)` is the tuple, which has the type of `model`."""
 
@@ -32,7 +32,7 @@ def held_by(_: Any, model: Any, handle: Any) -> Any:
     return model(model, handle), load
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _put(_: Any, held: Any, handle: Any) -> Any:
     """Returns the words that a handle needs. It writes only to one that has them."""
 
@@ -48,7 +48,7 @@ def _put(_: Any, held: Any, handle: Any) -> Any:
 
 @entry_kernel
 def _hold(held: Any, handle: Ints) -> int:
-    return _put(held, handle)  # type: ignore[no-any-return,call-arg]
+    return _put(held, handle)  # type: ignore[no-any-return]
 
 
 def handles_of(tuples: Sequence[Held], model: Held) -> Ints:

@@ -34,7 +34,7 @@ class ParallelRaceEnv(Episodic, ParallelEnv[str, Singles, Any]):  # type: ignore
         self.observation_spaces = {agent: task.observation_space() for agent in self._numbers}
         self.action_spaces = {agent: task.action_space() for agent in self._numbers}
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:

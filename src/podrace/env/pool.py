@@ -35,7 +35,8 @@ from podrace.track.model import Track
 if TYPE_CHECKING:
     from podrace.env.pictures import Pictures
 
-FIRST_ROOM = 256  # steps of actions, which doubles as episodes need it
+# Steps of actions, which doubles as episodes need it. Rows of a power of two would crowd the cache.
+FIRST_ROOM = 275
 
 
 class RacePool:
@@ -122,6 +123,7 @@ class RacePool:
         owners = list(seeds.values())[: self.task.generated_tracks]
         made = self._lineups_on([generated_track(seed) for seed in owners])
         lineups = [*self._lineups, *made]
+        self._is_started = False  # until the reset is through, no state fits its lineup
         firsts[races] = len(self._lineups) + LINEUPS * (np.arange(len(races)) % len(owners))
         self.tables.last_cuts["steps"][races] = 0
         # Tracks that no race is on any more are dropped.

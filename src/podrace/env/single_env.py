@@ -51,15 +51,15 @@ class RaceEnv(Episodic, gymnasium.Env[Singles, Any]):
         super().reset(seed=seed)
         self._pool.reset([seed])
         tables = self._pool.tables
-        return tables.observations[0, 0].copy(), info_of(tables.learners[0][0])
+        return tables.observations[0, 0].copy(), info_of(tables.learners[0, 0])
 
     def step(self, action: Any) -> tuple[Singles, float, bool, bool, Info]:
         tables = self._pool.step(self._pool.task.steering_and_pedal(action))
         ends = tables.terminated.item(), tables.truncated.item()
-        info = info_of(tables.learners[0][0])
+        info = info_of(tables.learners[0, 0])
         return tables.observations[0, 0].copy(), tables.rewards.item(), *ends, info
 
-    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+    def render(self) -> NDArray[np.uint8] | None:
         return self._pool.picture(0) if self.render_mode else None
 
     def close(self) -> None:

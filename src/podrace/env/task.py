@@ -97,10 +97,10 @@ class Task:
         return sensors_of(self.rays, self.nearby)
 
     def listed_tracks(self) -> list[Track]:
-        """None, if each seed has a track of its own."""
+        """Empty, if each seed has a track of its own."""
         if isinstance(self.track, str) and self.track == GENERATED:
             return []
-        listed = self.track if isinstance(self.track, list | tuple) else [self.track]
+        listed: Any = self.track if isinstance(self.track, list | tuple) else [self.track]
         if not listed or not all(isinstance(track, TrackChoice) for track in listed):
             raise InputError("track", "must be a name, a path, a Track, or a list of them")
         return [t if isinstance(t, Track) else load_raceable_track(t, self.game) for t in listed]
@@ -115,7 +115,7 @@ class Task:
             car = cars[car.casefold()]
         return Entrant("Learner", car, player=True)
 
-    def observation_space(self) -> spaces.Box:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Box(-1.0, 1.0, self.sensors().sizes.shape, np.float32)
 
     def action_space(self) -> spaces.Space[Any]:

@@ -8,14 +8,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from podrace.env.episodes import INFO, NEXT_STEP, ON_REQUEST, SAME_STEP, Learner
+from podrace.env.episodes import INFO, NEXT_STEP, ON_REQUEST, SAME_STEP
 from podrace.env.pool import RacePool
 from podrace.env.single_env import Episodic, Info
 from podrace.env.task import Task
 from podrace.sim.sensors import Singles
 from podrace.sim.settings import check_number
 from podrace.support.errors import InputError
-from podrace.support.records import Bools, Floats, Table
+from podrace.support.records import Bools, Floats
 
 MOST_RACES = 1 << 16
 MOST_THREADS = 1024
@@ -60,7 +60,7 @@ class VectorRaceEnv(Episodic, VectorEnv[Singles, Any, Any]):
             seeds = seed
         mask = (options or {}).get("reset_mask")
         for name, given in (("seed", seeds), ("reset_mask", seeds if mask is None else mask)):
-            if np.shape(given) != (self.num_envs,):
+            if np.asarray(given).shape != (self.num_envs,):
                 raise InputError(name, f"must have one entry for each of {self.num_envs} races")
         self._pool.reset(seeds, None if mask is None else np.asarray(mask, np.bool_))
         tables = self._pool.tables
@@ -82,14 +82,14 @@ class VectorRaceEnv(Episodic, VectorEnv[Singles, Any, Any]):
         rewards = tables.rewards.flatten()
         return tables.observations[:, 0].copy(), rewards, terminated, truncated, infos
 
-    def render(self) -> tuple[NDArray[np.uint8], ...] | None:  # type: ignore[override]
+    def render(self) -> tuple[NDArray[np.uint8], ...] | None:
         return tuple(map(self._pool.picture, range(self.num_envs))) if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
         self._pool.close()
 
 
-def _infos(learners: Table[Learner], mask: Bools | None = None) -> Info:
+def _infos(learners: NDArray[Any], mask: Bools | None = None) -> Info:
     mask, infos = np.ones(len(learners), np.bool_) if mask is None else mask, {}
     for name in INFO:
         infos[name], infos[f"_{name}"] = learners[name].flatten(), mask

@@ -8,6 +8,7 @@ from math import sqrt
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from podrace.sim.physics.floors import (
     HIGHEST_STEP,
@@ -243,7 +244,7 @@ def _is_run(pieces: Table[Border], following: Ints, first: int, last: int) -> bo
     return pieces[last].is_stacked == is_stacked
 
 
-def fans_of(rays: int) -> Floats:
+def fans_of(rays: int) -> NDArray[np.void]:
     """Evenly spread from straight left to straight right. A single ray points ahead."""
     angles = np.zeros(-(-rays // FAN_RAYS) * FAN_RAYS)
     angles[:rays] = np.linspace(np.pi / 2, -np.pi / 2, rays) * (rays > 1)

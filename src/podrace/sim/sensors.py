@@ -84,7 +84,7 @@ class Surroundings(NamedTuple):
 
 
 class Sensors(NamedTuple):
-    fans: Floats  # written to by each reading, so one thread's own
+    fans: NDArray[np.void]  # written to by each reading, so one thread's own
     rays: int
     nearby: int
 
