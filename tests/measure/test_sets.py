@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from podrace.measure import causes
+from podrace.measure.comparing import grouped
 from podrace.measure.experiment import Mistake, SetName
 from podrace.measure.reference import FOLDER
 from podrace.measure.sets.case_sets import SETS, TANGLE
@@ -91,11 +92,11 @@ def test_every_rule_that_can_be_blamed_is_a_row_of_the_rules_page():
 def test_a_general_rule_takes_the_blame_for_an_oddity_only_on_its_own_evidence(alone, verdicts):
     mismatches = {((causes.LATER, causes.PASS), "order"): [100, 1]}
     mismatches |= {((causes.PASS,), "order"): [alone, 2]} if alone else {}
-    assert [(cause.rule, cause.cases) for cause in causes.grouped(mismatches)] == verdicts
+    assert [(cause.rule, cause.cases) for cause in grouped(mismatches)] == verdicts
 
 
 def test_rules_that_the_cases_cannot_tell_apart_are_both_named():
-    (cause,) = causes.grouped({((causes.GOES_ON, causes.LATER, causes.PASS), "frame"): [2, 7]})
+    (cause,) = grouped({((causes.GOES_ON, causes.LATER, causes.PASS), "frame"): [2, 7]})
     assert (cause.rule, cause.first) == ("O3 or O4", {"frame": 7})
 
 

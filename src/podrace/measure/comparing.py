@@ -139,7 +139,7 @@ class Comparer:
         return compared
 
     def finish(self) -> None:
-        self._result.causes = list(_grouped(self._mismatches))
+        self._result.causes = list(grouped(self._mismatches))
         for name in self._result.sets:
             self._result.not_run.pop(name, None)
 
@@ -196,7 +196,7 @@ class Comparer:
             places = places[len(compared.theirs) + 1 :]
 
 
-def _grouped(mismatches: Mapping[tuple[Suspects, str], Sequence[int]]) -> Iterator[Cause]:
+def grouped(mismatches: Mapping[tuple[Suspects, str], Sequence[int]]) -> Iterator[Cause]:
     """Puts each down to the suspect that accounts for most. A value is a count and a first case."""
     # A fault in stepping or passing can look like any of their oddities, so those two rules are
     # offered last for such cases. They count there only if they often stand first as well.
