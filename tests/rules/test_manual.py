@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-RULES = {"N": 6, "G": 7, "P": 7, "O": 5, "F": 9, "": 5}
+RULES = {"N": 6, "G": 8, "P": 7, "O": 5, "F": 9, "": 5}
 
 
 def rows():

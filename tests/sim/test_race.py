@@ -51,7 +51,7 @@ def test_any_car_can_be_the_players(slot):
     race, places = race_with_player(slot, difficulty="easy"), []
     assert np.flatnonzero(race.standings.cars["is_player"]).tolist() == [slot]
     while not race.over:
-        steer_round_the_oval(race, slot, 45)
+        steer_round_the_oval(race, slot, 45 if slot else 30)  # to pass, or be passed
         race.step(4)
         places.append((race.standings.cars[slot].place, race.standings.cars[slot].crossed_at))
     (result,) = [result for result in race.results() if result.car == slot]
