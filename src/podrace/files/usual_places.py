@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import count
@@ -69,8 +68,9 @@ def _expand(top: Path, *patterns: str) -> list[Path]:
     return found
 
 
-def _known_to_gog() -> Iterator[Path]:
+def _known_to_gog() -> list[Path]:
     """Its installers record each game's folder, wherever the owner put it."""
+    folders: list[Path] = []
     if sys.platform == "win32":
         import winreg
 
@@ -78,4 +78,5 @@ def _known_to_gog() -> Iterator[Path]:
             for name in (winreg.EnumKey(games, number) for number in count()):  # until OSError
                 with suppress(OSError), winreg.OpenKey(games, name) as game:
                     if str(winreg.QueryValueEx(game, "gameName")[0]).lower().startswith("pod"):
-                        yield Path(str(winreg.QueryValueEx(game, "path")[0]))
+                        folders.append(Path(str(winreg.QueryValueEx(game, "path")[0])))
+    return folders

@@ -45,7 +45,7 @@ class Catalogue:
         self.choices = choices
         self.stock(game)
         if track is not None:
-            self.music = self.music if self.game else music_files(game_around(Path(track)))
+            self.music = music_files(self.game or game_around(Path(track)))
             self.choose(track=self._include(track))
 
     def stock(self, game: GameChoice) -> None:

@@ -27,7 +27,7 @@ def find_process(program: str) -> int:
         return (name or "").casefold().removesuffix(".exe")
 
     running = psutil.process_iter(["name"])
-    pids = [each.pid for each in running if plain(each.info["name"]) == plain(program)]
+    pids: list[int] = [each.pid for each in running if plain(each.info["name"]) == plain(program)]
     if not pids:
         raise InputError(program, "is not running. Start the game first")
     if len(pids) > 1:
