@@ -45,7 +45,7 @@ SYSTEMS = {
         "x86_64-pc-windows-msvc",
         "python.exe",
         "Lib",
-        [".", "DLLs", "Lib"],
+        [".", "DLLs", "Lib", "Lib/site-packages"],
         r"(Lib|DLLs)/.*|pythonw?\.exe|(python3\d*|vcruntime140(_1)?|msvcp140|vcomp140|ucrtbase)\.dll"
         r"|Library/bin/(ffi-\d+|lib(bz2|crypto.*|expat|lzma|ssl.*)|zlib)\.dll",
     ),
@@ -54,7 +54,7 @@ SYSTEMS = {
         "x86_64-manylinux_2_28",
         f"bin/python{PYTHON}",
         f"lib/python{PYTHON}",
-        [f"../lib/python{PYTHON}", f"../lib/python{PYTHON}/lib-dynload"],
+        [f"../lib/python{PYTHON}/{folder}" for folder in ("", "lib-dynload", "site-packages")],
         rf"lib/python{PYTHON}/.*|bin/python{PYTHON}"
         r"|lib/lib(bz2|crypto|expat|ffi|lzma|ssl|uuid|z)\.so[.\d]*",
     ),

@@ -45,7 +45,7 @@ def import_everything() -> None:
 
 def keep_bytecode() -> None:
     """Unpacking changes the times of files, so bytecode must know its source by a hash."""
-    for path in Path(sys.prefix).rglob("__pycache__/*.pyc"):
+    for path in Path(podrace.__file__).parents[2].rglob("__pycache__/*.pyc"):
         content, source = path.read_bytes(), Path(source_from_cache(str(path))).read_bytes()
         path.write_bytes(content[:4] + _CHECKED_BY_HASH + source_hash(source) + content[16:])
 

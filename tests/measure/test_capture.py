@@ -11,10 +11,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-import psutil
 import pytest
 
 from podrace.measure import capturing as record
+from podrace.measure import processes
 from podrace.measure.profile import load_profile
 from podrace.measure.sampler import Sampler, TornError
 from podrace.support.fixed import ONE
@@ -185,20 +185,18 @@ def test_what_a_shipped_profile_lacks_is_listed(podrace, race, game):
 
 def test_the_game_is_found_by_its_name(podrace, race, game, monkeypatch):
     game.show(race.images[0])
-    child = psutil.Process(game.process.pid)
-    child.info = child.as_dict(["name"])
-    listed = [child]  # other tests run programs of the same name
-    assert child.pid in [each.pid for each in psutil.process_iter(["name"])]
-    monkeypatch.setattr(psutil, "process_iter", lambda _: listed)
+    pid = game.process.pid
+    listed = {pid: processes.running_programs()[pid]}  # other tests run programs of that name
+    monkeypatch.setattr(processes, "running_programs", lambda: listed)
 
     def capture(name):
         return podrace("capture", "--program", name, *game.command[3:], "--seconds", 0.01)
 
-    name = child.name().upper().removesuffix(".EXE")
+    name = listed[pid].upper().removesuffix(".EXE")
     assert [json.loads(capture(each)[1])["samples"] for each in (name, f"{name}.exe")] == [1, 1]
     assert "pod.exe: is not running" in capture("pod.exe")[2]
-    listed *= 2
-    assert f"give --pid: one of {child.pid}, {child.pid}" in capture(name)[2]
+    listed[1] = name
+    assert f"give --pid: one of {pid}, 1" in capture(name)[2]
 
 
 def test_a_process_that_has_gone_is_named(podrace, game):

@@ -6,8 +6,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import psutil
-
 from podrace.support.errors import InputError
 
 # Gives so many bytes at an address, or None if the process has nothing there.
@@ -23,11 +21,10 @@ class ProcessEndedError(Exception):
 def find_process(program: str) -> int:
     """By its file's name, in any letter case, with or without `.exe`."""
 
-    def plain(name: str | None) -> str:
-        return (name or "").casefold().removesuffix(".exe")
+    def plain(name: str) -> str:
+        return name.casefold().removesuffix(".exe")
 
-    running = psutil.process_iter(["name"])
-    pids: list[int] = [each.pid for each in running if plain(each.info["name"]) == plain(program)]
+    pids = [pid for pid, name in running_programs().items() if plain(name) == plain(program)]
     if not pids:
         raise InputError(program, "is not running. Start the game first")
     if len(pids) > 1:
@@ -41,7 +38,29 @@ if sys.platform == "win32":
 
     _PROCESS_VM_READ, _SYNCHRONIZE, _ACCESS_DENIED, _HAS_ENDED = 0x10, 0x100000, 5, 0
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.OpenProcess.restype = wintypes.HANDLE
+    _kernel.OpenProcess.restype = _kernel.CreateToolhelp32Snapshot.restype = wintypes.HANDLE
+    _SNAPSHOT_OF_PROCESSES = 2
+
+    class _ProcessEntry(ctypes.Structure):
+        _fields_ = (
+            ("size", wintypes.DWORD),
+            ("usage", wintypes.DWORD),
+            ("pid", wintypes.DWORD),
+            ("heap", ctypes.c_void_p),
+            ("counts", wintypes.DWORD * 5),
+            ("name", wintypes.WCHAR * wintypes.MAX_PATH),
+        )
+
+    def running_programs() -> dict[int, str]:
+        """psutil's way of asking for a name fails under Wine."""
+        snapshot = wintypes.HANDLE(_kernel.CreateToolhelp32Snapshot(_SNAPSHOT_OF_PROCESSES, 0))
+        entry, names = _ProcessEntry(ctypes.sizeof(_ProcessEntry)), {}
+        is_filled = _kernel.Process32FirstW(snapshot, ctypes.byref(entry))
+        while is_filled:
+            names[entry.pid] = entry.name
+            is_filled = _kernel.Process32NextW(snapshot, ctypes.byref(entry))
+        _kernel.CloseHandle(snapshot)
+        return names
 
     @contextmanager
     def process_memory(pid: int) -> Iterator[ReadMemory]:
@@ -71,6 +90,10 @@ if sys.platform == "win32":
             _kernel.CloseHandle(handle)
 
 else:
+    import psutil
+
+    def running_programs() -> dict[int, str]:
+        return {each.pid: each.info["name"] or "" for each in psutil.process_iter(["name"])}
 
     @contextmanager
     def process_memory(pid: int) -> Iterator[ReadMemory]:
