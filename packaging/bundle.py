@@ -199,8 +199,13 @@ def pack(top: Path, as_zip: bool) -> Path:
                 zipped.write(path, path.relative_to(top.parent))
     else:
         with tarfile.open(archive, "w:xz", preset=1) as tar:
-            tar.add(top, top.name, filter=lambda f: f.replace(uid=0, gid=0, uname="", gname=""))
+            tar.add(top, top.name, filter=without_owner)
     return archive
+
+
+def without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 if __name__ == "__main__":

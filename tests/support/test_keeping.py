@@ -52,7 +52,7 @@ def test_two_writers_at_once_leave_one_whole_file(tmp_path):
 
 
 def test_a_name_that_the_system_refuses_is_explained(tmp_path):
-    with pytest.raises(InputError, match="cannot be written: [A-Z]"):
+    with pytest.raises(InputError, match=r"cannot be written: [A-Z]"):
         write_atomically(tmp_path / ("x" * 300), b"")
 
 
