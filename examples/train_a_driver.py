@@ -79,18 +79,20 @@ def train(tracks, steps, seed):
     return lambda seen: model.predict(races.normalize_obs(seen), deterministic=True)[0]
 
 
-def race(driver, track, seed, record=None):
+def race(driver, track, seed):
     """From the back of the grid."""
-    env = gymnasium.make("podrace/Race-v0", track=track, **FIELD)
+    env = podrace.env.RaceEnv(track, **FIELD)
     observation, info = env.reset(seed=seed)
     terminated = truncated = False
     while not (terminated or truncated):
         observation, _, terminated, truncated, info = env.step(driver(observation))
-    if record:
-        env.unwrapped.save_recording(record)
-    result = env.unwrapped.race().results()[info["place"] - 1]
-    ending = f"in {result.total:.1f} s" if result.finished else "and did not finish"
-    print(f"{track}: place {result.place} of 8, {ending}")
+    rest = env.race()
+    rest.hand_over(-1)
+    rest.run()
+    best = min(result.total for result in rest.results() if result.finished and result.car < 7)
+    own = f"{rest.results()[info['place'] - 1].total:.1f} s" if terminated else "no finish"
+    print(f"{track}: place {info['place']} of 8, with {own}. The best rival took {best:.1f} s")
+    return env
 
 
 def main():
@@ -106,7 +108,9 @@ def main():
     tracks = [podrace.env.generated_track(seed) for seed in range(arguments.tracks)]
     driver = train(tracks, arguments.steps, arguments.seed)
     for track in arguments.race:
-        race(driver, track, arguments.seed, arguments.record)
+        env = race(driver, track, arguments.seed)
+    if arguments.record:
+        print(f"Saved {env.save_recording(arguments.record)}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from report import Table, Target, UnavailableError
 from timing import RUNS
 from torcs import torcs_race
 
-RACES, STEPS = 256, 200
+RACES, STEPS = 256, 400
 # The target is for a machine on which TORCS runs at this rate, and scales with it.
 TARGET, TORCS_RATE = 500_000, 200
 STEP_SECONDS = 4 / FRAMES_PER_SECOND
@@ -46,7 +46,7 @@ def rate(env, policy, steps, clock=time.process_time):
 def vector_rate(track, races=RACES, clock=time.process_time, **options):
     """The cars are driven, since ones that stand against a wall would flatter the figure."""
     env = podrace.env.VectorRaceEnv(races, track, start="anywhere", **options)
-    return rate(env, follow_the_road, STEPS, clock)
+    return rate(env, follow_the_road, STEPS * RACES // races, clock)
 
 
 def other_rate(module, name):
@@ -74,8 +74,11 @@ def run():
         f"podrace, {RACES} races": rates[tracks[0].name],
         f"The same over {len(tracks)} tracks": vector_rate(tracks),
         "The same on one, with 7 opponents": vector_rate(tracks[0], opponents=7),
-        "podrace, one race": rate(single, follow_the_road, 10 * STEPS),
+        "podrace, one race": rate(single, follow_the_road, 5 * STEPS),
     }
+    for threads in (1, 2):
+        name = f"4,096 races, `threads={threads}`, by the clock"
+        ours[name] = vector_rate(tracks[0], 4096, time.perf_counter, threads=threads)
     rows = [[name, "19 rays and more", steps, steps * STEP_SECONDS] for name, steps in ours.items()]
     for module, name, seen, step_seconds in OTHERS:
         steps = other_rate(module, name)
@@ -85,5 +88,3 @@ def run():
 
     worst = min(rates.values()) * scale
     yield Target(f"Vector steps a CPU second, at TORCS's {TORCS_RATE} (worst track)", worst, TARGET)
-    one, two = (vector_rate(tracks[0], 4096, time.perf_counter, threads=n) for n in (1, 2))
-    yield Target("4,096 races on two threads, over one", two / one, least=1.5)

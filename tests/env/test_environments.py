@@ -114,7 +114,7 @@ def test_a_copy_outlives_its_original(twin_of):
 def assert_is_recording_of(path, race):
     assert podrace.replay_file(path, simulate=True).agrees()
     drive = Recording(path).drive()
-    ends = [block() for block in drive.blocks][-1].moves[-1]
+    ends = np.concatenate([block().moves for block in drive.blocks])[race.frame - 1]
     assert ends[["to_x", "to_y", "to_z"]].tolist() == race.moves[["to_x", "to_y", "to_z"]].tolist()
 
 
@@ -130,7 +130,9 @@ def test_a_whole_episode_is_saved_as_it_was_driven(tmp_path):
     assert total == pytest.approx(info["progress"] - start["progress"])
     race = env.race()
     env.reset()
-    assert_is_recording_of(env.save_recording(tmp_path / "episode.podrec"), race)
+    path = tmp_path / "episode.podrec"
+    assert env.save_recording(path) == env.save_recording(path) == path
+    assert_is_recording_of(path, race)
 
 
 def test_learners_leave_one_by_one_and_are_saved_together(tmp_path):

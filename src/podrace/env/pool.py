@@ -200,6 +200,9 @@ class RacePool:
                     for controls, (steer, pedal) in zip(rows, actions, strict=True):
                         work_controls(controls, steer, pedal)
                     recorder.step(self._terms.frames)
+                if again.done[-self._learners :].all():
+                    again.controls["autopilot"] = 1
+                    recorder.run()
             return recorder.path
 
     def picture(self, race: int, learner: int = 0) -> NDArray[np.uint8]:
