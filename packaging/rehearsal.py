@@ -22,6 +22,7 @@ COMMANDS = [
     "batch --races 2 --laps 1",
     f"check {BUILTIN_TRACKS[0]}",
 ]
+_NEED_AN_EXTRA = ("measure", "env")
 _CHECKED_BY_HASH = (0b11).to_bytes(4, "little")  # PEP 552
 
 
@@ -38,7 +39,7 @@ def import_everything() -> None:
     package = Path(podrace.__file__).parent
     for source in package.rglob("[!_]*.py"):
         parts = source.relative_to(package.parent).with_suffix("").parts
-        if parts[1] != "measure":
+        if parts[1] not in _NEED_AN_EXTRA:
             import_module(".".join(parts))
     import_module("podrace.measure.capturing")
 
@@ -53,10 +54,10 @@ def keep_bytecode() -> None:
 if __name__ == "__main__":
     sys.dont_write_bytecode = False
     runpy.run_module("podrace.game.warm_up", run_name="__main__")
+    import_everything()
     for name in BUILTIN_TRACKS:
         load_track(name)
     locate(load_track().course().paths, np.zeros((1, 3)))  # for traces that are not ours
     for command in COMMANDS:
         run(command)
-    import_everything()
     keep_bytecode()
