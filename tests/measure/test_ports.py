@@ -9,6 +9,9 @@ from helpers.measuring import as_executable, counts, measured
 
 LANE_PORT = (Path(__file__).parents[2] / "examples" / "lane_port.py").read_text()
 EACH_CASE = "import json, os, sys, time\nfor n, line in enumerate(sys.stdin, -1):\n    if n > 0: "
+# Windows has no signals, and leaves each program to split its own command line.
+KILLED = "exited with status" if sys.platform == "win32" else "was killed by signal"
+UNPARSED = "cannot be started" if sys.platform == "win32" else "is not a command"
 
 
 @pytest.fixture
@@ -92,7 +95,7 @@ def test_a_port_is_compared_with_an_executable_or_its_saved_answers(podrace, por
             EACH_CASE + "print(json.dumps({'lane': 0})) if n < 8 else sys.exit(3)",
             "exited with status 3 after 7 answers, with none for lane case 8",
         ),
-        ("import os; os.kill(os.getpid(), 9)", "was killed by signal 9 after 0 answers"),
+        ("import os; os.kill(os.getpid(), 9)", f"{KILLED} 9 after 0 answers"),
         (
             EACH_CASE + "print('\\x1b[2Jhello')",
             "printed `\\x1b[2Jhello` for lane case 1, which is not a JSON object",
@@ -140,7 +143,7 @@ def test_a_port_that_stalls_dies_or_prints_nonsense_is_named(
 
 @pytest.mark.parametrize(
     ("command", "cause"),
-    [("./absent", "cannot be started"), ("'", "is not a command"), (" ", "needs a command")],
+    [("./absent", "cannot be started"), ("'", UNPARSED), (" ", "needs a command")],
 )
 def test_a_command_that_cannot_run_is_refused(podrace, monkeypatch, tmp_path, command, cause):
     monkeypatch.chdir(tmp_path)
