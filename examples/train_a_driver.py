@@ -15,7 +15,9 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 import podrace.env
 
-FIELD = {"opponents": 7, "difficulty": "easy"}
+# Generated tracks have no forks or pit lanes, so these join them.
+KNOWN_TRACKS = ["foundry", "brimstone", "icefall", "canker"]
+FIELD = {"opponents": 7, "difficulty": "easy", "frames": 6}
 
 
 class Races(VecEnv):
@@ -61,8 +63,9 @@ class Races(VecEnv):
 
 
 def train(tracks, steps, seed):
-    options = {"start": "anywhere", "patience": 2, "max_episode_steps": 400, "crash_penalty": 200}
-    races = VecNormalize(Races(128, track=tracks, **FIELD, **options), gamma=0.98)
+    options = {"start": "anywhere", "patience": 2, "max_episode_steps": 900, "crash_penalty": 200}
+    # A reading that never varied in training would otherwise be a huge surprise on a new track.
+    races = VecNormalize(Races(128, track=tracks, **FIELD, **options), gamma=0.97, epsilon=1e-3)
     model = PPO(
         "MlpPolicy",
         races,
@@ -70,7 +73,8 @@ def train(tracks, steps, seed):
         n_steps=64,
         batch_size=1024,
         n_epochs=4,
-        gamma=0.98,
+        gae_lambda=0.9,
+        gamma=0.97,
         policy_kwargs={"log_std_init": -0.5},
         seed=seed,
         device="cpu",
@@ -90,23 +94,26 @@ def race(driver, track, seed):
     rest.hand_over(-1)
     rest.run()
     best = min(result.total for result in rest.results() if result.finished and result.car < 7)
-    own = f"{rest.results()[info['place'] - 1].total:.1f} s" if terminated else "no finish"
-    print(f"{track}: place {info['place']} of 8, with {own}. The best rival took {best:.1f} s")
+    own = rest.results()[info["place"] - 1]
+    ending = f"place {own.place} of 8, in {own.total:.1f} s" if terminated else "did not finish"
+    print(f"{track}: {ending}. The best rival took {best:.1f} s")
     return env
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=2_000_000)
-    parser.add_argument("--tracks", type=int, default=8, help="how many to generate and train on")
+    parser.add_argument("--steps", type=int, default=1_500_000)
+    parser.add_argument("--tracks", type=int, default=4, help="how many to generate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--race", nargs="+", default=["rustbelt"], metavar="TRACK")
     parser.add_argument("--record", metavar="FILE", help="save the last race")
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # the network is too small to gain by more
-    print(f"Training for {arguments.steps:,} steps on {arguments.tracks} generated tracks")
+    print(
+        f"Training for {arguments.steps:,} steps on {len(KNOWN_TRACKS) + arguments.tracks} tracks"
+    )
     tracks = [podrace.env.generated_track(seed) for seed in range(arguments.tracks)]
-    driver = train(tracks, arguments.steps, arguments.seed)
+    driver = train(KNOWN_TRACKS + tracks, arguments.steps, arguments.seed)
     for track in arguments.race:
         env = race(driver, track, arguments.seed)
     if arguments.record:

@@ -220,6 +220,6 @@ def test_the_code_in_the_page_runs_as_written(tmp_path, monkeypatch):
 def test_the_example_trains_for_a_moment(monkeypatch, capsys):
     if not find_spec("stable_baselines3"):
         missing("Stable-Baselines3")
-    monkeypatch.setattr("sys.argv", ["train", "--steps", "8000", "--tracks", "1"])
+    monkeypatch.setattr("sys.argv", ["train", "--steps", "8000", "--tracks", "0"])
     runpy.run_path(str(ROOT / "examples" / "train_a_driver.py"), run_name="__main__")
-    assert re.search(r"rustbelt: place \d of 8", capsys.readouterr().out)
+    assert re.search(r"rustbelt: .* The best rival took \d+", capsys.readouterr().out)

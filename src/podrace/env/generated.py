@@ -1,4 +1,4 @@
-"""A track for each seed: a ring of straights, bends and hairpins, with hills and banking."""
+"""A track for each seed: a ring of straights, bends and hairpins, with hills, dust and crates."""
 
 import random
 from dataclasses import replace
@@ -34,7 +34,7 @@ def _built(seed: int) -> tuple[str, TrackFile]:
         text = _described(draws)
         try:
             return text, build_text(text)
-        except RefusedLayout:  # a bend is too tight, or two stretches touch
+        except RefusedLayout:  # a bend is too tight, two stretches touch, or crates are in the way
             continue
 
 
@@ -64,4 +64,13 @@ def _described(draws: random.Random) -> str:
         points.append(f"{{ at = [{x}, {y}], width = {between(18, 34):.0f}, {shape} }}")
     themes = get_args(ThemeName)
     theme, road = themes[int(between(0, len(themes)))], "".join(f"  {p},\n" for p in points)
-    return f'theme = "{theme}"\nscatter = 0\nroad = [\n{road}]\n'
+    lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
+    dust, slip = between(0.1, 0.8) * lap, between(0, 140)
+    crates = ", ".join(
+        f'{{ kind = "crates", at = {between(0.1, 0.9) * lap:.0f}, left = {between(-7, 7):.0f} }}'
+        for _ in range(int(between(0, 3)))
+    )
+    return (
+        f'theme = "{theme}"\nscatter = 0\nroad = [\n{road}]\nobstacle = [{crates}]\n'
+        f"surface = [{{ from = {dust:.0f}, to = {dust + 0.15 * lap:.0f}, slip = {slip:.0f} }}]\n"
+    )
