@@ -1,4 +1,5 @@
 import logging
+import sys
 import wave
 from contextlib import closing
 from itertools import groupby
@@ -108,6 +109,8 @@ def test_only_a_listeners_own_tunnel_or_reverb_echoes():
 @pytest.fixture
 def samples(tmp_path, monkeypatch):
     """What has reached the device so far."""
+    if sys.platform == "win32":
+        pytest.skip("there SDL lets nobody read the file that it plays into")
     played = tmp_path / "played.raw"
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(played))
