@@ -1,9 +1,7 @@
 """Reads a track file of any layout and release.
 
-The units of these words are not published. Each is read so that the track can be seen, and what
-had to be assumed is noted.
-
-Decoration that points at nothing is left out and noted, since it need not stop a race.
+The units of its sky, haze and light are not published, so each is read so that the track can be
+seen. Decoration that points at nothing is left out. Whatever had to be assumed is noted.
 """
 
 import re
