@@ -13,7 +13,7 @@ from rich.text import Text
 
 from podrace.replay.comparison import Agreement, Difference, Run
 from podrace.replay.drive import STATE_FIELDS
-from podrace.replay.moment import CarAt, Moment
+from podrace.replay.moment import CarAt, ExplainedMoment
 from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.rules.record import CarResult
@@ -114,7 +114,7 @@ def print_replay(replay: Replay) -> None:
     print_results(replay.results)
 
 
-def print_moment(moment: Moment) -> None:
+def print_moment(moment: ExplainedMoment) -> None:
     print(f"\nOur state round {moment.time:.3f} s. In brackets: what was recorded, if it differs.")
     names = ("place", "lap", "checkpoint", "lane", "link", "point", "value", "wrong_way")
     headings = (name.replace("_", " ").capitalize() for name in ("time", "car", *names))

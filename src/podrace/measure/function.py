@@ -11,7 +11,7 @@ from podrace.measure.experiment import USUAL_CASES, Experiment
 from podrace.measure.measurement import Measurement
 from podrace.measure.profile import Profile, load_profile
 from podrace.measure.reference import PROFILE
-from podrace.measure.run import Run
+from podrace.measure.run import MeasuringRun
 from podrace.measure.sets.case_batch import (
     Answer,
     Answered,
@@ -78,7 +78,7 @@ def measure_function(
         )
     name = f"your `{getattr(version, '__name__', 'version')}`"
     side = Side("yours", name, _Version(version, name).answers) if version else None
-    return FunctionResult(**vars(Run(asked, None, chosen, side).result()))
+    return FunctionResult(**vars(MeasuringRun(asked, None, chosen, side).result()))
 
 
 def _own_function(

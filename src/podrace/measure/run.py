@@ -30,7 +30,7 @@ THEIRS = "theirs"
 
 
 @dataclass
-class Run:
+class MeasuringRun:
     """From Python, `function` takes the place of the sets, and `version` that of our rules."""
 
     asked: Experiment
@@ -234,7 +234,7 @@ class Run:
 
 
 def run_experiment(asked: Experiment, progress: Progress | None = None) -> Measurement:
-    return Run(asked, progress).result()
+    return MeasuringRun(asked, progress).result()
 
 
 def _within(source: CaseSource, profile: Profile) -> CaseSource:

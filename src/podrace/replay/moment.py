@@ -36,7 +36,7 @@ class CarAt:
 
 
 @dataclass(frozen=True)
-class Cause:
+class RuleStep:
     """A gate that a car crossed, its step at a fork, or its scan of the cars ahead."""
 
     time: float  # at the end of the frame
@@ -47,13 +47,13 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Moment:
+class ExplainedMoment:
     time: float
     cars: list[CarAt] = field(default_factory=list)  # before the time, at it and after it
-    causes: list[Cause] = field(default_factory=list)
+    causes: list[RuleStep] = field(default_factory=list)
 
 
-def explain_moment(history: History, trace: Trace | None, seconds: float) -> Moment:
+def explain_moment(history: History, trace: Trace | None, seconds: float) -> ExplainedMoment:
     """If the order holds throughout, the causes begin with its last change before."""
     clocks, drive = history.clocks, history.drive
     if not clocks[0] / ONE - 0.001 <= seconds <= clocks[-1] / ONE + 0.001:
@@ -68,7 +68,7 @@ def explain_moment(history: History, trace: Trace | None, seconds: float) -> Mom
     changes = np.flatnonzero(np.diff(history["place"][: boundaries[-1] + 1], axis=0).any(axis=1))
     if len(changes) and changes[-1] < boundaries[0]:
         frames.insert(0, int(changes[-1]))
-    moment, recorded = Moment(int(at) / ONE), {}
+    moment, recorded = ExplainedMoment(int(at) / ONE), {}
     for frame, block, standings in _frames(drive, {*frames, *(boundaries - 1).tolist()} - {-1}):
         recorded[frame + 1] = block.recorded
         if frame in frames:
@@ -116,7 +116,7 @@ def _frames(drive: Drive, wanted: set[int]) -> Iterator[tuple[int, FrameBlock, S
         first += len(block.lengths)
 
 
-def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[Cause]:
+def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[RuleStep]:
     """Runs the frame a car at a time. The gates run on a copy too, to tell them from the scan."""
     time = int(standings.race[0].clock + frame.lengths[0]) / ONE
     numbers, moves = np.array(drive.numbers), frame.moves[:1].reshape(-1)
@@ -129,15 +129,15 @@ def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[C
             order = None if (gated.order == before).all() else numbers[gated.order].tolist()
             rules, what = _crossed(drive, int(crossing), gated.cars[car])
             if what:
-                yield Cause(time, number, rules + ["G6"] * bool(order), what, order)
+                yield RuleStep(time, number, rules + ["G6"] * bool(order), what, order)
         _move_alone(drive, frame, standings, car)
         was, now = gated.cars[car], standings.cars[car]
         if _is_step_at_fork(drive.course.paths, was.link, now.link):
             rules = ["F2" if now.is_player else "P4", "P5"]
             what = f"steps from link {was.link} to {now.link} at a fork"
-            yield Cause(time, number, rules, what, None)
+            yield RuleStep(time, number, rules, what, None)
         if (standings.order != gated.order).any():
-            yield Cause(
+            yield RuleStep(
                 time,
                 number,
                 *_scanned(drive, gated, standings, car),

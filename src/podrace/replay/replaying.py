@@ -18,7 +18,7 @@ from podrace.replay.conventions import Convention
 from podrace.replay.drive import History, ReplayOptions, RuledBlock
 from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import compare_lanes, compare_times, open_ghost
-from podrace.replay.moment import Moment, explain_moment
+from podrace.replay.moment import ExplainedMoment, explain_moment
 from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
 from podrace.replay.recording.recording_file import (
     MOST_FRAMES,
@@ -79,7 +79,7 @@ class Replay:
         """Whether every field that is not explained matched in this share of its samples."""
         return all(c.share >= share or name in self._excused for name, c in self.agreement.items())
 
-    def explain(self, seconds: float) -> Moment:
+    def explain(self, seconds: float) -> ExplainedMoment:
         """Each car's tracker round that time, and the gates and scans that ran."""
         return explain_moment(self.history, self.trace, seconds)
 

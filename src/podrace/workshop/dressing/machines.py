@@ -43,7 +43,7 @@ class Motion(NamedTuple):
     positions: ArrayLike
 
 
-class Machine(NamedTuple):
+class MovingLandmark(NamedTuple):
     base: Callable[[Random], list[Faces]]
     radius: float  # of the ground that it takes up
     motions: Callable[[Floats], Iterator[Motion]]  # given each frame's share of the loop
@@ -137,14 +137,14 @@ def _shuttle(loop: Floats) -> Iterator[Motion]:
 
 
 MACHINES = {
-    "crane": Machine(lambda _: lattice(4, 6, 4), 8, _crane, 16),
-    "dish": Machine(lambda _: lattice(2, 10, 3), 12, _dish, 10),
-    "pump": Machine(lambda _: lattice(1, 6, 2), 13, _pump, 4),
-    "wheel": Machine(lambda _: lattice(2, 8, 5), 18, _wheel, 9),
-    "geyser": Machine(
+    "crane": MovingLandmark(lambda _: lattice(4, 6, 4), 8, _crane, 16),
+    "dish": MovingLandmark(lambda _: lattice(2, 10, 3), 12, _dish, 10),
+    "pump": MovingLandmark(lambda _: lattice(1, 6, 2), 13, _pump, 4),
+    "wheel": MovingLandmark(lambda _: lattice(2, 8, 5), 18, _wheel, 9),
+    "geyser": MovingLandmark(
         lambda _: [lathe([(15, FOOTING / 2), (6, 3), (2.5, 7)], 8, Material.CLIFF)], 15, _geyser, 6
     ),
-    "shuttle": Machine(launch_pad, 20, _shuttle, 24),
+    "shuttle": MovingLandmark(launch_pad, 20, _shuttle, 24),
 }
 
 

@@ -40,7 +40,7 @@ class Stop(NamedTuple):
     is_gate: bool = False  # which may be any distance from the next
 
 
-class Way(NamedTuple):
+class FoundWay(NamedTuple):
     points: Floats
     missed: list[Stop]
 
@@ -104,7 +104,7 @@ def stops_at_gate(floor: FloorMap, corners: Floats, way: Floats | None, label: s
     return [stop(-2)._replace(ahead=own.spots), stop(2)._replace(behind=own.spots)]
 
 
-def find_lap(floor: FloorMap, stops: list[Stop]) -> Way:
+def find_lap(floor: FloorMap, stops: list[Stop]) -> FoundWay:
     """From the first stop round to it again."""
     first = stops[0]
     if not len(first.spots):
@@ -117,12 +117,12 @@ def find_lap(floor: FloorMap, stops: list[Stop]) -> Way:
         pinned = first._replace(spots=spots[-1:], costs=np.zeros(1))
         legs, missed = _legs(floor, [pinned, *stops[1:], pinned])
         spots = _spots_to(legs, legs[-1].best)
-    return Way(floor.points[spots], missed)
+    return FoundWay(floor.points[spots], missed)
 
 
-def find_way(floor: FloorMap, stops: list[Stop]) -> Way:
+def find_way(floor: FloorMap, stops: list[Stop]) -> FoundWay:
     legs, missed = _legs(floor, stops)
-    return Way(floor.points[_spots_to(legs, legs[-1].best)], missed)
+    return FoundWay(floor.points[_spots_to(legs, legs[-1].best)], missed)
 
 
 def _spots_to(legs: list[_Leg], end: int) -> Ints:
