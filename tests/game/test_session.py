@@ -361,7 +361,9 @@ def test_both_players_laps_go_in_the_top_ten_by_name():
     session = drive(start(SplitScreen, settings=settings, cars=2), slower, FLAT_OUT)
     session.close()
     top = BestTimes().top_ten(session.plan.lap_contest(session.race.track))
-    assert [lap.driver for lap in top] == ["Zoë", "Player 1"]
+    laps = dict(zip(["Player 1", "Zoë"], session.race.standings.cars["best_lap"], strict=True))
+    assert len(set(laps.values()) - {0}) == 2
+    assert [lap.driver for lap in top] == sorted(laps, key=laps.get)
 
 
 def test_a_player_who_is_last_on_a_lap_is_out_and_the_others_race_on():

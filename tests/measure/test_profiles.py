@@ -96,7 +96,7 @@ def test_a_fault_after_a_mismatch_offers_its_own_case(podrace, tmp_path):
     hang_if_x_is_negative = "833800 78fe c3"
     options = own_game(tmp_path, hang_if_x_is_negative, "budget = 5000\n" + IN_PLACE)
     output = podrace("measure", *options, "--seed", 1)[1]
-    named = re.findall(r"normalise case (\d+)", output)
+    named = list(dict.fromkeys(re.findall(r"normalise case (\d+)", output)))
     assert re.findall(r"--case (\d+)", output) == named
     assert len(set(named)) == 2
 

@@ -69,7 +69,7 @@ def test_two_real_windows_race_each_other(tmp_path):
 
         host = stack.enter_context(desktops["host"].play(*options("host")))
         host.shows("Main menu")
-        host.press(*["Up"] * 5, "Return")
+        host.press(*["Up"] * 6, "Return")
         host.shows("Network")
         host.press("Up", "Return")
         host.shows("Password")

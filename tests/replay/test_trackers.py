@@ -194,7 +194,7 @@ def test_a_tracker_that_counts_from_1_gets_a_hint(replay, field):
 
 
 def test_a_step_at_a_fork_is_named_and_other_changes_of_link_are_not(tmp_path):
-    race = Race(load_track("rustbelt"), RaceSettings(1))
+    race = Race(load_track("rustbelt"), RaceSettings(8))  # Troncon usually comes first
     found, paths = replay_file(record(race, tmp_path / "race"), simulate=False), race.course.paths
     links, lanes = found.history["link"], found.history["lane"]
     has_changed = np.diff(links, axis=0) != 0
