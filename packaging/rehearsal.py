@@ -57,6 +57,7 @@ if __name__ == "__main__":
     import_everything()
     for name in BUILTIN_TRACKS:
         load_track(name)
+        load_track(name, bare=True)
     locate(load_track().course().paths, np.zeros((1, 3)))  # for traces that are not ours
     for command in COMMANDS:
         run(command)

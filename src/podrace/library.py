@@ -27,10 +27,10 @@ DESCRIPTION_SUFFIXES = (".toml", *CENTRE_LINE_SUFFIXES)
 _BUILDER = "podrace.workshop.builder"
 _DECODER = "podrace.track.decode.decoder"
 _READ_TRACKS = Cache("tracks", ("podrace.files.read_track", _DECODER), keep=64)
-_BUILT_TRACKS = Cache("built-tracks", (_BUILDER, "podrace.files.track_file", _DECODER), keep=16)
+_BUILT_TRACKS = Cache("built-tracks", (_BUILDER, "podrace.files.track_file", _DECODER), keep=32)
 _GENERATED = Cache("race-paths", ("podrace.workshop.generator.pathless", _DECODER), keep=32)
 _READ_CARS = Cache("cars", ("podrace.files.read_car",), keep=1024)
-_BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.bodywork",), keep=2)
+_BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.bodywork",), keep=4)
 
 log = logging.getLogger(__name__)
 
@@ -99,20 +99,27 @@ def _no_such_track(name: str, game: Game | None) -> str:
     return f"there is no such file or track. Built in: {', '.join(BUILTIN_TRACKS)}; {others}"
 
 
-def load_track(track: str | Path | None = None, game: GameChoice = None) -> Track:
-    """A track file, a description, a built-in track or one of the game's; by default, built in."""
+def load_track(
+    track: str | Path | None = None, game: GameChoice = None, *, bare: bool = False
+) -> Track:
+    """A track file, a description, a built-in track or one of the game's; by default, built in.
+
+    With `bare`, one that must be built gets no scenery, which saves time where nothing is drawn.
+    """
     found = locate_track(track, game)
-    content = file_content(found.path)
+    content, bare = file_content(found.path), bare and found.is_description
     digest = content_digest(with_centre_line(found.path, content))
     kind = _BUILT_TRACKS if found.is_description else _READ_TRACKS
-    key = f"{found.path.suffix.lower()!a} {digest}"
-    decoded = cached(kind, key, lambda: decode_located(found, read_located(found, content)))
+    key = f"{found.path.suffix.lower()!a} {digest} {bare}"
+    decoded = cached(kind, key, lambda: decode_located(found, read_located(found, content, bare)))
     return replace(_as_found(decoded, found), digest=digest)
 
 
-def load_raceable_track(track: str | Path | None = None, game: GameChoice = None) -> Track:
+def load_raceable_track(
+    track: str | Path | None = None, game: GameChoice = None, *, bare: bool = False
+) -> Track:
     """As `load_track`, with race paths generated from its gates for each course that has none."""
-    loaded = load_track(track, game)
+    loaded = load_track(track, game, bare=bare)
     directions, made = dict(loaded.directions), False
     for reverse, own in loaded.directions.items():
         if lacking := [
@@ -143,12 +150,14 @@ def _generated(track: Track, reverse: bool) -> Direction | str:
         return error.cause
 
 
-def read_located(found: LocatedTrack, content: bytes | None = None) -> TrackFile:
+def read_located(
+    found: LocatedTrack, content: bytes | None = None, bare: bool = False
+) -> TrackFile:
     """The track as it is stored, or as it would be once built. Nothing is cached."""
     if found.is_description:
         from podrace.workshop.builder import build_file
 
-        built: TrackFile = as_stored(build_file(found.path))
+        built: TrackFile = as_stored(build_file(found.path, bare))
         return built
     from podrace.files.read_track import read_track
 
@@ -167,8 +176,10 @@ def _as_found(track: Track, found: LocatedTrack) -> Track:
     return replace(track, name=name, source=found.source, laps=laps or found.laps)
 
 
-def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
-    """The game's cars, or else the built-in ones.
+def load_cars(
+    game: GameChoice = None, track: Track | None = None, *, bare: bool = False
+) -> list[Car]:
+    """The game's cars, or else the built-in ones, which `bare` leaves with nothing to draw.
 
     Pass the track too: where no game is named, a track file inside a game uses that game's cars,
     and a built-in track or a description the built-in ones, whichever game is remembered.
@@ -179,7 +190,7 @@ def load_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
         found = None
     elif (found := game_of(track)) and found.cars and not found.holds(Path(track.source)):
         log.info("The cars are those of the remembered game, in %s.", found.folder)
-    return (_game_cars(found) if found else []) or builtin_cars()
+    return (_game_cars(found) if found else []) or builtin_cars(bare)
 
 
 def all_cars(game: GameChoice = None, track: Track | None = None) -> list[Car]:
@@ -263,10 +274,10 @@ def _game_cars(game: Game) -> list[Car]:
     return cars
 
 
-def builtin_cars() -> list[Car]:
+def builtin_cars(bare: bool = False) -> list[Car]:
     def build() -> list[Car]:
         from podrace.workshop.builtin.bodywork import builtin_cars
 
-        return builtin_cars()
+        return builtin_cars(bare)
 
-    return cached(_BUILT_CARS, "", build)
+    return cached(_BUILT_CARS, str(bare), build)

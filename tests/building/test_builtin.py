@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, MOST_IN_TOTAL
 from podrace.files.read_track import read_track
 from podrace.files.scenery import VISIBLE
 from podrace.files.write_track import track_bytes
+from podrace.library import load_cars, load_track
+from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
-from podrace.track.decode.decoder import decode_track
+from podrace.track.decode.decoder import decode_surfaces, decode_track
 from podrace.track.geometry import first_hits
 from podrace.workshop.builder import build_file
 from podrace.workshop.builtin import BUILTIN_TRACKS, ROAD_DIGESTS, builtin_source
@@ -43,6 +46,27 @@ def test_all_cars_lap_a_track_in_about_a_minute_both_ways(name):
         race.run()
         assert [(result.finished, result.rescues) for result in race.results()] == [(True, 0)] * 8
         assert 2 * 45 < race.frame / 64 < 2 * 80
+
+
+@pytest.mark.parametrize("name", BUILTIN_TRACKS)
+def test_a_bare_track_has_the_same_solid_faces_in_the_same_order(name):
+    bare = build_file(builtin_source(name), bare=True).scenery
+    assert not bare.pages
+    whole = decode_surfaces(built(name).scenery)
+    for own, usual in zip(chain(*decode_surfaces(bare)), chain(*whole), strict=True):
+        assert np.array_equal(own, usual)
+
+
+def test_a_bare_track_and_bare_cars_race_as_whole_ones_do():
+    def raced(bare):
+        track, settings = load_track(bare=bare), RaceSettings(laps=1)
+        cars = load_cars(track=track, bare=bare)
+        assert bool(track.scenery.pages) == bool(cars[0].look.pages) == (not bare)
+        race = Race(track, settings, field_of(track, settings, cars=cars))
+        race.run()
+        return track.digest, race.digest()
+
+    assert raced(True) == raced(False)
 
 
 # A new road needs a new digest too, or old times would be kept for it.

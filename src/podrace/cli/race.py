@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -44,7 +45,7 @@ def race(
     from podrace.library import load_cars, load_raceable_track
     from podrace.sim.settings import RaceSettings
 
-    loaded = load_raceable_track(track, game)
+    loaded = load_raceable_track(track, game, bare=True)
     if record is not None:
         from podrace.replay.file_kinds import RECORDING
 
@@ -63,7 +64,8 @@ def race(
         offered_damage(damage, difficulty),
         elimination,
     )
-    running = Race(loaded, settings, field_of(loaded, settings, cars=load_cars(game, loaded)))
+    field = field_of(loaded, settings, cars=load_cars(game, loaded, bare=True))
+    running = Race(loaded, settings, field)
     if file is None:
         running.run()
     else:
@@ -120,12 +122,9 @@ def batch(
     from podrace.sim.settings import RaceSettings
     from podrace.support.signals import collecting_stops
 
-    loaded = (
-        [load_raceable_track(track, game) for track in tracks]
-        if tracks
-        else [load_raceable_track(None, game)]
-    )
-    fixtures = [Fixture(track, load_cars(game, track)) for track in loaded]
+    names: Sequence[str | None] = tracks or [None]
+    loaded = [load_raceable_track(name, game, bare=True) for name in names]
+    fixtures = [Fixture(track, load_cars(game, track, bare=True)) for track in loaded]
     settings = RaceSettings(
         laps,
         cars,

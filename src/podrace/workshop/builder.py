@@ -26,7 +26,7 @@ from podrace.workshop.description import (
     Faults,
     Impossible,
 )
-from podrace.workshop.dressing.dress import check_scenery, dress
+from podrace.workshop.dressing.dress import check_scenery, dress, solid_scenery
 from podrace.workshop.event_writer import add_events
 from podrace.workshop.layout.centre_line import CentreLine, read_centre_line
 from podrace.workshop.layout.described import lay_out
@@ -54,10 +54,11 @@ def check_scale(scale: float) -> None:
         raise InputError("--scale", f"must be from {LEAST_SCALE} to {MOST_SCALE}, not {scale:.15g}")
 
 
-def build_source(path: Path, scale: float = 1.0) -> Build:
+def build_source(path: Path, scale: float = 1.0, bare: bool = False) -> Build:
+    """A `bare` track races just the same, and has nothing to look at."""
     check_scale(scale)
     if path.suffix.lower() in CENTRE_LINE_SUFFIXES:
-        return _build(Description.model_construct(), _centre_line(path, scale), str(path))
+        return _build(Description.model_construct(), _centre_line(path, scale), str(path), bare)
     if path.suffix.lower() != ".toml":
         kinds = ", ".join(CENTRE_LINE_SUFFIXES)
         raise InputError(path, f"is neither a description (.toml) nor a centre line ({kinds})")
@@ -66,18 +67,18 @@ def build_source(path: Path, scale: float = 1.0) -> Build:
     description, line = parse_toml(toml_text(path), Description, str(path)), None
     if description.centre_line:
         line = _centre_line(named_centre_line(path, description.centre_line), description.scale)
-    return _build(description, line, str(path))
+    return _build(description, line, str(path), bare)
 
 
-def build_file(path: Path) -> TrackFile:
-    return build_source(path).track
+def build_file(path: Path, bare: bool = False) -> TrackFile:
+    return build_source(path, bare=bare).track
 
 
-def build_text(text: str, source: str = "the description") -> TrackFile:
+def build_text(text: str, source: str = "the description", bare: bool = False) -> TrackFile:
     description = parse_toml(text, Description, source)
     if description.centre_line:
         raise InputError(source, "is not a file, so it has no `centre_line` beside it")
-    return _build(description, None, source).track
+    return _build(description, None, source, bare).track
 
 
 def _centre_line(path: Path, scale: float) -> CentreLine:
@@ -87,7 +88,7 @@ def _centre_line(path: Path, scale: float) -> CentreLine:
         raise InputError(path, str(error)) from error
 
 
-def _build(description: Description, line: CentreLine | None, source: str) -> Build:
+def _build(description: Description, line: CentreLine | None, source: str, bare: bool) -> Build:
     faults = Faults()
     corners = line.rows[:, :2] if line else np.array([point.at for point in description.road])
     outlines = [np.vstack([corners, corners[:1]])]
@@ -95,7 +96,7 @@ def _build(description: Description, line: CentreLine | None, source: str) -> Bu
         layout = lay_out(description, line, faults)
         roads = [*layout.roads, *layout.plazas]
         outlines = [road.line(road.edge(side))[:, :2] for road in roads for side in (RIGHT, LEFT)]
-        return Build(_track(layout, description), layout, description)
+        return Build(_track(layout, description, bare), layout, description)
     if len(faults) == 1:
         refusal = RefusedLayout(source, next(iter(faults)))
     else:
@@ -106,7 +107,7 @@ def _build(description: Description, line: CentreLine | None, source: str) -> Bu
     raise refusal
 
 
-def _track(layout: Layout, description: Description) -> TrackFile:
+def _track(layout: Layout, description: Description, bare: bool) -> TrackFile:
     # Events are checked against an empty direction where a fault leaves no lanes to make.
     ends, ways = [], [StoredDirection([], [], [], np.zeros((0, 3, 3)), [])]
     with layout.faults.kept():
@@ -128,7 +129,8 @@ def _track(layout: Layout, description: Description) -> TrackFile:
     check_scenery(layout, description)
     if layout.faults:
         raise Impossible
-    track.scenery = dress(layout, description, checkpoint_stations(layout, ends))
+    checkpoints = checkpoint_stations(layout, ends)
+    track.scenery = solid_scenery(layout) if bare else dress(layout, description, checkpoints)
     return track
 
 

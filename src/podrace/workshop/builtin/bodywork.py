@@ -163,7 +163,7 @@ def _jet(jet: Jet) -> Faces:
     return drum.placed([0, jet.y, jet.z])
 
 
-def builtin_cars() -> list[Car]:
+def builtin_cars(bare: bool = False) -> list[Car]:
     hubs = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]]) * [AXLE_X, AXLE_Y, 0]
     return [
         Car(
@@ -171,11 +171,15 @@ def builtin_cars() -> list[Car]:
             design.settings,
             hubs.copy(),
             WHEEL_RADIUS,
-            car_look(body(design), [welded(wheel())] * len(WHEELS), [livery(design, number)]),
+            CarLook([], [], []) if bare else _look(design, number),
             build=BUILDS[design.name],
         )
         for number, design in enumerate(DESIGNS, 1)
     ]
+
+
+def _look(design: Design, number: int) -> CarLook:
+    return car_look(body(design), [welded(wheel())] * len(WHEELS), [livery(design, number)])
 
 
 def car_look(faces: Faces, wheels: list[Mesh], pages: list[Page]) -> CarLook:

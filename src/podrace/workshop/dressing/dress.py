@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from podrace.files.scenery import NO_PAGE, Scenery, Sector, TextureAnimation
+from podrace.support.records import Floats
 from podrace.workshop.description import MOST_ROAD, Description, Impossible
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, sector_groups, welded, with_area
 from podrace.workshop.dressing.landmarks import landmark_faults, landmarks, obstacle_faces
@@ -58,6 +59,7 @@ def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Sc
     standing = list(landmarks(description, theme, layout.main, terrain))
     batches = [terrain.faces(), *(faces for faces, _ in standing)]
     batches += _race_furniture(layout, checkpoints, land)
+    batches += _obstructions(layout)
     for sweep in sweeps.values():
         batches += _road(layout, sweep, terrain, theme)
     for _, item, road, stations in stretches(layout, description, "roadside"):
@@ -82,13 +84,27 @@ def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Sc
     return scenery
 
 
+def solid_scenery(layout: Layout) -> Scenery:
+    """Only the faces of `dress` that cars meet, in the same order, with no light or textures."""
+    batches = [faces for branch in layout.branches + layout.dead_ends for faces in noses(branch)]
+    batches += _obstructions(layout)
+    for road in (*layout.roads, *layout.plazas):
+        batches += _walls_and_floor(layout, Sweep(road), np.ones(road.last + 1))
+    faces = with_area(joined(batches))
+    faces.light[:], faces.pages[:] = 1, NO_PAGE
+    return Scenery([Sector(welded(faces[own])) for own, solid in sector_groups(faces) if solid], [])
+
+
+def _walls_and_floor(layout: Layout, sweep: Sweep, light: Floats) -> Iterator[Faces]:
+    yield from walls(sweep, light)
+    yield from (plaza_floor if sweep.road in layout.plazas else road_surface)(sweep, light)
+
+
 def _road(layout: Layout, sweep: Sweep, terrain: Terrain, theme: Theme) -> Iterator[Faces]:
     road, light = sweep.road, road_light(sweep.road, terrain, theme)
-    yield from walls(sweep, light)
+    yield from _walls_and_floor(layout, sweep, light)
     if road in layout.plazas:
-        yield from plaza_floor(sweep, light)
         return
-    yield from road_surface(sweep, light)
     yield from lips(road)
     yield from bridges(sweep, terrain)
     yield from tunnels(sweep, light, terrain)
@@ -115,6 +131,9 @@ def _race_furniture(layout: Layout, checkpoints: set[int], land: Land) -> Iterat
                 nose = start + np.flatnonzero(road.walled[start:end].all(axis=1))[-1]
                 beside = other.plan[np.linalg.norm(other.plan - road.plan[nose], axis=1).argmin()]
                 yield diversion(road, nose, beside)
+
+
+def _obstructions(layout: Layout) -> Iterator[Faces]:
     for branch in layout.dead_ends:
         yield from end_wall(branch.road)
     for turn, (obstacle, disc) in enumerate(layout.obstacles):

@@ -18,7 +18,7 @@ from podrace.files.scenery import (
 )
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.geometry import UP, unit
+from podrace.track.geometry import UP, crosses, unit
 from podrace.workshop.layout.curves import circle, distances_along, interpolate
 from podrace.workshop.layout.road import LEFT, RIGHT, SIGNS, STATIONS_PER_TILE, Road
 
@@ -151,7 +151,7 @@ def sector_groups(faces: Faces) -> list[tuple[Ints, bool]]:
 
 def _areas(points: Floats) -> Floats:
     """Along each face's normal, and as long as its area."""
-    return np.asarray(np.cross(points[:, 2] - points[:, 0], points[:, 3] - points[:, 1]) / 2)
+    return crosses(points[:, 2] - points[:, 0], points[:, 3] - points[:, 1]) / 2
 
 
 def lathe(profile: ArrayLike, sides: int, page: int, light: float = SUNLIT) -> Faces:
