@@ -2,24 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from podrace.cli import options
-from podrace.cli.race import print_race
+from podrace.cli.race import print_race, recorders
 from podrace.net import LONGEST_NICKNAME, USUAL_LISTEN, USUAL_PORT
 from podrace.support.errors import InputError
-from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offered_damage
+from podrace.track.choices import MOST_CARS
 
 if TYPE_CHECKING:
     from podrace.net.rollback import CheckedRace
-    from podrace.replay.recorder import Recorder
-    from podrace.sim.race import Race
-    from podrace.track.model import Track
+    from podrace.sim.settings import RaceSettings
 
 _TURN_SECONDS = 1 / 64
 _PARTING_SECONDS = 10.0  # for the results to reach everyone
@@ -27,6 +23,7 @@ _PARTING_SECONDS = 10.0  # for the results to reach everyone
 log = logging.getLogger(__name__)
 
 
+@options.with_race_settings
 def serve(
     players: Annotated[
         int, Option(min=1, max=MOST_CARS, help="A race starts when so many are ready.")
@@ -39,14 +36,8 @@ def serve(
         str | None, Option(metavar="TEXT", help="By default, one is made up and shown.")
     ] = None,
     game: options.GameOption = None,
-    laps: options.LapsOption = None,
-    cars: options.CarsOption = MOST_CARS,
-    difficulty: options.DifficultyOption = Difficulty.NORMAL,
-    reverse: options.ReverseOption = False,
-    edition: options.EditionOption = Edition.GOLD,
-    seed: options.SeedOption = 0,
-    damage: options.DamageOption = Damage.SECTOR,
-    elimination: options.EliminationOption = False,
+    *,
+    settings: "RaceSettings",
     record: options.RecordOption = None,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
@@ -57,17 +48,14 @@ def serve(
     from podrace.net.password import made_up_password
     from podrace.net.server import Server
     from podrace.net.udp import UdpPort, address_text
-    from podrace.sim.settings import RaceSettings
 
     loaded = load_raceable_track(track, game)
-    recorders = _recorders(record, game, loaded, force)
-    damage = offered_damage(damage, difficulty)
-    settings = RaceSettings(laps, cars, difficulty, reverse, edition, seed, damage, elimination)
+    recorder_for = recorders(record, game, track, force)
     own, garage = load_cars(game, loaded), all_cars(game, loaded)
     secret = password or made_up_password()
     with ExitStack() as stack:
         port = stack.enter_context(closing(UdpPort(listen, listening=True)))
-        server = Server(port.send, secret, players, loaded, settings, own, garage, recorders)
+        server = Server(port.send, secret, players, loaded, settings, own, garage, recorder_for)
         stack.callback(server.close)
         work = stack.enter_context(port.working(server.host))
         log.info("Hosting %s on %s (UDP).", loaded.name, address_text(port.address))
@@ -128,12 +116,12 @@ def join(
     from podrace.net.content import Holdings
     from podrace.net.udp import UdpPort
 
-    recorders = _recorders(record, game, given, force)
+    recorder_for = recorders(record, game, track, force)
     with ExitStack() as stack:
         port = stack.enter_context(closing(UdpPort(address, listening=False)))
         client = Client(port.send, port.address, password, name or "Bot", time.perf_counter())
         work = stack.enter_context(port.working(client))
-        player = stack.enter_context(closing(Bot(client, Holdings(game, given), recorders)))
+        player = stack.enter_context(closing(Bot(client, Holdings(game, given), recorder_for)))
         finished = None
         while True:
             ended = client.ended or work.done()  # first, since the results may have come before it
@@ -145,26 +133,6 @@ def join(
             if ended:
                 raise InputError(address, client.ended or "the connection has failed")
             time.sleep(_TURN_SECONDS)
-
-
-def _recorders(
-    path: Path | None, game: list[Path] | None, track: "Track | None", force: bool
-) -> "Callable[[Race], Recorder | None]":
-    """The first race goes in the file, and later ones in NAME-2 and so on."""
-    from podrace.files.outputs import RaceFile, check_output, unused_like
-    from podrace.replay.file_kinds import RECORDING
-
-    if path is None:
-        return lambda race: None
-    first = [RaceFile(path)]
-    check_output(path, RECORDING, game, track.source if track else None, force=force)
-
-    def recorder_for(race: "Race") -> "Recorder":
-        from podrace.replay.recorder import Recorder
-
-        return Recorder(race, first.pop() if first else unused_like(path), game, force=force)
-
-    return recorder_for
 
 
 def _raise_failure(finished: "CheckedRace") -> None:

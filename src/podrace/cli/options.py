@@ -1,18 +1,24 @@
 """Arguments and options that several commands share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Context, Option
 
-from podrace.replay.conventions import MEANINGS
-from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition
+from podrace.replay.conventions import MEANINGS, Convention
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition, offered_damage
+
+if TYPE_CHECKING:
+    from podrace.sim.settings import RaceSettings
+
+Command = Callable[..., None]
 
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
+ELIMINATION_HELP = "The last car on each lap is out."
 GAME_HELP = (
     "The folder of an installed POD. For an install that needs its CD, give that second."
     " It is remembered, until you give --game none."
@@ -52,9 +58,6 @@ EditionOption = Annotated[
 DamageOption = Annotated[
     Damage, Option("--damage", case_sensitive=False, help="Global up to normal; off only on easy.")
 ]
-EliminationOption = Annotated[
-    bool, Option("--elimination", help="The last car on each lap is out.")
-]
 SeedOption = Annotated[
     int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")
 ]
@@ -66,32 +69,57 @@ ForceOption = Annotated[
 RecordOption = Annotated[
     Path | None, Option("--record", metavar="FILE", help="Write a recording of the race.")
 ]
-TraceReverseOption = Annotated[
-    bool | None,
-    Option("--reverse/--forwards", help="The way that a trace ran. Default: as its cars drive."),
-]
 
 
-def with_conventions(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command a flag for each convention, and passes those set as its `conventions`."""
-    own = [each for each in signature(command).parameters.values() if each.name != "conventions"]
-    flags = [
-        Parameter(
-            each.name,
-            Parameter.KEYWORD_ONLY,
-            default=False,
-            annotation=Annotated[bool, Option(f"--{each}", help=meaning)],
-        )
-        for each, meaning in MEANINGS.items()
-    ]
+def option_group(
+    name: str, gather: Callable[..., object], options: Iterable[Parameter] = ()
+) -> Callable[[Command], Command]:
+    """Gives a command the options of `gather`, and passes it what that returns as `name`."""
+    group = list(options or signature(gather).parameters.values())
 
-    @wraps(command)
-    def run(**given: Any) -> None:
-        command(conventions=[each for each in MEANINGS if given.pop(each.name)], **given)
+    def expanded(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            gathered = gather(**{each.name: given.pop(each.name) for each in group})
+            command(**given, **{name: gathered})
 
-    run.__signature__ = Signature([*own, *flags])  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in [*own, *flags]}
-    return run
+        listed = [
+            each.replace(kind=Parameter.KEYWORD_ONLY)
+            for own in signature(command).parameters.values()
+            for each in (group if own.name == name else [own])
+        ]
+        run.__signature__ = Signature(listed)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in listed}
+        return run
+
+    return expanded
+
+
+def _race_settings(
+    laps: LapsOption = None,
+    cars: CarsOption = MOST_CARS,
+    difficulty: DifficultyOption = Difficulty.NORMAL,
+    reverse: ReverseOption = False,
+    edition: EditionOption = Edition.GOLD,
+    seed: SeedOption = 0,
+    damage: DamageOption = Damage.SECTOR,
+    elimination: Annotated[bool, Option("--elimination", help=ELIMINATION_HELP)] = False,
+) -> "RaceSettings":
+    from podrace.sim.settings import RaceSettings
+
+    damage = offered_damage(damage, difficulty)
+    return RaceSettings(laps, cars, difficulty, reverse, edition, seed, damage, elimination)
+
+
+def _flag(convention: Convention) -> Parameter:
+    option = Annotated[bool, Option(f"--{convention}", help=MEANINGS[convention])]
+    return Parameter(convention.name, Parameter.KEYWORD_ONLY, default=False, annotation=option)
+
+
+with_race_settings = option_group("settings", _race_settings)
+with_conventions = option_group(
+    "conventions", lambda **flags: [c for c in Convention if flags[c.name]], map(_flag, Convention)
+)
 
 
 def parse_size(text: str | None) -> tuple[int, int] | None:

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from podrace.cli import options
-from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offered_damage
 
 if TYPE_CHECKING:
+    from podrace.replay.recorder import Recorder
     from podrace.sim.race import Race
+    from podrace.sim.settings import RaceSettings
 
 MOST_RACES = 100_000
 MOST_JOBS = 256
@@ -22,58 +24,51 @@ INTERRUPTED = 130
 log = logging.getLogger(__name__)
 
 
+@options.with_race_settings
 def race(
     track: options.TrackArgument = None,
     game: options.GameOption = None,
-    laps: options.LapsOption = None,
-    cars: options.CarsOption = MOST_CARS,
-    difficulty: options.DifficultyOption = Difficulty.NORMAL,
-    reverse: options.ReverseOption = False,
-    edition: options.EditionOption = Edition.GOLD,
-    seed: options.SeedOption = 0,
-    damage: options.DamageOption = Damage.SECTOR,
-    elimination: options.EliminationOption = False,
+    *,
+    settings: "RaceSettings",
     record: options.RecordOption = None,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
     """Race computer cars without a window, and print the results."""
-    from podrace.files.outputs import RaceFile, check_output
-
-    file = RaceFile(record) if record else None
+    recorder_for = recorders(record, game, track, force)
 
     from podrace.library import load_cars, load_raceable_track
-    from podrace.sim.settings import RaceSettings
+    from podrace.sim.entrants import field_of
 
     loaded = load_raceable_track(track, game, bare=True)
-    if record is not None:
-        from podrace.replay.file_kinds import RECORDING
+    field = field_of(loaded, settings, cars=load_cars(game, loaded, bare=True))
 
-        check_output(record, RECORDING, game, loaded.source, force=force)
-
-    from podrace.sim.entrants import field_of
     from podrace.sim.race import Race
 
-    settings = RaceSettings(
-        laps,
-        cars,
-        difficulty,
-        reverse,
-        edition,
-        seed,
-        offered_damage(damage, difficulty),
-        elimination,
-    )
-    field = field_of(loaded, settings, cars=load_cars(game, loaded, bare=True))
     running = Race(loaded, settings, field)
-    if file is None:
-        running.run()
-    else:
+    with recorder_for(running) or nullcontext(running) as runner:
+        runner.run()
+    print_race(running, as_json)
+
+
+def recorders(
+    path: Path | None, game: list[Path] | None, track: str | None, force: bool
+) -> "Callable[[Race], Recorder | None]":
+    """The first race goes in the file, and later ones in NAME-2 and so on."""
+    if path is None:
+        return lambda race: None
+    from podrace.files.outputs import RaceFile, check_output, unused_like
+    from podrace.replay.file_kinds import RECORDING
+
+    first = [RaceFile(path)]
+    check_output(path, RECORDING, game, track, force=force)
+
+    def recorder_for(race: "Race") -> "Recorder":
         from podrace.replay.recorder import Recorder
 
-        with Recorder(running, file, game, force=force) as recorder:
-            recorder.run()
-    print_race(running, as_json)
+        return Recorder(race, first.pop() if first else unused_like(path), game, force=force)
+
+    return recorder_for
 
 
 def print_race(race: "Race", as_json: bool) -> None:
@@ -86,6 +81,7 @@ def print_race(race: "Race", as_json: bool) -> None:
         print_results(race.results())
 
 
+@options.with_race_settings
 def batch(
     tracks: Annotated[
         list[str] | None,
@@ -100,14 +96,8 @@ def batch(
         Option("-o", "--output", metavar="OUT.csv", help="A row for each car and race."),
     ] = None,
     game: options.GameOption = None,
-    laps: options.LapsOption = None,
-    cars: options.CarsOption = MOST_CARS,
-    difficulty: options.DifficultyOption = Difficulty.NORMAL,
-    reverse: options.ReverseOption = False,
-    edition: options.EditionOption = Edition.GOLD,
-    seed: options.SeedOption = 0,
-    damage: options.DamageOption = Damage.SECTOR,
-    elimination: options.EliminationOption = False,
+    *,
+    settings: "RaceSettings",
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -119,22 +109,11 @@ def batch(
     from podrace.cli.tables import GROUPS, print_tallies, race_progress
     from podrace.library import load_cars, load_raceable_track
     from podrace.sim.batch import OUTCOMES, Fixture, csv_bytes, run_batch, tallies
-    from podrace.sim.settings import RaceSettings
     from podrace.support.signals import collecting_stops
 
     names: Sequence[str | None] = tracks or [None]
     loaded = [load_raceable_track(name, game, bare=True) for name in names]
     fixtures = [Fixture(track, load_cars(game, track, bare=True)) for track in loaded]
-    settings = RaceSettings(
-        laps,
-        cars,
-        difficulty,
-        reverse,
-        edition,
-        seed,
-        offered_damage(damage, difficulty),
-        elimination,
-    )
     if output is not None:
         check_output(output, OUTCOMES, game, *(track.source for track in loaded), force=force)
     finished = []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -16,39 +16,47 @@ from podrace.replay.conventions import Convention
 from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty, Edition
 
-FileArgument = Annotated[Path, Argument(help="A recording, a trace (CSV) or a ghost (GHT, SEQ).")]
-HumansOption = Annotated[
-    list[int] | None,
-    Option("--human", metavar="CAR", help="Move this car of a trace with the player's follower."),
-]
-TraceDifficultyOption = Annotated[
-    Difficulty | None,
-    Option("--difficulty", case_sensitive=False, help="A trace's. Default: normal."),
-]
-TraceEditionOption = Annotated[
-    Edition | None, Option("--edition", case_sensitive=False, help="A trace's. Default: gold.")
-]
+if TYPE_CHECKING:
+    from podrace.replay.drive import ReplayOptions
 
 MOST_CASES = 200_000
 
+FileArgument = Annotated[Path, Argument(help="A recording, a trace (CSV) or a ghost (GHT, SEQ).")]
 OutputOption = Annotated[
     Path, Option("-o", "--output", metavar="OUT", help="A PNG, SVG or PDF file.")
 ]
+_HUMAN = Option(
+    "--human", metavar="CAR", help="Move this car of a trace with the player's follower."
+)
+_DIFFICULTY = Option(case_sensitive=False, help="A trace's. Default: normal.")
+_WAY = Option("--reverse/--forwards", help="The way that a trace ran. Default: as its cars drive.")
+_EDITION = Option(case_sensitive=False, help="A trace's. Default: gold.")
 
 plot = Typer(no_args_is_help=True, help="Draw a track's race paths, or the places through a race.")
 
 
-@options.with_conventions
-def replay(
-    file: FileArgument,
+def _replay_options(
     track: options.TrackOption = None,
     game: options.GameOption = None,
-    humans: HumansOption = None,
+    humans: Annotated[list[int] | None, _HUMAN] = None,
     laps: options.LapsOption = None,
-    difficulty: TraceDifficultyOption = None,
-    reverse: options.TraceReverseOption = None,
-    edition: TraceEditionOption = None,
+    difficulty: Annotated[Difficulty | None, _DIFFICULTY] = None,
+    reverse: Annotated[bool | None, _WAY] = None,
+    edition: Annotated[Edition | None, _EDITION] = None,
     run: Annotated[int | None, Option(min=1, help="Which of a ghost's runs, from 1.")] = None,
+    conventions: Sequence[Convention] = (),
+) -> "ReplayOptions":
+    from podrace.replay.drive import ReplayOptions
+
+    raced = laps, reverse, difficulty, edition
+    return ReplayOptions(track, game, humans or (), *raced, run, conventions)
+
+
+@options.with_conventions
+@options.option_group("given", _replay_options)
+def replay(
+    file: FileArgument,
+    given: "ReplayOptions",
     require: Annotated[
         float,
         Option(min=0, max=1, metavar="SHARE", help="Exit 1 if any field agrees in less than this."),
@@ -72,18 +80,13 @@ def replay(
     lanes: Annotated[bool, Option(help="Give that trace the lanes and trackers.")] = True,
     force: options.ForceOption = False,
     as_json: options.JsonOption = False,
-    conventions: Sequence[Convention] = (),
 ) -> None:
     """Run the rules over a recording, a trace or a ghost, and compare."""
-    from podrace.replay.drive import ReplayOptions
     from podrace.replay.replaying import replay_with
     from podrace.replay.written import check_outputs, export_trace, write_states
 
     if trace is None and (rate is not None or not lanes):
         raise InputError("--rate and --no-lanes", "shape a trace, so they need --trace OUT.csv")
-    given = ReplayOptions(
-        track, game, humans or (), laps, reverse, difficulty, edition, run, conventions
-    )
     check_outputs(file, given, states, trace, force)
     found = replay_with(file, given, simulate)
     moment = None if explain is None else found.explain(explain)
@@ -147,27 +150,17 @@ def paths(
 
 @plot.command()
 @options.with_conventions
+@options.option_group("given", _replay_options)
 def places(
     file: FileArgument,
     output: OutputOption,
-    track: options.TrackOption = None,
-    game: options.GameOption = None,
-    humans: HumansOption = None,
-    laps: options.LapsOption = None,
-    difficulty: TraceDifficultyOption = None,
-    reverse: options.TraceReverseOption = None,
-    edition: TraceEditionOption = None,
+    given: "ReplayOptions",
     force: options.ForceOption = False,
-    conventions: Sequence[Convention] = (),
 ) -> None:
     """Draw the cars' places through a race."""
     from podrace.plots.picture import check_picture_path, save_picture
     from podrace.plots.places import places_figure
-    from podrace.replay.drive import ReplayOptions
     from podrace.replay.replaying import replay_with
 
-    check_picture_path(output, game, [file, track], force)
-    given = ReplayOptions(
-        track, game, humans or (), laps, reverse, difficulty, edition, None, conventions
-    )
+    check_picture_path(output, given.game, [file, str(given.track or "")], force)
     save_picture(lambda: places_figure(replay_with(file, given, simulate=False)), output)
