@@ -194,6 +194,17 @@ def test_a_jump_into_data_is_a_fault():
         machine_of("ffe0", b"\xc3").call(CODE, DATA)
 
 
+def test_the_stack_is_not_code_and_has_two_ends():
+    machine = machine_of("6ac3 ffe4" + "8900 c3")  # push a `ret`, and jump to it; mov [eax], eax
+    with pytest.raises(Fault, match="went to what is not code"):
+        machine.call(CODE)
+    stack = machine.memory.stack
+    assert machine.call(CODE + 4, stack.start) == stack.start
+    for address in (stack.start - 4, stack.stop - 2, stack.stop):
+        with pytest.raises(Fault, match="0x401004 wrote to unmapped memory"):
+            machine.call(CODE + 4, address)
+
+
 def test_endless_recursion_is_a_fault():
     with pytest.raises(Fault, match="wrote to unmapped memory"):
         machine_of("e8fbffffff").call(CODE)

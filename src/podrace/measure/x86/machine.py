@@ -59,6 +59,10 @@ _BAD_ACCESSES = {
     unicorn.UC_MEM_WRITE_UNMAPPED: "wrote to unmapped memory at",
     unicorn.UC_MEM_WRITE_PROT: "wrote to read-only memory at",
 }
+_ERRORS = {
+    unicorn.UC_ERR_INSN_INVALID: "is not a valid instruction",
+    unicorn.UC_ERR_FETCH_PROT: "went to what is not code, on the stack",
+}
 
 
 class Launcher:
@@ -67,8 +71,8 @@ class Launcher:
     def __init__(self, memory: Memory) -> None:
         block = memory.add_region(PAGE, DATA)
         self._block = memory.view(block, PAGE)
-        self._stack = memory.view(memory.stack_top - 2 * PAGE, PAGE)
-        self.stack_pointer = memory.stack_top - 2 * PAGE
+        self.stack_pointer = memory.stack.stop - 2 * PAGE
+        self._stack = memory.view(self.stack_pointer, PAGE)
         self.start = memory.add_region(PAGE, CODE)
 
         def at(word: int) -> str:
@@ -219,7 +223,11 @@ class Machine:
 
     def _add_hooks(self) -> None:
         self.emulator.hook_add(unicorn.UC_HOOK_INTR, self._on_interrupt)
-        self.emulator.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_bad_access)
+        # Unicorn stores slowly to a page with a hook or a right to run, so the stack has neither.
+        self.emulator.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
+        self.emulator.hook_add(unicorn.UC_HOOK_TLB_FILL, self._on_page)
+        for span in ((0, self.memory.stack.start - 1), (self.memory.stack.stop, WORD_MASK)):
+            self.emulator.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_bad_access, None, *span)
         for instruction, what in _FORBIDDEN.items():
             self.emulator.hook_add(unicorn.UC_HOOK_INSN, self._on_forbidden, what, aux1=instruction)
 
@@ -227,8 +235,7 @@ class Machine:
         try:
             self.emulator.emu_start(self._launcher.start, 0, count=self.budget + INSTRUCTIONS)
         except unicorn.UcError as error:
-            invalid = error.errno == unicorn.UC_ERR_INSN_INVALID
-            self._fail("is not a valid instruction" if invalid else f"failed: {error}")
+            self._fail(_ERRORS.get(error.errno, f"failed: {error}"))
 
     def _runaway(self) -> Runaway:
         address = self._register(x86.UC_X86_REG_EIP)
@@ -276,6 +283,11 @@ class Machine:
             self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
             self.emulator.reg_write(x86.UC_X86_REG_ESP, pointer + popped)
             self.emulator.reg_write(x86.UC_X86_REG_EIP, caller)
+
+    def _on_page(self, _emulator: Any, page: int, access: int, entry: Any, _data: None) -> bool:
+        is_data = page in self.memory.stack and access != unicorn.UC_MEM_FETCH
+        entry.paddr, entry.perms = page, DATA if is_data else DATA | CODE
+        return True
 
     def _on_bad_access(self, _emulator: Any, access: int, address: int, *_: Any) -> bool:
         self._fail(f"{_BAD_ACCESSES.get(access, 'went to what is not code, at')} {address:#x}")

@@ -136,7 +136,7 @@ class Memory:
         end = image.base + len(image.content)
         # Our regions stay below 2 GB, where a pointer is never negative.
         self._unmapped = end if end < 1 << 30 else 1 << 24
-        self.stack_top = self.add_region(STACK_BYTES, DATA) + STACK_BYTES
+        self.stack = range(self.add_region(STACK_BYTES, DATA), self._unmapped)
         self._heap = self._free = self.add_region(HEAP_BYTES, DATA)
 
     def add_region(self, size: int, rights: int) -> int:
