@@ -1,8 +1,6 @@
 """`podrace check`"""
 
 import json
-import sys
-from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -25,19 +23,16 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """List and validate a track, a car, a ghost or a whole installed game."""
-    from rich.console import Console
-    from rich.progress import track as with_progress
-
     from podrace.check.checker import check_subjects, find_subjects
-    from podrace.check.report import FileReport, report_json
+    from podrace.check.report import report_json
     from podrace.cli.check_report import print_reports
+    from podrace.cli.tables import progress_bar
 
-    subjects = find_subjects(path, game)
-    pending: Iterable[FileReport] = check_subjects(subjects, jobs)
-    if len(subjects) > 1 and sys.stderr.isatty():
-        console = Console(stderr=True)
-        pending = with_progress(pending, "Checking", len(subjects), console=console, transient=True)
-    reports = list(pending)
+    subjects, reports = find_subjects(path, game), []
+    with progress_bar("Checking", len(subjects)) as advance:
+        for report in check_subjects(subjects, jobs):
+            reports.append(report)
+            advance()
     if as_json:
         print(json.dumps(report_json(reports), indent=2))
     else:

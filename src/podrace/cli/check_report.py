@@ -1,11 +1,6 @@
 """Prints what `podrace check` found."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from podrace.check.report import (
     CarFacts,
@@ -16,11 +11,11 @@ from podrace.check.report import (
     direction_name,
     leading_faults,
 )
+from podrace.cli.tables import print_table
 from podrace.support.errors import printable
 
 _FAULTS_SHOWN_ALONE, _FAULTS_SHOWN_AMONG_MANY = 40, 8
 _FILES_NAMED = 4
-_NEVER_WRAPS = 1000
 _HEADINGS = {
     TrackFacts: "Track,Layout,kB,Faces,Laps,Sections,Lanes,Gates,Drivers,Finished",
     CarFacts: "Car,Layout,kB,Faces,Pages",
@@ -32,7 +27,8 @@ _HEADINGS = {
 def print_reports(reports: list[FileReport]) -> None:
     for kind, headings in _HEADINGS.items():
         if rows := [_row(report) for report in reports if isinstance(report.facts, kind)]:
-            _print_table(headings.split(","), rows)
+            print_table(headings.split(","), rows)
+            print()
     _print_section("Readings of the open meanings", _readings(reports))
     tracks = [report.facts for report in reports if isinstance(report.facts, TrackFacts)]
     skipped = sorted({event for facts in tracks for event in facts.skipped_events})
@@ -60,14 +56,6 @@ def _row(report: FileReport) -> list[object]:
         case ListFacts(records):
             return [report.file, records]
     return []
-
-
-def _print_table(headings: Sequence[str], rows: list[list[object]]) -> None:
-    numbers = (Column(heading, justify="right") for heading in headings[1:])
-    table = Table(headings[0], *numbers, box=None, pad_edge=False, padding=(0, 0, 0, 1))
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(highlight=False, width=_NEVER_WRAPS).print(table, "")
 
 
 def _print_section(title: str, lines: list[str]) -> None:

@@ -106,7 +106,7 @@ def batch(
 
     file = RaceFile(output) if output else None
 
-    from podrace.cli.tables import GROUPS, print_tallies, race_progress
+    from podrace.cli.tables import GROUPS, print_tallies, progress_bar
     from podrace.library import load_cars, load_raceable_track
     from podrace.sim.batch import OUTCOMES, Fixture, csv_bytes, run_batch, tallies
     from podrace.support.signals import collecting_stops
@@ -118,7 +118,7 @@ def batch(
         check_output(output, OUTCOMES, game, *(track.source for track in loaded), force=force)
     finished = []
     try:
-        with race_progress(races) as on_race:
+        with progress_bar("Racing", races) as on_race:
             finished = run_batch(fixtures, settings, races, jobs, on_race)
             # Before anything is printed, since the terminal may have gone.
             if file is not None and finished:

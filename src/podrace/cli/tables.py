@@ -1,8 +1,7 @@
-"""Prints a race's results, a batch's tallies and a replay's report."""
+"""Prints tables and progress: a race's results, a batch's tallies and a replay's report."""
 
-import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 
@@ -12,7 +11,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from podrace.replay.comparison import Agreement, Difference, Run
-from podrace.replay.drive import STATE_FIELDS
 from podrace.replay.moment import CarAt, ExplainedMoment
 from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
@@ -24,10 +22,43 @@ GROUPS = {"driver": "Driver", "slot": "Grid slot", "track": "Track"}
 HEADINGS = ("Finished", "Wins", "Mean place", "Best lap", "Mean lap", "Overtakes", "Rescues")
 
 RUNS_PRINTED = 10
+_NEVER_WRAPS = 1000
+_SHOWN = ("place", "lap", "checkpoint", "lane", "link", "point", "value", "wrong_way")
+
+
+def print_table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    names: int | None = 0,
+    gap: int = 1,
+    fit: bool = False,
+) -> None:
+    """The column `names` is set left. To `fit` the terminal it folds; otherwise nothing does."""
+    columns = (
+        Column(heading, overflow="fold")
+        if n == names
+        else Column(heading, justify="right", no_wrap=True)
+        for n, heading in enumerate(headings)
+    )
+    table = Table(*columns, box=None, pad_edge=False, padding=(0, 0, 0, gap))
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(highlight=False, width=None if fit else _NEVER_WRAPS).print(table)
+
+
+@contextmanager
+def progress_bar(doing: str, total: int) -> Iterator[Callable[[], None]]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    hidden = total == 1 or not sys.stderr.isatty()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda: bar.advance(task)
 
 
 def print_results(results: Sequence[CarResult]) -> None:
     columns = {
+        "Place": [str(r.place) for r in results],
+        "Driver": [r.driver for r in results],
         "Total": [_time(r.total) if r.finished else _why_unfinished(r) for r in results],
         "Gap": [_gap(r, results[0]) for r in results],
         "Best lap": [_time(r.best_lap) for r in results],
@@ -36,11 +67,7 @@ def print_results(results: Sequence[CarResult]) -> None:
         columns["Wrong way"] = [_time(r.wrong_way or None) for r in results]
     if any(r.rescues for r in results):
         columns["Rescues"] = [str(r.rescues or "") for r in results]
-    headings = [Column(heading, justify="right") for heading in columns]
-    table = Table(Column("Place", justify="right"), "Driver", *headings, box=None, pad_edge=False)
-    for result, *cells in zip(results, *columns.values(), strict=True):
-        table.add_row(str(result.place), Text(printable(result.driver)), *cells)
-    Console(highlight=False).print(table)
+    print_table(list(columns), zip(*columns.values(), strict=True), names=1, gap=2, fit=True)
 
 
 def _why_unfinished(result: CarResult) -> str:
@@ -57,33 +84,19 @@ def _gap(result: CarResult, winner: CarResult) -> str:
     return f"+{format_seconds(result.total - winner.total)}"
 
 
-@contextmanager
-def race_progress(races: int) -> Iterator[Callable[[], None]]:
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    hidden = not sys.stderr.isatty()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
-        task = bar.add_task("Racing", total=races)
-        yield lambda: bar.advance(task)
-
-
 def print_tallies(sums: dict[str, list[Tally]]) -> None:
-    console = Console(highlight=False)
-    for number, (field, tallies) in enumerate(sums.items()):
-        columns = [Column(heading, justify="right", no_wrap=True) for heading in HEADINGS]
-        table = Table(
-            Column(GROUPS[field], overflow="fold"), *columns, box=None, padding=(0, 1, 0, 0)
-        )
+    for field, tallies in sums.items():
         if field == "driver":
             tallies = sorted(tallies, key=lambda tally: (-tally.wins, tally.mean_place))
-        for tally in tallies:
-            table.add_row(Text(printable(str(tally.name))), *_cells(tally))
-        console.print(*([""] if number else []), table, sep="\n")
+        else:
+            print()
+        print_table((GROUPS[field], *HEADINGS), map(_tally_row, tallies), fit=True)
 
 
-def _cells(tally: Tally) -> list[str]:
-    laps = [format_seconds(lap) if lap else "" for lap in (tally.best_lap, tally.mean_lap)]
-    places = [f"{tally.finishes}/{tally.starts}", str(tally.wins), f"{tally.mean_place:.2f}"]
-    return [*places, *laps, str(tally.overtakes), str(tally.rescues)]
+def _tally_row(tally: Tally) -> list[object]:
+    laps = [_time(lap or None) for lap in (tally.best_lap, tally.mean_lap)]
+    places = [f"{tally.finishes}/{tally.starts}", tally.wins, f"{tally.mean_place:.2f}"]
+    return [tally.name, *places, *laps, tally.overtakes, tally.rescues]
 
 
 def print_replay(replay: Replay) -> None:
@@ -116,23 +129,18 @@ def print_replay(replay: Replay) -> None:
 
 def print_moment(moment: ExplainedMoment) -> None:
     print(f"\nOur state round {moment.time:.3f} s. In brackets: what was recorded, if it differs.")
-    names = ("place", "lap", "checkpoint", "lane", "link", "point", "value", "wrong_way")
-    headings = (name.replace("_", " ").capitalize() for name in ("time", "car", *names))
-    table = Table(
-        *(Column(each, justify="right") for each in headings), box=None, padding=(0, 0, 0, 1)
-    )
+    rows: list[list[object]] = []
     for time, cars in groupby(moment.cars, lambda car: car.time):
-        table.add_row()
+        rows.append([])
         for row, car in enumerate(cars):
-            cells = (_both(car, name) for name in names)
-            table.add_row("" if row else f"{time:.3f}", str(car.car), *cells)
-    Console(highlight=False).print(table)
+            rows.append(["" if row else f"{time:.3f}", car.car, *(_both(car, n) for n in _SHOWN)])
+    headings = [name.replace("_", " ").capitalize() for name in ("time", "car", *_SHOWN)]
+    print_table(headings, rows, names=None)
     print()
     for cause in moment.causes:
         order = f" The order becomes {' '.join(map(str, cause.order))}." if cause.order else ""
-        print(
-            f"{cause.time:9.3f} s  Car {cause.car} {cause.what} ({', '.join(cause.rules)}).{order}"
-        )
+        rules = ", ".join(cause.rules)
+        print(f"{cause.time:9.3f} s  Car {cause.car} {cause.what} ({rules}).{order}")
     if not any(cause.order for cause in moment.causes):
         print("Our order has not changed since the start.")
 
@@ -145,7 +153,7 @@ def _both(car: CarAt, name: str) -> str:
 
 def _share(counted: Agreement) -> str:
     """Rounded down, so that only full agreement reads as 100%."""
-    return f"{math.floor(counted.matched * 10_000 / counted.compared) / 100:.2f}%"
+    return f"{counted.matched * 10_000 // counted.compared / 100:.2f}%"
 
 
 def _verdict(difference: Difference | None) -> str:
@@ -159,7 +167,7 @@ def _verdict(difference: Difference | None) -> str:
     where = f"at {difference.time:.3f} s{car}, {difference.field}"
     closer = f"\n--explain {difference.time:.3f} shows the trackers, gates and scans there."
     verdict = f"First difference {where}: recorded {recorded}, computed {computed}."
-    return verdict + closer * (difference.field in ("order", "path_point", *STATE_FIELDS))
+    return verdict + closer * (difference.field in ("order", "path_point", *_SHOWN))
 
 
 def _run(run: Run) -> str:
