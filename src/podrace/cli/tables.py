@@ -4,19 +4,23 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 from rich.text import Text
 
-from podrace.replay.comparison import Agreement, Difference, Run
-from podrace.replay.moment import CarAt, ExplainedMoment
-from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.rules.record import CarResult
-from podrace.sim.batch import Tally
 from podrace.support.errors import printable
+
+# Every race prints a table, and should not wait for what replays import.
+if TYPE_CHECKING:
+    from podrace.replay.comparison import Agreement, Difference, Run
+    from podrace.replay.moment import CarAt, ExplainedMoment
+    from podrace.replay.replaying import Replay
+    from podrace.sim.batch import Tally
 
 GROUPS = {"driver": "Driver", "slot": "Grid slot", "track": "Track"}
 HEADINGS = ("Finished", "Wins", "Mean place", "Best lap", "Mean lap", "Overtakes", "Rescues")
@@ -84,7 +88,7 @@ def _gap(result: CarResult, winner: CarResult) -> str:
     return f"+{format_seconds(result.total - winner.total)}"
 
 
-def print_tallies(sums: dict[str, list[Tally]]) -> None:
+def print_tallies(sums: "dict[str, list[Tally]]") -> None:
     for field, tallies in sums.items():
         if field == "driver":
             tallies = sorted(tallies, key=lambda tally: (-tally.wins, tally.mean_place))
@@ -93,13 +97,13 @@ def print_tallies(sums: dict[str, list[Tally]]) -> None:
         print_table((GROUPS[field], *HEADINGS), map(_tally_row, tallies), fit=True)
 
 
-def _tally_row(tally: Tally) -> list[object]:
+def _tally_row(tally: "Tally") -> list[object]:
     laps = [_time(lap or None) for lap in (tally.best_lap, tally.mean_lap)]
     places = [f"{tally.finishes}/{tally.starts}", tally.wins, f"{tally.mean_place:.2f}"]
     return [tally.name, *places, *laps, tally.overtakes, tally.rescues]
 
 
-def print_replay(replay: Replay) -> None:
+def print_replay(replay: "Replay") -> None:
     drive = replay.history.drive
     way = " in reverse" if drive.settings.reverse else ""
     counts = f"{_some(replay.samples, 'sample')} of {_some(len(replay.results), 'car')}"
@@ -127,7 +131,7 @@ def print_replay(replay: Replay) -> None:
     print_results(replay.results)
 
 
-def print_moment(moment: ExplainedMoment) -> None:
+def print_moment(moment: "ExplainedMoment") -> None:
     print(f"\nOur state round {moment.time:.3f} s. In brackets: what was recorded, if it differs.")
     rows: list[list[object]] = []
     for time, cars in groupby(moment.cars, lambda car: car.time):
@@ -145,18 +149,18 @@ def print_moment(moment: ExplainedMoment) -> None:
         print("Our order has not changed since the start.")
 
 
-def _both(car: CarAt, name: str) -> str:
+def _both(car: "CarAt", name: str) -> str:
     form = ".2f" if name == "value" else "d"
     recorded = f"({car.recorded[name]:{form}}) " if name in car.recorded else ""
     return f"{recorded}{car.state[name]:{form}}"
 
 
-def _share(counted: Agreement) -> str:
+def _share(counted: "Agreement") -> str:
     """Rounded down, so that only full agreement reads as 100%."""
     return f"{counted.matched * 10_000 // counted.compared / 100:.2f}%"
 
 
-def _verdict(difference: Difference | None) -> str:
+def _verdict(difference: "Difference | None") -> str:
     if difference is None:
         return "No difference."
     car = "" if difference.car is None else f", car {difference.car}"
@@ -170,7 +174,7 @@ def _verdict(difference: Difference | None) -> str:
     return verdict + closer * (difference.field in ("order", "path_point", *_SHOWN))
 
 
-def _run(run: Run) -> str:
+def _run(run: "Run") -> str:
     cars = f"car{'s' * (len(run.cars) > 1)} {', '.join(map(str, run.cars))}"
     return f"{run.start:9.3f} s  {_some(run.samples, 'sample'):<14}{', '.join(run.fields)}; {cars}"
 
