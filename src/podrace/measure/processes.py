@@ -105,7 +105,7 @@ else:
             memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
         except PermissionError as error:
             advice = "and, where kernel.yama.ptrace_scope is above 0, with CAP_SYS_PTRACE"
-            raise InputError(name, f"{_NOT_ALLOWED} {advice} (see docs/capturing.md)") from error
+            raise InputError(name, f"{_NOT_ALLOWED} {advice} (see docs/traces.md)") from error
         except OSError as error:
             raise InputError(name, "is not running") from error
 
