@@ -148,6 +148,7 @@ class Press(NamedTuple):
 
 class Devices:
     def __init__(self) -> None:
+        sdl.keep_xinput_loaded()
         pygame.joystick.init()
         controller.init()
         self.keys: set[str] = set()  # held down

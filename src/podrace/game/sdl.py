@@ -14,6 +14,12 @@ def library() -> ctypes.CDLL:
     return ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.base.__file__)
 
 
+def keep_xinput_loaded() -> None:
+    """SDL unloads it with the joysticks, though Wine's may have a thread that still runs in it."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.LoadLibraryW("xinput1_4.dll")
+
+
 def set_vsync(wanted: bool) -> bool:
     """Whether the driver accepted it."""
     return bool(library().SDL_GL_SetSwapInterval(int(wanted)) == 0)
