@@ -24,8 +24,6 @@ from helpers.replays import record, small_track
 from helpers.shared import SMALL, shared
 from helpers.tracks import OVAL
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and links")
-
 WRITERS = {
     "race": "race oval.toml --laps 1 --cars 2 --record out.BL4",
     "batch": "batch oval.toml --laps 1 --cars 2 --races 1 -o out.csv",
@@ -113,12 +111,11 @@ def test_two_outputs_never_share_a_file(podrace, folder):
     assert (status, "another output" in errors) == (2, True)
 
 
-@posix
-def test_an_input_is_known_by_any_name(podrace, folder):
-    symlink(Path("soft"), "race.podrec")
-    Path("hard").hardlink_to("race.podrec")
+@pytest.mark.parametrize("link", [symlink, Path.hardlink_to])
+def test_an_input_is_known_by_any_name(podrace, folder, link):
+    link(Path("link"), "race.podrec")
     before = files(folder)
-    for name in ("race.podrec", "soft", "hard", f"../{folder.name}/race.podrec"):
+    for name in ("race.podrec", "link", f"../{folder.name}/race.podrec"):
         status, _, errors = podrace("play", "oval.toml", "--ghost", "race.podrec", "--record", name)
         assert (status, "also uses that file" in errors) == (2, True)
     assert files(folder) == before
@@ -181,7 +178,7 @@ def test_two_commands_at_once_keep_both_races(folder):
     assert sorted(kept) == sorted(raced)
 
 
-@posix
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no POSIX permissions")
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o666, 0o444])
 def test_permissions_hold_while_a_file_is_replaced(tmp_path, mode):
     path = record(short_race(), tmp_path / "race")
@@ -193,7 +190,6 @@ def test_permissions_hold_while_a_file_is_replaced(tmp_path, mode):
     assert stat.S_IMODE(path.stat().st_mode) == mode
 
 
-@posix
 def test_a_killed_runs_part_is_removed_and_a_running_ones_is_not(tmp_path):
     script = (
         "import sys; from podrace.support.atomic import atomic_file\n"
@@ -202,9 +198,11 @@ def test_a_killed_runs_part_is_removed_and_a_running_ones_is_not(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, **pipes) as writer:
         writer.stdout.readline()
+        os.utime(*tmp_path.glob(".*.part"), (1, 1))  # Windows goes by age, and by what is open
         write_atomically(tmp_path / "other", b"")
         assert len(list(tmp_path.glob(".*.part"))) == 1
         writer.kill()
+        writer.stdout.read()
     write_atomically(tmp_path / "other", b"")
     assert list(files(tmp_path)) == ["other"]
 

@@ -6,15 +6,15 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+CLOSED_TERMINAL = "SIGBREAK" if sys.platform == "win32" else "SIGHUP"
 
 IN_THE_FOURTH_RACE = """
-import os
+import signal
 from podrace.sim import batch
 run_race = batch._run_race
 def stopped(fixtures, settings, number):
     if number == 3:
-        os.kill(os.getpid(), {0:d})
+        signal.raise_signal({0:d})
     return run_race(fixtures, settings, number)
 batch._run_race = stopped
 """
@@ -51,7 +51,7 @@ def batch(prelude, output, races=100_000):
     return run(prelude, "batch", "--laps", 1, "--cars", 1, "--races", races, "-o", output)
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGTERM", CLOSED_TERMINAL])
 def test_a_batch_keeps_its_finished_races(tmp_path, name):
     number = getattr(signal, name)
     done = batch(IN_THE_FOURTH_RACE.format(number), tmp_path / "o.csv")
@@ -60,6 +60,7 @@ def test_a_batch_keeps_its_finished_races(tmp_path, name):
     assert f"after {kept} of" in done.stderr
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no nohup")
 def test_a_batch_under_nohup_goes_on_and_a_stopped_one_does_not_replace_it(tmp_path):
     hang_up = IN_THE_FOURTH_RACE.format(signal.SIGHUP)
     nohup = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)"
@@ -78,7 +79,7 @@ def test_ctrl_c_during_start_up_is_quiet(module, how):
 
 
 def test_recording_needs_neither_fcntl_nor_sighup(tmp_path):
-    lacking = "import signal, sys; del signal.SIGHUP; sys.modules['fcntl'] = None"
+    lacking = "import signal, sys; vars(signal).pop('SIGHUP', 0); sys.modules['fcntl'] = None"
     for seed in (1, 2):
         done = run(lacking, "race", "--laps", 1, "--seed", seed, "--record", tmp_path / "race")
         assert done.returncode == 0, done.stderr

@@ -96,7 +96,7 @@ def test_each_seed_has_a_generated_track(tmp_path):
     race.hand_over(0)
     race.run()
     assert race.results()[0].finished
-    (tmp_path / "two.toml").write_text(generated_description(2))
+    (tmp_path / "two.toml").write_text(generated_description(2), newline="")
     assert podrace.load_track(tmp_path / "two.toml").digest == digests[2]
 
 

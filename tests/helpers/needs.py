@@ -11,8 +11,7 @@ def missing(what):
 
 
 def symlink(link, target):
-    """Windows allows them only in developer mode, and Wine pretends to make them."""
     with suppress(OSError):
         link.symlink_to(target)
     if not link.is_symlink():
-        missing("symbolic links")
+        pytest.skip("needs symbolic links: Windows has them in developer mode, and Wine not at all")

@@ -76,7 +76,7 @@ def test_a_description_opens_as_the_file_built_from_it(podrace, tmp_path):
         ("xyzzy", f"Built in: {BUILTIN_TRACKS[0]}"),
         ("a\0.BL4", "there is no such file"),
         ("absent.BL4", "there is no such file"),
-        ("x" * 5000 + ".bl4", "cannot be read"),
+        ("x" * 5000 + ".bl4", "no such file" if sys.platform == "win32" else "cannot be read"),
     ],
     ids=range(5),
 )
