@@ -1,3 +1,5 @@
+import ctypes
+import sys
 from contextlib import closing
 
 import pygame
@@ -165,3 +167,9 @@ def test_a_trembling_stick_gives_one_command(devices):
         pump(devices)
         commands += reader.read(STEP)
     assert commands == [Command.DOWN]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has XInput")
+def test_xinput_is_not_unloaded_under_its_own_thread(devices):
+    devices.close()
+    assert ctypes.windll.kernel32.GetModuleHandleW("xinput1_4.dll")

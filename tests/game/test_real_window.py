@@ -1,4 +1,4 @@
-"""The game as a player meets it: a process, a window on an X server, and key presses."""
+"""The game as a player meets it: a process, a window on a screen, and key presses."""
 
 import json
 import os
@@ -118,6 +118,7 @@ def test_without_a_display_it_says_so():
     assert "display: there is none" in refusal(environment)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Mesa can be told to offer less")
 def test_without_opengl_3_3_it_says_so(desktop):
     assert "OpenGL 3.3" in refusal(desktop.environment(MESA_GL_VERSION_OVERRIDE="3.0"))
 

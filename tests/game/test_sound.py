@@ -1,7 +1,9 @@
 import logging
 import sys
+import threading
+import uuid
 import wave
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import groupby
 
 import numpy as np
@@ -109,17 +111,36 @@ def test_only_a_listeners_own_tunnel_or_reverb_echoes():
 @pytest.fixture
 def samples(tmp_path, monkeypatch):
     """What has reached the device so far."""
-    if sys.platform == "win32":
-        pytest.skip("there SDL lets nobody read the file that it plays into")
-    played = tmp_path / "played.raw"
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
-    monkeypatch.setenv("SDL_DISKAUDIOFILE", str(played))
+    played = tmp_path / "played.raw"
+    played.touch()
+    # On Windows, SDL lets nobody read the file that it plays into.
+    device = pipe_into(played) if sys.platform == "win32" else str(played)
+    monkeypatch.setenv("SDL_DISKAUDIOFILE", device)
 
     def samples():
-        content = played.read_bytes() if played.exists() else b""
+        content = played.read_bytes()
         return np.frombuffer(content[: len(content) // 8 * 8], "<f4").reshape(-1, 2)
 
     return samples
+
+
+def pipe_into(path):
+    """The name of a Windows pipe that takes one writer."""
+    import _winapi
+
+    name = rf"\\.\pipe\podrace-{uuid.uuid4()}"
+    pipe = _winapi.CreateNamedPipe(name, _winapi.PIPE_ACCESS_INBOUND, 0, 1, 0, 1 << 20, 0, 0)
+
+    def copy():
+        with path.open("wb", buffering=0) as file, suppress(BrokenPipeError):
+            _winapi.ConnectNamedPipe(pipe)
+            while True:
+                file.write(_winapi.ReadFile(pipe, 1 << 20)[0])
+        _winapi.CloseHandle(pipe)
+
+    threading.Thread(target=copy, daemon=True).start()
+    return name
 
 
 def test_the_first_music_that_opens_loops_at_a_volume_of_its_own(tmp_path, samples):
