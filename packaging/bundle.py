@@ -6,8 +6,6 @@ It runs on Linux for x86-64, with Python 3.11 or later. The Windows download nee
 """
 
 import argparse
-import asyncio
-import json
 import os
 import re
 import shutil
@@ -19,51 +17,23 @@ import zipfile
 from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
-import rattler
-
+from licences import Licences, is_library
+from parts import CPYTHON, PYTHON, SYSTEMS, System, install_conda, install_wheels
 from wine import HERE, compile_c, compile_for_windows, wine_environment
 
 PROJECT = HERE.parent
-PYTHON = "3.11"
 MOST_BYTES = 175_000_000
 
-
-class System(NamedTuple):
-    conda: str
-    wheels: str
-    python: str  # this and the next two are within the runtime
-    library: str
-    search_paths: list[str]  # from the folder of `python`
-    wanted: str  # which of conda-forge's files it needs
-
-
-SYSTEMS = {
-    "windows": System(
-        "win-64",
-        "x86_64-pc-windows-msvc",
-        "python.exe",
-        "Lib",
-        [".", "DLLs", "Lib", "Lib/site-packages"],
-        r"(Lib|DLLs)/.*|pythonw?\.exe|(python3\d*|vcruntime140(_1)?|msvcp140|vcomp140|ucrtbase)\.dll"
-        r"|Library/bin/(ffi-\d+|lib(bz2|crypto.*|expat|lzma|ssl.*)|zlib)\.dll",
-    ),
-    "linux": System(
-        "linux-64",
-        "x86_64-manylinux_2_28",
-        f"bin/python{PYTHON}",
-        f"lib/python{PYTHON}",
-        [f"../lib/python{PYTHON}/{folder}" for folder in ("", "lib-dynload", "site-packages")],
-        rf"lib/python{PYTHON}/.*|bin/python{PYTHON}"
-        r"|lib/lib(bz2|crypto|expat|ffi|lzma|ssl|uuid|z)\.so[.\d]*",
-    ),
-}
 _UNUSED = re.compile(
-    r".*/(__pycache__|tests?|idlelib|tkinter|turtledemo|ensurepip|lib2to3|config-3[^/]*"
-    r"|pygame/(examples|docs)|site-packages/bin)/.*|.*\.(pdb|lib|a|pyx|pxd)"
+    r".*/(__pycache__|tests?|idlelib|tkinter|turtledemo|ensurepip|lib2to3|config-3[^/]*|sboms"
+    r"|pygame/(examples|docs)|site-packages/bin|pylsqpack[^/]*)/.*"
+    r"|.*/(pygame/(imageext|pypm|_camera)|PIL/_(avif|imagingcms|imagingft|imagingtk))\.[^/]*"
+    r"|.*\.(pdb|lib|a|c|cpp|h|pyi|pyx|pxd)"
+    r"|.*/direct_url\.json"  # it names the folder of this machine that podrace was installed from
 )
-_LICENCE = re.compile(r"(?i)(^|/)(licen[cs]e|copying|notice|l?gpl)[^/]*(/|(?<!\.py)$)")
+_NATIVE = re.compile(r".*\.(dll|pyd|so[.\d]*)")
+_OPENED_FROM_PYTHON = ("llvmlite",)
 # The oldest processor that NumPy runs on. Kernels that are compiled for it serve every machine.
 _SITE_CUSTOMIZE = """import os
 
@@ -77,8 +47,10 @@ def bundle(name: str, folder: Path) -> Path:
         scratch, system = Path(temporary), SYSTEMS[name]
         top = scratch / f"podrace-{version}-{name}"
         packages = top / "runtime" / system.library / "site-packages"
-        credits = add_python(system, top, scratch) + add_packages(system, top, packages)
-        add_notice(top, credits)
+        licences = Licences(top / "licences")
+        add_python(system, top / "runtime", licences, scratch)
+        add_packages(system, packages, licences)
+        add_notice(top, licences.finish(scratch))
         if name == "windows":
             compile_for_windows(HERE / "launcher.c", top / "podrace.exe", "-lkernel32", "-luser32")
             prefix = Path(os.environ.get("PODRACE_WINE_PREFIX", scratch / "wine"))
@@ -94,27 +66,10 @@ def bundle(name: str, folder: Path) -> Path:
         return Path(shutil.move(archive, folder / archive.name))
 
 
-def add_python(system: System, top: Path, scratch: Path) -> list[str]:
+def add_python(system: System, runtime: Path, licences: Licences, scratch: Path) -> None:
     """conda-forge's Python runs from any folder, and comes with the Visual C++ runtime."""
-    whole, runtime = scratch / "python", top / "runtime"
-
-    async def install() -> None:
-        glibc = rattler.GenericVirtualPackage(
-            rattler.PackageName("__glibc"), rattler.Version("2.28"), rattler.BuildString("0")
-        )
-        records = await rattler.solve(
-            ["conda-forge"],
-            [f"python {PYTHON}.* *_cpython"],
-            platforms=[system.conda, "noarch"],
-            virtual_packages=[glibc],
-        )
-        platform = rattler.Platform(system.conda)
-        await rattler.install(records, whole, platform=platform, show_progress=False)
-
-    asyncio.run(install())
-    credits = []
-    for path in sorted(whole.glob("conda-meta/*.json")):
-        record = json.loads(path.read_text())
+    whole = scratch / "python"
+    for record in install_conda(system, whole, CPYTHON):
         kept = [f for f in record["files"] if re.fullmatch(system.wanted, f)]
         kept = [f for f in kept if not _UNUSED.fullmatch(f) and "site-packages" not in f]
         for file in kept:
@@ -124,48 +79,43 @@ def add_python(system: System, top: Path, scratch: Path) -> list[str]:
             copy.unlink(missing_ok=True)
             shutil.copy(whole / file, copy, follow_symlinks=False)
         if kept:
-            licences = Path(record["extracted_package_dir"], "info/licenses")
-            shutil.copytree(licences, top / "licences" / record["name"])
-            credits.append(f"{record['name']} {record['version']}: {record['license']}")
+            licences.add_conda(record)
     # With this file, Python heeds no PYTHONPATH, and no other Python on the machine.
     python = runtime / system.python
     own = "python" + PYTHON.replace(".", "") if python.suffix == ".exe" else python.name
     python.with_name(f"{own}._pth").write_text("\n".join([*system.search_paths, "import site\n"]))
     (runtime / system.library / "sitecustomize.py").write_text(_SITE_CUSTOMIZE)
-    return credits
 
 
-def add_packages(system: System, top: Path, packages: Path) -> list[str]:
+def add_packages(system: System, packages: Path, licences: Licences) -> None:
     install_wheels(system, packages, str(PROJECT))
-    credits = []
-    for found in sorted(distributions(path=[str(packages)]), key=lambda each: each.name.lower()):
-        for file in found.files or []:
-            if _LICENCE.search(str(file)):
-                copy = top / "licences" / found.name / "-".join(file.parts[1:][-3:] or file.parts)
-                copy.parent.mkdir(exist_ok=True)
-                shutil.copy(packages / file, copy)
-        facts = found.metadata
-        stated = [c.split(" :: ")[-1] for c in facts.get_all("Classifier", []) if "License" in c]
-        licence = facts.get("License-Expression") or ", ".join(stated) or facts.get("License")
-        credits.append(f"{found.name} {found.version}: {licence or 'see its folder'}")
-    for path in list(packages.rglob("*")):
-        inside = path.relative_to(packages.parent).as_posix()
-        # The record of where podrace was installed from names a folder of this machine.
-        if path.is_file() and (_UNUSED.fullmatch(f"/{inside}") or path.name == "direct_url.json"):
-            path.unlink()
-    return credits
+    for wheel in sorted(distributions(path=[str(packages)]), key=lambda each: each.name.lower()):
+        name, files = wheel.name, {Path(file.locate()) for file in wheel.files or []}
+        kept = {f for f in files if not _UNUSED.fullmatch(f"/{f.relative_to(packages.parent)}")}
+        if name not in _OPENED_FROM_PYTHON:
+            kept -= unlinked(kept)
+        if kept:
+            licences.add_wheel(wheel)
+        for library in filter(is_library, sorted(kept)):
+            licences.add_library(name, library)
+        for file in files - kept:
+            file.unlink()
 
 
-def install_wheels(system: System, packages: Path, *wanted: str) -> None:
-    """Unlike pip, uv chooses dependencies for the other system, and not for this one."""
-    target = f"--python-platform {system.wheels} --python-version {PYTHON} --only-binary :all:"
-    options = "--quiet --system-certs --link-mode copy --no-binary podrace"
-    command = [sys.executable, "-m", "uv", "pip", "install", *target.split(), *options.split()]
-    subprocess.run([*command, "--target", packages, *wanted], check=True)
+def unlinked(files: set[Path]) -> set[Path]:
+    """The libraries that no module names, even by way of others, to link or to open them."""
+    unnamed = set(filter(is_library, files))
+    namers = [file for file in files - unnamed if _NATIVE.fullmatch(file.name)]
+    while namers and unnamed:
+        content = namers.pop().read_bytes()
+        named = {library for library in unnamed if library.name.encode() in content}
+        unnamed -= named
+        namers += named
+    return unnamed
 
 
-def add_notice(top: Path, credits: list[str]) -> None:
-    notice = (HERE / "README.txt").read_text() + "".join(f"  {line}\n" for line in credits)
+def add_notice(top: Path, parts: list[str]) -> None:
+    notice = (HERE / "README.txt").read_text() + "".join(f"  {line}\n" for line in parts)
     (top / "README.txt").write_text(notice)
     shutil.copytree(PROJECT / "docs", top / "docs")
 

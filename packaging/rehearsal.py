@@ -53,8 +53,8 @@ def keep_bytecode() -> None:
 
 if __name__ == "__main__":
     sys.dont_write_bytecode = False
-    runpy.run_module("podrace.game.warm_up", run_name="__main__")
     import_everything()
+    runpy.run_module("podrace.game.warm_up", run_name="__main__")
     for name in BUILTIN_TRACKS:
         load_track(name)
         load_track(name, bare=True)
