@@ -1,6 +1,5 @@
 """`podrace measure`"""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -26,9 +25,6 @@ from podrace.measure.experiment import (
 from podrace.track.choices import Difficulty, Edition
 
 PROFILE_HELP = "What is particular to the executable: a TOML file, `gold` or `first`."
-
-# Cases are many small lists with no cycles, and each full collection walks all of Numba's objects.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 _EXE = Option("--exe", metavar="FILE", help="Your copy of the game. Default: the stand-in.")
 _PROFILE = Option("--profile", metavar="FILE", help=PROFILE_HELP)
@@ -96,7 +92,6 @@ def measure(
     from podrace.cli.measure_report import listing_gaps, print_measurement, progress_bar
     from podrace.measure.run import run_experiment
 
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     asked = Experiment(
         exe=exe,
         profile=profile,

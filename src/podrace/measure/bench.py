@@ -21,7 +21,7 @@ from podrace.measure.packing import (
 )
 from podrace.measure.profile import Callee, MemoryLayout
 from podrace.measure.reference import Reference
-from podrace.measure.sets.case_batch import Answer, Batch, rows_of
+from podrace.measure.sets.case_batch import Answer, Answered, Batch, rows_of
 from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
@@ -79,9 +79,15 @@ class Bench:
         self._watch = MemoryWatch(machine, profile, watch) if watch else None
 
     def answers(
-        self, batch: Batch, before: Columns, is_counted: bool
+        self, batch: Batch, rules: Answered, is_counted: bool
     ) -> tuple[list[Answer], Fault | None]:
-        """Runs the cases. After a fault, the answers are those of the cases before it."""
+        columns, count, fault = self.run(batch, rules.before, is_counted)
+        return rows_of(columns, columns) or [{}] * count, fault
+
+    def run(
+        self, batch: Batch, before: Columns, is_counted: bool
+    ) -> tuple[Columns, int, Fault | None]:
+        """Runs the cases. Gives the answers, and how many cases came before any fault."""
         if batch.course is not self._course:
             self._lay_out(batch.course)
         function = self.profile.functions[batch.function.name]
@@ -97,8 +103,7 @@ class Bench:
             if is_counted and self._watch:
                 stack.enter_context(self._watch.watching(self._region))
             results, fault = self._run(batch, function, tables[CALL], traffic)
-        answers = self._read(batch, function, before, traffic, results)
-        return rows_of(answers, answers) if answers else [{}] * len(results), fault
+        return self._read(batch, function, before, traffic, results), len(results), fault
 
     def findings(self, functions: Sequence[str]) -> tuple[BranchReport, list[Watched]]:
         """What the cases so far made these functions do."""
@@ -219,7 +224,7 @@ class Bench:
         """Of several places that hold a value, the nearest to the function's arguments counts."""
         found: Columns = {}
         is_field, places = batch.function.cars > 1, self._packer.places
-        is_per_car = batch.function.is_per_car
+        is_per_car, stamps = batch.function.is_per_car, before["stamps"].shape[-1]
         if function.returns and not (is_field and is_per_car(function.returns.value or "")):
             found[function.returns.value or ""] = self._returned(function, results)[:, None]
         for item in traffic:
@@ -227,20 +232,14 @@ class Bench:
                 name = "order" if (item.layout.rows, field.value) == (ORDER, "car") else field.value
                 is_one_of_many = is_field and item.layout.rows == CALL and is_per_car(name or "")
                 if name and name not in found and not is_one_of_many:
-                    values = values_of(
-                        field,
-                        item.layout.rows,
-                        numbers_in(item.after[: len(results)], field),
-                        places,
-                    )
+                    numbers = numbers_in(item.after[: len(results)], field, stamps)
+                    values = values_of(field, item.layout.rows, numbers, places)
                     found[name] = values if name in ARRAYS else values[..., 0]
         if "path_point" not in found and {"link", "point_number"} <= set(found):
             first = look_up(self._tables["links"]["first_point"], found["link"])
             found["path_point"] = np.where(
                 first == NONE, found["link"].clip(WILD, NONE), first + found["point_number"]
             )
-        if "stamps" in found:
-            found["stamps"] = found["stamps"][..., : before["stamps"].shape[-1]]
         names = [name for name in batch.function.answers if name in found]
         return {name: found[name] if is_per_car(name) else found[name][:, 0] for name in names}
 

@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -56,33 +55,33 @@ class TraceWriter:
         self._length = self.samples = 0
 
     def add(self, sample: Sample) -> None:
-        """Raises OSError if there is no room."""
-        rows: list[list[Any]] = []
+        """With one more axis in front, it is several. Raises OSError if there is no room."""
+        heading, cars = "", sample["x"].shape[-1]
         if not self.samples:
             self._columns = [column for column, name in _COLUMNS.items() if name in sample]
-            rows.append(["time", "car", *self._columns])
-        time, cars = int(sample["clock"][0]) / ONE, range(len(sample["x"]))
-        cells = [_cells(column, sample) for column in self._columns]
-        rows += [[time, car, *row] for car, *row in zip(cars, *cells, strict=True)]
-        text = "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+            heading = ",".join(["time", "car", *self._columns]) + "\n"
+        times = (sample["clock"].ravel() / ONE).tolist()
+        keys = [f"{time},{car}" for time in times for car in range(cars)]
+        rows = zip(keys, *(_cells(column, sample) for column in self._columns), strict=True)
+        text = (heading + "\n".join(map(",".join, rows)) + "\n").encode()
         os.lseek(self._descriptor, self._length, os.SEEK_SET)
         if os.write(self._descriptor, text) < len(text):
             os.ftruncate(self._descriptor, self._length)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         self._length += len(text)
-        self.samples += 1
+        self.samples += len(times)
 
     def start_again(self) -> None:
         os.ftruncate(self._descriptor, 0)
         self._length = self.samples = 0
 
 
-def _cells(column: str, sample: Sample) -> list[Any]:
+def _cells(column: str, sample: Sample) -> list[str]:
     if _COLUMNS[column] not in sample:
-        return [""] * len(sample["x"])
-    values = sample[_COLUMNS[column]]
+        return [""] * sample["x"].size
+    values = sample[_COLUMNS[column]].ravel()
     cells = (values / ONE if column in _IN_FIXED_POINT else values).tolist()
-    return ["" if cell < 0 and column in _BLANK_IF_NEGATIVE else cell for cell in cells]
+    return ["" if cell < 0 and column in _BLANK_IF_NEGATIVE else str(cell) for cell in cells]
 
 
 def race_laps(sample: Sample) -> int | None:

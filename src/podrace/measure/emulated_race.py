@@ -13,9 +13,9 @@ from podrace.measure.capturing import Captured, TraceWriter, final_records
 from podrace.measure.needs import gaps_in_sets
 from podrace.measure.reference import MOST_GATES, STAND_IN, Reference
 from podrace.measure.sampler import Sample
-from podrace.measure.sets.case_batch import Answer, Batch, Case, columns_of
+from podrace.measure.sets.case_batch import Batch, Case, columns_of
 from podrace.measure.sets.case_sets import SETS
-from podrace.measure.vocabulary import CAR_STATE, MOVE, Columns
+from podrace.measure.vocabulary import CAR_STATE, MOVE, Columns, look_up
 from podrace.replay.drive import Drive, FrameBlock, point_numbers
 from podrace.replay.file_kinds import RESULTS, TRACE
 from podrace.replay.recording.recording_file import Recording
@@ -24,7 +24,6 @@ from podrace.rules.state import Move
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
-from podrace.track.course import NONE
 
 _MOVE_FIELDS = dict(zip(MOVE, Move.dtype.names or (), strict=True))
 
@@ -51,19 +50,21 @@ def capture_emulated(
     final = ResultsFile([], race_of(recording.header))
     with writing_trace(output, final) as file:
         trace = TraceWriter(file.fileno())
-        for sample in _samples(drive, Bench(reference)):
-            trace.add(sample)
-            outcome.samples, outcome.seconds = trace.samples, int(sample["clock"][0]) / ONE
+        for samples in _samples(drive, Bench(reference)):
+            times = samples["clock"][:, 0] / ONE
+            last = min(int(np.searchsorted(times, seconds or math.inf)), len(times) - 1)
+            trace.add({name: column[: last + 1] for name, column in samples.items()})
+            outcome.samples, outcome.seconds = trace.samples, float(times[last])
             if outcome.seconds >= (seconds or math.inf):
                 outcome.ended_by = "the time limit"
                 break
-        final.results = final_records(sample)
+        final.results = final_records({name: column[last] for name, column in samples.items()})
     outcome.results = results_path(output) if final.results else None
     return outcome
 
 
 def _samples(drive: Drive, bench: Bench) -> Iterator[Sample]:
-    """The executable is given the start, and from then on only the moves and the clock."""
+    """A block of frames at a time. After the start, the executable gets only moves and clocks."""
     function, frames, clock = SETS["frame"]._replace(cars=len(drive.drivers)), 0, 0
     for load in drive.blocks:
         block = load()
@@ -71,17 +72,14 @@ def _samples(drive: Drive, bench: Bench) -> Iterator[Sample]:
         cases = [Case({"clock": 0}, carried=frames + n > 0) for n in range(len(block.lengths))]
         batch = Batch("frame", function, drive.course, frames + 1, cases)
         given = columns_of(batch) | _inputs(drive, block, clocks[:-1])
-        answers, fault = bench.answers(batch, given, False)
+        answers, _, fault = bench.run(batch, given, False)
         if fault:
             raise fault
         if frames == 0:
-            start = {name: given[name][0] for name in answers[0]}
-            grid = {name: given[f"from_{name[-1]}"][0] for name in MOVE[:-1]}
-            yield _sample(drive, start | grid, 0)
-        for frame, answer in enumerate(answers):
-            yield _sample(
-                drive, answer | {name: given[name][frame] for name in MOVE}, clocks[frame + 1]
-            )
+            start = {name: given[name][:1] for name in answers}
+            grid = {name: given[f"from_{name[-1]}"][:1] for name in MOVE[:-1]}
+            yield _filled_out(drive, start | grid, clocks[:1])
+        yield _filled_out(drive, answers | {name: given[name] for name in MOVE}, clocks[1:])
         frames, clock = frames + len(cases), clocks[-1]
 
 
@@ -94,19 +92,14 @@ def _inputs(drive: Drive, block: FrameBlock, clocks: Ints) -> Columns:
     return columns | {"clock": clocks, "frame_length": block.lengths}
 
 
-def _sample(drive: Drive, values: Answer, clock: int) -> Sample:
-    race: Answer = {
-        "clock": clock,
-        "laps": drive.settings.laps,
-        "checkpoints": drive.course.gates.checkpoints,
-    }
-    sample = {name: np.atleast_1d(value) for name, value in (values | race).items()}
-    if "stamps" in sample:
-        sample["stamps"] = sample["stamps"].reshape(len(drive.drivers), -1)
-    if "order" in sample:
-        sample.setdefault("place", np.argsort(sample["order"]) + 1)
-    if "path_point" in sample:
-        links = np.r_[drive.course.paths.points["link"], NONE][sample["path_point"].clip(NONE)]
-        sample.setdefault("link", links)
-        sample["point_number"] = point_numbers(drive.course, sample["link"], sample["path_point"])
-    return sample
+def _filled_out(drive: Drive, values: Columns, clocks: Ints) -> Sample:
+    race = {"laps": drive.settings.laps, "checkpoints": drive.course.gates.checkpoints}
+    samples = values | {name: np.full((len(clocks), 1), value) for name, value in race.items()}
+    samples["clock"] = clocks[:, None]
+    if "order" in samples:
+        samples.setdefault("place", np.argsort(samples["order"]) + 1)
+    if "path_point" in samples:
+        points = samples["path_point"]
+        links = samples.setdefault("link", look_up(drive.course.paths.points["link"], points))
+        samples["point_number"] = point_numbers(drive.course, links, points)
+    return samples

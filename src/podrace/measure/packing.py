@@ -15,6 +15,7 @@ from podrace.support.records import Ints
 from podrace.track.course import NONE
 
 Bytes = NDArray[np.uint8]
+Words = NDArray[np.unsignedinteger]
 Numbers = NDArray[Any]  # whole, or floats
 
 WILD = -2  # read back for a pointer that points at no row
@@ -50,10 +51,9 @@ def values_of(slot: Slot, table: str, numbers: Numbers, places: Mapping[str, Pla
     start, stride = _scale(slot, places)
     if slot.is_float:
         return numbers if slot.is_real else _whole((numbers - start) * slot.over / stride)
-    steps, rest = np.divmod(numbers - start, stride)
-    values: Ints = steps
+    values: Ints = (numbers - start) // stride
     if slot.to or table_referred_to(table, slot.value or ""):
-        values[(rest != 0) | (values < 0)] = WILD
+        values[(values * stride + start != numbers) | (values < 0)] = WILD
         values[(numbers - _none(slot)) % (1 << _bits(slot)) == 0] = NONE
     return values
 
@@ -86,7 +86,7 @@ def out_of_words(slot: Slot, words: Ints) -> Numbers:
     return words.astype(f"{'i' if is_signed else 'u'}{slot.width}").astype(np.int64)
 
 
-def words_in(rows: Bytes, field: Field) -> NDArray[np.unsignedinteger]:
+def words_in(rows: Bytes, field: Field) -> Words:
     """A view of a field in a contiguous array of structures, with its elements on the last axis."""
     width = field.width
     shape, strides = (*rows.shape[:-1], field.count), (*rows.strides[:-1], field.step or width)
@@ -95,8 +95,8 @@ def words_in(rows: Bytes, field: Field) -> NDArray[np.unsignedinteger]:
     return np.ndarray(shape, f"<u{width}", rows.data, field.at, strides)
 
 
-def numbers_in(rows: Bytes, field: Field) -> Numbers:
-    return out_of_words(field, words_in(rows, field).astype(np.int64))
+def numbers_in(rows: Bytes, field: Field, most: int | None = None) -> Numbers:
+    return out_of_words(field, words_in(rows, field)[..., :most].astype(np.int64))
 
 
 def _scale(slot: Slot, places: Mapping[str, Place]) -> tuple[int, int]:
@@ -125,11 +125,11 @@ class Packer:
             if field.value is None:
                 values = np.zeros(1, np.int64)
             elif field.value in ARRAYS:
-                values = self._fit_array(layout, field, columns[field.value])
+                values = columns[field.value]
+                words = self._fit_array(layout, field, words, values.shape[-1])
             else:
                 values = columns[field.value][..., None]
-            numbers = self._numbers(layout.name, field, layout.rows, values)
-            words[:] = into_words(field, numbers, words.astype(np.int64) if field.mask else 0)
+            self._store(layout, field, words, values)
 
     def arguments(self, slots: Sequence[Slot], call: Mapping[str, Ints]) -> list[list[Argument]]:
         """Each case's arguments."""
@@ -153,10 +153,15 @@ class Packer:
             raise InputError(self.source, f"{where}: {what}, which does not fit {bits} bits")
         return numbers
 
-    def _fit_array(self, layout: MemoryLayout, field: Field, values: Ints) -> Ints:
-        spare = field.count - values.shape[-1]
-        if spare < 0:
-            what = f"{field.value} needs a count of {values.shape[-1]} on this course"
+    def _fit_array(self, layout: MemoryLayout, field: Field, words: Words, count: int) -> Words:
+        """The array's first elements, with the rest left blank."""
+        if count > field.count:
+            what = f"{field.value} needs a count of {count} on this course"
             raise InputError(self.source, f"{layout.name}: {what}, and has {field.count}")
         filler = NONE if table_referred_to(layout.rows, field.value or "") else 0
-        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, spare)], constant_values=filler)
+        self._store(layout, field, words[..., count:], np.array([filler]))
+        return words[..., :count]
+
+    def _store(self, layout: MemoryLayout, field: Field, words: Words, values: Ints) -> None:
+        numbers = self._numbers(layout.name, field, layout.rows, values)
+        words[:] = into_words(field, numbers, words.astype(np.int64) if field.mask else 0)

@@ -1,5 +1,6 @@
 """Gathers the cases and the two sides that a measurement asks for, and runs it."""
 
+import gc
 import importlib.metadata
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from podrace.measure.comparing import Side
 
 THEIRS = "theirs"
+# Cases are many small lists with no cycles, and each full collection walks all of Numba's objects.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass
@@ -109,9 +112,7 @@ class MeasuringRun:
                 else stand_in(asked.plant, profile)
             )
             bench, source = Bench(reference, asked.watch), _within(source, reference.profile)
-            theirs = Side(
-                THEIRS, reference.description, lambda b, o, n: bench.answers(b, o.before, n)
-            )
+            theirs = Side(THEIRS, reference.description, bench.answers)
             result.not_run = {} if self.function else gaps_in_sets(reference.profile, asked.sets)
         names = self._runnable_sets(course, track.source, result)
         self._compare(self._batches(source, names, result), result, theirs, self.version)
@@ -155,6 +156,8 @@ class MeasuringRun:
                 if 0 <= only - b.first_number < len(b.cases)
             )
         with ExitStack() as stack:
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             if asked.port is not None:
                 name = f"the port `{asked.port}`"
                 port = Port(

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from random import Random
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -79,7 +81,7 @@ class CaseSet(NamedTuple):
     def inputs(self, carried: bool = False) -> tuple[str, ...]:
         if self.own is not None:
             return (*INPUTS, *self.own)
-        return (*GIVEN, self.restated) if carried else INPUTS
+        return (*GIVEN, *self.restated.split()) if carried else INPUTS
 
     def type_of(self, name: str) -> str:
         return self.own[name].type if self.own and name in self.own else "int"
@@ -114,11 +116,15 @@ class Batch:
     def label(self, index: int) -> str:
         return f"{self.set_name} case {self.first_number + index}"
 
-    def shape_of(self, name: str) -> tuple[int, ...]:
-        """The shape of one case's value."""
-        if name == "stamps":
-            return self.function.cars, LAPS * (self.course.gates.checkpoints + 1)
-        return (self.function.cars,) if self.function.is_per_car(name) else ()
+    @cached_property
+    def forms(self) -> dict[str, tuple[tuple[int, ...], str]]:
+        """The shape and the type of each value in one case."""
+        function, cars = self.function, self.function.cars
+        forms = {
+            name: ((cars,) * function.is_per_car(name), function.type_of(name))
+            for name in (*function.inputs(), *function.answers)
+        }
+        return forms | {"stamps": ((cars, LAPS * (self.course.gates.checkpoints + 1)), "int")}
 
     def part(self, start: int, end: int) -> "Batch":
         answers = {side: rows[start:end] for side, rows in self.answers.items()}
@@ -137,7 +143,7 @@ class Batch:
         for name, value in values.items():
             if name not in known:
                 raise ValueError(f"'{name[:40]}' does not belong here")
-            shape, kind = self.shape_of(name), self.function.type_of(name)
+            shape, kind = self.forms[name]
             numbers = _flattened(value, () if shape == (1,) else shape)
             if numbers is None:
                 raise ValueError(f"'{name}' has the wrong number of values")
@@ -162,9 +168,9 @@ class Batch:
 def _flattened(value: Any, shape: tuple[int, ...]) -> list[Any] | None:
     level = [value]
     for length in shape:
-        if any(not isinstance(part, list) or len(part) != length for part in level):
+        if set(map(type, level)) != {list} or set(map(len, level)) != {length}:
             return None
-        level = [item for part in level for item in part]
+        level = level[0] if len(level) == 1 else list(chain.from_iterable(level))
     return None if list in map(type, level) else level
 
 
@@ -190,8 +196,9 @@ def columns_of(batch: Batch) -> Columns:
     named = set().union(*inputs)
     columns = {}
     for name in function.inputs():
-        shape, kind = batch.shape_of(name), np.int64 if function.type_of(name) == "int" else float
-        columns[name] = np.full((len(inputs), *shape), function.default(name), kind)
+        shape, kind = batch.forms[name]
+        held_as = np.int64 if kind == "int" else float
+        columns[name] = np.full((len(inputs), *shape), function.default(name), held_as)
         if name in named:
             rows = [row for row, given in enumerate(inputs) if name in given]
             columns[name][rows] = np.reshape([inputs[row][name] for row in rows], (-1, *shape))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,11 +51,20 @@ def listed_columns(course: Course) -> dict[str, list[int]]:
     return {name: column.ravel().tolist() for name, column in course_columns(course).items()}
 
 
+class Quad(NamedTuple):
+    """A gate in plain numbers, which are far quicker to read than a record's."""
+
+    axes: list[list[int]]  # the corners' X, Y and Z
+    normal: Vector
+
+
 class CourseMap:
     def __init__(self, course: Course) -> None:
         self.course = course
         tables = course_tables(course)
         points, links, nodes = tables["points"], tables["links"], tables["nodes"]
+        corners, normals = (points_of(course.gates.quads, part) for part in ("corner_", "normal_"))
+        self.quads = list(map(Quad, corners.swapaxes(1, 2).tolist(), _vectors(normals)))
         self.positions = _vectors(points_of(course.paths.points))
         self.shapes = course.paths.points[
             ["heading_x", "heading_y", "left", "right", "bank"]

@@ -1,6 +1,7 @@
 """Cases for the normaliser, the gate test, the order between gates, and whole frames."""
 
 from collections.abc import Iterator
+from operator import mul
 from random import Random
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from podrace.measure.sets.case_batch import LAPS, Inputs
 from podrace.measure.sets.course_map import (
     CourseMap,
+    Quad,
     about,
     any_direction,
     moved,
@@ -19,7 +21,7 @@ from podrace.measure.vocabulary import ORIGIN, RUN
 from podrace.rules.arithmetic import Vector
 from podrace.support.fixed import ONE
 from podrace.track.choices import MOST_CARS
-from podrace.track.course import NEW_SECTION, NONE, Gate
+from podrace.track.course import NEW_SECTION, NONE
 
 _CARS = range(MOST_CARS)
 _FRAME_LENGTHS = (700, 30_000)  # N6
@@ -42,8 +44,8 @@ def normalise_cases(_road: CourseMap, rng: Random) -> Iterator[Inputs]:
 
 def gate_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     """One move, or a few that join up, so that a car that stops on the plane crosses only once."""
-    number = rng.randrange(len(road.course.gates.quads))
-    gate = road.course.gates.quads[number]
+    number = rng.randrange(len(road.quads))
+    gate = road.quads[number]
     aim, side = point_of_gate(gate, rng), rng.choice((-1, 1))
     start = off_gate(gate, rng, aim, side)
     for _ in range(rng.choice((1, 1, 1, 4))):
@@ -53,7 +55,7 @@ def gate_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
         start = end
 
 
-def point_of_gate(gate: Gate, rng: Random) -> Vector:
+def point_of_gate(gate: Quad, rng: Random) -> Vector:
     """Inside the quad, on an edge or the diagonal, or a little outside."""
 
     def share() -> float:
@@ -65,22 +67,17 @@ def point_of_gate(gate: Gate, rng: Random) -> Vector:
     u = share()
     v = u if rng.random() < 0.1 else share()
     weights = ((1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v)
-    x, y, z = (
-        sum(weight * corner for weight, corner in zip(weights, corners.tolist(), strict=True))
-        for corners in (gate.corner_x, gate.corner_y, gate.corner_z)
-    )
-    return within_32_bits(x, y, z)
+    return within_32_bits(*(sum(map(mul, weights, corners)) for corners in gate.axes))
 
 
-def off_gate(gate: Gate, rng: Random, aim: Vector, side: int) -> Vector:
+def off_gate(gate: Quad, rng: Random, aim: Vector, side: int) -> Vector:
     """A point on one side of the plane, often so near that the dot product's rounding decides."""
-    normal = (int(gate.normal_x), int(gate.normal_y), int(gate.normal_z))
-    kind = rng.random()
+    normal, kind = gate.normal, rng.random()
     if kind > 0.6:
         distance = 2 ** rng.uniform(12, 21 if kind < 0.97 else 31)
         astray = moved(aim, any_direction(rng, 1), distance * rng.choice((0, 0.5)))
         return moved(astray, normal, side * distance)
-    corner = (int(gate.corner_x[0]), int(gate.corner_y[0]), int(gate.corner_z[0]))
+    corner = [corners[0] for corners in gate.axes]
     offset = [aim[axis] - corner[axis] for axis in range(3)]
     if kind < 0.2:  # an odd half unit makes a product end in exactly one half
         offset = [part // ONE * ONE + ONE // 2 for part in offset]
@@ -107,7 +104,7 @@ def order_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
 def frame_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     """Cars that drive about near one gate, or shuttle over it."""
     gate = _any_gate(road, rng)
-    point = road.point_near(point_of_gate(road.course.gates.quads[gate], rng))
+    point = road.point_near(point_of_gate(road.quads[gate], rng))
     cars, drives = _progress(road, rng), []
     for car in cars:
         start = NONE if point == NONE else road.walk(rng, point, rng.randint(-3, 1))
@@ -176,7 +173,7 @@ def _any_gate(road: CourseMap, rng: Random) -> int:
 
 
 def _shuttle(road: CourseMap, rng: Random, number: int) -> Iterator[Vector]:
-    gates, side = road.course.gates.quads, rng.choice((-1, 1))
+    gates, side = road.quads, rng.choice((-1, 1))
     while True:
         aim = point_of_gate(gates[number], rng)
         for _ in range(3):
