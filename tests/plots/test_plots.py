@@ -8,8 +8,8 @@ from matplotlib.image import imread
 
 from podrace import Race, RaceSettings, field_of, replay_file
 from podrace.plots.follower_cases import FollowerResult, follower_cases
+from podrace.plots.paths import CourseDrawing
 from podrace.plots.places import DIFFERENCE_COLOUR, places_figure
-from podrace.plots.race_paths import CourseDrawing
 
 from helpers.replays import at_rate, race_truth, record, sample, small_track, write_trace
 from helpers.shared import shared

@@ -122,8 +122,8 @@ def paths(
     """Draw the race paths."""
     from podrace.library import load_track
     from podrace.plots.follower_cases import PlottedCases, measured_cases
+    from podrace.plots.paths import paths_figure
     from podrace.plots.picture import check_picture_path, save_picture
-    from podrace.plots.race_paths import paths_figure
 
     check_picture_path(output, game, [track, cases], force)
     try:

@@ -35,7 +35,7 @@ from podrace.measure.vocabulary import (
     look_up,
 )
 from podrace.measure.x86.accesses import Region
-from podrace.measure.x86.conventions import Argument
+from podrace.measure.x86.calling import Argument
 from podrace.measure.x86.coverage import Tracer, branch_report
 from podrace.measure.x86.faults import Fault
 from podrace.measure.x86.machine import Machine

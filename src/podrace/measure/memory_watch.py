@@ -10,7 +10,7 @@ from podrace.measure.measurement import Access, Watched
 from podrace.measure.profile import MOST_STRUCTURE_BYTES, Field, MemoryLayout, Profile
 from podrace.measure.vocabulary import CALL
 from podrace.measure.x86.accesses import MOST_REGIONS, AccessCounter, Region
-from podrace.measure.x86.conventions import WORD
+from podrace.measure.x86.calling import WORD
 from podrace.measure.x86.coverage import describe_address, instruction_at
 from podrace.measure.x86.machine import Machine
 from podrace.support.errors import InputError

@@ -6,7 +6,7 @@ from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
 from podrace.measure.sets.case_batch import INPUTS
 from podrace.measure.sets.case_sets import SETS
 from podrace.measure.vocabulary import CALL, CARS
-from podrace.measure.x86.conventions import Convention
+from podrace.measure.x86.calling import CallingConvention
 from podrace.support.errors import InputError
 
 
@@ -27,7 +27,7 @@ def gaps_in_sets(profile: Profile, wanted: Collection[str] = ()) -> dict[str, li
 
 
 def missing_for_set(profile: Profile, name: str) -> list[str]:
-    function = profile.functions.get(name, Callee(None, Convention.WATCOM, None))
+    function = profile.functions.get(name, Callee(None, CallingConvention.WATCOM, None))
     gaps = []
     if function.address is None:
         gaps.append(f"functions.{name}.address")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from podrace.measure.profile import Field, MemoryLayout, Slot
 from podrace.measure.vocabulary import ARRAYS, CALL, FLAGS, OUTCOMES, table_referred_to
-from podrace.measure.x86.conventions import Argument
+from podrace.measure.x86.calling import Argument
 from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.course import NONE

@@ -19,7 +19,7 @@ from podrace.measure.vocabulary import (
     OwnValue,
     table_referred_to,
 )
-from podrace.measure.x86.conventions import RACE_CONTROL_WORD, USUAL_BUDGET, Convention
+from podrace.measure.x86.calling import RACE_CONTROL_WORD, USUAL_BUDGET, CallingConvention
 from podrace.support.errors import InputError
 from podrace.track.choices import Edition
 
@@ -29,7 +29,7 @@ MOST_BUDGET = 100_000_000
 Word = Annotated[int, Limits(ge=-(1 << 31), lt=1 << 32)]
 Address = Annotated[int, Limits(ge=0, lt=1 << 32)] | str  # a string names an export
 Offset = Annotated[int, Limits(ge=0, lt=MOST_STRUCTURE_BYTES)]
-ConventionName = Annotated[Convention, Strict(False)]
+ConventionName = Annotated[CallingConvention, Strict(False)]
 Names = Annotated[list[Annotated[str, Limits(pattern=r"^\w{1,40}$")]], Limits(max_length=256)]
 NumberType = Literal["i8", "u8", "i16", "u16", "i32", "u32", "f32", "f64"]
 
@@ -126,7 +126,7 @@ class ProfileFile(TomlTable):
     name: Annotated[str, Limits(min_length=1, max_length=200)]
     edition: Annotated[Edition, Strict(False)] = Edition.GOLD
     sha256: Annotated[str, Limits(pattern="^[0-9a-fA-F]{64}$")] | None = None
-    convention: ConventionName = Convention.WATCOM
+    convention: ConventionName = CallingConvention.WATCOM
     control_word: Annotated[int, Limits(ge=0, le=0xFFFF)] = RACE_CONTROL_WORD
     budget: Annotated[int, Limits(ge=1, le=MOST_BUDGET)] = USUAL_BUDGET
     startup: Annotated[list[Routine], Limits(max_length=16)] = []
@@ -150,7 +150,7 @@ class MemoryLayout(NamedTuple):
 
 class Callee(NamedTuple):
     address: Address | None
-    convention: Convention
+    convention: CallingConvention
     arguments: list[Slot] | None
     returns: Slot | None = None
     after_layout: bool = False

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from podrace.files.kinds import file_content
 from podrace.measure.experiment import Mistake
 from podrace.measure.profile import Profile, load_profile
-from podrace.measure.x86.conventions import MOST_EXECUTABLE_BYTES
+from podrace.measure.x86.calling import MOST_EXECUTABLE_BYTES
 from podrace.support.cache import Cache, cached, content_digest
 from podrace.support.errors import InputError
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from podrace.measure.x86.conventions import REGISTERS, Convention
+from podrace.measure.x86.calling import REGISTERS, CallingConvention
 from podrace.support.errors import InputError
 
 
@@ -29,6 +29,8 @@ class Stopped(Fault):
     registers: Sequence[int]
     stack: Sequence[int]
 
-    def arguments(self, count: int, convention: Convention | str = Convention.WATCOM) -> list[int]:
-        registers = [self.registers[place] for place in REGISTERS[Convention(convention)]]
+    def arguments(
+        self, count: int, convention: CallingConvention | str = CallingConvention.WATCOM
+    ) -> list[int]:
+        registers = [self.registers[place] for place in REGISTERS[CallingConvention(convention)]]
         return [*registers, *self.stack][:count]

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import unicorn
 from unicorn import x86_const as x86
 
-from podrace.measure.x86.conventions import (
+from podrace.measure.x86.calling import (
     RACE_CONTROL_WORD,
     USUAL_BUDGET,
     WORD,
     WORD_MASK,
     Argument,
-    Convention,
+    CallingConvention,
     bytes_popped,
     place_arguments,
 )
@@ -107,7 +107,7 @@ class _Trap(NamedTuple):
     name: str
     answer: Callable[..., int] | None = None
     arguments: int = 0
-    convention: Convention = Convention.CDECL
+    convention: CallingConvention = CallingConvention.CDECL
 
 
 class Machine:
@@ -151,28 +151,30 @@ class Machine:
         self,
         function: int | str,
         *arguments: Argument,
-        convention: Convention | str = Convention.WATCOM,
+        convention: CallingConvention | str = CallingConvention.WATCOM,
         case: str = "",
     ) -> int:
         """Calls a function and returns EAX. `case` labels any `Fault`."""
-        return self._call(self.address_of(function), arguments, Convention(convention), case)[0]
+        return self._call(
+            self.address_of(function), arguments, CallingConvention(convention), case
+        )[0]
 
     def call_float(
         self,
         function: int | str,
         *arguments: Argument,
-        convention: Convention | str = Convention.WATCOM,
+        convention: CallingConvention | str = CallingConvention.WATCOM,
         case: str = "",
     ) -> float:
         """As `call`, for a function that answers on the x87's stack."""
         address = self.address_of(function)
-        _, top = self._call(address, arguments, Convention(convention), case)
+        _, top = self._call(address, arguments, CallingConvention(convention), case)
         if top is None:
             raise Fault(self.image.source, address, "left no result on the x87's stack", case)
         return top
 
     def _call(
-        self, address: int, arguments: Sequence[Argument], convention: Convention, case: str
+        self, address: int, arguments: Sequence[Argument], convention: CallingConvention, case: str
     ) -> tuple[int, float | None]:
         registers, stack = place_arguments(convention, arguments)
         self._launcher.prepare(address, registers, stack, self.control_word)
@@ -196,11 +198,11 @@ class Machine:
         function: int | str,
         answer: Callable[..., int] | int = 0,
         arguments: int = 0,
-        convention: Convention | str = Convention.WATCOM,
+        convention: CallingConvention | str = CallingConvention.WATCOM,
     ) -> None:
         """Replaces a function or an import by a constant, or by a function of its arguments."""
         respond = answer if callable(answer) else lambda *_: answer
-        self._set_trap(function, respond, arguments, Convention(convention))
+        self._set_trap(function, respond, arguments, CallingConvention(convention))
 
     def stop_at(self, function: int | str) -> None:
         """Makes a call to this function raise `Stopped`, as a call to any import does."""

@@ -14,7 +14,7 @@ import pefile
 from unicorn import UC_PROT_EXEC, UC_PROT_READ, UC_PROT_WRITE
 
 from podrace.files.kinds import file_content
-from podrace.measure.x86.conventions import MOST_EXECUTABLE_BYTES
+from podrace.measure.x86.calling import MOST_EXECUTABLE_BYTES
 from podrace.support.errors import InputError
 
 PAGE = 0x1000

@@ -17,7 +17,7 @@ USUAL_BUDGET = 10_000_000  # instructions in one call
 Argument = int | float | np.float32
 
 
-class Convention(StrEnum):
+class CallingConvention(StrEnum):
     WATCOM = "watcom"
     CDECL = "cdecl"
     STDCALL = "stdcall"
@@ -26,24 +26,26 @@ class Convention(StrEnum):
 
 
 # The registers that take the first arguments, as places among EAX, EDX, EBX and ECX.
-REGISTERS: dict[Convention, tuple[int, ...]] = {
-    Convention.WATCOM: (0, 1, 2, 3),
-    Convention.CDECL: (),
-    Convention.STDCALL: (),
-    Convention.FASTCALL: (3, 1),
-    Convention.THISCALL: (3,),
+REGISTERS: dict[CallingConvention, tuple[int, ...]] = {
+    CallingConvention.WATCOM: (0, 1, 2, 3),
+    CallingConvention.CDECL: (),
+    CallingConvention.STDCALL: (),
+    CallingConvention.FASTCALL: (3, 1),
+    CallingConvention.THISCALL: (3,),
 }
 
 
 def place_arguments(
-    convention: Convention, arguments: Iterable[Argument]
+    convention: CallingConvention, arguments: Iterable[Argument]
 ) -> tuple[list[int], bytes]:
     """EAX, EDX, EBX and ECX, and the stack, which takes every float."""
     registers, stack, free = [0] * 4, b"", REGISTERS[convention]
     for argument in arguments:
         if isinstance(argument, float | np.float32):
             stack += struct.pack("<d" if isinstance(argument, float) else "<f", argument)
-            free = () if convention == Convention.WATCOM else free  # the rest follow it there
+            free = (
+                () if convention == CallingConvention.WATCOM else free
+            )  # the rest follow it there
         elif free:
             registers[free[0]], free = int(argument) & WORD_MASK, free[1:]
         else:
@@ -51,5 +53,5 @@ def place_arguments(
     return registers, stack
 
 
-def bytes_popped(convention: Convention, stack: bytes) -> int:
-    return 0 if convention == Convention.CDECL else len(stack)
+def bytes_popped(convention: CallingConvention, stack: bytes) -> int:
+    return 0 if convention == CallingConvention.CDECL else len(stack)
