@@ -98,7 +98,7 @@ def test_a_description_adds_a_pit_heights_and_a_theme_to_a_line(tmp_path):
         heights = [{ at = 0, height = 0 }, { at = 1200, height = 40 }]
         pit = { from = 20, to = 380 }
     """)
-    track, layout, _ = build_source(tmp_path / "a.toml")
+    track, layout = build_source(tmp_path / "a.toml")
     assert (len(track.pits), track.scenery.atmosphere.colour) == (1, 0x88A8D8)
     assert layout.main.height[[0, layout.main.station_at(1200)]] == pytest.approx([0, 40], abs=0.1)
     assert layout.main.half == pytest.approx(15)

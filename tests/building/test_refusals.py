@@ -6,9 +6,8 @@ import pytest
 from podrace.files.toml_file import parse_toml
 from podrace.plots.refused_layout import refusal_figure
 from podrace.support.errors import InputError
-from podrace.workshop.builder import RefusedLayout, build_text
+from podrace.workshop.builder import RefusedLayout, build_text, lay_out
 from podrace.workshop.description import Description, Faults
-from podrace.workshop.layout.described import lay_out
 
 from helpers.random_tracks import winding_description
 from helpers.tracks import FIGURE_OF_EIGHT, FORK_AND_PIT, JUMP, OVAL

@@ -71,7 +71,7 @@ def rebuilt_at_an_angle(track, seed):
 def rebuilt(corners, route):
     """The track that bare triangles and a route's points make, and the layout found."""
     mesh = MeshFile(Path("bare.glb"), [Piece("", corners, Finish(), None, None)])
-    file, layout, _ = mesh_track(mesh, route_through(mesh.path, route))
+    file, layout = mesh_track(mesh, route_through(mesh.path, route))
     return decode_track(as_stored(file), "rebuilt", "rebuilt"), layout
 
 

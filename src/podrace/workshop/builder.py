@@ -1,6 +1,7 @@
 """Builds a track from its source, a description or a centre line, and writes its file."""
 
 import os
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from podrace.files.kinds import CENTRE_LINE_SUFFIXES
 from podrace.files.outputs import CAR, TRACK, check_output
 from podrace.files.scenery import Scenery
 from podrace.files.toml_file import parse_toml, toml_text
-from podrace.files.track_file import StoredDirection, TrackFile
+from podrace.files.track_file import Pit, StoredDirection, TrackFile
 from podrace.files.write_track import track_bytes
 from podrace.support.atomic import write_atomically
 from podrace.support.errors import InputError
@@ -28,8 +29,12 @@ from podrace.workshop.description import (
 )
 from podrace.workshop.dressing.dress import check_scenery, dress, solid_scenery
 from podrace.workshop.event_writer import add_events
-from podrace.workshop.layout.centre_line import CentreLine, read_centre_line
-from podrace.workshop.layout.described import lay_out
+from podrace.workshop.layout.branches import add_branches
+from podrace.workshop.layout.centre_line import CentreLine, read_centre_line, surveyed_road
+from podrace.workshop.layout.clearance import raise_bridges, settle_crossings, shape_faults
+from podrace.workshop.layout.corners import point_labels, road_through
+from podrace.workshop.layout.hazards import add_hazards, mark_stretches
+from podrace.workshop.layout.level_ground import clear_plazas, find_meetings, level_meetings
 from podrace.workshop.layout.road import LEFT, RIGHT, Layout, Road
 from podrace.workshop.race_paths import directions, drivers, pits
 from podrace.workshop.sections import EVENT_TYPES, checkpoint_stations, section_ends
@@ -39,7 +44,6 @@ from podrace.workshop.sources import named_centre_line
 class Build(NamedTuple):
     track: TrackFile
     layout: Layout
-    description: Description  # an empty one, for a centre line or a mesh
 
 
 class RefusedLayout(InputError):
@@ -96,7 +100,7 @@ def _build(description: Description, line: CentreLine | None, source: str, bare:
         layout = lay_out(description, line, faults)
         roads = [*layout.roads, *layout.plazas]
         outlines = [road.line(road.edge(side))[:, :2] for road in roads for side in (RIGHT, LEFT)]
-        return Build(_track(layout, description, bare), layout, description)
+        return Build(_track(layout, bare), layout)
     if len(faults) == 1:
         refusal = RefusedLayout(source, next(iter(faults)))
     else:
@@ -107,30 +111,55 @@ def _build(description: Description, line: CentreLine | None, source: str, bare:
     raise refusal
 
 
-def _track(layout: Layout, description: Description, bare: bool) -> TrackFile:
+def lay_out(description: Description, line: CentreLine | None, faults: Faults) -> Layout:
+    """It carries on past each fault for as long as there is a lap to work on."""
+    points, ways = description.road, [*description.fork, *description.dead_end]
+    every = [*points, *(point for way in ways for point in way.road)]
+    names = Counter(point.name for point in every if point.name)
+    faults.add(Impossible(f'{n} points are named "{name}"') for name, n in names.items() if n > 1)
+    if line:
+        main = surveyed_road(line, description)
+    else:
+        labels = point_labels(points)
+        main = road_through("the lap", points, labels, description.width, True, faults)
+    layout = Layout(main, description, faults=faults, names=set(names))
+    with faults.kept():
+        meetings = find_meetings(layout)
+        if all(point.height is None for point in points) and not any(shape_faults(main)):
+            with faults.kept():
+                raise_bridges(main)
+        level_meetings(layout, meetings)
+    add_branches(layout)
+    for road in layout.roads:
+        faults.add(shape_faults(road))
+    mark_stretches(layout)
+    with faults.kept():
+        settle_crossings(layout)
+    clear_plazas(layout)
+    add_hazards(layout)
+    return layout
+
+
+def new_track(ways: list[StoredDirection], scenery: Scenery, zones: list[Pit]) -> TrackFile:
+    """With what every track of ours has."""
+    return TrackFile(4, "retail", scenery, list(EVENT_TYPES), ways, drivers(), pits=zones)
+
+
+def _track(layout: Layout, bare: bool) -> TrackFile:
     # Events are checked against an empty direction where a fault leaves no lanes to make.
     ends, ways = [], [StoredDirection([], [], [], np.zeros((0, 3, 3)), [])]
     with layout.faults.kept():
         ends = section_ends(layout)
-        ways = ways if layout.faults else directions(layout, ends)
-    track = TrackFile(
-        layout=4,
-        release="retail",
-        directions=ways,
-        scenery=Scenery([], []),
-        event_types=list(EVENT_TYPES),
-        drivers=drivers(),
-        pits=pits(layout),
-        repair_seconds=description.pit.repair_seconds if description.pit else 0.0,
-        name=description.name or "",
-        laps=description.laps or 0,
-    )
-    add_events(track, layout, description)
-    check_scenery(layout, description)
+        ways = ways if layout.faults else list(directions(layout, ends))
+    track, description = new_track(ways, Scenery([], []), pits(layout)), layout.description
+    track.name, track.laps = description.name or "", description.laps or 0
+    track.repair_seconds = description.pit.repair_seconds if description.pit else 0.0
+    add_events(track, layout)
+    check_scenery(layout)
     if layout.faults:
         raise Impossible
     checkpoints = checkpoint_stations(layout, ends)
-    track.scenery = solid_scenery(layout) if bare else dress(layout, description, checkpoints)
+    track.scenery = solid_scenery(layout) if bare else dress(layout, checkpoints)
     return track
 
 
@@ -174,7 +203,8 @@ def check_built_output(
 
 
 def write_build(build: Build, source: Path, output: Path) -> Built:
-    track, layout, description = build
+    track, layout = build
+    description = layout.description
     write_atomically(output, track_bytes(track, str(source)))
     paths = next(filter(None, track.directions[0].paths))
     faces = sum(len(sector.mesh.corners) for sector in track.scenery.sectors)

@@ -18,8 +18,8 @@ from podrace.files.track_file import (
 from podrace.support.fixed import ONE
 from podrace.track import course
 from podrace.track.choices import MOST_LAPS
-from podrace.workshop.description import Description, Impossible
-from podrace.workshop.layout.road import Layout, Road, places
+from podrace.workshop.description import Impossible
+from podrace.workshop.layout.road import Layout, Road
 from podrace.workshop.sections import gate_at, grid_stations
 
 INTO_TUNNEL = ["tunnel in", "reverb on", "ceiling 5"]
@@ -65,14 +65,14 @@ _ON_MACROS = {
 }
 
 
-def add_events(file: TrackFile, layout: Layout, description: Description) -> None:
+def add_events(file: TrackFile, layout: Layout) -> None:
     """The new gates follow the timing gates and the sections', which stay as they are."""
-    writer = _Writer(file, list(description.macro))
-    for name, lines in description.macro.items():
+    writer = _Writer(file, list(layout.description.macro))
+    for name, lines in layout.description.macro.items():
         with layout.faults.kept():
             file.macros.append(writer.chain(lines, file.macro_events, f'macro "{name}"', None))
     for reverse, direction in enumerate(file.directions):
-        for what, road, station, run, back in _event_gates(layout, description):
+        for what, road, station, run, back in _event_gates(layout):
             with layout.faults.kept():
                 words: set[int] = set()
                 chains = [
@@ -89,15 +89,13 @@ def add_events(file: TrackFile, layout: Layout, description: Description) -> Non
             direction.phases["Depart"] = writer.chain(INTO_TUNNEL, direction.phase_events, "", None)
 
 
-def _event_gates(
-    layout: Layout, description: Description
-) -> Iterator[tuple[str, Road, int, list[str], list[str]]]:
+def _event_gates(layout: Layout) -> Iterator[tuple[str, Road, int, list[str], list[str]]]:
     for road in layout.roads:
         inside = road.tunnel[:-1]
         for station in np.flatnonzero(inside != np.roll(inside, 1)).tolist():
             run, back = (INTO_TUNNEL, OUT_OF_TUNNEL)[:: 1 if inside[station] else -1]
             yield "a tunnel", road, station, run, back
-    for what, event, road, station in places(layout, description, "event"):
+    for what, event, road, station in layout.places("event"):
         yield what, road, station, event.run, event.back
 
 

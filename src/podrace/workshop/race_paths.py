@@ -1,5 +1,6 @@
 """The racing line, the lanes and the path graph of a layout, in both directions."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -227,21 +228,20 @@ def pits(layout: Layout) -> list[Pit]:
     return zones
 
 
-def directions(layout: Layout, ends: list[int]) -> list[StoredDirection]:
+def directions(layout: Layout, ends: list[int]) -> Iterator[StoredDirection]:
+    """Forward, and then reverse if the layout has it."""
     main = layout.main
     middle = main.line(above=RIDE_HEIGHT)
     driven = distances_along(middle)[ends]
     check_length(driven[-1], "the lap, with its slopes,")
     ways = section_ways(layout, ends, reverse=False)
-    paths = [[_paths(sections, middle[ends], driven[-1] - driven) for sections in ways]]
+    paths = [_paths(sections, middle[ends], driven[-1] - driven) for sections in ways]
+    yield StoredDirection(*gates_of(layout, ends, False), grid_slots(main, False), [*paths])
     if layout.reversible:
         if any(road.ledge.any() for road in layout.roads):
             ways = section_ways(layout, ends, reverse=True)
-        paths.append([_paths(_reversed(each), middle[ends][::-1], driven[::-1]) for each in ways])
-    return [
-        StoredDirection(*gates_of(layout, ends, reverse), grid_slots(main, reverse), list(own))
-        for reverse, own in zip((False, True), paths, strict=False)
-    ]
+        paths = [_paths(_reversed(each), middle[ends][::-1], driven[::-1]) for each in ways]
+        yield StoredDirection(*gates_of(layout, ends, True), grid_slots(main, True), [*paths])
 
 
 def _reversed(sections: list[list[Way]]) -> list[list[Way]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from podrace.files.scenery import NO_PAGE, Scenery, Sector, TextureAnimation
 from podrace.support.records import Floats
-from podrace.workshop.description import MOST_ROAD, Description, Impossible
+from podrace.workshop.description import MOST_ROAD, Impossible
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, sector_groups, welded, with_area
 from podrace.workshop.dressing.landmarks import landmark_faults, landmarks, obstacle_faces
 from podrace.workshop.dressing.landscape import LAKE_UVS, Land, Terrain, bake_light, road_light
@@ -27,7 +27,7 @@ from podrace.workshop.dressing.roadway import (
     tunnels,
     walls,
 )
-from podrace.workshop.layout.road import STATION_STEP, Layout, stretches
+from podrace.workshop.layout.road import STATION_STEP, Layout
 from podrace.workshop.paint.materials import (
     CHECK_BANNER,
     PIT_BANNER,
@@ -42,16 +42,17 @@ from podrace.workshop.paint.themes import THEMES, Theme
 POOL_LOOP = 1.2  # seconds
 
 
-def check_scenery(layout: Layout, description: Description) -> None:
-    layout.faults.add(landmark_faults(description, Land(layout, [], 0, 0)))
+def check_scenery(layout: Layout) -> None:
+    layout.faults.add(landmark_faults(layout, Land(layout, [], 0, 0)))
     total = 0.0
-    for what, _, _, stations in stretches(layout, description, "roadside"):
+    for what, _, _, stations in layout.stretches("roadside"):
         total += len(stations) * STATION_STEP
         if total > MOST_ROAD:
             raise Impossible(f"with {what}, over {MOST_ROAD:,} units of road are lined")
 
 
-def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Scenery:
+def dress(layout: Layout, checkpoints: set[int]) -> Scenery:
+    description = layout.description
     theme = THEMES[description.theme]
     sweeps = {road: Sweep(road) for road in (*layout.roads, *layout.plazas)}
     land = Land(layout, description.pool, theme.hills, description.seed)
@@ -62,7 +63,7 @@ def dress(layout: Layout, description: Description, checkpoints: set[int]) -> Sc
     batches += _obstructions(layout)
     for sweep in sweeps.values():
         batches += _road(layout, sweep, terrain, theme)
-    for _, item, road, stations in stretches(layout, description, "roadside"):
+    for _, item, road, stations in layout.stretches("roadside"):
         batches += lined(sweeps[road], stations, item, land)
     faces = with_area(joined(batches))
     bake_light(faces, terrain, theme)

@@ -21,7 +21,7 @@ from podrace.workshop.dressing.faces import (
 from podrace.workshop.dressing.landscape import SHORE, Land, Terrain
 from podrace.workshop.dressing.machines import MACHINES, Site, lattice, launch_pad, pitched, ship
 from podrace.workshop.layout.hazards import OBSTACLE_RADIUS
-from podrace.workshop.layout.road import Disc, Road, numbered
+from podrace.workshop.layout.road import Disc, Layout, Road
 from podrace.workshop.paint.brushes import Random
 from podrace.workshop.paint.materials import Material
 from podrace.workshop.paint.themes import Theme
@@ -182,8 +182,8 @@ def _footprint(terrain: Terrain, spot: Floats, radius: float) -> Floats:
     return terrain.height_at(spot + 0.7 * radius * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]))
 
 
-def landmark_faults(description: Description, land: Land) -> Iterator[Impossible]:
-    for what, landmark in numbered(description, "landmark"):
+def landmark_faults(layout: Layout, land: Land) -> Iterator[Impossible]:
+    for what, landmark in layout.numbered("landmark"):
         if land.clearance(np.array(landmark.at)) < KINDS[landmark.kind][1] * landmark.size:
             x, y = landmark.at
             cause = f"{what}, the {landmark.kind} at ({x:g}, {y:g}), is on the road"

@@ -1,6 +1,6 @@
 """From faces and a route to a layout, and so to gates, lanes, path graphs and grids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,7 @@ from podrace.workshop.generator.corridor import FoundRoad, lap_fault, road_along
 from podrace.workshop.generator.flights import GRAVITY
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.generator.forks import find_forks
-from podrace.workshop.generator.search import (
-    Stop,
-    find_lap,
-    spelt,
-    stops_at_gate,
-    stops_at_points,
-)
+from podrace.workshop.generator.search import Stop, find_lap, spelt, stops_at_gate, stops_at_points
 from podrace.workshop.layout.curves import distances_along, interpolate
 from podrace.workshop.layout.road import LONGEST_LAP, STATION_STEP, Layout, check_length, runs_of
 from podrace.workshop.race_paths import directions
@@ -53,7 +47,7 @@ class Lap(NamedTuple):
     main: FoundRoad
     layout: Layout
 
-    def directions(self) -> list[StoredDirection]:
+    def directions(self) -> Iterator[StoredDirection]:
         return directions(self.layout, section_ends(self.layout))
 
 
@@ -79,11 +73,7 @@ def lay_lap(
         raise
     loops = survey_for_gates(main)
     gates = np.r_[main.beside(np.reshape(timed, (-1, 3)))[0], [sum(loop) // 2 for loop in loops]]
-    layout = Layout(main, find_forks(main, pits, gates), loops=loops)
-    one_way = main.ledge.copy()
-    for branch in layout.branches:
-        one_way[branch.start : branch.end] &= branch.hidden or branch.is_pit
-    layout.reversible = not one_way.any()
+    layout = Layout(main, branches=find_forks(main, pits, gates), loops=loops)
     for stop in missed:
         if not main.flight[main.beside(stop.place[None])[0][0]]:
             where = f"{stop.label} {spelt(stop.place)}"
@@ -96,14 +86,14 @@ def both_ways(
 ) -> list[StoredDirection]:
     """Forward, and reverse if that can be driven. If not, the lap's notes say why."""
     _require_room_for_grid(lap.main)
-    made = lap.directions()
+    made = list(lap.directions())
     if len(made) == 1:
         try:
             back = lay_lap(
                 lap.main.floor, [_reversed_route(route) for route in routes], pits, timed
             )
             _require_easy_reverse(back.main, lap.main)
-            made.append(back.directions()[0])
+            made.append(next(back.directions()))
         except Impossible as why:
             lap.layout.notes.append(f"there is no reverse direction: {why}")
     return made

@@ -33,8 +33,7 @@ def generated_direction(file: TrackFile, track: Track, reverse: bool) -> Directi
     try:
         timed = [point.place for point in routes[-1]]
         lap = lay_lap(map_floor(track.surfaces, routes[-1]), routes, file.pits, timed)
-        lap.layout.reversible = False
-        made = lap.directions()[0]
+        made = next(lap.directions())
     except Impossible as error:
         raise InputError(track.source, str(error)) from error
     is_turned = dots(read[line].forwards(LAP_LINE), gates[line].forwards(LAP_LINE)) < 0

@@ -1,10 +1,21 @@
 """Forks, pit lanes and dead ends: roads that leave the main road."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from podrace.support.records import Floats, Ints
-from podrace.workshop.description import NARROWEST, DeadEnd, Fork, PitLane, Point
+from podrace.workshop.description import (
+    MOST_ROAD,
+    NARROWEST,
+    DeadEnd,
+    Fork,
+    Impossible,
+    PitLane,
+    Place,
+    Point,
+)
 from podrace.workshop.layout.corners import point_labels, road_through
 from podrace.workshop.layout.curves import smoothstep
 from podrace.workshop.layout.road import (
@@ -28,30 +39,74 @@ SINK = 0.02
 PIT_HALF_WIDTH, PIT_GAP, PIT_TAPER = 6.5, 4.0, 110.0
 SHORTEST_PIT_LANE = 300
 REPAIR_REACH = 24.0
+SHORTEST_SECTION = 15  # stations
 
 
-def fork_branch(
-    layout: Layout, fork: Fork, label: str, start: int, end: int, width: float
-) -> Branch:
-    main = layout.main
-    points = [
-        *_lead(main, start, fork.road[0], 1),
-        *fork.road,
-        *_lead(main, end, fork.road[-1], -1),
-    ]
+def add_branches(layout: Layout) -> None:
+    def add(branches: list[Branch], branch: Branch) -> None:
+        if sum(road.length for road in layout.roads) + branch.road.length > MOST_ROAD:
+            limit = f"the track has over {MOST_ROAD:,} units of road"
+            raise Impossible(f"with {branch.road.label}, {limit}")
+        branches.append(branch)
+
+    for what, fork in layout.numbered("fork"):
+        with layout.faults.kept():
+            add(layout.branches, _fork(layout, fork, what))
+    if pit := layout.description.pit:
+        with layout.faults.kept():
+            layout.branches.append(_pit_lane(layout, pit))
+    for what, way in layout.numbered("dead_end"):
+        with layout.faults.kept():
+            add(layout.dead_ends, _dead_end(layout, way, what))
+    layout.branches.sort(key=lambda branch: branch.start)
+    for before, after in pairwise(layout.branches):
+        if after.start != before.end and after.start < before.end + SHORTEST_SECTION:
+            cause = f"leaves at {{}}, before {before.road.label} is well back on the main road"
+            layout.faults.add([layout.main.fault(after.start, f"{after.road.label} {cause}")])
+
+
+def _junction(layout: Layout, label: str, leaves: Place) -> int:
+    road, start = layout.find(leaves, label)
+    if road is not layout.main:
+        raise road.fault(start, f"{label} leaves from {road.label}, and not from the main road")
+    return start
+
+
+def _ends(layout: Layout, label: str, way: Fork | PitLane) -> tuple[int, int]:
+    main, start = layout.main, _junction(layout, label, way.start)
+    never, spot = f"{label} leaves at {main.place(start)}, and never rejoins", main.plan[start]
+    if way.end is None:
+        raise Impossible(f"{never}: give it a `to`, or make it a `dead_end`", spot)
+    road, end = layout.find(way.end, f"{never}: its `to`")
+    if road is not main:
+        raise Impossible(f"{never}: its `to` is on {road.label}", spot)
+    start = 0 if min(start, main.last - start) < SHORTEST_SECTION else start
+    end = main.last if min(end, main.last - end) < SHORTEST_SECTION else end
+    if end < start + SHORTEST_SECTION:
+        raise Impossible(f"{never} before the lap line: its `to` is at {main.place(end)}", spot)
+    if (start, end) == (0, main.last):
+        raise Impossible(f"{label} goes round the whole lap, which leaves nowhere for a checkpoint")
+    return start, end
+
+
+def _fork(layout: Layout, fork: Fork, label: str) -> Branch:
+    main, (start, end) = layout.main, _ends(layout, label, fork)
+    way_in, way_out = _lead(main, start, fork.road[0], 1), _lead(main, end, fork.road[-1], -1)
+    points, width = [*way_in, *fork.road, *way_out], fork.width or layout.description.width
     labels = ["the start", "the way in", *point_labels(fork.road), "the way out", "the end"]
-    road = road_through(label, points, labels, fork.width or width, False, layout.faults)
+    road = road_through(label, points, labels, width, False, layout.faults)
     return _joined(main, Branch(road, start, end, hidden=fork.hidden))
 
 
-def dead_end_branch(layout: Layout, way: DeadEnd, label: str, start: int, width: float) -> Branch:
-    main = layout.main
+def _dead_end(layout: Layout, way: DeadEnd, label: str) -> Branch:
+    main, start = layout.main, _junction(layout, label, way.start)
+    width = way.width or layout.description.width
     points = [*_lead(main, start, way.road[0], 1), *way.road]
     if points[-1].height is None:
         level = [point.height - (point.drop or 0) for point in points if point.height is not None]
         points[-1] = points[-1].model_copy(update={"height": level[-1]})
     labels = ["the start", "the way in", *point_labels(way.road)]
-    road = road_through(label, points, labels, way.width or width, False, layout.faults)
+    road = road_through(label, points, labels, width, False, layout.faults)
     road.heading[0], road.left[0] = main.heading[start], main.left[start]
     branch = Branch(road, start, start)
     opening = _open_mouth(main, branch, np.arange(road.last), np.arange(start, main.last + 1))
@@ -64,20 +119,17 @@ def _lead(main: Road, station: int, towards: Point, sign: int) -> list[Point]:
     spot = main.plan[station]
     lead = min(LEAD, float(np.linalg.norm(towards.at - spot)) / 3)
     junction = Point.model_construct(at=tuple(spot), height=main.height[station])
-    return [junction, Point.model_construct(at=tuple(spot + sign * lead * main.heading[station]))][
-        ::sign
-    ]
+    further = Point.model_construct(at=tuple(spot + sign * lead * main.heading[station]))
+    return [junction, further][::sign]
 
 
-def pit_branch(main: Road, pit: PitLane, start: int, end: int) -> Branch:
+def _pit_lane(layout: Layout, pit: PitLane) -> Branch:
+    main, (start, end) = layout.main, _ends(layout, "the pit lane", pit)
     stations = np.arange(start, end + 1)
     along = main.distance[stations] - main.distance[start]
     if along[-1] < SHORTEST_PIT_LANE - 2 * STATION_STEP:  # each end has moved to a station
-        raise main.fault(
-            start,
-            f"the pit lane from {{}} is about {along[-1]:.0f} units long, "
-            f"and needs at least {SHORTEST_PIT_LANE}",
-        )
+        length = f"about {along[-1]:.0f} units long, and needs at least {SHORTEST_PIT_LANE}"
+        raise main.fault(start, f"the pit lane from {{}} is {length}")
     apart = smoothstep(0, PIT_TAPER, np.minimum(along, along[-1] - along))
     sign = SIGNS[LEFT if pit.side == "left" else RIGHT]
     offsets = sign * apart * (main.half[stations] + PIT_GAP + PIT_HALF_WIDTH)
@@ -116,9 +168,8 @@ def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> slice:
     opening, mouth = slice(*sorted((int(beside[0]), main_nose))), own[: nose + 1]
     is_taken = branch.start == branch.end and not main.walled[opening, side].all()  # a dead end's
     if is_taken or main.meets[opening].any():
-        raise main.fault(
-            beside[0], f"{road.label} meets the main road at {{}}, on another junction"
-        )
+        cause = f"{road.label} meets the main road at {{}}, on another junction"
+        raise main.fault(beside[0], cause)
     main.walled[opening, side], main.screened[opening, side] = False, branch.hidden
     road.walled[mouth.min() : mouth.max(), 1 - side] = False
     road.shared[mouth] = True
@@ -157,10 +208,8 @@ def _trim(main: Road, road: Road, own: Ints, beside: Ints, side: int) -> tuple[i
     mouth = own[: nose + 1]
     astray = (half < NARROWEST / 2 - 0.5) | (overhang - gap < half)
     for station in mouth[astray[: nose + 1]]:
-        raise road.fault(
-            station,
-            f"{road.label} meets the main road at too sharp an angle, or across a bend, at {{}}",
-        )
+        cause = "meets the main road at too sharp an angle, or across a bend"
+        raise road.fault(station, f"{road.label} {cause}, at {{}}")
     gap, overhang, half = gap[: nose + 1], overhang[: nose + 1], half[: nose + 1]
     road.trim[mouth, 1 - side] = (-gap - SEAM) * 2 * half / (overhang - gap)
     road.trim[mouth, side] = np.minimum(overhang, 0)

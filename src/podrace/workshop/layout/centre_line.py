@@ -22,7 +22,7 @@ from podrace.workshop.layout.curves import (
     smoothed,
 )
 from podrace.workshop.layout.maps import read_map_line
-from podrace.workshop.layout.road import STATION_STEP, Layout, Road, Survey, check_length, resampled
+from podrace.workshop.layout.road import STATION_STEP, Road, Survey, check_length, resampled
 
 # The radius to reach, and how hard to push outwards. A hard push distorts chicanes, so it is
 # kept for what a gentle one left undrivable.
@@ -241,7 +241,7 @@ def _narrow(road: Road, most: Floats) -> None:
 
 def _room_beside(road: Road) -> Floats:
     """The half width that keeps the road off its own other parts, where they run beside it."""
-    overlaps = find_overlaps(Layout(road))
+    overlaps = find_overlaps(road)
     halves = road.half[overlaps.stations]
     wanted = halves * (1 - (overlaps.depth[:, None] + 0.5) / halves.sum(axis=1, keepdims=True))
     room = np.full(road.last + 1, np.inf)

@@ -34,8 +34,8 @@ class Overlaps(NamedTuple):
     depth: Floats  # (pairs,): how far they would have to move apart
 
 
-def find_overlaps(layout: Layout) -> Overlaps:
-    roads = layout.roads
+def find_overlaps(*roads: Road) -> Overlaps:
+    """The first is the lap."""
     picked = [np.flatnonzero(~road.shared)[::STRIDE] for road in roads]
     owner = np.repeat(np.arange(len(roads)), [len(stations) for stations in picked])
     rows = [
@@ -54,7 +54,7 @@ def find_overlaps(layout: Layout) -> Overlaps:
     needed = half[first] + half[second] + WALL_GAP
     depth = needed - np.linalg.norm(plan[first] - plan[second], axis=1)
     along = np.abs(distance[first] - distance[second])
-    along = np.where(owner[first] == 0, np.minimum(along, layout.main.length - along), along)
+    along = np.where(owner[first] == 0, np.minimum(along, roads[0].length - along), along)
     # Stations within half a turn of each other are one piece of road.
     keep = (depth > 0) & ((owner[first] != owner[second]) | (along > needed * np.pi / 2 + 4))
     keep &= (meets[first] * meets[second] == 0) | (np.abs(height[first] - height[second]) > 1)
@@ -65,7 +65,7 @@ def find_overlaps(layout: Layout) -> Overlaps:
 
 def raise_bridges(road: Road) -> None:
     """Lifts one pass of a level road over the other, wherever it meets itself."""
-    pairs = find_overlaps(Layout(road)).stations
+    pairs = find_overlaps(road).stations
     for _ in range(MOST_BRIDGES):
         rises = np.diff(road.height[pairs], axis=1)[:, 0]
         low = np.flatnonzero(np.abs(rises) < HEADROOM + 0.5)
@@ -105,7 +105,7 @@ def _one_crossing(from_over: Floats, from_under: Floats, pairs: Ints) -> Ints:
 
 def settle_crossings(layout: Layout) -> None:
     """Makes the upper road of each crossing a bridge, and tells the lower one its headroom."""
-    roads, overlaps = layout.roads, find_overlaps(layout)
+    roads, overlaps = layout.roads, find_overlaps(*layout.roads)
     firsts = np.cumsum([0, *(road.last + 1 for road in roads)])
     pairs = firsts[overlaps.roads] + overlaps.stations
     height = np.concatenate([road.height for road in roads])

@@ -1,14 +1,15 @@
-"""Jumps, gaps, drops, open edges and obstacles, and the room that they leave for lanes."""
+"""Marks a description's features on its roads, and the room that hazards leave for lanes."""
 
 import numpy as np
 from scipy.ndimage import grey_erosion
 
 from podrace.support.records import Ints
 from podrace.workshop.description import Obstacle
-from podrace.workshop.layout.curves import turn_between
+from podrace.workshop.layout.curves import smoothed, turn_between
 from podrace.workshop.layout.road import (
     LEFT,
     RIGHT,
+    SIDES,
     SIGNS,
     STATION_STEP,
     WALL_MARGIN,
@@ -33,9 +34,48 @@ GRID_REACH = 100.0
 SWERVE_RADIUS, SWERVE_REACH = 280.0, 140.0  # of a lane that gives way to something
 
 
-def add_jump(
-    road: Road, station: int, height: float, what: str, table: float = TABLE_REACH
-) -> None:
+def mark_stretches(layout: Layout) -> None:
+    for _, surface, road, stations in layout.stretches("surface"):
+        road.slip[stations] = surface.slip
+    for _, edge, road, stations in layout.stretches("open_edge"):
+        room = np.maximum(road.half[stations] - EDGE_MARGIN, 1)
+        for side in SIDES[edge.side]:
+            road.open[stations, side] = True
+            road.bounds[stations, side] = np.minimum(road.bounds[stations, side], room)
+        _undercut(layout, road, stations)
+    for _, gap, road, station in layout.places("gap"):
+        _undercut(layout, road, road.around(station, gap.length / 2))
+    for _, bridge, road, stations in layout.stretches("bridge"):
+        road.depth[stations] = bridge.depth
+    for _, canyon, road, stations in layout.stretches("canyon"):
+        road.cliffs[stations] = canyon.height
+    for what, _, road, stations in layout.stretches("tunnel"):
+        for junction in stations[~road.walled[stations].all(axis=1)][:1]:
+            layout.faults.add([road.fault(junction, f"{what} covers the junction at {{}}")])
+        road.tunnel[stations], road.open[stations] = True, False
+    for road in layout.roads:
+        road.depth = smoothed(road.depth, 8, road.closed)
+        road.cliffs = smoothed(road.cliffs, 12, road.closed)
+
+
+def add_hazards(layout: Layout) -> None:
+    for what, jump, road, station in layout.places("jump"):
+        with layout.faults.kept():
+            _add_jump(road, station, jump.height, what, TABLE_REACH)
+    for what, gap, road, station in layout.places("gap"):
+        with layout.faults.kept():
+            _add_gap(road, station, gap.length, what)
+    for what, obstacle, road, station in layout.places("obstacle"):
+        with layout.faults.kept():
+            _add_obstacle(layout, road, station, obstacle, what)
+    for road in layout.roads:
+        for lip in np.flatnonzero(road.ledge).tolist():
+            with layout.faults.kept():
+                _add_landing(road, lip)
+        _ease_bounds(layout, road)
+
+
+def _add_jump(road: Road, station: int, height: float, what: str, table: float) -> None:
     """A ramp, a table and a ramp, the same both ways, so that a slow car just drives over."""
     climb = FASTEST * height / (RAMP_LENGTH * (1 - FOOT / 2))
     seconds = (climb + np.sqrt(climb**2 + 2 * GRAVITY * height)) / GRAVITY
@@ -51,15 +91,15 @@ def add_jump(
     road.creases.update(stations[::3].tolist())
 
 
-def add_gap(road: Road, station: int, length: float, what: str) -> None:
+def _add_gap(road: Road, station: int, length: float, what: str) -> None:
     """A jump with no table."""
     reach = STATION_STEP * round(length / 2 / STATION_STEP)
     slope = GRAVITY * reach / GAP_SPEED**2
-    add_jump(road, station, slope * RAMP_LENGTH * (1 - FOOT / 2), what, reach)
+    _add_jump(road, station, slope * RAMP_LENGTH * (1 - FOOT / 2), what, reach)
     road.gap[road.around(station, reach)[:-1]] = True
 
 
-def add_landing(road: Road, lip: int) -> None:
+def _add_landing(road: Road, lip: int) -> None:
     reach = DROP_SPEED * np.sqrt(2 * max(road.height[lip] - road.height[lip + 1], 0) / GRAVITY)
     stations = road.around(lip, reach)
     needs = f"the drop at {{}}, needs {reach:.0f} units of straight, open road beyond it"
@@ -68,15 +108,14 @@ def add_landing(road: Road, lip: int) -> None:
 
 
 def _clear_flight(road: Road, station: int, flight: Ints, needs: str) -> None:
+    ends = "the lap line is nearer" if road.closed else f"{road.label} ends sooner"
+    turns = np.abs(turn_between(road.heading[station], road.heading[flight]))
+    is_covered = road.tunnel[flight] | (road.headroom[flight] < JUMP_HEADROOM)
     problems = {
-        "the lap line is nearer" if road.closed else f"{road.label} ends sooner": (
-            flight % road.last == 0
-        ),
-        "the road bends": np.abs(turn_between(road.heading[station], road.heading[flight]))
-        > MOST_TURN,
+        ends: flight % road.last == 0,
+        "the road bends": turns > MOST_TURN,
         "a branch meets the road": ~road.walled[flight],
-        "a tunnel or a bridge is overhead": road.tunnel[flight]
-        | (road.headroom[flight] < JUMP_HEADROOM),
+        "a tunnel or a bridge is overhead": is_covered,
         "another jump is there": road.ramp[flight],
     }
     for problem, where in problems.items():
@@ -85,26 +124,18 @@ def _clear_flight(road: Road, station: int, flight: Ints, needs: str) -> None:
     road.flight[flight] = True
 
 
-def undercut(layout: Layout, road: Road, stations: Ints) -> None:
+def _undercut(layout: Layout, road: Road, stations: Ints) -> None:
     """Takes the land away, which is not solid, from where a car can fall."""
     near = np.unique([road.around(station, 20) for station in stations[::5]])
     floor = min(other.height.min() for other in layout.roads) - CHASM
     road.depth[near] = road.height[near] - floor
 
 
-def open_edge(road: Road, stations: Ints, sides: list[int]) -> None:
-    for side in sides:
-        road.open[stations, side] = True
-        room = np.maximum(road.half[stations] - EDGE_MARGIN, 1)
-        road.bounds[stations, side] = np.minimum(road.bounds[stations, side], room)
-
-
-def add_obstacle(layout: Layout, road: Road, station: int, obstacle: Obstacle, what: str) -> None:
+def _add_obstacle(layout: Layout, road: Road, station: int, obstacle: Obstacle, what: str) -> None:
     """Lanes that would meet it pass on the side with more room."""
     disc = Disc(road.surface(station, obstacle.left), OBSTACLE_RADIUS * obstacle.size)
-    on_plaza = any(
-        np.linalg.norm(disc.centre - p.centre) < p.radius for p in layout.plazas.values()
-    )
+    plazas = layout.plazas.values()
+    on_plaza = any(np.linalg.norm(disc.centre - p.centre) < p.radius for p in plazas)
     if road.gap[station] or (abs(obstacle.left) > road.half[station] and not on_plaza):
         raise road.fault(station, f"{what}, at {{}}, does not stand on the road")
     if road is layout.main and station in road.around(0, GRID_REACH):
@@ -118,12 +149,11 @@ def add_obstacle(layout: Layout, road: Road, station: int, obstacle: Obstacle, w
         for run in runs_of(beside & (np.abs(way.height - disc.centre[2]) < 6)):
             to_right, to_left = np.minimum(way.bounds[run], way.half[run, None]).min(axis=0)
             side = LEFT if left[run].mean() >= (to_left - to_right) / 2 else RIGHT
-            way.bounds[run, side] = np.minimum(
-                way.bounds[run, side], SIGNS[side] * left[run] - reach
-            )
+            room = SIGNS[side] * left[run] - reach
+            way.bounds[run, side] = np.minimum(way.bounds[run, side], room)
 
 
-def ease_bounds(layout: Layout, road: Road) -> None:
+def _ease_bounds(layout: Layout, road: Road) -> None:
     """Lanes give way in a gentle curve, and need somewhere left to go."""
     if np.isinf(road.bounds).all():
         return

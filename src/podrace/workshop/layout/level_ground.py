@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import binary_dilation
 
 from podrace.support.records import Floats, Ints
-from podrace.workshop.description import Description
+from podrace.workshop.description import Impossible
 from podrace.workshop.layout.branches import on_road
 from podrace.workshop.layout.clearance import HEADROOM, WALL_GAP, find_overlaps
 from podrace.workshop.layout.curves import circle, smoothstep
@@ -20,9 +20,7 @@ from podrace.workshop.layout.road import (
     Layout,
     Road,
     even_stations,
-    places,
     runs_of,
-    stretches,
 )
 
 APRON = 5  # stations of level road beyond the shared part
@@ -35,29 +33,30 @@ HALF_A_CARRIAGEWAY_GAP = 2.4  # from oncoming lanes to the line between them
 Meeting = list[Ints]  # the stations of each pass
 
 
-def find_meetings(layout: Layout, description: Description) -> list[Meeting]:
+def find_meetings(layout: Layout) -> list[Meeting]:
     """Marks the ground that the description asks to be shared. Other overlaps stay faults."""
-    main = layout.main
-    if not (description.crossing or description.two_way or description.plaza):
+    main, description = layout.main, layout.description
+    level = [crossing.at for crossing in description.crossing] + [p.at for p in description.plaza]
+    level += [end for stretch in description.two_way for end in (stretch.start, stretch.end)]
+    if not level:
         return []
-    pairs = find_overlaps(Layout(main)).stations
+    on_branches = layout.names - {point.name for point in description.road}
+    only = "is on a branch, and only the lap has crossings, plazas and two-way stretches"
+    layout.faults.add(Impossible(f'"{name}" {only}') for name in level if name in on_branches)
+    pairs = find_overlaps(main).stations
     pairs = pairs[np.abs(np.diff(main.height[pairs], axis=1))[:, 0] < HEADROOM]
     overlapping = np.isin(np.arange(main.last + 1), pairs)
-    asked = _add_plazas(layout, description)
+    asked = _add_plazas(layout)
     links = np.vstack([pairs, *(np.c_[each, np.full(len(each), each[0])] for each in asked)])
-    named = {
-        what: main.around(at, CROSSING_REACH)
-        for what, *_, at in places(layout, description, "crossing")
-    }
-    named |= {what: stations for what, *_, stations in stretches(layout, description, "two_way")}
+    named = {what: main.around(at, CROSSING_REACH) for what, *_, at in layout.places("crossing")}
+    named |= {what: stations for what, *_, stations in layout.stretches("two_way")}
     for what, stations in named.items():
         if overlapping[stations].any():
             asked.append(stations[overlapping[stations]])
         else:
             cause = f"but no other part of the lap passes there within {HEADROOM:.0f} of its height"
-            layout.faults.add(
-                [main.fault(stations[len(stations) // 2], f"{what} is at {{}}, {cause}")]
-            )
+            middle = stations[len(stations) // 2]
+            layout.faults.add([main.fault(middle, f"{what} is at {{}}, {cause}")])
     runs = runs_of(binary_dilation(np.isin(np.arange(main.last + 1), links), iterations=APRON))
     run_of = np.searchsorted([run[-1] for run in runs], np.arange(main.last + 1))
     groups = DisjointSet(range(len(runs)))
@@ -77,25 +76,22 @@ def find_meetings(layout: Layout, description: Description) -> list[Meeting]:
     return meetings
 
 
-def _add_plazas(layout: Layout, description: Description) -> list[Ints]:
+def _add_plazas(layout: Layout) -> list[Ints]:
     """Returns the lap's stations on each."""
     main, covered = layout.main, []
-    for what, plaza, _, station in places(layout, description, "plaza"):
+    for what, plaza, _, station in layout.places("plaza"):
         with layout.faults.kept():
             if plaza.radius < main.half[station] + 8:
                 raise main.fault(station, f"{what}, at {{}}, is hardly wider than its road")
             disc = Disc(main.surface(station), plaza.radius)
-            plan = (
-                disc.centre[:2]
-                + circle(len(even_stations(np.pi * disc.radius)) - 1) * disc.radius / 2
-            )
+            sides = len(even_stations(np.pi * disc.radius)) - 1
+            plan = disc.centre[:2] + circle(sides) * disc.radius / 2
             ring = Road(what, plan, np.full(len(plan), disc.radius / 2), closed=True)
             ring.walled[:, LEFT] = False
             layout.plazas[ring] = disc
             is_level = np.abs(main.height - disc.centre[2]) < HEADROOM
-            covered.append(
-                np.flatnonzero((_within(disc, main.plan) > -main.half - WALL_GAP) & is_level)
-            )
+            is_on = _within(disc, main.plan) > -main.half - WALL_GAP
+            covered.append(np.flatnonzero(is_on & is_level))
     return covered
 
 
@@ -167,9 +163,8 @@ def _cut_wall(road: Road, stations: Ints, side: int, depth: Floats) -> None:
     for pieces in runs_of(cut):
         for end, step in ((pieces[0], -1), (pieces[-1] + 1, 1)):
             if 0 <= end + step < len(depth):
-                road.slide[stations[end], side] = (
-                    step * depth[end] / (depth[end] - depth[end + step])
-                )
+                share = depth[end] / (depth[end] - depth[end + step])
+                road.slide[stations[end], side] = step * share
 
 
 def _mind_the_other(road: Road, run: Ints, other: Ints) -> None:

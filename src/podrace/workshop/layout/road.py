@@ -8,14 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from podrace.support.records import Bools, Floats, Ints
-from podrace.workshop.description import Description, Faults, Impossible, Obstacle, Place, Stretch
-from podrace.workshop.layout.curves import (
-    curvature_of,
-    distances_along,
-    headings_of,
-    interpolate,
-    leftwards,
-)
+from podrace.workshop.description import Description, Faults, Impossible, Obstacle, Place
+from podrace.workshop.layout import curves
 
 STATION_STEP = 2.0
 STATIONS_PER_TILE = 12  # one length of the road's texture
@@ -73,10 +67,10 @@ class Road:
         self.half = half  # of the width
         self.height = np.zeros(count)
         self.bank = np.zeros(count)  # the rise for each unit to the left
-        self.distance = distances_along(plan)
-        self.heading = headings_of(plan, closed)
-        self.left = leftwards(self.heading)
-        self.curvature = curvature_of(plan, closed)
+        self.distance = curves.distances_along(plan)
+        self.heading = curves.headings_of(plan, closed)
+        self.left = curves.leftwards(self.heading)
+        self.curvature = curves.curvature_of(plan, closed)
         self.points: dict[str, int] = {}  # the description's points, as messages call them
         self.bends: dict[str, Bend] = {}  # at each of those
         self.survey: Survey | None = None
@@ -184,12 +178,13 @@ class Disc(NamedTuple):
 @dataclass
 class Layout:
     main: Road
+    # An empty one, for a centre line or a mesh.
+    description: Description = field(default_factory=Description.model_construct)
     branches: list[Branch] = field(default_factory=list)
     dead_ends: list[Branch] = field(default_factory=list)
     plazas: dict[Road, Disc] = field(default_factory=dict)  # each is paved as a ring with no hole
     obstacles: list[tuple[Obstacle, Disc]] = field(default_factory=list)
     loops: list[tuple[int, int]] = field(default_factory=list)  # that a car could leave out
-    reversible: bool = True
     notes: list[str] = field(default_factory=list)  # what its maker should know
     faults: Faults = field(default_factory=Faults)
     names: set[str] = field(default_factory=set)  # of points, even on roads that were refused
@@ -197,6 +192,52 @@ class Layout:
     @property
     def roads(self) -> list[Road]:
         return [self.main, *(branch.road for branch in self.branches + self.dead_ends)]
+
+    @property
+    def reversible(self) -> bool:
+        """Whether an ordinary fork leads round each of the main road's drops."""
+        drops = self.main.ledge.copy()
+        for branch in self.branches:
+            if not (branch.is_pit or branch.hidden or branch.road.ledge.any()):
+                drops[branch.start : branch.end] = False
+        return not drops.any()
+
+    def find(self, place: Place, what: str) -> tuple[Road, int]:
+        if isinstance(place, str):
+            for road in self.roads:
+                if (station := road.points.get(f'point "{place}"')) is not None:
+                    return road, station
+            unknown = f'{what} names "{place}", but no point has that name'
+            raise Impossible("" if place in self.names else unknown)
+        if place > self.main.length + 1:
+            lap = f"the lap is {self.main.length:,.0f} long"
+            raise Impossible(f"{what} names the distance {place:.15g}, but {lap}")
+        return self.main, self.main.station_at(place)
+
+    def numbered(self, key: str) -> Iterator[tuple[str, Any]]:
+        """Each feature of one kind, after what messages call it."""
+        return ((f"{key} {n}", each) for n, each in enumerate(getattr(self.description, key), 1))
+
+    def places(self, key: str) -> Iterator[tuple[str, Any, Road, int]]:
+        """The same, with each one's road and station. One with none is a fault, and left out."""
+        for what, feature in self.numbered(key):
+            with self.faults.kept():
+                yield what, feature, *self.find(feature.at, what)
+
+    def stretches(self, key: str) -> Iterator[tuple[str, Any, Road, Ints]]:
+        """The same, with the stations from its start to just before its end, even over the line."""
+        for what, feature in self.numbered(key):
+            with self.faults.kept():
+                road, start = self.find(feature.start, what)
+                other, end = self.find(feature.end, what)
+                if other is not road:
+                    cause = f"{what} starts on {road.label} and ends on {other.label}"
+                    raise road.fault(start, cause)
+                is_backwards = end < start and not road.closed
+                if start == end or is_backwards or (start, end) == (road.last, 0):
+                    raise road.fault(start, f"{what} must end after it starts, at {{}}")
+                stations = np.arange(start, end if end > start else end + road.last) % road.last
+                yield what, feature, road, stations
 
 
 def runs_of(chosen: Bools) -> list[Ints]:
@@ -207,52 +248,5 @@ def runs_of(chosen: Bools) -> list[Ints]:
 
 def resampled(rows: Floats) -> Floats:
     """Rows that begin with x and y, at even stations."""
-    along = distances_along(rows[:, :2])
-    return interpolate(even_stations(along[-1]), along, rows)
-
-
-def find_place(layout: Layout, place: Place, what: str) -> tuple[Road, int]:
-    if isinstance(place, str):
-        for road in layout.roads:
-            if (station := road.points.get(f'point "{place}"')) is not None:
-                return road, station
-        unknown = f'{what} names "{place}", but no point has that name'
-        raise Impossible("" if place in layout.names else unknown)
-    if place > layout.main.length + 1:
-        raise Impossible(
-            f"{what} names the distance {place:.15g}, but the lap is {layout.main.length:,.0f} long"
-        )
-    return layout.main, layout.main.station_at(place)
-
-
-def _find_stretch(layout: Layout, stretch: Stretch, what: str) -> tuple[Road, Ints]:
-    road, start = find_place(layout, stretch.start, what)
-    other, end = find_place(layout, stretch.end, what)
-    if other is not road:
-        raise road.fault(start, f"{what} starts on {road.label} and ends on {other.label}")
-    if start == end or (end < start and not road.closed) or (start, end) == (road.last, 0):
-        raise road.fault(start, f"{what} must end after it starts, at {{}}")
-    return road, np.arange(start, end if end > start else end + road.last) % road.last
-
-
-def numbered(description: Description, key: str) -> Iterator[tuple[str, Any]]:
-    """Each feature of one kind, after what messages call it."""
-    return ((f"{key} {n}", feature) for n, feature in enumerate(getattr(description, key), 1))
-
-
-def places(
-    layout: Layout, description: Description, key: str
-) -> Iterator[tuple[str, Any, Road, int]]:
-    """The same, with each one's road and station. One that has none is a fault, and left out."""
-    for what, feature in numbered(description, key):
-        with layout.faults.kept():
-            yield what, feature, *find_place(layout, feature.at, what)
-
-
-def stretches(
-    layout: Layout, description: Description, key: str
-) -> Iterator[tuple[str, Any, Road, Ints]]:
-    """The same, with the stations from its start to just before its end, even over the lap line."""
-    for what, feature in numbered(description, key):
-        with layout.faults.kept():
-            yield what, feature, *_find_stretch(layout, feature, what)
+    along = curves.distances_along(rows[:, :2])
+    return curves.interpolate(even_stations(along[-1]), along, rows)

@@ -5,21 +5,15 @@ import re
 import numpy as np
 
 from podrace.files.scenery import ROAD, TERRAIN_SHIFT, VISIBLE, WALL, Scenery, Sector
-from podrace.files.track_file import (
-    END_OF_CHAIN,
-    StoredDirection,
-    StoredEvent,
-    StoredGate,
-    TrackFile,
-)
+from podrace.files.track_file import END_OF_CHAIN, StoredDirection, StoredEvent, StoredGate
 from podrace.files.write_track import LARGE_PAGE
 from podrace.support.errors import InputError
 from podrace.support.records import Bools, Floats
 from podrace.track.geometry import LEVEL, Triangles, lengths
 from podrace.track.model import Surfaces
 from podrace.workshop import sections
-from podrace.workshop.builder import Build
-from podrace.workshop.description import Description, Impossible
+from podrace.workshop.builder import Build, new_track
+from podrace.workshop.description import Impossible
 from podrace.workshop.dressing.faces import Faces, sector_groups, welded, with_area
 from podrace.workshop.generator.corridor import FoundRoad
 from podrace.workshop.generator.floor_map import STEEPEST_ROAD, STEEPEST_WALL
@@ -38,7 +32,6 @@ from podrace.workshop.meshes.mesh_file import MeshFile, Piece
 from podrace.workshop.meshes.textures import coloured, painted
 from podrace.workshop.paint.panorama import atmosphere
 from podrace.workshop.paint.themes import THEMES
-from podrace.workshop.race_paths import drivers
 
 REPAIR_SECONDS = 3.0
 MOST_FROM_THE_LINE = 100.0  # a route's start, from a named lap line
@@ -57,7 +50,6 @@ def mesh_track(mesh: MeshFile, route: Route | None = None) -> Build:
 
 
 def _mesh_track(mesh: MeshFile, route: Route | None) -> Build:
-    usual = Description.model_construct()
     gates, pits = named_gates(mesh), named_pits(mesh)
     routes = _routes(mesh, route or route_line(mesh), gates)
     pieces = [piece for piece in mesh.pieces if not re.match(f"{GATE}|{PIT}", piece.name)]
@@ -71,23 +63,16 @@ def _mesh_track(mesh: MeshFile, route: Route | None) -> Build:
     directions = both_ways(lap, routes, pits, places)
     _settle_slopes(faces, lap)
     sectors = [Sector(coloured(welded(faces[g])), solid) for g, solid in sector_groups(faces)]
-    track = TrackFile(
-        layout=4,
-        release="retail",
-        scenery=Scenery(sectors, pages, atmosphere=atmosphere(THEMES[usual.theme])),
-        event_types=list(sections.EVENT_TYPES),
-        directions=list(directions),
-        drivers=drivers(),
-        pits=pits,
-        repair_seconds=REPAIR_SECONDS if pits else 0.0,
-    )
+    sky = atmosphere(THEMES[lap.layout.description.theme])
+    track = new_track(list(directions), Scenery(sectors, pages, atmosphere=sky), pits)
+    track.repair_seconds = REPAIR_SECONDS if pits else 0.0
     if len(grid := named_grid(mesh)):
         track.directions[0].grid = directions[0].grid = grid
     if len(timed) > 1:
         for index, made in enumerate(directions):
             track.directions[index] = _timed_by(timed, made, lap.main, bool(index))
             add_paths(track, index, made, 0, along=True, turned=False)
-    return Build(track, lap.layout, usual)
+    return Build(track, lap.layout)
 
 
 def _routes(mesh: MeshFile, route: Route | None, gates: list[NamedGate]) -> list[Route]:
