@@ -1,4 +1,4 @@
-"""Compiles kernels, and keeps them between runs. Every use of Numba's private names is here.
+"""Compiles kernels, and keeps them between runs. Numba's private names are here and in `lowering`.
 
 Kernels allocate nothing, so they are compiled without reference counting, which would otherwise
 cost more than their work. They check no bounds: every index is validated before it gets there.
@@ -16,14 +16,16 @@ from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import compiler, serialize, types
+from numba.core import compiler, serialize, typed_passes, types, untyped_passes
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global
 
 from podrace.support.cache import load_cached, source_digest, store_cached
+from podrace.support.lowering import Callee, KernelLowering
 
 _OPTIONS = {
     "nopython": True,
@@ -57,23 +59,14 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
                 gc.enable()
 
 
-class _Callee(CPUDispatcher):  # type: ignore[misc]
-    """What compiled code calls in a plain function's place.
+_registered: list[Callee] = []  # Numba holds them weakly
 
-    `register_jitable` would compile it again for each set of its callers' options.
-    """
 
-    kept: ClassVar[list[Any]] = []  # Numba holds them weakly
-
-    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
-        options = _OPTIONS | {"forceinline": inline, "no_cpython_wrapper": True}
-        super().__init__(function, {}, options, _Pipeline)
-        infer_global(function, types.Dispatcher(self))
-        self.kept.append(self)
-
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """Once for all constants, not once for each."""
-        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
+def _register(function: Callable[..., Any], inline: bool) -> None:
+    """`register_jitable` would compile it again for each set of its callers' options."""
+    options = _OPTIONS | {"forceinline": inline, "no_cpython_wrapper": True}
+    _registered.append(Callee(function, {}, options, _Pipeline))
+    infer_global(function, types.Dispatcher(_registered[-1]))
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
@@ -93,7 +86,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         if stored is None:
             _announce_compiling()
             while self._callees:
-                _Callee(*self._callees.popitem())
+                _register(*self._callees.popitem())
             return None
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored))
 
@@ -121,8 +114,12 @@ def _announce_compiling() -> None:
         store_cached("announced", build, b"compiling", _VERSIONS_KEPT)
 
 
-class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Only tidies each function, since the whole is optimised in the end."""
+class _CalleeLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Stops at LLVM's intermediate form, tidied, which each entry kernel that needs it links in.
+
+    Numba would optimise each function with all of its callees and make machine code for it, and
+    then do the same again for each caller. Only an entry kernel's machine code ever runs.
+    """
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -132,28 +129,7 @@ class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
         passes.add_simplify_cfg_pass()
         passes.run(module, self._codegen._pass_builder())
 
-    def _optimize_final_module(self) -> None:
-        # LLVM drops the unused arguments of a private function: most of a course's, for one.
-        for function in self._final_module.functions:
-            if function.linkage == llvm.Linkage.linkonce_odr:
-                function.linkage = "internal"
-                is_inline = b"alwaysinline" in b" ".join(function.attributes)
-                if function.name.startswith("_ZN7podrace") and not is_inline:
-                    function.add_function_attribute("noinline")
-        super()._optimize_final_module()
-
-
-class _CalleeLibrary(_EntryLibrary):
-    """Stops at LLVM's intermediate form, which callers link in.
-
-    Numba would optimise each function with all of its callees and make machine code for it, and
-    then do the same again for each caller. Only an entry kernel's machine code ever runs.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
     @property
@@ -162,16 +138,83 @@ class _CalleeLibrary(_EntryLibrary):
         return SimpleNamespace(set_env=lambda name, environment: None)
 
 
-class _Pipeline(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        kind = _CalleeLibrary if self.state.flags.no_cpython_wrapper else _EntryLibrary
-        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        self.state.flags.noalias = _are_apart(self.state.args)
-        return super().compile_extra(function)
+class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
+    _linking_libraries: list[Any]
+    _optimize_functions = _CalleeLibrary._optimize_functions
+
+    def finalize(self) -> None:
+        module, waiting = self._final_module, self._linking_libraries
+        own = {function.name for function in module.functions if not function.is_declaration}
+        callees, self._linking_libraries = set(), []
+        while waiting:
+            library = waiting.pop()
+            if not isinstance(library, _CalleeLibrary):
+                self._linking_libraries.append(library)
+            elif library not in callees:
+                callees.add(library)
+                module.link_in(library._final_module, preserve=True)
+                waiting += library._linking_libraries
+        for function in module.functions:
+            if not function.is_declaration and function.name not in own:
+                function.linkage = "internal"
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        builder = self._codegen._pass_builder(slp_vectorize=True)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
-def _are_apart(arguments: Any) -> bool:
-    """Records of different kinds cannot overlap, so a write to one leaves the others loaded."""
-    pointers = [kind for kind in arguments if not isinstance(kind, types.Number | types.Boolean)]
-    return len({kind for kind in pointers if isinstance(kind, types.Record)}) == len(pointers)
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "podrace_lowering"
+    lowering_class = KernelLowering
+
+
+class _Typing:
+    """Numba's typing, with a memory: it would try every kind of `+` again for each sum."""
+
+    known: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        key = function, tuple(arguments), tuple(dict(keywords).items())
+        if key not in self.known:
+            if getattr(function, "typing_key", None) in (min, max):
+                numbers = arguments if len(arguments) > 1 else arguments[0]
+                return self._context.unify_types(*map(unliteral, numbers))(*arguments)
+            self.known[key] = self._context.resolve_function_type(function, arguments, keywords)
+        return self.known[key]
+
+
+class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    """Without the passes for closures, `with`, array expressions and reference counts."""
+
+    PASSES = (
+        untyped_passes.TranslateByteCode,
+        untyped_passes.FixupArgs,
+        untyped_passes.IRProcessing,
+        untyped_passes.GenericRewrites,
+        untyped_passes.ReconstructSSA,
+        typed_passes.NopythonTypeInference,
+        typed_passes.PreLowerStripPhis,
+        typed_passes.AnnotateTypes,
+        _Lowering,
+        typed_passes.NoPythonBackend,
+    )
+
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        kind = _CalleeLibrary if state.flags.no_cpython_wrapper else _EntryLibrary
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        state.typingctx = _Typing(state.typingctx)
+        passes = PassManager("podrace")
+        for each in self.PASSES:
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
