@@ -39,7 +39,7 @@ from podrace.files.listing import LISTS, TRACK_LIST, join_list, read_list
 from podrace.files.media import menu_picture, music_files
 from podrace.library import LocatedTrack, load_car, load_cars, locate_file, locate_track
 from podrace.replay.drive import ReplayOptions
-from podrace.replay.ghost import open_ghost, settle_times
+from podrace.replay.ghost import GhostRun, settle_times
 from podrace.sim.batch import usable_cores
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -131,7 +131,7 @@ def check_ghost(report: FileReport, path: Path, game: Game | None) -> None:
         report.notes.append("its track cannot be looked for without --game")
         return
     try:
-        run = open_ghost(path, ReplayOptions(game=game))
+        run = GhostRun(path, ReplayOptions(game=game))
     except InputError:
         report.notes.append("does not lie on a raceable track that it names in this game")
         return

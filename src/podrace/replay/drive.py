@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,16 +84,27 @@ class Drive:
     path: Path
     track: Track
     settings: RaceSettings
-    drivers: list[str]
-    numbers: list[int]  # what the file calls each car
-    start: Standings
     # Made when called, so that a long race is never in memory whole.
     blocks: Sequence[Callable[[], FrameBlock]]
-    untested: list[str] = field(default_factory=list)
+    drivers: list[str]
+    numbers: list[int]  # what the file calls each car
+    grid: Ints  # where each car starts
+    players: Collection[int]
+    levels: Sequence[int] = ()  # the computer drivers' lane numbers, if they are known
+    clock: int = 0  # at the start
+    untested: list[str] = field(init=False, default_factory=list)
 
     @property
     def course(self) -> Course:
         return self.track.course(self.settings.reverse, self.settings.difficulty)
+
+    @cached_property
+    def start(self) -> Standings:
+        settings, levels = self.settings, self.levels or [0] * len(self.grid)
+        rules = settings.laps or self.track.laps, settings.edition, settings.elimination
+        standings = start_standings(self.course, self.grid, levels, self.players, *rules)
+        standings.race["clock"][:] = self.clock
+        return standings
 
     def run(self, block: FrameBlock, standings: Standings) -> RuledBlock:
         """Advances `standings` by the block."""
@@ -144,21 +155,8 @@ def point_numbers(course: Course, links: Ints, path_points: Ints) -> Ints:
     return np.asarray(path_points - firsts.take(links + 1, mode="clip"))
 
 
-def standings_at(
-    track: Track,
-    settings: RaceSettings,
-    positions: Ints,
-    players: Collection[int],
-    levels: Sequence[int] | None = None,
-    clock: int = 0,
-) -> Standings:
-    course, laps = track.course(settings.reverse, settings.difficulty), settings.laps or track.laps
-    levels = levels or [0] * len(positions)
-    standings = start_standings(
-        course, positions, levels, players, laps, settings.edition, settings.elimination
-    )
-    standings.race["clock"][:] = clock
-    return standings
+def boundaries_at(clocks: Ints, times: Ints | int) -> Ints:
+    return np.maximum(np.searchsorted(clocks, times, "right") - 1, 0)
 
 
 def copy_standings(standings: Standings) -> Standings:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from podrace.files.ghost_file import Ghost, GhostSequence, StoredTimes, read_ghost
+from podrace.files.ghost_file import Ghost, StoredTimes, read_ghost
 from podrace.files.installed import find_game, game_around
 from podrace.library import load_track
 from podrace.replay.comparison import Comparison, Coverage, Difference, FinalRecord, compare_record
@@ -22,16 +23,17 @@ from podrace.replay.drive import (
     History,
     ReplayOptions,
     blocks_through,
+    boundaries_at,
     require_on_road,
     share_on_road,
-    standings_at,
 )
 from podrace.rules.record import CarResult
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
-from podrace.support.records import Bools, Floats, Ints
+from podrace.support.records import Floats, Ints
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+from podrace.track.course import NONE
 from podrace.track.model import Track
 
 _MOST_LEVELS_TRIED = 16
@@ -143,40 +145,40 @@ def _from_the_line(result: CarResult, times: GhostTimes, line: float) -> tuple[C
     ), line
 
 
-class GhostRun(NamedTuple):
-    drive: Drive
-    sequence: GhostSequence
-    first_frame: int  # of the sequence: the last before the start signal, or at it
-    times: GhostTimes | None
+class GhostRun:
+    """One run of a ghost. Its cars are players, and its drive begins at the start signal."""
 
-
-def open_ghost(path: Path, options: ReplayOptions) -> GhostRun:
-    ghost = read_ghost(path)
-    number = options.run or next((n for n, s in enumerate(ghost.sequences, 1) if s.stored), 1)
-    if not 1 <= number <= len(ghost.sequences):
-        raise InputError(path, f"has no run {number}: it has {len(ghost.sequences)}")
-    sequence = ghost.sequences[number - 1]
-    driven = sequence.cars[0].positions / ONE
-    track = options.given_track() or _find_track(path, ghost, driven, options)
-    require_on_road(path, track, driven)
-    first = max(int(np.searchsorted(sequence.times, 0, "right")) - 1, 0)
-    times = settle_times(sequence.stored) if sequence.stored else None
-    likely = bool(options.reverse or ghost.reverse)
-    ways = [way for way in (likely, not likely) if way in track.directions] or [likely]
-    endless = RaceSettings(
-        laps=MOST_LAPS,
-        cars=min(len(sequence.cars), MOST_CARS),
-        difficulty=options.difficulty or Difficulty.NORMAL,
-        edition=options.edition or Edition.GOLD,
-    )
-    drives = [_drive(path, track, sequence, first, replace(endless, reverse=way)) for way in ways]
-    survey = max((History(each, ()) for each in drives), key=_gates_passed)
-    laps = options.laps or _laps_raced(times, survey) or track.laps
-    drive = _drive(path, track, sequence, first, replace(survey.drive.settings, laps=laps))
-    if len(ghost.sequences) > 1:
+    def __init__(self, path: Path, options: ReplayOptions) -> None:
+        ghost = read_ghost(path)
         count = len(ghost.sequences)
-        drive.untested.append(f"The other runs: this is run {number} of {count}; see --run.")
-    return GhostRun(drive, sequence, first, times)
+        number = options.run or next((n for n, s in enumerate(ghost.sequences, 1) if s.stored), 1)
+        if not 1 <= number <= count:
+            raise InputError(path, f"has no run {number}: it has {count}")
+        sequence = ghost.sequences[number - 1]
+        driven = sequence.cars[0].positions / ONE
+        track = options.given_track() or _find_track(path, ghost, driven, options)
+        require_on_road(path, track, driven)
+        self.times = settle_times(sequence.stored) if sequence.stored else None
+        self.cars, self.first = sequence.cars[:MOST_CARS], boundaries_at(sequence.times, 0)
+        self.clocks = clocks = np.maximum(sequence.times[self.first :], 0)
+        positions = self.stacked("positions")
+        drivers, numbers = [car.driver or "Ghost" for car in self.cars], list(range(len(self.cars)))
+        settings = RaceSettings(MOST_LAPS, len(numbers), options.difficulty or Difficulty.NORMAL)
+        settings = replace(settings, edition=options.edition or Edition.GOLD)
+        blocks, field = blocks_through(clocks, positions), (drivers, numbers, positions[0], numbers)
+        endless = Drive(path, track, settings, blocks, *field, clock=clocks[0])
+        likely = bool(options.reverse or ghost.reverse)
+        ways = [way for way in (likely, not likely) if way in track.directions] or [likely]
+        surveys = (History(_raced_with(endless, reverse=way), ()) for way in ways)
+        survey = max(surveys, key=_gates_passed)
+        laps = options.laps or _laps_raced(self.times, survey) or track.laps
+        self.drive = _raced_with(survey.drive, laps=laps)
+        if count > 1:
+            self.drive.untested += [f"The other runs: this is run {number} of {count}; see --run."]
+
+    def stacked(self, name: str) -> NDArray[Any]:
+        """One of the cars' arrays, as [boundary, car]."""
+        return np.stack([getattr(car, name)[self.first :] for car in self.cars], axis=1)
 
 
 def _find_track(path: Path, ghost: Ghost, driven: Floats, options: ReplayOptions) -> Track:
@@ -198,22 +200,8 @@ def _find_track(path: Path, ghost: Ghost, driven: Floats, options: ReplayOptions
     raise InputError(path, f"{cause}; give --track")
 
 
-def _drive(
-    path: Path,
-    track: Track,
-    sequence: GhostSequence,
-    first: int,
-    settings: RaceSettings,
-    level: int | None = None,
-) -> Drive:
-    """The cars are players, unless a computer driver's lane number is given."""
-    cars, numbers = sequence.cars[: settings.cars], list(range(settings.cars))
-    clocks = np.maximum(sequence.times[first:], 0)
-    positions = np.stack([car.positions[first:] for car in cars], axis=1)
-    players, levels = (numbers, None) if level is None else ([], [level] * len(cars))
-    start = standings_at(track, settings, positions[0], players, levels, clocks[0])
-    drivers = [car.driver or "Ghost" for car in cars]
-    return Drive(path, track, settings, drivers, numbers, start, blocks_through(clocks, positions))
+def _raced_with(drive: Drive, **settings: Any) -> Drive:
+    return replace(drive, settings=replace(drive.settings, **settings))
 
 
 def _gates_passed(survey: History) -> tuple[int, int]:
@@ -230,81 +218,62 @@ def _laps_raced(times: GhostTimes | None, survey: History) -> int | None:
 
 
 class _Fit(NamedTuple):
+    misses: Ints  # the boundaries that differ
     ours: Ints  # at each boundary, numbered as the ghost does
-    misses: Bools
     reading: str
-
-
-class _Taken(NamedTuple):
-    """Ours for one car, at each boundary."""
-
-    assumed: str
-    sections: Ints
-    lanes: dict[str, Ints]  # by how they are counted
 
 
 def compare_lanes(comparison: Comparison, run: GhostRun, difficulty: Difficulty | None) -> None:
     drive = run.drive
-    for index, car in enumerate(run.sequence.cars[: len(drive.drivers)]):
+    for index, car in enumerate(run.cars):
         # A player's channel, if there is one, presumably stands still.
         if car.lanes is None or car.sections is None or np.ptp(car.sections) == 0:
             continue
         if len(drive.course.paths.points) == 0:
             drive.untested.append(f"Car {index}'s lanes and sections: the track has no race paths.")
             continue
-        stored = {"section": car.sections[run.first_frame :], "lane": car.lanes[run.first_frame :]}
+        stored = np.array([car.sections, car.lanes])[:, run.first :]
         # The grid's lane is not P7's choice, so lanes count from the first change of section.
-        under_way = np.cumsum(stored["section"] != stored["section"][0]) > 0
-        known = {field: under_way & (numbers >= 0) for field, numbers in stored.items()}
-        fits = min(
-            (_best_fits(ours, stored, known) for ours in _choices(run, index, difficulty)),
-            key=lambda fits: sum(fit.misses.sum() for fit in fits.values()),
-        )
-        clocks = np.maximum(run.sequence.times[run.first_frame :], 0)
-        for field, fit in fits.items():
-            missed = np.flatnonzero(fit.misses)
-            comparison.count(field, len(missed), known[field].sum())
+        stored[:, np.cumsum(stored[0] != stored[0, 0]) == 0] = NONE
+        choices = _lane_fits(drive, index, difficulty, *stored)
+        fits = min(choices, key=lambda fits: sum(len(fit.misses) for fit in fits))
+        for field, theirs, (missed, ours, _) in zip(("section", "lane"), stored, fits, strict=True):
+            comparison.count(field, len(missed), (theirs >= 0).sum())
             if len(missed):
-                values = int(stored[field][missed[0]]), int(fit.ours[missed[0]])
-                first = Difference(int(clocks[missed[0]]) / ONE, index, field, *values)
+                values = int(theirs[missed[0]]), int(ours[missed[0]])
+                first = Difference(int(run.clocks[missed[0]]) / ONE, index, field, *values)
                 comparison.differ(first, missed, index)
-        readings = "; ".join(f"{field}s {fit.reading}" for field, fit in fits.items())
+        readings = f"sections {fits[0].reading}; lanes {fits[1].reading}"
         drive.untested.append(f"Assumed for car {index}, as the best fit: {readings}.")
 
 
-def _choices(run: GhostRun, index: int, asked: Difficulty | None) -> Iterator[_Taken]:
+def _lane_fits(
+    drive: Drive, car: int, asked: Difficulty | None, stored_sections: Ints, stored_lanes: Ints
+) -> Iterator[tuple[_Fit, _Fit]]:
     """At each difficulty: for the track's driver of the car's name, or else each lane number."""
-    track, name = run.drive.track, run.drive.drivers[index].strip().casefold()
+    name = drive.drivers[car].strip().casefold()
     for difficulty in [asked] if asked else dict.fromkeys([Difficulty.NORMAL, *Difficulty]):
-        settings = replace(run.drive.settings, difficulty=difficulty)
-        _, lanes, paths, *_ = track.course(settings.reverse, difficulty)
+        raced = _raced_with(drive, difficulty=difficulty)
+        _, lanes, paths, *_ = raced.course
         if len(paths.points) == 0:
             continue
-        drivers = track.drivers.get(difficulty, [])
+        drivers = drive.track.drivers.get(difficulty, [])
         named = [driver.level for driver in drivers if driver.name.strip().casefold() == name]
         for level in named[:1] or np.unique(lanes.lanes["level"])[:_MOST_LEVELS_TRIED].tolist():
-            drive = _drive(run.drive.path, track, run.sequence, run.first_frame, settings, level)
-            taken = History(drive, ("lane",))["lane"][:, index]
+            computers = replace(raced, players=(), levels=[level] * len(drive.drivers))
+            taken = History(computers, ("lane",))["lane"][:, car]
             sections = lanes.lanes["section"][taken]
             within = taken - lanes.sections["first_lane"][sections]
-            assumed = f"on {difficulty} with lane number {level}{' as listed' if named else ''}"
-            yield _Taken(
-                assumed, sections, {"within the section": within, "through the course": taken}
-            )
+            ways = {"within the section": within, "through the course": taken}
+            note = f", on {difficulty} with lane number {level}{' as listed' if named else ''}"
+            section_fit = _best_fit(stored_sections, {"counted": sections})
+            yield section_fit, _best_fit(stored_lanes, ways, note)
 
 
-def _best_fits(ours: _Taken, stored: dict[str, Ints], known: dict[str, Bools]) -> dict[str, _Fit]:
-    def best(field: str, counted: dict[str, Ints], suffix: str = "") -> _Fit:
-        fits = []
-        for (late, timing), (way, numbers), first in product(
-            _TIMINGS.items(), counted.items(), (0, 1)
-        ):
-            numbers = numbers.take(np.arange(len(numbers)) - late, mode="clip") + first
-            misses = known[field] & (numbers != stored[field])
-            fits.append(_Fit(numbers, misses, f"{way} from {first}{timing}{suffix}"))
-        return min(fits, key=lambda fit: fit.misses.sum())
-
-    return {
-        "section": best("section", {"counted": ours.sections}),
-        "lane": best("lane", ours.lanes, f", {ours.assumed}"),
-    }
+def _best_fit(stored: Ints, counted: dict[str, Ints], note: str = "") -> _Fit:
+    fits = []
+    for (late, timing), (way, ours), first in product(_TIMINGS.items(), counted.items(), (0, 1)):
+        ours = ours.take(np.arange(len(ours)) - late, mode="clip") + first
+        misses = np.flatnonzero((stored >= 0) & (ours != stored))
+        fits.append(_Fit(misses, ours, f"{way} from {first}{timing}{note}"))
+    return min(fits, key=lambda fit: len(fit.misses))

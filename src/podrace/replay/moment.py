@@ -11,10 +11,10 @@ from podrace.replay.drive import (
     Drive,
     FrameBlock,
     History,
+    boundaries_at,
     copy_standings,
     point_numbers,
 )
-from podrace.replay.trace.samples import boundaries_at
 from podrace.replay.trace.trace_file import COMPARED, Trace
 from podrace.rules.gates import next_crossing, run_crossing
 from podrace.rules.state import CarState, Move, Standings

@@ -23,10 +23,10 @@ from podrace.replay.drive import (
     copy_standings,
 )
 from podrace.replay.file_kinds import ReplayKind, kind_of
-from podrace.replay.ghost import GhostRun, open_ghost
+from podrace.replay.ghost import GhostRun
 from podrace.replay.recording.answers import RecordedStandings
 from podrace.replay.recording.recording_file import Recording, original_track
-from podrace.replay.trace.trace_drive import open_trace
+from podrace.replay.trace.trace_drive import TraceRun
 from podrace.replay.versions import RULES_VERSION
 from podrace.rules.record import results_of
 from podrace.rules.state import Standings
@@ -70,11 +70,7 @@ def _bodies(block: FrameBlock, poses: Poses) -> Table[Body]:
 
 
 def _ghost_poses(ghost: GhostRun) -> Poses:
-    cars, first = ghost.sequence.cars[: len(ghost.drive.drivers)], ghost.first_frame
-    forward, left, positions = (
-        np.stack([getattr(car, name)[first:] for car in cars], axis=1)
-        for name in ("forward", "left", "positions")
-    )
+    forward, left, positions = map(ghost.stacked, ("forward", "left", "positions"))
     up = np.cross(forward, left)
     # Whether the second axis points left or right is not known, but cars are mostly upright.
     up *= -1 if np.median(up[..., 2]) < 0 else 1
@@ -123,7 +119,7 @@ class Playback:
         self.course = drive.course
         self.drivers = drive.drivers
         self.cars = cars
-        self.players: list[int] = np.flatnonzero(drive.start.cars["is_player"]).tolist()
+        self.players = list(drive.players)
         self._drive, self._poses, self._recorded = drive, poses, recorded
         if not drive.blocks:
             raise InputError(drive.path, "has no move to watch")
@@ -187,11 +183,11 @@ def open_playback(
     if kind is ReplayKind.RECORDING:
         return _recorded(Recording(path), options)
     if kind is ReplayKind.GHOST:
-        ghost = open_ghost(path, options)
+        ghost = GhostRun(path, options)
         drive, poses = ghost.drive, _ghost_poses(ghost)
-        models = [car.car_name for car in ghost.sequence.cars[: len(drive.drivers)]]
+        models = [car.car_name for car in ghost.cars]
     else:
-        run = open_trace(path, options)
+        run = TraceRun(path, options)
         facing = run.drive.track.direction(run.drive.settings.reverse).grid[0, 1]
         drive, poses = run.drive, _travel_poses(run.frames.positions, facing)
         models = [""] * len(drive.drivers)

@@ -1,6 +1,6 @@
 """Runs the rules over a file, and reports how what it recorded compares with their answers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from podrace.replay.comparison import (
 from podrace.replay.conventions import Convention
 from podrace.replay.drive import History, ReplayOptions, RuledBlock
 from podrace.replay.file_kinds import ReplayKind, kind_of
-from podrace.replay.ghost import compare_lanes, compare_times, open_ghost
+from podrace.replay.ghost import GhostRun, compare_lanes, compare_times
 from podrace.replay.moment import ExplainedMoment, explain_moment
 from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
 from podrace.replay.recording.recording_file import (
@@ -27,7 +27,7 @@ from podrace.replay.recording.recording_file import (
     require_same_settings,
 )
 from podrace.replay.trace.samples import compare_samples, counting_hints, find_samples
-from podrace.replay.trace.trace_drive import hints_for, open_trace
+from podrace.replay.trace.trace_drive import TraceRun
 from podrace.replay.trace.trace_file import Trace
 from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
 from podrace.rules.record import CarResult, results_of
@@ -151,7 +151,7 @@ def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bo
         untested.append("The player's follower: every car was a computer's.")
     if recording.ending is None:
         untested.append("Final records: the recording was cut off, and is compared up to there.")
-    records = {r.car: r for r in recording.ending.results} if recording.ending else {}
+    records = recording.ending.results if recording.ending else []
     results = _compare_records(comparison, history, records, rescues=recording.rescues())
     return Replay(
         ReplayKind.RECORDING, history, comparison, history.clocks[1:], results, rules=rules
@@ -159,13 +159,13 @@ def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bo
 
 
 def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
-    run = open_trace(path, options)
+    run = TraceRun(path, options)
     history = History(run.drive)
     samples = find_samples(run.trace, history.clocks)
     comparison = Comparison(len(samples.times))
     compare_samples(comparison, run, samples, history)
-    results = _compare_records(comparison, history, run.records, run.coverage)
-    run.drive.untested += hints_for(run.trace, history)
+    results = _compare_records(comparison, history, run.trace.final.results, run.coverage)
+    run.drive.untested += run.hints(history)
     rules = run.trace.final.race.rules_version or RULES_VERSION
     replay = Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
     if not replay.agrees():
@@ -175,11 +175,11 @@ def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
 
 
 def _replay_ghost(path: Path, options: ReplayOptions) -> Replay:
-    ghost = open_ghost(path, options)
+    ghost = GhostRun(path, options)
     history = History(ghost.drive)
     comparison = Comparison(len(history.clocks))
     ghost.drive.untested.append("Order, trackers and the wrong-way bit: a ghost stores none.")
-    results = _compare_records(comparison, history, {})
+    results = _compare_records(comparison, history, [])
     if ghost.times is None:
         ghost.drive.untested.append("Lap and split times: this run has none stored.")
     else:
@@ -191,19 +191,19 @@ def _replay_ghost(path: Path, options: ReplayOptions) -> Replay:
 def _compare_records(
     comparison: Comparison,
     history: History,
-    records: Mapping[int, FinalRecord],
+    records: Iterable[FinalRecord],
     coverage: Sequence[Coverage] | None = None,
     rescues: Sequence[int] | None = None,
 ) -> list[CarResult]:
     """Returns the results, with cars numbered as in the file."""
     drive, end = history.drive, int(history.clocks[-1]) / ONE
-    results = []
+    results, by_number = [], {record.car: record for record in records}
     for found in results_of(history.standings, drive.drivers, rescues):
         seen = coverage[found.car] if coverage else Coverage()
         laps, splits = found.laps[seen.first_lap - 1 :], found.splits[seen.first_lap - 1 :]
         number, best_lap = drive.numbers[found.car], min(laps, default=None)
         result = replace(found, car=number, laps=laps, splits=splits, best_lap=best_lap)
-        if record := records.get(found.car):
+        if record := by_number.get(number):
             compare_record(comparison, record, result, seen, end)
             result = replace(result, rescues=max(record.rescues, result.rescues))
         results.append(result)

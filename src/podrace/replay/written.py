@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.files.outputs import FileKind, check_output, is_same_file
-from podrace.replay.drive import STATE_FIELDS, Drive, ReplayOptions, point_numbers
+from podrace.replay.drive import STATE_FIELDS, Drive, ReplayOptions, boundaries_at, point_numbers
 from podrace.replay.file_kinds import RESULTS, TRACE, ReplayKind, kind_of
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.replaying import Replay
-from podrace.replay.trace.samples import boundaries_at
 from podrace.replay.trace.trace_file import ResultsFile, race_of, results_path, writing_trace
 from podrace.rules.clock import FRAMES_PER_SECOND
 from podrace.support.atomic import atomic_file

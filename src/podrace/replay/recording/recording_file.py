@@ -13,7 +13,7 @@ import numpy as np
 from podrace.files.installed import game_around
 from podrace.files.kinds import file_content
 from podrace.library import load_track
-from podrace.replay.drive import Drive, FrameBlock, ReplayOptions, standings_at
+from podrace.replay.drive import Drive, FrameBlock, ReplayOptions
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import unpack_track
 from podrace.replay.recording.chunks import Chunk
@@ -56,10 +56,10 @@ class Recording:
     def drive(self) -> Drive:
         cars, settings = self.header.cars, self.header.race_settings()
         grid, levels = np.array([car.start for car in cars], np.int64), [car.level for car in cars]
-        start = standings_at(self.track, settings, grid, self.header.players, levels)
-        drivers, numbers = [car.driver for car in cars], list(range(len(cars)))
+        drivers = [car.driver for car in cars]
         blocks = [partial(self.block, index) for index in range(len(self._frames))]
-        return Drive(self.path, self.track, settings, drivers, numbers, start, blocks)
+        field = drivers, list(range(len(cars))), grid, self.header.players, levels
+        return Drive(self.path, self.track, settings, blocks, *field)
 
     def require_columns(self, names: Iterable[str]) -> None:
         if missing := set(names) - {column.name for column in self.header.frame_columns}:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.replay.comparison import Comparison, Difference
-from podrace.replay.drive import History
+from podrace.replay.drive import History, boundaries_at
 from podrace.replay.trace.trace_drive import TraceRun
 from podrace.replay.trace.trace_file import COMPARED, TRACKER, Trace
 from podrace.rules.follower import RUN_DISTANCE_UNITS
@@ -39,10 +39,6 @@ def find_samples(trace: Trace, clocks: Ints) -> Samples:
     return Samples(keys // room, of_row, boundaries_at(clocks, trace.times), last)
 
 
-def boundaries_at(clocks: Ints, times: Ints) -> Ints:
-    return np.maximum(np.searchsorted(clocks, times, "right") - 1, 0)
-
-
 def compare_samples(
     comparison: Comparison, run: TraceRun, samples: Samples, history: History
 ) -> None:
@@ -55,7 +51,7 @@ def compare_samples(
             rows = all_rows[given[all_rows]]
             window = samples.first_state[rows], samples.last_state[rows]
             wanted = recorded[rows].astype(np.int64)
-            if field in TRACKER and history.drive.start.cars[car].is_player and not run.are_frames:
+            if field in TRACKER and car in history.drive.players and not run.are_frames:
                 window = _within_a_run(run.frames.positions[:, car], *window)
                 if field == "point":
                     missed[rows] = ~_is_passed(history, car, wanted, *window)

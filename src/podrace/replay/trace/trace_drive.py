@@ -1,20 +1,17 @@
 """Makes a drive of a trace, and says what it leaves untested."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from podrace.library import load_track
-from podrace.replay.comparison import Coverage, FinalRecord
 from podrace.replay.drive import Drive, History, ReplayOptions, blocks_through
 from podrace.replay.loops import locate
 from podrace.replay.trace.curve import Knots, knots_of, short_of_gates, with_waypoints
 from podrace.replay.trace.raw_trace import RawTrace
 from podrace.replay.trace.tested_points import with_tested_points
 from podrace.replay.trace.timing import (
-    Frames,
     cut_frames,
     distinct,
     place_crossings,
@@ -22,7 +19,7 @@ from podrace.replay.trace.timing import (
     stamped_crossings,
 )
 from podrace.replay.trace.trace_file import COMPARED, Trace, TraceRace, read_results, results_path
-from podrace.replay.trace.trackers import LaneFinder, from_the_grid, starting_standings
+from podrace.replay.trace.trackers import LaneFinder, from_the_grid, settle_start
 from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -36,105 +33,90 @@ _ON_THE_GRID = 3.0  # units from a slot
 _MOVES_TRIED = 2000  # of each car, for the direction
 
 
-def untested_by(
-    trace: Trace, drive: Drive, under_way: bool, are_frames: bool, lanes: LaneFinder
-) -> list[str]:
-    columns, notes = trace.optional, []
-    has_records = bool(trace.final.results)
-    if missing := [name for name in COMPARED if name not in columns]:
-        notes.append(f"Columns that the trace does not have: {', '.join(missing)}.")
-    if not has_records:
-        notes.append(f"Lap and split times: there are none in {results_path(trace.path).name}.")
-    if "crossed_at" not in columns:
-        source = "the final records, where the samples allow" if has_records else "the positions"
-        notes.append(f"Exact crossing times: without `crossed_at` they come from {source}.")
-    if lanes.guesses:
-        notes.append(
-            f"Lane choice: {lanes.guesses:,} lanes were guessed from where cars drove (R3)."
-        )
-    if lanes.unusable:
-        notes.append(
-            f"Recorded lanes: {lanes.unusable:,} are not lanes of the section that the car was in."
-        )
-    if drive.start.cars["is_player"].any() and "point" in columns and not are_frames:
-        notes.append("A player's exact point: that takes the position in every frame (R4).")
-    if "wrong_way" in columns and not drive.start.cars["is_player"].any():
-        notes.append("The player's follower: no car was named with --human.")
-    elif "wrong_way" in columns and not are_frames:
-        notes.append(
-            "The wrong-way bit's exact frame: that takes the position in every frame (R4)."
-        )
-    if under_way:
-        notes.append(
-            "The start: the trace begins away from it. Lap, checkpoint and place start as in its"
-            " first sample, or else as on the grid, and a lap already begun is not timed."
-        )
-    return notes
+class TraceRun:
+    def __init__(self, path: Path, options: ReplayOptions) -> None:
+        stored = read_results(results_path(path))
+        self.raw = RawTrace(path, stored, options.conventions)
+        track = options.given_track() or _named_track(path, stored.race, options)
+        self.trace = trace = self.raw.trace(track)
+        settings = _settings(trace, track, options)
+        course = track.course(settings.reverse, settings.difficulty)
+        records = {record.car: record for record in trace.final.results}
+        sampled = [knots_of(trace.times[rows], trace.positions[rows]) for rows in trace.rows_of]
+        known, moves_join, jumps = with_tested_points(trace, sampled)
+        # Whether the samples are the game's own frames.
+        self.are_frames = samples_are_frames(trace, _clocks_of(sampled)) or moves_join
+        curves = [with_waypoints(short_of_gates(k, course.gates), course.paths) for k in known]
+        boundaries = _clocks_of(known)
+        frames = cut_frames(boundaries, curves, self.are_frames)
+        drivers = [(n in records and records[n].driver) or f"Car {n}" for n in trace.numbers]
+        grid, players = frames.positions[0].astype(np.int64), self._players(options)
+        blocks, field = blocks_through(*frames, jumps=jumps), (trace.numbers, grid, players)
+        self.drive = Drive(path, track, settings, blocks, drivers, *field, clock=frames.clocks[0])
+        under_way = settle_start(trace, self.drive)
+        # A first pass finds when each car crosses which gates. Lanes cannot change that.
+        survey = History(self.drive, ("lane", "lap", "crossed_at"))
+        placed, self.coverage = [], []
+        for car, knots in enumerate(sampled):
+            record = records.get(trace.numbers[car])
+            stamped, seen = stamped_crossings(trace, car, survey, knots.times, record)
+            placed += stamped
+            self.coverage.append(seen)
+        if placed:
+            frames = place_crossings(frames, boundaries, curves, placed, self.are_frames)
+        finder, self.frames = LaneFinder(trace, course), frames
+        self.drive.blocks = blocks_through(*frames, finder.lanes(survey, frames), jumps)
+        finder.take_first_lanes(self.drive.start)
+        self.drive.untested += self._untested(options, under_way, finder)
 
+    def hints(self, history: History) -> list[str]:
+        """Likely reasons why the rules saw less of a race than the trace holds."""
+        columns, settings = self.trace.optional, self.drive.settings
+        duration = int(history.clocks[-1] - history.clocks[0]) / ONE
+        if history["lap"].max() == 0 and duration > _LONGEST_TO_THE_LINE:
+            way = "in reverse" if settings.reverse else "forwards"
+            return [f"Laps: no car crossed the lap line {way}. See --reverse and --forwards."]
+        if "lap" in columns and np.nanmax(columns["lap"]) > (settings.laps or 0) + 1:
+            return [f"Laps after the first {settings.laps}: the trace has more. See --laps."]
+        return []
 
-def hints_for(trace: Trace, history: History) -> list[str]:
-    """Likely reasons why the rules saw less of a race than the trace holds."""
-    laps, settings = history["lap"], history.drive.settings
-    duration = int(history.clocks[-1] - history.clocks[0]) / ONE
-    if laps.max() == 0 and duration > _LONGEST_TO_THE_LINE:
-        way = "in reverse" if settings.reverse else "forwards"
-        return [f"Laps: no car crossed the lap line {way}. See --reverse and --forwards."]
-    if "lap" in trace.optional and np.nanmax(trace.optional["lap"]) > (settings.laps or 0) + 1:
-        return [f"Laps after the first {settings.laps}: the trace has more. See --laps."]
-    return []
+    def _players(self, options: ReplayOptions) -> list[int]:
+        """`--human` numbers the cars as the recorder does."""
+        trace, first_car = self.trace, self.raw.first_car
+        own = [number + first_car for number in trace.numbers]
+        for number in options.humans:
+            if number not in own:
+                cars = ", ".join(map(str, own))
+                raise InputError(trace.path, f"has no car {number} to be the human; it has {cars}")
+        humans = [number - first_car for number in options.humans] or trace.final.race.humans
+        return [car for car, number in enumerate(trace.numbers) if number in humans]
 
-
-class TraceRun(NamedTuple):
-    drive: Drive
-    trace: Trace
-    frames: Frames
-    records: dict[int, FinalRecord]  # by position in the drive
-    coverage: list[Coverage]
-    are_frames: bool  # the samples are the game's own frames
-    raw: RawTrace
-
-
-def open_trace(path: Path, options: ReplayOptions) -> TraceRun:
-    stored = read_results(results_path(path))
-    raw = RawTrace(path, stored, options.conventions)
-    track = options.given_track() or _named_track(path, stored.race, options)
-    trace = raw.trace(track)
-    settings = _settings(trace, track, options)
-    course = track.course(settings.reverse, settings.difficulty)
-    by_number = {record.car: record for record in trace.final.results}
-    records = {car: by_number[n] for car, n in enumerate(trace.numbers) if n in by_number}
-    sampled = [knots_of(trace.times[rows], trace.positions[rows]) for rows in trace.rows_of]
-    are_frames = samples_are_frames(trace, _clocks_of(sampled))
-    known, moves_join, jumps = with_tested_points(trace, sampled)
-    curves = [with_waypoints(short_of_gates(knots, course.gates), course.paths) for knots in known]
-    boundaries, are_frames = _clocks_of(known), are_frames or moves_join
-    frames = cut_frames(boundaries, curves, are_frames)
-    players = _players(trace, options, raw.first_car)
-    start, under_way = starting_standings(trace, track, settings, players, frames)
-    drivers = [
-        (car in records and records[car].driver) or f"Car {number}"
-        for car, number in enumerate(trace.numbers)
-    ]
-    blocks = blocks_through(*frames, jumps=jumps)
-    drive = Drive(path, track, settings, drivers, trace.numbers, start, blocks)
-    # A first pass finds when each car crosses which gates. Lanes cannot change that.
-    survey = History(drive, ("lane", "lap", "crossed_at"))
-    placed, coverage = [], []
-    for car, knots in enumerate(sampled):
-        stamped, seen = stamped_crossings(trace, car, survey, knots.times, records.get(car))
-        placed += stamped
-        coverage.append(seen)
-    if placed:
-        frames = place_crossings(frames, boundaries, curves, placed, are_frames)
-    finder = LaneFinder(trace, course)
-    drive = replace(drive, blocks=blocks_through(*frames, finder.lanes(survey, frames), jumps))
-    finder.take_first_lanes(start)
-    if settings.reverse and options.reverse is None and trace.final.race.reverse is None:
-        drive.untested.append(
-            "The direction: taken as reverse, as the cars drive. --forwards overrules."
-        )
-    drive.untested += untested_by(trace, drive, under_way, are_frames, finder)
-    return TraceRun(drive, trace, frames, records, coverage, are_frames, raw)
+    def _untested(self, given: ReplayOptions, under_way: bool, lanes: LaneFinder) -> Iterator[str]:
+        columns, final, players = self.trace.optional, self.trace.final, self.drive.players
+        if self.drive.settings.reverse and given.reverse is None and final.race.reverse is None:
+            yield "The direction: taken as reverse, as the cars drive. --forwards overrules."
+        if missing := [name for name in COMPARED if name not in columns]:
+            yield f"Columns that the trace does not have: {', '.join(missing)}."
+        source = "the final records, where the samples allow" if final.results else "the positions"
+        if not final.results:
+            yield f"Lap and split times: there are none in {results_path(self.trace.path).name}."
+        if "crossed_at" not in columns:
+            yield f"Exact crossing times: without `crossed_at` they come from {source}."
+        if lanes.guesses:
+            yield f"Lane choice: {lanes.guesses:,} lanes were guessed from where cars drove (R3)."
+        if wrong := lanes.unusable:
+            yield f"Recorded lanes: {wrong:,} are not lanes of the section that the car was in."
+        if players and "point" in columns and not self.are_frames:
+            yield "A player's exact point: that takes the position in every frame (R4)."
+        if "wrong_way" in columns and not players:
+            yield "The player's follower: no car was named with --human."
+        elif "wrong_way" in columns and not self.are_frames:
+            yield "The wrong-way bit's exact frame: that takes the position in every frame (R4)."
+        if under_way:
+            yield (
+                "The start: the trace begins away from it. Lap, checkpoint and place start as in"
+                " its first sample, or else as on the grid, and a lap already begun is not timed."
+            )
 
 
 def _clocks_of(cars: list[Knots]) -> Ints:
@@ -181,14 +163,3 @@ def _settings(trace: Trace, track: Track, options: ReplayOptions) -> RaceSetting
         reverse=_runs_in_reverse(trace, track) if reverse is None else reverse,
         edition=options.edition or told.edition or Edition.GOLD,
     )
-
-
-def _players(trace: Trace, options: ReplayOptions, first_car: int) -> list[int]:
-    """`--human` numbers the cars as the recorder does."""
-    own = [number + first_car for number in trace.numbers]
-    for number in options.humans:
-        if number not in own:
-            cars = ", ".join(map(str, own))
-            raise InputError(trace.path, f"has no car {number} to be the human; it has {cars}")
-    humans = [number - first_car for number in options.humans] or trace.final.race.humans
-    return [car for car, number in enumerate(trace.numbers) if number in humans]

@@ -1,11 +1,9 @@
 """Where a trace's trackers start, and each computer car's lane in each section (R3)."""
 
-from collections.abc import Collection
-
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.replay.drive import History, standings_at
+from podrace.replay.drive import Drive, History
 from podrace.replay.loops import locate
 from podrace.replay.trace.timing import STAMP_SLACK, Frames
 from podrace.replay.trace.trace_file import TRACKER, Trace
@@ -14,7 +12,6 @@ from podrace.rules.gates import plane_distance
 from podrace.rules.relocation import relocate
 from podrace.rules.state import Standings
 from podrace.rules.tracker import is_allowed, set_tracker
-from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 from podrace.track.course import LAP_LINE, NONE, Course, Paths, gate_events
@@ -32,22 +29,18 @@ GUESS_SAMPLES = 20
 GUESS_SPAN = 2 * ONE
 
 
-def starting_standings(
-    trace: Trace, track: Track, settings: RaceSettings, players: Collection[int], frames: Frames
-) -> tuple[Standings, bool]:
-    """The standings, and whether the race was already under way."""
-    course = track.course(settings.reverse, settings.difficulty)
-    positions = frames.positions[0].astype(np.int64)
-    standings = standings_at(track, settings, positions, players, clock=frames.clocks[0])
-    from_grid = from_the_grid(track, settings.reverse, positions / ONE)
-    under_way = bool(frames.clocks[0] > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
+def settle_start(trace: Trace, drive: Drive) -> bool:
+    """Puts `drive.start` where the trace begins, and says whether the race was under way."""
+    course, standings = drive.course, drive.start
+    from_grid = from_the_grid(drive.track, drive.settings.reverse, drive.grid / ONE)
+    under_way = bool(drive.clock > _LATEST_START or from_grid > _FURTHEST_FROM_GRID)
     # On the grid, trackers start as they do in a race.
     if under_way or standings.cars["lap"].any():
-        _place_trackers(course, standings, positions)
+        _place_trackers(course, standings, drive.grid)
     if under_way:
-        _leave_forbidden_links(course, standings, positions)
+        _leave_forbidden_links(course, standings, drive.grid)
         _take_first_sample(trace, standings, course.paths)
-    return standings, under_way
+    return under_way
 
 
 def from_the_grid(track: Track, reverse: bool, positions: Floats) -> float:
@@ -140,7 +133,7 @@ class LaneFinder:
             taken, laps = survey["lane"][:, car], survey["lap"][:, car]
             entries = np.flatnonzero((np.diff(taken) != 0) | (np.diff(laps) > 0))
             entries = entries[taken[entries + 1] != NONE]
-            if survey.drive.start.cars[car].is_player or len(entries) == 0:
+            if car in survey.drive.players or len(entries) == 0:
                 continue
             clocks = survey.clocks[entries]
             sections = self._lanes["section"][taken[entries + 1]].tolist()
