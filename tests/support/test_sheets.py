@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.replay.trace.trace_file import StoredResults, checked_trace, read_columns
+from podrace.replay.trace.trace_file import StoredResults, Trace, read_columns
 from podrace.support.errors import InputError
 from podrace.support.sheets import METRES, Column, read_sheet
 
@@ -149,7 +149,7 @@ def test_a_trace_may_have_units_labels_and_a_full_clock(tmp_path):
     path = tmp_path / "trace.csv"
     rows = "#44,0,0,1,2,3,NA\n#44,32767.984375,0,4,5,6,1\n#44,32767.99,0,"
     path.write_text(f"Driver,Time (s),Car,X (m),Y (m),Z (m),Lap\n{rows}")
-    trace = checked_trace(path, read_columns(path), StoredResults([]))
+    trace = Trace(path, read_columns(path), StoredResults([]))
     assert trace.times.tolist() == [0, (1 << 31) - 1024]
     assert trace.positions.tolist() == [[1, 2, 3], [4, 5, 6]]
 

@@ -8,12 +8,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from podrace.files.installed import GameChoice
-from podrace.replay.comparison import (
-    Comparison,
-    Coverage,
-    FinalRecord,
-    compare_record,
-)
+from podrace.replay.comparison import Comparison, Coverage, FinalRecord, compare_record
 from podrace.replay.conventions import Convention
 from podrace.replay.drive import History, ReplayOptions, RuledBlock
 from podrace.replay.file_kinds import ReplayKind, kind_of
@@ -26,7 +21,7 @@ from podrace.replay.recording.recording_file import (
     require_given_track,
     require_same_settings,
 )
-from podrace.replay.trace.samples import compare_samples, counting_hints, find_samples
+from podrace.replay.trace.samples import Samples
 from podrace.replay.trace.trace_drive import TraceRun
 from podrace.replay.trace.trace_file import Trace
 from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
@@ -161,16 +156,14 @@ def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bo
 def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
     run = TraceRun(path, options)
     history = History(run.drive)
-    samples = find_samples(run.trace, history.clocks)
-    comparison = Comparison(len(samples.times))
-    compare_samples(comparison, run, samples, history)
+    samples = Samples(run, history)
+    comparison = samples.compare()
     results = _compare_records(comparison, history, run.trace.final.results, run.coverage)
     run.drive.untested += run.hints(history)
     rules = run.trace.final.race.rules_version or RULES_VERSION
     replay = Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
     if not replay.agrees():
-        replay.hints += run.raw.advice(run.drive.track)
-        replay.hints += counting_hints(run.trace, samples, history)
+        replay.hints = [*run.raw.advice(run.drive.track), *samples.counting_hints()]
     return replay
 
 

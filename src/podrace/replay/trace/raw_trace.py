@@ -8,13 +8,7 @@ import numpy as np
 
 from podrace.replay.conventions import Convention
 from podrace.replay.drive import LEAST_SHARE_ON_ROAD, require_on_road, share_on_road
-from podrace.replay.trace.trace_file import (
-    POINTS,
-    StoredResults,
-    Trace,
-    checked_trace,
-    read_columns,
-)
+from podrace.replay.trace.trace_file import POINTS, StoredResults, Trace, read_columns
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, LARGEST_UNITS, ONE
 from podrace.support.records import Floats
@@ -41,8 +35,7 @@ class RawTrace:
         self._path, self._stored, self._given = path, stored, {*given, *stored.race.conventions}
         self._sheet = read_columns(path, Convention.MILLISECONDS in self._given)
         self.first_car = int(Convention.CARS_FROM_1 in self._given)
-        step = len(self._sheet.rows) // _ROWS_TRIED | 1
-        self._some = {name: _signed(c[::step]) for name, c in self._sheet.columns.items()}
+        self._some = {name: _signed(c) for name, c in _sampled(self._sheet.columns).items()}
 
     @np.errstate(all="ignore")  # the numbers are not checked yet
     def trace(self, track: Track) -> Trace:
@@ -50,16 +43,13 @@ class RawTrace:
         try:
             columns = self._converted(track)
             stored = self._results(columns)
-            trace = checked_trace(self._path, self._sheet._replace(columns=columns), stored)
+            trace = Trace(self._path, self._sheet._replace(columns=columns), stored)
             share = require_on_road(self._path, track, trace.positions)
             # A short drive along the X axis is partly over the road, whichever way is up.
-            if (
-                share < 1 - _CLEARLY_MORE
-                and Convention.Y_UP not in self._given
-                and self._signs(track).get(Convention.Y_UP)
-            ):
+            is_doubtful = share < 1 - _CLEARLY_MORE and Convention.Y_UP not in self._given
+            if is_doubtful and self._signs(track).get(Convention.Y_UP):
                 raise InputError(self._path, f"only {share:.0%} of its positions are on the road")
-            self._require_pace(columns)
+            self._require_pace(_sampled(columns))
         except InputError as error:
             advice = "".join(f". {sentence[:-1]}" for sentence in self.advice(track))
             raise InputError(error.source, error.cause + advice) from error
@@ -82,7 +72,7 @@ class RawTrace:
         if Convention.RAW_POSITIONS in given:
             columns |= {name: columns[name] / ONE for names in points for name in names}
         if Convention.Y_UP in given:
-            side, _ = _best_side(track, _positions(columns, len(columns["x"]) // _ROWS_TRIED | 1))
+            side, _ = _best_side(track, _positions(_sampled(columns)))
             for _, y, z in points:
                 columns[y], columns[z] = side * columns[z], columns[y]
         if Convention.MILLISECONDS in given:
@@ -105,12 +95,10 @@ class RawTrace:
             race.humans = [car - 1 for car in race.humans]
             for record in records:
                 record.car -= 1
-        are_from_0 = Convention.PLACES_FROM_0 in self._given and all(
-            r.place != cars for r in records
-        )
+        from_0 = Convention.PLACES_FROM_0 in self._given and all(r.place != cars for r in records)
         unit = self._unit_of(max((max(r.numbers()) for r in records), default=0), columns)
         for record in records:
-            record.place = record.place if record.place is None else record.place + are_from_0
+            record.place = record.place if record.place is None else record.place + from_0
             record.total = record.total and record.total / unit
             record.laps = record.laps and [lap / unit for lap in record.laps]
             record.splits = record.splits and [[s / unit for s in row] for row in record.splits]
@@ -125,8 +113,7 @@ class RawTrace:
 
     def _require_pace(self, columns: _Columns) -> None:
         """Times in the wrong unit give a race that agrees, and is a thousand times too long."""
-        step = len(columns["x"]) // _ROWS_TRIED | 1
-        pace = _pace(columns["time"][::step], columns["car"][::step], _positions(columns, step))
+        pace = _pace(columns, _positions(columns))
         is_scaled = self._given & {Convention.MILLISECONDS, Convention.RAW_TIMES}
         if pace is not None and (pace < _SLOWEST_PACE or (is_scaled and pace > _FASTEST_PACE)):
             raise InputError(self._path, f"its cars move at {pace:.2g} units a second")
@@ -150,7 +137,7 @@ class RawTrace:
 
 
 def _time_signs(columns: _Columns, positions: Floats) -> dict[Convention, bool]:
-    end, pace = columns["time"].max(), _pace(columns["time"], columns["car"], positions)
+    end, pace = columns["time"].max(), _pace(columns, positions)
     if pace is not None:
         unit = 1 if pace >= _SLOWEST_PACE else _MILLISECOND
         unit = ONE if pace < _SLOWEST_PACE_IN_MILLISECONDS else unit
@@ -166,11 +153,11 @@ def _time_signs(columns: _Columns, positions: Floats) -> dict[Convention, bool]:
     }
 
 
-def _pace(times: Floats, cars: Floats, positions: Floats) -> float | None:
+def _pace(columns: _Columns, positions: Floats) -> float | None:
     """The speed under which half of the distance was driven; None if the cars hardly move."""
-    order = np.argsort(cars, kind="stable")
-    spans, steps = np.diff(times[order]), lengths(np.diff(positions[order], axis=0))
-    moves = (np.diff(cars[order]) == 0) & (spans > 1e-9) & (steps > 0)
+    order = np.argsort(columns["car"], kind="stable")
+    spans, steps = np.diff(columns["time"][order]), lengths(np.diff(positions[order], axis=0))
+    moves = (np.diff(columns["car"][order]) == 0) & (spans > 1e-9) & (steps > 0)
     if moves.sum() < _FEWEST_MOVES or steps[moves].sum() < _SHORTEST_DRIVE:
         return None
     speeds = steps[moves] / spans[moves]
@@ -184,8 +171,12 @@ def _best_side(track: Track, positions: Floats) -> tuple[int, float]:
     return max(shares.items(), key=lambda each: each[1])
 
 
-def _positions(columns: _Columns, step: int = 1) -> Floats:
-    return np.column_stack([columns[axis][::step] for axis in "xyz"])
+def _sampled(columns: _Columns) -> _Columns:
+    return {name: column[:: len(column) // _ROWS_TRIED | 1] for name, column in columns.items()}
+
+
+def _positions(columns: _Columns) -> Floats:
+    return np.column_stack([columns[axis] for axis in "xyz"])
 
 
 def _signed(numbers: Floats) -> Floats:

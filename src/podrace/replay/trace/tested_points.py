@@ -33,12 +33,8 @@ def with_tested_points(trace: Trace, sampled: list[Knots]) -> TestedPoints:
     moves = lengths(trace.positions - trace.origins)
     # A move of no length may be one whose start the game has already overwritten.
     rows = np.flatnonzero((earlier >= 0) & (moves > 0) & (trace.times > 0))
-    times, cars, origins, moves = (
-        trace.times[rows],
-        trace.cars[rows],
-        trace.origins[rows],
-        moves[rows],
-    )
+    times, cars = trace.times[rows], trace.cars[rows]
+    origins, moves = trace.origins[rows], moves[rows]
     spans = times - trace.times[earlier[rows]]
     gaps = lengths(origins - trace.positions[earlier[rows]])
     # A game whose moves do not join up exactly never tests the little gaps between them.

@@ -89,9 +89,8 @@ class Stamps(NamedTuple):
 
 def samples_are_frames(trace: Trace, clocks: Ints) -> bool:
     """A stamp is the start of a frame, so if every one is a sample's clock, none was skipped."""
-    stamps = np.concatenate(
-        [_column_stamps(trace, car)[0].times for car in range(len(trace.numbers))]
-    )
+    cars = range(len(trace.numbers))
+    stamps = np.concatenate([_column_stamps(trace, car)[0].times for car in cars])
     stamps = stamps[stamps >= clocks[0]]
     is_sampled = clocks[np.searchsorted(clocks[:-1], stamps)] == stamps
     return len(stamps) >= _STAMPS_THAT_TELL and bool(is_sampled.all())
@@ -138,10 +137,7 @@ def _match(car: int, crossings: Ints, clocks: Ints, samples: Ints, stamps: Stamp
         return []
     crossed = clocks[crossings]
     after = np.searchsorted(samples, crossed, "right")
-    earliest, latest = (
-        samples[np.maximum(after - 1, 0)],
-        samples[np.minimum(after, len(samples) - 1)],
-    )
+    earliest, latest = samples.take([after - 1, after], mode="clip")
     nearest = _nearest(stamps.times, crossed)
     given, errors = stamps.times[nearest], stamps.errors[nearest]
     times = given + np.clip(np.clip(given, earliest, latest - 1) - given, -errors, errors)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -21,14 +20,13 @@ from podrace.replay.recording.header import Header
 from podrace.support.atomic import atomic_file, naming_failure
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, ONE, to_fixed
-from podrace.support.records import Bools, Floats, Ints
+from podrace.support.records import Bools, Floats
 from podrace.support.sheets import METRES, SECONDS, Column, Sheet, read_sheet
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
 
 POINTS = [tuple(prefix + axis for axis in "xyz") for prefix in ("", "from_", "to_")]
-ANSWERS = ("lap", "checkpoint", "place", "wrong_way")
 TRACKER = ("link", "point")
-COMPARED = ANSWERS + TRACKER
+COMPARED = ("lap", "checkpoint", "place", "wrong_way", *TRACKER)
 
 _POSITION, _FROM, _TO = POINTS
 _MILLISECONDS = ("ms", "msec", "millis", "milliseconds")
@@ -73,20 +71,35 @@ class StoredResults(Struct):
         return [record.car for record in self.results]
 
 
-@dataclass
 class Trace:
-    """Rows are in the file's order."""
+    """A sheet that is in our conventions, checked. Rows are in the file's order."""
 
-    path: Path
-    seconds: Floats
-    times: Ints  # 16.16
-    cars: Ints  # positions in `numbers`
-    numbers: list[int]
-    positions: Floats  # (rows, 3): the tested points, if it has them
-    origins: Floats | None  # where the frame that ended there began; the same, where blank
-    optional: dict[str, Floats]  # NaN where blank
-    rows_of: list[Ints]  # for each car
-    final: ResultsFile
+    def __init__(self, path: Path, sheet: Sheet, stored: StoredResults) -> None:
+        _check_cells(path, sheet)
+        columns = sheet.columns
+        self.path, self.seconds, self.times = path, columns["time"], to_fixed(columns["time"])
+        self.numbers: list[int] = np.bincount(columns["car"].astype(np.int64)).nonzero()[0].tolist()
+        self.cars = np.searchsorted(self.numbers, columns["car"])  # positions in `numbers`
+        self.rows_of = [np.flatnonzero(self.cars == car) for car in range(len(self.numbers))]
+        for number, rows in zip(self.numbers, self.rows_of, strict=True):
+            if len(falls := np.flatnonzero(np.diff(self.times[rows]) < 0)):
+                earlier, later = sheet.rows[rows[falls[0] : falls[0] + 2]]
+                cause = f"row {later}: car {number}'s time is before that of row {earlier}"
+                raise InputError(path, f"{cause}; a trace holds one race, in order of time")
+        for name in columns.keys() & TRACKER:  # a car without a tracker has nothing to compare
+            columns[name] = np.where(columns[name] < 0, np.nan, columns[name])
+        filled = {name: column for name, column in columns.items() if not np.isnan(column).all()}
+        self.optional = {n: filled[n] for n in ("lane", "crossed_at", *COMPARED) if n in filled}
+
+        def points(names: tuple[str, ...], otherwise: Floats) -> Floats:
+            given = np.column_stack([columns[name] for name in names])
+            return np.where(np.isnan(given).any(axis=1, keepdims=True), otherwise, given)
+
+        # The tested points: where the frame ended and, if the trace tells, where it began.
+        positions = np.column_stack([columns[axis] for axis in _POSITION])
+        self.positions = points(_TO, positions) if _TO[0] in filled else positions
+        self.origins = points(_FROM, self.positions) if _FROM[0] in filled else None
+        self.final = _checked_results(results_path(path), stored)
 
 
 def results_path(trace: Path) -> Path:
@@ -129,49 +142,9 @@ def read_columns(path: Path, in_milliseconds: bool = False) -> Sheet:
         raise
     for names in POINTS:
         if 0 < len(missing := [name for name in names if name not in sheet.columns]) < len(names):
-            raise InputError(
-                path, f"has no column '{missing[0]}', and needs all of {', '.join(names)} or none"
-            )
+            cause = f"has no column '{missing[0]}', and needs all of {', '.join(names)} or none"
+            raise InputError(path, cause)
     return sheet
-
-
-def checked_trace(path: Path, sheet: Sheet, stored: StoredResults) -> Trace:
-    _check_cells(path, sheet)
-    columns = sheet.columns
-    numbers = np.flatnonzero(np.bincount(columns["car"].astype(np.int64)))
-    cars = np.searchsorted(numbers, columns["car"])
-    rows_of = [np.flatnonzero(cars == car) for car in range(len(numbers))]
-    times = to_fixed(columns["time"])
-    for number, rows in zip(numbers, rows_of, strict=True):
-        if len(falls := np.flatnonzero(np.diff(times[rows]) < 0)):
-            earlier, later = sheet.rows[rows[falls[0] : falls[0] + 2]]
-            cause = f"row {later}: car {number}'s time is before that of row {earlier}"
-            raise InputError(path, f"{cause}; a trace holds one race, in order of time")
-    # A car without a tracker has nothing to compare.
-    columns |= {n: np.where(columns[n] < 0, np.nan, columns[n]) for n in TRACKER if n in columns}
-    filled = [name for name, column in columns.items() if not np.isnan(column).all()]
-    optional = {name: columns[name] for name in ("lane", "crossed_at", *COMPARED) if name in filled}
-
-    def points(names: tuple[str, ...], otherwise: Floats) -> Floats:
-        given = np.column_stack([columns[name] for name in names])
-        return np.where(np.isnan(given).any(axis=1, keepdims=True), otherwise, given)
-
-    positions = np.column_stack([columns[axis] for axis in _POSITION])
-    positions = points(_TO, positions) if _TO[0] in filled else positions
-    origins = points(_FROM, positions) if _FROM[0] in filled else None
-    final = _checked_results(results_path(path), stored)
-    return Trace(
-        path,
-        columns["time"],
-        times,
-        cars,
-        numbers.tolist(),
-        positions,
-        origins,
-        optional,
-        rows_of,
-        final,
-    )
 
 
 def _check_cells(path: Path, sheet: Sheet) -> None:
@@ -197,12 +170,10 @@ def read_results(path: Path) -> StoredResults:
         return StoredResults([])
     text = file_content(path, 4 * MEGABYTE).decode("utf-8-sig", "replace")
     try:
-        found: list[StoredRecord] | StoredResults = msgspec.json.decode(
-            text, type=list[StoredRecord] | StoredResults
-        )
+        found = msgspec.json.decode(text, type=list[StoredRecord] | StoredResults)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(path, f"is not a list of results: {error}") from error
-    return StoredResults(found) if isinstance(found, list) else found
+    return found if isinstance(found, StoredResults) else StoredResults(found)
 
 
 def _checked_results(path: Path, stored: StoredResults) -> ResultsFile:

@@ -95,9 +95,8 @@ def _take_first_sample(trace: Trace, standings: Standings, paths: Paths) -> None
                 set_tracker(paths, car, paths.links[int(link)].first_point + int(point))
     passed = (cars["value"][:, None] <= paths.legs["highest"][1:]).sum(axis=1)
     checkpoints = first.get("checkpoint", passed * (cars["path_point"] != NONE))
-    cars["lap"][:] = np.clip(
-        first.get("lap", "checkpoint" in first and checkpoints > 0), 0, laps + 1
-    )
+    has_begun = "checkpoint" in first and checkpoints > 0
+    cars["lap"][:] = np.clip(first.get("lap", has_begun), 0, laps + 1)
     cars["checkpoint"][:] = np.clip(checkpoints, 0, len(paths.legs) - 1) * (cars["lap"] > 0)
     cars["finished"][:] = cars["lap"] > laps
     standings.race["finishers"][:] = cars["finished"].sum()
@@ -120,11 +119,9 @@ class LaneFinder:
     def take_first_lanes(self, start: Standings) -> None:
         """The grid's lanes decide nothing, but are shown."""
         for car, rows in zip(start.cars, self._trace.rows_of, strict=True):
-            if (
-                car.lane != NONE
-                and (lane := self._recorded(self._lanes[car.lane].section, rows[0])) != NONE
-            ):
-                car.lane = lane
+            if car.lane != NONE:
+                lane = self._recorded(self._lanes[car.lane].section, rows[0])
+                car.lane = car.lane if lane == NONE else lane
 
     def lanes(self, survey: History, frames: Frames) -> NDArray[np.int32]:
         """`Move.lane` for each frame and car. `survey` tells when each entered which section."""
