@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, zip_longest
+from itertools import chain, zip_longest
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ _LAST_MOMENT = 0.05
 
 Seconds = Annotated[float, Meta(ge=-LARGEST / ONE, le=LARGEST / ONE)]
 Splits = Annotated[list[Seconds], Meta(max_length=_MOST_SPLITS)]
+# A time's field, when it ended, both values, and how many splits it spans.
+_Time = tuple[str, float, float | None, float | None, int]
 
 
 @dataclass
@@ -191,31 +193,25 @@ def compare_record(
         check("final_place", finish or end, record.place, result.place, same)
 
 
-def _times(
-    record: FinalRecord, result: CarResult, seen: Coverage
-) -> Iterator[tuple[str, float, float | None, float | None, int]]:
-    """Each time's field, when it ended, both values, and how many splits it spans."""
+def _times(record: FinalRecord, result: CarResult, seen: Coverage) -> Iterator[_Time]:
     per_lap = max((len(splits) for splits in result.splits), default=1)
     skipped = seen.first_lap - 1
     if record.laps is not None:
-        for time, recorded, computed in _paired(record.laps, result.laps, skipped):
-            yield "laps", seen.began + time, recorded, computed, per_lap
+        began = seen.began + sum(record.laps[:skipped])
+        yield from _paired("laps", record.laps[skipped:], result.laps, began, per_lap)
     if record.splits is not None:
         # Results list whole laps only; `laps` tells of one that is missing.
         started = seen.began + sum(chain(*record.splits[:skipped]))
         for stored, ours in zip(record.splits[skipped:], result.splits, strict=False):
-            for time, recorded, computed in _paired(stored, ours, 0) if stored else ():
-                yield "splits", started + time, recorded, computed, 1
+            yield from _paired("splits", stored, ours, started, 1) if stored else ()
             started += sum(stored)
     if (finish := record.finish()) is not None:
         yield "total", finish, finish, result.total, per_lap * len(result.laps)
 
 
 def _paired(
-    recorded: Sequence[float], computed: Sequence[float], skipped: int
-) -> Iterator[tuple[float, float | None, float | None]]:
-    pairs = list(zip_longest(recorded[skipped:], computed))
-    durations = (ours if stored is None else stored for stored, ours in pairs)
-    ends = list(accumulate(durations, initial=sum(recorded[:skipped])))
-    for end, (stored, ours) in zip(ends[1:], pairs, strict=True):
-        yield end, stored, ours
+    field: str, recorded: Sequence[float], computed: Sequence[float], time: float, terms: int
+) -> Iterator[_Time]:
+    for stored, ours in zip_longest(recorded, computed):
+        time += ours if stored is None else stored
+        yield field, time, stored, ours, terms

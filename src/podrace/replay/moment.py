@@ -76,9 +76,8 @@ def explain_moment(history: History, trace: Trace | None, seconds: float) -> Exp
     for time, boundary in zip(shown.tolist(), boundaries.tolist(), strict=True):
         for car in np.argsort(history["place"][boundary]).tolist():
             ours = {name: history[name][boundary, car].item() for name in STATE_FIELDS}
-            theirs = (
-                _row_of(trace, car, time) if trace else _frame_of(drive, recorded, boundary, car)
-            )
+            columns = recorded.get(boundary, {})
+            theirs = _row_of(trace, car, time) if trace else _frame_of(drive, columns, car)
             differing = {name: n for name, n in theirs.items() if n != ours[name]}
             for state in (ours, differing):
                 state.update({"value": state["value"] / ONE} if "value" in state else {})
@@ -92,10 +91,7 @@ def _row_of(trace: Trace, car: int, time: int) -> dict[str, Any]:
     return {name: int(cell[0]) for name, cell in cells.items() if np.isfinite(cell).any()}
 
 
-def _frame_of(
-    drive: Drive, recorded: dict[int, dict[str, Ints]], boundary: int, car: int
-) -> dict[str, Any]:
-    columns = dict(recorded.get(boundary, {}))
+def _frame_of(drive: Drive, columns: dict[str, Ints], car: int) -> dict[str, Any]:
     if columns.keys() >= {"link", "path_point"}:
         columns["point"] = point_numbers(drive.course, columns["link"], columns["path_point"])
     return {name: int(columns[name][0, car]) for name in STATE_FIELDS if name in columns}
@@ -137,12 +133,8 @@ def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[R
             what = f"steps from link {was.link} to {now.link} at a fork"
             yield RuleStep(time, number, rules, what, None)
         if (standings.order != gated.order).any():
-            yield RuleStep(
-                time,
-                number,
-                *_scanned(drive, gated, standings, car),
-                numbers[standings.order].tolist(),
-            )
+            rules, what = _scanned(drive, gated, standings, car)
+            yield RuleStep(time, number, rules, what, numbers[standings.order].tolist())
 
 
 def _is_step_at_fork(paths: Paths, link: int, following: int) -> bool:

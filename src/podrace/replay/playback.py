@@ -38,35 +38,29 @@ from podrace.track.choices import Damage
 from podrace.track.geometry import UP, dots, in_units, lengths, points_of
 from podrace.track.model import Track
 
-Poses = dict[str, NDArray[Any]]
-
-log = logging.getLogger(__name__)
-
+Poses = dict[str, NDArray[Any]]  # fields of a body, each [frame, car]
+# Given a block's number and its boundaries, the poses at the ends of its frames.
 PoseSource = Callable[[int, slice], Poses]
-
-
-"""Fields of a body, each [frame, car]."""
 
 _FORWARD, _LEFT, _ = np.eye(3)
 _LEAST_STEP = 0.01 * ONE
 
+log = logging.getLogger(__name__)
+
 
 def _bodies(block: FrameBlock, poses: Poses) -> Table[Body]:
-    bodies = np.zeros(block.moves.shape, Body.dtype)
     positions = in_units(block.moves, "to_")
     steps = positions - in_units(block.moves, "from_")
     velocities = steps * ONE / np.maximum(block.lengths, 1)[:, None, None]
     forward = _unit(poses.get("forward", steps), _FORWARD)
     left = _unit(np.cross(poses.get("up", UP), forward), _LEFT)
-    bodies["speed"], bodies["wheels_down"] = dots(velocities, forward), 4
-    for field, numbers in poses.items():
-        bodies[field] = numbers
-    bodies["position"], bodies["velocity"] = positions, velocities
-    bodies["forward"], bodies["left"], bodies["up"] = forward, left, np.cross(forward, left)
+    fields = {"speed": dots(velocities, forward), "wheels_down": 4, **poses}
+    fields |= {"forward": forward, "left": left, "up": np.cross(forward, left)}
+    bodies = Body.table(block.moves.shape, position=positions, velocity=velocities, **fields)
     bodies["velocity"][bodies["rescued"] != 0] = 0
     for field in ("damage", "slip"):
-        bodies[field] = np.clip(bodies[field], 0, 1)
-    return cast("Table[Body]", bodies)
+        bodies[field][:] = np.clip(bodies[field], 0, 1)
+    return bodies
 
 
 def _ghost_poses(ghost: GhostRun) -> Poses:
@@ -90,9 +84,6 @@ def _travel_poses(positions: NDArray[Any], facing: Floats) -> Poses:
 def _unit(vectors: Floats, otherwise: Floats) -> Floats:
     sizes = lengths(vectors)[..., None]
     return np.where(sizes > 1e-6, vectors / np.maximum(sizes, 1e-6), otherwise)
-
-
-"""Given a block's number and its boundaries, the poses at the ends of its frames."""
 
 
 class Frame(NamedTuple):
@@ -198,10 +189,8 @@ def open_playback(
 def _recorded(recording: Recording, options: ReplayOptions) -> Playback:
     header, drive, track = recording.header, recording.drive(), original_track(recording, options)
     if track is None:
-        log.warning(
-            "%s is not here as it was raced, so it is bare; --track gives it.", header.track.name
-        )
         track = recording.track
+        log.warning("%s is not here as it was raced, so it is bare; --track gives it.", track.name)
     cars = _cars_called([car.model for car in header.cars], track, options.game)
     recorded = None if header.rules_version == RULES_VERSION else RecordedStandings(drive)
     track, damage = replace(track, laps=header.laps), header.race_settings().damage

@@ -17,12 +17,7 @@ from podrace.replay.file_kinds import RECORDING
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import pack_track
 from podrace.replay.recording.chunks import chunk_bytes
-from podrace.replay.recording.columns import (
-    FRAME_COLUMNS,
-    POSE_COLUMNS,
-    frame_bytes,
-    pose_bytes,
-)
+from podrace.replay.recording.columns import FRAME_COLUMNS, POSE_COLUMNS, frame_bytes, pose_bytes
 from podrace.replay.recording.header import Ending, Header, StoredCar, StoredTrack
 from podrace.replay.recording.recording_file import MOST_FRAMES, Recording, remember_place
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
@@ -205,7 +200,6 @@ def _holds_finished_race(path: Path) -> bool:
     if not RECORDING.matches(path):
         return False
     try:
-        ending = Recording(path).ending
+        return any(record.finished for record in Recording(path).results)
     except InputError:
         return True
-    return ending is not None and any(record.finished for record in ending.results)

@@ -15,12 +15,7 @@ from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import GhostRun, compare_lanes, compare_times
 from podrace.replay.moment import ExplainedMoment, explain_moment
 from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
-from podrace.replay.recording.recording_file import (
-    MOST_FRAMES,
-    Recording,
-    require_given_track,
-    require_same_settings,
-)
+from podrace.replay.recording.recording_file import MOST_FRAMES, Recording, require_as_raced
 from podrace.replay.trace.samples import Samples
 from podrace.replay.trace.trace_drive import TraceRun
 from podrace.replay.trace.trace_file import Trace
@@ -61,9 +56,7 @@ class Replay:
         self.agreement = comparison.agreement  # for each field that was compared
         differing = [field for field, counts in self.agreement.items() if counts.share < 1]
         missed = {field: comparison.differing(times, field) for field in differing}
-        early = [
-            field for field, at in missed.items() if len(at) and at[-1] < OPENING_SECONDS * ONE
-        ]
+        early = [name for name, at in missed.items() if len(at) and at[-1] < OPENING_SECONDS * ONE]
         self.explained = explain(differing, early, rules, history.drive.start)
         self._excused = self.explained.fields if self.explained else []
         self.first_difference = comparison.first_difference(self._excused)
@@ -99,13 +92,10 @@ def replay_file(
     """Replays a recording, a trace or a ghost. A recording needs none of the other arguments."""
     names = [conventions] if isinstance(conventions, str) else list(conventions)
     if unknown := [name for name in names if name not in list(Convention)]:
-        raise InputError(
-            "conventions", f"has {unknown[0]!r}, which is none of {', '.join(Convention)}"
-        )
-    followed = [Convention(name) for name in names]
-    options = ReplayOptions(
-        track, game, tuple(humans), laps, reverse, difficulty, edition, run, followed
-    )
+        cause = f"has {unknown[0]!r}, which is none of {', '.join(Convention)}"
+        raise InputError("conventions", cause)
+    raced, followed = (laps, reverse, difficulty, edition), list(map(Convention, names))
+    options = ReplayOptions(track, game, tuple(humans), *raced, run, followed)
     return replay_with(Path(path), options, simulate)
 
 
@@ -117,14 +107,11 @@ def replay_with(path: Path, options: ReplayOptions, simulate: bool) -> Replay:
         raise InputError(path, f"is a {kind}, not a trace; leave --{min(options.conventions)} out")
     if kind is ReplayKind.RECORDING:
         return _replay_recording(Recording(path), options, simulate)
-    return (
-        _replay_ghost(path, options) if kind is ReplayKind.GHOST else _replay_trace(path, options)
-    )
+    return (_replay_ghost if kind is ReplayKind.GHOST else _replay_trace)(path, options)
 
 
 def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bool) -> Replay:
-    require_given_track(recording, options)
-    require_same_settings(recording, options)
+    require_as_raced(recording, options)
     comparison, frames = Comparison(MOST_FRAMES), 0
     unsimulated = why_not_simulated(recording.header) if simulate else "it was turned off"
     simulation = None if unsimulated else Simulation(recording)
@@ -146,11 +133,8 @@ def _replay_recording(recording: Recording, options: ReplayOptions, simulate: bo
         untested.append("The player's follower: every car was a computer's.")
     if recording.ending is None:
         untested.append("Final records: the recording was cut off, and is compared up to there.")
-    records = recording.ending.results if recording.ending else []
-    results = _compare_records(comparison, history, records, rescues=recording.rescues())
-    return Replay(
-        ReplayKind.RECORDING, history, comparison, history.clocks[1:], results, rules=rules
-    )
+    results = _compare_records(comparison, history, recording.results, rescues=recording.rescues())
+    return Replay(ReplayKind.RECORDING, history, comparison, history.clocks[1:], results, rules)
 
 
 def _replay_trace(path: Path, options: ReplayOptions) -> Replay:

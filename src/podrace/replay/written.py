@@ -19,7 +19,6 @@ from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Ints
-from podrace.track.geometry import points_of
 
 _Rows = dict[str, NDArray[Any]]
 
@@ -37,11 +36,8 @@ def check_outputs(
     kind = kind_of(source)
     if trace is not None and kind is not ReplayKind.RECORDING:
         raise InputError(source, f"is a {kind}, and only a recording is written as a trace")
-    inputs = (
-        source,
-        str(options.track or ""),
-        results_path(source) if kind is ReplayKind.TRACE else None,
-    )
+    results = results_path(source) if kind is ReplayKind.TRACE else None
+    inputs = source, results, str(options.track or "")
     outputs = [(states, _STATES)] if states else []
     outputs += [(trace, TRACE), (results_path(trace), RESULTS)] if trace else []
     for (one, _), (other, _) in combinations(outputs, 2):
@@ -77,9 +73,7 @@ def export_trace(source: Path, output: Path, rate: float | None = None, lanes: b
         raise InputError("--rate", f"must be above 0, not {rate:g}")
     recording = Recording(source)
     recording.require_columns(_RECORDED)
-    final = ResultsFile(
-        recording.ending.results if recording.ending else [], race_of(recording.header)
-    )
+    final = ResultsFile(recording.results, race_of(recording.header))
     final.race.rules_version = recording.header.rules_version
     rate = rate if rate is not None and rate < FRAMES_PER_SECOND else None
     with writing_trace(output, final) as file:
@@ -89,20 +83,17 @@ def export_trace(source: Path, output: Path, rate: float | None = None, lanes: b
 def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
     """From the start to the last frame."""
 
-    def rows_of(clocks: Ints, origins: Ints, positions: Ints, recorded: dict[str, Ints]) -> _Rows:
+    def rows_of(clocks: Ints, recorded: dict[str, Ints]) -> _Rows:
         times, cars = np.meshgrid(clocks / ONE, drive.numbers, indexing="ij")
         rows: _Rows = {"time": times, "car": cars}
-        rows.update(zip("xyz", np.moveaxis(positions, -1, 0) / ONE, strict=True))
+        rows |= {axis: recorded[f"move.to_{axis}"] / ONE for axis in "xyz"}
         if lanes and rate:  # with every frame, each move starts where the last one ended
-            rows.update(
-                zip(("from_x", "from_y", "from_z"), np.moveaxis(origins, -1, 0) / ONE, strict=True)
-            )
+            rows |= {f"from_{axis}": recorded[f"move.from_{axis}"] / ONE for axis in "xyz"}
         if lanes and len(drive.course.paths.links):
             point = point_numbers(drive.course, recorded["link"], recorded["path_point"])
             rows.update(lane=recorded["lane"], link=recorded["link"], point=point)
-        rows["crossed_at"] = np.where(
-            recorded["crossed_at"] < 0, np.nan, recorded["crossed_at"] / ONE
-        )
+        stamps = recorded["crossed_at"]
+        rows["crossed_at"] = np.where(stamps < 0, np.nan, stamps / ONE)
         answers = ("place", "lap", "checkpoint", *(() if rate else ("wrong_way",)))  # R4
         return rows | {name: recorded[name] for name in answers}
 
@@ -110,15 +101,12 @@ def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
     for index, load in enumerate(drive.blocks):
         lengths, moves, recorded, _ = load()
         if index == 0:
-            start = {name: drive.start.cars[name][None] for name in _RECORDED}
-            grid = points_of(moves[:1], "from_")
-            yield rows_of(clocks, grid, grid, start)
+            grid = {f"move.{e}_{a}": moves[f"from_{a}"][:1] for e in ("from", "to") for a in "xyz"}
+            yield rows_of(clocks, grid | {name: drive.start.cars[name][None] for name in _RECORDED})
         clocks = np.cumsum(np.r_[clocks[-1], lengths])
         kept = np.diff(np.floor(clocks / ONE * rate)) > 0 if rate else np.full(len(lengths), True)
         kept[-1] |= index == len(drive.blocks) - 1
-        columns = {name: recorded[name][kept] for name in _RECORDED}
-        tested = points_of(moves[kept], "from_"), points_of(moves[kept], "to_")
-        yield rows_of(clocks[1:][kept], *tested, columns)
+        yield rows_of(clocks[1:][kept], {name: column[kept] for name, column in recorded.items()})
 
 
 def _write_rows(file: BinaryIO, parts: Iterable[_Rows]) -> None:

@@ -48,6 +48,7 @@ class Recording:
         self._poses = [chunk for chunk in found if chunk.kind == chunks.POSES]
         endings = [chunk for chunk in found if chunk.kind == chunks.ENDING]
         self.ending = self._json(endings[0], Ending) if endings else None
+        self.results = self.ending.results if self.ending else []
         if not self._frames:
             raise InputError(path, "is cut short: it has no frames")
         self.require_columns(["length", *(f"move.{field}" for field in MOVE_FIELDS)])
@@ -118,7 +119,7 @@ def remember_place(track: Track) -> None:
 
 def original_track(recording: Recording, options: ReplayOptions) -> Track | None:
     """The track given, which must be the right one; or else one of the recorded name."""
-    if (given := require_given_track(recording, options)) is not None:
+    if (given := _given_track(recording, options)) is not None:
         return given
     game = options.game or game_around(recording.path)
     for name in _likely_names(recording):
@@ -139,7 +140,7 @@ def _likely_names(recording: Recording) -> Iterator[str]:
     yield PureWindowsPath(stored.name).name
 
 
-def require_given_track(recording: Recording, options: ReplayOptions) -> Track | None:
+def _given_track(recording: Recording, options: ReplayOptions) -> Track | None:
     track = options.given_track()
     if track is not None and not _is_raced_track(recording, track):
         raced = recording.header.track.name
@@ -172,7 +173,8 @@ def _cells(points: Floats, shift: float) -> Ints:
     return np.asarray(x + (y << 21) + (z << 42))
 
 
-def require_same_settings(recording: Recording, options: ReplayOptions) -> None:
+def require_as_raced(recording: Recording, options: ReplayOptions) -> None:
+    _given_track(recording, options)
     header = recording.header
     for name in ("laps", "reverse", "difficulty", "edition"):
         if getattr(options, name) not in (None, getattr(header, name)):
