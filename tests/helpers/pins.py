@@ -21,7 +21,6 @@ from podrace.replay.drive import blocks_through, copy_standings
 from podrace.replay.recording.columns import RECORD_FIELDS, state_digest
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
-from podrace.rules.start import start_standings
 from podrace.sim.state import FrameLog
 from podrace.support.fixed import ONE
 from podrace.track.choices import Edition
@@ -70,11 +69,12 @@ def rules_digest(recording):
     ]
     drives, cars = [drive], range(path.shape[1])
     for edition in Edition:
+        settings = replace(drive.settings, laps=2, edition=edition, elimination=False)
+        raced = replace(drive, settings=settings, levels=cars)
         for players in (cars, cars[1::2]):
             for driven in paths:
-                start = start_standings(drive.course, driven[0], cars, players, 2, edition)
                 blocks = blocks_through(np.arange(len(driven)) * 1024, driven)
-                drives.append(replace(drive, start=start, blocks=blocks))
+                drives.append(replace(raced, blocks=blocks, grid=driven[0], players=players))
     return digest(answers for each in drives for answers in answers_to(each))
 
 
