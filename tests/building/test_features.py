@@ -11,7 +11,7 @@ from podrace import InputError, Race, RaceSettings, field_of, load_track
 from podrace.files.read_track import read_track
 from podrace.track.geometry import first_hits, in_units
 from podrace.workshop.builder import build_text
-from podrace.workshop.dressing.machines import MACHINES
+from podrace.workshop.dressing.landmarks import MACHINES
 from podrace.workshop.layout.curves import distances_along
 
 from helpers.audit import UP, audit, height_above_road, roam

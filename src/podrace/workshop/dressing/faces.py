@@ -252,10 +252,8 @@ def _rows(road: Road) -> Ints:
     allowed = longest.reshape(-1, STATIONS_PER_TILE).min(axis=1)
     steps = np.select([allowed >= step for step in ROW_STEPS], ROW_STEPS, ROW_STEPS[-1])
     chosen = np.append(np.arange(road.last) % np.repeat(steps, STATIONS_PER_TILE) == 0, True)
-    edges = np.c_[road.walled, road.open, road.screened]
-    kinds = np.c_[
-        edges, road.tunnel, road.ramp, road.repairs, road.slip, road.gap, road.ledge, road.crossed
-    ]
+    edges = np.c_[road.walled, road.open, road.screened, road.tunnel]
+    kinds = np.c_[edges, road.ramp, road.repairs, road.slip, road.gap, road.ledge, road.crossed]
     chosen[1:] |= np.diff(kinds, axis=0).any(axis=1)
     lamps = slice(None, None, STATIONS_PER_TILE // 2)
     chosen[lamps] |= road.tunnel[lamps]

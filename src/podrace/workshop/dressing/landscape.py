@@ -22,8 +22,9 @@ from podrace.workshop.layout.road import (
     Layout,
     Road,
 )
+from podrace.workshop.paint.brushes import Random
 from podrace.workshop.paint.materials import Material
-from podrace.workshop.paint.themes import Theme, towards_sun
+from podrace.workshop.paint.themes import THEMES, towards_sun
 
 UNDER_ROAD = 0.5
 TUNNEL_CUTTING = 26.0  # a tunnel lies in a canyon at least this deep
@@ -55,16 +56,12 @@ class Lake(NamedTuple):
 
 
 class Land:
-    def __init__(self, layout: Layout, pools: list[Pool], hills: float, seed: int) -> None:
-        self._hills, self._plazas = hills, list(layout.plazas.values())
-        roads = [*layout.roads, *layout.plazas]
-        self._lattice = np.random.default_rng(seed).uniform(-1, 1, (64, 64))
+    """Where the roads leave room."""
+
+    def __init__(self, layout: Layout) -> None:
+        roads, self._plazas = [*layout.roads, *layout.plazas], list(layout.plazas.values())
         self._stations = np.concatenate([_stations(road)[::FINE] for road in roads])
-        self._coarse = self._stations[:: COARSE // FINE]
         self._fine_tree = KDTree(self._stations["plan"])
-        self._coarse_tree = KDTree(self._coarse["plan"])
-        self.lakes: list[Lake] = []
-        self.lakes = [self._lake(pool) for pool in pools]
 
     def clearance(self, spots: Floats) -> Floats:
         """The level distance to the edge of the nearest road; negative on it or under it."""
@@ -80,6 +77,35 @@ class Land:
         near = self._stations[nearest]
         drops = points[:, 2:] - near["height"]
         return np.asarray(np.where(away < near["half"] + margin, drops, -np.inf).max(axis=1))
+
+
+class Terrain(Land):
+    """Its heights, and the triangles that cover them."""
+
+    def __init__(self, layout: Layout, sweeps: list[Sweep]) -> None:
+        super().__init__(layout)
+        self.theme, seed = THEMES[layout.description.theme], layout.description.seed
+        self._lattice = np.random.default_rng(seed).uniform(-1, 1, (64, 64))
+        self._coarse = self._stations[:: COARSE // FINE]
+        self._coarse_tree = KDTree(self._coarse["plan"])
+        self.lakes: list[Lake] = []
+        self.lakes = [self._lake(pool) for pool in layout.description.pool]
+        roads, random = [sweep.road for sweep in sweeps], np.random.default_rng(seed)
+        feet = np.concatenate([_barrier_feet(self, sweep) for sweep in sweeps])
+        resting = feet[:, 3] < GROUNDED
+        verge = feet[resting, :3]
+        rings = [_ring(self, roads, reach, stride, random) for reach, stride in RINGS]
+        grids = [_grid(self, roads, grid, random) for grid in GRIDS]
+        shores = [_shore(self, lake) for lake in self.lakes]
+        spots = np.concatenate([feet[~resting, :2], *rings, *grids, *shores])
+        self._points = np.concatenate([verge, np.c_[spots, self.heights(spots)]])
+        mesh = self._triangulated(np.concatenate([_probes(road) for road in roads]))
+        corners = self._points[mesh.simplices]
+        sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
+        keep = sides.max(axis=1) < LONGEST_SIDE
+        between_verges = (mesh.simplices < len(verge)).all(axis=1)
+        keep[between_verges] &= ~_paved_over(self, corners[between_verges])
+        self._triangles: Ints = mesh.simplices[keep]
 
     def waves(self, spots: Floats, length: float) -> Floats:
         """Smooth noise, from about -1 to 1."""
@@ -113,8 +139,8 @@ class Land:
         return np.asarray(
             canyon * smoothstep(7, 23, gap) * (1 - smoothstep(70, 220, gap))
             + 2.2 * (rough + 0.6) * smoothstep(5, 26, gap)
-            + self._hills * (0.5 * rolling + 0.5 * mesas) * smoothstep(45, 190, gap)
-            + (30 + 1.4 * self._hills) * (0.25 + ridges**2) * smoothstep(260, 500, gap)
+            + self.theme.hills * (0.5 * rolling + 0.5 * mesas) * smoothstep(45, 190, gap)
+            + (30 + 1.4 * self.theme.hills) * (0.25 + ridges**2) * smoothstep(260, 500, gap)
         )
 
     def _spread(self, spots: Floats, name: str) -> Floats:
@@ -127,50 +153,10 @@ class Land:
         """Its surface lies below all of its shore, and below any road that crosses it."""
         centre = np.array(pool.at)
         shore = centre + SHORE * pool.radius * circle(47)
-        crossing = self._stations[
-            self._fine_tree.query_ball_point(centre, SHORE * pool.radius + 40)
-        ]
+        near = self._fine_tree.query_ball_point(centre, SHORE * pool.radius + 40)
+        crossing = self._stations[near]
         edges = crossing["height"] - np.abs(crossing["bank"]) * crossing["half"]
         return Lake(centre, pool.radius, float(np.append(self.heights(shore), edges).min()) - 1.2)
-
-
-def _stations(road: Road) -> np.ndarray:
-    numbers = ("half", "height", "bank", "depth", "ground", "cliffs")
-    table = np.zeros(
-        road.last + 1, [("plan", "f8", 2), ("left", "f8", 2), *((n, "f8") for n in numbers)]
-    )
-    for name in ("plan", "left", "half", "height", "bank", "depth"):
-        table[name] = getattr(road, name)
-    table["ground"] = road.height - road.depth
-    cutting = np.minimum(2 * smoothed(road.tunnel.astype(np.float64), 20, road.closed), 1)
-    table["cliffs"] = np.maximum(road.cliffs, TUNNEL_CUTTING * cutting)
-    return table
-
-
-class Terrain:
-    def __init__(self, land: Land, sweeps: list[Sweep], seed: int) -> None:
-        self.land = land
-        random = np.random.default_rng(seed)
-        feet = np.concatenate([_barrier_feet(land, sweep) for sweep in sweeps])
-        resting = feet[:, 3] < GROUNDED
-        verge = feet[resting, :3]
-        plan = np.concatenate([sweep.road.plan for sweep in sweeps])
-        spots = np.concatenate(
-            [
-                feet[~resting, :2],
-                *(_ring(land, sweeps, reach, stride, random) for reach, stride in RINGS),
-                *(_grid(land, plan, *grid, random) for grid in GRIDS),
-                *(_shore(land, lake) for lake in land.lakes),
-            ]
-        )
-        self._points = np.concatenate([verge, np.c_[spots, land.heights(spots)]])
-        mesh = self._triangulated(np.concatenate([_probes(sweep.road) for sweep in sweeps]))
-        corners = self._points[mesh.simplices]
-        sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
-        keep = sides.max(axis=1) < LONGEST_SIDE
-        between_verges = (mesh.simplices < len(verge)).all(axis=1)
-        keep[between_verges] &= ~_paved_over(land, corners[between_verges])
-        self._triangles: Ints = mesh.simplices[keep]
 
     def _triangulated(self, probes: Floats) -> Delaunay:
         """Wherever a triangle rises through a road, the land is pinned down and cut again."""
@@ -195,10 +181,20 @@ class Terrain:
         faces.uvs = tiled(faces.points, normals, steep)
         rounded = np.zeros_like(self._points)
         np.add.at(rounded, self._triangles, normals[:, None])
-        faces.facing = unit(
-            unit(rounded)[corners] + np.where(steep, 0.8, 0)[:, None, None] * faces.facing
-        )
-        return joined([faces, *map(_lake_surface, self.land.lakes)])
+        sharpness = np.where(steep, 0.8, 0)[:, None, None]
+        faces.facing = unit(unit(rounded)[corners] + sharpness * faces.facing)
+        return joined([faces, *map(_lake_surface, self.lakes)])
+
+
+def _stations(road: Road) -> np.ndarray:
+    numbers = [(name, "f8") for name in ("half", "height", "bank", "depth", "ground", "cliffs")]
+    table = np.zeros(road.last + 1, [("plan", "f8", 2), ("left", "f8", 2), *numbers])
+    for name in ("plan", "left", "half", "height", "bank", "depth"):
+        table[name] = getattr(road, name)
+    table["ground"] = road.height - road.depth
+    cutting = np.minimum(2 * smoothed(road.tunnel.astype(np.float64), 20, road.closed), 1)
+    table["cliffs"] = np.maximum(road.cliffs, TUNNEL_CUTTING * cutting)
+    return table
 
 
 def _barrier_feet(land: Land, sweep: Sweep) -> Floats:
@@ -223,11 +219,9 @@ def _paved_over(land: Land, corners: Floats) -> Bools:
     return np.asarray((land.clearance(middles) < BARRIER_WIDTH + 0.6).all(axis=1))
 
 
-def _ring(
-    land: Land, sweeps: list[Sweep], reach: float, stride: int, random: np.random.Generator
-) -> Floats:
+def _ring(land: Land, roads: list[Road], reach: float, stride: int, random: Random) -> Floats:
     lines = []
-    for road in (sweep.road for sweep in sweeps):
+    for road in roads:
         stations = np.arange(stride // 2, road.last, stride)
         for sign in SIGNS:
             offsets = road.half[stations] + reach * random.uniform(0.85, 1.2, len(stations))
@@ -237,14 +231,9 @@ def _ring(
     return np.asarray(spots[np.sort(np.unique(spots // stride, axis=0, return_index=True)[1])])
 
 
-def _grid(
-    land: Land,
-    plan: Floats,
-    spacing: float,
-    nearest: float,
-    farthest: float,
-    random: np.random.Generator,
-) -> Floats:
+def _grid(land: Land, roads: list[Road], grid: tuple[float, ...], random: Random) -> Floats:
+    spacing, nearest, farthest = grid
+    plan = np.concatenate([road.plan for road in roads])
     reach = int(farthest / spacing) + 1
     steps = np.arange(-reach, reach + 1)
     cells = np.unique(np.floor(plan[::8] / spacing) @ [1, 1j])
@@ -262,9 +251,8 @@ def _shore(land: Land, lake: Lake) -> Floats:
 
 def tiled(points: Floats, normals: Floats, steep: Bools) -> Floats:
     """UVs on a page that repeats twice. A large face takes the texture at a coarser scale."""
-    along = np.where(
-        np.abs(normals[:, :1]) > np.abs(normals[:, 1:2]), points[..., 1], points[..., 0]
-    )
+    faces_x = np.abs(normals[:, :1]) > np.abs(normals[:, 1:2])
+    along = np.where(faces_x, points[..., 1], points[..., 0])
     upright = np.stack([along, -points[..., 2]], axis=2)
     tiles = np.where(steep[:, None, None], upright, points[..., :2]) / TEXTURE_TILE
     while True:
@@ -283,39 +271,35 @@ def _lake_surface(lake: Lake) -> Faces:
     corners = (cells[:, None] + [[0, 0], [1, 0], [1, 1], [0, 1]]) * reach / count
     away = np.linalg.norm(corners, axis=2, keepdims=True)
     corners = (corners * reach / np.maximum(away, reach))[away.min(axis=(1, 2)) < reach - 1]
-    points = np.concatenate(
-        [lake.centre + corners, np.full((len(corners), 4, 1), lake.level)], axis=2
-    )
+    points = np.insert(lake.centre + corners, 2, lake.level, axis=2)
     return quads(points, Material.POOL, LAKE_UVS, light=1)
 
 
-def sunshine(points: Floats, terrain: Terrain, theme: Theme) -> Floats:
+def _sunshine(points: Floats, terrain: Terrain) -> Floats:
     """1 in the open, and 0 in the shadow of the land."""
-    lit, sun = np.ones(points.shape[:-1]), towards_sun(theme)
+    lit, sun = np.ones(points.shape[:-1]), towards_sun(terrain.theme)
     for step in SHADOW_STEPS:
         ray = points + step * sun
         lit = np.minimum(lit, smoothstep(-0.1, 0.1, (ray[..., 2] - terrain.height_at(ray)) / step))
     return lit
 
 
-def road_light(road: Road, terrain: Terrain, theme: Theme) -> Floats:
+def road_light(road: Road, terrain: Terrain) -> Floats:
     """A brightness for each station. In a tunnel it rises under each lamp."""
-    sun = sunshine(road.line(), terrain, theme) * np.isinf(road.headroom)
+    sun = _sunshine(road.line(), terrain) * np.isinf(road.headroom)
     outside = SHADED_ROAD + (1 - SHADED_ROAD) * smoothed(sun, 3, road.closed)
     lamps = 0.62 - 0.2 * np.cos(2 * np.pi * np.arange(road.last + 1) / STATIONS_PER_TILE)
     return np.where(road.tunnel, lamps, outside)
 
 
-def bake_light(faces: Faces, terrain: Terrain, theme: Theme) -> None:
-    unlit = np.isnan(faces.light)
-    facing = faces.facing @ towards_sun(theme)
-    facing = np.where(
-        faces.properties[:, None] & TWO_SIDED, np.maximum(np.abs(facing), 0.3), facing
-    )
-    direct = np.clip(facing[unlit] / FULL_SUN, 0, 1) * sunshine(faces.points[unlit], terrain, theme)
+def bake_light(faces: Faces, terrain: Terrain) -> None:
+    theme, unlit = terrain.theme, np.isnan(faces.light)
+    facing, is_sheet = faces.facing @ towards_sun(theme), faces.properties[:, None] & TWO_SIDED
+    facing = np.where(is_sheet, np.maximum(np.abs(facing), 0.3), facing)
+    direct = np.clip(facing[unlit] / FULL_SUN, 0, 1) * _sunshine(faces.points[unlit], terrain)
     sky = theme.ambient * (0.92 + 0.12 * faces.facing[unlit][:, 2])
     faces.light[unlit] = sky + (1 - theme.ambient) * direct
     # Dark patches, so that the land's one texture does not look the same everywhere.
     ground = faces.pages == Material.GROUND
-    patches = terrain.land.waves(faces.points[ground].reshape(-1, 3), 75).reshape(-1, 4)
+    patches = terrain.waves(faces.points[ground].reshape(-1, 3), 75).reshape(-1, 4)
     faces.light[ground] *= 1 - MOTTLING * smoothstep(-0.1, 0.6, patches)

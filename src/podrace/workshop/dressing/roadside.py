@@ -63,16 +63,14 @@ def gantry(road: Road, station: int, banner: int | None, land: Land) -> Faces:
     """Two posts and a girder, with a banner that reads from both directions."""
     near = road.around(station, 4)
     reach = road.half[station] + 1.7
-    feet = road.surface(np.full(2, station), [reach, -reach])
+    feet = road.surface(station, [reach, -reach])
     overhead = len(open_sky(road, near)) < len(near) or road.flight[station]
     if overhead or land.clearance(feet).min() < 0.8:
         return joined([])
     beam = feet[:, 2].max() + GANTRY_HEIGHT
     parts = [
-        box((1.5, 1.5), foot[2] - 2, beam + 3, Material.METAL).placed(
-            [*foot[:2], 0], road.bearing(station)
-        )
-        for foot in feet
+        box((1.5, 1.5), z - 2, beam + 3, Material.METAL).placed([x, y, 0], road.bearing(station))
+        for x, y, z in feet
     ]
     left, right = np.c_[feet[:, :2], [beam, beam]]
     bays = np.linspace(left, right, max(2, round(reach / 3)) + 1)
@@ -94,8 +92,8 @@ def chevrons(sweep: Sweep, terrain: Terrain) -> Iterator[Faces]:
         bending = -sign * road.curvature[stations]
         stride = np.where(bending > HAIRPIN_CURVATURE, CHEVRON_STRIDE // 3, CHEVRON_STRIDE)
         bends = stations[(bending > CHEVRON_CURVATURE) & (stations % stride == 0)]
-        bends = free_side(road, bends, side, 4.6, terrain.land)
-        yield _blind(sweep, bends, side, terrain.land)
+        bends = free_side(road, bends, side, 4.6, terrain)
+        yield _blind(sweep, bends, side, terrain)
         foot = road.surface(bends, sign * (road.half[bends] + 0.4))
         outwards = sign * np.c_[road.left[bends], np.zeros(len(bends))]
         lift = np.clip(terrain.height_at(foot + 4 * outwards) - foot[:, 2], 2.2, 7)
@@ -111,9 +109,8 @@ def _blind(sweep: Sweep, boards: Ints, side: int, land: Land) -> Faces:
     road, chosen = sweep.road, np.zeros(sweep.road.last + 1, np.bool_)
     behind = road.surface(boards, SIGNS[side] * (road.half[boards] + BLIND_REACH))
     for station in boards[land.clearance(behind) < 0.4 * BLIND_REACH]:
-        chosen[free_side(road, road.around(station, BLIND_LENGTH / 2), side, BLIND_OUT, land)] = (
-            True
-        )
+        near = road.around(station, BLIND_LENGTH / 2)
+        chosen[free_side(road, near, side, BLIND_OUT, land)] = True
     lines = sweep.wall_line(side, BLIND_OUT, -2), sweep.wall_line(side, BLIND_OUT, BLIND_HEIGHT)
     return sweep.strip(lines, Material.METAL, _whole(sweep, chosen), (1, 0.5), SHEET)
 
@@ -121,7 +118,7 @@ def _blind(sweep: Sweep, boards: Ints, side: int, land: Land) -> Faces:
 def diversion(barred: Road, station: int, towards: Floats) -> Faces:
     """Arrows that only a reverse race sees, over the road that ends at the foot of a drop."""
     offsets = np.linspace(-1, 1, 6) * barred.half[station]
-    ends = barred.surface(np.full(len(offsets), station), offsets, 5.6)
+    ends = barred.surface(station, offsets, 5.6)
     is_left = (towards[:2] - barred.plan[station]) @ barred.left[station] > 0
     uvs = patch() if is_left else patch(1, 0, 0, 1)
     arrows = quads(board(ends[:-1], ends[1:], 3.8), Material.CHEVRON, uvs, light=1)
@@ -184,9 +181,8 @@ def _pipes(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
     road, where = sweep.road, _whole(sweep, chosen)
     turns = np.linspace(1.5 * np.pi, -0.5 * np.pi, 6)
     profile = [PIPE_OUT, PIPE_UP] + PIPE_RADIUS * np.c_[np.cos(turns), np.sin(turns)]
-    for number, faces in enumerate(
-        _extruded(sweep, where, side, profile, [Material.PIPE] * 5, False)
-    ):
+    strips = _extruded(sweep, where, side, profile, [Material.PIPE] * 5, False)
+    for number, faces in enumerate(strips):
         faces.uvs[..., 1] = (number + 1 - faces.uvs[..., 1]) / 5
         yield faces
     ends = set(sweep.rows[np.flatnonzero(np.diff(where, prepend=False, append=False))])
@@ -212,14 +208,9 @@ def _lamps(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
     road, sign = sweep.road, SIGNS[side]
     arm = np.array([[0, 0, 9.6], [0, -4.6, 11]])
     head = box((1.1, 2.4), 10.4, 11, Material.LAMP, light=1).placed([0, -4.6, 0])
-    lamp = joined(
-        [
-            box((0.6, 0.6), -2, 10, Material.METAL, taper=0.6),
-            quads(between(arm, arm + 0.4 * UP), Material.METAL, patch(bottom=0.1), SHEET),
-            head,
-            quads(head.points[::-1, 0], Material.LAMP, light=1),
-        ]
-    )
+    post = box((0.6, 0.6), -2, 10, Material.METAL, taper=0.6)
+    bracket = quads(between(arm, arm + 0.4 * UP), Material.METAL, patch(bottom=0.1), SHEET)
+    lamp = joined([post, bracket, head, quads(head.points[::-1, 0], Material.LAMP, light=1)])
     stations = np.flatnonzero(chosen & ~road.flight)
     for station in stations[stations % LAMP_STRIDE == side * LAMP_STRIDE // 2]:
         foot = road.surface(station, sign * (road.half[station] + 1.1))
@@ -240,9 +231,8 @@ def _houses(sweep: Sweep, chosen: Bools, side: int) -> Iterator[Faces]:
         storeys, depth = int(random.integers(4, 15)), random.uniform(13, 16)
         house = box((23, depth), 3, 3 + 3 * storeys, Material.WINDOWS)
         house.uvs[:] = patch(bottom=storeys / 16)
-        house.points[..., 2] -= (
-            (house.points[..., 2] > 3) * (house.points[..., 0] > 0) * random.choice([0, 0, 7])
-        )
+        x, _, z = np.moveaxis(house.points, 2, 0)
+        house.points[..., 2] -= (z > 3) * (x > 0) * random.choice([0, 0, 7])
         foot = road.surface(station, SIGNS[side] * road.half[station])
         foot[:2] += SIGNS[side] * (2.5 + depth / 2) * road.left[station]
         house.properties |= TWO_SIDED  # it has lost its roof

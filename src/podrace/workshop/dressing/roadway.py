@@ -56,39 +56,30 @@ def road_surface(sweep: Sweep, light: Floats) -> Iterator[Faces]:
     right, left = road.edge(RIGHT), road.edge(LEFT)
     ledge, paved = road.ledge[pieces], ~road.gap[pieces]
     properties = VISIBLE | np.where(ledge, WALL, ROAD | road.slip[pieces] << TERRAIN_SHIFT)
-    paving = np.select(
-        [
-            ledge,
-            road.repairs[pieces],
-            road.ramp[pieces],
-            road.crossed[pieces],
-            road.slip[pieces] > 0,
-        ],
-        [Material.CLIFF, Material.REPAIR, Material.RAMP, Material.JUNCTION, Material.SLIPPERY],
-        Material.ROAD,
-    )
+    kinds = {
+        Material.CLIFF: road.ledge,
+        Material.REPAIR: road.repairs,
+        Material.RAMP: road.ramp,
+        Material.JUNCTION: road.crossed,
+        Material.SLIPPERY: road.slip > 0,
+    }
+    paving = np.select(list(kinds.values()), list(kinds), Material.ROAD)[pieces]
     if road.closed:
         paving[pieces < LAP_LINE_DEPTH] = Material.CHEQUER
     bending = np.abs(smoothed(road.curvature, 8, road.closed)[pieces]) > KERB_CURVATURE
     verge = np.where(bending, Material.KERB, Material.SHOULDER)
-    lit = sweep.at_corners(light)
+    strip = partial(sweep.strip, properties=properties, light=sweep.at_corners(light))
     for side, sign in enumerate(SIGNS):
         # Where a branch is trimmed, its markings are cut off rather than squeezed.
         across = [0 * road.half, sign * (road.half - SHOULDER), road.edge(side)]
         middle, kerb, edge = (np.clip(offsets, np.minimum(right, left), left) for offsets in across)
         pages = np.where(road.walled[pieces, side], verge, Material.SHOULDER)
         pages[road.open[pieces, side]], pages[ledge] = Material.BRINK, Material.CLIFF
-        inner = sweep.strip(
-            (sweep.line(kerb), sweep.line(middle)), paving, None, (1, 0), properties, lit
-        )
+        inner = strip((sweep.line(kerb), sweep.line(middle)), paving)
         reached = [sweep.at_corners(np.abs(line / across[1])) for line in (kerb, middle)]
         inner.uvs[..., 1] = np.where([True, True, False, False], *reached)
-        outer = sweep.strip(
-            (sweep.line(edge), sweep.line(kerb)), pages, None, (1, 0), properties, lit
-        )
-        yield from (
-            faces.flipped() if side == LEFT else faces for faces in (inner[paved], outer[paved])
-        )
+        for faces in (inner, strip((sweep.line(edge), sweep.line(kerb)), pages)):
+            yield faces[paved].flipped() if side == LEFT else faces[paved]
 
 
 def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
@@ -101,11 +92,9 @@ def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
         walled, screened = edged & ~road.open[pieces, side], road.screened[pieces, side]
         foot, crest, base = line(0, -0.1), line(0, BARRIER_HEIGHT), line(BARRIER_WIDTH, -DECK_DEPTH)
         seen = (walled | screened) & ~road.tunnel[pieces]
-        screen = crest, line(0, SCREEN_HEIGHT)
+        solid, screen = (line(0, -WALL_FOOT), line(0, top)), (crest, line(0, SCREEN_HEIGHT))
         strips = [
-            sweep.strip(
-                (line(0, -WALL_FOOT), line(0, top)), NO_PAGE, walled, properties=WALL, light=1
-            ),
+            sweep.strip(solid, NO_PAGE, walled, properties=WALL, light=1),
             sweep.strip((foot, crest), Material.BARRIER, seen, (0.5, 0.02), light=lit),
             sweep.strip((crest, base), Material.BARRIER, seen, (0.52, 1)),
             sweep.strip((line(0, 0), base), Material.BARRIER, edged & ~walled, (0.66, 1)),
@@ -117,20 +106,16 @@ def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
 def lips(road: Road) -> Iterator[Faces]:
     """The cut end of the road on each side of a gap, with a beacon at each corner."""
     for station in np.flatnonzero(np.diff(road.gap)) + 1:
-        ends = road.surface(np.full(2, station), road.half[station] * np.array([1.02, -1.02]))
+        ends = road.surface(station, road.half[station] * np.array([1.02, -1.02]))
         sheet = board(ends[0], ends[1], 3) - 3 * UP
         yield quads(sheet, Material.HAZARD, patch(bottom=0.2), SHEET, light=1)
-        for end in ends:
-            yield box((1, 1), -3, 5, Material.HAZARD, light=1).placed(
-                end + (end - ends.mean(axis=0)) * 0.04
-            )
+        beacon = box((1, 1), -3, 5, Material.HAZARD, light=1)
+        yield from (beacon.placed(end + (end - ends.mean(axis=0)) * 0.04) for end in ends)
 
 
 def end_wall(road: Road) -> Iterator[Faces]:
     """Closes a dead end."""
-    left, right = road.surface(
-        np.full(2, road.last), road.half[-1] * np.array([1.03, -1.03]), -WALL_FOOT
-    )
+    left, right = road.surface(road.last, road.half[-1] * np.array([1.03, -1.03]), -WALL_FOOT)
     height = min(WALL_HEIGHT, road.headroom[-1] - 2) + WALL_FOOT
     yield quads(board(left, right, height), NO_PAGE, None, WALL, 1)
     yield quads(board(left, right, 4), Material.HAZARD, patch(bottom=0.2), SHEET, light=1)
@@ -170,7 +155,7 @@ def bridges(sweep: Sweep, terrain: Terrain) -> Iterator[Faces]:
     offsets = np.resize([-0.62, 0.62], len(stations)) * road.half[stations]
     tops = road.surface(stations, offsets, -DECK_DEPTH / 2)
     lengths = tops[:, 2] - terrain.height_at(tops)
-    stands = (lengths > 1.5) & (terrain.land.roads_below(tops, 4) < 4)
+    stands = (lengths > 1.5) & (terrain.roads_below(tops, 4) < 4)
     for station, top, length in zip(stations[stands], tops[stands], lengths[stands], strict=True):
         pillar = box((2.6, 3), -min(length, 400) - 4, 0, Material.CONCRETE, taper=1.4)
         yield pillar.placed(top, road.bearing(station))
@@ -178,26 +163,24 @@ def bridges(sweep: Sweep, terrain: Terrain) -> Iterator[Faces]:
 
 def tunnels(sweep: Sweep, light: Floats, terrain: Terrain) -> Iterator[Faces]:
     """A lining, a lid of rock that fills the cutting above it, and a portal at each end."""
-    road = sweep.road
+    road, rows = sweep.road, sweep.rows
     if not road.tunnel.any():
         return
     inside, lit = road.tunnel[sweep.pieces], sweep.at_corners(light + 0.2)
     ridge = np.minimum(LID_HEIGHT, road.headroom - DECK_DEPTH - 0.5)
     for sign in SIGNS:
         reach = road.half + LID_REACH
-        open_land = terrain.land.clearance(road.line(sign * reach)) > LID_REACH - 4
+        open_land = terrain.clearance(road.line(sign * reach)) > LID_REACH - 4
         reach = np.where(open_land, reach, road.half + BARRIER_WIDTH)
         lining = [road.line(sign * share * road.half, up) for share, up, _ in TUNNEL_PROFILE]
         lid = [road.line(sign * reach, -6), road.line(sign * reach, ridge), road.line(0, ridge)]
         spans = pairwise(v for *_, v in TUNNEL_PROFILE)
         batches = [
-            sweep.strip(
-                (low[sweep.rows], high[sweep.rows]), Material.TUNNEL, inside, span, light=lit
-            )
+            sweep.strip((low[rows], high[rows]), Material.TUNNEL, inside, span, light=lit)
             for (low, high), span in zip(pairwise(lining), spans, strict=True)
         ]
         batches += [
-            sweep.strip((high[sweep.rows], low[sweep.rows]), Material.CLIFF, inside, (0, 0.6))
+            sweep.strip((high[rows], low[rows]), Material.CLIFF, inside, (0, 0.6))
             for low, high in pairwise(lid)
         ]
         for station in np.flatnonzero(np.diff(road.tunnel, prepend=road.tunnel[-2])).tolist():

@@ -29,10 +29,16 @@ from podrace.workshop.paint.brushes import (
 from podrace.workshop.paint.themes import Theme
 
 DARK, WHITE, WARNING, REPAIR_GREEN = 0x1C1A1E, 0xF0ECE4, 0xF8C818, 0x28C878
-TITLE_BANNER, CHECK_BANNER, PIT_BANNER, FIRST_ADVERT, BANNER_ROWS = 0, 1, 2, 3, 8
+FIRST_ADVERT, BANNER_ROWS = 3, 8
 LONGEST_TITLE = 14
 HALF = (SIZE // 2, SIZE // 2)
 POOL_FRAMES = 4  # in the page's quarters, row by row
+
+
+class Banner(IntEnum):
+    """The rows of that page above the advertisements."""
+
+    TITLE, CHECK, PIT = range(FIRST_ADVERT)
 
 
 class Material(IntEnum):
