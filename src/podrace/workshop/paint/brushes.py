@@ -71,9 +71,8 @@ def plain(colour: int) -> Floats:
 
 def over(picture: Floats, paint: int | Floats, mask: Mask) -> Floats:
     cover = np.asarray(mask, np.float64).clip(0, 1)[..., None]
-    return np.asarray(
-        picture + cover * ((rgb(paint) if isinstance(paint, int) else paint) - picture)
-    )
+    colour = rgb(paint) if isinstance(paint, int) else paint
+    return np.asarray(picture + cover * (colour - picture))
 
 
 def shaded(picture: Floats, change: Floats) -> Floats:
@@ -99,9 +98,8 @@ def panels(random: Random, columns: int, rows: int) -> Floats:
     from_side, from_top = np.minimum(x, SIZE / columns - x), np.minimum(y, SIZE / rows - y)
     raised = np.clip(np.minimum(from_side, from_top) / 2, 0, 1)
     rivets = np.clip(2.2 - np.hypot(from_side - 5, from_top - 5), 0, 1)
-    tone = random.normal(0, 0.06, (rows, columns))[
-        (V * rows).astype(int), (U * columns).astype(int)
-    ]
+    plate = (V * rows).astype(int), (U * columns).astype(int)
+    tone = random.normal(0, 0.06, (rows, columns))[plate]
     return np.asarray(tone + 0.3 * relief(raised + rivets) - 0.45 * (1 - raised))
 
 

@@ -82,6 +82,10 @@ def weathered(picture: Floats, theme: Theme, random: Random, amount: float = 0.3
     return shaded(over(picture, theme.stain, amount * stains), 0.045 * noise(random, 6))
 
 
+def warning_stripes(values: Floats, count: int) -> Floats:
+    return over(plain(WARNING), DARK, stripes(values, count))
+
+
 def road(theme: Theme, random: Random) -> Floats:
     grain = 0.05 * noise(random, 2) + 0.035 * noise(random, 50) + 0.05 * noise(random, 30, 30)
     rubber = np.clip(noise(random, 8, 60), 0, 2) * np.exp(-(((V - 0.5) / 0.3) ** 2))
@@ -121,30 +125,25 @@ def barrier(theme: Theme, random: Random) -> Floats:
     elif theme.barrier == "stone":
         picture = over(cliff(theme, random), theme.glow, band(V, 0.08, 0.13) * stripes(U, 4, 0.25))
     elif theme.barrier == "lit":
-        picture = shaded(picture, -0.35 * band(V, 0.06, 0.28))
-        picture = over(
-            weathered(picture, theme, random), theme.glow, band(V, 0.12, 0.2) * stripes(U, 2, 0.85)
-        )
+        picture = weathered(shaded(picture, -0.35 * band(V, 0.06, 0.28)), theme, random)
+        picture = over(picture, theme.glow, band(V, 0.12, 0.2) * stripes(U, 2, 0.85))
     else:
         picture = over(picture, theme.accent, band(V, 0.1, 0.28) * stripes(U, 2, 0.5))
-        picture = weathered(
-            over(picture, DARK, 0.7 * band(V, 0.1, 0.28) * stripes(U + 0.25, 2, 0.5)), theme, random
-        )
+        picture = over(picture, DARK, 0.7 * band(V, 0.1, 0.28) * stripes(U + 0.25, 2, 0.5))
+        picture = weathered(picture, theme, random)
     ledges = 0.25 * band(V, 0, 0.05) - 0.35 * band(V, 0.42, 0.51) - 0.3 * band(V, 0.76, 1)
     return over(shaded(picture, ledges), theme.accent, 0.8 * band(V, 0.68, 0.75))
 
 
 def hazard(theme: Theme, random: Random) -> Floats:
-    return weathered(over(plain(WARNING), DARK, stripes(U + V, 3)), theme, random)
+    return weathered(warning_stripes(U + V, 3), theme, random)
 
 
 def ramp(theme: Theme, random: Random) -> Floats:
     tread = stripes(U + V, 32, 0.3) * stripes(U - V, 32, 0.6)
     deck = shaded(plain(theme.metal), 0.2 * relief(tread) + panels(random, 4, 2) - 0.25)
     warned = band(V, 0.72, 1) + stripes(U, 2, 0.14)
-    return over(
-        weathered(deck, theme, random), over(plain(WARNING), DARK, stripes(U + V / 2, 8)), warned
-    )
+    return over(weathered(deck, theme, random), warning_stripes(U + V / 2, 8), warned)
 
 
 def repair(theme: Theme, random: Random) -> Floats:
@@ -161,9 +160,8 @@ def chequer(theme: Theme, random: Random) -> Floats:
 
 def tunnel(theme: Theme, random: Random) -> Floats:
     """From the middle of the roof down to the road."""
-    lining = shaded(
-        plain(theme.concrete), panels(random, 4, 6) - 0.2 - 0.4 * stripes(U + 0.02, 2, 0.08)
-    )
+    shade = panels(random, 4, 6) - 0.2 - 0.4 * stripes(U + 0.02, 2, 0.08)
+    lining = shaded(plain(theme.concrete), shade)
     lining = over(lining, over(plain(theme.accent), DARK, stripes(U + V, 12)), band(V, 0.9, 0.96))
     lining = weathered(lining, theme, random)
     along = np.maximum(np.abs(U - 0.5) - 0.2, 0)
@@ -182,12 +180,8 @@ def chevron(theme: Theme, random: Random) -> Floats:
 
 def banners(theme: Theme, random: Random) -> Floats:
     """The title, the two signs of a race, and the theme's hoardings, one to a row."""
-    title = writable(theme.title) if len(theme.title) <= LONGEST_TITLE else ""
-    signs = [
-        (title or "PODRACE", DARK, WHITE),
-        ("CHECK", DARK, WARNING),
-        ("PIT", REPAIR_GREEN, WHITE),
-    ]
+    title = (len(theme.title) <= LONGEST_TITLE and writable(theme.title)) or "PODRACE"
+    signs = [(title, DARK, WHITE), ("CHECK", DARK, WARNING), ("PIT", REPAIR_GREEN, WHITE)]
     picture = plain(DARK)
     height = len(picture) // BANNER_ROWS
     across, down = U[:height], V[:height] * BANNER_ROWS
@@ -196,18 +190,16 @@ def banners(theme: Theme, random: Random) -> Floats:
         board = shaded(plain(paper)[:height], 0.15 - 0.4 * down)
         flashes = stripes(across + down / 30, 32) * (np.abs(across - 0.5) > width / 2 + 0.03)
         board = over(board, theme.accent if row == 0 else ink, flashes * band(down, 0.25, 0.75))
-        board = over(
-            board, ink, lettering(text, (across - 0.5) / width + 0.5, (down - 0.19) / 0.625)
-        )
+        letters = lettering(text, (across - 0.5) / width + 0.5, (down - 0.19) / 0.625)
+        board = over(board, ink, letters)
         picture[row * height : (row + 1) * height] = over(board, DARK, np.abs(down - 0.5) > 0.45)
     faded = np.clip(noise(random, 30, 0.4) - 0.5, 0, 1) * (V > FIRST_ADVERT / BANNER_ROWS)
     return shaded(over(picture, theme.stain, 0.7 * faded), 0.02 * noise(random, 8))
 
 
 def concrete(theme: Theme, random: Random) -> Floats:
-    return weathered(
-        shaded(plain(theme.concrete), 0.6 * panels(random, 2, 4) - 0.12), theme, random
-    )
+    slabs = shaded(plain(theme.concrete), 0.6 * panels(random, 2, 4) - 0.12)
+    return weathered(slabs, theme, random)
 
 
 def metal(theme: Theme, random: Random) -> Floats:
@@ -246,12 +238,10 @@ def crowd(theme: Theme, random: Random) -> Floats:
     columns, rows = 24, 10
     seat = (V * rows).astype(int), (U * columns).astype(int)
     across, down = U * columns % 1 - 0.5, V * rows % 1
-    taken = (random.random((rows, columns)) < 0.85 * theme.lived_in)[seat] * (
-        1 - stripes(U, 2, 0.08)
-    )
-    suits = gradient(
-        random.random((rows, columns)), theme.accent, WHITE, 0x2850B0, 0xF0C020, 0x308848
-    )
+    aisles = stripes(U, 2, 0.08)
+    taken = (random.random((rows, columns)) < 0.85 * theme.lived_in)[seat] * (1 - aisles)
+    colours = theme.accent, WHITE, 0x2850B0, 0xF0C020, 0x308848
+    suits = gradient(random.random((rows, columns)), *colours)
     steps = shaded(plain(theme.concrete), -0.45 - 0.4 * down)
     steps = over(steps, suits[seat], taken * (np.abs(across) < 0.4) * band(down, 0.4, 0.9))
     return over(steps, 0xE0D8D0, taken * (np.abs(across) < 0.25) * band(down, 0.12, 0.4))
@@ -304,12 +294,9 @@ def pool(theme: Theme, random: Random) -> Floats:
     split, plate = cracks(random, 5, HALF[0])
     crust = np.exp(-split * 4.5) * 0.62 + 0.2 * plate + 0.05 * noise(random, 6, shape=HALF)
     swell = noise(random, 40, shape=HALF, roughness=2), noise(random, 40, shape=HALF, roughness=2)
-    frames = [
-        gradient(
-            0.2 + crust + 0.07 * (np.cos(turn) * swell[0] + np.sin(turn) * swell[1]), *theme.pool
-        )
-        for turn in np.arange(POOL_FRAMES) * 2 * np.pi / POOL_FRAMES
-    ]
+    turns = np.arange(POOL_FRAMES) * 2 * np.pi / POOL_FRAMES
+    heats = [np.cos(turn) * swell[0] + np.sin(turn) * swell[1] for turn in turns]
+    frames = [gradient(0.2 + crust + 0.07 * heat, *theme.pool) for heat in heats]
     return np.vstack([np.hstack(frames[:2]), np.hstack(frames[2:])])
 
 
@@ -320,7 +307,7 @@ def crystal(theme: Theme, random: Random) -> Floats:
 
 
 def brink(theme: Theme, random: Random) -> Floats:
-    return weathered(over(plain(WARNING), DARK, stripes(U + V / 12, 8)), theme, random, 0.1)
+    return weathered(warning_stripes(U + V / 12, 8), theme, random, 0.1)
 
 
 def junction(theme: Theme, random: Random) -> Floats:
@@ -329,9 +316,8 @@ def junction(theme: Theme, random: Random) -> Floats:
 
 
 def paving(theme: Theme, random: Random) -> Floats:
-    slabs = over(
-        plain(theme.concrete), theme.tarmac, 0.45 + 0.2 * np.abs(stripes(U, 4) - stripes(V, 4))
-    )
+    squares = np.abs(stripes(U, 4) - stripes(V, 4))
+    slabs = over(plain(theme.concrete), theme.tarmac, 0.45 + 0.2 * squares)
     return shaded(slabs, 0.7 * panels(random, 8, 8) + 0.05 * noise(random, 20))
 
 

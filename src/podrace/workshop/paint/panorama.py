@@ -51,9 +51,7 @@ def atmosphere(theme: Theme) -> Atmosphere:
 @cache
 def _pages(theme: Theme) -> tuple[list[Page], Page]:
     random = np.random.default_rng(1997)
-    picture = np.broadcast_to(
-        gradient((SLOPE / TOP).clip(0) ** 0.7, *theme.sky), (*SHAPE, 3)
-    ).copy()
+    picture = gradient((SLOPE / TOP).clip(0) ** 0.7, *theme.sky).repeat(SHAPE[1], axis=1)
     stars = random.random(SHAPE) ** 900 * smoothstep(0.12, 0.5, SLOPE)
     picture += (0.8 * theme.stars * stars)[..., None]
     picture = _with_horizon(picture, theme, random)
@@ -74,9 +72,8 @@ def clear_panorama(haze: int) -> Floats:
 
 def _with_horizon(picture: Floats, theme: Theme, random: Random) -> Floats:
     _jupiter(picture, theme, random)
-    wisps = (noise(random, 26, 9, SHAPE, 1.6) - 0.2).clip(0) * np.exp(
-        -(((SLOPE - 0.13) / 0.13) ** 2)
-    )
+    layer = np.exp(-(((SLOPE - 0.13) / 0.13) ** 2))
+    wisps = (noise(random, 26, 9, SHAPE, 1.6) - 0.2).clip(0) * layer
     picture = over(picture, theme.cloud, 0.3 * wisps)
     (_city if theme.skyline else _volcanoes)(picture, theme, random)
     return over(picture, theme.sky[0], 1 - smoothstep(-0.01, 0.06, SLOPE))

@@ -41,9 +41,8 @@ class Theme(NamedTuple):
 
 def towards_sun(theme: Theme) -> Floats:
     bearing, elevation = np.radians(theme.sun)
-    return np.append(
-        np.cos(elevation) * np.array([np.cos(bearing), np.sin(bearing)]), np.sin(elevation)
-    )
+    level = np.cos(elevation) * np.array([np.cos(bearing), np.sin(bearing)])
+    return np.append(level, np.sin(elevation))
 
 
 THEMES = {
