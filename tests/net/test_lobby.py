@@ -110,9 +110,9 @@ def test_the_host_refuses_a_car_by_name(meeting, change, setup, problem):
 def test_a_client_says_which_track_or_car_it_lacks(meeting, ring):
     outcome(meeting, client := meeting.client())
     with pytest.raises(InputError, match="The track ring: is not installed"):
-        Holdings().track(client.lobby.offer.track)
+        Holdings().check(client.lobby.offer.track)
     with pytest.raises(InputError, match="The track ring: differs from the one in rustbelt"):
-        Holdings(given=load_track()).track(client.lobby.offer.track)
+        Holdings(given=load_track()).check(client.lobby.offer.track)
     dart = replace(car_id(load_cars()[0]), name="Dart")
     with pytest.raises(InputError, match="The car Dart: is not installed"):
         Holdings(given=ring).check(client.lobby.offer.track, [dart])
@@ -121,9 +121,9 @@ def test_a_client_says_which_track_or_car_it_lacks(meeting, ring):
 def test_an_installed_track_is_found_and_a_path_from_the_host_is_not_followed(tmp_path, ring):
     small_game(tmp_path)
     track = load_track(track_names(tmp_path)[-1], tmp_path)
-    assert Holdings(tmp_path).track(track_id(track))[0].source == track.source
+    assert Holdings(tmp_path).check(track_id(track))[0].source == track.source
     with pytest.raises(InputError, match="is not installed"):
-        Holdings().track(TrackId(ring.source, ring.source, ring.digest))
+        Holdings().check(TrackId(ring.source, ring.source, ring.digest))
 
 
 @pytest.mark.parametrize(

@@ -41,9 +41,8 @@ def build(
         raise InputError("--route", "is for making a track from a mesh (.glb or .obj)")
     if settings and not is_car:
         raise InputError("--settings", "is for making a car (.BV4) from a mesh")
-    builder.check_built_output(
-        output, ".BV4" if is_car else ".BL4", game, source, route, force=force
-    )
+    suffix = ".BV4" if is_car else ".BL4"
+    builder.check_built_output(output, suffix, game, source, route, force=force)
     builder.check_scale(scale)
     if is_car:
         _build_car(source, output, settings, scale, as_json)
@@ -104,11 +103,8 @@ def _print_track(built: "Built", output: Path) -> None:
     features = "".join(f", {kind} ({count})" for kind, count in built.features.items())
     print(f"  theme {built.theme}{features}")
     name = f"{printable(built.name)}: " if built.name else ""
-    ways = (
-        "either way"
-        if built.reversible
-        else "one way only" + ", since it has a drop" * (not built.notes)
-    )
+    one_way = "one way only" if built.notes else "one way only, since it has a drop"
+    ways = "either way" if built.reversible else one_way
     print(f"  {name}{built.laps} lap{'s' * (built.laps > 1)}, {ways}")
     for note in built.notes:
         print(f"  note: {printable(note)}")

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from podrace.cli.options import DifficultyOption, ForceOption, GameOption, JsonOption, ReverseOption
-from podrace.support.errors import InputError
+from podrace.support.errors import InputError, printable
 from podrace.track.choices import Difficulty
 
 
@@ -24,7 +24,6 @@ def export(
     """Write a track or a car as glTF, for Blender and the like."""
     from podrace.files.outputs import MODEL, check_output
     from podrace.support.atomic import write_atomically
-    from podrace.support.errors import printable
 
     # A link is followed when it is written, and may lead to the input.
     if any(path.suffix.lower() != ".glb" for path in (output, Path(os.path.realpath(output)))):

@@ -12,6 +12,7 @@ from typer import Argument, Context, Option
 from podrace.cli import options
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.replay.conventions import Convention
+from podrace.support.errors import InputError, printable
 from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offered_damage
 
 if TYPE_CHECKING:
@@ -48,15 +49,9 @@ def play(
         source = context.get_parameter_source(option)
         return source is not None and source.name != "DEFAULT"
 
-    choices: dict[str, object] = {
-        "laps": laps,
-        "cars": cars,
-        "difficulty": difficulty,
-        "reverse": reverse,
-    }
-    choices["damage"] = (
-        offered_damage(damage, difficulty) if track or given("difficulty") else damage
-    )
+    choices = {"laps": laps, "cars": cars, "difficulty": difficulty, "reverse": reverse}
+    is_known = track or given("difficulty")  # or else the menu's difficulty decides
+    choices["damage"] = offered_damage(damage, difficulty) if is_known else damage
     launch = Launch(
         track=track,
         game=game,
@@ -118,7 +113,6 @@ def watch(
     from podrace.files.outputs import PICTURE, check_output
     from podrace.game.watch.viewer import WatchChoices
     from podrace.game.watch.watching import open_watchable, save_screenshot, watch_in_window
-    from podrace.support.errors import InputError, printable
 
     choices = WatchChoices(file, at, car, camera, hud, overlay, options.parse_size(size))
     if screenshot is not None:

@@ -100,6 +100,12 @@ def start_of(race: "Race", number: int) -> Start:
     return Start(number, track_id(race.track), settings, grid, race.digest())
 
 
+def _entrant(place: GridPlace, garage: Sequence[Car]) -> Entrant:
+    car = dataclasses.replace(car_from(garage, place.car), settings=CarSettings(*place.setup))
+    driver = place.player, place.level, place.behaviour, place.manoeuvres, place.steady
+    return Entrant(place.name, car, *driver)
+
+
 def _with_laps(settings: RaceSettings, track: Track, cars: int) -> RaceSettings:
     """A track's own number is in the game's list, which may not be the same everywhere."""
     return dataclasses.replace(settings, laps=settings.laps_for(track.laps, cars))
@@ -112,16 +118,12 @@ class Holdings:
         self._game, self.given = game, given
         self._found: tuple[TrackId, Track, list[Car]] | None = None
 
-    def track(self, wanted: TrackId) -> tuple[Track, list[Car]]:
-        """With the cars that can be raced on it."""
+    def check(self, wanted: TrackId, cars: Iterable[CarId] = ()) -> tuple[Track, list[Car]]:
+        """The track, and all the cars that can be raced on it, which must include these."""
         if (found := self._found) is None or found[0] != wanted:
             track = dataclasses.replace(self._find(wanted), name=wanted.name)
             found = self._found = wanted, track, all_cars(self._game, track)
-        return found[1:]
-
-    def check(self, wanted: TrackId, cars: Iterable[CarId]) -> tuple[Track, list[Car]]:
-        """As `track`, if these cars are here too."""
-        track, garage = self.track(wanted)
+        _, track, garage = found
         for car in cars:
             car_from(garage, car)
         return track, garage
@@ -129,20 +131,8 @@ class Holdings:
     def race(self, start: Start) -> "Race":
         from podrace.sim.race import Race
 
-        track, garage = self.track(start.track)
-        entrants = [
-            Entrant(
-                slot.name,
-                dataclasses.replace(car_from(garage, slot.car), settings=CarSettings(*slot.setup)),
-                slot.player,
-                slot.level,
-                slot.behaviour,
-                slot.manoeuvres,
-                slot.steady,
-            )
-            for slot in start.grid
-        ]
-        race = Race(track, start.settings, entrants)
+        track, garage = self.check(start.track)
+        race = Race(track, start.settings, [_entrant(place, garage) for place in start.grid])
         if race.digest() != start.digest:
             raise InputError(f"The track {track.name}", "gives another grid here than at the host")
         return race

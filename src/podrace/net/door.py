@@ -137,9 +137,8 @@ class Door:
         place = _place_of(address)
         places = [stranger.place for stranger in self._strangers.values()]
         is_crowded = places.count(place) >= MOST_FROM_ONE_PLACE
-        if is_crowded or len(self._connections) >= MOST_CONNECTIONS:
-            return None
-        if not self._knocks.take(place, now):
+        is_full = len(self._connections) >= MOST_CONNECTIONS
+        if is_crowded or is_full or not self._knocks.take(place, now):
             return None
         quic = QuicConnection(
             configuration=self._settings,

@@ -35,9 +35,7 @@ if TYPE_CHECKING:
     from podrace.sim.race import Race
 
 LOADING_SECONDS = 20.0  # that a race waits for a player to load it
-ABSENT_SECONDS = (
-    1.5  # of silence, after which a newcomer of the same name may take a player's place
-)
+ABSENT_SECONDS = 1.5  # of silence, after which a namesake may take a player's place
 
 _LATEST_FRAMES = 6
 _FEWEST_FRAMES_SENT, _MOST_FRAMES_SENT = 4, 512

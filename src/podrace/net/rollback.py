@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from podrace.net.client import Entry
@@ -53,11 +54,7 @@ class CheckedRace:
 
     def close(self) -> None:
         """Ends the recording, at the last frame that was checked."""
-        if self.recorder:
-            try:
-                self.recorder.close()
-            except InputError as error:
-                self._note(error)
+        self._record(lambda recorder: recorder.close())
 
     def _run_to(self, end: int, digest: str) -> None:
         race, ledger, first = self.race, self.ledger, self.race.frame
@@ -73,15 +70,15 @@ class CheckedRace:
         if race.digest() != digest:
             cause = f"comes out differently here than at the host by frame {end}, even when rerun"
             raise InputError("The race", cause)
-        if self.recorder:
-            try:
-                self.recorder.add(FrameLog._make(table[:count] for table in self._log))
-            except InputError as error:
-                self._note(error)
+        self._record(lambda recorder: recorder.add(FrameLog._make(t[:count] for t in self._log)))
 
-    def _note(self, failure: InputError) -> None:
-        self.failure = failure
-        log.warning("%s. The race goes on unrecorded.", failure)
+    def _record(self, write: "Callable[[Recorder], None]") -> None:
+        try:
+            if self.recorder:
+                write(self.recorder)
+        except InputError as error:
+            self.failure = error
+            log.warning("%s. The race goes on unrecorded.", error)
 
 
 class Prediction:

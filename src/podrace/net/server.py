@@ -42,9 +42,8 @@ class Server:
                 settings = self._settings
                 race = Race(self._track, settings, grid_of(self._computers, players, settings))
                 self._settings = replace(settings, seed=(settings.seed + 1) % (LARGEST_SEED + 1))
-                self.checked = CheckedRace(
-                    race, self.host.start(copy(race)), self._recorder_for(race)
-                )
+                ledger = self.host.start(copy(race))
+                self.checked = CheckedRace(race, ledger, self._recorder_for(race))
             return None
         checked.follow()
         if not checked.is_whole:

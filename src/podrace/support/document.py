@@ -57,8 +57,7 @@ class Document(Generic[Content]):
         self._unsaved.append(edit)
 
     def set(self, **fields: object) -> None:
-        for name, value in fields.items():
-            self.change(partial(_set_field, name, value))
+        self.change(partial(_assign, fields))
 
     def save(self) -> bool:
         """Whether every change is now on disk. If not, the player has been told why."""
@@ -89,17 +88,14 @@ class Document(Generic[Content]):
         stored = {"version": self._version} | self._other_fields | msgspec.to_builtins(content)
         write_atomically(self.path, json.dumps(stored, indent=2).encode() + b"\n")
         self._unsaved = []
-        for name in content.__struct_fields__:
-            setattr(self.content, name, getattr(content, name))
+        _assign(msgspec.structs.asdict(content), self.content)
 
     def _read_or_set_aside(self) -> Content | None:
         try:
             return self._read()
         except _Damaged as damage:
-            aside = self.path.with_stem(
-                f"{self.path.stem}-damaged-{datetime.now():%Y%m%d-%H%M%S-%f}"
-            )
-            self.path.rename(aside)
+            stem = f"{self.path.stem}-damaged-{datetime.now():%Y%m%d-%H%M%S-%f}"
+            aside = self.path.rename(self.path.with_stem(stem))
             log.warning("%s is damaged (%s). It is kept as %s.", self.path, damage, aside.name)
             return None
 
@@ -129,5 +125,6 @@ class Document(Generic[Content]):
         return content
 
 
-def _set_field(name: str, value: object, content: msgspec.Struct) -> None:
-    setattr(content, name, value)
+def _assign(fields: dict[str, object], content: msgspec.Struct) -> None:
+    for name, value in fields.items():
+        setattr(content, name, value)
