@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+LARGEST_SEED = (1 << 63) - 1
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
 ELIMINATION_HELP = "The last car on each lap is out."
 GAME_HELP = (
@@ -59,7 +60,7 @@ DamageOption = Annotated[
     Damage, Option("--damage", case_sensitive=False, help="Global up to normal; off only on easy.")
 ]
 SeedOption = Annotated[
-    int, Option("--seed", min=0, max=(1 << 63) - 1, help="The same seed gives the same result.")
+    int, Option("--seed", min=0, max=LARGEST_SEED, help="The same seed gives the same result.")
 ]
 SizeOption = Annotated[str | None, Option("--size", metavar="WIDTHxHEIGHT", help="Of the window.")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]

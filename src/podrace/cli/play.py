@@ -18,6 +18,8 @@ from podrace.track.choices import MOST_CARS, Damage, Difficulty, Edition, offere
 if TYPE_CHECKING:
     from podrace.game.app import Launch
 
+_SEED = Option(min=0, max=options.LARGEST_SEED, help="Default: a new one for each race.")
+
 
 def play(
     context: Context,
@@ -29,7 +31,7 @@ def play(
     reverse: options.ReverseOption = False,
     damage: options.DamageOption = Damage.SECTOR,
     edition: options.EditionOption = Edition.GOLD,
-    seed: options.SeedOption = 0,
+    seed: Annotated[int | None, _SEED] = None,
     record: options.RecordOption = None,
     ghost: Annotated[
         Path | None, Option(metavar="FILE", help="Time attack against this ghost or recording.")
@@ -57,7 +59,7 @@ def play(
         game=game,
         choices={option: choice for option, choice in choices.items() if given(option)},
         edition=edition,
-        seed=seed if given("seed") else None,
+        seed=seed,
         record=record,
         force=force,
         ghost=ghost,
