@@ -1,4 +1,7 @@
-"""Run by a download's own Python: does each slow thing once, so that no player waits for it."""
+"""Run by a download's own Python: does each slow thing once, so that no player waits for it.
+
+It also shows that the commands work with the files that the download has kept.
+"""
 
 import runpy
 import sys
@@ -15,12 +18,18 @@ from podrace.replay.loops import locate
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
 COMMANDS = [
+    *(f"race {name} --laps 1 --cars 1" for name in BUILTIN_TRACKS),
     "race --laps 1 --record race.podrec",
     "replay race.podrec --trace trace.csv --no-lanes",
     f"replay trace.csv --track {BUILTIN_TRACKS[0]} --laps 1 --require 0",
-    "plot places race.podrec -o places.png",
     "batch --races 2 --laps 1",
-    f"check {BUILTIN_TRACKS[0]}",
+    "build ring.csv -o RING.BL4",
+    "check RING.BL4",
+    "export RING.BL4 -o ring.glb",
+    "build ring.glb --route ring.csv -o MESH.BL4",
+    "plot places race.podrec -o places.png",
+    "plot paths RING.BL4 --cases 10 -o paths.pdf",
+    "plot paths RING.BL4 -o paths.svg",
 ]
 _NEED_AN_EXTRA = ("measure", "env")
 _CHECKED_BY_HASH = (0b11).to_bytes(4, "little")  # PEP 552
@@ -32,6 +41,13 @@ def run(command: str) -> None:
     except SystemExit as ended:
         if ended.code:
             sys.exit(f"podrace {command} exited with {ended.code}")
+
+
+def write_ring() -> None:
+    """A centre line, which is also a route round its mesh."""
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    rows = [f"{200 * np.cos(turn)},{200 * np.sin(turn)},0,12,12\n" for turn in turns]
+    Path("ring.csv").write_text("".join(["x,y,z,right,left\n", *rows]))
 
 
 def import_everything() -> None:
@@ -59,6 +75,7 @@ if __name__ == "__main__":
         load_track(name)
         load_track(name, bare=True)
     locate(load_track().course().paths, np.zeros((1, 3)))  # for traces that are not ours
+    write_ring()
     for command in COMMANDS:
         run(command)
     keep_bytecode()
