@@ -31,6 +31,7 @@ SPEED = (
     "play",
     "network",
     "learning",
+    "downloads",
 )
 SWEEPS = (
     "racing",
