@@ -8,11 +8,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from podrace import load_track
-from podrace.net.bot import Bot
 from podrace.net.client import Client
 from podrace.net.content import Holdings
 from podrace.net.ledger import FRAMES_PER_DIGEST
 from podrace.net.udp import UdpPort
+from podrace.net.windowless import Bot
 
 from helpers.relay import GOOD, PASSWORD, POOR, Line, Meeting
 from report import Target

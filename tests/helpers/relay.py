@@ -7,12 +7,11 @@ from itertools import count
 from typing import NamedTuple
 
 from podrace.library import load_cars
-from podrace.net.bot import Bot
 from podrace.net.client import Client
 from podrace.net.content import Holdings
 from podrace.net.ledger import CONTROL_BYTES, packed
-from podrace.net.server import Server
 from podrace.net.udp import TICK_SECONDS
+from podrace.net.windowless import Bot, Server
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
 

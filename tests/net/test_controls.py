@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podrace.net.hosted_race import BETWEEN_RESCUES, FURTHEST_AHEAD, SILENT_AFTER, RemoteControls
+from podrace.net.host import BETWEEN_RESCUES, FURTHEST_AHEAD, SILENT_AFTER, RemoteControls
 from podrace.net.ledger import AT_REST, AUTOPILOT, Ledger, packed
 from podrace.net.messages import GridPlace, Start
 from podrace.sim.physics.wheels import round_controls

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from podrace import CarSettings, load_cars, load_track
 from podrace.library import track_names
 from podrace.net import door
-from podrace.net.bot import Bot
 from podrace.net.client import Client
 from podrace.net.connection import FROM_HOST, decoded
 from podrace.net.content import Holdings, car_id, setup_of, track_id
 from podrace.net.door import Door
 from podrace.net.messages import Confirmed, Latest, RaceOver, Status, TrackId
 from podrace.net.password import Exchange, made_up_password
+from podrace.net.windowless import Bot
 from podrace.support.errors import InputError
 
 from helpers.games import small_game

@@ -8,11 +8,10 @@ from msgspec.msgpack import encode
 
 from podrace import Race, RaceSettings, Recorder, replay_file
 from podrace.files.track_file import Driver, Manoeuvre
-from podrace.net import hosted_race
-from podrace.net.bot import Bot
 from podrace.net.connection import FROM_HOST, decoded
 from podrace.net.content import Holdings, start_of
 from podrace.net.ledger import AUTOPILOT, CONTROL_BYTES
+from podrace.net.windowless import Bot
 from podrace.replay.recording.recording_file import Recording
 from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty
@@ -100,7 +99,7 @@ def test_a_killed_player_stalls_nobody_and_can_take_the_car_back(ring):
 
 
 def test_a_player_who_never_loads_or_never_moves_holds_nobody_up_for_long(ring, monkeypatch):
-    monkeypatch.setattr(hosted_race, "TIME_TO_FINISH", 64)
+    monkeypatch.setattr("podrace.net.host.TIME_TO_FINISH", 64)
     monkeypatch.setattr("podrace.net.host.LOADING_SECONDS", 1)
     meeting = Meeting(ring, 3, settings=RaceSettings(1, cars=3))
     meeting.join("Quick"), meeting.join("Parked", kind=Parked)

@@ -16,12 +16,11 @@ from podrace.files.write_track import track_bytes
 from podrace.game.championship import points_for
 from podrace.game.network_session import NetworkPace
 from podrace.game.player_settings import Calendar, Choices, open_settings
-from podrace.net.bot import Bot
 from podrace.net.client import Client
 from podrace.net.content import Holdings
-from podrace.net.hosted_race import HostedRace
-from podrace.net.server import Server
+from podrace.net.host import HostedRace
 from podrace.net.udp import UdpPort
+from podrace.net.windowless import Bot, Server
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.replaying import replay_file
 from podrace.workshop.builder import build_text

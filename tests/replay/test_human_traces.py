@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from podrace import replay_file
 from podrace.replay.drive import boundaries_at
 from podrace.replay.trace.curve import knots_of, positions_at
-from podrace.replay.trace.samples import occurs
+from podrace.replay.trace.trace_run import occurs
 from podrace.support.fixed import ONE
 
 from helpers.replays import small_track, write_trace

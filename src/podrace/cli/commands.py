@@ -10,10 +10,9 @@ from typing import Any, TextIO
 
 import typer
 
-from podrace.cli.build import build
+from podrace.cli.build import build, export
 from podrace.cli.capture import capture
 from podrace.cli.check import check
-from podrace.cli.export import export
 from podrace.cli.measure import measure
 from podrace.cli.network import join, serve
 from podrace.cli.play import play, watch

@@ -46,8 +46,8 @@ def serve(
     from podrace.library import all_cars, load_cars, load_raceable_track
     from podrace.net.nearby import announcing, local_addresses
     from podrace.net.password import made_up_password
-    from podrace.net.server import Server
     from podrace.net.udp import UdpPort, address_text
+    from podrace.net.windowless import Server
 
     loaded = load_raceable_track(track, game)
     recorder_for = recorders(record, game, track, force)
@@ -111,10 +111,10 @@ def join(
     if not password:
         raise BadParameter("a bot needs the one that the host shows", param_hint="--password")
 
-    from podrace.net.bot import Bot
     from podrace.net.client import Client
     from podrace.net.content import Holdings
     from podrace.net.udp import UdpPort
+    from podrace.net.windowless import Bot
 
     recorder_for = recorders(record, game, track, force)
     with ExitStack() as stack:

@@ -26,7 +26,7 @@ from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import GhostRun
 from podrace.replay.recording.answers import RecordedStandings
 from podrace.replay.recording.recording_file import Recording, original_track
-from podrace.replay.trace.trace_drive import TraceRun
+from podrace.replay.trace.trace_run import TraceRun
 from podrace.replay.versions import RULES_VERSION
 from podrace.rules.record import results_of
 from podrace.rules.state import Standings

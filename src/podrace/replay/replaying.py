@@ -16,9 +16,8 @@ from podrace.replay.ghost import GhostRun, compare_lanes, compare_times
 from podrace.replay.moment import ExplainedMoment, explain_moment
 from podrace.replay.recording.answers import Simulation, compare_frames, why_not_simulated
 from podrace.replay.recording.recording_file import MOST_FRAMES, Recording, require_as_raced
-from podrace.replay.trace.samples import Samples
-from podrace.replay.trace.trace_drive import TraceRun
 from podrace.replay.trace.trace_file import Trace
+from podrace.replay.trace.trace_run import Samples, TraceRun
 from podrace.replay.versions import OPENING_SECONDS, RULES_VERSION, explain
 from podrace.rules.record import CarResult, results_of
 from podrace.rules.state import Standings

@@ -1,20 +1,80 @@
-"""A player with no window, whose controls are worked by a computer driver."""
+"""A host and a player with no window, for `serve` and `join --bot`."""
 
-import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from podrace.files.car_file import Car
 from podrace.net.client import Client, Entry
-from podrace.net.content import Holdings, car_from, car_id, cars_needed, sentence, setup_of
+from podrace.net.connection import Send
+from podrace.net.content import (
+    Holdings,
+    car_from,
+    car_id,
+    cars_needed,
+    computers_for,
+    grid_of,
+    offer_of,
+    sentence,
+    setup_of,
+)
+from podrace.net.host import Host
 from podrace.net.ledger import FRAMES_PER_DIGEST
 from podrace.net.messages import Lobby
 from podrace.net.rollback import CheckedRace, Prediction
 from podrace.sim.entrants import Entrant
+from podrace.sim.settings import LARGEST_SEED, RaceSettings
 from podrace.support.errors import InputError
+from podrace.track.model import Track
 
 if TYPE_CHECKING:
     from podrace.replay.recorder import Recorder
     from podrace.sim.race import Race
+
+
+class Server:
+    """`cars` are for the computer drivers, and `garage` holds all that a player may bring."""
+
+    def __init__(
+        self,
+        send: Send,
+        password: str,
+        players: int,
+        track: Track,
+        settings: RaceSettings,
+        cars: Sequence[Car],
+        garage: Sequence[Car],
+        recorder_for: "Callable[[Race], Recorder | None]" = lambda race: None,
+    ) -> None:
+        self._players, self._track, self._settings = players, track, settings
+        self._recorder_for = recorder_for
+        self._computers = computers_for(track, settings, cars)
+        self.host = Host(send, password, offer_of(track, settings, self._computers), garage)
+        self.checked: CheckedRace | None = None  # the race that is on
+
+    def update(self) -> CheckedRace | None:
+        """Returns a race when it is over."""
+        from podrace.sim.race import Race
+
+        if (checked := self.checked) is None:
+            if len(players := self.host.ready_players()) >= self._players:
+                settings = self._settings
+                race = Race(self._track, settings, grid_of(self._computers, players, settings))
+                self._settings = replace(settings, seed=(settings.seed + 1) % (LARGEST_SEED + 1))
+                ledger = self.host.start(copy(race))
+                self.checked = CheckedRace(race, ledger, self._recorder_for(race))
+            return None
+        checked.follow()
+        if not checked.is_whole:
+            return None
+        self.close()
+        return checked
+
+    def close(self) -> None:
+        if self.checked:
+            self.checked.close()
+        self.checked = None
 
 
 class Bot:
@@ -37,7 +97,7 @@ class Bot:
         if self.prediction is None and (entry := client.entry) and entry is not self._entry:
             race, self._entry = self._holdings.race(entry.ledger.start), entry
             checked = CheckedRace(race, entry.ledger, self._recorder_for(race))
-            self.prediction = Prediction(copy.copy(race), entry, checked)
+            self.prediction = Prediction(copy(race), entry, checked)
             client.say(loaded=entry.ledger.start.race)
         if (prediction := self.prediction) is None:
             if (lobby := client.lobby) and lobby is not self._lobby:
