@@ -51,9 +51,10 @@ def play(
         source = context.get_parameter_source(option)
         return source is not None and source.name != "DEFAULT"
 
-    choices = {"laps": laps, "cars": cars, "difficulty": difficulty, "reverse": reverse}
-    is_known = track or given("difficulty")  # or else the menu's difficulty decides
-    choices["damage"] = offered_damage(damage, difficulty) if is_known else damage
+    if track or given("difficulty"):  # or else the menu's difficulty decides
+        offered_damage(damage, difficulty)
+    rules = {"laps": laps, "cars": cars, "difficulty": difficulty, "reverse": reverse}
+    choices = rules | {"damage": damage}
     launch = Launch(
         track=track,
         game=game,

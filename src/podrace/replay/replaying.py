@@ -141,9 +141,9 @@ def _replay_trace(path: Path, options: ReplayOptions) -> Replay:
     history = History(run.drive)
     samples = Samples(run, history)
     comparison = samples.compare()
-    results = _compare_records(comparison, history, run.trace.final.results, run.coverage)
+    results = _compare_records(comparison, history, run.trace.records.values(), run.coverage)
     run.drive.untested += run.hints(history)
-    rules = run.trace.final.race.rules_version or RULES_VERSION
+    rules = run.trace.race.rules_version or RULES_VERSION
     replay = Replay(ReplayKind.TRACE, history, comparison, samples.times, results, rules, run.trace)
     if not replay.agrees():
         replay.hints = [*run.raw.advice(run.drive.track), *samples.counting_hints()]

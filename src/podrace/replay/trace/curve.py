@@ -12,7 +12,7 @@ from podrace.rules.clock import FRAME_LENGTH, LONGEST_FRAME
 from podrace.support.fixed import LARGEST_UNITS, ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
-from podrace.track.course import CHECKPOINT, LAP_LINE, NONE, Gates, Paths
+from podrace.track.course import CHECKPOINT, LAP_LINE, NONE, Course, Gates, Paths
 from podrace.track.geometry import dots, in_units, lengths, points_of
 
 # In units a second. Top speeds are near 85.
@@ -109,8 +109,10 @@ class _Bearings(NamedTuple):
     sides: Floats
 
 
-def with_waypoints(knots: Knots, paths: Paths) -> Knots:
-    times, positions = knots
+def curve_through(knots: Knots, course: Course) -> Knots:
+    """With waypoints along the paths, in the long moves."""
+    times, positions = knots = _short_of_gates(knots, course.gates)
+    paths = course.paths
     moves = np.flatnonzero(~is_teleport(np.full(len(times) - 1, SHORTEST_ROUTE), np.diff(times)))
     if len(moves) == 0 or paths.lap_length <= 0 or len(paths.points) == 0:
         return knots
@@ -178,7 +180,7 @@ def _along(road: _PathPoints, points: Ints, column: Floats, values: Floats) -> F
     return np.column_stack([np.interp(values, road.values[points], c) for c in column[points].T])
 
 
-def short_of_gates(knots: Knots, gates: Gates) -> Knots:
+def _short_of_gates(knots: Knots, gates: Gates) -> Knots:
     """A sample within rounding of a gate goes just before it: R2 forgives only lateness."""
     times, positions = knots.times, knots.positions.copy()
     step = rounding_of(positions[:: len(positions) // _ROWS_TRIED + 1])
@@ -201,15 +203,13 @@ def short_of_gates(knots: Knots, gates: Gates) -> Knots:
     return Knots(times, positions)
 
 
-class TestedPoints(NamedTuple):
-    knots: list[Knots]  # each car's, with the starts of frames that no sample shows
-    are_frames: bool
-    jumps: Ints  # rows of a frame's end, a car, and the x, y and z that it was tested from
+def with_tested_points(trace: Trace, sampled: list[Knots]) -> tuple[list[Knots], bool, Ints]:
+    """Each car's knots, with the starts of frames that only `from` points show (G1, R4).
 
-
-def with_tested_points(trace: Trace, sampled: list[Knots]) -> TestedPoints:
+    Also whether the samples are whole frames, and the jumps, as `blocks_through` takes them.
+    """
     if trace.origins is None:
-        return TestedPoints(sampled, False, NO_JUMPS)
+        return sampled, False, NO_JUMPS
     earlier = np.full(len(trace.times), -1)
     for own in trace.rows_of:
         own = own[np.diff(trace.times[own], prepend=trace.times[own[0]] - 1) > 0]
@@ -238,4 +238,4 @@ def with_tested_points(trace: Trace, sampled: list[Knots]) -> TestedPoints:
         at = np.searchsorted(clocks, began[is_own])
         points = np.insert(positions, at, origins[skips][is_own], 0)
         knots.append(Knots(np.insert(clocks, at, began[is_own]), points))
-    return TestedPoints(knots, are_frames, np.column_stack([times, cars, to_fixed(origins)])[jumps])
+    return knots, are_frames, np.column_stack([times, cars, to_fixed(origins)])[jumps]

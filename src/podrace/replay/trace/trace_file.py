@@ -99,7 +99,7 @@ class Trace:
         positions = np.column_stack([columns[axis] for axis in _POSITION])
         self.positions = points(_TO, positions) if _TO[0] in filled else positions
         self.origins = points(_FROM, self.positions) if _FROM[0] in filled else None
-        self.final = _checked_results(results_path(path), stored)
+        self.race, self.records = stored.race, _checked_records(results_path(path), stored)
 
 
 def results_path(trace: Path) -> Path:
@@ -176,11 +176,12 @@ def read_results(path: Path) -> StoredResults:
     return found if isinstance(found, StoredResults) else StoredResults(found)
 
 
-def _checked_results(path: Path, stored: StoredResults) -> ResultsFile:
+def _checked_records(path: Path, stored: StoredResults) -> dict[int, FinalRecord]:
+    """By the car's number."""
     try:
         final = msgspec.convert(msgspec.to_builtins(stored), ResultsFile)
     except msgspec.ValidationError as error:
         raise InputError(path, f"is not a list of results: {error}") from error
     if twice := [car for car, count in Counter(stored.cars()).items() if count > 1]:
         raise InputError(path, f"lists car {twice[0]} more than once")
-    return final
+    return {record.car: record for record in final.results}

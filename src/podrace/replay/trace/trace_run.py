@@ -11,20 +11,9 @@ from podrace.library import load_track
 from podrace.replay.comparison import Comparison, Difference
 from podrace.replay.drive import Drive, History, ReplayOptions, blocks_through, boundaries_at
 from podrace.replay.loops import locate
-from podrace.replay.trace.curve import (
-    Knots,
-    knots_of,
-    short_of_gates,
-    with_tested_points,
-    with_waypoints,
-)
 from podrace.replay.trace.raw_trace import RawTrace
 from podrace.replay.trace.timing import (
-    cut_frames,
-    distinct,
-    place_crossings,
-    samples_are_frames,
-    stamped_crossings,
+    FrameCutter,
 )
 from podrace.replay.trace.trace_file import (
     COMPARED,
@@ -59,15 +48,9 @@ class TraceRun:
         track = options.given_track() or _named_track(path, stored.race, options)
         self.trace = trace = self.raw.trace(track)
         settings = _settings(trace, track, options)
-        course = track.course(settings.reverse, settings.difficulty)
-        records = {record.car: record for record in trace.final.results}
-        sampled = [knots_of(trace.times[rows], trace.positions[rows]) for rows in trace.rows_of]
-        known, moves_join, jumps = with_tested_points(trace, sampled)
-        # Whether the samples are the game's own frames.
-        self.are_frames = samples_are_frames(trace, _clocks_of(sampled)) or moves_join
-        curves = [with_waypoints(short_of_gates(k, course.gates), course.paths) for k in known]
-        boundaries = _clocks_of(known)
-        frames = cut_frames(boundaries, curves, self.are_frames)
+        course, records = track.course(settings.reverse, settings.difficulty), trace.records
+        cutter = FrameCutter(trace, course)
+        frames, jumps, self.are_frames = cutter.frames, cutter.jumps, cutter.are_frames
         drivers = [(n in records and records[n].driver) or f"Car {n}" for n in trace.numbers]
         grid, players = frames.positions[0].astype(np.int64), self._players(options)
         blocks, field = blocks_through(*frames, jumps=jumps), (trace.numbers, grid, players)
@@ -75,16 +58,9 @@ class TraceRun:
         under_way = settle_start(trace, self.drive)
         # A first pass finds when each car crosses which gates. Lanes cannot change that.
         survey = History(self.drive, ("lane", "lap", "crossed_at"))
-        placed, self.coverage = [], []
-        for car, knots in enumerate(sampled):
-            record = records.get(trace.numbers[car])
-            stamped, seen = stamped_crossings(trace, car, survey, knots.times, record)
-            placed += stamped
-            self.coverage.append(seen)
-        if placed:
-            frames = place_crossings(frames, boundaries, curves, placed, self.are_frames)
-        finder, self.frames = LaneFinder(trace, course), frames
-        self.drive.blocks = blocks_through(*frames, finder.lanes(survey, frames), jumps)
+        self.coverage = cutter.place_crossings(survey)
+        finder, self.frames = LaneFinder(trace, course), cutter.frames
+        self.drive.blocks = blocks_through(*self.frames, finder.lanes(survey, self.frames), jumps)
         finder.take_first_lanes(self.drive.start)
         self.drive.untested += self._untested(options, under_way, finder)
 
@@ -107,18 +83,18 @@ class TraceRun:
             if number not in own:
                 cars = ", ".join(map(str, own))
                 raise InputError(trace.path, f"has no car {number} to be the human; it has {cars}")
-        humans = [number - first_car for number in options.humans] or trace.final.race.humans
+        humans = [number - first_car for number in options.humans] or trace.race.humans
         return [car for car, number in enumerate(trace.numbers) if number in humans]
 
     def _untested(self, given: ReplayOptions, under_way: bool, lanes: LaneFinder) -> Iterator[str]:
-        columns, final, players = self.trace.optional, self.trace.final, self.drive.players
-        if self.drive.settings.reverse and given.reverse is None and final.race.reverse is None:
+        trace, columns, players = self.trace, self.trace.optional, self.drive.players
+        if self.drive.settings.reverse and given.reverse is None and trace.race.reverse is None:
             yield "The direction: taken as reverse, as the cars drive. --forwards overrules."
         if missing := [name for name in COMPARED if name not in columns]:
             yield f"Columns that the trace does not have: {', '.join(missing)}."
-        source = "the final records, where the samples allow" if final.results else "the positions"
-        if not final.results:
-            yield f"Lap and split times: there are none in {results_path(self.trace.path).name}."
+        source = "the final records, where the samples allow" if trace.records else "the positions"
+        if not trace.records:
+            yield f"Lap and split times: there are none in {results_path(trace.path).name}."
         if "crossed_at" not in columns:
             yield f"Exact crossing times: without `crossed_at` they come from {source}."
         if lanes.guesses:
@@ -136,10 +112,6 @@ class TraceRun:
                 "The start: the trace begins away from it. Lap, checkpoint and place start as in"
                 " its first sample, or else as on the grid, and a lap already begun is not timed."
             )
-
-
-def _clocks_of(cars: list[Knots]) -> Ints:
-    return distinct(np.maximum(np.concatenate([knots.times for knots in cars]), 0))
 
 
 def _named_track(path: Path, told: TraceRace, options: ReplayOptions) -> Track:
@@ -172,9 +144,9 @@ def _runs_in_reverse(trace: Trace, track: Track) -> bool:
 
 
 def _settings(trace: Trace, track: Track, options: ReplayOptions) -> RaceSettings:
-    told = trace.final.race
+    told = trace.race
     reverse = told.reverse if options.reverse is None else options.reverse
-    finished = [len(r.laps) for r in trace.final.results if r.finish() and r.laps]
+    finished = [len(r.laps) for r in trace.records.values() if r.finish() and r.laps]
     return RaceSettings(
         laps=options.laps or told.laps or max(finished, default=track.laps),
         cars=len(trace.numbers),
