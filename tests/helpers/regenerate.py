@@ -14,9 +14,8 @@ from podrace.track.geometry import QUAD_HALVES
 from podrace.workshop.dressing.faces import between, yawed
 from podrace.workshop.glb import Y_UP
 from podrace.workshop.layout.curves import distances_along, interpolate
-from podrace.workshop.meshes.markers import route_through
 from podrace.workshop.meshes.mesh_file import Finish, MeshFile, Piece
-from podrace.workshop.meshes.mesh_track import mesh_track
+from podrace.workshop.meshes.mesh_track import mesh_track, route_through
 
 
 def solid_faces(track):

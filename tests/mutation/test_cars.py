@@ -5,7 +5,7 @@ from podrace.files.read_car import read_car
 from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
-from podrace.workshop.exporter import car_glb
+from podrace.workshop.glb import car_glb
 
 from helpers.field_mutation import field_mutator
 from helpers.games import SLAB, record_of, write_record

@@ -1,9 +1,8 @@
 import pytest
 
 from podrace.files.write_track import track_bytes
-from podrace.workshop.meshes.markers import route_through
 from podrace.workshop.meshes.mesh_file import read_mesh_file
-from podrace.workshop.meshes.mesh_track import mesh_track
+from podrace.workshop.meshes.mesh_track import mesh_track, route_through
 
 from helpers.mutation import mutate_bytes, mutate_text, survive_mutations
 from helpers.regenerate import ring, write_mesh

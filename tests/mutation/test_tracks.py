@@ -12,7 +12,7 @@ from podrace.support.errors import InputError
 from podrace.track.choices import Difficulty
 from podrace.track.decode.decoder import decode_track
 from podrace.workshop.builder import build_text
-from podrace.workshop.exporter import track_glb
+from podrace.workshop.glb import track_glb
 
 from helpers.field_mutation import field_mutator
 from helpers.games import decorated, put, record_of, write_record

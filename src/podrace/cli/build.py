@@ -58,9 +58,8 @@ def build(
 
 
 def _from_mesh(source: Path, route: Path | None, scale: float) -> "Build":
-    from podrace.workshop.meshes.markers import read_route, route_through
     from podrace.workshop.meshes.mesh_file import read_mesh_file
-    from podrace.workshop.meshes.mesh_track import mesh_track
+    from podrace.workshop.meshes.mesh_track import mesh_track, read_route, route_through
 
     points = None
     if route and route.suffix.lower() in (".csv", ".tsv", ".txt"):
@@ -140,7 +139,7 @@ def export(
 def _glb(source: str, game: GameOption, reverse: bool, difficulty: Difficulty) -> bytes:
     from podrace.files.kinds import CAR_SUFFIXES
     from podrace.library import find_car, load_car, locate_track, read_located
-    from podrace.workshop.exporter import car_glb, track_glb
+    from podrace.workshop.glb import car_glb, track_glb
 
     if Path(source).suffix.lower() in CAR_SUFFIXES:
         return car_glb(load_car(Path(source)))

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -75,15 +75,11 @@ def add_events(file: TrackFile, layout: Layout) -> None:
         for what, road, station, run, back in _event_gates(layout):
             with layout.faults.kept():
                 words: set[int] = set()
-                chains = [
-                    writer.chain(lines, direction.events, what, words) for lines in (run, back)
-                ]
+                chains = [writer.chain(each, direction.events, what, words) for each in (run, back)]
                 if len(words) > 1:
                     raise Impossible(f"{what} sets two speeds, and a gate holds only one")
-                for paths in filter(None, direction.paths):
-                    paths.constraints += [
-                        StoredConstraint(len(direction.gates), 0, w) for w in words
-                    ]
+                for paths, word in product(filter(None, direction.paths), words):
+                    paths.constraints.append(StoredConstraint(len(direction.gates), 0, word))
                 direction.gates.append(StoredGate(*gate_at(road, station, 1), *chains))
         if layout.main.tunnel[grid_stations(layout.main, bool(reverse))[0]]:
             direction.phases["Depart"] = writer.chain(INTO_TUNNEL, direction.phase_events, "", None)
@@ -145,10 +141,8 @@ class _Writer:
             raise Impossible("there is no such event")
         if words is None:
             raise Impossible("a speed belongs to a gate, not to a macro")
-        words.add(
-            _SPEEDS[verb]
-            | _number(number, course.LOWEST_SPEED, course.HIGHEST_SPEED) << course.SPEED_SHIFT
-        )
+        speed = _number(number, course.LOWEST_SPEED, course.HIGHEST_SPEED)
+        words.add(_SPEEDS[verb] | speed << course.SPEED_SHIFT)
         return self._event("Contrainte", 0)
 
     def _on_macros(self, verb: str, names: list[str]) -> tuple[int, int]:

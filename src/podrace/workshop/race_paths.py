@@ -74,17 +74,19 @@ def lane_room(road: Road) -> tuple[Floats, Floats]:
     return (left - right) / 2, (left + right) / 2 * (1 - 0.3 * flight)
 
 
+def second_differences(count: int, closed: bool) -> sparse.csr_array:
+    """The matrix that gives how a line of so many points bends."""
+    middles = np.arange(count) if closed else np.arange(1, count - 1)
+    rows = sparse.eye_array(count, format="csr")
+    return rows[middles - 1] - 2 * rows[middles] + rows[(middles + 1) % count]
+
+
 def racing_line(road: Road, beside: Floats | None = None) -> Floats:
     """An offset for each station. An open road starts and ends on the line `beside` it."""
     stations = np.arange(0, road.last + (not road.closed), STRIDE)
     count, (middle, room) = len(stations), lane_room(road)
     plan = road.line(middle)
-    middles = np.arange(count) if road.closed else np.arange(1, count - 1)
-    columns = (middles[:, None] + [-1, 0, 1]) % count
-    bend = sparse.csr_array(
-        (np.tile([1.0, -2.0, 1.0], len(middles)), columns.ravel(), 3 * np.arange(len(middles) + 1)),
-        shape=(len(middles), count),
-    )
+    bend = second_differences(count, road.closed)
     pull, target = np.where(road.flight[stations], FLIGHT_CENTRING, CENTRING), np.zeros(count)
     if beside is not None:
         pull[[0, 1, -2, -1]] = PINNED
@@ -148,12 +150,10 @@ def section_ways(layout: Layout, ends: list[int], reverse: bool) -> list[list[li
         if branch and not (reverse and branch.road.ledge.any()):
             road = branch.road
             own = np.array([racing_line(road, across[0, stations]), *lane_room(road)])
-            if not branch.is_pit:
-                diverted = (
-                    [SECRET_LEVEL]
-                    if branch.hidden
-                    else list(LEANINGS if is_barred else FORK_LEVELS)
-                )
+            if branch.hidden and not branch.is_pit:
+                diverted = [SECRET_LEVEL]
+            elif not branch.is_pit:
+                diverted = list(LEANINGS if is_barred else FORK_LEVELS)
             worth = _worth(branch, main) if branch.hidden else None
             ways.append(partial(_way, road, np.arange(road.last + 1), own, diverted, worth))
         if not is_barred:
@@ -172,17 +172,12 @@ def _worth(branch: Branch, main: Road) -> Floats:
 
 
 def _way(
-    road: Road,
-    stations: Ints,
-    across: Floats,
-    levels: list[int],
-    worth: Floats | None,
-    commitment: float,
+    road: Road, stations: Ints, across: Floats, levels: list[int], worth: Floats | None, pull: float
 ) -> Way:
+    """`pull` is the share of the racing line in its lanes."""
     (line, middle, room), is_pit = across, road.repairs[stations].any()
-    density = np.maximum(
-        np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG)), 1 / POINT_SPACING
-    )
+    for_bends = np.sqrt(np.abs(road.curvature[stations]) / (8 * MOST_SAG))
+    density = np.maximum(for_bends, 1 / POINT_SPACING)
     is_by_a_ledge = binary_dilation(road.ledge[stations[:-1]], iterations=6)
 
     def sampled(offsets: Floats) -> tuple[Floats, Floats]:
@@ -199,22 +194,20 @@ def _way(
 
     lanes = []
     for level in levels:
-        offsets = commitment * line + (1 - commitment) * LEANINGS[min(level, max(LEANINGS))] * room
+        offsets = pull * line + (1 - pull) * LEANINGS[min(level, max(LEANINGS))] * room
         kind = SHORT_CUT_LANE if level == SECRET_LEVEL else ORDINARY_LANE
-        lanes.append(LaneLine(level, kind, sampled(offsets + (1 - commitment) * middle)[0]))
+        lanes.append(LaneLine(level, kind, sampled(offsets + (1 - pull) * middle)[0]))
     if is_pit:
-        lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(commitment * line)[0]))
+        lanes.append(LaneLine(MIDDLE_LEVEL - 1, PIT_LANE, sampled(pull * line)[0]))
     points, shares = sampled(middle)
     lanes.append(LaneLine(MIDDLE_LEVEL, PIT_LANE if is_pit else RECOVERY_LANE, points))
     return Way(lanes, shares if worth is None else np.interp(shares, worth[0], worth[1]))
 
 
 def drivers() -> list[list[Driver]]:
+    cars = list(enumerate(DRIVERS, 2))
     return [
-        [
-            Driver(name, level, behaviours[difficulty], str(car))
-            for car, (name, level, behaviours) in enumerate(DRIVERS, 2)
-        ]
+        [Driver(name, level, moods[difficulty], str(car)) for car, (name, level, moods) in cars]
         for difficulty in range(len(Difficulty))
     ]
 

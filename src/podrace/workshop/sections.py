@@ -1,7 +1,7 @@
 """Cuts the lap into sections, and sets up the gates between them and the grid."""
 
 from bisect import insort
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from podrace.workshop.layout.road import SIGNS, STATION_STEP, Layout, Road
 EVENT_NAMES = ("Troncon", "P-Chrono Tour", "N-Chrono Tour", "P-Chrono Inter", "N-Chrono Inter")
 EVENT_TYPES = [EventType(name) for name in EVENT_NAMES]
 NEW_SECTION, LAP, LAP_BACKWARDS, CHECKPOINT, CHECKPOINT_BACKWARDS = range(len(EVENT_NAMES))
+TIMING_EVENTS = (LAP, LAP_BACKWARDS, CHECKPOINT, CHECKPOINT_BACKWARDS)
 
 SECTION_LENGTH = 420.0
 FEWEST_SECTIONS = 4
@@ -78,10 +79,8 @@ def gates_of(
 
     def chain(*types: int) -> int:
         first = len(events)
-        for count, kind in enumerate(types, 1):
-            events.append(
-                StoredEvent(kind, 0, first + count if count < len(types) else END_OF_CHAIN)
-            )
+        following = [*range(first + 1, first + len(types)), END_OF_CHAIN]
+        events.extend(map(StoredEvent, types, repeat(0), following))
         return first
 
     checkpoints = checkpoint_stations(layout, ends)
@@ -104,7 +103,7 @@ def gate_at(road: Road, station: int, sign: int) -> tuple[Floats, Floats]:
     headroom = road.headroom[station]
     top = min(GATE_HEIGHT, max(0.4 * headroom, headroom - 8))
     heights = [-GATE_DEPTH, -GATE_DEPTH, top, top]
-    corners = road.surface(np.full(4, station), [first, second, second, first], heights)
+    corners = road.surface(station, [first, second, second, first], heights)
     return corners, np.append(sign * road.heading[station], 0.0)
 
 

@@ -52,12 +52,16 @@ def measure_road(graph: Graph, surfaces: Surfaces) -> None:
     points["bank"] = to_fixed(bank)
 
 
-def floors_and_walls(surfaces: Surfaces) -> tuple[Triangles, Triangles]:
-    is_floor = np.abs(surfaces.walls.normals[:, 2]) >= _LEAST_FLOOR_NORMAL
-    flat = Triangles._make(column[is_floor] for column in surfaces.walls)
-    flat = flat._replace(normals=flat.normals * np.sign(flat.normals[:, 2:]))
-    floors = Triangles._make(map(np.concatenate, zip(surfaces.road, flat, strict=True)))
-    return floors, Triangles._make(column[~is_floor] for column in surfaces.walls)
+def floors_and_walls(
+    surfaces: Surfaces, steepest_road: float = 0.0, steepest_wall: float = _LEAST_FLOOR_NORMAL
+) -> tuple[Triangles, Triangles]:
+    """By the rise of their normals, which all come to point upwards."""
+    corners, normals, terrain = Triangles._make(map(np.concatenate, zip(*surfaces, strict=True)))
+    solid = Triangles(corners, np.where(normals[:, 2:] < 0, -normals, normals), terrain)
+    is_road = np.arange(len(corners)) < len(surfaces.road.corners)
+    is_floor = solid.normals[:, 2] >= np.where(is_road, steepest_road, steepest_wall)
+    floors, walls = (Triangles._make(c[kept] for c in solid) for kept in (is_floor, ~is_floor))
+    return floors, walls
 
 
 def _widths(

@@ -7,7 +7,7 @@ import numpy as np
 from podrace.files.track_file import StoredDirection, StoredGate, TrackFile
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Table
-from podrace.track.course import LAP_LINE, NEW_SECTION, NO_CHAIN, Chains, PathPoint
+from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NO_CHAIN, Chains, PathPoint
 from podrace.track.decode.chains import (
     BACKWARDS,
     Compiler,
@@ -38,6 +38,15 @@ class GateSides(NamedTuple):
 
     def runs(self, action: int) -> bool:
         return action in self.along or action in self.against
+
+    @property
+    def role(self) -> int | None:
+        """What it is first of all: the lap line, a checkpoint or a section's start."""
+        return next(filter(self.runs, (LAP_LINE, CHECKPOINT, NEW_SECTION)), None)
+
+    def way_through(self, action: int) -> Floats | None:
+        """If only one way runs the action."""
+        return self.forwards(action) if (action in self.along) != (action in self.against) else None
 
     def turned(self) -> "GateSides":
         along, against = self.chains
@@ -150,7 +159,7 @@ def orient_gates(
     gates: list[GateSides], graph: Graph, grid: Floats, findings: Findings
 ) -> list[GateSides]:
     """The gates as read, or with their chains exchanged if cars would cross the line backwards."""
-    lines = [gate for gate in gates if (LAP_LINE in gate.along) != (LAP_LINE in gate.against)]
+    lines = [gate for gate in gates if gate.way_through(LAP_LINE) is not None]
     agreement = sum(
         float(dots(line.forwards(LAP_LINE), _way_through(line, graph, grid))) for line in lines
     )

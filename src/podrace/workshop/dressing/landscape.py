@@ -12,7 +12,7 @@ from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import unit
 from podrace.workshop.description import Pool
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, patch, quads
-from podrace.workshop.layout.curves import circle, smoothed, smoothstep
+from podrace.workshop.layout.curves import circle, first_of_each, smoothed, smoothstep
 from podrace.workshop.layout.road import (
     BARRIER_WIDTH,
     LEFT,
@@ -228,7 +228,7 @@ def _ring(land: Land, roads: list[Road], reach: float, stride: int, random: Rand
             lines.append(road.surface(stations, sign * offsets)[:, :2])
     spots = np.concatenate(lines)
     spots = spots[land.clearance(spots) > 0.7 * reach]
-    return np.asarray(spots[np.sort(np.unique(spots // stride, axis=0, return_index=True)[1])])
+    return np.asarray(spots[first_of_each(spots // stride)])
 
 
 def _grid(land: Land, roads: list[Road], grid: tuple[float, ...], random: Random) -> Floats:

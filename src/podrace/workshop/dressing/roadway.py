@@ -105,7 +105,7 @@ def walls(sweep: Sweep, light: Floats) -> Iterator[Faces]:
 
 def lips(road: Road) -> Iterator[Faces]:
     """The cut end of the road on each side of a gap, with a beacon at each corner."""
-    for station in np.flatnonzero(np.diff(road.gap)) + 1:
+    for station in (np.flatnonzero(np.diff(road.gap)) + 1).tolist():
         ends = road.surface(station, road.half[station] * np.array([1.02, -1.02]))
         sheet = board(ends[0], ends[1], 3) - 3 * UP
         yield quads(sheet, Material.HAZARD, patch(bottom=0.2), SHEET, light=1)

@@ -18,6 +18,7 @@ from podrace.workshop.description import Impossible
 from podrace.workshop.generator.floor_map import STEP, FloorMap
 from podrace.workshop.layout.curves import headings_of, leftwards, padded, smoothed
 from podrace.workshop.layout.road import SIGNS, STATION_STEP, Road, resampled, runs_of
+from podrace.workshop.race_paths import second_differences
 
 MOST_HALF = 28.0  # of a road's width; on a plaza, the lanes keep to this
 LEAST_HALF = 3.6
@@ -117,9 +118,8 @@ def _look_across(
     room, is_two_way = np.minimum(extent, MOST_HALF), np.zeros(len(points), np.bool_)
     if closed and sharing:
         is_two_way = _keep_to_one_side(points, heading, left, extent, room)
-    return _Sections(
-        points, spots, left, extent, _tapered(room, closed), is_two_way, is_gap, is_leap
-    )
+    room = _tapered(room, closed)
+    return _Sections(points, spots, left, extent, room, is_two_way, is_gap, is_leap)
 
 
 def _keep_to_one_side(
@@ -177,9 +177,7 @@ def _middle(floor: FloorMap, sections: _Sections, closed: bool) -> Floats:
 def _fair_line(targets: Floats, weights: Floats, closed: bool) -> Floats:
     """Whittaker's smoother."""
     count = len(targets) - closed
-    middles = np.arange(count) if closed else np.arange(1, count - 1)
-    rows = sparse.eye_array(count, format="csr")
-    bend = rows[middles - 1] - 2 * rows[middles] + rows[(middles + 1) % count]
+    bend = second_differences(count, closed)
     system = sparse.csc_array(bend.T @ bend + sparse.diags_array(weights[:count]))
     line = spsolve(system, (weights[:, None] * targets)[:count])
     return np.vstack([line, line[:1]]) if closed else np.asarray(line)
@@ -222,9 +220,8 @@ def survey_for_gates(road: FoundRoad) -> list[tuple[int, int]]:
     is_poor = ((extent - road.extent > 4) | (extent > FARTHEST_EDGE / 2)).any(axis=1)
     points, half = road.line(), road.half
     ours, theirs = _pairs(points, FARTHEST_EDGE, 3)
-    is_other = (
-        np.minimum((ours - theirs) % road.last, (theirs - ours) % road.last) > _OTHER_PASS / 3
-    )
+    along = np.minimum((ours - theirs) % road.last, (theirs - ours) % road.last)
+    is_other = along > _OTHER_PASS / 3
     ours, theirs = ours[is_other], theirs[is_other]
     apart = points[theirs] - points[ours]
     aside = (apart[:, :2] * road.left[ours]).sum(axis=1)
@@ -272,12 +269,10 @@ def widened(marks: Bools, stations: int, closed: bool) -> Bools:
     return np.asarray(_filtered(maximum_filter1d, marks.astype(np.float64), stations, closed) > 0)
 
 
-def _filtered(
-    extreme: Callable[..., Floats], values: Floats, stations: int, closed: bool
-) -> Floats:
+def _filtered(extreme: Callable[..., Floats], values: Floats, reach: int, closed: bool) -> Floats:
     if not closed:
-        return np.asarray(extreme(values, 2 * stations + 1, mode="nearest"))
-    round_the_lap = extreme(values[:-1], 2 * stations + 1, mode="wrap")
+        return np.asarray(extreme(values, 2 * reach + 1, mode="nearest"))
+    round_the_lap = extreme(values[:-1], 2 * reach + 1, mode="wrap")
     return np.append(round_the_lap, round_the_lap[0])
 
 

@@ -8,7 +8,7 @@ from podrace.support.records import Floats, Ints
 from podrace.track.course import NONE
 from podrace.track.geometry import UP
 from podrace.workshop.generator.floor_map import FloorMap
-from podrace.workshop.layout.curves import circle
+from podrace.workshop.layout.curves import circle, first_of_each
 
 LONGEST_FLIGHT, DEEPEST_FALL = 240.0, 150.0
 TAKE_OFF_SPEED, GRAVITY = 70.0, 9.81
@@ -32,7 +32,7 @@ def flights_from(floor: FloorMap, spots: Ints) -> Flights:
     rim = spots[floor.is_rim[spots]]
     rim = rim[np.random.default_rng(0).permutation(len(rim))]
     lips, ways = _take_offs(floor, rim, circle(4)[:-1])
-    chosen = lips[np.sort(np.unique(lips, return_index=True)[1])][:_MOST_LIPS]
+    chosen = lips[first_of_each(lips)][:_MOST_LIPS]
     lips, ways = _take_offs(floor, chosen, circle(_HEADINGS)[:-1])
     run_up = _run_cost(floor, lips, -ways)
     has_run = np.isfinite(run_up)

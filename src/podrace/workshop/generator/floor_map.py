@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.course import NONE
+from podrace.track.decode.decoder import floors_and_walls
 from podrace.track.geometry import LEVEL, UP, Triangles, first_hits, lengths
 from podrace.track.model import Surfaces
 from podrace.workshop.description import Impossible
@@ -37,7 +38,7 @@ _FIELD = 1 << 20  # a key holds a cell's column and row, and a height in eighths
 class FloorMap:
     def __init__(self, surfaces: Surfaces, route: Floats, reach: float) -> None:
         """It covers what lies within `reach` of a line of closely spaced points."""
-        self.floors, self.walls = _floors_and_walls(surfaces)
+        self.floors, self.walls = floors_and_walls(surfaces, STEEPEST_ROAD, STEEPEST_WALL)
         corners, normals, self.cell = _near_route(self.floors, KDTree(route[:, :2]), reach)
         self._find_spots(corners, normals)
         self.neighbours = self._neighbours()  # (spots, moves)
@@ -147,10 +148,8 @@ class FloorMap:
             starts[:, 2] = ends[:, 2] = np.maximum(starts[:, 2], ends[:, 2])
             for height in _BUMPERS:
                 is_open[near] &= self.is_clear(starts + height * UP, ends + height * UP)
-            table[here[is_open], move], table[there[is_open], move + 2] = (
-                there[is_open],
-                here[is_open],
-            )
+            here, there = here[is_open], there[is_open]
+            table[here, move], table[there, move + 2] = there, here
         # No car fits a slit one cell wide.
         is_slit = ((table[:, :2] == NONE) & (table[:, 2:4] == NONE)).any(axis=1)
         table[is_slit[table] | is_slit[:, None]] = NONE
@@ -174,24 +173,14 @@ class FloorMap:
         return np.asarray(is_even)
 
 
-def _floors_and_walls(surfaces: Surfaces) -> tuple[Triangles, Triangles]:
-    corners, normals, terrain = Triangles._make(map(np.concatenate, zip(*surfaces, strict=True)))
-    solid = Triangles(corners, np.where(normals[:, 2:] < 0, -normals, normals), terrain)
-    is_road = np.arange(len(corners)) < len(surfaces.road.corners)
-    is_floor = solid.normals[:, 2] >= np.where(is_road, STEEPEST_ROAD, STEEPEST_WALL)
-    floors, walls = (Triangles._make(c[kept] for c in solid) for kept in (is_floor, ~is_floor))
-    return floors, walls
-
-
 def _near_route(floors: Triangles, route: KDTree, reach: float) -> tuple[Floats, Floats, float]:
     """The floors to map, with large ones cut up so that their far parts can go; and a cell size."""
     corners, normals = floors.corners, floors.normals
     while True:
         sides = lengths((np.roll(corners, -1, axis=1) - corners) * LEVEL)
         apart = route.query(corners.mean(axis=1)[:, :2])[0] - sides.max(axis=1) * 2 / 3
-        corners, normals, sides, apart = (
-            a[apart < reach] for a in (corners, normals, sides, apart)
-        )
+        near = apart < reach
+        corners, normals, sides, apart = corners[near], normals[near], sides[near], apart[near]
         areas = np.abs(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2])
         areas /= 2
         is_long = sides.max(axis=1) > _LONGEST_EDGE

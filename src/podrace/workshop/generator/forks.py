@@ -13,7 +13,7 @@ from podrace.workshop.description import Impossible
 from podrace.workshop.generator.corridor import FoundRoad, road_along
 from podrace.workshop.generator.flights import GRAVITY, flights_from
 from podrace.workshop.generator.search import Stop, find_way
-from podrace.workshop.layout.curves import curvature_of, distances_along, smoothed
+from podrace.workshop.layout.curves import curvature_of, distances_along, first_of_each, smoothed
 from podrace.workshop.layout.road import STATION_STEP, Branch, Road
 from podrace.workshop.race_paths import racing_line
 
@@ -72,9 +72,7 @@ def _detours(main: FoundRoad) -> Iterator[tuple[int, int, Floats]]:
     order = np.flatnonzero((spans >= SHORTEST_FORK) & (spans < main.length / 3))
     order = order[np.argsort((costs[first] + costs[second] + prices)[order] / spans[order])]
     places = np.c_[owners[first], owners[second]][order] // _LEAD
-    for border in order[np.sort(np.unique(places, axis=0, return_index=True)[1])][
-        : 20 * _MOST_TRIED
-    ]:
+    for border in order[first_of_each(places)][: 20 * _MOST_TRIED]:
         halves = []
         for spot in (first[border], second[border]):
             halves.append([spot])
@@ -138,10 +136,8 @@ def _branch(main: Road, line: Floats, branch: Branch, pits: list[Pit]) -> Branch
 
 def _seconds(line: Floats) -> float:
     """Roughly, for a usual car."""
-    along, bend = (
-        distances_along(line),
-        np.abs(smoothed(curvature_of(line[:, :2], False), 3, False)),
-    )
+    along = distances_along(line)
+    bend = np.abs(smoothed(curvature_of(line[:, :2], False), 3, False))
     squares, gain = np.minimum(_GRIP / np.maximum(bend, 1e-9), _TOP_SPEED**2), 2 * _THRUST * along
     squares = np.minimum.accumulate(squares - gain) + gain
     squares = np.minimum.accumulate((squares + gain)[::-1])[::-1] - gain

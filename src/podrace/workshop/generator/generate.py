@@ -10,11 +10,11 @@ from podrace.support.records import Floats
 from podrace.track.geometry import lengths
 from podrace.track.model import Surfaces
 from podrace.workshop.description import Impossible
+from podrace.workshop.generator import search
 from podrace.workshop.generator.corridor import FoundRoad, lap_fault, road_along, survey_for_gates
 from podrace.workshop.generator.flights import GRAVITY
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.generator.forks import find_forks
-from podrace.workshop.generator.search import Stop, find_lap, spelt, stops_at_gate, stops_at_points
 from podrace.workshop.layout.curves import distances_along, interpolate
 from podrace.workshop.layout.road import LONGEST_LAP, STATION_STEP, Layout, check_length, runs_of
 from podrace.workshop.race_paths import directions
@@ -76,7 +76,7 @@ def lay_lap(
     layout = Layout(main, branches=find_forks(main, pits, gates), loops=loops)
     for stop in missed:
         if not main.flight[main.beside(stop.place[None])[0][0]]:
-            where = f"{stop.label} {spelt(stop.place)}"
+            where = f"{stop.label} {search.spelt(stop.place)}"
             layout.notes.append(f"{where} is not on the lap that was found")
     return Lap(main, layout)
 
@@ -89,9 +89,7 @@ def both_ways(
     made = list(lap.directions())
     if len(made) == 1:
         try:
-            back = lay_lap(
-                lap.main.floor, [_reversed_route(route) for route in routes], pits, timed
-            )
+            back = lay_lap(lap.main.floor, [*map(_reversed_route, routes)], pits, timed)
             _require_easy_reverse(back.main, lap.main)
             made.append(next(back.directions()))
         except Impossible as why:
@@ -125,20 +123,16 @@ def _reversed_route(route: Route) -> Route:
     return [point._replace(way=None if point.way is None else -point.way) for point in points]
 
 
-def _main_road(floor: FloorMap, route: Route) -> tuple[FoundRoad, list[Stop]]:
+def _main_road(floor: FloorMap, route: Route) -> tuple[FoundRoad, list[search.Stop]]:
     if route[0].corners is None:
         places = np.array([point.place for point in route])
-        stops = stops_at_points(floor, places, [point.label for point in route])
+        stops = search.stops_at_points(floor, places, [point.label for point in route])
         if len(stops) > 1 and lengths(stops[-1].place - stops[0].place) < 1:
             stops.pop()
     else:
-        stops = [
-            stop
-            for label, _, corners, way in route
-            if corners is not None
-            for stop in stops_at_gate(floor, corners, way, label)
-        ]
-    way = find_lap(floor, stops)
+        gates = [(corners, way, label) for label, _, corners, way in route if corners is not None]
+        stops = [stop for gate in gates for stop in search.stops_at_gate(floor, *gate)]
+    way = search.find_lap(floor, stops)
     check_length(distances_along(way.points)[-1], "the lap")
     main = road_along(floor, way.points, "the lap", route[0].place)
     if fault := lap_fault(main, MOST_REPEATED if route[0].corners is None else 0):

@@ -50,9 +50,7 @@ def _routes(gates: list[GateSides], line: int, listed: list[int]) -> list[Route]
         for number in numbers:
             gate = gates[number]
             if last is None or not gate.is_abreast_of(last):  # or it is on the other branch
-                action = next(a for a in (LAP_LINE, CHECKPOINT, NEW_SECTION) if gate.runs(a))
-                is_one_way = (action in gate.along) != (action in gate.against)
-                way, last = gate.forwards(action) if is_one_way else None, gate
+                way, last = None if gate.role is None else gate.way_through(gate.role), gate
                 points.append(RoutePoint.at_gate(f"gate {number}", gate.corners, way))
         return points
 

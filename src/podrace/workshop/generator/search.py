@@ -146,9 +146,8 @@ def _legs(floor: FloorMap, stops: list[Stop]) -> tuple[list[_Leg], list[Stop]]:
                     legs, due = [*legs[: len(legs) - back], leg], due + over + 1
                     break
         else:
-            raise _stuck(
-                floor, legs[-1], usable[due], stops[_place_of(legs[-1].stop, stops, 0) + 1]
-            )
+            following = stops[_place_of(legs[-1].stop, stops, 0) + 1]
+            raise _stuck(floor, legs[-1], usable[due], following)
     reached = {id(leg.stop) for leg in legs}
     return legs, [stop for stop in stops if id(stop) not in reached]
 

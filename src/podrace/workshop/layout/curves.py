@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from podrace.support.records import Floats
+from podrace.support.records import Floats, Ints
 from podrace.track.geometry import unit
 
 
@@ -36,6 +36,11 @@ def interpolate(wanted: ArrayLike, known: ArrayLike, rows: Floats) -> Floats:
     """`np.interp` for each column."""
     at, knots = np.asarray(wanted, np.float64), np.asarray(known, np.float64)
     return np.stack([np.interp(at, knots, column) for column in rows.T], axis=-1)
+
+
+def first_of_each(rows: Floats | Ints) -> Ints:
+    """Where each different row first comes, in order."""
+    return np.sort(np.unique(rows, axis=0, return_index=True)[1])
 
 
 def padded(values: Floats, count: int, closed: bool) -> Floats:

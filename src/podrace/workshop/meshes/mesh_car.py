@@ -12,7 +12,7 @@ from podrace.support.records import Floats
 from podrace.track.geometry import RIDE_HEIGHT
 from podrace.workshop.builtin.bodywork import car_look
 from podrace.workshop.dressing.faces import welded, with_area
-from podrace.workshop.exporter import NOSE_TO_THE_FRONT
+from podrace.workshop.glb import NOSE_TO_THE_FRONT
 from podrace.workshop.meshes.mesh_file import MeshFile
 from podrace.workshop.meshes.textures import coloured, painted
 
@@ -43,14 +43,11 @@ def mesh_car(mesh: MeshFile, name: str, settings: CarSettings) -> Car:
     faces = faces.turned(NOSE_TO_THE_FRONT.T)
     faces.properties |= VISIBLE
     middle, size = _box(faces.points)
-    if not (
-        max(SHORTEST_CAR, size[1]) <= size[0] <= WHEELBASE_RANGE[1] and size[1] <= MOST_AXLE_WIDTH
-    ):
-        raise InputError(
-            mesh.path,
-            f"is {size[0]:.3g} long and {size[1]:.3g} wide. A car is {SHORTEST_CAR} to "
-            f"{WHEELBASE_RANGE[1]:g} long and faces +Z (Blender's -Y); see --scale",
-        )
+    length, width, _ = size
+    if not max(SHORTEST_CAR, width) <= length <= WHEELBASE_RANGE[1] or width > MOST_AXLE_WIDTH:
+        rule = f"A car is {SHORTEST_CAR} to {WHEELBASE_RANGE[1]:g} long and faces +Z (Blender's -Y)"
+        cause = f"is {length:.3g} long and {width:.3g} wide. {rule}; see --scale"
+        raise InputError(mesh.path, cause)
     names = ["wheel" in piece.name and "steering" not in piece.name for piece in mesh.pieces]
     x, y, _ = (faces.points.mean(axis=1) - middle).T
     corners = np.where(np.repeat(names, counts), 2 * (x < 0) + (y < 0), -1)

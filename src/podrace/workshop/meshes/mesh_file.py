@@ -118,17 +118,12 @@ def read_mesh_file(path: Path, scale: float = 1.0) -> MeshFile:
     if not mesh.pieces:
         raise InputError(path, "has no faces")
     _limit(path, sum(len(piece.corners) for piece in mesh.pieces), MOST_TRIANGLES, "triangles")
-    places = [
-        *((p.name, p.corners) for p in mesh.pieces),
-        *mesh.lines.items(),
-        *mesh.empties.items(),
-    ]
-    for name, points in places:
+    pieces = [(piece.name, piece.corners) for piece in mesh.pieces]
+    for name, points in (*pieces, *mesh.lines.items(), *mesh.empties.items()):
         if not (np.abs(points) < LARGEST_UNITS).all():
             cause = f"is over {LARGEST_UNITS:,} from the origin, or is not a number"
-            raise InputError(
-                path, f"a point of '{name[:60]}' {cause}. A unit is a metre; see --scale"
-            )
+            advice = "A unit is a metre; see --scale"
+            raise InputError(path, f"a point of '{name[:60]}' {cause}. {advice}")
     return mesh
 
 
@@ -150,14 +145,10 @@ def _checked_glb(path: Path, content: bytes) -> bytes:
     primitives = [primitive for mesh in meshes for primitive in mesh]
     if set(document.get("extensionsRequired", [])) & set(_COMPRESSIONS):
         raise InputError(path, "is compressed; export it without compression")
-    if any(primitive.get("mode") == _TRIANGLE_FAN for primitive in primitives) or any(
-        "sparse" in accessors[n]
-        for primitive in primitives
-        for n in primitive["attributes"].values()
-    ):
-        raise InputError(
-            path, "has triangle fans or sparse accessors; export it again from Blender"
-        )
+    sparse = ("sparse" in accessors[n] for p in primitives for n in p["attributes"].values())
+    if any(primitive.get("mode") == _TRIANGLE_FAN for primitive in primitives) or any(sparse):
+        cause = "has triangle fans or sparse accessors; export it again from Blender"
+        raise InputError(path, cause)
     used = [meshes[node["mesh"]] for node in nodes if "mesh" in node]
     _limit(path, max(len(nodes), len(primitives), sum(map(len, used))), MOST_OBJECTS, "objects")
 
@@ -191,9 +182,8 @@ def _checked_obj(path: Path, content: bytes) -> bytes:
         raise InputError(path, "is not a text file")
     _limit(path, content.count(b"\nf"), MOST_TRIANGLES, "faces")
     _limit(path, content.count(b"\nv"), _MOST_VALUES // 4, "vertices, normals and UVs")
-    content = (
-        re.sub(rb"\n[ \t]+", b"\n", content.replace(b"\t", b" ")).decode(errors="replace").encode()
-    )
+    content = re.sub(rb"\n[ \t]+", b"\n", content.replace(b"\t", b" "))
+    content = content.decode(errors="replace").encode()
     objects = content.count(b"\no ") + content.count(b"\ng ") + content.count(b"\nusemtl ")
     _limit(path, objects, MOST_OBJECTS, "changes of object, group or material")
     if (relative := content.find(b"\nf -")) >= 0 and content.rfind(b"\nv") > relative:
@@ -240,18 +230,13 @@ def _finish(material: Any) -> Finish:
     name = str(material.name or "").lower().replace("_", " ")
     if isinstance(material, trimesh.visual.material.PBRMaterial):
         factor = material.baseColorFactor
-        return Finish(
-            name,
-            material.baseColorTexture,
-            None if factor is None else tuple(factor[:3] / 255),
-            material.alphaMode in ("MASK", "BLEND"),
-            bool(material.doubleSided),
-        )
+        colour = None if factor is None else tuple(factor[:3] / 255)
+        is_cut_out, is_two_sided = material.alphaMode in ("MASK", "BLEND"), material.doubleSided
+        return Finish(name, material.baseColorTexture, colour, is_cut_out, bool(is_two_sided))
     if "file_path" in getattr(material.image, "info", {}):  # else it is trimesh's stand-in
         return Finish(name, material.image, None, "map_d" in material.kwargs)
-    return Finish(
-        name, None, tuple(material.diffuse[:3] / 255) if "kd" in material.kwargs else None
-    )
+    colour = tuple(material.diffuse[:3] / 255) if "kd" in material.kwargs else None
+    return Finish(name, None, colour)
 
 
 def _obj_lines(content: bytes) -> dict[str, Floats]:

@@ -67,12 +67,10 @@ def _is_textured(piece: Piece) -> bool:
 
 def _key(piece: Piece) -> tuple[Any, ...] | None:
     """Materials that share a picture share its pages. Each of an .mtl's opens its own copy."""
-    image, colour, is_cut_out = piece.finish[1:4]
-    return (
-        (image.info.get("file_path", id(image)), colour, is_cut_out)
-        if _is_textured(piece)
-        else None
-    )
+    _, image, colour, is_cut_out, _ = piece.finish
+    if not _is_textured(piece):
+        return None
+    return image.info.get("file_path", id(image)), colour, is_cut_out
 
 
 def _check_images(path: Path, images: list[Any]) -> None:
