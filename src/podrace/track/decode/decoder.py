@@ -176,20 +176,20 @@ def _direction(
 ) -> Direction:
     gates = read_gates(file, stored, findings)
     way, grid = findings.where, _usable_grid(stored.grid, findings)
-    stored = replace(stored, grid=grid)
+    gates = gates._replace(direction=replace(stored, grid=grid))
     courses, failures = {}, {}
     for difficulty, paths in zip(Difficulty, stored.paths, strict=True):
         findings.where = f"{way} {difficulty}"
         try:
             usable = paths if paths is not None and paths.links else NO_PATHS
-            courses[difficulty] = _course(stored, gates, usable, surfaces, findings)
+            courses[difficulty] = _course(gates, usable, surfaces, findings)
         except InputError as error:
             failures[difficulty] = error.cause
     findings.where = way
     if failures:
         with_paths = [level for level, course in courses.items() if len(course.paths.links)]
         lender = min(with_paths, key=lambda level: level != Difficulty.NORMAL, default=None)
-        spare = courses[lender] if lender else _course(stored, gates, NO_PATHS, surfaces, findings)
+        spare = courses[lender] if lender else _course(gates, NO_PATHS, surfaces, findings)
         instead = f"those of {lender} are used" if lender else "only a player can drive it"
         for difficulty, cause in failures.items():
             courses[difficulty] = spare
@@ -212,16 +212,10 @@ def _usable_grid(grid: Floats, findings: Findings) -> Floats:
     return np.where(is_lost[:, None, None], level, grid)
 
 
-def _course(
-    direction: StoredDirection,
-    read: ReadGates,
-    stored: StoredPaths,
-    surfaces: Surfaces,
-    findings: Findings,
-) -> Course:
+def _course(read: ReadGates, stored: StoredPaths, surfaces: Surfaces, findings: Findings) -> Course:
     graph = decode_graph(stored, findings)
     measure_road(graph, surfaces)
-    gates, chains, legs = decode_gates(read, direction, stored, graph, findings)
+    gates, chains, legs = decode_gates(read, stored, graph, findings)
     tables = graph.nodes, graph.links, graph.node_links, graph.points
     paths = Paths(*tables, legs, lap_ends(graph), point_cells(graph.points), graph.lap_length)
     return Course(gates, graph.lanes, paths, chains)

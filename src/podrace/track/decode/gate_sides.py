@@ -87,6 +87,7 @@ class ReadGates(NamedTuple):
 
     sides: list[GateSides]
     chains: Chains
+    direction: StoredDirection
 
 
 def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) -> ReadGates:
@@ -95,7 +96,7 @@ def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) 
         # Nothing that is read by unconfirmed numbers is worth reporting.
         _confirm_oem_numbers(gate_sides(file, direction, Findings()).sides, direction)
         findings.assume("its events, which OEM tracks do not name, have the inferred numbers")
-    sides, chains = gate_sides(file, direction, findings)
+    sides, chains, _ = gate_sides(file, direction, findings)
     lines = [index for index, gate in enumerate(sides) if gate.runs(LAP_LINE)]
     if not lines:
         raise UnraceableError("no gate is a lap line (P-Chrono Tour)")
@@ -105,7 +106,7 @@ def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) 
         if sides[index] is not real and not sides[index].is_abreast_of(real):
             sides[index] = sides[index].without(LAP_LINE, BACKWARDS[LAP_LINE])
             findings.assume(f"gate {index}, a lap line only under some condition, is not one")
-    return ReadGates(sides, chains)
+    return ReadGates(sides, chains, direction)
 
 
 def gate_sides(file: TrackFile, direction: StoredDirection, findings: Findings) -> ReadGates:
@@ -125,12 +126,11 @@ def gate_sides(file: TrackFile, direction: StoredDirection, findings: Findings) 
         sure = {action for side in (along, against) for action in side if side[action]}
         doubtful = frozenset({*along, *against} - sure)
         own = steps[gate.positive_chain], steps[gate.negative_chain]
-        sides.append(
-            GateSides(gate.corners, _unit_normal(gate), [*along], [*against], doubtful, own)
-        )
+        normal = _unit_normal(gate)
+        sides.append(GateSides(gate.corners, normal, [*along], [*against], doubtful, own))
     if any(gate.doubtful for gate in sides):
         findings.assume("timing events under a condition or in a changing macro always run")
-    return ReadGates(sides, compiler.finish(direction))
+    return ReadGates(sides, compiler.finish(direction), direction)
 
 
 def _confirm_oem_numbers(gates: list[GateSides], direction: StoredDirection) -> None:
@@ -160,14 +160,12 @@ def orient_gates(
 ) -> list[GateSides]:
     """The gates as read, or with their chains exchanged if cars would cross the line backwards."""
     lines = [gate for gate in gates if gate.way_through(LAP_LINE) is not None]
-    agreement = sum(
-        float(dots(line.forwards(LAP_LINE), _way_through(line, graph, grid))) for line in lines
-    )
+    agreement = sum(dots(g.forwards(LAP_LINE), _driven_way(g, graph, grid)) for g in lines)
     findings.read_as("positive crossing", f"{'against' if agreement < 0 else 'along'} the normal")
     return [gate.turned() for gate in gates] if agreement < 0 else gates
 
 
-def _way_through(line: GateSides, graph: Graph, grid: Floats) -> Floats:
+def _driven_way(line: GateSides, graph: Graph, grid: Floats) -> Floats:
     if len(graph.points) == 0:
         nearest = line.distances(grid[:, 0]).argsort()[:3]  # so that one stray slot is outvoted
         return np.asarray(grid[nearest, 1].mean(axis=0))

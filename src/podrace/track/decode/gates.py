@@ -4,32 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.files.track_file import StoredConstraint, StoredDirection, StoredPaths
+from podrace.files.track_file import StoredConstraint, StoredPaths
 from podrace.support.fixed import LARGEST
 from podrace.support.records import Table
-from podrace.track.course import (
-    ANY_CHECKPOINT,
-    CHECKPOINT,
-    CHECKPOINT_BACKWARDS,
-    DISABLED_LANE,
-    HIGHEST_SPEED,
-    LANE_TYPE_MASK,
-    LAP_LINE,
-    LAP_LINE_BACKWARDS,
-    LIMIT_SPEED,
-    LOWEST_SPEED,
-    NEW_SECTION,
-    NONE,
-    REQUIRE_SPEED,
-    SPEED_SHIFT,
-    Chains,
-    Event,
-    Gate,
-    GateChains,
-    Gates,
-    Leg,
-    gate_cells,
-)
+from podrace.track import course
+from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE, Chains, Gates, Leg
 from podrace.track.decode.gate_sides import GateSides, ReadGates, headings_of, orient_gates
 from podrace.track.decode.graph import Graph, reachable, steps_within_lap
 from podrace.track.decode.link_lanes import NODE_TOLERANCE
@@ -110,10 +89,10 @@ def _leads_to(graph: Graph, first: _Passage, second: _Passage) -> bool:
 
 
 def decode_gates(
-    read: ReadGates, stored: StoredDirection, paths: StoredPaths, graph: Graph, findings: Findings
+    read: ReadGates, paths: StoredPaths, graph: Graph, findings: Findings
 ) -> tuple[Gates, Chains, Table[Leg]]:
-    gates = orient_gates(read.sides, graph, stored.grid, findings)
-    listed = stored.timing_gates
+    gates = orient_gates(read.sides, graph, read.direction.grid, findings)
+    listed = read.direction.timing_gates
     gates = _without_doubtful_checkpoints(gates, listed, graph, findings)
     numbers, legs = number_checkpoints(gates, listed, graph)
     gates = _without_undoing_on_the_way(gates, numbers, graph, findings)
@@ -140,7 +119,7 @@ def _without_doubtful_checkpoints(
     for index in sorted(doubted):
         findings.assume(f"gate {index}, a checkpoint only under some condition, is not one")
     return [
-        gate.without(CHECKPOINT, CHECKPOINT_BACKWARDS) if index in doubted else gate
+        gate.without(CHECKPOINT, course.CHECKPOINT_BACKWARDS) if index in doubted else gate
         for index, gate in enumerate(gates)
     ]
 
@@ -152,8 +131,8 @@ def _without_undoing_on_the_way(
     if len(graph.points) == 0:
         return gates
     undoing = [
-        *((i, CHECKPOINT_BACKWARDS) for i in range(len(gates)) if i not in numbers),
-        *((i, LAP_LINE_BACKWARDS) for i, gate in enumerate(gates) if not gate.runs(LAP_LINE)),
+        *((i, course.CHECKPOINT_BACKWARDS) for i in range(len(gates)) if i not in numbers),
+        *((i, course.LAP_LINE_BACKWARDS) for i, g in enumerate(gates) if not g.runs(LAP_LINE)),
     ]
     gates = list(gates)
     for index, action in [(i, a) for i, a in undoing if gates[i].runs(a)][:MOST_CHECKPOINT_GATES]:
@@ -165,26 +144,27 @@ def _without_undoing_on_the_way(
     return gates
 
 
-def _gate_chains(gates: list[GateSides], rows: list[StoredConstraint]) -> Table[GateChains]:
+def _gate_chains(gates: list[GateSides], rows: list[StoredConstraint]) -> Table[course.GateChains]:
     """What a row's guide means is unknown, so of a gate's rows the mildest is taken."""
     along, against = np.array([gate.chains for gate in gates]).T
-    table = GateChains.table(len(gates), along=along, against=against, constraint=NONE)
+    table = course.GateChains.table(len(gates), along=along, against=against, constraint=NONE)
     for gate, _, word in sorted(rows, key=lambda row: _mildness(row.constraint)):
-        if 0 <= gate < len(gates) and not word & DISABLED_LANE:
+        if 0 <= gate < len(gates) and not word & course.DISABLED_LANE:
             table["constraint"][gate] = word & _WORD
     return table
 
 
 def _mildness(word: int) -> tuple[int, int]:
-    kind, speed = word & LANE_TYPE_MASK, (word & _WORD) >> SPEED_SHIFT
-    return {LIMIT_SPEED: (2, speed), REQUIRE_SPEED: (1, -speed)}.get(kind, (0, 0))
+    kind, speed = word & course.LANE_TYPE_MASK, (word & _WORD) >> course.SPEED_SHIFT
+    return {course.LIMIT_SPEED: (2, speed), course.REQUIRE_SPEED: (1, -speed)}.get(kind, (0, 0))
 
 
 def _note_wild_speeds(paths: StoredPaths, findings: Findings) -> None:
     lanes = (lane.constraint for section in paths.sections for lane in section)
     for word in {*lanes, *(row.constraint for row in paths.constraints)}:
-        if word & LANE_TYPE_MASK in (REQUIRE_SPEED, LIMIT_SPEED):
-            is_believed = LOWEST_SPEED <= (word & _WORD) >> SPEED_SHIFT <= HIGHEST_SPEED
+        if word & course.LANE_TYPE_MASK in (course.REQUIRE_SPEED, course.LIMIT_SPEED):
+            speed = (word & _WORD) >> course.SPEED_SHIFT
+            is_believed = course.LOWEST_SPEED <= speed <= course.HIGHEST_SPEED
             reading = "taken as km/h" if is_believed else "ignored, being unlikely as km/h"
             findings.read_as("speed constraints", reading)
 
@@ -192,12 +172,12 @@ def _note_wild_speeds(paths: StoredPaths, findings: Findings) -> None:
 def _gate_tables(
     gates: list[GateSides], checkpoints: dict[int, int], sections: dict[int, int], in_a_lap: int
 ) -> Gates:
+    def numbered(gate: int, action: int) -> tuple[int, int]:
+        numbers = sections if action == NEW_SECTION else checkpoints
+        return action, numbers.get(gate, course.ANY_CHECKPOINT)
+
     chains = [
-        [
-            (action, sections[i] if action == NEW_SECTION else checkpoints.get(i, ANY_CHECKPOINT))
-            for action in chain
-            if action != NEW_SECTION or i in sections
-        ]
+        [numbered(i, action) for action in chain if action != NEW_SECTION or i in sections]
         for i, gate in enumerate(gates)
         for chain in (gate.along, gate.against)
     ]
@@ -206,7 +186,7 @@ def _gate_tables(
     actions, numbers = np.array([event for chain in chains for event in chain]).T
     corners = np.array([gate.corners for gate in gates])
     normals = np.array([gate.normal for gate in gates])
-    quads = Gate.table(
+    quads = course.Gate.table(
         len(gates),
         **columns_of(corners, "corner_"),
         **columns_of(normals, "normal_"),
@@ -215,8 +195,8 @@ def _gate_tables(
         against_first=firsts[1::2],
         against_count=counts[1::2],
     )
-    events = Event.table(len(actions), action=actions, number=numbers)
-    return Gates(quads, events, gate_cells(quads), in_a_lap)
+    events = course.Event.table(len(actions), action=actions, number=numbers)
+    return Gates(quads, events, course.gate_cells(quads), in_a_lap)
 
 
 def _sections_started(gates: list[GateSides], graph: Graph, findings: Findings) -> dict[int, int]:

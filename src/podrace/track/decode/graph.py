@@ -11,18 +11,9 @@ import numpy as np
 from podrace.files.track_file import StoredLink, StoredPaths
 from podrace.support.fixed import to_fixed
 from podrace.support.records import Bools, Floats, Ints, Table
+from podrace.track import course
 from podrace.track.cells import spread_runs
-from podrace.track.course import (
-    DISABLED_LANE,
-    NONE,
-    Lane,
-    LanePoint,
-    Lanes,
-    Link,
-    Node,
-    PathPoint,
-    Section,
-)
+from podrace.track.course import DISABLED_LANE, NONE, Lanes, Link, Node, PathPoint, Paths
 from podrace.track.decode.link_lanes import (
     NODE_TOLERANCE,
     LaneNumbers,
@@ -99,7 +90,7 @@ class Graph(NamedTuple):
 
 def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
     stored = _within_limits(stored, findings)
-    numbers = LaneNumbers(stored.sections)
+    numbers = LaneNumbers(stored)
     stored, named = _usable_links(stored, numbers, findings)
     _open_needed_lanes(stored, numbers, named, findings)
     nodes, node_links = _nodes(stored)
@@ -114,7 +105,7 @@ def decode_graph(stored: StoredPaths, findings: Findings) -> Graph:
     )
     owners = np.repeat(np.arange(len(counts)), counts)
     points = PathPoint.table(len(values), **columns_of(positions), value=values, link=owners)
-    lanes = _lanes(stored, numbers, _entries(stored, numbers, named, links, positions))
+    lanes = _lanes(numbers, _entries(numbers, named, links["first_point"].tolist(), positions))
     return Graph(lanes, nodes, links, node_links, points, positions, _lap(stored, values, findings))
 
 
@@ -122,11 +113,7 @@ def _path_points(
     stored: StoredPaths, numbers: LaneNumbers, named: list[LinkLanes]
 ) -> tuple[Ints, Floats, Ints]:
     """How many each link has, then all their positions and values."""
-    starts = [numbers.lanes[link.measured].first_position + link.fit.offset for link in named]
-    runs = [
-        stored.positions[start : start + len(link.values)]
-        for start, link in zip(starts, stored.links, strict=True)
-    ]
+    runs = [numbers.points(link.measured)[link.fit.offset :][: len(link.values)] for link in named]
     kept = kept_of_links(stored, runs)
     positions = [run[rows] for run, rows in zip(runs, kept, strict=True)]
     values = [link.values[rows] for link, rows in zip(stored.links, kept, strict=True)]
@@ -249,15 +236,11 @@ def _nodes(stored: StoredPaths) -> tuple[Table[Node], Ints]:
 
 
 def _entries(
-    stored: StoredPaths,
-    numbers: LaneNumbers,
-    named: list[LinkLanes],
-    links: Table[Link],
-    positions: Floats,
+    numbers: LaneNumbers, named: list[LinkLanes], first_points: list[int], positions: Floats
 ) -> list[int]:
     """For each lane, the first point of the link that carries it away from its gate."""
     firsts: list[list[int]] = [[] for _ in numbers.lanes]
-    for link, first_point in zip(named, links["first_point"].tolist(), strict=True):
+    for link, first_point in zip(named, first_points, strict=True):
         for lane_number in {*link.lanes, link.measured}:
             firsts[lane_number].append(first_point)
     entries = []
@@ -265,22 +248,22 @@ def _entries(
         if lane.constraint & DISABLED_LANE or lane.position_count == 0 or not named:
             entries.append(NONE)
             continue
-        start = stored.positions[lane.first_position]
+        start = numbers.positions[lane.first_position]
         if lengths(positions[candidates] - start).min(initial=np.inf) > NODE_TOLERANCE:
-            candidates = links["first_point"].tolist()
+            candidates = first_points
         entries.append(candidates[lengths(positions[candidates] - start).argmin()])
     return entries
 
 
-def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lanes:
+def _lanes(numbers: LaneNumbers, entries: list[int]) -> Lanes:
     level, first, count, constraint = np.array(numbers.lanes, np.int64).reshape(-1, 4).T
     first = np.where(count > 0, first, 0)
-    kept = moves_on(stored.positions)
+    kept = moves_on(numbers.positions)
     kept[first[count > 0]] = True
     renumbered, counts = np.r_[0, np.cumsum(kept)], numbers.counts
     return Lanes(
-        Section.table(len(counts), first_lane=numbers.firsts[:-1], lane_count=counts),
-        Lane.table(
+        course.Section.table(len(counts), first_lane=numbers.firsts[:-1], lane_count=counts),
+        course.Lane.table(
             len(level),
             section=numbers.section_of,
             level=level,
@@ -289,7 +272,7 @@ def _lanes(stored: StoredPaths, numbers: LaneNumbers, entries: list[int]) -> Lan
             point_count=renumbered[first + count] - renumbered[first],
             entry=entries,
         ),
-        LanePoint.table(int(kept.sum()), **columns_of(stored.positions[kept])),
+        course.LanePoint.table(int(kept.sum()), **columns_of(numbers.positions[kept])),
     )
 
 
@@ -303,7 +286,7 @@ def _lap(stored: StoredPaths, values: Ints, findings: Findings) -> int:
     return header if is_plausible else span
 
 
-def steps_within_lap(graph: Graph) -> tuple[Ints, Ints]:
+def steps_within_lap(graph: Graph | Paths) -> tuple[Ints, Ints]:
     """The earlier and the later point of each step that does not cross the lap line."""
     links, nodes = graph.links, graph.nodes
     lasts = links["first_point"] + links["point_count"] - 1
@@ -322,7 +305,6 @@ def lap_ends(graph: Graph) -> Ints:
     values = graph.points["value"]
     if len(values) == 0:
         return np.zeros(0, np.int64)
-    ends = np.union1d(
-        np.setdiff1d(np.arange(len(values)), steps_within_lap(graph)[0]), [values.argmin()]
-    )
+    stuck = np.setdiff1d(np.arange(len(values)), steps_within_lap(graph)[0])
+    ends = np.union1d(stuck, [values.argmin()])
     return np.asarray(ends[values[ends] <= values.min() + graph.lap_length // 16], np.int64)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.files.track_file import StoredLane, StoredLink, StoredPaths
+from podrace.files.track_file import StoredLink, StoredPaths
 from podrace.support.records import Floats
 from podrace.track.course import DISABLED_LANE, NONE
 from podrace.track.geometry import lengths
@@ -27,7 +27,8 @@ _LANES_TRIED = 40
 class LaneNumbers:
     """Turns a section and a lane within it into one running number, from 0."""
 
-    def __init__(self, sections: list[list[StoredLane]]) -> None:
+    def __init__(self, stored: StoredPaths) -> None:
+        sections, self.positions = stored.sections, stored.positions
         self.lanes = [lane for section in sections for lane in section]
         self.section_of = [index for index, section in enumerate(sections) for _ in section]
         self.counts = [len(section) for section in sections]
@@ -36,6 +37,13 @@ class LaneNumbers:
     def within(self, section: int, lane: int) -> int:
         exists = 0 <= section < len(self.counts) and 0 <= lane < self.counts[section]
         return self.firsts[section] + lane if exists else NONE
+
+    def points(self, lane: int) -> Floats:
+        _, first, count, _ = self.lanes[lane]
+        return self.positions[first : first + count]
+
+    def is_disabled(self, lane: int) -> bool:
+        return bool(self.lanes[lane].constraint & DISABLED_LANE)
 
 
 class Running(NamedTuple):
@@ -90,6 +98,14 @@ NAMINGS: list[Naming] = [
     *(kind(base) for kind in (Running, InSection) for base in (0, 1)),
     *(Packed(*way) for way in product((16, 8), (True, False), (0, 1), (0, 1))),
 ]
+_MEASURINGS: list[Naming | InList] = [InList(0), InList(1), *NAMINGS]
+
+Reading = tuple[Naming, Naming | InList]  # of a link's list of lanes, and of its measured lane
+# The likelier come first, to win ties.
+_READINGS: list[Reading] = [
+    *((naming, naming) for naming in NAMINGS),
+    *((a, b) for a in NAMINGS for b in _MEASURINGS if a is not b),
+]
 
 
 class Fit(NamedTuple):
@@ -98,29 +114,62 @@ class Fit(NamedTuple):
     offset: int  # where in the lane the link's points begin
 
 
+class LinkLanes(NamedTuple):
+    fit: Fit
+    lanes: list[int]
+    measured: int
+    values: Floats
+
+
 class LinkFitter:
-    def __init__(self, stored: StoredPaths, numbers: LaneNumbers) -> None:
+    def __init__(self, stored: StoredPaths, numbers: LaneNumbers, links: list[int]) -> None:
         self._stored, self._numbers = stored, numbers
         self._fits: dict[tuple[int, int], Fit | None] = {}
-        self._low = np.full((len(stored.sections), 3), np.inf)
-        self._high = -self._low
+        low, high = (np.full((len(stored.sections), 3), end) for end in (np.inf, -np.inf))
         for lane, section in enumerate(numbers.section_of):
-            if len(points := self.points(lane)):
-                self._low[section] = np.minimum(self._low[section], points.min(axis=0))
-                self._high[section] = np.maximum(self._high[section], points.max(axis=0))
+            if len(points := numbers.points(lane)):
+                low[section] = np.minimum(low[section], points.min(axis=0))
+                high[section] = np.maximum(high[section], points.max(axis=0))
+        self._near: dict[int, list[int]] = {}  # the sections close to both of each link's nodes
+        for link in links:
+            ends = np.array(self._ends(link))[:, None]
+            near = (ends >= low - NODE_TOLERANCE) & (ends <= high + NODE_TOLERANCE)
+            self._near[link] = np.flatnonzero(near.all(axis=(0, 2))).tolist()
 
-    def points(self, lane: int) -> Floats:
-        _, first, count, _ = self._numbers.lanes[lane]
-        return self._stored.positions[first : first + count]
+    def read(self, link: int, reading: Reading) -> LinkLanes | None:
+        stored = self._stored.links[link]
+        needs_section = isinstance(reading[0], InSection) or isinstance(reading[1], InSection)
+        options = [
+            LinkLanes(fit, *named, stored.values)
+            for section in (self._near[link] if needs_section else [NONE])
+            if (named := _name_lanes(stored, reading, section, self._numbers))
+            and (fit := self.fit(link, named[1]))
+        ]
+        return min(options, key=lambda option: option.fit.end_gaps, default=None)
 
-    def is_disabled(self, lane: int) -> bool:
-        return bool(self._numbers.lanes[lane].constraint & DISABLED_LANE)
+    def by_geometry(self, link: int, reading: Reading | None) -> LinkLanes | None:
+        """A lane that fits the values, or else one that joins the nodes; those it names first."""
+        numbers, values = self._numbers, self._stored.links[link].values
 
-    def sections_near(self, link: int) -> list[int]:
-        """Those that come close to both of the link's nodes."""
-        ends = np.array(self._ends(link))[:, None]
-        near = (ends >= self._low - NODE_TOLERANCE) & (ends <= self._high + NODE_TOLERANCE)
-        return [int(section) for section in np.flatnonzero(near.all(axis=(0, 2)))]
+        def rank(option: LinkLanes) -> tuple[float, bool, float]:
+            return option.fit.misfit, numbers.is_disabled(option.measured), option.fit.end_gaps
+
+        named = list(islice(self._lanes_named(link, reading), _LANES_TRIED))
+        near = (n for s in self._near[link] for n in range(*numbers.firsts[s : s + 2]))
+        for lanes in (named, list(islice(near, _LANES_TRIED))):
+            options = [LinkLanes(fit, [], n, values) for n in lanes if (fit := self.fit(link, n))]
+            if options := options or [refit for n in lanes if (refit := self.refit(link, n))]:
+                return min(options, key=rank)._replace(lanes=named if lanes is named else [])
+        return None
+
+    def _lanes_named(self, link: int, reading: Reading | None) -> Iterator[int]:
+        """Whichever of the link's numbers do name a lane."""
+        own = self._stored.links[link]
+        for naming, names in zip(reading or (), (own.lanes, [own.measured_lane]), strict=False):
+            if not isinstance(naming, InList):
+                sections = self._near[link] if isinstance(naming, InSection) else [NONE]
+                lanes = (naming.lane(name, s, self._numbers) for s in sections for name in names)
+                yield from (lane for lane in lanes if lane != NONE)
 
     def fit(self, link: int, lane: int) -> Fit | None:
         """A run of the lane, with a point for each value, that joins the link's nodes.
@@ -131,9 +180,9 @@ class LinkFitter:
             self._fits[link, lane] = self._measure(link, lane)
         return self._fits[link, lane]
 
-    def refit(self, link: int, lane: int) -> tuple[Fit, Floats] | None:
+    def refit(self, link: int, lane: int) -> LinkLanes | None:
         """The lane's run between the link's nodes, with the link's fall in value spread over it."""
-        points, stored = self.points(lane), self._stored.links[link]
+        points, stored = self._numbers.points(lane), self._stored.links[link]
         if min(len(points), len(stored.values)) < 2:
             return None
         from_start, to_end = (lengths(points - end) for end in self._ends(link))
@@ -144,23 +193,22 @@ class LinkFitter:
             return None
         high, low = stored.values[[0, -1]]
         fit = Fit(0.0, float(from_start[first] + to_end[last]), first)
-        return fit, high + (low - high) * along / along[-1]
+        return LinkLanes(fit, [], lane, high + (low - high) * along / along[-1])
 
     def _ends(self, link: int) -> tuple[Floats, Floats]:
         stored, nodes = self._stored.links[link], self._stored.nodes
         return nodes[stored.start_node - 1].position, nodes[stored.end_node - 1].position
 
     def _measure(self, link: int, lane: int) -> Fit | None:
-        points, values = self.points(lane), self._stored.links[link].values
+        points, values = self._numbers.points(lane), self._stored.links[link].values
         spare = len(points) - len(values)
         if spare < 0 or len(values) == 0:
             return None
         start, end = self._ends(link)
         from_start, to_end = lengths(points[: spare + 1] - start), lengths(points - end)
         to_end = to_end[len(values) - 1 :]
-        gaps = np.where(
-            np.maximum(from_start, to_end) <= NODE_TOLERANCE, from_start + to_end, np.inf
-        )
+        is_near = np.maximum(from_start, to_end) <= NODE_TOLERANCE
+        gaps = np.where(is_near, from_start + to_end, np.inf)
         spacing, drops = lengths(np.diff(points, axis=0)), -np.diff(values)
         penalty = _PART_OF_A_LANE_PENALTY if spare else 0.0
         fits = [
@@ -181,16 +229,6 @@ def _misfit(spacing: Floats, drops: Floats) -> float:
     return round(float(np.abs(spacing / spacing.sum() - drops / drops.sum()).sum()), 5)
 
 
-Reading = tuple[Naming, Naming | InList]  # of a link's list of lanes, and of its measured lane
-
-
-class LinkLanes(NamedTuple):
-    fit: Fit
-    lanes: list[int]
-    measured: int
-    values: Floats
-
-
 def settle_link_lanes(
     stored: StoredPaths, numbers: LaneNumbers, links: list[int], findings: Findings
 ) -> dict[int, LinkLanes]:
@@ -198,21 +236,20 @@ def settle_link_lanes(
 
     A link that it does not hold for goes by its geometry, or is left out.
     """
-    fitter = LinkFitter(stored, numbers)
-    sections = {link: fitter.sections_near(link) for link in links}
+    fitter = LinkFitter(stored, numbers, links)
     reading: Reading | None = None
     settled: dict[int, LinkLanes] = {}
     best = (min(len(links) // 2, _MOST_MISSES), float("inf"), 0)
-    for tried in _readings():
+    for tried in _READINGS:
         held, misses = {}, 0
         for link in links:
-            if found := _read(fitter, link, stored.links[link], tried, sections[link], numbers):
+            if found := fitter.read(link, tried):
                 held[link] = found
             elif (misses := misses + 1) > best[0]:
                 break
         else:
             misfit = sum(found.fit.misfit for found in held.values())
-            disabled = sum(fitter.is_disabled(n) for found in held.values() for n in found.lanes)
+            disabled = sum(numbers.is_disabled(n) for found in held.values() for n in found.lanes)
             if (misses, misfit, disabled) < best:
                 best, reading, settled = (misses, misfit, disabled), tried, held
     listing, measuring = reading or ("none that is known; the geometry decides",) * 2
@@ -220,78 +257,17 @@ def settle_link_lanes(
     findings.read_as("the lane with a link's values", str(measuring))
     refuse_above(MOST_DOUBTFUL_LINKS, len(links) - len(settled), "links that name no fitting lane")
     for link in (link for link in links if link not in settled):
-        named = _lanes_named(stored.links[link], reading, sections[link], numbers)
-        near = (n for s in sections[link] for n in range(*numbers.firsts[s : s + 2]))
-        candidates = (list(islice(lanes, _LANES_TRIED)) for lanes in (named, near))
-        if found := _by_geometry(fitter, link, stored.links[link].values, *candidates):
+        if found := fitter.by_geometry(link, reading):
             settled[link] = found
             if reading:
                 findings.assume(f"link {link} does not fit its lanes, and goes by its geometry")
     return dict(sorted(settled.items()))
 
 
-def _read(
-    fitter: LinkFitter,
-    index: int,
-    link: StoredLink,
-    reading: Reading,
-    near: list[int],
-    numbers: LaneNumbers,
-) -> LinkLanes | None:
-    needs_section = isinstance(reading[0], InSection) or isinstance(reading[1], InSection)
-    options = [
-        LinkLanes(fit, *named, link.values)
-        for section in (near if needs_section else [NONE])
-        if (named := _name_lanes(link, *reading, section, numbers))
-        and (fit := fitter.fit(index, named[1]))
-    ]
-    return min(options, key=lambda option: option.fit.end_gaps, default=None)
-
-
-def _lanes_named(
-    link: StoredLink, reading: Reading | None, near: list[int], numbers: LaneNumbers
-) -> Iterator[int]:
-    """Whichever of the link's numbers do name a lane."""
-    for naming, names in zip(reading or (), (link.lanes, [link.measured_lane]), strict=False):
-        if not isinstance(naming, InList):
-            sections = near if isinstance(naming, InSection) else [NONE]
-            lanes = (naming.lane(name, section, numbers) for section in sections for name in names)
-            yield from (lane for lane in lanes if lane != NONE)
-
-
-def _by_geometry(
-    fitter: LinkFitter, link: int, values: Floats, named: list[int], near: list[int]
-) -> LinkLanes | None:
-    """A lane that fits the values, or else one that joins the nodes; those it names come first."""
-
-    def rank(option: LinkLanes) -> tuple[float, bool, float]:
-        return option.fit.misfit, fitter.is_disabled(option.measured), option.fit.end_gaps
-
-    for lanes in (named, near):
-        options = [LinkLanes(fit, [], n, values) for n in lanes if (fit := fitter.fit(link, n))]
-        options = options or [
-            LinkLanes(refit[0], [], n, refit[1]) for n in lanes if (refit := fitter.refit(link, n))
-        ]
-        if options:
-            return min(options, key=rank)._replace(lanes=named if lanes is named else [])
-    return None
-
-
-def _readings() -> list[Reading]:
-    """Pairs for a link's list of lanes and its measured lane; the likelier first, to win ties."""
-    measurings: list[Naming | InList] = [InList(0), InList(1), *NAMINGS]
-    alike: list[Reading] = [(naming, naming) for naming in NAMINGS]
-    return alike + [(a, b) for a in NAMINGS for b in measurings if a is not b]
-
-
 def _name_lanes(
-    link: StoredLink,
-    listing: Naming,
-    measuring: Naming | InList,
-    section: int,
-    numbers: LaneNumbers,
+    link: StoredLink, reading: Reading, section: int, numbers: LaneNumbers
 ) -> tuple[list[int], int] | None:
-    lanes = []
+    (listing, measuring), lanes = reading, []
     for name in link.lanes:
         if (lane := listing.lane(name, section, numbers)) == NONE:
             return None
