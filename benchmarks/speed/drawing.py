@@ -13,7 +13,7 @@ from podrace import Race, load_track
 from podrace.game.hud.canvas import Canvas
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.readings import Moment
-from podrace.game.scene.bodies import between
+from podrace.game.scene.bodies import between, copy_of
 from podrace.game.scene.rig import CameraRig
 from podrace.game.scene.scene import Scene
 from podrace.game.scene.snapshot import Offscreen
@@ -41,7 +41,7 @@ def measure(name):
         for _ in range(STRETCHES):
             for _ in range(FRAMES_A_STRETCH):
                 started, wall = time.process_time(), time.perf_counter()
-                before = race.bodies.copy()
+                before = copy_of(race.bodies)
                 race.step()
                 bodies, seconds = between(before, race.bodies, 0.5), race.frame / 64
                 scene.update(bodies, seconds, race.standings)

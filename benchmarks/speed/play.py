@@ -17,6 +17,7 @@ from report import Table, Target, UnavailableError
 from timing import in_child
 
 FRAMES = 1200
+TRACKS = ("rustbelt", "curfew", "caldera")  # the usual one, one at night, and the most animated
 
 
 def seconds_to_menu(desktop, **environment):
@@ -40,6 +41,7 @@ def frame_costs(track):
         type(session).driving = session.players
         for _ in range(FRAMES):
             started = time.thread_time()
+            session.controllers[session.players[0]].drive(1 / 64)  # as if the keys were in use
             hands.frames(1, 1 / 60)
             costs.append(time.thread_time() - started)
         assert hands.screen.session is session
@@ -49,7 +51,7 @@ def frame_costs(track):
 def run():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         raise UnavailableError("needs Xvfb and xdotool")
-    tracks = {"rustbelt": "rustbelt", inputs.LARGE.name: str(inputs.LARGE.track_file)}
+    tracks = {name: name for name in TRACKS} | {inputs.LARGE.name: str(inputs.LARGE.track_file)}
     with TemporaryDirectory() as folder, open_desktop(Path(folder), inputs.PICTURE) as desktop:
         quiet = desktop.environment(GALLIUM_NOOP="1")
         costs = {name: in_child(frame_costs, track, **quiet) for name, track in tracks.items()}
@@ -64,7 +66,6 @@ def run():
     ]
     yield Table("play", ["Track", "A frame, ms", "99% under", "Worst"], rows)
     yield Table("menu", ["Start", "To the menu, s"], list(menus.items()))
-    yield Target(
-        "A frame of the race screen, ms (worst track)", max(row[1] for row in rows), most=3
-    )
+    slowest = max(row[2] for row in rows)
+    yield Target("A frame of the race screen, 99% under, ms (worst track)", slowest, most=3)
     yield Target("To the menu, s (worst start)", max(menus.values()), most=2)

@@ -132,7 +132,8 @@ def test_quick_rays_agree_with_the_tracks_own():
     wanted = np.minimum(first_hits(solid, starts, starts + steps)[0], 1)
     solids = Solids(joined([sector.mesh for sector in track.scenery.sectors]))
     assert 100 < (wanted < 1).sum() < 400
-    assert solids.cast(starts, steps).shares == pytest.approx(wanted, abs=1e-3)
+    shares = [solids.cast(*ray).share for ray in zip(starts.tolist(), steps.tolist(), strict=True)]
+    assert shares == pytest.approx(wanted, abs=1e-3)
 
 
 @pytest.mark.parametrize("kind", [CameraKind.CHASE, CameraKind.BONNET])

@@ -102,3 +102,17 @@ def test_without_opengl_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setattr(moderngl, "create_context", refuse)
     with pytest.raises(InputError, match=r"OpenGL 3\.3.*libEGL\.so not found.*libegl1"):
         Offscreen((8, 8))
+
+
+def test_a_part_is_drawn_alike_from_memory_and_after_the_atlas_has_filled(canvas):
+    def sign(canvas, words):
+        canvas.panel(5, 5, 20, 8, WHITE)
+        canvas.text(words, 10, 40, 20)
+
+    sign(canvas, "Lap")
+    wanted = canvas.drawn()
+    for letters in (range(0), range(0), range(33, 600)):
+        for letter in letters:
+            canvas.part(Canvas.text, chr(letter), 900, 900, 300)
+        canvas.part(sign, "Lap")
+        assert (canvas.drawn() == wanted).all()

@@ -1,3 +1,4 @@
+import math
 from itertools import pairwise
 from unittest.mock import patch
 
@@ -43,6 +44,9 @@ class NotingCanvas(Canvas):
     def begin(self, *arguments):
         super().begin(*arguments)
         self.boxes = []
+
+    def part(self, draw, *arguments):
+        draw(self, *arguments)
 
     def text(self, text, x, y, size, colour=(1, 1, 1, 1), align="left", **options):
         width = super().text(text, x, y, size, colour, align, **options)
@@ -283,10 +287,10 @@ def test_digits_keep_their_width_so_that_times_do_not_shake():
 def test_the_map_holds_the_whole_road_unmirrored(display, name):
     track = load_track(shared(name))
     chart = TrackMap(display.canvas, track, track.course())
-    places = chart.places(track.surfaces.road.corners.mean(axis=1))
+    places = np.array([chart.place(face) for face in track.surfaces.road.corners.mean(axis=1)])
     assert (places > 0).all() and (places < chart.size).all()
     start = track.direction().grid[0, 0, :2]
-    here, east, north = chart.places(start + np.array([[0, 0], [1, 0], [0, 1]]))
+    here, east, north = np.array([chart.place(start + step) for step in ([0, 0], [1, 0], [0, 1])])
     assert np.linalg.det([east - here, north - here]) < 0  # since Y runs down the screen
 
 
@@ -294,7 +298,7 @@ def test_a_checkpoint_is_ringed_so_that_it_is_no_gap_in_the_maps_road(display):
     course, canvas = display.track.course(), display.canvas
     chart = TrackMap(canvas, display.track, course)
     gate = next(gate for gate, number in timing_numbers(course.gates).items() if number == 1)
-    across, down = chart.places(in_units(course.gates.quads, "corner_")[gate].mean(axis=0))
+    across, down = chart.place(in_units(course.gates.quads, "corner_")[gate].mean(axis=0))
     display.screen.context.clear()
     canvas.begin(display.screen.viewport, (48, 27))
     chart.draw(24 - across, 13.5 - down)
@@ -318,7 +322,7 @@ def test_the_map_leaves_out_a_hidden_short_cut_and_nothing_else(display):
 def test_the_map_parts_the_carriageways_of_a_long_thin_track(display):
     chart = TrackMap(display.canvas, display.track, display.track.course())
     position, _, left = display.track.direction().grid[0]
-    assert np.linalg.norm(chart.places(position + 44 * left) - chart.places(position)) > 6
+    assert math.dist(chart.place(position + 44 * left), chart.place(position)) > 6
 
 
 def test_the_overlay_shows_paths_gates_and_trackers(display):

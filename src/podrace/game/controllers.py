@@ -63,6 +63,8 @@ class Seat:
 
     def pressed(self, action: Action) -> bool:
         """Whether it was pressed in this frame."""
+        if not self.devices.presses:
+            return False
         bindings = self.settings.bindings[self.number]
         return any(
             name in (bindings.pad if pad else bindings.keys).get(action, ())
@@ -110,6 +112,8 @@ class Seat:
         return past_dead_zone(self._pad_level(action, True), dead_zone_percent / 100)
 
     def _pad_level(self, action: Action, analogue: bool) -> float:
+        if not self.devices.places:
+            return 0.0
         names = self.settings.bindings[self.number].pad.get(action, ())
         levels = (
             pad.levels.get(name, 0.0)

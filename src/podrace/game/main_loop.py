@@ -162,12 +162,14 @@ class MainLoop:
     def frame(self, seconds: float) -> float:
         """Takes how long the last frame took, and returns the same for this one."""
         self._update(seconds)
-        settings = self.app.stored.content
-        if settings.music_folder != self._music_folder:
-            self._music_folder = settings.music_folder
-            self.ui.sound.play_music(self.app.music)
-        self.ui.sound.send(settings.volume / 100, settings.music_volume / 100)
-        return self._draw(self.screen) if self.screen else 0.0
+        if self.screen is None:
+            return 0.0
+        window = self.ui.window
+        self._draw(self.screen)
+        self._send_sound()  # last, since it wakes another process
+        seconds = window.present()
+        window.set_title(f"podrace - {printable(self.screen.title)}")
+        return seconds
 
     def _update(self, seconds: float) -> None:
         events, first = self.ui.window.events(), self.screen
@@ -191,17 +193,19 @@ class MainLoop:
             self._commands.stop_repeating()
             self.app.stored.save()
 
-    def _draw(self, screen: Screen[Any]) -> float:
-        window, canvas = self.ui.window, self.ui.canvas
-        window.begin()
-        viewport = Viewport.whole(window.size)
+    def _draw(self, screen: Screen[Any]) -> None:
+        canvas, viewport = self.ui.canvas, Viewport(*self.ui.window.begin().viewport)
         screen.draw(viewport)
         canvas.begin(viewport, style.LEAST_AREA)
         self._notices.draw(canvas)
         canvas.end()
-        seconds = window.present()
-        window.set_title(f"podrace - {printable(screen.title)}")
-        return seconds
+
+    def _send_sound(self) -> None:
+        settings = self.app.stored.content
+        if settings.music_folder != self._music_folder:
+            self._music_folder = settings.music_folder
+            self.ui.sound.play_music(self.app.music)
+        self.ui.sound.send(settings.volume / 100, settings.music_volume / 100)
 
     def _finish(self, opened_as: dict[str, object]) -> None:
         shape = _shape_of(self.ui.window).items()

@@ -11,6 +11,7 @@ import numpy as np
 from podrace.game.best_times import BestTimes
 from podrace.game.controllers import Controller
 from podrace.game.recordings import Recordings
+from podrace.game.scene.bodies import copy_of
 from podrace.game.session import Pace, RaceOutcome, RacePlan, Session
 from podrace.net.client import Entry
 from podrace.net.rollback import CheckedRace, Prediction
@@ -40,15 +41,15 @@ class NetworkPace(Pace):
         if (seconds := self._prediction.entry.clock.seconds(perf_counter())) is None:
             return
         race, seconds = self.race, max(seconds, self.seconds)
-        frame, guessed = race.frame, race.bodies.copy()
+        frame, guessed = race.frame, copy_of(race.bodies)
         steps = self._prediction.correct(seconds)
         self._errors *= math.exp(-real_seconds / _SMOOTHING_SECONDS)
         if race.frame == frame:
             self._hide_correction(guessed)
         else:
-            self._before[:] = race.bodies
+            self._before = copy_of(race.bodies)
         for _ in range(steps):
-            self._before[:] = race.bodies
+            self._before = copy_of(race.bodies)
             step()
         self._steps, self._ticks = race.frame, min(seconds * ONE, race.frame * FRAME_LENGTH)
 

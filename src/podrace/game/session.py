@@ -23,7 +23,7 @@ from podrace.game.ghosts import GhostChoice, RacedGhost
 from podrace.game.hud.readings import ordinal
 from podrace.game.player_settings import Choices
 from podrace.game.recordings import Recordings
-from podrace.game.scene.bodies import between
+from podrace.game.scene.bodies import between, copy_of
 from podrace.rules.clock import (
     COUNTDOWN_REAL_SECONDS,
     FRAME_LENGTH,
@@ -106,7 +106,7 @@ class Pace:
         self.race = race
         self._ticks = -countdown * _TICKS_PER_REAL_SECOND
         self._steps = 0
-        self._before = race.bodies.copy()
+        self._before = copy_of(race.bodies)
 
     @property
     def seconds(self) -> float:
@@ -117,7 +117,7 @@ class Pace:
         """Calls `step` until the race is at or just past the clock. A stall loses real time."""
         self._ticks += min(real_seconds * _TICKS_PER_REAL_SECOND, LONGEST_FRAME)
         while self._steps * FRAME_LENGTH < self._ticks:
-            self._before[:] = self.race.bodies
+            self._before = copy_of(self.race.bodies)
             step()
             self._steps += 1
 
@@ -147,9 +147,9 @@ class ConfirmedRace:
     def confirm(self, controls: Table[Controls]) -> None:
         """Runs the next frame. Only the players' rows are read."""
         for car in self._players:
-            if not controls[car].autopilot:
-                self.race.controls[car : car + 1] = controls[car : car + 1]
-            elif not self.race.controls[car].autopilot:
+            if not controls["autopilot"].item(car):
+                self.race.controls[car] = controls.item(car)
+            elif not self.race.controls["autopilot"].item(car):
                 self.race.hand_over(car)
         with self._failure_reported():
             (self.recorder or self.race).step()
@@ -228,18 +228,19 @@ class Session:
     @property
     def driving(self) -> list[int]:
         """The players who have not yet finished, gone out or given up their cars."""
-        return [car for car in self.players if not self.race.controls[car].autopilot]
+        return [car for car in self.players if not self.race.controls["autopilot"].item(car)]
 
     def step(self) -> None:
         race = self.race
         for car, controller in self.controllers.items():
-            if not race.controls[car].autopilot:
+            if not race.controls["autopilot"].item(car):
                 self._apply(car, controller.drive(FRAME_SECONDS))
         if self.outcome is None:
             self.confirmed.confirm(race.controls)
         race.step()
+        cars = race.standings.cars
         for car in self.driving:
-            if race.done[car]:
+            if cars["finished"].item(car) or cars["eliminated"].item(car):
                 race.hand_over(car)
 
     def conclude(self) -> RaceOutcome:
@@ -280,11 +281,12 @@ class Session:
         if driving is None:
             self.race.hand_over(car)
             return
-        controls = self.race.controls[car]
-        controls.steer, controls.throttle, controls.brake, controls.handbrake, rescue = driving
-        if rescue and self.race.frame >= self._next_rescue[car]:
+        controls = self.race.controls
+        for name in ("steer", "throttle", "brake", "handbrake"):
+            controls[name][car] = getattr(driving, name)
+        if driving.rescue and self.race.frame >= self._next_rescue[car]:
             self._next_rescue[car] = self.race.frame + _FRAMES_BETWEEN_RESCUES
-            controls.rescue = 1
+            controls["rescue"][car] = 1
 
     def _offer_best_lap(self) -> list[str]:
         """Each player's best of the race goes in the top ten. Returns the news."""

@@ -38,11 +38,13 @@ GLASS: Colour = (0.03, 0.035, 0.055, 0.7)
 TEXTURED = -1.0
 WEDGE = -2.0
 
-QUAD = struct.Struct("20f")
+_PACKING = struct.Struct("20f")
 # In pixels: the centre, two half-axes, shape and outline width, texture area, and two colours.
 _QUAD_FIELDS = {"centre": 2, "axes": 4, "style": 2, "area": 4, "first": 4, "last": 4}
 _CORNER = np.dtype([(name, "f4", size) for name, size in _QUAD_FIELDS.items()])
 _MOST_PER_CALL = 4096
+_QUAD_BYTES = 4 * _PACKING.size
+_BYTES_A_CALL = _MOST_PER_CALL * _QUAD_BYTES
 
 Align = Literal["left", "centre", "right"]
 Point = tuple[float, float]
@@ -58,6 +60,11 @@ _MOST_LETTERS = 400
 
 def faded(colour: Colour, opacity: float) -> Colour:
     return (colour[0], colour[1], colour[2], colour[3] * opacity)
+
+
+def _quad(*fields: float) -> bytes:
+    """Software renderers are slow at instancing, so each corner gets a copy."""
+    return _PACKING.pack(*fields) * 4
 
 
 class Canvas:
@@ -133,11 +140,12 @@ class Canvas:
         centre = (x + width / 2) * scale, (y + height / 2) * scale
         style = radius * scale, outline * scale
         last = right or bottom or colour
-        self._quads.append(QUAD.pack(*centre, *axes, *style, *_WHOLE, *colour, *last))
+        self._quads.append(_quad(*centre, *axes, *style, *_WHOLE, *colour, *last))
 
     def disc(self, x: float, y: float, radius: float, colour: Colour, outline: float = 0.0) -> None:
-        side = 2 * radius
-        self.panel(x - radius, y - radius, side, side, colour, radius=radius, outline=outline)
+        scale, radius = self.scale, radius * self.scale
+        shape = x * scale, y * scale, radius, 0, 0, radius, radius, outline * scale
+        self._quads.append(_quad(*shape, *_WHOLE, *colour, *colour))
 
     def line(self, points: Iterable[Point], width: float, colour: Colour) -> None:
         """Joins the points, with round ends. For hundreds of points, make an image instead."""
@@ -148,18 +156,18 @@ class Canvas:
             reach = math.hypot(x1 - x0, y1 - y0) * scale / 2 + radius
             centre = (x0 + x1) * scale / 2, (y0 + y1) * scale / 2
             axes = cos * reach, sin * reach, -sin * radius, cos * radius
-            self._quads.append(QUAD.pack(*centre, *axes, radius, 0, *_WHOLE, *colour, *colour))
+            self._quads.append(_quad(*centre, *axes, radius, 0, *_WHOLE, *colour, *colour))
 
     def arrow(self, x: float, y: float, size: float, angle: float, colour: Colour) -> None:
         """A triangle about a point. It points right at angle 0, and down at a quarter turn."""
         half = size * self.scale / 2
         cos, sin = math.cos(angle) * half, math.sin(angle) * half
         quad = x * self.scale, y * self.scale, -sin, cos, -cos, -sin, WEDGE, 0
-        self._quads.append(QUAD.pack(*quad, *_WHOLE, *colour, *colour))
+        self._quads.append(_quad(*quad, *_WHOLE, *colour, *colour))
 
     def part(self, draw: Callable[..., object], *arguments: Hashable) -> None:
-        """As `draw(self, *arguments)`, but worked out only once. It may draw no text or image."""
-        self._quads.append(self._parts(self.scale, draw, *arguments))
+        """As `draw(self, *arguments)`, but worked out only once. It may draw no image."""
+        self._quads.append(self._parts(self.scale, self._glyphs.edition, draw, *arguments))
 
     def load_image(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
         """Uploads rows of RGB or RGBA for `image`. Call `release` on it when done."""
@@ -179,7 +187,7 @@ class Canvas:
         self.end()
         across, down = width * self.scale / 2, height * self.scale / 2
         quad = x * self.scale + across, y * self.scale + down, across, 0, 0, down, TEXTURED, 0
-        self._draw(QUAD.pack(*quad, *_WHOLE, *tint, *tint), image)
+        self._draw(_quad(*quad, *_WHOLE, *tint, *tint), image)
 
     def release(self) -> None:
         self._gpu.release()
@@ -189,14 +197,14 @@ class Canvas:
         blend(self._context)
         self._program["screen"] = self._viewport[2:]
         texture.use()
-        rows = np.frombuffer(quads, np.uint8).reshape(-1, QUAD.size)
-        for first in range(0, len(rows), _MOST_PER_CALL):
-            # Software renderers are slow at instancing, so each corner gets a copy.
-            corners = rows[first : first + _MOST_PER_CALL].repeat(4, axis=0)
+        for first in range(0, len(quads), _BYTES_A_CALL):
+            corners = quads[first : first + _BYTES_A_CALL]
             rewrite(self._corners, corners)
-            self._array.render(vertices=len(corners) // 4 * 6)
+            self._array.render(vertices=len(corners) // _QUAD_BYTES * 6)
 
-    def _quads_of(self, scale: float, draw: Callable[..., object], *arguments: Hashable) -> bytes:
+    def _quads_of(
+        self, scale: float, edition: int, draw: Callable[..., object], *arguments: Hashable
+    ) -> bytes:
         first = len(self._quads)
         draw(self, *arguments)
         quads, self._quads[first:] = b"".join(self._quads[first:]), []
@@ -224,7 +232,7 @@ class Canvas:
         if shadow:
             inks.insert(0, (max(1, round(pixels / 18)), (0.0, 0.0, 0.0, 0.7 * colour[3])))
         return b"".join(
-            QUAD.pack(pen[0] + x + drop, pen[1] + y + drop, *rest, *ink, *ink)
+            _quad(pen[0] + x + drop, pen[1] + y + drop, *rest, *ink, *ink)
             for drop, ink in inks
             for x, y, *rest in letters
         ), width

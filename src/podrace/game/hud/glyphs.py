@@ -51,10 +51,12 @@ class Glyphs:
     def __init__(self, context: moderngl.Context) -> None:
         self.texture = context.texture((ATLAS_SIDE, ATLAS_SIDE), 1)
         self.texture.swizzle = "111R"
+        self.edition = 0  # glyphs from an earlier one are gone
         self.clear()
 
     def clear(self) -> None:
         self.texture.write(bytes(ATLAS_SIDE**2))
+        self.edition += 1
         self._known: dict[tuple[str, int], Glyph] = {}
         self._x = self._y = self._row_height = 0
 

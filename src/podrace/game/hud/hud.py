@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from itertools import zip_longest
 
 from podrace.game.hud.canvas import (
@@ -23,10 +24,8 @@ from podrace.game.hud.readings import (
     PANEL_WIDTH,
     LapTimes,
     Moment,
-    cars_in,
     gaps_by_place,
     lap_times,
-    next_out,
 )
 from podrace.game.hud.signs import MARGIN, draw_signs
 from podrace.game.hud.track_map import TrackMap, draw_marker
@@ -53,6 +52,9 @@ _NO_TIME = '--"--'
 LEAST_ROOM = (640.0, 540.0)
 LEAST_ROOM_SHARED = (600.0, 350.0)
 _WIDEST = 2.4  # on a wider screen the display keeps to the middle, where the eyes are
+
+Inks = tuple[Colour, Colour, Colour]  # a row's paper, its words, and its note
+_gap_text = lru_cache(64)(partial(format_gap, reference=0))
 
 
 def draw_speed(canvas: Canvas, x: float, y: float, speed: float) -> None:
@@ -107,9 +109,23 @@ def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of
     )
 
 
-def _draw_row(canvas: Canvas, x: float, top: float, paper: Colour, marker: Colour) -> None:
+def _draw_row(
+    canvas: Canvas,
+    x: float,
+    top: float,
+    place: int,
+    name: str,
+    marker: Colour,
+    note: str,
+    inks: Inks,
+) -> None:
+    (paper, ink, dim), middle, room = inks, top + _ROW / 2 - 1, PANEL_WIDTH - 39
     canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, paper, radius=3)
-    draw_marker(canvas, x + 24.5, top + _ROW / 2 - 1, marker)
+    draw_marker(canvas, x + 24.5, middle, marker)
+    canvas.text(str(place), x + 11, middle, 12, ink, "centre")
+    if note:
+        room -= canvas.text(note, x + PANEL_WIDTH - 6, middle, 11, dim, "right") + 4
+    canvas.text(name, x + 33, middle, 12, ink, fit=room)
 
 
 def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
@@ -125,9 +141,15 @@ def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
     inks = {"BEST": AMBER, "TO BEAT": RED if times.total > (times.to_beat or 0) else GREEN}
     for label, ticks, size, down in rows:
         ink = GREY if ticks is None else inks.get(label, WHITE)
-        shown = _NO_TIME if ticks is None else format_time(ticks)
-        canvas.text(label, x + 10, y + down + (size - 10) / 3, 10, GREY)
-        canvas.text(shown, x + PANEL_WIDTH - 10, y + down, size, ink, "right", fit=PANEL_WIDTH - 70)
+        canvas.part(_draw_time, x, y + down, label, ticks, size, ink)
+
+
+def _draw_time(
+    canvas: Canvas, x: float, y: float, label: str, ticks: int | None, size: float, ink: Colour
+) -> None:
+    shown = _NO_TIME if ticks is None else format_time(ticks)
+    canvas.text(label, x + 10, y + (size - 10) / 3, 10, GREY)
+    canvas.text(shown, x + PANEL_WIDTH - 10, y, size, ink, "right", fit=PANEL_WIDTH - 70)
 
 
 class Hud:
@@ -163,19 +185,20 @@ class Hud:
         right, bottom = canvas.width - left, canvas.height - MARGIN - footer
         self._map.draw(left, bottom - self._map.size[1], moment, car)
         self._draw_timing(left, right, moment, car, with_order=canvas.height > 460)
-        body, (width, height) = moment.bodies[car], DAMAGE_SIZE
-        draw_speed(canvas, right - RADIUS, bottom - RADIUS, float(body.speed))
+        bodies, (width, height) = moment.bodies, DAMAGE_SIZE
+        draw_speed(canvas, right - RADIUS, bottom - RADIUS, bodies["speed"].item(car))
         if self._damage != Damage.OFF:
-            harms = body.damage[: 1 if self._damage == Damage.GLOBAL else None].round(2).tolist()
+            parts = bodies["damage"][car, : 1 if self._damage == Damage.GLOBAL else None].tolist()
+            harms = (round(100 * harm) / 100 for harm in parts)
             canvas.part(draw_damage, right - 2 * RADIUS - width - 6, bottom - height, *harms)
         draw_signs(canvas, moment, car, self._names, self._paths)
         if legend:
-            draw_legend(canvas, right, bottom - 2 * RADIUS - 8, moment.standings.cars[car])
+            draw_legend(canvas, right, bottom - 2 * RADIUS - 8, moment.state(car))
         canvas.end()
 
     def draw_tour(self, viewport: Viewport, moment: Moment, footer: float, legend: bool) -> None:
         """With no race there is only the map, and where the car is."""
-        canvas, state = self._canvas, moment.standings.cars[0]
+        canvas, state = self._canvas, moment.state(0)
         canvas.begin(viewport, LEAST_ROOM)
         bottom = canvas.height - MARGIN - footer
         self._map.draw(MARGIN, bottom - self._map.size[1], moment, 0)
@@ -193,33 +216,25 @@ class Hud:
     def _draw_timing(
         self, left: float, right: float, moment: Moment, car: int, with_order: bool
     ) -> None:
-        canvas, standings = self._canvas, moment.standings
-        state, laps = standings.cars[car], int(standings.race["laps"][0])
+        canvas, state, laps = self._canvas, moment.state(car), moment.race.laps
         below = MARGIN + COUNTER_HEIGHT + 4
-        if len(standings.cars) > 1:
-            field = max(cars_in(standings), state.place)
-            draw_counter(canvas, left, MARGIN, "PLACE", state.place, field)
+        if len(moment.order) > 1:
+            field = max(len(moment.still_in), state.place)
+            canvas.part(draw_counter, left, MARGIN, "PLACE", state.place, field)
             if with_order:
                 self._draw_order(left, below, moment, car)
         lap = min(max(state.lap, 1), laps)
-        draw_counter(canvas, right - PANEL_WIDTH, MARGIN, "LAP", lap, laps)
+        canvas.part(draw_counter, right - PANEL_WIDTH, MARGIN, "LAP", lap, laps)
         draw_times(canvas, right - PANEL_WIDTH, below, lap_times(moment, car))
 
     def _draw_order(self, x: float, y: float, moment: Moment, own: int) -> None:
-        canvas, right = self._canvas, x + PANEL_WIDTH - 6
-        order, still_in = moment.standings.order.tolist(), cars_in(moment.standings)
-        doomed = next_out(moment.standings)
-        for place, (car, gap) in enumerate(zip_longest(order, gaps_by_place(moment))):
-            top, room = y + place * _ROW, PANEL_WIDTH - 39
-            paper, ink, dim = (AMBER, BLACK, BLACK) if car == own else (GLASS, WHITE, GREY)
-            note = "" if gap is None else format_gap(gap, 0)
-            if place >= still_in:
-                paper, ink, dim, note = faded(GLASS, 0.6), _OUT, _OUT, "OUT"
+        doomed = moment.next_out
+        for row, (car, gap) in enumerate(zip_longest(moment.order, gaps_by_place(moment))):
+            inks = (AMBER, BLACK, BLACK) if car == own else (GLASS, WHITE, GREY)
+            note = "" if gap is None else _gap_text(gap)
+            if row >= len(moment.still_in):
+                inks, note = (faded(GLASS, 0.6), _OUT, _OUT), "OUT"
             elif car == doomed:
-                paper = RED if car == own else _DOOMED
-            middle = top + _ROW / 2 - 1
-            canvas.part(_draw_row, x, top, paper, self._colours[car])
-            canvas.text(str(place + 1), x + 11, middle, 12, ink, "centre")
-            if note:
-                room -= canvas.text(note, right, middle, 11, dim, "right") + 4
-            canvas.text(self._names[car], x + 33, middle, 12, ink, fit=room)
+                inks = RED if car == own else _DOOMED, *inks[1:]
+            driver = self._names[car], self._colours[car]
+            self._canvas.part(_draw_row, x, y + row * _ROW, row + 1, *driver, note, inks)

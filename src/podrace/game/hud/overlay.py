@@ -52,8 +52,7 @@ class Overlay:
             still = Chunks(gpu, gpu.program("overlay"), groups)
             self._parts = still, Patches(gpu, 3 * MOST_CARS, "overlay", TINTED)
         still, trackers = self._parts
-        trackers.clear()
-        trackers.write(self._trackers(standings))
+        trackers.replace(self._trackers(standings).tobytes())
         blend(gpu.context, moderngl.DEPTH_TEST)
         gpu.context.fbo.depth_mask = False
         still.draw(still.in_view(self._scene.view))

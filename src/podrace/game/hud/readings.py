@@ -6,16 +6,16 @@ Times are 16.16 unless they are called seconds.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import NamedTuple, cast
 
 from podrace.rules.record import is_due_at_lap_line
 from podrace.rules.road import ahead_of
 from podrace.rules.state import CarState, Standings
 from podrace.sim.state import Body
 from podrace.support.fixed import ONE
-from podrace.support.records import Table
+from podrace.support.records import Row, Table
 from podrace.track.course import NONE, Paths
 
 PANEL_WIDTH = 158.0
@@ -26,8 +26,12 @@ _SIGN_BLINK_FRAMES = 40
 _TRACKER_LAG = 50 * ONE  # how far it may still be behind a gate that its car has crossed
 
 
-class Moment(NamedTuple):
-    """Bodies past the standings' cars are ghosts, and show only on the map."""
+@dataclass
+class Moment:
+    """Bodies past the standings' cars are ghosts, and show only on the map.
+
+    What is asked for many times a picture is read once, into plain numbers, which are far quicker.
+    """
 
     standings: Standings
     bodies: Table[Body]
@@ -35,6 +39,42 @@ class Moment(NamedTuple):
     reference: Sequence[int] = ()  # the stamps of a run to beat, in place of the other cars'
     best_lap: int | None = None  # stored, and shown until it is beaten
     to_beat: int | None = None  # a total
+
+    def __post_init__(self) -> None:
+        standings, self._states = self.standings, dict[int, CarState]()
+        self.race = plain_row(standings.race, 0)
+        self.order: list[int] = standings.order.tolist()
+        # Those that an elimination has put out come after these in the order.
+        self.still_in = self.order[: len(self.order) - self.race.cars_out]
+        splits = standings.stamps.shape[1]
+        self.per_lap: int = splits // self.race.laps  # how many splits
+        gates = zip(*(standings.cars[name].tolist() for name in ("lap", "checkpoint")), strict=True)
+        # For each car, how many of its stamps hold.
+        self.done: list[int] = [
+            min(max((lap - 1) * self.per_lap + checkpoint, 0), splits) for lap, checkpoint in gates
+        ]
+
+    def state(self, car: int) -> CarState:
+        if car not in self._states:
+            self._states[car] = plain_row(self.standings.cars, car)
+        return self._states[car]
+
+    def stamps_at(self, split: int) -> dict[int, int]:
+        """By car, for those that have got so far."""
+        stamps = self.standings.stamps
+        return {car: stamps.item(car, split) for car, done in enumerate(self.done) if done > split}
+
+    @property
+    def next_out(self) -> int | None:
+        """In an elimination, the car that would go out if the lap ended now."""
+        goes_on = len(self.still_in) > 1 and self.race.cars_out < self.race.laps
+        return self.still_in[-1] if self.race.elimination and goes_on else None
+
+
+def plain_row(table: Table[Row], row: int) -> Row:
+    """A copy whose fields are read twenty times as fast as a record's."""
+    fields = zip(table.dtype.names or (), table.item(row), strict=True)
+    return cast(Row, SimpleNamespace(**dict(fields)))
 
 
 class Split(NamedTuple):
@@ -64,7 +104,7 @@ def missed_gate(car: CarState, checkpoints: int) -> int | None:
     """The checkpoint that the car must go back to, or 0 for the lap line."""
     if not car.missed_checkpoint:
         return None
-    return 0 if is_due_at_lap_line(car, checkpoints) else int(car.checkpoint) + 1
+    return 0 if is_due_at_lap_line(car, checkpoints) else car.checkpoint + 1
 
 
 def way_to_missed_gate(car: CarState, gate: int, paths: Paths) -> str:
@@ -102,72 +142,42 @@ def countdown(seconds: float) -> tuple[str, float] | None:
     return "GO" if seconds >= 0 else str(math.ceil(-seconds)), seconds % 1
 
 
-def splits_per_lap(standings: Standings) -> int:
-    return int(standings.stamps.shape[1] // standings.race["laps"][0])
-
-
-def splits_done(standings: Standings) -> list[int]:
-    """For each car, how many of its stamps hold."""
-    per_lap, cars = splits_per_lap(standings), standings.cars
-    done = (cars["lap"] - 1) * per_lap + cars["checkpoint"]
-    return [min(max(count, 0), standings.stamps.shape[1]) for count in done.tolist()]
-
-
-def cars_in(standings: Standings) -> int:
-    """Those that an elimination has put out come after them in the order."""
-    return len(standings.order) - int(standings.race["cars_out"][0])
-
-
-def next_out(standings: Standings) -> int | None:
-    """In an elimination, the car that would go out if the lap ended now."""
-    if not standings.race["elimination"][0] or cars_in(standings) < 2:
-        return None
-    last = int(standings.order[cars_in(standings) - 1])
-    return last if standings.race[0].cars_out < standings.race[0].laps else None
-
-
 def just_out(moment: Moment) -> int | None:
     """The car that was put out in the last few seconds."""
-    standings = moment.standings
-    for car in standings.order[cars_in(standings) :][:1].tolist():
-        if moment.seconds - _went_out_at(standings, car) / ONE < _OUT_SECONDS:
-            return int(car)
+    for car in moment.order[len(moment.still_in) :][:1]:
+        if moment.seconds - _went_out_at(moment, car) / ONE < _OUT_SECONDS:
+            return car
     return None
 
 
-def _went_out_at(standings: Standings, car: int) -> int:
+def _went_out_at(moment: Moment, car: int) -> int:
     """When the last of the others completed that lap."""
-    splits = int(standings.cars[car].eliminated) * splits_per_lap(standings)
-    through = np.array(splits_done(standings)) >= splits
-    return int(standings.stamps[through, splits - 1 : splits].max(initial=0))
+    split = moment.state(car).eliminated * moment.per_lap - 1
+    return max(moment.stamps_at(split).values(), default=0) if split >= 0 else 0
 
 
 def lap_times(moment: Moment, car: int) -> LapTimes:
-    standings, state = moment.standings, moment.standings.cars[car]
-    per_lap = splits_per_lap(standings)
-    ends = [0, *standings.stamps[car, per_lap - 1 : splits_done(standings)[car] : per_lap].tolist()]
-    now = _went_out_at(standings, car) if state.eliminated else round(moment.seconds * ONE)
-    total = int(state.total) if state.finished else max(now, ends[-1])
+    state, per_lap = moment.state(car), moment.per_lap
+    ends = [0, *moment.standings.stamps[car, per_lap - 1 : moment.done[car] : per_lap].tolist()]
+    now = _went_out_at(moment, car) if state.eliminated else round(moment.seconds * ONE)
+    total = state.total if state.finished else max(now, ends[-1])
     last = ends[-1] - ends[-2] if len(ends) > 1 else None
     current = last if state.finished and last is not None else total - ends[-1]
-    best = min(filter(None, (int(state.best_lap), moment.best_lap)), default=None)
+    best = min(filter(None, (state.best_lap, moment.best_lap)), default=None)
     return LapTimes(total, current, last, best, moment.to_beat)
 
 
 def recent_split(moment: Moment, car: int) -> Split | None:
-    standings = moment.standings
-    done, per_lap = splits_done(standings), splits_per_lap(standings)
-    index = done[car] - 1
-    if index < 0 or moment.seconds - standings.stamps[car, index] / ONE > SPLIT_SECONDS:
+    index, per_lap = moment.done[car] - 1, moment.per_lap
+    stamps = [0, *moment.standings.stamps[car, : index + 1].tolist()]
+    if index < 0 or moment.seconds - stamps[-1] / ONE > SPLIT_SECONDS:
         return None
-    stamps = [0, *standings.stamps[car, : index + 1].tolist()]
     laps_done, within = divmod(index, per_lap)
     started = stamps[laps_done * per_lap]
     if len(moment.reference):
         rivals = [int(stamp) for stamp in moment.reference[index : index + 1] if stamp]
-    elif len(done) > 1:
-        others = [other for other, count in enumerate(done) if count > index and other != car]
-        rivals = standings.stamps[others, index].tolist()
+    elif len(moment.order) > 1:
+        rivals = [stamp for other, stamp in moment.stamps_at(index).items() if other != car]
     else:  # alone: against the best of its own earlier laps to this gate
         firsts = range(0, laps_done * per_lap, per_lap)
         rivals = [started + stamps[first + within + 1] - stamps[first] for first in firsts]
@@ -183,13 +193,11 @@ def gaps_by_place(moment: Moment) -> list[int | None]:
     A car is behind by its gap at its latest gate, or by how long it is overdue at the next.
     Cars change places between gates, so the gaps are sorted, and belong to the places.
     """
-    standings, now = moment.standings, round(moment.seconds * ONE)
-    done, stamps = splits_done(standings), standings.stamps
-    crossed = np.arange(stamps.shape[1]) < np.array(done)[:, None]
-    firsts = [*stamps.min(axis=0, where=crossed, initial=now).tolist(), now]
-    gaps = []
-    for car in standings.order[: cars_in(standings)].tolist():
-        latest = done[car] - 1
-        behind = int(stamps[car, latest]) - firsts[latest] if latest >= 0 else 0
+    now, gaps = round(moment.seconds * ONE), []
+    splits = {done - back for done in moment.done for back in (0, 1)} - {-1}
+    firsts = {split: min([now, *moment.stamps_at(split).values()]) for split in splits}
+    for car in moment.still_in:
+        latest = moment.done[car] - 1
+        behind = moment.standings.stamps.item(car, latest) - firsts[latest] if latest >= 0 else 0
         gaps.append(max(behind, now - firsts[latest + 1]))
     return [None, *(gap if gap > 0 else None for gap in sorted(gaps)[1:])]

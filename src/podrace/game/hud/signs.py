@@ -27,7 +27,6 @@ from podrace.game.hud.readings import (
     is_before_gate,
     just_out,
     missed_gate,
-    next_out,
     ordinal,
     recent_split,
     way_to_missed_gate,
@@ -46,7 +45,7 @@ _FINAL_LAP_SECONDS = 2.5
 def draw_signs(
     canvas: Canvas, moment: Moment, car: int, names: Sequence[str], paths: Paths
 ) -> None:
-    standings, seconds, state = moment.standings, moment.seconds, moment.standings.cars[car]
+    seconds, state = moment.seconds, moment.state(car)
     x, y = canvas.width / 2, max(canvas.height * 0.28, 132)
     if state.eliminated:
         detail = f"{ordinal(state.place)} place, on lap {state.eliminated}"
@@ -61,14 +60,14 @@ def draw_signs(
         should_turn = is_before_gate(state, gate, paths)
     elif split:
         _draw_split(canvas, x, MARGIN, split, seconds)
-    elif seconds >= 1 and next_out(standings) == car:
+    elif seconds >= 1 and moment.next_out == car:
         _draw_notice(canvas, x, MARGIN + 18, "LAST PLACE", RED, "The last car on this lap is out")
     if seconds < 1:
         _draw_start_lights(canvas, x, MARGIN + 34, seconds)
     if word := countdown(seconds):
         _draw_countdown(canvas, x, y + 10, *word)
     if state.finished:
-        words = f"{ordinal(state.place).upper()} PLACE" if len(standings.cars) > 1 else "FINISHED"
+        words = f"{ordinal(state.place).upper()} PLACE" if len(moment.order) > 1 else "FINISHED"
         _draw_finish(canvas, x, y + 16, words, state.total)
         return
     if glow := wrong_way_glow(state):
@@ -76,11 +75,11 @@ def draw_signs(
         y += 56
     if (loser := just_out(moment)) is not None:
         _draw_notice(canvas, x, y, f"{names[loser].upper()} IS OUT", WHITE)
-    elif moment.bodies[car].repairing:
+    elif moment.bodies["repairing"].item(car):
         _draw_notice(canvas, x, y, "REPAIRING", GREEN)
     elif (
         split
-        and (split.lap + 1, split.checkpoint) == (standings.race[0].laps, 0)
+        and (split.lap + 1, split.checkpoint) == (moment.race.laps, 0)
         and seconds - split.stamp / ONE < _FINAL_LAP_SECONDS
     ):
         _draw_notice(canvas, x, y, "FINAL LAP", WHITE)

@@ -15,8 +15,10 @@ from podrace.game.hud.canvas import (
     WHITE,
     Canvas,
     Colour,
+    Point,
 )
-from podrace.game.hud.readings import Moment, cars_in, missed_gate, splits_per_lap
+from podrace.game.hud.readings import Moment, missed_gate
+from podrace.sim.vectors import clamp
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 from podrace.track.course import (
@@ -72,31 +74,30 @@ class TrackMap:
         lines = _road_lines(track, course)
         self._fit(np.concatenate([np.zeros((0, 2)), *lines]))
         self._image = canvas.load_image(self._picture(lines, 3 if len(course.paths.points) else 1))
-        middles = self.places(in_units(course.gates.quads, "corner_").mean(axis=1)).tolist()
-        self._gates = {n: middles[gate] for gate, n in timing_numbers(course.gates).items()}
-        self._pits = [self.places(pit.corners.mean(axis=0)).tolist() for pit in track.pits[:4]]
+        middles = in_units(course.gates.quads, "corner_").mean(axis=1).tolist()
+        self._gates = {n: self.place(middles[g]) for g, n in timing_numbers(course.gates).items()}
+        self._pits = [self.place(pit.corners.mean(axis=0).tolist()) for pit in track.pits[:4]]
 
-    def places(self, points: Floats) -> Floats:
-        """Where points of the track lie on the map, kept within its edges."""
-        return np.asarray(np.clip(points[..., :2] @ self._turn + self._shift, 0, self.size))
+    def place(self, point: Sequence[float]) -> Point:
+        """Where a point of the track lies on the map, kept within its edges."""
+        (x, y), (left, top), (width, height) = self._turned(point), self._shift, self.size
+        return clamp(x + left, 0, width), clamp(y + top, 0, height)
 
     def draw(self, x: float, y: float, moment: Moment | None = None, own: int = 0) -> None:
         canvas = self._canvas
         canvas.image(self._image, x, y, *self.size)
-        for across, down in self._pits:
-            canvas.panel(x + across - 4.5, y + down - 4.5, 9, 9, GREEN, radius=2)
-            canvas.text("P", x + across, y + down, 9, BLACK, "centre")
-        missed = None
-        if moment:
-            missed = missed_gate(moment.standings.cars[own], splits_per_lap(moment.standings) - 1)
-        canvas.part(self._draw_gates, x, y, missed)
+        missed = missed_gate(moment.state(own), moment.per_lap - 1) if moment else None
+        canvas.part(self._draw_fixtures, x, y, missed)
         if moment:
             self._draw_cars(x, y, moment, own)
 
     def release(self) -> None:
         self._image.release()
 
-    def _draw_gates(self, canvas: Canvas, left: float, top: float, missed: int | None) -> None:
+    def _draw_fixtures(self, canvas: Canvas, left: float, top: float, missed: int | None) -> None:
+        for across, down in self._pits:
+            canvas.panel(left + across - 4.5, top + down - 4.5, 9, 9, GREEN, radius=2)
+            canvas.text("P", left + across, top + down, 9, BLACK, "centre")
         for number, (across, down) in self._gates.items():
             x, y = left + across, top + down
             if number == missed:
@@ -109,17 +110,23 @@ class TrackMap:
                 canvas.disc(x, y, 2.8, WHITE)
                 canvas.disc(x, y, 1.4, BLACK)
 
-    def _draw_cars(self, x: float, y: float, moment: Moment, own: int) -> None:
-        canvas, racing = self._canvas, len(moment.standings.cars)
-        places = (self.places(moment.bodies["position"]) + np.array([x, y])).tolist()
-        still_in = moment.standings.order[: cars_in(moment.standings)]
-        for car in [*range(racing, len(places)), *still_in[::-1].tolist()]:
+    def _draw_cars(self, left: float, top: float, moment: Moment, own: int) -> None:
+        canvas, positions = self._canvas, moment.bodies["position"].tolist()
+        for car in [*range(len(moment.order), len(positions)), *moment.still_in[::-1]]:
             if car != own:
-                draw_marker(canvas, places[car][0], places[car][1], self._colours[car])
-        across, down = (moment.bodies[own].forward[:2] @ self._turn).tolist()
-        angle, (x, y) = math.atan2(down, across), places[own]
+                x, y = self.place(positions[car])
+                draw_marker(canvas, left + x, top + y, self._colours[car])
+        (x, y), (across, down) = (
+            self.place(positions[own]),
+            self._turned(moment.bodies["forward"][own].tolist()),
+        )
+        x, y, angle = left + x, top + y, math.atan2(down, across)
         canvas.arrow(x + math.cos(angle) * 2.4, y + math.sin(angle) * 2.4, 15, angle, BLACK)
         canvas.arrow(x + math.cos(angle) * 1.4, y + math.sin(angle) * 1.4, 9.5, angle, AMBER)
+
+    def _turned(self, vector: Sequence[float]) -> Point:
+        (xx, xy), (yx, yy) = self._turn
+        return vector[0] * xx + vector[1] * yx, vector[0] * xy + vector[1] * yy
 
     def _fit(self, points: Floats) -> None:
         """Turns the track to lie along the map, whichever way it fills it best."""
@@ -133,8 +140,8 @@ class TrackMap:
         extent = np.maximum(np.ptp(points @ turn, axis=0), 1)
         stretch = np.array([1, np.clip(_THINNEST * extent[0] / extent[1], 1, _MOST_STRETCH)])
         scale = stretch * ((np.array(LARGEST) - 2 * _MARGIN) / (extent * stretch)).min()
-        self._turn = turn * scale
-        self._shift = _MARGIN - (points @ self._turn).min(axis=0)
+        self._turn = (turn * scale).tolist()
+        self._shift = (_MARGIN - (points @ self._turn).min(axis=0)).tolist()
         width, height = (extent * scale + 2 * _MARGIN).tolist()
         self.size = (width, height)
 
@@ -142,7 +149,9 @@ class TrackMap:
         width, height = (round(side * _PIXELS_A_UNIT) for side in self.size)
         picture = Image.new("RGBA", (width, height))
         pen = ImageDraw.Draw(picture)
-        drawn = [(self.places(line) * _PIXELS_A_UNIT).ravel().tolist() for line in lines]
+        drawn = [
+            ((line @ self._turn + self._shift) * _PIXELS_A_UNIT).ravel().tolist() for line in lines
+        ]
         for units, colour in ((road_width + 3, _EDGE), (road_width, _ROAD)):
             pixels = round(units * _PIXELS_A_UNIT)
             for line in drawn:

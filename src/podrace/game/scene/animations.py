@@ -5,14 +5,14 @@ Each is drawn from how long it has played, so a seek shows what play showed.
 
 import logging
 from bisect import bisect, bisect_left
-from typing import Any
+from typing import Any, cast
 
 import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
 from podrace.files.scenery import NO_MODEL, Mesh, MovingMesh, Scenery, TextureAnimation
-from podrace.game.scene.gpu import POSES_UNIT, Chunks, Gpu, View, box_of, rewrite
+from podrace.game.scene.gpu import POSES_UNIT, Chunks, Gpu, View, box_of, packed, rewrite
 from podrace.game.scene.triangles import (
     Sides,
     first_faces,
@@ -30,6 +30,7 @@ MOST_PLACED_MESHES = 1024
 MOST_PLACED_FACES = 100_000
 USUAL_FRAME_RATE = 15
 _FRAME_RATES = range(5, 61)  # a stored speed among these is taken as frames a second
+_KEYS_A_ROW = 128  # as in track.glsl
 _MOST_TURN_BLENDED = 1.2  # between two frames' matrices: a turn of 50 degrees
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ class AnimatedFaces:
         self.chosen = owners[sides.faces] >= 0
         self._owners = owners[sides.faces[self.chosen]]
         self._vertices, self._slots = sides.vertices[self.chosen], sides.slots[self.chosen]
-        self._shown = b""
+        self._shown: list[int] = []
         if len(self._owners):
             self._lay_out_steps(animations, layers)
             self._buffer = gpu.buffer(self._vertices, dynamic=True)
@@ -58,101 +59,81 @@ class AnimatedFaces:
     def draw(self, time: float) -> None:
         if not len(self._owners):
             return
-        phases = np.arange(len(self._durations)) + time / self._durations % 1 / 2
-        steps = np.searchsorted(self._starts, phases, side="right") - 1
-        if steps.tobytes() != self._shown:
-            self._shown = steps.tobytes()
-            steps = steps[self._owners]
+        phases = (number + time / length % 1 / 2 for number, length in enumerate(self._durations))
+        if (shown := [bisect(self._starts, phase) - 1 for phase in phases]) != self._shown:
+            self._shown, steps = shown, np.array(shown)[self._owners]
             paint(self._vertices, self._layers[steps], self._uvs[steps[:, None], self._slots])
-            rewrite(self._buffer, self._vertices)
+            rewrite(self._buffer, self._vertices.tobytes())
         self._array.render()
 
     def _lay_out_steps(self, animations: list[TextureAnimation], layers: Ints) -> None:
         """On one rising scale, where animation n runs from n to n + 1/2."""
-        self._durations = np.array([max(animation.duration, 1e-3) for animation in animations])
+        self._durations = [max(animation.duration, 1e-3) for animation in animations]
         starts = []
         for number, animation in enumerate(animations):
             shares = np.clip(animation.step_times / self._durations[number], 0, 1)
             shares[0] = 0
             starts.append(number + np.maximum.accumulate(shares) / 2)
-        self._starts = np.concatenate(starts)
+        self._starts = np.concatenate(starts).tolist()
         pages = np.concatenate([a.key_pages[a.step_keys] for a in animations])
         self._layers = layer_numbers(pages, layers)
         self._uvs = np.concatenate([a.key_uvs[a.step_keys] for a in animations])
 
 
-def seconds_played(paused: NDArray[np.bool], told: Table[AnimationState], time: float) -> Floats:
-    """For each animation. Until an event tells it otherwise, it runs unless it is paused."""
-    played = np.where(paused, 0.0, time)
-    if count := min(len(told), len(played)):
-        rows = told[:count]
-        since = np.maximum(time - rows["since"] / ONE, 0) * (rows["motion"] == RUNNING)
-        np.copyto(played[:count], rows["played"] / ONE + since, where=rows["motion"] != UNTOUCHED)
-    return played
+def seconds_played(told: Table[AnimationState], number: int, time: float, paused: bool) -> float:
+    """Until an event tells it otherwise, an animation runs unless it is paused."""
+    motion, since, played = told.item(number) if number < len(told) else (UNTOUCHED, 0, 0)
+    if motion == UNTOUCHED:
+        return 0.0 if paused else time
+    return played / ONE + max(time - since / ONE, 0) * (motion == RUNNING)
 
 
 class KeyframedMeshes:
-    """One buffer holds them all, and a texture their poses, so an animation is one call."""
+    """A texture holds every part's keys, which the shader blends: an animation is one call."""
 
     def __init__(self, gpu: Gpu, scenery: Scenery, numbers: list[int], layers: Ints) -> None:
-        self._numbers = numbers
-        placed = [scenery.animations[number] for number in self._numbers]
-        models = {each.model: scenery.animation_models[each.model] for each in placed}
-        parts = [part for model in models.values() for part in model.parts]
-        ends = np.cumsum([len(model.parts) for model in models.values()]).tolist()
-        spans = {
-            n: range(end - len(models[n].parts), end) for n, end in zip(models, ends, strict=True)
-        }
-        # A row for each part of each placed animation.
-        kinds = [kind for each in placed for kind in spans[each.model]]
-        self._owners = np.repeat(np.arange(len(placed)), [len(spans[p.model]) for p in placed])
-        self._lay_out_keys(parts, kinds)
-        self._lengths = np.array([models[each.model].frames for each in placed])
-        self._rates = np.array(
-            [p.speed if p.speed in _FRAME_RATES else USUAL_FRAME_RATE for p in placed]
-        )
-        self._turns = np.array([each.rotation for each in placed])[self._owners]
-        self._places = np.array([each.position for each in placed])[self._owners]
-        self._upload(gpu, parts, kinds, layers)
+        self._scenery, self._numbers = scenery, numbers
+        placed = [scenery.animations[number] for number in numbers]
+        keys: list[Floats] = []
+        vertices, boxes, first_key = {}, {}, 0
+        for model in dict.fromkeys(each.model for each in placed):
+            parts, rows = scenery.animation_models[model].parts, []
+            for part in parts:
+                rows.append(with_fields(_triangles(part.mesh, layers), ("keys", "f4", 3)))
+                rows[-1]["keys"] = first_key, len(part.positions), part.first_frame
+                keys.append(_keys_and_changes(part))
+                first_key += len(part.positions)
+            vertices[model] = np.concatenate(rows)
+            boxes[model] = np.array([box_of(_reach_of(part)) for part in parts])
+        extents = [_extents(boxes[p.model], p.rotation[None], p.position[None]) for p in placed]
+        self._program = gpu.program("track", "CUT_OUT", "MOVING")
+        self._chunks = Chunks(gpu, self._program, [vertices[p.model] for p in placed], extents)
+        height = -(-first_key // _KEYS_A_ROW)
+        texels = np.resize(np.concatenate(keys), (height * _KEYS_A_ROW, 8, 3)).astype(np.float32)
+        self._keys = gpu.keep(gpu.context.texture((8 * _KEYS_A_ROW, height), 3, texels, dtype="f4"))
+        self._keys.filter = moderngl.NEAREST, moderngl.NEAREST
+        self._placings = [packed([*p.rotation.ravel(), *p.position]) for p in placed]
 
-    def draw(self, view: View, played: Floats) -> None:
-        if seen := self._chunks.in_view(view):
-            self._poses.write(self._poses_at(played[self._numbers]))
-            self._poses.use(POSES_UNIT)
-            self._chunks.draw(seen)
+    def draw(self, view: View, time: float, told: Table[AnimationState]) -> None:
+        for group in self._chunks.in_view(view):
+            number = self._numbers[group]
+            placed = self._scenery.animations[number]
+            rate = placed.speed if placed.speed in _FRAME_RATES else USUAL_FRAME_RATE
+            frames = seconds_played(told, number, time, placed.paused) * rate
+            frame, share = divmod(frames % self._scenery.animation_models[placed.model].frames, 1)
+            placing = cast(moderngl.Uniform, self._program["placing"])
+            placing.write(self._placings[group] + packed([frame, share, 0]))
+            self._keys.use(POSES_UNIT)
+            self._chunks.draw([group])
 
-    def _poses_at(self, played: Floats) -> NDArray[np.float32]:
-        """Three axes and a position for each row. One that does not show shrinks to a point."""
-        frames = (played * self._rates % self._lengths)[self._owners] - self._first_frames
-        keys = self._first_keys + frames.astype(np.int64).clip(0, self._key_counts - 1)
-        poses = self._keys[keys] + self._changes[keys] * (frames % 1)[:, None, None]
-        poses = poses @ self._turns * ((frames >= 0) & (frames < self._key_counts))[:, None, None]
-        poses[:, 3] += self._places
-        return np.asarray(poses, np.float32)
 
-    def _lay_out_keys(self, parts: list[MovingMesh], kinds: list[int]) -> None:
-        counts = np.array([len(part.positions) for part in parts])
-        self._key_counts, self._first_keys = counts[kinds], (np.cumsum(counts) - counts)[kinds]
-        self._first_frames = np.array([part.first_frame for part in parts])[kinds]
-        self._keys = np.concatenate([np.hstack([p.rotations, p.positions[:, None]]) for p in parts])
-        self._changes = np.roll(self._keys, -1, axis=0) - self._keys
-        # A last frame leads nowhere, and a blend across a wide turn would crush the mesh.
-        self._changes[np.cumsum(counts) - 1] = 0
-        self._changes[np.linalg.norm(self._changes[:, :3], axis=(1, 2)) > _MOST_TURN_BLENDED] = 0
-
-    def _upload(self, gpu: Gpu, parts: list[MovingMesh], kinds: list[int], layers: Ints) -> None:
-        boxes = np.array([box_of(_reach_of(part)) for part in parts])[kinds]
-        extents = _extents(boxes, self._turns, self._places)
-        sides = [_triangles(part.mesh, layers) for part in parts]
-        rows = [with_fields(sides[kind], ("part", "f4")) for kind in kinds]
-        for number, row in enumerate(rows):
-            row["part"] = number
-        owned = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(self._owners)) + 1)
-        groups = [np.concatenate([rows[row] for row in own]) for own in owned]
-        program = gpu.program("track", "CUT_OUT", "MOVING")
-        self._chunks = Chunks(gpu, program, groups, [extents[own] for own in owned])
-        self._poses = gpu.keep(gpu.context.texture((4, len(rows)), 3, dtype="f4"))
-        self._poses.filter = moderngl.NEAREST, moderngl.NEAREST
+def _keys_and_changes(part: MovingMesh) -> Floats:
+    """For each frame: three axes and a position, and how each changes by the next."""
+    keys = np.hstack([part.rotations, part.positions[:, None]])
+    # A last frame leads nowhere, and a blend across a wide turn would crush the mesh.
+    changes = np.diff(keys, axis=0, append=keys[-1:])
+    changes[np.linalg.norm(changes[:, :3], axis=(1, 2)) > _MOST_TURN_BLENDED] = 0
+    return np.hstack([keys, changes])
 
 
 class ChangingSectors:
@@ -164,9 +145,10 @@ class ChangingSectors:
         keys = [_triangles(key, layers) for loop in loops for key in loop.keys]
         self._chunks = Chunks(gpu, program, keys)
 
-    def draw(self, view: View, played: Floats) -> None:
+    def draw(self, view: View, time: float, told: Table[AnimationState]) -> None:
         for number in {self._owners[key] for key in self._chunks.in_view(view)}:
-            loop, seconds = self._loops[number], played[self._first_number + number]
+            loop = self._loops[number]
+            seconds = seconds_played(told, self._first_number + number, time, paused=False)
             step = max(bisect(loop.step_times, seconds % loop.duration) - 1, 0)
             self._chunks.draw([bisect_left(self._owners, number) + loop.step_keys[step]])
 

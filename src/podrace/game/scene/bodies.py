@@ -1,23 +1,23 @@
-"""Cars' bodies as drawing needs them: between frames, or standing on a grid."""
+"""Cars' bodies as drawing needs them: between frames, on a grid, and over the road."""
 
-from typing import cast
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from podrace.game.scene.camera import Axes, axes_along, turned
+from podrace.game.scene.rays import Hit, Solids
 from podrace.sim.state import Body
+from podrace.sim.vectors import Vector, moved
 from podrace.support.records import Floats, Table
-from podrace.track.geometry import crosses, unit
+from podrace.track.geometry import crosses
 
 LONGEST_MOVE = 45.0
 """A car that moves further in a frame has been put somewhere else."""
-
-_IS_FLOAT = np.concatenate(
-    [
-        np.full(Body.dtype[name].itemsize // 8, Body.dtype[name].base.kind == "f")
-        for name in Body.dtype.names or ()
-    ]
-)
-_FLOATS = np.flatnonzero(_IS_FLOAT)
+SHADOW_REACH = 12.0
+_PROBE_ABOVE = 0.4
 
 
 def standing(slots: Floats) -> Table[Body]:
@@ -29,24 +29,60 @@ def standing(slots: Floats) -> Table[Body]:
 
 def between(before: Table[Body], after: Table[Body], share: float) -> Table[Body]:
     """The bodies a share of the way from one frame to the next. Whole numbers are the next's."""
-    mixed = _numbers(after).copy()  # far quicker than a copy field by field
-    start, end = _numbers(before).take(_FLOATS, axis=1), mixed.take(_FLOATS, axis=1)
-    # A rescued car jumps; it does not fly there through the scenery.
-    moves = np.square(after["position"] - before["position"]).sum(axis=1)
-    jumped = (after["rescues"] != before["rescues"]) | (after["rescued"] != 0)
-    left = np.where(jumped | (moves > LONGEST_MOVE**2), 0, 1 - share)
-    mixed[:, _FLOATS] = end + (start - end) * left[:, None]
-    return cast("Table[Body]", np.ndarray(len(after), Body.dtype, mixed))
+    mixed = copy_of(after)
+    starts, ends = memoryview(before.tobytes()).cast("d"), mixed.view(np.uint8).data.cast("d")
+    for place in _float_places(len(after)):
+        ends[place] += (starts[place] - ends[place]) * (1 - share)
+    moves = map(math.dist, before["position"].tolist(), after["position"].tolist())
+    rescues = before["rescues"].tolist(), after["rescues"].tolist(), after["rescued"].tolist()
+    for car, (move, earlier, later, rescued) in enumerate(zip(moves, *rescues, strict=True)):
+        # A rescued car jumps; it does not fly there through the scenery.
+        if rescued or earlier != later or move > LONGEST_MOVE:
+            mixed[car] = after[car]
+    return mixed
 
 
-def axes_of(bodies: Table[Body]) -> Floats:
-    """(cars, 3, 3): each car's forward, left and up, made square and of unit length."""
-    axes = np.empty((len(bodies), 3, 3))
-    axes[:, 0] = unit(bodies["forward"])
-    axes[:, 1] = unit(crosses(bodies["up"], axes[:, 0]))
-    axes[:, 2] = crosses(axes[:, 0], axes[:, 1])
-    return axes
+def copy_of(*tables: Table[Body]) -> Table[Body]:
+    """One after another. It is far quicker than NumPy's own copy, which goes field by field."""
+    content = bytearray().join(table.tobytes() for table in tables)
+    return cast("Table[Body]", np.frombuffer(content, Body.dtype))
 
 
-def _numbers(bodies: Table[Body]) -> Floats:
-    return np.ascontiguousarray(bodies).view(np.float64).reshape(len(bodies), len(_IS_FLOAT))
+@cache
+def _float_places(cars: int) -> list[int]:
+    """Which of the 64-bit fields in a table of so many are floats."""
+    fields = [Body.dtype[name] for name in Body.dtype.names or ()]
+    kinds = [field.base.kind for field in fields for _ in range(field.itemsize // 8)] * cars
+    return [place for place, kind in enumerate(kinds) if kind == "f"]
+
+
+class Stance(NamedTuple):
+    """How a car stands over the road. For so few cars, plain numbers are quicker than arrays."""
+
+    position: Vector
+    axes: Axes
+    drop: float  # to the road; SHADOW_REACH where there is none
+    road: Hit
+
+    def at(self, ahead: float, aside: float, above: float) -> Vector:
+        return moved(self.position, turned(self.axes, ahead, aside, above), 1.0)
+
+    def under(self, points: Sequence[Sequence[float]]) -> list[Vector]:
+        """The road beneath points of the car, taken as flat."""
+        (x, y, z), (nx, ny, nz), places = self.position, self.road.normal, []
+        (ax, ay, _), (bx, by, _), (cx, cy, _) = self.axes
+        level, upright = z - self.drop, max(nz, 0.3)
+        for ahead, aside, above in points:
+            dx, dy = ahead * ax + aside * bx + above * cx, ahead * ay + aside * by + above * cy
+            places.append((x + dx, y + dy, level - (dx * nx + dy * ny) / upright))
+        return places
+
+
+def stances_of(bodies: Table[Body], solids: Solids) -> list[Stance]:
+    columns = (bodies[name].tolist() for name in ("position", "forward", "up"))
+    stances, length = [], SHADOW_REACH + _PROBE_ABOVE
+    for (x, y, z), forward, up in zip(*columns, strict=True):
+        road = solids.cast((x, y, z + _PROBE_ABOVE), (0.0, 0.0, -length))
+        drop = road.share * length - _PROBE_ABOVE
+        stances.append(Stance((x, y, z), axes_along(forward, up), drop, road))
+    return stances

@@ -15,6 +15,8 @@ USUAL_FIELD = math.radians(55)
 _NARROWEST_ASPECT = 1.1
 _WIDEST_ASPECT = 3.2
 
+Axes = tuple[Vector, Vector, Vector]  # forward, left and up: square, and of unit length
+
 
 class Viewport(NamedTuple):
     """In pixels from the bottom left, as OpenGL counts."""
@@ -55,42 +57,32 @@ class Camera(NamedTuple):
         across = math.tan(self.field / 2) * min(max(aspect, _NARROWEST_ASPECT), _WIDEST_ASPECT)
         return across, across / aspect
 
-    def projection(self, aspect: float, far: float) -> Floats:
-        """Takes a row (x, y, z, 1), measured from the eye, to OpenGL's clip space."""
-        across, upward = self.slopes(aspect)
-        forward, left, up = self.axes
-        matrix = np.zeros((4, 4))
-        matrix[:3] = np.array(
-            [left / -across, up / upward, forward * ((far + NEAR) / (far - NEAR)), forward]
-        ).T
-        matrix[3, 2] = -2 * far * NEAR / (far - NEAR)
-        return matrix
-
-    def edge_normals(self, aspect: float) -> Floats:
-        """Columns: the inward unit normals of the view's four edges."""
-        across, upward = self.slopes(aspect)
-        wide, tall = 1 / math.hypot(across, 1), 1 / math.hypot(upward, 1)
-        x, z = across * wide, upward * tall
-        normals: Floats = np.array([[x, x, z, z], [wide, -wide, 0, 0], [0, 0, tall, -tall]])
-        return self.axes.T @ normals
-
 
 def looking_at(
     eye: ArrayLike, target: ArrayLike, field: float = USUAL_FIELD, up: ArrayLike = UP
 ) -> Camera:
     eye = np.asarray(eye, np.float64)
-    return Camera(eye, axes_along(np.asarray(target) - eye, np.asarray(up)), field)
+    forward = (np.asarray(target) - eye).tolist()
+    return Camera(eye, np.array(axes_along(forward, np.asarray(up).tolist())), field)
 
 
-def axes_along(forward: Floats, up: Floats) -> Floats:
-    """Rows forward, left and up, with up as near to the one given as it can be."""
-    ahead = _unit(*forward.tolist()) or (1.0, 0.0, 0.0)
+def axes_along(forward: Vector, up: Vector) -> Axes:
+    """Forward, left and up, with up as near to the one given as it can be."""
+    ahead = _unit(*forward) or (1.0, 0.0, 0.0)
     left = (
-        _unit(*cross(up.tolist(), ahead))
-        or _unit(*cross((0.0, 1.0, 0.0), ahead))
-        or (-ahead[1], 0.0, 0.0)
+        _unit(*cross(up, ahead)) or _unit(*cross((0.0, 1.0, 0.0), ahead)) or (-ahead[1], 0.0, 0.0)
     )
-    return np.array([ahead, left, cross(ahead, left)])
+    return ahead, left, cross(ahead, left)
+
+
+def turned(axes: Axes, ahead: float, aside: float, above: float) -> Vector:
+    """The vector that goes so far along each of three axes."""
+    (ax, ay, az), (bx, by, bz), (cx, cy, cz) = axes
+    return (
+        ahead * ax + aside * bx + above * cx,
+        ahead * ay + aside * by + above * cy,
+        ahead * az + aside * bz + above * cz,
+    )
 
 
 # NumPy takes far longer over one vector than plain arithmetic does.

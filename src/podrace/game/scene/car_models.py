@@ -1,19 +1,21 @@
 """The cars in a picture: their bodies, wheels and shadows."""
 
 import math
+import struct
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 import moderngl
 import numpy as np
 
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, Car
+from podrace.game.scene.bodies import SHADOW_REACH, Stance
 from podrace.game.scene.gpu import (
     PAGES_UNIT,
-    PATCH,
     Colour,
     Gpu,
     Patches,
+    packed,
     rewrite,
 )
 from podrace.game.scene.triangles import (
@@ -25,6 +27,7 @@ from podrace.game.scene.triangles import (
     with_fields,
 )
 from podrace.sim.state import Body
+from podrace.sim.vectors import Vector, clamp, moved
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.geometry import RIDE_HEIGHT, lengths, unit
 
@@ -34,21 +37,16 @@ _SMOOTH_ABOVE = 0.82
 _MOST_FACES_SMOOTHED = 12
 _PAINT_SAMPLES = np.array([[a, b, 7 - a - b] for a in range(1, 6) for b in range(1, 7 - a)]) / 7
 
-SHADOW_REACH = 12.0
 GHOST_TINT: Colour = (0.1, 0.85, 1.0, 1.0)
 _OUT_TINT: Colour = (0.2, 0.2, 0.22, 1.0)
 _GHOST_OPACITY = 0.6
 _SHADOW_DARKNESS = 0.72
 _SHADOW_SPREAD = (1.2, 1.3)
 _TUNNEL_GLOOM = 0.3
-_CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]], np.float64)
+_CORNERS = ((-1, -1), (1, -1), (-1, 1), (1, 1))
 # Turned any faster from one picture to the next, spokes seem to stand still or run backwards.
 _MOST_ROLL = 0.9
-
-
-def damage_states(damage: Floats) -> Ints:
-    """Which of a part's three looks goes with damage from 0 to 1."""
-    return np.clip(damage * DAMAGE_STATES + 0.25, 0, DAMAGE_STATES - 1).astype(np.int64)
+_POSE = struct.Struct("32f")  # `pose` in car.glsl
 
 
 def marker_colour(car: Car) -> Colour:
@@ -90,23 +88,40 @@ class CarModel:
         vertices["normal"] = _smoothed(vertices["position"], vertices["normal"], self._states)
         whole = (vertices["position"] + vertices["hub"])[self._states <= 0].reshape(-1, 3)
         whole = np.vstack([whole, car.wheel_positions])
-        self.low, self.high = whole.min(axis=0), whole.max(axis=0)
+        self.low: Vector = whole.min(axis=0).tolist()
+        self.high: Vector = whole.max(axis=0).tolist()
+        self.hubs: list[Vector] = car.wheel_positions.tolist()
+        self.radius = max(float(car.wheel_radius), 0.05)
+        low, high = np.array([self.low, self.high])
+        reach = ((high - low) / 2 + 0.1)[:2] * _SHADOW_SPREAD
+        self.footprint = [
+            (x, y, 0.0) for x, y in ((low + high)[:2] / 2 + reach * _CORNERS).tolist()
+        ]
         # Just over the highest thing on the front of the car, so that its nose shows.
         x = self.high[0] * 0.12
-        self.bonnet = np.array([x, 0, whole[whole[:, 0] >= x, 2].max(initial=0.2) + 0.32])
+        top = float(whole[whole[:, 0] >= x, 2].max(initial=0.2))
+        self.bonnet = x, top + 0.32 + self.radius - RIDE_HEIGHT  # ahead of its body, and above
         self._pages = layers.upload(gpu)
         self._indices = gpu.buffer(np.arange(vertices.size, dtype=np.uint32), dynamic=True)
         self._array = gpu.vertex_array(program, vertices, indices=self._indices)
+        self._damage: list[float] = []
         self._shown: list[int] = []
         self._count = 0
 
-    def draw(self, states: list[int]) -> None:
+    def show_damage(self, damage: list[float]) -> None:
+        """Each part has three looks, for its damage from 0 to 1."""
+        if damage == self._damage:
+            return
+        self._damage = damage
+        states = [int(clamp(harm * DAMAGE_STATES + 0.25, 0, DAMAGE_STATES - 1)) for harm in damage]
         if states != self._shown:
             self._shown = states
             wanted = np.array([*states, -1, -1, -1, -1])[self._parts] == self._states
             indices = (np.flatnonzero(wanted)[:, None] * 3 + np.arange(3)).astype(np.uint32)
-            rewrite(self._indices, indices)
+            rewrite(self._indices, indices.tobytes())
             self._count = indices.size
+
+    def draw(self) -> None:
         self._pages.use(PAGES_UNIT)
         self._array.render(moderngl.TRIANGLES, self._count)
 
@@ -126,62 +141,47 @@ def _smoothed(positions: Floats, normals: Floats, groups: Ints) -> Floats:
     return unit(sums)[np.argsort(order)].reshape(normals.shape)
 
 
-class RoadBelow(NamedTuple):
-    """What is under each car."""
-
-    drops: Floats  # from its position; SHADOW_REACH where there is nothing
-    normals: Floats
-    brightness: Floats
-
-
 class Cars:
     def __init__(self, gpu: Gpu, cars: Sequence[Car], ghosts: Mapping[int, Colour] = {}) -> None:
         self._context = gpu.context
         program = gpu.program("car")
         self._pose = cast(moderngl.Uniform, program["pose"])
         self.models = [CarModel(gpu, program, car) for car in cars]
-        self.solid = np.array([car not in ghosts for car in range(len(cars))], bool)
-        self.hubs = np.array([car.wheel_positions for car in cars]).reshape(-1, 4, 3)
-        self.radii = np.array([max(car.wheel_radius, 0.05) for car in cars])
-        boxes = np.array([(model.low, model.high) for model in self.models]).reshape(-1, 2, 3)
-        middles, halves = boxes.mean(axis=1)[:, None, :2], np.diff(boxes, axis=1)[..., :2] / 2
-        self._footprints = middles + (halves + 0.1) * _CORNERS * _SHADOW_SPREAD
-        self._rows = np.zeros((len(cars), 8, 4), np.float32)  # `pose` in car.glsl
+        self.solid = [car not in ghosts for car in range(len(cars))]
         self.colours = [ghosts.get(n) or marker_colour(car) for n, car in enumerate(cars)]
-        self._rows[:, 7] = np.reshape([ghosts.get(n, _OUT_TINT) for n in range(len(cars))], (-1, 4))
-        self._patches = np.zeros((len(cars), 4), PATCH)
-        self._patches["uv"] = _CORNERS
+        self._tints = [ghosts.get(n, _OUT_TINT) for n in range(len(cars))]
         self.shadows = Patches(gpu, len(cars))
-        self._states: list[list[int]] = []
-        self._rolled = np.zeros(len(cars))
+        self._poses: list[bytes] = []
+        self._rolled, self._rolls = [0.0] * len(cars), [0.0] * len(cars)
 
-    def place(
-        self, bodies: Table[Body], axes: Floats, ground: RoadBelow, in_tunnel: Floats | float = 0.0
-    ) -> None:
+    def place(self, bodies: Table[Body], stances: list[Stance], in_tunnel: Sequence[float]) -> None:
         """`in_tunnel` is from 0 to 1 for each car."""
-        rows = self._rows
-        rows[:, :3, :3] = axes
-        rows[:, 3, :3] = bodies["position"] + axes[:, 2] * (self.radii - RIDE_HEIGHT)[:, None]
-        rolled = (bodies["rolled"] - self._rolled) / self.radii
-        self._rolled = bodies["rolled"].copy()
-        rows[:, 0, 3] = bodies["steering_angle"]
-        rows[:, 1, 3] = (rows[:, 1, 3] + rolled.clip(-_MOST_ROLL, _MOST_ROLL)) % math.tau
-        rows[:, 2, 3] = np.minimum(0.4 + 0.75 * ground.brightness, 1 - _TUNNEL_GLOOM * in_tunnel)
-        rows[:, 3, 3] = np.where(self.solid, 1, _GHOST_OPACITY)
-        rows[:, 6, 2] = 1 - in_tunnel
-        rows[:, 4] = bodies["suspension"]
-        rows[:, 5], rows[:, 6, :2] = bodies["damage"][:, :4], bodies["damage"][:, 4:]
-        self._states = damage_states(bodies["damage"]).tolist()
-        self._cast_shadows(bodies["position"], axes, ground)
+        names = "steering_angle", "rolled", "suspension", "damage"
+        rows = zip(self.models, stances, *(bodies[name].tolist() for name in names), strict=True)
+        self._poses, shadows = [], list[float]()
+        for car, (model, stance, steer, rolled, lifts, damage) in enumerate(rows):
+            turn = clamp((rolled - self._rolled[car]) / model.radius, -_MOST_ROLL, _MOST_ROLL)
+            self._rolled[car], self._rolls[car] = rolled, (self._rolls[car] + turn) % math.tau
+            daylight = min(0.4 + 0.75 * stance.road.brightness, 1 - _TUNNEL_GLOOM * in_tunnel[car])
+            (forward, left, up), solid = stance.axes, self.solid[car]
+            place = moved(stance.position, up, model.radius - RIDE_HEIGHT)
+            frame = *forward, steer, *left, self._rolls[car], *up, daylight, *place
+            looks = *lifts, *damage, 1 - in_tunnel[car], 0, *self._tints[car]
+            self._poses.append(_POSE.pack(*frame, 1 if solid else _GHOST_OPACITY, *looks))
+            model.show_damage(damage)
+            fading = clamp((SHADOW_REACH - stance.drop) / (SHADOW_REACH - 1), 0, 1)
+            for point, corner in zip(stance.under(model.footprint), _CORNERS, strict=True):
+                shadows += *point, *corner, _SHADOW_DARKNESS * fading**2 * solid
+        self.shadows.replace(packed(shadows))
 
     def placed(self) -> range:
         """None is culled: for so few, the test would cost more than the drawing."""
-        return range(len(self._states))
+        return range(len(self._poses))
 
     def draw(self, cars: list[int]) -> None:
         for car in cars:
-            self._pose.write(self._rows[car])
-            self.models[car].draw(self._states[car])
+            self._pose.write(self._poses[car])
+            self.models[car].draw()
 
     def draw_ghosts(self, cars: list[int]) -> None:
         """Depth first, so that only a ghost's nearest surface shows."""
@@ -190,17 +190,3 @@ class Cars:
             self.draw(cars)
             self._context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
             self.draw(cars)
-
-    def _cast_shadows(self, positions: Floats, axes: Floats, ground: RoadBelow) -> None:
-        spread = self._footprints @ axes[:, :2]
-        spread[..., 2] = heights_on(ground, spread)
-        self._patches["position"] = positions[:, None] + spread
-        fading = np.clip((SHADOW_REACH - ground.drops) / (SHADOW_REACH - 1), 0, 1) ** 2
-        self._patches["strength"] = (_SHADOW_DARKNESS * fading * self.solid)[:, None]
-        self.shadows.write(self._patches)
-
-
-def heights_on(ground: RoadBelow, offsets: Floats) -> Floats:
-    """For (cars, points, 3) offsets from each car: the ground's height there, from the car."""
-    slopes = ground.normals[:, :2] / np.maximum(ground.normals[:, 2:], 0.3)
-    return -ground.drops[:, None] - (offsets[..., :2] @ slopes[..., None])[..., 0]

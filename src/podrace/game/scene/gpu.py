@@ -1,6 +1,7 @@
 """OpenGL: its objects, what every shader is told, and buffers of triangles and quads."""
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from itertools import accumulate
@@ -10,7 +11,8 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from podrace.game.scene.camera import Camera, Viewport
+from podrace.game.scene.camera import NEAR, Camera, Viewport, turned
+from podrace.sim.vectors import dot
 from podrace.support.records import Floats
 
 Colour = tuple[float, float, float, float]
@@ -30,6 +32,7 @@ PATCH = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
 
 MOST_LAMPS = 2  # cars whose headlights light the track; each costs a software renderer 5%
 
+_LAMP_BYTES = 32 * MOST_LAMPS
 _MOST_TRIANGLES = 384
 _LUMINANCE, _NIGHT_BELOW = np.array([0.3, 0.59, 0.11]), 0.45
 
@@ -107,10 +110,14 @@ def blend(context: moderngl.Context, also: int = 0) -> None:
     context.depth_func = "<="
 
 
-def rewrite(buffer: moderngl.Buffer, rows: NDArray[Any]) -> None:
+def rewrite(buffer: moderngl.Buffer, content: bytes) -> None:
     """Into new storage, so as not to wait for a frame that still reads the old."""
-    buffer.orphan(max(buffer.size, rows.nbytes))
-    buffer.write(rows.view(np.uint8))
+    buffer.orphan(len(content) or 1)
+    buffer.write(content)
+
+
+def packed(numbers: Sequence[float]) -> bytes:
+    return struct.pack(f"{len(numbers)}f", *numbers)
 
 
 def set_uniforms(program: moderngl.Program, **values: float | Sequence[float]) -> None:
@@ -145,30 +152,39 @@ class Light(NamedTuple):
 
 class View(NamedTuple):
     camera: Camera
-    edges: Floats
+    planes: Floats  # for a box's row in `Chunks`: how far it reaches inside each bound of the view
     distance: float
 
 
 class ViewBlock:
-    def __init__(self, gpu: Gpu, light: Light) -> None:
-        self._context = gpu.context
-        self._light = light
-        self._rows = np.zeros((11 + 2 * MOST_LAMPS, 4), np.float32)
-        self._rows[7:11, :3] = light[1:]
-        self._rows[7, 3] = light.distance
-        self.lamps = self._rows[11:].reshape(MOST_LAMPS, 2, 4)
-        self._buffer = gpu.buffer(self._rows, dynamic=True)
+    """`View` in common.glsl."""
 
-    def use(self, camera: Camera, viewport: Viewport, time: float) -> View:
-        rows, aspect = self._rows, viewport.aspect
-        rows[:4] = camera.projection(aspect, self._light.distance)
-        rows[4, :3], rows[4, 3] = camera.eye, time % TIME_WRAP
-        rows[5:7, :3] = camera.axes[1:]
-        rows[5, 3] = 2 * camera.slopes(aspect)[1] / viewport.height
-        rewrite(self._buffer, rows)
+    def __init__(self, gpu: Gpu, light: Light) -> None:
+        self._context, self._far = gpu.context, light.distance
+        colours = np.column_stack([light[1:], [light.distance, 0, 0, 0]])
+        self._light = packed(colours.ravel().tolist())
+        self._buffer = gpu.buffer(colours, dynamic=True)
+
+    def use(
+        self, camera: Camera, viewport: Viewport, time: float, lamps: Sequence[float] = ()
+    ) -> View:
+        (forward, left, up), eye, far = camera.axes.tolist(), camera.eye.tolist(), self._far
+        across, upward = camera.slopes(viewport.aspect)
+        # The projection takes (x, y, z, 1), measured from the eye, to OpenGL's clip space.
+        block: list[float] = []
+        for ahead, aside, above in zip(forward, left, up, strict=True):
+            block += -aside / across, above / upward, ahead * (far + NEAR) / (far - NEAR), ahead
+        block += 0, 0, -2 * far * NEAR / (far - NEAR), 0
+        block += *eye, time % TIME_WRAP, *left, 2 * upward / viewport.height, *up, 0
+        rewrite(self._buffer, packed(block) + self._light + packed(lamps).ljust(_LAMP_BYTES, b"\0"))
         self._buffer.bind_to_uniform_block(0)
         self._context.viewport = viewport
-        return View(camera, camera.edge_normals(aspect), self._light.distance)
+        bounds = [(across, 1, 0, 0), (across, -1, 0, 0), (upward, 0, 1, 0), (upward, 0, -1, 0)]
+        planes = []
+        for *direction, spare in (*bounds, (-1, 0, 0, far)):
+            x, y, z = inward = turned((forward, left, up), *direction)
+            planes.append((x, y, z, abs(x), abs(y), abs(z), spare - dot(inward, eye)))
+        return View(camera, np.array(planes), far)
 
 
 class Patches:
@@ -188,7 +204,12 @@ class Patches:
         if len(quads):
             self._quads[(self._written + np.arange(len(quads))) % len(self._quads)] = quads
             self._written += len(quads)
-            rewrite(self._buffer, self._quads[: self._written])
+            rewrite(self._buffer, self._quads[: self._written].tobytes())
+
+    def replace(self, corners: bytes) -> None:
+        """In place of all that it held, and not for adding to."""
+        self._written = len(corners) // (4 * self._quads.itemsize)
+        rewrite(self._buffer, corners)
 
     def clear(self) -> None:
         self._written = 0
@@ -210,20 +231,22 @@ class Chunks:
     ) -> None:
         """A box holds its group's vertices, or else its points in `extents`."""
         boxes = [box_of(points) for points in extents or [group["position"] for group in groups]]
-        self._centres, self._reaches = np.array(boxes, np.float64).swapaxes(0, 1)
+        self._spheres = [(centre.tolist(), math.hypot(*reach)) for centre, reach in boxes]
+        self._boxes = np.array(
+            [[*centre, *reach, 1] for centre, reach in boxes], np.float64
+        ).T.copy()
         counts = [group.size for group in groups]
         self._runs = list(zip(counts, accumulate(counts, initial=0), strict=False))
         self._array = gpu.vertex_array(program, np.concatenate(groups, axis=None))
 
     def in_view(self, view: View) -> list[int]:
         """Nearest first, so that hidden pixels are not painted."""
-        offsets = self._centres - view.camera.eye
-        gaps = np.maximum(np.abs(offsets) - self._reaches, 0)
-        distances = np.einsum("ij,ij->i", gaps, gaps)
-        near = np.flatnonzero(distances < view.distance**2)
-        depths = offsets[near] @ view.edges + self._reaches[near] @ np.abs(view.edges)
-        seen = near[depths.min(axis=1) > 0]
-        return list(seen[np.argsort(distances[seen])].tolist())
+        inside = ((view.planes @ self._boxes).min(axis=0) > 0).nonzero()[0]
+        eye, seen = view.camera.eye.tolist(), []
+        for group in inside.tolist():
+            centre, radius = self._spheres[group]
+            seen.append((math.dist(centre, eye) - radius, group))
+        return [group for distance, group in sorted(seen) if distance < view.distance]
 
     def draw(self, groups: Iterable[int]) -> None:
         for group in groups:

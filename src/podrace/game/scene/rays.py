@@ -1,23 +1,32 @@
-"""Short rays against the scenery, quick enough to cast every frame: for shadows and cameras."""
+"""Short rays against the scenery, quick enough to cast every frame: for shadows and cameras.
 
+A ray comes near only a few faces, and plain arithmetic is done with those before NumPy has begun.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from podrace.files.scenery import BLACK_IS_CLEAR, ROAD, VISIBLE, WALL, Mesh
-from podrace.support.records import Bools, Floats
-from podrace.track.cells import cell_items, index_faces
-from podrace.track.geometry import dots, meetings, unit
+from podrace.sim.vectors import ZERO, Vector, minus, moved, scaled
+from podrace.support.fixed import ONE
+from podrace.track.cells import index_faces
+from podrace.track.geometry import crosses, dots, unit
 
-REACH = 14.0
-"""How far a ray may go, along X or Y, from where it starts."""
-_MOST_PIECES = 32
+_LONGEST_PIECE, _MOST_PIECES = 14.0, 32
+_EDGE_SLACK = 1e-6  # so that a ray through a seam hits one of its sides
 
 
-class Hits(NamedTuple):
-    shares: Floats  # of each ray's length; 1 where it met nothing
-    normals: Floats  # on the side that the ray came from
-    brightness: Floats  # 0-1
+class Hit(NamedTuple):
+    share: float  # of the ray's length; 1 if it met nothing
+    normal: Vector  # on the side that the ray came from
+    brightness: float  # 0-1
+
+
+NO_HIT = Hit(1.0, ZERO, 1.0)
 
 
 class Solids:
@@ -28,43 +37,51 @@ class Solids:
         properties = mesh.properties[faces]
         opaque = properties & (VISIBLE | BLACK_IS_CLEAR) == VISIBLE
         corners = mesh.corners[faces[:, None], slots][opaque | (properties & (ROAD | WALL) != 0)]
-        self._points = points = mesh.vertices[corners]
-        self._normals = unit(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]))
-        self._levels = dots(self._normals, points[:, 0])
-        self._brightness = mesh.brightness[corners] / 255
-        self._cells = index_faces(points, REACH)
-        # Two boxes overlap where one's (low, -high) is all under the other's (high, -low).
-        self._boxes = np.hstack([points.min(axis=1), -points.max(axis=1)]).T.copy()
+        a, b, c = mesh.vertices[corners].swapaxes(0, 1)
+        normals = crosses(b - a, c - a)
+        areas = np.maximum(dots(normals, normals), 1e-24)[:, None]
+        # Each measures a point: its height over the face, and how far it is towards b and c.
+        rulers = unit(normals), crosses(c - a, normals) / areas, crosses(normals, b - a) / areas
+        columns = [column for ruler in rulers for column in (ruler, -dots(ruler, a))]
+        self._faces = np.column_stack([*columns, mesh.brightness[corners] / 255])
+        self._cells = index_faces(mesh.vertices[corners], 0.0)
 
-    def cast(self, starts: Floats, steps: Floats) -> Hits:
-        """What each ray meets first, from either side."""
-        count, ends = len(starts), starts + steps
-        hits = Hits(np.ones(count), np.zeros((count, 3)), np.ones(count))
-        lists = [self._cells.items[slice(*cell_items(self._cells, at))] for at in starts.tolist()]
-        triangles, counts = np.concatenate(lists), [len(listed) for listed in lists]
-        boxes = np.concatenate([np.maximum(starts, ends).T, -np.minimum(starts, ends).T])
-        near = (self._boxes.take(triangles, axis=1) <= boxes.repeat(counts, axis=1)).all(axis=0)
-        triangles, rays = triangles[near], np.arange(count).repeat(counts)[near]
-        starts, ends = starts.take(rays, 0), ends.take(rays, 0)
-        # Most rays of a camera cross no face's plane, which is far quicker to see.
-        sides = np.einsum("eti,ti->et", (starts, ends), self._normals.take(triangles, 0))
-        sides -= self._levels[triangles]
-        if not (sides[0] * sides[1] <= 0).any():
-            return hits
-        shares, u, v = meetings(self._points.take(triangles, 0), starts, ends)
-        met = np.flatnonzero(shares < 1)
-        met = met[np.argsort(-shares[met])]  # a ray's nearest is written last
-        rays, triangles = rays[met], triangles[met]
-        a, b, c = self._brightness[triangles].T
-        hits.shares[rays] = shares[met]
-        hits.normals[rays] = self._normals[triangles] * np.copysign(1, sides[0, met])[:, None]
-        hits.brightness[rays] = a + (b - a) * u[met] + (c - a) * v[met]
-        return hits
+    def cast(self, start: Vector, step: Vector, beside: Sequence[Vector] = ()) -> Hit:
+        """What it meets first, from either side; or what one does that starts `beside` it."""
+        width = max(starmap(math.hypot, beside), default=0.0)
+        offsets = (ZERO, *beside)
+        (x, y, z), (dx, dy, dz), hit = start, step, NO_HIT
+        for face in self._faces_near(
+            x + dx / 2, y + dy / 2, abs(dx) / 2 + width, abs(dy) / 2 + width
+        ):
+            nx, ny, nz, level, ux, uy, uz, u0, vx, vy, vz, v0, a, b, c = face
+            height, fall = nx * x + ny * y + nz * z + level, -(nx * dx + ny * dy + nz * dz)
+            if not fall or abs(height - fall / 2) > abs(fall) / 2 + width:
+                continue
+            for ox, oy, oz in offsets:
+                share = (height + nx * ox + ny * oy + nz * oz) / fall
+                if not 0 <= share < hit.share:
+                    continue
+                px, py, pz = x + ox + dx * share, y + oy + dy * share, z + oz + dz * share
+                u, v = ux * px + uy * py + uz * pz + u0, vx * px + vy * py + vz * pz + v0
+                if u > -_EDGE_SLACK and v > -_EDGE_SLACK and u + v < 1 + _EDGE_SLACK:
+                    normal = (nx, ny, nz) if fall > 0 else (-nx, -ny, -nz)
+                    hit = Hit(share, normal, a + (b - a) * u + (c - a) * v)
+        return hit
 
-    def sees(self, eye: Floats, targets: Floats) -> Bools:
-        """Whether each target is in plain sight, at any distance up to about 450 units."""
-        pieces = min(int(np.abs(targets - eye).max() / REACH) + 1, _MOST_PIECES)
-        steps = (targets - eye) / pieces
-        starts = (eye + np.arange(pieces)[:, None, None] * steps).reshape(-1, 3)
-        shares = self.cast(starts, np.tile(steps, (pieces, 1))).shares
-        return np.asarray((shares.reshape(pieces, -1) == 1).all(axis=0))
+    def sees(self, eye: Vector, target: Vector) -> bool:
+        pieces = min(int(math.dist(eye, target) / _LONGEST_PIECE) + 1, _MOST_PIECES)
+        step = scaled(minus(target, eye), 1 / pieces)
+        return all(self.cast(moved(eye, step, n), step) is NO_HIT for n in range(pieces))
+
+    def _faces_near(self, x: float, y: float, across: float, along: float) -> list[list[float]]:
+        """Those in the cells under a box, given by its centre and half its sides."""
+        left, bottom, shift, columns, rows, starts, items = self._cells
+        first = max(int((x - across) * ONE) - left >> shift, 0)
+        end = min((int((x + across) * ONE) - left >> shift) + 1, columns)
+        row = max(int((y - along) * ONE) - bottom >> shift, 0)
+        top = min((int((y + along) * ONE) - bottom >> shift) + 1, rows)
+        faces = []
+        for cell in range(row * columns, top * columns, columns) if first < end else ():
+            faces += self._faces.take(items[starts[cell + first] : starts[cell + end]], 0).tolist()
+        return faces

@@ -9,23 +9,23 @@ import numpy as np
 from podrace.files.car_file import Car
 from podrace.files.scenery import Scenery
 from podrace.game.scene.atmosphere import Sky, grain_texels, light_of
-from podrace.game.scene.bodies import axes_of
-from podrace.game.scene.camera import Camera, Viewport, looking_at
-from podrace.game.scene.car_models import SHADOW_REACH, Cars, RoadBelow
+from podrace.game.scene.bodies import Stance, stances_of
+from podrace.game.scene.camera import Camera, Viewport, axes_along, looking_at
+from podrace.game.scene.car_models import Cars
 from podrace.game.scene.gpu import GRAIN_UNIT, Colour, Gpu, Light, ViewBlock, blend, set_uniforms
 from podrace.game.scene.headlights import Headlights
-from podrace.game.scene.rays import Solids
+from podrace.game.scene.rays import Hit, Solids
 from podrace.game.scene.track_model import TrackModel
 from podrace.game.scene.trails import Trails
 from podrace.rules.state import AnimationState, Standings
 from podrace.sim.state import Body
+from podrace.sim.vectors import UP, ZERO
 from podrace.support.fixed import ONE
-from podrace.support.records import Floats, Table
+from podrace.support.records import Table
 from podrace.track.geometry import RIDE_HEIGHT, unit
 
 _SOLID = moderngl.DEPTH_TEST | moderngl.CULL_FACE
 _LONGEST_FRAME = 1.0  # a longer step in time is a seek, or a new race
-_PROBE_ABOVE = 0.4
 _TUNNEL_LAG = 0.12  # the seconds in which a change of light falls to 37%
 
 _STUDIO = Light(
@@ -63,8 +63,8 @@ class Scene:
         self._headlights = Headlights(gpu, self.cars) if light.is_night and cars else None
         self.bodies = Body.table(len(cars))
         self.time = 0.0
-        self.camera_ceilings = np.zeros(len(cars))  # above each car; 0 is none
-        self._in_tunnel = np.zeros(len(cars))
+        self.camera_ceilings = [0.0] * len(cars)  # above each car; 0 is none
+        self._in_tunnel = [0.0] * len(cars)
         self._animations = AnimationState.table(0)
 
     def update(self, bodies: Table[Body], time: float, standings: Standings | None = None) -> None:
@@ -75,19 +75,17 @@ class Scene:
             seconds = math.inf
         if standings is not None:
             self._follow_events(standings, seconds)
-        if len(bodies):
-            axes, ground = axes_of(bodies), self._ground_under(bodies["position"])
-            self.cars.place(bodies, axes, ground, self._in_tunnel)
-            self._trails.update(bodies, axes, ground, time)
-            if self._headlights:
-                self._headlights.place(bodies["position"], axes)
+        stances = stances_of(bodies, self.solids)
+        self.cars.place(bodies, stances, self._in_tunnel)
+        self._trails.update(bodies, stances, time)
+        if self._headlights:
+            self._headlights.place(stances)
 
     def draw(self, camera: Camera, viewport: Viewport) -> None:
         """Fills the viewport of the framebuffer in use."""
         context = self.gpu.context
-        if self._headlights:
-            self._block.lamps[:] = self._headlights.nearest(camera)
-        self.view = view = self._block.use(camera, viewport, self.time)
+        lamps = self._headlights.nearest(camera) if self._headlights else ()
+        self.view = view = self._block.use(camera, viewport, self.time, lamps)
         context.clear(color=self._fog, viewport=viewport)
         context.enable_only(moderngl.NOTHING)
         self._sky.draw()
@@ -114,17 +112,13 @@ class Scene:
 
     def _follow_events(self, standings: Standings, seconds: float) -> None:
         """Ghosts come after the standings' cars, and set off no events."""
-        cars, self._animations = standings.cars, standings.animations
-        self.camera_ceilings[: len(cars)] = cars["camera_ceiling"] / ONE
-        self.cars.solid[: len(cars)] = cars["eliminated"] == 0  # others pass through the rest
-        inside = self._in_tunnel[: len(cars)]
-        inside += (cars["in_tunnel"] - inside) * -math.expm1(-seconds / _TUNNEL_LAG)
-
-    def _ground_under(self, positions: Floats) -> RoadBelow:
-        length = SHADOW_REACH + _PROBE_ABOVE
-        starts = positions + np.array([0, 0, _PROBE_ABOVE])
-        hits = self.solids.cast(starts, np.array([0, 0, -length]))
-        return RoadBelow(hits.shares * length - _PROBE_ABOVE, hits.normals, hits.brightness)
+        self._animations, easing = standings.animations, -math.expm1(-seconds / _TUNNEL_LAG)
+        names = "camera_ceiling", "eliminated", "in_tunnel"
+        rows = zip(*(standings.cars[name].tolist() for name in names), strict=True)
+        for car, (ceiling, eliminated, inside) in enumerate(rows):
+            self.camera_ceilings[car] = ceiling / ONE
+            self.cars.solid[car] = not eliminated  # others pass through the rest
+            self._in_tunnel[car] += (inside - self._in_tunnel[car]) * easing
 
 
 class Turntable:
@@ -134,8 +128,9 @@ class Turntable:
         self._grain = gpu.texture(grain_texels())
         self._cars = Cars(gpu, [car])
         model = self._cars.models[0]
-        self._radius = 1.15 * float(np.hypot(*np.maximum(-model.low, model.high)[:2])) + 0.1
-        self._ground = RoadBelow(np.array([RIDE_HEIGHT]), np.array([[0.0, 0, 1]]), np.ones(1))
+        self._radius = (
+            1.15 * float(np.hypot(*np.maximum(np.negative(model.low), model.high)[:2])) + 0.1
+        )
         stage = gpu.program("stage")
         set_uniforms(stage, disc=(self._radius, -RIDE_HEIGHT))
         self._stage = gpu.keep(context.vertex_array(stage, []))
@@ -143,9 +138,9 @@ class Turntable:
     def draw(self, viewport: Viewport, time: float) -> None:
         """Draws over whatever is in the viewport."""
         context, angle = self._gpu.context, 0.7 + time * _RADIANS_A_SECOND
-        forward = math.cos(angle), math.sin(angle), 0
-        bodies = Body.table(1, forward=forward, up=(0, 0, 1), steering_angle=0.3)
-        self._cars.place(bodies, axes_of(bodies), self._ground)
+        axes = axes_along((math.cos(angle), math.sin(angle), 0), UP)
+        stance = Stance(ZERO, axes, RIDE_HEIGHT, Hit(0, UP, 1))
+        self._cars.place(Body.table(1, steering_angle=0.3), [stance], [0])
         across, upward = looking_at((1, 0, 0), (0, 0, 0), _FIELD).slopes(viewport.aspect)
         distance = self._radius * max(1.1 / across, 0.56 / upward)
         camera = looking_at(np.array([0.95, 0, 0.31]) * distance, (0, 0, -0.25), _FIELD)

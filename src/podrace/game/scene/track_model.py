@@ -13,7 +13,6 @@ from podrace.game.scene.animations import (
     ChangingSectors,
     KeyframedMeshes,
     drawable_animations,
-    seconds_played,
 )
 from podrace.game.scene.atmosphere import grid_triangles
 from podrace.game.scene.gpu import PAGES_UNIT, Chunks, Gpu, Light, View, compact_groups
@@ -66,8 +65,6 @@ class TrackModel:
             self._moving.append(KeyframedMeshes(gpu, scenery, numbers, track_layers))
         if scenery.sector_animations:
             self._moving.append(ChangingSectors(gpu, cut_out, scenery, track_layers))
-        waiting = [placed.paused for placed in scenery.animations]
-        self._paused = np.array(waiting + [False] * len(scenery.sector_animations), bool)
         still = sides.vertices[~self._animated.chosen]
         has_holes = still["tint"][:, 0, 3] > 0
         # A shader that can discard is slower, so only faces with holes get it.
@@ -84,7 +81,7 @@ class TrackModel:
         self._pages.use(PAGES_UNIT)
         self._animated.draw(time)
         for each in self._moving:
-            each.draw(view, seconds_played(self._paused, told, time))
+            each.draw(view, time, told)
         for chunks in self._still:
             chunks.draw(chunks.in_view(view))
 

@@ -5,11 +5,13 @@ import math
 import moderngl
 import numpy as np
 
-from podrace.game.scene.car_models import Cars, RoadBelow, heights_on
+from podrace.game.scene.bodies import Stance
+from podrace.game.scene.camera import turned
+from podrace.game.scene.car_models import Cars
 from podrace.game.scene.gpu import PATCH, TIME_WRAP, Gpu, Patches, quad_indices
 from podrace.game.scene.rays import Solids
 from podrace.sim.state import Body
-from podrace.sim.vectors import Vector, scaled
+from podrace.sim.vectors import Vector, moved, scaled
 from podrace.support.records import Floats, Table
 
 _PARTICLE = np.dtype(
@@ -26,7 +28,7 @@ _LONGEST_LIFE = 1.1
 _MOST_MARKS, _MOST_PARTICLES, _STREAKS = 1024, 512, 200
 _LEAST_SLIP, _SPARKING_SPEED, _SMOKING_DAMAGE = 0.25, 6.0, 0.55
 _SHARE_OF_SLIP = np.array([0.5, 0.5, 1, 1])  # for each wheel
-_SIDES = np.array([[0, 1.05, 0], [0, -1.05, 0], [2.1, 0, 0], [-2.1, 0, 0]])
+_SIDES = ((0.0, 1.05, 0.0), (0.0, -1.05, 0.0), (2.1, 0.0, 0.0), (-2.1, 0.0, 0.0))
 _LONGEST_MARK = 12.0
 _TYRE_HALF_WIDTH = 0.19
 _SPARKS_A_TICK = 12
@@ -52,28 +54,36 @@ class Trails:
         self.marks.clear()
         self._particles.clear()
         self._time = self._last_born = -TIME_WRAP
-        self._sparking = np.zeros(len(self._cars.hubs), bool)
-        self._treads = np.zeros((len(self._cars.hubs), 4, 2, 3))
-        self._skids = np.zeros((len(self._cars.hubs), 4))
+        self._sparking: set[int] = set()
+        self._treads = np.zeros((len(self._cars.models), 4, 2, 3))
+        self._skids = [0.0] * len(self._cars.models)
 
-    def update(self, bodies: Table[Body], axes: Floats, ground: RoadBelow, time: float) -> None:
-        rubbing = (bodies["scraping"] != 0) & (np.abs(bodies["speed"]) > _SPARKING_SPEED)
-        self._sparking |= rubbing | (bodies["impact"] > _SPARKING_SPEED)
+    def update(self, bodies: Table[Body], stances: list[Stance], time: float) -> None:
+        solid = self._cars.solid
+        touches = (bodies[name].tolist() for name in ("scraping", "speed", "impact"))
+        for car, (scraping, speed, impact) in enumerate(zip(*touches, strict=True)):
+            if solid[car] and max(abs(speed) if scraping else 0, impact) > _SPARKING_SPEED:
+                self._sparking.add(car)
         if time // _TICK == self._time // _TICK:
             return
         self._time = time
         if time - self._last_born > _LONGEST_LIFE:
             self._particles.clear()
-        solid = self._cars.solid
-        sliding = solid & (bodies["wheels_down"] > 2) & (bodies["slip"] > _LEAST_SLIP)
-        skids = (bodies["slip"] * (sliding & (ground.drops < 1.5)))[:, None] * _SHARE_OF_SLIP
-        if skids.any() or self._skids.any():
-            self._skid(bodies, axes, ground, skids)
-        for car in np.flatnonzero(self._sparking & solid):
-            self._spark(bodies[car], axes[car])
-        self._sparking[:] = False
-        if (smoking := (bodies["damage"].sum(axis=1) > 6 * _SMOKING_DAMAGE) & solid).any():
-            bonnets = bodies["position"][smoking] + np.array([1.0, 0, 0.6]) @ axes[smoking]
+        tyres = zip(
+            stances, solid, bodies["wheels_down"].tolist(), bodies["slip"].tolist(), strict=True
+        )
+        skids = [
+            slip if is_solid and wheels > 2 and slip > _LEAST_SLIP and stance.drop < 1.5 else 0.0
+            for stance, is_solid, wheels, slip in tyres
+        ]
+        if any(skids) or any(self._skids):
+            self._skid(bodies["velocity"], stances, skids)
+        for car in sorted(self._sparking):
+            self._spark(bodies["velocity"][car], stances[car])
+        self._sparking.clear()
+        harms = enumerate(map(sum, bodies["damage"].tolist()))
+        if smoking := [car for car, harm in harms if harm > 6 * _SMOKING_DAMAGE and solid[car]]:
+            bonnets = np.array([stances[car].at(1.0, 0, 0.6) for car in smoking])
             self._emit(bonnets, bodies["velocity"][smoking] * 0.95, 0.7, 0.9, _ENGINE_SMOKE)
 
     def draw_streaks(self, rush: Vector) -> None:
@@ -85,33 +95,33 @@ class Trails:
         self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
         self._particles.draw()
 
-    def _skid(self, bodies: Table[Body], axes: Floats, ground: RoadBelow, skids: Floats) -> None:
-        offsets = self._cars.hubs @ axes
-        offsets[..., 2] = heights_on(ground, offsets)
-        contacts = bodies["position"][:, None] + offsets
-        across = axes[:, None, None, 1] * np.array([[-_TYRE_HALF_WIDTH], [_TYRE_HALF_WIDTH]])
+    def _skid(self, velocities: Floats, stances: list[Stance], slips: list[float]) -> None:
+        cars = zip(stances, self._cars.models, strict=True)
+        contacts = np.array([stance.under(model.hubs) for stance, model in cars])
+        lefts = np.array([stance.axes[1] for stance in stances])
+        across = lefts[:, None, None] * np.array([[-_TYRE_HALF_WIDTH], [_TYRE_HALF_WIDTH]])
+        before, skids = np.array([self._skids, slips])[..., None] * _SHARE_OF_SLIP
         treads = contacts[:, :, None] + across
         near = np.abs(treads - self._treads).max(axis=(2, 3)) < _LONGEST_MARK
-        marking = (skids + self._skids > 0) & near
+        marking = (skids + before > 0) & near
         marks = np.zeros((int(marking.sum()), 4), PATCH)
         marks["position"] = np.concatenate([self._treads[marking], treads[marking]], axis=1)
         marks["uv"][..., 0] = -1, 1, -1, 1
-        marks["strength"][:, :2] = self._skids[marking, None] * 0.55
+        marks["strength"][:, :2] = before[marking, None] * 0.55
         marks["strength"][:, 2:] = skids[marking, None] * 0.55
         self.marks.write(marks)
-        self._treads, self._skids = treads, skids
+        self._treads, self._skids = treads, slips
         car, wheel = np.nonzero(skids * _SHARE_OF_SLIP > self._random.random(skids.shape))
         rising = contacts[car, wheel] + [0, 0, 0.25]
-        self._emit(rising, bodies["velocity"][car] * 0.85, 0.9, _LONGEST_LIFE, _TYRE_SMOKE)
+        self._emit(rising, velocities[car] * 0.85, 0.9, _LONGEST_LIFE, _TYRE_SMOKE)
 
-    def _spark(self, body: Body, axes: Floats) -> None:
+    def _spark(self, velocity: Floats, stance: Stance) -> None:
         """From the side that a wall is nearest to, or else from underneath."""
-        feelers = _SIDES @ axes
-        hits = self._solids.cast(np.tile(body.position + axes[2] * 0.3, (4, 1)), feelers * 2)
-        side = int(hits.shares.argmin())
-        offset = feelers[side] if hits.shares[side] < 1 else -0.3 * axes[2]
-        points = np.tile(body.position + offset, (_SPARKS_A_TICK, 1))
-        speed = body.velocity * 0.97 + hits.normals[side] * 1.5 + [0, 0, 2]
+        start, steps = stance.at(0, 0, 0.3), (turned(stance.axes, *side) for side in _SIDES)
+        hits = [self._solids.cast(start, scaled(step, 2)) for step in steps]
+        hit, side = min(zip(hits, _SIDES, strict=True), key=lambda each: each[0].share)
+        points = np.array([stance.at(*side if hit.share < 1 else (0, 0, -0.3))] * _SPARKS_A_TICK)
+        speed = velocity * 0.97 + moved((0, 0, 2), hit.normal, 1.5)
         self._emit(points, speed, 2.2, 0.45, _SPARK)
 
     def _emit(

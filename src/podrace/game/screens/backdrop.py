@@ -19,6 +19,7 @@ from podrace.game.session import Pace
 from podrace.game.warm_up import WarmUp
 from podrace.sim.entrants import field_of
 from podrace.sim.settings import RaceSettings
+from podrace.sim.vectors import moved
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage
 from podrace.track.model import Track
 
@@ -100,9 +101,8 @@ class _Show:
             return looking_at((0, 0, 50), (100, 0, 0))
         camera = self._rig.follow(min(_FOLLOWED_CAR, len(self._grid) - 1), seconds)
         aside = _LOOK_ASIDE + 0.04 * math.sin(self._seconds / 3)
-        return camera._replace(
-            axes=axes_along(np.array([1, aside, 0]) @ camera.axes, camera.axes[2])
-        )
+        forward, left, up = camera.axes.tolist()
+        return camera._replace(axes=np.array(axes_along(moved(forward, left, aside), up)))
 
 
 def _demonstration(track: Track, cars: list[Car], reverse: bool) -> Pace:

@@ -65,7 +65,9 @@ class RaceScreen(Screen[Next]):
     @property
     def title(self) -> str:
         session = self.session
-        lap = min(max(session.race.standings.cars[session.players[0]].lap, 1), session.race.laps)
+        lap = min(
+            max(session.race.standings.cars["lap"].item(session.players[0]), 1), session.race.laps
+        )
         stage = "Get ready" if session.pace.seconds < 0 else f"Lap {lap} of {session.race.laps}"
         return f"{session.race.track.name} - {stage if session.driving else 'Finished'}"
 

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import moderngl
-import numpy as np
 
 from podrace.game.ghosts import RacedGhost
 from podrace.game.hud.canvas import BLACK, Canvas, Colour
 from podrace.game.hud.hud import Hud
 from podrace.game.hud.overlay import Overlay
 from podrace.game.hud.readings import Moment, countdown
+from podrace.game.scene.bodies import copy_of
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.camera_kind import CameraKind
 from podrace.game.scene.car_models import GHOST_TINT
@@ -20,8 +20,6 @@ from podrace.game.scene.scene import Scene
 from podrace.game.session import Pace
 from podrace.game.sound.cues import CarSound, Effect
 from podrace.game.sound.engines import Engines, echo_around
-from podrace.sim.state import Body
-from podrace.support.records import Table
 
 if TYPE_CHECKING:
     from podrace.sim.race import Race
@@ -62,8 +60,7 @@ class RaceView:
     def update(self, looking_back: Sequence[int]) -> None:
         bodies, now = self._pace.bodies(), self._pace.seconds
         if self._ghost:
-            both = np.concatenate([bodies, self._ghost.body(now)], dtype=Body.dtype)
-            bodies = cast("Table[Body]", both.view(Body.dtype))
+            bodies = copy_of(bodies, self._ghost.body(now))
         self._scene.update(bodies, now, self._pace.race.standings)
         self._cameras = {
             car: rig.follow(car, now - self._seconds, car in looking_back)
@@ -120,16 +117,16 @@ class RaceSound:
 
     def effects_of_step(self, car: int) -> list[tuple[Effect, float]]:
         """For a player's car, after each step."""
-        body, record = self._race.bodies[car], self._race.standings.cars[car]
-        effects = [(Effect.RESCUE, 1.0)] if body.rescued else []
-        if record.lap > self._laps[car]:
-            self._laps[car] = int(record.lap)
-            effects.append((Effect.FINISH if record.finished else Effect.LAP, 1.0))
-        if record.eliminated and car not in self._out:
+        bodies, cars = self._race.bodies, self._race.standings.cars
+        effects = [(Effect.RESCUE, 1.0)] if bodies["rescued"].item(car) else []
+        if (lap := cars["lap"].item(car)) > self._laps[car]:
+            self._laps[car] = lap
+            effects.append((Effect.FINISH if cars[car].finished else Effect.LAP, 1.0))
+        if cars["eliminated"].item(car) and car not in self._out:
             self._out.add(car)
             effects.append((Effect.OUT, 1.0))
-        if body.impact > _LIGHTEST_IMPACT:
-            strength = math.sqrt(min(body.impact / _HARDEST_IMPACT, 1.0))
+        if (impact := bodies["impact"].item(car)) > _LIGHTEST_IMPACT:
+            strength = math.sqrt(min(impact / _HARDEST_IMPACT, 1.0))
             frame, last_strength = self._last_impacts[car]
             if self._race.frame - frame > _STEPS_BETWEEN_IMPACTS or strength > 1.5 * last_strength:
                 self._last_impacts[car] = self._race.frame, strength
@@ -138,8 +135,9 @@ class RaceSound:
 
     def cars(self, seconds: float) -> list[CarSound]:
         bodies, controls = self._race.bodies, self._race.controls
-        throttle = np.where(bodies["speed"] < -1, controls["brake"], controls["throttle"])
-        return self._engines.heard(bodies, throttle, self._players, seconds, self._race.frame > 0)
+        pedals = bodies["speed"].tolist(), controls["brake"].tolist(), controls["throttle"].tolist()
+        pulls = [back if speed < -1 else on for speed, back, on in zip(*pedals, strict=True)]
+        return self._engines.heard(bodies, pulls, self._players, seconds, self._race.frame > 0)
 
     def echo(self) -> float:
         return echo_around(self._race.standings, self._players)

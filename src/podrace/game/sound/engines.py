@@ -1,15 +1,14 @@
 """What a field of cars sounds like from one or two of their seats."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from podrace.game.sound.cues import CarSound
 from podrace.rules.state import Standings
 from podrace.sim.state import Body
-from podrace.support.records import Floats, Ints, Table
+from podrace.sim.vectors import dot, minus, scaled
+from podrace.support.records import Table
 
 # The share of top speed at which each gear runs out of revs.
 _GEAR_TOPS = (0.2, 0.34, 0.5, 0.67, 0.85, 1.05)
@@ -57,45 +56,41 @@ class Engines:
     def heard(
         self,
         bodies: Table[Body],
-        throttle: Floats,
+        throttles: Sequence[float],
         listeners: Sequence[int],
         seconds: float,
         started: bool = True,
     ) -> list[CarSound]:
         """By columns, since reading a record's fields one by one is slow."""
-        pace = np.minimum(np.abs(bodies["speed"]) / _TOP_SPEED, 1.0)
-        driven = (bodies["wheels_down"] > 0) & started
-        driving = zip(pace.tolist(), throttle.tolist(), driven.tolist(), strict=True)
-        for gearbox, state in zip(self._gearboxes, driving, strict=True):
-            gearbox.update(*state, seconds)
-        rolling = np.minimum(pace * 6, 1.0)
-        tyres = bodies["slip"] * rolling * driven, bodies["scraping"] * rolling
-        seats, wind = np.array(listeners), np.zeros(len(pace))
-        wind[seats] = np.square(pace[seats])
-        levels = np.column_stack([wind, *tyres, *_placed(bodies, seats)])
-        return [
-            CarSound(gearbox.revs, gearbox.load, *rest)
-            for gearbox, rest in zip(self._gearboxes, levels.tolist(), strict=True)
-        ]
+        columns = (bodies[name].tolist() for name in ("speed", "wheels_down", "slip", "scraping"))
+        rows = zip(self._gearboxes, throttles, _placed(bodies, listeners), *columns, strict=True)
+        sounds = []
+        for car, (gearbox, throttle, place, speed, wheels, slip, scraping) in enumerate(rows):
+            pace, driven = min(abs(speed) / _TOP_SPEED, 1.0), started and wheels > 0
+            gearbox.update(pace, throttle, driven, seconds)
+            rolling = min(pace * 6, 1.0)
+            noises = pace**2 * (car in listeners), slip * rolling * driven, scraping * rolling
+            sounds.append(CarSound(gearbox.revs, gearbox.load, *noises, *place))
+        return sounds
 
 
 def echo_around(standings: Standings, listeners: Sequence[int]) -> float:
     """The share of the listeners who are in a tunnel, or whom the track has given reverb."""
-    echoing = (standings.cars["in_tunnel"] | standings.cars["reverb"]).tolist()
-    return sum(bool(echoing[car]) for car in listeners) / len(listeners)
+    tunnels, reverbs = standings.cars["in_tunnel"].tolist(), standings.cars["reverb"].tolist()
+    return sum(bool(tunnels[car] or reverbs[car]) for car in listeners) / len(listeners)
 
 
-def _placed(bodies: Table[Body], players: Ints) -> tuple[Floats, Floats, Floats]:
+def _placed(bodies: Table[Body], players: Sequence[int]) -> Iterator[tuple[float, float, float]]:
     """Each car's loudness, pan and Doppler shift, for the player who is nearest to it."""
-    position, velocity = bodies["position"], bodies["velocity"]
-    distances = np.sqrt(np.square(position[:, None] - position[players]).sum(axis=2))
-    distance, listener = distances.min(axis=1), players[distances.argmin(axis=1)]
-    away = (position - position[listener]) / (distance[:, None] + 1)
-    fading = np.maximum(1 - distance / _OUT_OF_EARSHOT, 0) / (1 + distance / _HALF_AS_LOUD_AT)
-    loudness = _RIVAL_LOUDNESS * fading
-    pan = -(away * bodies["left"][listener]).sum(axis=1)
-    loudness[players] = 1 / math.sqrt(len(players))
-    if len(players) > 1:
-        pan[players] = -_SPLIT_SCREEN_PAN, _SPLIT_SCREEN_PAN
-    receding = ((velocity - velocity[listener]) * away).sum(axis=1)
-    return loudness, pan, _SPEED_OF_SOUND / (_SPEED_OF_SOUND + receding)
+    places, velocities, lefts = (bodies[name].tolist() for name in ("position", "velocity", "left"))
+    for car, place in enumerate(places):
+        if car in players:
+            side = 2 * players.index(car) - (len(players) - 1)
+            yield 1 / math.sqrt(len(players)), side * _SPLIT_SCREEN_PAN, 1.0
+            continue
+        distance, listener = min([(math.dist(place, places[each]), each) for each in players])
+        away = scaled(minus(place, places[listener]), 1 / (distance + 1))
+        fading = max(1 - distance / _OUT_OF_EARSHOT, 0) / (1 + distance / _HALF_AS_LOUD_AT)
+        receding = dot(minus(velocities[car], velocities[listener]), away)
+        doppler = _SPEED_OF_SOUND / max(_SPEED_OF_SOUND + receding, _SPEED_OF_SOUND / 4)
+        yield _RIVAL_LOUDNESS * fading, -dot(away, lefts[listener]), doppler

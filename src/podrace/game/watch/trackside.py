@@ -46,4 +46,7 @@ class Trackside:
         side = np.array([1, -1 if shot % 2 else 1, 1])
         both = np.stack([stands * side, stands * side * [1, -1, 1]], axis=1).reshape(-1, 3)
         eyes = passing.position + both @ np.array([passing.forward, passing.left, UP])
-        return next((eye for eye in eyes if self._solids.sees(eye, targets).all()), None)
+        for eye in eyes:
+            if all(self._solids.sees(eye.tolist(), target) for target in targets.tolist()):
+                return np.asarray(eye)
+        return None

@@ -146,7 +146,9 @@ class Viewer:
         now, after = self._frame(index), self._frame(index + 1)
         speed = np.abs(now.bodies["speed"])
         pulling = (np.abs(after.bodies["speed"]) > speed - _LEAST_SLOWING) & (speed > 0)
-        sound.cars = self._engines.heard(now.bodies, pulling * 1.0, [self.car], real_seconds)
+        sound.cars = self._engines.heard(
+            now.bodies, (pulling * 1.0).tolist(), [self.car], real_seconds
+        )
         sound.echo = echo_around(now.standings, [self.car])
 
     def step_frames(self, frames: int) -> None:

@@ -1,6 +1,6 @@
 // The track's faces and props. With CUT_OUT, black texels may be holes.
 // With NIGHT, headlights shine on them.
-// With MOVING, each vertex names a row of `poses`: three axes and a position.
+// With MOVING, each vertex names its part's keys in `poses`: three axes and a position, then changes.
 
 PASS vec2 texel;
 PASS vec3 offset;
@@ -11,19 +11,26 @@ flat PASS vec4 bounds;
 #ifdef VERTEX
 in vec3 position; in vec2 uv; in float layer; in vec4 area; in vec4 tint;
 #ifdef MOVING
-in vec3 normal; in float part;
+in vec3 normal;
+in vec3 keys;  // the first, how many, and the frame at which they start
 uniform sampler2D poses;
+uniform vec3 placing[5];  // the animation's axes and position; its frame, and a share of the next
 
-vec3 pose(int column) {
-    return texelFetch(poses, ivec2(column, int(part)), 0).xyz;
+vec3 pose(int key, int column) {
+    ivec2 at = ivec2(key % 128 * 8 + column, key / 128);
+    return texelFetch(poses, at, 0).xyz + texelFetch(poses, at + ivec2(4, 0), 0).xyz * placing[4].y;
 }
 #endif
 
 void main() {
     shade = tint;
 #ifdef MOVING
-    mat3 axes = mat3(pose(0), pose(1), pose(2));
-    offset = pose(3) - eye + axes * position;
+    float frame = placing[4].x - keys.z;
+    int key = int(keys.x + clamp(frame, 0.0, keys.y - 1.0));
+    // Outside its own frames, a part shrinks to a point.
+    mat3 turn = mat3(placing[0], placing[1], placing[2]) * float(frame >= 0.0 && frame < keys.y);
+    mat3 axes = turn * mat3(pose(key, 0), pose(key, 1), pose(key, 2));
+    offset = placing[3] - eye + turn * pose(key, 3) + axes * position;
     // It has no baked light, so the sun gives it shape.
     vec3 facing = axes * normal;
     shade.rgb *= 0.78 + 0.22 * dot(facing, towards_sun) / max(length(facing), 1e-6);
