@@ -7,21 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.check.lane_faults import MOST_OVER_ROAD, LaneLines
-from podrace.check.report import Fault, FaultKind
+from podrace.check.report import FaultKind, Found
 from podrace.support.records import Bools, Floats, Ints
-from podrace.track.course import (
-    CHECKPOINT,
-    LANE_TYPE_MASK,
-    LAP_LINE,
-    NEW_SECTION,
-    RECOVERY_LANE,
-    START_LANE,
-    Course,
-    Gates,
-    gate_events,
-    gate_numbers,
-)
-from podrace.track.decode.gate_sides import headings_of
+from podrace.track import course
+from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths, gate_events, gate_numbers
+from podrace.track.decode.gate_sides import GateSides, headings_of
 from podrace.track.geometry import QUAD_HALVES, UP, Triangles, dots, first_hits, in_units, lengths
 
 # A gate stands between two sections' lanes, so each lane is drawn on at both ends to reach it.
@@ -37,14 +27,23 @@ _GATE_MARGIN = 2.0
 _SAME_VERTEX = 0.1
 
 
+def sides_of(gates: Gates) -> list[GateSides]:
+    """The gates as they were before they became tables."""
+    corners, normals = in_units(gates.quads, "corner_"), in_units(gates.quads, "normal_")
+    along, against = (
+        [list(dict(gate_events(gates, quad, way))) for quad in gates.quads] for way in (True, False)
+    )
+    return list(map(GateSides, corners, normals, along, against))
+
+
 class _Crossings:
     """Finds which lanes pass through which gates."""
 
     def __init__(self, lines: LaneLines, gates: Gates) -> None:
-        self.lines, self.gates = lines, gates
+        self.lines, self.gates, self._sides = lines, gates, sides_of(gates)
         # Recovery and start lanes need not run from gate to gate.
-        kinds = lines.lanes.lanes["constraint"][lines.owners[lines.steps]] & LANE_TYPE_MASK
-        steps = lines.steps[~np.isin(kinds, [RECOVERY_LANE, START_LANE])]
+        kinds = lines.lanes.lanes["constraint"][lines.owners[lines.steps]] & course.LANE_TYPE_MASK
+        steps = lines.steps[~np.isin(kinds, [course.RECOVERY_LANE, course.START_LANE])]
         self.owners = lines.owners[steps]
         starts, ends = lines.positions[steps], lines.positions[steps + 1]
         spans = np.maximum(lengths(ends - starts), 1e-9)[:, None]
@@ -53,8 +52,7 @@ class _Crossings:
         self.ends = ends + extra * (np.diff(self.owners, append=-1) != 0)[:, None]
 
     def steps_through(self, numbers: list[int]) -> dict[int, Ints]:
-        corners = in_units(self.gates.quads[numbers], "corner_").reshape(-1, 4, 3)
-        halves: Floats = corners[:, QUAD_HALVES].reshape(-1, 3, 3)
+        halves = np.reshape([self._sides[n].corners[QUAD_HALVES] for n in numbers], (-1, 3, 3))
         triangles = Triangles(halves, halves[:, 0], np.zeros(len(halves), np.int64))
         _, hit = first_hits(triangles, self.starts, self.ends)
         steps = np.flatnonzero(hit >= 0)
@@ -65,28 +63,26 @@ class _Crossings:
 
     def any_runs(self, action: int, gate: int, steps: Ints) -> bool:
         """Whether any of these steps through the gate goes the way that runs this action."""
-        normal = in_units(self.gates.quads[gate : gate + 1], "normal_")[0]
-        ways = np.unique(dots(self.ends[steps] - self.starts[steps], normal) > 0)
-        events = (gate_events(self.gates, self.gates.quads[gate], along) for along in ways)
-        return any(kind == action for chain in events for kind, _ in chain)
+        own = self._sides[gate]
+        is_along = dots(self.ends[steps] - self.starts[steps], own.normal) > 0
+        return bool(np.where(is_along, action in own.along, action in own.against).any())
 
     def lanes_passing(self, gate: int, sections: set[int]) -> set[int]:
         """The lanes of these sections that cross the gate's plane, inside the gate or not."""
         chosen = np.isin(self.lines.lanes.lanes["section"], list(sections))[self.owners]
-        quad = self.gates.quads[gate : gate + 1]
-        corner, normal = in_units(quad, "corner_")[0, 0], in_units(quad, "normal_")[0]
+        corner, normal = self._sides[gate].corners[0], self._sides[gate].normal
         before, after = (dots(p[chosen] - corner, normal) < 0 for p in (self.starts, self.ends))
         return set(self.owners[chosen][before != after].tolist())
 
 
-def gate_faults(lines: LaneLines, gates: Gates) -> Iterator[Fault]:
+def gates_missed(lines: LaneLines, gates: Gates) -> Iterator[Found]:
     crossings = _Crossings(lines, gates)
     for action, role in _TIMING_GATES.items():
         yield from _timing_gates_missed(crossings, action, role)
     yield from _section_gates_missed(crossings)
 
 
-def gates_off_the_road(gates: Gates, road: Triangles) -> Iterator[Fault]:
+def gates_off_the_road(gates: Gates, road: Triangles) -> Iterator[Found]:
     """For a course with no lanes: a timing gate that no car can drive through counts no lap."""
     shares = np.linspace(0, 1, _PLUMB_LINES)[:, None, None, None]
     for action, role in _TIMING_GATES.items():
@@ -98,12 +94,10 @@ def gates_off_the_road(gates: Gates, road: Triangles) -> Iterator[Fault]:
         bottoms[..., 2] = heights.min(axis=1, keepdims=True) - MOST_OVER_ROAD
         _, hit = first_hits(road, tops.reshape(-1, 3), bottoms.reshape(-1, 3))
         for place in np.flatnonzero((hit.reshape(tops.shape[:-1]) < 0).all(axis=(0, 2))):
-            yield Fault(
-                FaultKind.GATE_MISSED, f"no road passes through gate {numbers[place]}, {role}"
-            )
+            yield FaultKind.GATE_MISSED, f"no road passes through gate {numbers[place]}, {role}"
 
 
-def _timing_gates_missed(crossings: _Crossings, action: int, role: str) -> Iterator[Fault]:
+def _timing_gates_missed(crossings: _Crossings, action: int, role: str) -> Iterator[Found]:
     """Where one lane of a section passes through a timing gate, all must, or through its twin."""
     numbers = gate_numbers(crossings.gates, action)
     steps = crossings.steps_through(list(numbers))
@@ -114,19 +108,19 @@ def _timing_gates_missed(crossings: _Crossings, action: int, role: str) -> Itera
         timed[numbers[gate]] |= lanes
     for gate, lanes in through.items():
         if not lanes:
-            yield Fault(FaultKind.GATE_MISSED, f"no lane passes through gate {gate}, {role}")
+            yield FaultKind.GATE_MISSED, f"no lane passes through gate {gate}, {role}"
             continue
         if not crossings.any_runs(action, gate, steps[gate]):
-            yield Fault(FaultKind.BACKWARDS, f"gate {gate}, {role}")
+            yield FaultKind.BACKWARDS, f"gate {gate}, {role}"
         passing = crossings.lanes_passing(gate, {int(sections[lane]) for lane in lanes})
         for lane in sorted(passing - timed[numbers[gate]]):
             name = crossings.lines.name(lane)
-            yield Fault(FaultKind.GATE_MISSED, f"{name} misses gate {gate}, {role}")
+            yield FaultKind.GATE_MISSED, f"{name} misses gate {gate}, {role}"
 
 
-def _section_gates_missed(crossings: _Crossings) -> Iterator[Fault]:
+def _section_gates_missed(crossings: _Crossings) -> Iterator[Found]:
     """A lane must come from its own section's gate, and lead to another's."""
-    started = gate_numbers(crossings.gates, NEW_SECTION)
+    started = gate_numbers(crossings.gates, course.NEW_SECTION)
     own_gates = {section: gate for gate, section in reversed(started.items())}
     entered = defaultdict(set)
     for gate, steps in crossings.steps_through(list(started)).items():
@@ -135,13 +129,11 @@ def _section_gates_missed(crossings: _Crossings) -> Iterator[Fault]:
     for lane in np.unique(crossings.owners).tolist():
         name, section = crossings.lines.name(lane), crossings.lines.lanes.lanes[lane].section
         if section not in own_gates:
-            yield Fault(FaultKind.GATE_MISSED, f"no gate starts section {section}")
+            yield FaultKind.GATE_MISSED, f"no gate starts section {section}"
         elif section not in entered[lane]:
-            yield Fault(
-                FaultKind.GATE_MISSED, f"{name} misses gate {own_gates[section]}, its start"
-            )
+            yield FaultKind.GATE_MISSED, f"{name} misses gate {own_gates[section]}, its start"
         if len(own_gates) > 1 and not entered[lane] - {section}:
-            yield Fault(FaultKind.GATE_MISSED, f"{name} misses the gate of the next section")
+            yield FaultKind.GATE_MISSED, f"{name} misses the gate of the next section"
 
 
 class _OneWay(NamedTuple):
@@ -160,26 +152,31 @@ class _OneWay(NamedTuple):
         return np.asarray(np.abs(placed - placed.clip(sides.min(), sides.max())) <= _GATE_MARGIN)
 
 
-def slot_faults(grid: Floats, course: Course) -> Iterator[Fault]:
+def slot_faults(grid: Floats, gates: Gates, paths: Paths) -> Iterator[Found]:
     places, headings = grid[:, 0], grid[:, 1] / lengths(grid[:, 1])[:, None]
-    is_backwards, is_past = _against_the_paths(places, headings, course), np.zeros(len(grid), bool)
-    if lines := _one_way_gates(course.gates, LAP_LINE):
+    is_backwards, is_past = np.zeros((2, len(grid)), bool)
+    positions, ways = in_units(paths.points), headings_of(paths.points)
+    for slot, (place, heading) in enumerate(zip(places, headings, strict=True)):
+        gaps = lengths(positions - place)
+        near = ways[gaps <= gaps.min(initial=np.inf) + _SAME_ROAD]
+        is_backwards[slot] = len(near) and (dots(near, heading) < _OPPOSED).all()
+    if lines := _one_way_gates(gates, LAP_LINE):
         line = min(lines, key=lambda line: lengths(places - line.corners.mean(axis=0)).min())
         past, agreement = line.past(places), dots(headings, line.forwards)
         at_line = line.is_in_line(places) & (np.abs(past) < _GRID_REACH)
         is_backwards |= at_line & (agreement < _OPPOSED)
         is_past = at_line & (agreement > -_OPPOSED) & (past >= 0)
     # Without paths, the grid's own heading has said which way the line is crossed.
-    if len(course.paths.points) == 0 and is_past.mean() > 0.5:
-        yield Fault(FaultKind.BACKWARDS, "the grid faces away from the lap line")
+    if len(paths.points) == 0 and is_past.mean() > 0.5:
+        yield FaultKind.BACKWARDS, "the grid faces away from the lap line"
         return
     for slot in np.flatnonzero(is_backwards):
-        yield Fault(FaultKind.BACKWARDS, f"grid slot {slot}")
+        yield FaultKind.BACKWARDS, f"grid slot {slot}"
     for slot in np.flatnonzero(is_past):
-        yield Fault(FaultKind.GRID_PAST_THE_LINE, f"slot {slot}")
+        yield FaultKind.GRID_PAST_THE_LINE, f"slot {slot}"
 
 
-def backward_checkpoints(gates: Gates, road: Triangles) -> Iterator[Fault]:
+def backward_checkpoints(gates: Gates, road: Triangles) -> Iterator[Found]:
     """For a course with no lanes: those that the road leads through the wrong way.
 
     Where a crossing, a two-way road or a gap leaves that in doubt, nothing is said.
@@ -196,19 +193,12 @@ def backward_checkpoints(gates: Gates, road: Triangles) -> Iterator[Fault]:
             continue
         behind, ahead = steps.T
         closed = np.concatenate([at_line, steps])
-        votes = [
-            (seeds, far)
-            for distances, seeds, near, far in (
-                (from_line, at_line[:, 1], ahead, behind),
-                (to_line, at_line[:, 0], behind, ahead),
-            )
-            if distances[near].min() < distances[far].min()
-        ]
+        sides = (from_line, at_line[:, 1], ahead, behind), (to_line, at_line[:, 0], behind, ahead)
+        votes = [(seeds, far) for d, seeds, near, far in sides if d[near].min() < d[far].min()]
         # One side of the line is enough only if no way leads from it round the gate.
-        if len(votes) == 2 or any(
-            np.isinf(net.distances(seeds, closed)[far]).all() for seeds, far in votes
-        ):
-            yield Fault(FaultKind.BACKWARDS, f"gate {gate.number}, a checkpoint")
+        is_cut_off = (np.isinf(net.distances(seeds, closed)[far]).all() for seeds, far in votes)
+        if len(votes) == 2 or any(is_cut_off):
+            yield FaultKind.BACKWARDS, f"gate {gate.number}, a checkpoint"
 
 
 class _RoadNet:
@@ -246,21 +236,5 @@ class _RoadNet:
 
 
 def _one_way_gates(gates: Gates, action: int) -> list[_OneWay]:
-    corners, normals = in_units(gates.quads, "corner_"), in_units(gates.quads, "normal_")
-    found = []
-    for number, quad in enumerate(gates.quads):
-        along, against = (action in dict(gate_events(gates, quad, way)) for way in (True, False))
-        if along != against:
-            found.append(_OneWay(number, corners[number], normals[number] * (1 if along else -1)))
-    return found
-
-
-def _against_the_paths(places: Floats, headings: Floats, course: Course) -> Bools:
-    points = course.paths.points
-    against = np.zeros(len(places), bool)
-    if len(points):
-        positions, ways = in_units(points), headings_of(points)
-        for slot, (place, heading) in enumerate(zip(places, headings, strict=True)):
-            gaps = lengths(positions - place)
-            against[slot] = (dots(ways[gaps <= gaps.min() + _SAME_ROAD], heading) < _OPPOSED).all()
-    return against
+    ways = [(n, gate.corners, gate.way_through(action)) for n, gate in enumerate(sides_of(gates))]
+    return [_OneWay(number, corners, way) for number, corners, way in ways if way is not None]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.check.report import Fault, FaultKind
+from podrace.check.report import FaultKind, Found
 from podrace.sim.physics.floors import HIGHEST_STEP, SEAM
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
@@ -59,7 +59,7 @@ def heights_over_road(road: Triangles, points: Floats, above: float, below: floa
     return shares * (above + below) - above
 
 
-def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
+def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Found]:
     """The first stretch of each lane that has no road under it, and is not a jump."""
     off = np.flatnonzero(~_is_on_road(road, lines.positions))
     if len(off) == 0:
@@ -74,25 +74,25 @@ def off_road_faults(lines: LaneLines, road: Triangles) -> Iterator[Fault]:
             told = lane
             first, last = lines.places[run[[0, -1]]]
             points = f"point {first}" if first == last else f"points {first} to {last}"
-            yield Fault(FaultKind.LANE_OFF_ROAD, f"{lines.name(lane)}, {points}")
+            yield FaultKind.LANE_OFF_ROAD, f"{lines.name(lane)}, {points}"
 
 
-def wall_faults(lines: LaneLines, ground: Triangles, walls: Triangles) -> Iterator[Fault]:
+def wall_faults(lines: LaneLines, ground: Triangles, walls: Triangles) -> Iterator[Found]:
     positions, steps = lines.positions + _OFF_THE_GROUND * UP, lines.steps
     through = steps[first_hits(walls, positions[steps], positions[steps + 1])[1] >= 0]
     if len(driven := through[:_MOST_STEPS_DRIVEN]):
         through = np.r_[driven[_stops_a_car(lines, driven, ground, walls)], through[len(driven) :]]
     lanes, firsts = np.unique(lines.owners[through], return_index=True)
     for lane, point in zip(lanes.tolist(), lines.places[through[firsts]], strict=True):
-        yield Fault(FaultKind.LANE_THROUGH_WALL, f"{lines.name(lane)}, after point {point}")
+        yield FaultKind.LANE_THROUGH_WALL, f"{lines.name(lane)}, after point {point}"
 
 
-def grid_faults(grid: Floats, road: Triangles) -> Iterator[Fault]:
+def grid_faults(grid: Floats, road: Triangles) -> Iterator[Found]:
     heights = heights_over_road(road, grid[:, 0], MOST_UNDER_ROAD, _LONGEST_DROP)
     for slot in np.flatnonzero(heights > MOST_SLOT_HEIGHT):
         height = heights[slot]
         where = f"is {height:.1f} above the road" if height < np.inf else "has no road under it"
-        yield Fault(FaultKind.GRID_IN_THE_AIR, f"slot {slot} {where}")
+        yield FaultKind.GRID_IN_THE_AIR, f"slot {slot} {where}"
 
 
 def _stops_a_car(lines: LaneLines, steps: Ints, ground: Triangles, walls: Triangles) -> Bools:

@@ -30,6 +30,9 @@ class FaultKind(StrEnum):
     TOO_CROWDED = "too crowded"
 
 
+Found = tuple[FaultKind, str]  # a fault, before it is known which courses have it
+
+
 @dataclass
 class Fault:
     kind: FaultKind

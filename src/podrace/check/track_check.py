@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from podrace.check.gate_faults import (
-    backward_checkpoints,
-    gate_faults,
-    gates_off_the_road,
-    slot_faults,
+from podrace.check import gate_faults, lane_faults
+from podrace.check.report import (
+    Fault,
+    FaultKind,
+    FileReport,
+    Found,
+    ShortRace,
+    TrackFacts,
+    direction_name,
 )
-from podrace.check.lane_faults import grid_faults, lane_lines, off_road_faults, wall_faults
-from podrace.check.report import Fault, FaultKind, FileReport, ShortRace, TrackFacts, direction_name
 from podrace.files.car_file import Car
 from podrace.files.departures import LOST
 from podrace.files.kinds import file_content
@@ -22,18 +24,16 @@ from podrace.library import LocatedTrack, decode_located, named_cars, read_locat
 from podrace.sim.entrants import field_of
 from podrace.sim.race import Race
 from podrace.sim.settings import RaceSettings
-from podrace.support.cache import Cache, cached, content_digest
+from podrace.support.cache import Cache, cached
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.choices import MOST_CARS, Difficulty
-from podrace.track.course import LAP_LINE, Course, gate_numbers
+from podrace.track.course import LAP_LINE, Course
 from podrace.track.decode.decoder import floors_and_walls
-from podrace.track.decode.gate_sides import GateSides
-from podrace.track.decode.graph import Graph, reachable, steps_within_lap
+from podrace.track.decode.graph import reachable, steps_within_lap
 from podrace.track.geometry import Triangles, in_units
 from podrace.track.model import Direction, Surfaces, Track
-from podrace.workshop.sources import with_centre_line
 
 # A point is at the lap line if it is at most this much further from it than the nearest one.
 _LINE_REACH = 40.0
@@ -43,13 +43,13 @@ _ENDLESS_LAP = 1 << 40
 _REPORTS = Cache("checked-tracks", (__name__,), keep=2048)
 
 
-def graph_faults(course: Course) -> Iterator[Fault]:
+def graph_faults(course: Course) -> Iterator[Found]:
     paths = course.paths
     positions = in_units(paths.points)
-    tables = paths.nodes, paths.links, paths.node_links, paths.points
-    earlier, later = steps_within_lap(Graph(course.lanes, *tables, positions, _ENDLESS_LAP))
+    earlier, later = steps_within_lap(paths._replace(lap_length=_ENDLESS_LAP))
     values, links = paths.points["value"], paths.points["link"]
-    distances = _distances_from_line(course, positions)
+    lines = [gate for gate in gate_faults.sides_of(course.gates) if gate.runs(LAP_LINE)]
+    distances = reduce(np.minimum, (line.distances(positions) for line in lines))
     is_early = values >= np.median(values)
     starts, ends = _nearest(distances, is_early), _nearest(distances, ~is_early)
     within_lap = ~(ends[earlier] & starts[later])
@@ -60,26 +60,16 @@ def graph_faults(course: Course) -> Iterator[Fault]:
     leading_on = _reach(links[ends].tolist(), targets, sources)
     for link in range(len(paths.links)):
         if link not in reached:
-            yield Fault(
-                FaultKind.UNREACHABLE_LINK, f"nothing leads from the lap line to link {link}"
-            )
+            yield FaultKind.UNREACHABLE_LINK, f"nothing leads from the lap line to link {link}"
         elif link not in leading_on:
-            yield Fault(FaultKind.DEAD_END, f"nothing leads from link {link} to the lap line")
-
-
-def _distances_from_line(course: Course, positions: Floats) -> Floats:
-    lines = course.gates.quads[list(gate_numbers(course.gates, LAP_LINE))]
-    nearest = np.full(len(positions), np.inf)
-    for corners, normal in zip(in_units(lines, "corner_"), in_units(lines, "normal_"), strict=True):
-        nearest = np.minimum(nearest, GateSides(corners, normal, [], []).distances(positions))
-    return nearest
+            yield FaultKind.DEAD_END, f"nothing leads from link {link} to the lap line"
 
 
 def _nearest(distances: Floats, among: Bools) -> Bools:
     return np.asarray(among & (distances <= distances[among].min(initial=np.inf) + _LINE_REACH))
 
 
-def _rising_values(course: Course, earlier: Ints, later: Ints) -> Iterator[Fault]:
+def _rising_values(course: Course, earlier: Ints, later: Ints) -> Iterator[Found]:
     """The first rise in each link."""
     points, links = course.paths.points, course.paths.links
     rises = points["value"][later] - points["value"][earlier]
@@ -88,9 +78,7 @@ def _rising_values(course: Course, earlier: Ints, later: Ints) -> Iterator[Fault
     owners, firsts = np.unique(points["link"][later[rising]], return_index=True)
     for link, step in zip(owners.tolist(), rising[firsts].tolist(), strict=True):
         point = later[step] - links[link].first_point
-        yield Fault(
-            FaultKind.VALUE_RISES, f"link {link}, point {point}, by {rises[step] / ONE:.3g}"
-        )
+        yield FaultKind.VALUE_RISES, f"link {link}, point {point}, by {rises[step] / ONE:.3g}"
 
 
 def _reach(seeds: Iterable[int], sources: Ints, targets: Ints) -> set[int]:
@@ -107,34 +95,33 @@ def track_faults(track: Track) -> list[Fault]:
         try:
             found = _direction_faults(direction, track.surfaces)
         except InputError as error:
-            found = [Fault(FaultKind.TOO_CROWDED, error.cause)]
-        faults += [replace(fault, direction=direction_name(reverse)) for fault in found]
+            found = {(FaultKind.TOO_CROWDED, error.cause): []}
+        way = direction_name(reverse)
+        faults += [Fault(*fault, way, difficulties) for fault, difficulties in found.items()]
     return faults
 
 
-def _direction_faults(direction: Direction, surfaces: Surfaces) -> list[Fault]:
-    """A fault that several difficulties share is given once."""
-    merged: dict[tuple[FaultKind, str], Fault] = {}
+def _direction_faults(direction: Direction, surfaces: Surfaces) -> dict[Found, list[str]]:
+    """Each fault once, with the difficulties that share it."""
     ground, _ = floors_and_walls(surfaces)
+    faults = {fault: list[str]() for fault in lane_faults.grid_faults(direction.grid, ground)}
     for difficulty, course in direction.courses.items():
-        of_course = _course_faults(course, ground, surfaces.walls)
-        for fault in (*slot_faults(direction.grid, course), *of_course):
-            difficulties = merged.setdefault((fault.kind, fault.detail), fault).difficulties
-            if difficulty not in difficulties:
-                difficulties.append(difficulty.value)
-    return [*grid_faults(direction.grid, ground), *merged.values()]
+        of_slots = gate_faults.slot_faults(direction.grid, course.gates, course.paths)
+        for fault in dict.fromkeys([*of_slots, *_course_faults(course, ground, surfaces.walls)]):
+            faults.setdefault(fault, []).append(difficulty.value)
+    return faults
 
 
-def _course_faults(course: Course, ground: Triangles, walls: Triangles) -> Iterator[Fault]:
+def _course_faults(course: Course, ground: Triangles, walls: Triangles) -> Iterator[Found]:
     if len(course.paths.links) == 0:
-        yield from gates_off_the_road(course.gates, ground)
-        yield from backward_checkpoints(course.gates, ground)
+        yield from gate_faults.gates_off_the_road(course.gates, ground)
+        yield from gate_faults.backward_checkpoints(course.gates, ground)
         return
-    lines = lane_lines(course.lanes)
+    lines = lane_faults.lane_lines(course.lanes)
     yield from graph_faults(course)
-    yield from off_road_faults(lines, ground)
-    yield from wall_faults(lines, ground, walls)
-    yield from gate_faults(lines, course.gates)
+    yield from lane_faults.off_road_faults(lines, ground)
+    yield from lane_faults.wall_faults(lines, ground, walls)
+    yield from gate_faults.gates_missed(lines, course.gates)
 
 
 def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> None:
@@ -144,8 +131,7 @@ def check_track(report: FileReport, found: LocatedTrack, cars: list[Car]) -> Non
         (car.name, car.file_name, car.list_position, car.settings, car.wheel_positions.tolist())
         for car in cars
     ]
-    digest = content_digest(with_centre_line(found.path, content))
-    key = ascii((found.path.suffix.lower(), digest, found.laps, field))
+    key = ascii((found.path.suffix.lower(), found.digest(content), found.laps, field))
     fresh = FileReport(report.file, report.kind)
 
     def check() -> FileReport:
@@ -160,9 +146,8 @@ def _check(report: FileReport, found: LocatedTrack, file: TrackFile, cars: list[
     track = decode_located(found, file)
     report.facts = facts = _facts(file, track)
     report.readings = {**track.readings, **_car_readings(track, cars)}
-    report.faults += [
-        Fault(FaultKind.UNREADABLE, flaw) for flaw in file.flaws if flaw.endswith(LOST)
-    ]
+    lost = [flaw for flaw in file.flaws if flaw.endswith(LOST)]
+    report.faults += [Fault(FaultKind.UNREADABLE, flaw) for flaw in lost]
     report.notes += [flaw for flaw in file.flaws if not flaw.endswith(LOST)]
     report.notes += [f"assumed: {what}" for what in track.assumptions]
     report.faults += [Fault(FaultKind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
@@ -208,9 +193,8 @@ def _shortcomings(track: Track, reverse: bool) -> list[str]:
     direction, way, notes = track.direction(reverse), direction_name(reverse), []
     pathless = [level for level, course in direction.courses.items() if not len(course.paths.links)]
     if pathless:
-        notes.append(
-            f"has no race paths ({way} {'/'.join(pathless)}): `race` and `play` generate them"
-        )
+        courses = f"{way} {'/'.join(pathless)}"
+        notes.append(f"has no race paths ({courses}): `race` and `play` generate them")
     if len(direction.grid) < MOST_CARS:
         notes.append(f"has only {len(direction.grid)} grid slots ({way})")
     return notes
