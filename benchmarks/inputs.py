@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from podrace import FrameLog, Race, RaceSettings, Recorder, load_track
+from podrace.files.write_track import track_bytes
 from podrace.replay.written import export_trace
-from podrace.workshop.builder import write_built_track
+from podrace.workshop.builder import build_file
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import put, track_list
@@ -48,7 +49,10 @@ class Size:
 
     @property
     def track_file(self):
-        return made(f"{self.name}.BL4", lambda path: write_built_track(self.description, path))
+        def write(path):
+            path.write_bytes(track_bytes(build_file(self.description)))
+
+        return made(f"{self.name}.BL4", write)
 
     @cached_property
     def track(self):

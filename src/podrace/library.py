@@ -20,7 +20,6 @@ from podrace.support.errors import InputError
 from podrace.track.choices import MOST_LAPS, USUAL_LAPS
 from podrace.track.model import Direction, Track
 from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
-from podrace.workshop.sources import with_centre_line
 
 DESCRIPTION_SUFFIXES = (".toml", *CENTRE_LINE_SUFFIXES)
 
@@ -45,6 +44,16 @@ class LocatedTrack(NamedTuple):
     @property
     def is_description(self) -> bool:
         return self.path.suffix.lower() in DESCRIPTION_SUFFIXES
+
+    def digest(self, content: bytes) -> str:
+        """With any centre line that it names. What is wrong with that is the builder's to say."""
+        if self.path.suffix.lower() == ".toml" and b"centre_line" in content:
+            from podrace.workshop.description import read_description
+
+            with suppress(InputError):
+                if line := read_description(self.path)[1]:
+                    content += file_content(line)
+        return content_digest(content)
 
 
 def locate_track(track: str | Path | None, game: GameChoice = None) -> LocatedTrack:
@@ -108,7 +117,7 @@ def load_track(
     """
     found = locate_track(track, game)
     content, bare = file_content(found.path), bare and found.is_description
-    digest = content_digest(with_centre_line(found.path, content))
+    digest = found.digest(content)
     kind = _BUILT_TRACKS if found.is_description else _READ_TRACKS
     key = f"{found.path.suffix.lower()!a} {digest} {bare}"
     decoded = cached(kind, key, lambda: decode_located(found, read_located(found, content, bare)))
@@ -122,16 +131,13 @@ def load_raceable_track(
     loaded = load_track(track, game, bare=bare)
     directions, made = dict(loaded.directions), False
     for reverse, own in loaded.directions.items():
-        if lacking := [
-            level for level, course in own.courses.items() if not len(course.paths.links)
-        ]:
+        lacking = [level for level, course in own.courses.items() if not len(course.paths.links)]
+        if lacking:
             key = f"{loaded.layout} {loaded.digest} {reverse}"
             found = cached(_GENERATED, key, partial(_generated, loaded, reverse))
             if isinstance(found, str):
-                way = "reverse" if reverse else "forward"
-                log.warning(
-                    "%s has no %s race paths, and none could be made: %s.", loaded.name, way, found
-                )
+                lack = f"{loaded.name} has no {'reverse' if reverse else 'forward'} race paths"
+                log.warning("%s, and none could be made: %s.", lack, found)
             else:
                 courses = own.courses | {level: found.courses[level] for level in lacking}
                 directions[reverse], made = replace(own, courses=courses), True

@@ -12,7 +12,7 @@ from podrace.files.installed import GameChoice
 from podrace.files.kinds import CENTRE_LINE_SUFFIXES
 from podrace.files.outputs import CAR, TRACK, check_output
 from podrace.files.scenery import Scenery
-from podrace.files.toml_file import parse_toml, toml_text
+from podrace.files.toml_file import parse_toml
 from podrace.files.track_file import Pit, StoredDirection, TrackFile
 from podrace.files.write_track import track_bytes
 from podrace.support.atomic import write_atomically
@@ -26,6 +26,7 @@ from podrace.workshop.description import (
     Description,
     Faults,
     Impossible,
+    read_description,
 )
 from podrace.workshop.dressing.dress import check_scenery, dress, solid_scenery
 from podrace.workshop.event_writer import add_events
@@ -38,7 +39,8 @@ from podrace.workshop.layout.level_ground import clear_plazas, find_meetings, le
 from podrace.workshop.layout.road import LEFT, RIGHT, Layout, Road
 from podrace.workshop.race_paths import directions, drivers, pits
 from podrace.workshop.sections import EVENT_TYPES, checkpoint_stations, section_ends
-from podrace.workshop.sources import named_centre_line
+
+_NOT_FEATURES = ("road", "fork", "dead_end", "heights")
 
 
 class Build(NamedTuple):
@@ -68,9 +70,8 @@ def build_source(path: Path, scale: float = 1.0, bare: bool = False) -> Build:
         raise InputError(path, f"is neither a description (.toml) nor a centre line ({kinds})")
     if scale != 1:
         raise InputError(path, "is a description, and --scale is for centre lines")
-    description, line = parse_toml(toml_text(path), Description, str(path)), None
-    if description.centre_line:
-        line = _centre_line(named_centre_line(path, description.centre_line), description.scale)
+    description, named = read_description(path)
+    line = _centre_line(named, description.scale) if named else None
     return _build(description, line, str(path), bare)
 
 
@@ -186,13 +187,6 @@ class Built(Struct):
     notes: list[str]
 
 
-def write_built_track(
-    source: Path, output: Path, game: GameChoice = None, force: bool = False, scale: float = 1.0
-) -> Built:
-    check_built_output(output, ".BL4", game, source, force=force)
-    return write_build(build_source(source, scale), source, output)
-
-
 def check_built_output(
     output: Path, suffix: str, game: GameChoice, *inputs: Path | None, force: bool
 ) -> None:
@@ -204,37 +198,25 @@ def check_built_output(
 
 def write_build(build: Build, source: Path, output: Path) -> Built:
     track, layout = build
-    description = layout.description
+    main, description = layout.main, layout.description
     write_atomically(output, track_bytes(track, str(source)))
     paths = next(filter(None, track.directions[0].paths))
-    faces = sum(len(sector.mesh.corners) for sector in track.scenery.sectors)
-    main = layout.main
     roads = [_summary(main, 0, main.length)]
-    roads += [
-        _summary(b.road, *main.distance[[b.start, b.end]])
-        for b in layout.branches + layout.dead_ends
-    ]
-    features = {
-        key: len(listed)
-        for key, listed in description
-        if isinstance(listed, list)
-        and listed
-        and key not in ("road", "fork", "dead_end", "heights")
-    }
-    lap_length = round(paths.lap_length, 2)
-    surveyed = round(main.survey.length, 2) if main.survey else None
+    for branch in layout.branches + layout.dead_ends:
+        roads.append(_summary(branch.road, *main.distance[[branch.start, branch.end]]))
+    counts = {key: len(listed) for key, listed in description if isinstance(listed, list)}
     return Built(
-        lap_length,
-        len(paths.sections),
-        faces,
-        description.theme,
-        roads,
-        features,
-        surveyed,
-        description.name,
-        description.laps or USUAL_LAPS,
-        len(track.directions) > 1,
-        layout.notes,
+        lap_length=round(paths.lap_length, 2),
+        sections=len(paths.sections),
+        faces=sum(len(sector.mesh.corners) for sector in track.scenery.sectors),
+        theme=description.theme,
+        roads=roads,
+        features={key: n for key, n in counts.items() if n and key not in _NOT_FEATURES},
+        centre_line_length=round(main.survey.length, 2) if main.survey else None,
+        name=description.name,
+        laps=description.laps or USUAL_LAPS,
+        reversible=len(track.directions) > 1,
+        notes=layout.notes,
     )
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from os.path import realpath
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from numpy.typing import ArrayLike
 from pydantic import Field, Strict, model_validator
 
-from podrace.files.toml_file import TomlTable
+from podrace.files.kinds import CENTRE_LINE_SUFFIXES
+from podrace.files.toml_file import TomlTable, parse_toml, toml_text
+from podrace.support.errors import InputError
 from podrace.track.choices import MOST_LAPS
 
 FARTHEST = 20_000
@@ -206,3 +210,17 @@ class Description(TomlTable):
         if self.road and (keys := {"scale", "heights"} & self.model_fields_set):
             raise ValueError(f"`{min(keys)}` is for a `centre_line`; a `road` has its own points")
         return self
+
+
+def read_description(path: Path) -> tuple[Description, Path | None]:
+    """And its centre line. Descriptions get shared, so one reads nothing outside its own folder."""
+    description = parse_toml(toml_text(path), Description, str(path))
+    if not (name := description.centre_line):
+        return description, None
+    line = path.parent / name
+    if "\0" in name or not Path(realpath(line)).is_relative_to(realpath(path.parent)):
+        raise InputError(path, "its `centre_line` must be in the same folder, or below it")
+    if line.suffix.lower() not in CENTRE_LINE_SUFFIXES:
+        kinds = ", ".join(CENTRE_LINE_SUFFIXES)
+        raise InputError(path, f"its `centre_line` must end in one of {kinds}")
+    return description, line
