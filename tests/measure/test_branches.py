@@ -21,7 +21,7 @@ def report_after(*values):
     with tracer.watching():
         for value in values:
             machine.call(CODE, value)
-    return branch_report(machine.image, tracer, [CODE], {CODE: "f"}, {"the limit": DATA})
+    return branch_report(tracer, [CODE], {CODE: "f"}, {"the limit": DATA})
 
 
 def test_a_test_that_never_passes_is_named_with_what_it_reads():

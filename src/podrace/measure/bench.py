@@ -34,7 +34,6 @@ from podrace.measure.vocabulary import (
     course_tables,
     look_up,
 )
-from podrace.measure.x86.accesses import Region
 from podrace.measure.x86.calling import Argument
 from podrace.measure.x86.coverage import Tracer, branch_report
 from podrace.measure.x86.faults import Fault
@@ -43,7 +42,7 @@ from podrace.support.records import Bools
 from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE, Course
 
-_PER_CASE = (CALL, CARS, ORDER)
+_PER_CASE = {CALL: 1, CARS: MOST_CARS, ORDER: MOST_CARS}  # with their most rows
 
 
 @dataclass
@@ -101,7 +100,7 @@ class Bench:
             if is_counted:
                 stack.enter_context(self.tracer.watching())
             if is_counted and self._watch:
-                stack.enter_context(self._watch.watching(self._region))
+                stack.enter_context(self._watch.watching(self._packer.places))
             results, fault = self._run(batch, function, tables[CALL], traffic)
         return self._read(batch, function, before, traffic, results), len(results), fault
 
@@ -111,12 +110,8 @@ class Bench:
         entries = {address_of(profile.functions[name].address or 0): name for name in functions}
         names = entries | {address: name for name, address in self.machine.image.exports.items()}
         landmarks = {name: address_of(at) for name, at in profile.file.landmarks.items()}
-        branches = branch_report(self.machine.image, self.tracer, entries, names, landmarks)
+        branches = branch_report(self.tracer, entries, names, landmarks)
         return branches, self._watch.results(sorted(names.items())) if self._watch else []
-
-    def _region(self, layout: MemoryLayout) -> Region:
-        place = self._packer.places.get(layout.name) or self._place(layout)
-        return Region(*place, self._rows(layout))
 
     def _lay_out(self, course: Course) -> None:
         self._course, self._tables = course, course_tables(course)
@@ -125,12 +120,11 @@ class Bench:
         places = {name: self._place(layout) for name, layout in self.profile.layouts.items()}
         self._packer = Packer(self.profile.source, places)
         self._start_up(after_layout=False)
-        layouts = self.profile.layouts.values()
-        for layout in layouts:
-            memory = self._memory(layout, self._rows(layout))
-            self._packer.pack(_fixed_part(layout), self._tables.get(layout.rows, {}), memory)
+        for name, layout in self.profile.layouts.items():
+            columns = self._tables.get(layout.rows, {})
+            self._packer.pack(_fixed_part(layout), columns, self._memory(name))
         self._start_up(after_layout=True)
-        self._blank = {each.name: self._memory(each, self._rows(each)).copy() for each in layouts}
+        self._blank = {name: self._memory(name).copy() for name in places}
         self._as_laid_out = [bytes(view) for view in self._data]
 
     def _start_up(self, after_layout: bool) -> None:
@@ -139,27 +133,21 @@ class Bench:
                 (arguments,) = self._packer.arguments(routine.arguments or [], self._tables[CALL])
                 self._call(routine, arguments, "start-up")
 
-    def _rows(self, layout: MemoryLayout) -> int:
-        if layout.rows in _PER_CASE:
-            return 1 if layout.rows == CALL else MOST_CARS
-        return len(self._tables[layout.rows]["row"])
-
     def _place(self, layout: MemoryLayout) -> Place:
-        size, at = layout.size * self._rows(layout), layout.address
-        address = self.machine.memory.allocate(size) if at is None else self.machine.address_of(at)
-        return Place(address, layout.size)
+        rows = _PER_CASE.get(layout.rows) or len(self._tables[layout.rows]["row"])
+        if layout.address is None:
+            return Place(self.machine.memory.allocate(rows * layout.size), layout.size, rows)
+        return Place(self.machine.address_of(layout.address), layout.size, rows)
 
-    def _memory(self, layout: MemoryLayout, rows: int) -> Bytes:
-        address, size = self._packer.places[layout.name]
-        return np.frombuffer(self.machine.memory.view(address, rows * size), np.uint8).reshape(
-            rows, size
-        )
+    def _memory(self, name: str) -> Bytes:
+        address, size, rows = self._packer.places[name]
+        return np.asarray(self.machine.memory.view(address, rows * size)).reshape(rows, size)
 
     def _traffic(self, layout: MemoryLayout, columns: Columns) -> _Traffic:
         cases, rows = columns["row"].shape
         before = np.tile(self._blank[layout.name][:rows], (cases, 1, 1))
         self._packer.pack(layout, columns, before)
-        return _Traffic(layout, self._memory(layout, rows), before, before.copy())
+        return _Traffic(layout, self._memory(layout.name)[:rows], before, before.copy())
 
     def _run(
         self, batch: Batch, function: Callee, call: Columns, traffic: list[_Traffic]

@@ -1,19 +1,41 @@
 """Finds the instructions that touch a field, and the offsets of a structure that are touched."""
 
+import ctypes
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from unicorn import UC_HOOK_MEM_READ, UC_HOOK_MEM_WRITE, UC_MEM_WRITE
+from unicorn.unicorn_py3.unicorn import uclib
+from unicorn.x86_const import UC_X86_REG_EIP
 
 from podrace.files.toml_file import suggestion
 from podrace.measure.measurement import Access, Watched
+from podrace.measure.packing import Place
 from podrace.measure.profile import MOST_STRUCTURE_BYTES, Field, MemoryLayout, Profile
 from podrace.measure.vocabulary import CALL
-from podrace.measure.x86.accesses import MOST_REGIONS, AccessCounter, Region
-from podrace.measure.x86.calling import WORD
-from podrace.measure.x86.coverage import describe_address, instruction_at
+from podrace.measure.x86.calling import WORD, WORD_MASK
+from podrace.measure.x86.coverage import add_compiled_hook, describe_address, instruction_at
 from podrace.measure.x86.machine import Machine
 from podrace.support.errors import InputError
+
+MOST_REGIONS = 64
+MOST_ACCESSES = 1 << 17  # that differ in instruction, offset, size or direction
+
+# The hook's words: three of its own, the regions, and a hash table of keys with their counts.
+_EIP, _REGIONS_IN_USE, _KEYS_IN_USE, _REGIONS = range(4)
+_TABLE = _REGIONS + 3 * MOST_REGIONS
+_SLOTS = 262_147  # a prime, about twice the most keys
+# A key's parts, above the instruction's address.
+_OFFSET_SHIFT, _SIZE_SHIFT, _WRITE_SHIFT, _REGION_SHIFT = 32, 48, 54, 55
+
+_read_register = ctypes.cast(
+    uclib.uc_reg_read,
+    ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.POINTER(ctypes.c_int64)),
+)
 
 _NUMBER = r"0x[0-9a-fA-F]{1,8}|0|[1-9]\d{0,9}"
 _SPELLING = re.compile(rf"(?s)(.*?)(?:\+({_NUMBER}))?(?::({_NUMBER}))?")
@@ -30,32 +52,44 @@ class _Part(NamedTuple):
 class MemoryWatch:
     def __init__(self, machine: Machine, profile: Profile, asked: Sequence[str]) -> None:
         self._machine = machine
+        self._addresses: dict[str, Place] = {}  # what is watched, and is no structure
         self._parts = [part for text in dict.fromkeys(asked) for part in self._find(text, profile)]
         if len(self._parts) > MOST_REGIONS:
             raise InputError("--watch", f"takes at most {MOST_REGIONS} places")
-        self._counter = AccessCounter(machine)
+        self._words = np.zeros(_TABLE + 2 * _SLOTS, np.int64)
+        kind = UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE
+        add_compiled_hook(machine, kind, _on_access, "int32, int64, int32, int64", self._words)
 
-    def watching(self, region_of: Callable[[MemoryLayout], Region]) -> AbstractContextManager[None]:
-        return self._counter.watching([region_of(part.layout) for part in self._parts])
+    @contextmanager
+    def watching(self, places: Mapping[str, Place]) -> Iterator[None]:
+        """Counts are kept by each part's number, so a structure may move between uses."""
+        regions = [self._addresses.get(p.asked) or places[p.layout.name] for p in self._parts]
+        self._words[_REGIONS:_TABLE].reshape(-1, 3)[: len(regions)] = regions
+        self._words[_REGIONS_IN_USE] = len(regions)
+        try:
+            yield
+        finally:
+            self._words[_REGIONS_IN_USE] = 0
 
     def results(self, names: Sequence[tuple[int, str]]) -> list[Watched]:
-        found: dict[tuple[int, int, int, int], Access] = {}
-        for number, address, offset, size, is_write, times in self._counter.counts():
-            part, touched = self._parts[number], set(range(offset, offset + size))
-            if part.offsets is not None and not part.offsets & touched:
-                continue
-            key = (number, offset, size, address)
-            if key not in found:
-                code = " ".join((instruction_at(self._machine.image, address) or ("",) * 4)[2:])
-                fields = [_name(each) for each in part.layout.fields if _bytes(each) & touched]
-                found[key] = Access(
-                    address, describe_address(address, names), code, offset, size, fields
-                )
-            found[key].writes += times * is_write
-            found[key].reads += times * (not is_write)
+        image, table = self._machine.image, self._words[_TABLE:].reshape(-1, 2)
+        if self._words[_KEYS_IN_USE] >= MOST_ACCESSES:
+            cause = f"made over {MOST_ACCESSES:,} different accesses. Watch less at a time"
+            raise InputError(image.source, cause)
+        counts: defaultdict[tuple[int, int, int, int], list[int]] = defaultdict(lambda: [0, 0])
+        for key, times in table[table[:, 1] > 0].tolist():
+            offset, size = key >> _OFFSET_SHIFT & 0xFFFF, key >> _SIZE_SHIFT & 0x3F
+            is_write = key >> _WRITE_SHIFT & 1
+            counts[key >> _REGION_SHIFT, offset, size, key & WORD_MASK][is_write] = times
         watched = [Watched(p.asked, p.layout.name, p.offsets is None, []) for p in self._parts]
-        for (number, *_), access in sorted(found.items()):
-            watched[number].accesses.append(access)
+        for (number, offset, size, address), (reads, writes) in sorted(counts.items()):
+            part, touched = self._parts[number], set(range(offset, offset + size))
+            if part.offsets is None or part.offsets & touched:
+                code = " ".join((instruction_at(image, address) or ("",) * 4)[2:])
+                fields = [_name(each) for each in part.layout.fields if _bytes(each) & touched]
+                within = describe_address(address, names)
+                access = Access(address, within, code, offset, size, fields, reads, writes)
+                watched[number].accesses.append(access)
         return watched
 
     def _find(self, text: str, profile: Profile) -> Iterator[_Part]:
@@ -78,11 +112,29 @@ class MemoryWatch:
             address = self._machine.address_of(int(name, 0) if name[0].isdigit() else name) + offset
             self._machine.memory.view(address, size)  # which refuses what is not there
             layout = MemoryLayout(f"{address:#x}", CALL, size, address, [])
+            self._addresses[text] = Place(address, size)
             yield _Part(text, layout, None if size > 2 * WORD else set(range(size)))
         else:
             known = dict.fromkeys([*profile.layouts, *(b.value for _, b in fields if b.value)])
             cause = f"is not a structure, a value or an address of {profile.source}"
             raise InputError(f"--watch {text[:100]}", f"{cause}; {suggestion(text, known)}")
+
+
+def _on_access(emulator: Any, kind: int, address: int, size: int, _value: int, words: Any) -> None:
+    for region in range(words[_REGIONS_IN_USE]):
+        at = _REGIONS + 3 * region
+        offset, row_size = address - words[at], words[at + 1]
+        if not -size < offset < row_size * words[at + 2] or words[_KEYS_IN_USE] >= MOST_ACCESSES:
+            continue
+        _read_register(emulator, UC_X86_REG_EIP, words)
+        key = words[_EIP] | max(offset, 0) % row_size << _OFFSET_SHIFT | region << _REGION_SHIFT
+        key |= size + min(offset, 0) << _SIZE_SHIFT | (kind == UC_MEM_WRITE) << _WRITE_SHIFT
+        slot = key % _SLOTS
+        while words[_TABLE + 2 * slot + 1] and words[_TABLE + 2 * slot] != key:
+            slot = (slot + 1) % _SLOTS
+        words[_KEYS_IN_USE] += words[_TABLE + 2 * slot + 1] == 0
+        words[_TABLE + 2 * slot] = key
+        words[_TABLE + 2 * slot + 1] += 1
 
 
 def _bytes(field: Field) -> set[int]:
@@ -92,5 +144,4 @@ def _bytes(field: Field) -> set[int]:
 
 
 def _name(field: Field) -> str:
-    target = field.address_of or (field.to if field.value == "row" else None)
-    return f"address of {target}" if target else field.value or "a constant"
+    return f"address of {field.leads_to}" if field.leads_to else field.value or "a constant"

@@ -25,7 +25,8 @@ class Place(NamedTuple):
     """Where a structure's rows lie."""
 
     address: int
-    size: int
+    size: int  # of a row
+    rows: int = 1
 
 
 def stored_numbers(slot: Slot, table: str, values: Numbers, places: Mapping[str, Place]) -> Numbers:

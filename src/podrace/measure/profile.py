@@ -64,6 +64,11 @@ class Slot(TomlTable):
         return self.is_float and not is_scaled and self.value not in OUR_VALUES
 
     @property
+    def leads_to(self) -> str | None:
+        """The structure whose first row, or whose row of the same number, it points at."""
+        return self.address_of or (self.to if self.value == "row" else None)
+
+    @property
     def width(self) -> int:
         return int(self.type[1:]) // 8
 

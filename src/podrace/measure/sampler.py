@@ -107,13 +107,12 @@ class Sampler:
 
     def _note_fields(self, layout: MemoryLayout, rows: Bytes, reading: _Reading) -> None:
         for each in layout.fields:
-            leads_to = each.address_of or (each.to if each.value == "row" else None)
-            if not leads_to and each.value not in _WANTED[layout.rows]:
+            if not each.leads_to and each.value not in _WANTED[layout.rows]:
                 continue
             numbers = numbers_in(rows, each)
-            if leads_to:
+            if each.leads_to:
                 starts = (numbers[: 1 if each.address_of else None, 0] - each.plus).tolist()
-                reading.starts.setdefault(leads_to, starts)
+                reading.starts.setdefault(each.leads_to, starts)
                 continue
             if each.value == "number_of_cars":
                 count = int(values_of(each, CALL, numbers, {})[0, 0])
@@ -149,7 +148,7 @@ class Sampler:
 
     def _first_points(self, links: Ints, places: dict[str, Place]) -> Iterator[Ints]:
         """Each link's first point, from whichever structure holds it."""
-        for name, (start, size) in places.items():
+        for name, (start, size, _) in places.items():
             for each in self._layouts[name].fields:
                 is_wanted = (self._layouts[name].rows, each.value) == ("links", "first_point")
                 if is_wanted and (each.to is None or each.to in places):

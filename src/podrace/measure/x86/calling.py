@@ -26,7 +26,7 @@ class CallingConvention(StrEnum):
 
 
 # The registers that take the first arguments, as places among EAX, EDX, EBX and ECX.
-REGISTERS: dict[CallingConvention, tuple[int, ...]] = {
+REGISTERS: dict[str, tuple[int, ...]] = {
     CallingConvention.WATCOM: (0, 1, 2, 3),
     CallingConvention.CDECL: (),
     CallingConvention.STDCALL: (),
@@ -35,9 +35,7 @@ REGISTERS: dict[CallingConvention, tuple[int, ...]] = {
 }
 
 
-def place_arguments(
-    convention: CallingConvention, arguments: Iterable[Argument]
-) -> tuple[list[int], bytes]:
+def place_arguments(convention: str, arguments: Iterable[Argument]) -> tuple[list[int], bytes]:
     """EAX, EDX, EBX and ECX, and the stack, which takes every float."""
     registers, stack, free = [0] * 4, b"", REGISTERS[convention]
     for argument in arguments:
@@ -53,5 +51,5 @@ def place_arguments(
     return registers, stack
 
 
-def bytes_popped(convention: CallingConvention, stack: bytes) -> int:
+def bytes_popped(convention: str, stack: bytes) -> int:
     return 0 if convention == CallingConvention.CDECL else len(stack)

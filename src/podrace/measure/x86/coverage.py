@@ -6,7 +6,7 @@ would take minutes, so this one is compiled, and is added through Unicorn's C in
 
 import bisect
 import ctypes
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -15,7 +15,6 @@ from weakref import WeakKeyDictionary
 import capstone
 import numba
 import numpy as np
-from numba import types
 from unicorn import UC_HOOK_BLOCK, UcError
 from unicorn.unicorn_py3.unicorn import uclib
 
@@ -33,6 +32,7 @@ _WORDS_IN_USE: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()
 
 MOST_INSTRUCTIONS = 200_000
 
+_DISASSEMBLER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_32)
 _LONGEST_INSTRUCTION = 15
 _LEAD_SHOWN = 3
 _DEAD_ENDS = ("ret", "retf", "jmp", "ljmp", "iretd", "int3", "hlt", "ud2")
@@ -40,13 +40,19 @@ _DEAD_ENDS = ("ret", "retf", "jmp", "ljmp", "iretd", "int3", "hlt", "ud2")
 _Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 
 
-def add_compiled_hook(machine: Machine, kind: int, hook: Any, words: Any) -> None:
-    """`hook` is a Numba `cfunc`, whose last argument is `words`."""
+@cache
+def _compiled(hook: Callable[..., None], signature: str) -> Any:
+    return numba.cfunc(signature)(hook)
+
+
+def add_compiled_hook(machine: Machine, kind: int, hook: Any, middle: str, words: Any) -> None:
+    """`hook` takes the emulator, arguments of the `middle` types, and then `words`."""
+    compiled = _compiled(hook, f"void(voidptr, {middle}, CPointer({words.dtype}))")
     status = uclib.uc_hook_add(
         machine.emulator._uch,
         ctypes.byref(ctypes.c_size_t()),
         kind,
-        ctypes.c_void_p(hook.address),
+        ctypes.c_void_p(compiled.address),
         ctypes.c_void_p(words.ctypes.data),
         ctypes.c_uint64(1),  # a range that ends before it starts means every address
         ctypes.c_uint64(0),
@@ -66,24 +72,20 @@ def describe_address(address: int, names: Sequence[tuple[int, str]]) -> str:
 def instruction_at(image: Image, address: int) -> _Instruction | None:
     offset = address - image.base
     code = image.content[offset : offset + _LONGEST_INSTRUCTION] if offset >= 0 else b""
-    return next(_disassembler().disasm_lite(code, address, 1), None) if code else None
-
-
-@cache
-def _disassembler() -> Any:
-    return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_32)
+    return next(_DISASSEMBLER.disasm_lite(code, address, 1), None) if code else None
 
 
 class Tracer:
     """Traces what a machine runs while `watching`."""
 
     def __init__(self, machine: Machine) -> None:
-        code = [section for section in machine.image.sections if section.executable]
+        self.image = machine.image
+        code = [section for section in self.image.sections if section.executable]
         self._first = min((section.address for section in code), default=0)
         size = max((section.address + section.size for section in code), default=0) - self._first
         self._words = np.zeros(_MARKS + size + 1, np.uint32)
         self._words[_FIRST] = self._first
-        add_compiled_hook(machine, UC_HOOK_BLOCK, _compiled_hook(), self._words)
+        add_compiled_hook(machine, UC_HOOK_BLOCK, _on_block, "int64, uint32", self._words)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -98,12 +100,6 @@ class Tracer:
         return set((np.flatnonzero(self._words[_MARKS:] & mark) + self._first).tolist())
 
 
-@cache
-def _compiled_hook() -> Any:
-    signature = types.void(types.voidptr, types.int64, types.uint32, types.CPointer(types.uint32))
-    return numba.cfunc(signature)(_on_block)
-
-
 def _on_block(_emulator: Any, address: int, size: int, words: Any) -> None:
     start, last_end = address - words[_FIRST], words[_LAST_END]
     if last_end:
@@ -116,14 +112,11 @@ def _on_block(_emulator: Any, address: int, size: int, words: Any) -> None:
 
 
 def branch_report(
-    image: Image,
-    tracer: Tracer,
-    entries: Iterable[int],
-    names: Mapping[int, str],
-    landmarks: Mapping[str, int],
+    tracer: Tracer, entries: Iterable[int], names: Mapping[int, str], landmarks: Mapping[str, int]
 ) -> BranchReport:
     """Covers all that direct jumps and calls can reach from the entries, and all that ran."""
-    by_end = {i[0] + i[1]: i for i in _reachable(image, {*entries, *tracer.marked(ENTERED)})}
+    reached = _reachable(tracer.image, {*entries, *tracer.marked(ENTERED)})
+    by_end = {instruction[0] + instruction[1]: instruction for instruction in reached}
     jumped, fell = tracer.marked(JUMPED), tracer.marked(FELL_THROUGH)
     report, named = BranchReport(0, [], []), sorted(names.items())
     for end, (address, _, mnemonic, _) in sorted(by_end.items()):

@@ -29,8 +29,6 @@ class Stopped(Fault):
     registers: Sequence[int]
     stack: Sequence[int]
 
-    def arguments(
-        self, count: int, convention: CallingConvention | str = CallingConvention.WATCOM
-    ) -> list[int]:
+    def arguments(self, count: int, convention: str = "watcom") -> list[int]:
         registers = [self.registers[place] for place in REGISTERS[CallingConvention(convention)]]
         return [*registers, *self.stack][:count]

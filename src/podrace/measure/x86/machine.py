@@ -13,16 +13,9 @@ from typing import Any, NamedTuple
 import unicorn
 from unicorn import x86_const as x86
 
-from podrace.measure.x86.calling import (
-    RACE_CONTROL_WORD,
-    USUAL_BUDGET,
-    WORD,
-    WORD_MASK,
-    Argument,
-    CallingConvention,
-    bytes_popped,
-    place_arguments,
-)
+from podrace.files.kinds import file_content
+from podrace.measure.x86 import calling
+from podrace.measure.x86.calling import WORD, WORD_MASK, Argument, CallingConvention
 from podrace.measure.x86.faults import Fault, Runaway, Stopped
 from podrace.measure.x86.memory import CODE, DATA, PAGE, Memory, load_image
 from podrace.support.errors import InputError
@@ -42,12 +35,7 @@ STUB_COST = 500
 _BREAKPOINT, _BREAKPOINT_NUMBER, _HALT = b"\xcc", 3, b"\xf4"
 _STACK_WORDS_KEPT = 32
 _TRANSLATION_BYTES = 32 << 20  # Unicorn would reserve 1 GB
-_ARGUMENT_REGISTERS = (
-    x86.UC_X86_REG_EAX,
-    x86.UC_X86_REG_EDX,
-    x86.UC_X86_REG_EBX,
-    x86.UC_X86_REG_ECX,
-)
+_REGISTERS = (x86.UC_X86_REG_EAX, x86.UC_X86_REG_EDX, x86.UC_X86_REG_EBX, x86.UC_X86_REG_ECX)
 _FORBIDDEN = {
     x86.UC_X86_INS_SYSCALL: "made a system call",
     x86.UC_X86_INS_SYSENTER: "made a system call",
@@ -107,7 +95,7 @@ class _Trap(NamedTuple):
     name: str
     answer: Callable[..., int] | None = None
     arguments: int = 0
-    convention: CallingConvention = CallingConvention.CDECL
+    convention: str = CallingConvention.CDECL
 
 
 class Machine:
@@ -118,12 +106,13 @@ class Machine:
         executable: str | PathLike[str] | bytes,
         *,
         name: str = "",
-        control_word: int = RACE_CONTROL_WORD,
-        budget: int = USUAL_BUDGET,
+        control_word: int = calling.RACE_CONTROL_WORD,
+        budget: int = calling.USUAL_BUDGET,
     ) -> None:
-        source = executable if isinstance(executable, bytes) else Path(executable)
-        name = name or ("the executable" if isinstance(source, bytes) else str(source))
-        self.image = load_image(source, name)
+        if not isinstance(executable, bytes):
+            name = name or str(Path(executable))
+            executable = file_content(Path(executable), calling.MOST_EXECUTABLE_BYTES)
+        self.image = load_image(executable, name or "the executable")
         self.control_word, self.budget = control_word, budget
         self.emulator: Any = unicorn.Uc(unicorn.UC_ARCH_X86, unicorn.UC_MODE_32)
         self.emulator.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
@@ -135,8 +124,7 @@ class Machine:
         self._add_hooks()
         self._fresh_processor = self.emulator.context_save()
         self._fault: Fault | None = None
-        self._case = ""
-        self._stub_calls = 0
+        self._case, self._stub_calls = "", 0
 
     def address_of(self, target: int | str) -> int:
         """The address of an export or an import. An address stands for itself."""
@@ -148,35 +136,25 @@ class Machine:
         return address
 
     def call(
-        self,
-        function: int | str,
-        *arguments: Argument,
-        convention: CallingConvention | str = CallingConvention.WATCOM,
-        case: str = "",
+        self, function: int | str, *arguments: Argument, convention: str = "watcom", case: str = ""
     ) -> int:
         """Calls a function and returns EAX. `case` labels any `Fault`."""
-        return self._call(
-            self.address_of(function), arguments, CallingConvention(convention), case
-        )[0]
+        return self._call(self.address_of(function), arguments, convention, case)[0]
 
     def call_float(
-        self,
-        function: int | str,
-        *arguments: Argument,
-        convention: CallingConvention | str = CallingConvention.WATCOM,
-        case: str = "",
+        self, function: int | str, *arguments: Argument, convention: str = "watcom", case: str = ""
     ) -> float:
         """As `call`, for a function that answers on the x87's stack."""
         address = self.address_of(function)
-        _, top = self._call(address, arguments, CallingConvention(convention), case)
+        _, top = self._call(address, arguments, convention, case)
         if top is None:
             raise Fault(self.image.source, address, "left no result on the x87's stack", case)
         return top
 
     def _call(
-        self, address: int, arguments: Sequence[Argument], convention: CallingConvention, case: str
+        self, address: int, arguments: Sequence[Argument], convention: str, case: str
     ) -> tuple[int, float | None]:
-        registers, stack = place_arguments(convention, arguments)
+        registers, stack = calling.place_arguments(CallingConvention(convention), arguments)
         self._launcher.prepare(address, registers, stack, self.control_word)
         self._fault, self._case, self._stub_calls = None, case, 0
         try:
@@ -188,7 +166,7 @@ class Machine:
             self.emulator.context_restore(self._fresh_processor)
             raise
         result, top, popped = outcome
-        if popped != (expected := bytes_popped(convention, stack)):
+        if popped != (expected := calling.bytes_popped(convention, stack)):
             what = f"popped {popped} bytes, where {convention} with {len(arguments)} arguments"
             raise Fault(self.image.source, address, f"{what} pops {expected}", case)
         return result, top
@@ -198,7 +176,7 @@ class Machine:
         function: int | str,
         answer: Callable[..., int] | int = 0,
         arguments: int = 0,
-        convention: CallingConvention | str = CallingConvention.WATCOM,
+        convention: str = "watcom",
     ) -> None:
         """Replaces a function or an import by a constant, or by a function of its arguments."""
         respond = answer if callable(answer) else lambda *_: answer
@@ -265,7 +243,7 @@ class Machine:
         except InputError:
             self._fail(f"called {trap.name} with no stack at {pointer:#x}")
             return
-        registers = [self._register(register) for register in _ARGUMENT_REGISTERS]
+        registers = [self._register(register) for register in _REGISTERS]
         what = f"called {trap.name}, which has no stub"
         call = Stopped(self.image.source, caller, what, self._case)
         call.target, call.registers, call.stack = trap.name, registers, stack
@@ -277,11 +255,9 @@ class Machine:
             self._stop(Runaway(self.image.source, caller, what, self._case))
         else:
             arguments = call.arguments(trap.arguments, trap.convention)
-            result, (_, pushed) = (
-                trap.answer(*arguments),
-                place_arguments(trap.convention, arguments),
-            )
-            popped = WORD + bytes_popped(trap.convention, pushed)
+            result = trap.answer(*arguments)
+            _, pushed = calling.place_arguments(trap.convention, arguments)
+            popped = WORD + calling.bytes_popped(trap.convention, pushed)
             self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
             self.emulator.reg_write(x86.UC_X86_REG_ESP, pointer + popped)
             self.emulator.reg_write(x86.UC_X86_REG_EIP, caller)

@@ -6,15 +6,12 @@ pefile's own mapped image is no use here: it fills a Watcom `.bss` from the star
 import ctypes
 import itertools
 import mmap
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pefile
 from unicorn import UC_PROT_EXEC, UC_PROT_READ, UC_PROT_WRITE
 
-from podrace.files.kinds import file_content
-from podrace.measure.x86.calling import MOST_EXECUTABLE_BYTES
 from podrace.support.errors import InputError
 
 PAGE = 0x1000
@@ -51,9 +48,7 @@ class Image(NamedTuple):
     imports: dict[int, str]  # by the address of the slot that holds each one's pointer
 
 
-def load_image(executable: Path | bytes, source: str) -> Image:
-    if isinstance(executable, Path):
-        executable = file_content(executable, MOST_EXECUTABLE_BYTES)
+def load_image(executable: bytes, source: str) -> Image:
     pe = _parse(executable, source)
     base = pe.OPTIONAL_HEADER.ImageBase
     sections = [_section(header, base) for header in pe.sections]
@@ -64,9 +59,8 @@ def load_image(executable: Path | bytes, source: str) -> Image:
         raise InputError(source, f"needs over {MOST_IMAGE_BYTES >> 20} MB of memory")
 
     content = mmap.mmap(-1, end - base)
-    content.write(
-        executable[: min(pe.OPTIONAL_HEADER.SizeOfHeaders, pe.sections[0].VirtualAddress)]
-    )
+    headers = min(pe.OPTIONAL_HEADER.SizeOfHeaders, pe.sections[0].VirtualAddress)
+    content.write(executable[:headers])
     for header, section in zip(pe.sections, sections, strict=True):
         # Watcom gives .bss a raw size and a file pointer of 0. It must stay zeros.
         stored = min(header.SizeOfRawData, section.size) if header.PointerToRawData else 0
