@@ -1,25 +1,14 @@
 """The tables and values that a profile can place in memory, and a course as such tables."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from podrace.rules.state import CarState, RaceState
 from podrace.support.records import Ints, Record
+from podrace.track import course as records
 from podrace.track.cells import spread_runs
-from podrace.track.course import (
-    NONE,
-    Course,
-    Event,
-    Gate,
-    Lane,
-    LanePoint,
-    Leg,
-    Link,
-    Node,
-    PathPoint,
-    Section,
-)
+from podrace.track.course import NONE, Course
 
 CALL, CARS, ORDER = "call", "cars", "order"
 
@@ -44,17 +33,17 @@ OUTCOMES = ("unit_x", "unit_y", "unit_z", "direction", "crossed", "share", "step
 FLAGS = ("crossed", "stepped", "found", "wrong_way", "finished", "missed_checkpoint")
 
 COURSE_TABLES = {
-    "points": (*_names(PathPoint), "point_number", "next", "previous"),
-    "links": (*_names(Link), "last_point"),
-    "nodes": (*_names(Node), "out_links", "in_links"),
+    "points": (*_names(records.PathPoint), "point_number", "next", "previous"),
+    "links": (*_names(records.Link), "last_point"),
+    "nodes": (*_names(records.Node), "out_links", "in_links"),
     "node_links": ("link",),
-    "legs": _names(Leg),
+    "legs": _names(records.Leg),
     "lap_ends": ("point",),
-    "gates": _names(Gate),
-    "events": _names(Event),
-    "sections": _names(Section),
-    "lanes": _names(Lane),
-    "lane_points": _names(LanePoint),
+    "gates": _names(records.Gate),
+    "events": _names(records.Event),
+    "sections": _names(records.Section),
+    "lanes": _names(records.Lane),
+    "lane_points": _names(records.LanePoint),
 }
 COURSE_VALUES = ("lap_length", "checkpoints", *(f"number_of_{name}" for name in COURSE_TABLES))
 CAR_VALUES = (*CAR_STATE, *MOVE, "point_number", "stamps")
@@ -101,20 +90,15 @@ def table_referred_to(table: str, value: str) -> str | None:
 def course_tables(course: Course) -> Tables:
     """A course but for its chains, in each way that a game might hold it. `call` has one row."""
     gates, paths = course.gates, course.paths
-    stored: dict[str, Any] = (
-        {"gates": gates.quads, "events": gates.events} | course.lanes._asdict() | paths._asdict()
-    )
-    tables = {
-        CALL: {
-            "lap_length": np.array([paths.lap_length]),
-            "checkpoints": np.array([gates.checkpoints]),
-        }
-    }
+    stored = {"gates": gates.quads, "events": gates.events, **course.lanes._asdict()}
+    stored |= paths._asdict()
+    call = {"lap_length": paths.lap_length, "checkpoints": gates.checkpoints}
+    call |= {f"number_of_{name}": len(stored[name]) for name in COURSE_TABLES}
+    tables = {CALL: {name: np.array([number]) for name, number in call.items()}}
     for name, values in COURSE_TABLES.items():
         table = stored[name]
         columns = {field: table[field] for field in table.dtype.names or ()} or {values[0]: table}
         tables[name] = columns | {"row": np.arange(len(table))}
-        tables[CALL][f"number_of_{name}"] = np.array([len(table)])
     points, links, nodes = tables["points"], tables["links"], tables["nodes"]
     links["last_point"] = links["first_point"] + links["point_count"] - 1
     row = points["row"]
@@ -125,7 +109,7 @@ def course_tables(course: Course) -> Tables:
         first, degree = nodes[f"first_{way}"], nodes[f"{way}_count"]
         node, place = spread_runs(degree)
         nodes[f"{way}_links"] = np.full((len(degree), degree.max(initial=1)), NONE)
-        nodes[f"{way}_links"][node, place] = course.paths.node_links[first[node] + place]
+        nodes[f"{way}_links"][node, place] = paths.node_links[first[node] + place]
     return tables
 
 

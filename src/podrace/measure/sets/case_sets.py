@@ -7,6 +7,7 @@ from itertools import islice
 from random import Random
 from typing import Any
 
+from podrace.measure.sets import generators
 from podrace.measure.sets.case_batch import (
     BATCH_SIZE,
     LAPS,
@@ -19,14 +20,6 @@ from podrace.measure.sets.case_batch import (
     plain_values,
 )
 from podrace.measure.sets.course_map import CourseMap
-from podrace.measure.sets.field_cases import frame_cases, gate_cases, normalise_cases, order_cases
-from podrace.measure.sets.path_cases import (
-    fold_cases,
-    human_cases,
-    lane_cases,
-    relocate_cases,
-    tracker_cases,
-)
 from podrace.measure.sets.tangle import tangled_course, with_mixed_lanes
 from podrace.measure.vocabulary import CAR_STATE, ORIGIN, POSITION, RUN
 from podrace.support.errors import InputError
@@ -53,19 +46,21 @@ _PLACES = "cars.place|order.car"
 _PROGRESS = ("cars.lap", "cars.checkpoint")
 
 _ALL = (
-    CaseSet("normalise", normalise_cases, POSITION, _UNIT, _UNIT, needs_paths=False),
+    CaseSet("normalise", generators.normalise_cases, POSITION, _UNIT, _UNIT, needs_paths=False),
     CaseSet(
         "gate",
-        gate_cases,
+        generators.gate_cases,
         (*_MOVE, "gate", *_QUADS),
         ("direction|crossed",),
         ("direction", "crossed", "share"),
         needs_paths=False,
     ),
-    CaseSet("tracker", tracker_cases, (*_TRACKED, *_FORKS), (_POINT,), (*_TRACKER, "stepped")),
+    CaseSet(
+        "tracker", generators.tracker_cases, (*_TRACKED, *_FORKS), (_POINT,), (*_TRACKER, "stepped")
+    ),
     CaseSet(
         "order",
-        order_cases,
+        generators.order_cases,
         ("car", *_PROGRESS, "cars.value|points.value"),
         (_PLACES,),
         ("order", "place"),
@@ -73,30 +68,30 @@ _ALL = (
     ),
     CaseSet(
         "relocate",
-        relocate_cases,
+        generators.relocate_cases,
         (*POSITION, *_GRAPH),
         (_POINT,),
         ("path_point",),
         restated="path_point",
     ),
-    CaseSet("fold", fold_cases, (*_TRACKED, *_WAY_BACK), ("found",), ("found",)),
+    CaseSet("fold", generators.fold_cases, (*_TRACKED, *_WAY_BACK), ("found",), ("found",)),
     CaseSet(
         "human",
-        human_cases,
+        generators.human_cases,
         (*_TRACKED, *_FORKS, *_WAY_BACK),
         (_POINT, *RUN, *_WRONG_WAY),
         (*_TRACKER, *RUN, "runs_to_wait", "distance_against", *_WRONG_WAY, "stepped"),
     ),
     CaseSet(
         "frame",
-        frame_cases,
+        generators.frame_cases,
         (*(f"cars.{value}" for value in _MOVE), *_QUADS, *_GRAPH, "frame_length"),
         (_PLACES, *_PROGRESS),
         ("order", *CAR_STATE, "stamps", "clock", "finishers"),
         MOST_CARS,
         needs_paths=False,
     ),
-    CaseSet("lane", lane_cases, _LANE_CHOICE, ("lane",), ("lane",), restated="level"),
+    CaseSet("lane", generators.lane_cases, _LANE_CHOICE, ("lane",), ("lane",), restated="level"),
 )
 SETS = {each.name: each for each in _ALL}
 # One more set calls each of those functions in turn, on small generated courses.

@@ -60,15 +60,12 @@ class Quad(NamedTuple):
 
 class CourseMap:
     def __init__(self, course: Course) -> None:
-        self.course = course
-        tables = course_tables(course)
+        self.course, paths, tables = course, course.paths, course_tables(course)
         points, links, nodes = tables["points"], tables["links"], tables["nodes"]
         corners, normals = (points_of(course.gates.quads, part) for part in ("corner_", "normal_"))
         self.quads = list(map(Quad, corners.swapaxes(1, 2).tolist(), _vectors(normals)))
-        self.positions = _vectors(points_of(course.paths.points))
-        self.shapes = course.paths.points[
-            ["heading_x", "heading_y", "left", "right", "bank"]
-        ].tolist()
+        self.positions = _vectors(points_of(paths.points))
+        self.shapes = paths.points[["heading_x", "heading_y", "left", "right", "bank"]].tolist()
         self.ahead = [[] if point == NONE else [point] for point in points["next"].tolist()]
         self.behind = [[] if point == NONE else [point] for point in points["previous"].tolist()]
         for link, last in enumerate(links["last_point"].tolist()):
@@ -80,21 +77,15 @@ class CourseMap:
 
         ends = links["end_node"]
         forks = nodes["out_count"][ends] > 1
-        at_forks = _vectors(points_of(course.paths.nodes)[ends[forks]])
+        at_forks = _vectors(points_of(paths.nodes)[ends[forks]])
         self.forks = dict(zip(links["last_point"][forks].tolist(), at_forks, strict=True))
-        self.lap_ends: list[int] = course.paths.lap_ends.tolist()
+        self.lap_ends: list[int] = paths.lap_ends.tolist()
         self.bends = _sharpest_bends(points["heading_x"], points["heading_y"])
         is_branch = (nodes["out_count"][links["start_node"]] > 1) | (nodes["in_count"][ends] > 1)
         self.branches: list[int] = np.flatnonzero(is_branch[points["link"]]).tolist()
         lap_starts = [first for last in self.lap_ends for first in self.ahead[last]]
         link_ends = [*links["first_point"].tolist(), *links["last_point"].tolist()]
-        haunts = (
-            list(self.forks),
-            self.lap_ends + lap_starts,
-            link_ends,
-            self.bends,
-            self.branches,
-        )
+        haunts = [*self.forks], self.lap_ends + lap_starts, link_ends, self.bends, self.branches
         self._haunts = [haunt for haunt in haunts if haunt]
 
     def __getitem__(self, name: str) -> list[int]:
@@ -115,9 +106,8 @@ class CourseMap:
             return rng.choice(favourites)
         if rng.random() < 0.25:
             return rng.randrange(len(self.positions))
-        return self.walk(
-            rng, rng.choice(rng.choice(self._haunts)), rng.choice((0, 0, 0, -1, 1, -2))
-        )
+        haunt = rng.choice(rng.choice(self._haunts))
+        return self.walk(rng, haunt, rng.choice((0, 0, 0, -1, 1, -2)))
 
     def walk(self, rng: Random, point: int, steps: int) -> int:
         """A point so many steps on, or back, down any branch and over the lap line."""
@@ -177,7 +167,5 @@ def _vectors(points: Ints) -> list[Vector]:
 
 def _sharpest_bends(east: Ints, north: Ints) -> list[int]:
     likeness = east * np.roll(east, -STRETCH_STEPS) + north * np.roll(north, -STRETCH_STEPS)
-    entries = np.argsort(likeness, kind="stable")[:_SHARPEST_BENDS]
-    return [
-        (int(entry) + step) % len(east) for entry in entries for step in range(STRETCH_STEPS + 1)
-    ]
+    entries = np.argsort(likeness, kind="stable")[:_SHARPEST_BENDS].tolist()
+    return [(entry + step) % len(east) for entry in entries for step in range(STRETCH_STEPS + 1)]
