@@ -6,8 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-from podrace.measure.experiment import Experiment, SetName
+from podrace.measure.experiment import Experiment
 from podrace.measure.run import run_experiment
+from podrace.measure.sets.case_sets import SETS, TANGLE
 
 import inputs
 from helpers.shared import FOLDBACK
@@ -21,7 +22,7 @@ def run():
     track = str(inputs.shared(FOLDBACK))
     run_experiment(Experiment(track=track, cases=1))  # so that compiling is not timed
     rows = []
-    for name in SetName:
+    for name in [*SETS, TANGLE]:
         started = time.process_time()
         result = run_experiment(Experiment(track=track, sets=[name], cases=CASES))
         rows.append([f"`{name}`", result.sets[name].matched, time.process_time() - started])

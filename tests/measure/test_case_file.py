@@ -8,8 +8,9 @@ import pytest
 
 from podrace import load_track
 from podrace.measure.case_places import case_places
-from podrace.measure.experiment import Experiment, SetName
+from podrace.measure.experiment import Experiment
 from podrace.measure.run import run_experiment
+from podrace.measure.sets.case_sets import SETS, TANGLE
 from podrace.track.choices import Difficulty
 
 from helpers.measuring import as_executable, counts, measured
@@ -37,7 +38,7 @@ def test_saved_cases_are_checked_with_no_track_and_no_emulator(saved):
     script = f"{hide}; from podrace.cli.main import main; main()"
     command = [sys.executable, "-c", script, "measure", "--check", saved, "--json"]
     report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert counts(report) == dict.fromkeys(SetName, (120, 120))
+    assert counts(report) == dict.fromkeys([*SETS, TANGLE], (120, 120))
     assert report["stand_in"]
 
 
@@ -158,7 +159,7 @@ def test_a_plot_marks_the_mismatches_on_the_files_own_course(podrace, tmp_path):
     )
     found = case_places(path, load_track("rustbelt"), False, Difficulty.NORMAL)
     assert found.reverse
-    assert len(found.positions) == 60 * (len(SetName) - 2)
+    assert len(found.positions) == 60 * (len(SETS) - 1)
     assert found.verdicts.count("human") == 60 - run["sets"]["human"]["matched"] > 0
     assert podrace("plot", "paths", "rustbelt", "--cases", path, "-o", picture)[0] == 0
     assert f"human differs ({found.verdicts.count('human')})" in picture.read_text("utf-8")

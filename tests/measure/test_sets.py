@@ -7,7 +7,7 @@ import pytest
 
 from podrace.measure import causes
 from podrace.measure.comparing import grouped
-from podrace.measure.experiment import Mistake, SetName
+from podrace.measure.experiment import SET_NAMES, Mistake
 from podrace.measure.reference import FOLDER
 from podrace.measure.sets.case_sets import SETS, TANGLE
 
@@ -28,7 +28,7 @@ CAUGHT_BY = {
 
 
 def test_the_command_lists_every_set_and_mistake():
-    assert list(SetName) == [*SETS, TANGLE]
+    assert SET_NAMES.split(", ") == [*SETS, TANGLE]
     macros = set(re.findall(r"MISTAKE_(\w+)", "".join(c.read_text() for c in FOLDER.glob("*.c"))))
     assert sorted(macros) == sorted(mistake.name for mistake in Mistake)
 
@@ -36,7 +36,7 @@ def test_the_command_lists_every_set_and_mistake():
 def test_every_set_matches_and_only_f8_goes_one_way(podrace):
     report = measured(podrace, "--track", shared(FOLDBACK), "--cases", 2000)
     assert "stand-in" in report["reference"]
-    assert counts(report) == dict.fromkeys(SetName, (2000, 2000))
+    assert counts(report) == dict.fromkeys([*SETS, TANGLE], (2000, 2000))
     assert all(tally["in_sequences"] for tally in report["sets"].values())
     assert report["branches"]["never_reached"] == []
     assert [branch["landmarks"] for branch in report["branches"]["one_way"]] == [["F8's constant"]]
@@ -46,7 +46,7 @@ def test_every_set_matches_and_only_f8_goes_one_way(podrace):
 def test_every_set_matches_on_the_other_tracks(podrace, track):
     options = ("--cases", 200, "--reverse", "--difficulty", "hard", "--seed", 5)
     report = measured(podrace, "--track", shared(track), *options)
-    assert counts(report) == dict.fromkeys(SetName, (200, 200))
+    assert counts(report) == dict.fromkeys([*SETS, TANGLE], (200, 200))
 
 
 def test_the_text_calls_it_a_stand_in_and_points_at_f8(podrace):

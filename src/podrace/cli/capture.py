@@ -7,13 +7,15 @@ from typing import Annotated
 
 from typer import Option
 
-from podrace.cli.measure import PROFILE_HELP
+from podrace.cli.measure import PROFILE_HELP, listing_gaps
 from podrace.cli.options import CarsOption, ForceOption, GameOption, JsonOption
 from podrace.measure.experiment import USUAL_RATE, Mistake
 from podrace.support.errors import InputError, printable
 from podrace.track.choices import MOST_CARS
 
 _OUTPUT = Option("-o", "--output", metavar="OUT.csv", help="The trace to write.")
+_PID = Option("--pid", min=1, metavar="PID", help="The game's process.")
+_PROGRAM = Option(metavar="NAME", help="Or its program's name, such as pod.exe.")
 _MOVES = Option(metavar="RECORDING", help="With no process: run its moves under the emulator.")
 _EXE = Option(metavar="FILE", help="What runs those moves. Default: the stand-in.")
 _PLANT = Option(
@@ -23,12 +25,8 @@ _PLANT = Option(
 
 def capture(
     output: Annotated[Path, _OUTPUT],
-    pid: Annotated[
-        int | None, Option("--pid", min=1, metavar="PID", help="The game's process.")
-    ] = None,
-    program: Annotated[
-        str | None, Option(metavar="NAME", help="Or its program's name, such as pod.exe.")
-    ] = None,
+    pid: Annotated[int | None, _PID] = None,
+    program: Annotated[str | None, _PROGRAM] = None,
     profile: Annotated[str | None, Option(metavar="FILE", help=PROFILE_HELP)] = None,
     rate: Annotated[int, Option(min=1, max=1000, help="Samples a second.")] = USUAL_RATE,
     seconds: Annotated[float | None, Option(min=0.01, help="Stop after this long.")] = None,
@@ -43,16 +41,16 @@ def capture(
     """Record a trace from a running game's memory, or from x86 code that is given our moves."""
     live = "--pid" if pid else program and "--program"
     sources = sum(map(bool, (pid, program, moves)))
+    is_tuned = (rate, cars) != (USUAL_RATE, MOST_CARS)
     for is_wrong, option, cause in (
         (sources != 1, "--program, --pid and --moves", "give one of them"),
         ((live or exe) and not profile, live or "--exe", "needs --profile"),
         (live and (exe or plant), "--exe and --plant", f"go with --moves, not {live}"),
         (exe and plant, "--plant", "is for the stand-in, not --exe"),
-        (moves and (rate, cars) != (USUAL_RATE, MOST_CARS), "--rate and --cars", "go with --pid"),
+        (moves and is_tuned, "--rate and --cars", "go with --pid or --program"),
     ):
         if is_wrong:
             raise InputError(option, cause)
-    from podrace.cli.measure_report import listing_gaps
     from podrace.measure import capturing
     from podrace.measure.processes import find_process
     from podrace.measure.profile import load_profile
@@ -65,15 +63,12 @@ def capture(
                 pid, layout, output, rate=rate, seconds=seconds, cars=cars, game=game, force=force
             )
         elif moves:
-            from podrace.measure.reference import executable, require_extra, stand_in
+            from podrace.measure.reference import load_reference
 
-            require_extra("podrace capture --moves", builds_stand_in=not exe)
+            code = load_reference("podrace capture --moves", exe, layout, plant)
             from podrace.measure.emulated_race import capture_emulated
 
-            code = executable(exe, layout) if exe and layout else stand_in(plant, layout)
-            captured = capture_emulated(
-                moves, code, output, seconds=seconds, game=game, force=force
-            )
+            captured = capture_emulated(moves, code, output, seconds, game, force)
     if as_json:
         print(json.dumps(asdict(captured), default=str))
         return

@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from podrace.files.outputs import FileKind
 from podrace.measure.sets.case_batch import (
     BATCH_SIZE,
-    MOST_CASES_IN_A_SEQUENCE,
+    LONGEST_SEQUENCE,
     Answer,
     Batch,
     Case,
     CaseSet,
+    Side,
     Values,
-    check_cases,
 )
 from podrace.measure.sets.case_sets import SETS, TANGLE
 from podrace.measure.sets.course_map import listed_columns
@@ -72,12 +72,10 @@ class _Line(Struct, forbid_unknown_fields=True, omit_defaults=True):
     course: dict[str, list[_Word]] | None = None
 
 
-def heading_for(reference: str, stand_in: bool, track: str, function: CaseSet | None) -> Heading:
-    heading = Heading(FORMAT, VERSION, reference, stand_in, track)
-    if function and function.own is not None:
-        heading.function = OwnFunction(
-            function.name, function.cars, function.answers, dict(function.own)
-        )
+def heading_for(track: str, asked: CaseSet | None) -> Heading:
+    heading = Heading(FORMAT, VERSION, track=track)
+    if asked and asked.own is not None:
+        heading.function = OwnFunction(asked.name, asked.cars, asked.answers, dict(asked.own))
     return heading
 
 
@@ -117,10 +115,10 @@ def _checksum(answers: Iterable[Answer], so_far: int) -> int:
 
 
 class CaseReader:
-    """A file's cases, read as they are wanted. Its answers come under the name `side`."""
+    """A file's cases, read as they are wanted. Its answers come under this label."""
 
-    def __init__(self, path: Path, side: str) -> None:
-        self.path, self.side, self._lines, self._checksum = path, side, _lines(path), 0
+    def __init__(self, path: Path, label: str) -> None:
+        self.path, self.side, self._lines, self._checksum = path, Side(label), _lines(path), 0
         number, first = next(self._lines, (1, b""))
         self.heading = _decode(path, number, first.removeprefix(b"\xef\xbb\xbf"), Heading)
         if self.heading.format != FORMAT:
@@ -132,22 +130,16 @@ class CaseReader:
         if own := self.heading.function:
             if own.name in (*SETS, TANGLE) or OUR_VALUES.intersection(own.values):
                 raise InputError(path, "gives one of our names to a function or value of its own")
-            self.own = CaseSet(
-                own.name, lambda *_: (), (), (), own.answers, own.cars, False, own=own.values
-            )
+            self.own = CaseSet(own.name, lambda *_: (), own.answers, cars=own.cars, own=own.values)
         self._sets = {self.own.name: self.own} if self.own else SETS
 
     def credit(self) -> tuple[str, bool]:
         """Whose answers they are, and whether the stand-in's. Ask once all have been read."""
-        if self.heading.checksum not in (UNSET, f"{self._checksum:08x}"):
-            return (
-                f"{self.path}, whose answers were changed after podrace saved it",
-                False,
-            )
-        return (
-            f"{self.heading.reference or 'unnamed answers'}, as saved in {self.path}",
-            self.heading.stand_in,
-        )
+        heading = self.heading
+        if heading.checksum not in (UNSET, f"{self._checksum:08x}"):
+            return f"{self.path}, whose answers were changed after podrace saved it", False
+        whose = heading.reference or "unnamed answers"
+        return f"{whose}, as saved in {self.path}", heading.stand_in
 
     def __iter__(self) -> Iterator[Batch]:
         course: Course | None = None
@@ -179,34 +171,27 @@ class CaseReader:
             raise ValueError(f"{line.set} case {line.case} has no answer")
         if line.carried and not follows:
             raise ValueError(f"it carries on from case {line.case - 1}, which is not before it")
-        if held > BATCH_SIZE + MOST_CASES_IN_A_SEQUENCE:
-            raise ValueError(f"a sequence has over {MOST_CASES_IN_A_SEQUENCE:,} cases")
+        if held > BATCH_SIZE + LONGEST_SEQUENCE:
+            raise ValueError(f"a sequence has over {LONGEST_SEQUENCE:,} cases")
 
     def _batch(self, course: Course, lines: list[_Line]) -> Batch:
         first, answers = lines[0], [line.answer for line in lines]
         cases = [Case(line.inputs or {}, line.carried) for line in lines]
         function = self._sets[first.function or first.set]
-        batch = Batch(first.set, function, course, first.case, cases, {self.side: answers})
-        try:
-            check_cases(batch)
-            batch.settle(answers, are_answers=True)
-        except ValueError as error:
-            raise InputError(self.path, str(error)) from error
+        batch = Batch(first.set, function, course, first.case, cases, {self.side.label: answers})
+        batch.check(self.path)
         self._checksum = _checksum(answers, self._checksum)
         return batch
 
 
 def paired(batches: Iterable[Batch], other: CaseReader) -> Iterator[Batch]:
     """The cases that the other file also has, with its answers as well."""
-    theirs = {
-        (batch.set_name, batch.first_number + index): (batch, index)
-        for batch in other
-        for index in range(len(batch.cases))
-    }
+    theirs = {b.label(n): (b, n) for b in other for n in range(len(b.cases))}
+    label = other.side.label
     alike: dict[tuple[int, int], Course] = {}  # holding each course keeps its id its own
 
     def answer_to(batch: Batch, index: int) -> Answer:
-        twin, place = theirs[batch.set_name, batch.first_number + index]
+        twin, place = theirs[batch.label(index)]
         courses = (id(batch.course), id(twin.course))
         is_alike = courses in alike or listed_columns(batch.course) == listed_columns(twin.course)
         asked = [(each.function.name, each.cases[n]) for each, n in ((batch, index), (twin, place))]
@@ -215,19 +200,17 @@ def paired(batches: Iterable[Batch], other: CaseReader) -> Iterator[Batch]:
             advice = "To put one file's cases to a port, use --check with --port"
             raise InputError(other.path, f"has {what} for {batch.label(index)}. {advice}")
         alike[courses] = batch.course
-        return twin.answers[other.side][place]
+        return twin.answers[label][place]
 
     for batch in batches:
-        twins = [
-            theirs.get((batch.set_name, batch.first_number + n)) for n in range(len(batch.cases))
-        ]
-        names = [twin and twin[0].answers[other.side][0].keys() for twin in twins]
+        twins = [theirs.get(batch.label(index)) for index in range(len(batch.cases))]
+        names = [twin and twin[0].answers[label][0].keys() for twin in twins]
         for shared, run in itertools.groupby(enumerate(batch.cases), lambda n: names[n[0]]):  # noqa: B023
             # The state that a sequence's later cases start from is known only from its first.
             indices = [n for n, _ in itertools.dropwhile(lambda n: n[1].carried, run)]
             if shared and indices:
                 part = batch.part(indices[0], indices[-1] + 1)
-                part.answers[other.side] = [answer_to(batch, index) for index in indices]
+                part.answers[label] = [answer_to(batch, index) for index in indices]
                 yield part
 
 

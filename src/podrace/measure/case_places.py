@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.measure.case_file import CaseReader
-from podrace.measure.comparing import RULES, Compared, Side, compare_batch
+from podrace.measure.comparing import Compared
+from podrace.measure.sets.case_batch import RULES
 from podrace.measure.sets.course_map import listed_columns
 from podrace.measure.vocabulary import POSITION
 from podrace.support.errors import InputError
@@ -32,10 +33,8 @@ class CasePlaces(NamedTuple):
 def case_places(path: Path, track: Track, reverse: bool, difficulty: Difficulty) -> CasePlaces:
     """The course is whichever of the track's the file holds, the one asked for if several are."""
     saved, positions, verdicts = CaseReader(path, "saved"), [], []
-    ways = product(
-        dict.fromkeys((reverse, False, len(track.directions) > 1)), (difficulty, *Difficulty)
-    )
-    courses = [(way, _identity(track.course(*way))) for way in ways]
+    ways = product((reverse, False, len(track.directions) > 1), (difficulty, *Difficulty))
+    courses = [(way, _identity(track.course(*way))) for way in dict.fromkeys(ways)]
     chosen, known = None, None
     for batch in saved:
         if batch.set_name in ("normalise", "tangle"):
@@ -47,31 +46,24 @@ def case_places(path: Path, track: Track, reverse: bool, difficulty: Difficulty)
                 cause = f"was saved on {saved.heading.track}, and its course is not {track.name}'s"
                 raise InputError(path, cause)
             chosen = found
-        compared = compare_batch(batch, None if saved.own else RULES, Side(saved.side, ""))
-        if (where := _positions(compared, batch.course)) is not None:
+        compared = Compared(batch, None if saved.own else RULES, saved.side)
+        if (where := _positions(compared)) is not None:
             positions.append(where / ONE)
-            pairs = zip(compared.ours, compared.theirs, strict=True)
-            verdicts += [batch.set_name * bool(ours and ours != theirs) for ours, theirs in pairs]
+            verdicts += [batch.set_name * bool(compared.differs(n)) for n in range(len(where))]
     if chosen is None or not positions:
         raise InputError(path, "has no cases with a place on the track")
-    reverse, difficulty = chosen
-    return CasePlaces(
-        reverse, difficulty, np.vstack(positions), verdicts, saved.credit()[0], not saved.own
-    )
+    (reverse, difficulty), (whose, _) = chosen, saved.credit()
+    return CasePlaces(reverse, difficulty, np.vstack(positions), verdicts, whose, not saved.own)
 
 
 def _identity(course: Course) -> list[list[int]]:
     """Without what a set may change, or an earlier release left out."""
-    columns = listed_columns(course)
-    return [
-        columns[name]
-        for name in columns
-        if name.startswith(("gates.corner", "points.x", "points.y", "lanes.first"))
-    ]
+    kept = ("gates.corner", "points.x", "points.y", "lanes.first")
+    return [column for name, column in listed_columns(course).items() if name.startswith(kept)]
 
 
-def _positions(compared: Compared, course: Course) -> Ints | None:
-    batch, before = compared.batch, compared.rules.before
+def _positions(compared: Compared) -> Ints | None:
+    batch, before, course = compared.batch, compared.rules.before, compared.batch.course
     named = set().union(*(case.inputs for case in batch.cases))
     cars = [_car_to_show(compared, index) for index in range(len(batch.cases))]
     rows = np.arange(len(cars))
@@ -88,16 +80,10 @@ def _positions(compared: Compared, course: Course) -> Ints | None:
 
 def _car_to_show(compared: Compared, index: int) -> int:
     """The one with most differences, or else the calling car."""
-    ours, theirs = compared.ours[index], compared.theirs[index]
-    lists = [
-        name
-        for name in ours
-        if name != "order"
-        and ours[name] != theirs[name]
-        and compared.batch.function.cars > 1
-        and isinstance(ours[name], list)
+    ours, theirs, function = compared.ours[index], compared.theirs[index], compared.batch.function
+    names = [
+        name for name in compared.differs(index) if function.is_per_car(name) and name != "order"
     ]
-    cars = Counter(
-        car for name in lists for car, value in enumerate(ours[name]) if value != theirs[name][car]
-    )
+    field = range(function.cars) if function.cars > 1 else ()
+    cars = Counter(car for name in names for car in field if ours[name][car] != theirs[name][car])
     return cars.most_common(1)[0][0] if cars else int(compared.rules.before["car"][index])

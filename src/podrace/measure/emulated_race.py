@@ -13,7 +13,7 @@ from podrace.measure.capturing import Captured, TraceWriter, final_records
 from podrace.measure.needs import gaps_in_sets
 from podrace.measure.reference import MOST_GATES, STAND_IN, Reference
 from podrace.measure.sampler import Sample
-from podrace.measure.sets.case_batch import Batch, Case, columns_of
+from podrace.measure.sets.case_batch import Batch, Case
 from podrace.measure.sets.case_sets import SETS
 from podrace.measure.vocabulary import CAR_STATE, MOVE, Columns, look_up
 from podrace.replay.drive import Drive, FrameBlock, point_numbers
@@ -29,28 +29,20 @@ _MOVE_FIELDS = dict(zip(MOVE, Move.dtype.names or (), strict=True))
 
 
 def capture_emulated(
-    moves: Path,
-    reference: Reference,
-    output: Path,
-    *,
-    seconds: float | None = None,
-    game: GameChoice = None,
-    force: bool = False,
+    moves: Path, code: Reference, output: Path, seconds: float | None, game: GameChoice, force: bool
 ) -> Captured:
     """Writes what the executable holds after each frame of a recording, as a trace."""
-    gaps_in_sets(reference.profile, ["frame"])
+    gaps_in_sets(code.profile, ["frame"])
     for path, kind in ((output, TRACE), (results_path(output), RESULTS)):
-        check_output(
-            path, kind, game, moves, reference.source, reference.profile.source, force=force
-        )
+        check_output(path, kind, game, moves, code.source, code.profile.source, force=force)
     recording, outcome = Recording(moves), Captured(output, ended_by="the end of the recording")
     drive = recording.drive()
-    if reference.source == STAND_IN and len(drive.course.gates.quads) > MOST_GATES:
+    if code.source == STAND_IN and len(drive.course.gates.quads) > MOST_GATES:
         raise InputError(moves, f"has more than the {MOST_GATES:,} gates that the stand-in takes")
     final = ResultsFile([], race_of(recording.header))
     with writing_trace(output, final) as file:
         trace = TraceWriter(file.fileno())
-        for samples in _samples(drive, Bench(reference)):
+        for samples in _samples(drive, Bench(code)):
             times = samples["clock"][:, 0] / ONE
             last = min(int(np.searchsorted(times, seconds or math.inf)), len(times) - 1)
             trace.add({name: column[: last + 1] for name, column in samples.items()})
@@ -71,7 +63,7 @@ def _samples(drive: Drive, bench: Bench) -> Iterator[Sample]:
         clocks = clock + np.cumsum(np.r_[0, block.lengths])
         cases = [Case({"clock": 0}, carried=frames + n > 0) for n in range(len(block.lengths))]
         batch = Batch("frame", function, drive.course, frames + 1, cases)
-        given = columns_of(batch) | _inputs(drive, block, clocks[:-1])
+        given = batch.columns() | _inputs(drive, block, clocks[:-1])
         answers, _, fault = bench.run(batch, given, False)
         if fault:
             raise fault

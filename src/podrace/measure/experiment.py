@@ -1,8 +1,8 @@
 """What a measurement can be asked to do. It imports nothing heavy, so that `--help` stays quick."""
 
 import shlex
-from collections.abc import Sequence
-from enum import StrEnum, auto
+from collections.abc import Callable, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,19 +12,10 @@ USUAL_CASES = 2000
 MOST_CASES = 10_000_000
 USUAL_PATIENCE = 10.0  # seconds that a port may stay silent
 USUAL_RATE = 100  # of a capture, in samples a second
+SET_NAMES = "normalise, gate, tracker, order, relocate, fold, human, frame, lane, tangle"
 
-
-class SetName(StrEnum):
-    NORMALISE = auto()
-    GATE = auto()
-    TRACKER = auto()
-    ORDER = auto()
-    RELOCATE = auto()
-    FOLD = auto()
-    HUMAN = auto()
-    FRAME = auto()
-    LANE = auto()
-    TANGLE = auto()
+# Told each set's name, and how many more of its cases are done.
+Progress = Callable[[str, int], None]
 
 
 class Mistake(StrEnum):
@@ -72,6 +63,5 @@ class Experiment(NamedTuple):
             if value and value != self._field_defaults[option]:
                 for each in value if option == "game" else [value]:
                     words += [f"--{option.replace('_', '-')}", str(each)]
-        return shlex.join(
-            [*words, "--set", name, "--case", str(case), *["--reverse"] * self.reverse]
-        )
+        words += ["--set", name, "--case", str(case), *["--reverse"] * self.reverse]
+        return shlex.join(words)

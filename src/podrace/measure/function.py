@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from podrace.files.toml_file import suggestion
-from podrace.measure.comparing import Side
 from podrace.measure.experiment import USUAL_CASES, Experiment
 from podrace.measure.measurement import Measurement
 from podrace.measure.profile import Profile, load_profile
@@ -19,6 +18,7 @@ from podrace.measure.sets.case_batch import (
     CaseMaker,
     CaseSet,
     Inputs,
+    Side,
     plain_values,
     rows_of,
 )
@@ -56,16 +56,12 @@ def measure_function(
 
     `options` are those of `podrace measure`. Without `exe`, it runs the stand-in.
     """
-    given = {
-        name: _OPTIONS.get(name, lambda each: each)(value)
-        for name, value in options.items()
-        if value is not None
-    }
+    given = {name: value for name, value in options.items() if value is not None}
+    given |= {name: kind(given[name]) for name, kind in _OPTIONS.items() if name in given}
     if isinstance(given.get("watch"), str):
         given["watch"] = [given["watch"]]
-    asked = Experiment(
-        profile=str(profile) if profile else None, sets=[function], cases=count, **given
-    )
+    path = str(profile) if profile else None
+    asked = Experiment(profile=path, sets=[function], cases=count, **given)
     if count < 1 or not 1 <= cars <= MOST_CARS:
         raise InputError(function, f"needs a count of 1 or more, and 1 to {MOST_CARS} cars")
     if asked.check or (version and asked.port):
@@ -73,9 +69,7 @@ def measure_function(
     if function in SETS:
         chosen = SETS[function]._replace(make=cases) if cases else SETS[function]
     else:
-        chosen = _own_function(
-            load_profile(asked.profile or PROFILE), function, cases, cars, answers
-        )
+        chosen = _own_function(load_profile(path or PROFILE), function, cases, cars, answers)
     name = f"your `{getattr(version, '__name__', 'version')}`"
     side = Side("yours", name, _Version(version, name).answers) if version else None
     return FunctionResult(**vars(MeasuringRun(asked, None, chosen, side).result()))
@@ -102,11 +96,9 @@ def _own_function(
         raise InputError(profile.source, f"gives {name} no way to answer '{value}'")
     chosen = tuple(answers or (value for value, is_usual in readable.items() if value and is_usual))
     if not chosen:
-        raise InputError(
-            profile.source,
-            f"does not say what {name} answers: give it `returns`, or pass `answers`",
-        )
-    return CaseSet(name, make, (), (), chosen, cars, needs_paths=False, own=profile.values)
+        cause = f"does not say what {name} answers: give it `returns`, or pass `answers`"
+        raise InputError(profile.source, cause)
+    return CaseSet(name, make, chosen, cars=cars, own=profile.values)
 
 
 class _Version:
@@ -116,22 +108,15 @@ class _Version:
         self._version, self._name = version, name
         self._course: CourseMap | None = None
 
-    def answers(
-        self, batch: Batch, rules: Answered, _is_counted: bool
-    ) -> tuple[list[Answer], None]:
+    def answers(self, batch: Batch, rules: Answered, _: bool) -> tuple[list[Answer], None]:
         if self._course is None or self._course.course is not batch.course:
             self._course = CourseMap(batch.course)
         names, state, answers = batch.function.answers, Inputs(), []
         rows = rows_of(rules.before, [name for name in rules.before if name != "carried"])
         for index, (case, fresh) in enumerate(zip(batch.cases, rows, strict=True)):
-            state = (
-                state | {n: fresh[n] for n in case.written() if n in fresh}
-                if case.carried
-                else fresh
-            )
-            changes = self._version(
-                self._course, {name: _usable(value) for name, value in state.items()}
-            )
+            written = {name: fresh[name] for name in case.written() if name in fresh}
+            state = state | written if case.carried else fresh
+            changes = self._version(self._course, {name: _usable(state[name]) for name in state})
             if not isinstance(changes, Mapping):
                 changes = {} if changes is None else {names[0]: changes}
             try:

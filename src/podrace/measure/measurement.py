@@ -1,11 +1,7 @@
 """What a measurement found."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-
-# Told each set's name, and how many more of its cases are done.
-Progress = Callable[[str, int], None]
 
 
 @dataclass

@@ -6,7 +6,6 @@ from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
 from podrace.measure.sets.case_batch import INPUTS
 from podrace.measure.sets.case_sets import SETS
 from podrace.measure.vocabulary import CALL, CARS
-from podrace.measure.x86.calling import CallingConvention
 from podrace.support.errors import InputError
 
 
@@ -27,16 +26,12 @@ def gaps_in_sets(profile: Profile, wanted: Collection[str] = ()) -> dict[str, li
 
 
 def missing_for_set(profile: Profile, name: str) -> list[str]:
-    function = profile.functions.get(name, Callee(None, CallingConvention.WATCOM, None))
-    gaps = []
-    if function.address is None:
-        gaps.append(f"functions.{name}.address")
-    if function.arguments is None:
-        gaps.append(f"functions.{name}.arguments")
+    function = profile.functions.get(name, Callee(None, "", None))
+    unknown = [part for part in ("address", "arguments") if getattr(function, part) is None]
     reachable = profile.reachable(function.arguments or [])
-    needs, answers = SETS[name].needs, SETS[name].needed_answers
-    unmet = unmet_needs(needs, reachable, function.arguments or [])
-    unmet += unmet_needs(answers, reachable, [function.returns] if function.returns else [])
+    unmet = unmet_needs(SETS[name].needs, reachable, function.arguments or [])
+    unmet += unmet_needs(SETS[name].needed_answers, reachable, filter(None, [function.returns]))
+    gaps = [f"functions.{name}.{part}" for part in unknown]
     return gaps + describe_needs(profile, dict.fromkeys(unmet), reachable)
 
 
@@ -48,11 +43,7 @@ def unmet_needs(
         values = [field.value for field in layout.fields]
         placed.update(f"{layout.rows}.{value}" for value in values)
         placed.update(values if layout.rows in (CALL, CARS) else [])
-    return [
-        need
-        for need in needs
-        if not any(placed.issuperset(way.split("+")) for way in need.split("|"))
-    ]
+    return [n for n in needs if not any(placed >= set(way.split("+")) for way in n.split("|"))]
 
 
 def describe_needs(
@@ -71,10 +62,6 @@ def describe_needs(
 def _in_words(need: str) -> str:
     first, *others = need.replace("+", " and ").split("|")
     return f"{first} (or {', or '.join(others)})" if others else first
-
-
-def places(profile: Profile, value: str) -> bool:
-    return not unmet_needs([value], profile.layouts.values())
 
 
 def placed_inputs(profile: Profile, name: str) -> set[str]:

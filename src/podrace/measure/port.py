@@ -7,21 +7,19 @@ import shlex
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Generator, Iterable, KeysView, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from queue import Empty, Full, Queue
+from threading import Thread
 from typing import IO, TypeVar
 
 import msgspec
 
 from podrace.measure.case_file import CaseWriter, Heading
-from podrace.measure.sets.case_batch import Answer, Batch, Values
+from podrace.measure.sets.case_batch import Answer, Answered, Batch, Side, Values
 from podrace.support.errors import InputError
 
-PORT = "port"  # the side whose answers these are
 MOST_ANSWER_BYTES = 1 << 20
 
 _LINES_AHEAD = 64
@@ -35,8 +33,9 @@ _DECODER = msgspec.json.Decoder(Values)
 
 class Port:
     def __init__(self, command: str, heading: Heading, patience: float) -> None:
-        self.name = heading.reference
-        self.heading, self.patience = heading, patience
+        self.name, self.patience = f"the port `{command}`", patience
+        self.heading = msgspec.structs.replace(heading, reference=self.name)
+        self.side = Side("port", self.name, self._tried)
         try:
             self.words = command if sys.platform == "win32" else shlex.split(command)
         except ValueError as error:
@@ -44,21 +43,19 @@ class Port:
         if not command.strip():
             raise InputError("--port", "needs a command")
 
-    def answers(self, batch: Batch) -> Sequence[Answer]:
+    def _tried(self, batch: Batch, _rules: Answered, _: bool) -> tuple[Sequence[Answer], None]:
         """Runs it afresh, for cases that are only being tried."""
-        (answered,) = self.answering([replace(batch, answers={})], is_quiet=True)
-        return answered.answers[PORT]
+        (answered,) = self.answering([batch], is_quiet=True)
+        return answered.answers[self.side.label], None
 
-    def answering(
-        self, batches: Iterable[Batch], is_quiet: bool = False
-    ) -> Generator[Batch, None, None]:
+    def answering(self, batches: Iterable[Batch], is_quiet: bool = False) -> Generator[Batch]:
         """Each batch, with its answers. The program is run once for each course."""
         # The last batch, and so its course, is alive when the next is made: no id is used twice.
         for _, on_one_course in itertools.groupby(batches, lambda batch: id(batch.course)):
             run = _PortRun(self, on_one_course, is_quiet)
             try:
                 while (batch := run.next_batch()) is not None:
-                    batch.answers[PORT] = run.answers_to(batch)
+                    batch.answers[self.side.label] = run.answers_to(batch)
                     yield batch
                 run.finish()
             finally:
@@ -69,7 +66,7 @@ class _PortRun:
     """One thread writes and another reads, so that neither pipe can fill and hang the other."""
 
     def __init__(self, port: Port, batches: Iterable[Batch], is_quiet: bool) -> None:
-        self._port, self._answered = port, 0
+        self._port, self._name, self._answered = port, port.name, 0
         self._firsts: dict[tuple[str, str], tuple[str, KeysView[str]]] = {}  # of each set
         self._sent: Queue[Batch | Exception | None] = Queue()
         self._lines: Queue[bytes] = Queue(_LINES_AHEAD)
@@ -84,11 +81,9 @@ class _PortRun:
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
-            raise InputError(port.name, f"cannot be started: {cause}") from error
-        threading.Thread(
-            target=self._write, args=(self._process.stdin, batches), daemon=True
-        ).start()
-        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+            raise InputError(self._name, f"cannot be started: {cause}") from error
+        Thread(target=self._write, args=(self._process.stdin, batches), daemon=True).start()
+        Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
 
     def next_batch(self) -> Batch | None:
         sent = self._take(self._sent, "it to read its cases")
@@ -98,29 +93,26 @@ class _PortRun:
 
     def answers_to(self, batch: Batch) -> list[Answer]:
         answers = [self._answer(batch.label(index)) for index in range(len(batch.cases))]
-        first, names_given = self._firsts.setdefault(
-            (batch.set_name, batch.function.name), (batch.label(0), answers[0].keys())
-        )
+        kind = batch.set_name, batch.function.name
+        first, names_given = self._firsts.setdefault(kind, (batch.label(0), answers[0].keys()))
         for index, answer in enumerate(answers):
             try:
                 batch.settled(answer, batch.function.answers)
             except ValueError as error:
-                names = ", ".join(batch.function.answers)
                 cause = f"answered {batch.label(index)} with {_shown(msgspec.json.encode(answer))}"
-                raise InputError(
-                    self._port.name, f"{cause}: {error}. An answer may have: {names}"
-                ) from error
+                advice = f"An answer may have: {', '.join(batch.function.answers)}"
+                raise InputError(self._name, f"{cause}: {error}. {advice}") from error
             if unlike := sorted(answer.keys() ^ names_given):
                 cause = f"gave '{unlike[0]}' for only one of {first} and {batch.label(index)}"
-                raise InputError(self._port.name, f"{cause}. Give the same names for every case")
+                raise InputError(self._name, f"{cause}. Give the same names for every case")
         return answers
 
     def finish(self) -> None:
         if line := self._take(self._lines, "its output to end"):
             cause = f"printed more lines than the {self._answered:,} cases, such as {_shown(line)}"
-            raise InputError(self._port.name, f"{cause}. {_ONE_LINE}")
+            raise InputError(self._name, f"{cause}. {_ONE_LINE}")
         if self._status():
-            raise InputError(self._port.name, f"answered every case, and then {self._ending()}")
+            raise InputError(self._name, f"answered every case, and then {self._ending()}")
 
     def stop(self) -> None:
         self._is_over = True
@@ -136,12 +128,12 @@ class _PortRun:
         if not line:
             cause = f"{self._ending()} after {self._answered:,} answers, with none for {case}"
             advice = ". If it does not do that set, choose with --set" * case.endswith(" case 1")
-            raise InputError(self._port.name, cause + advice)
+            raise InputError(self._name, cause + advice)
         try:
             answer = _DECODER.decode(line)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             cause = f"printed {_shown(line)} for {case}, which is not a JSON object of numbers"
-            raise InputError(self._port.name, f"{cause}. {_ONE_LINE}") from error
+            raise InputError(self._name, f"{cause}. {_ONE_LINE}") from error
         self._answered += 1
         return answer
 
@@ -152,7 +144,7 @@ class _PortRun:
             with suppress(Empty):
                 return queue.get(timeout=_POLL_SECONDS)
         cause = f"was silent for {patience:g} s, while podrace waited for {awaited}"
-        raise InputError(self._port.name, f"{cause}. If it is only slow, raise --port-timeout")
+        raise InputError(self._name, f"{cause}. If it is only slow, raise --port-timeout")
 
     def _status(self) -> int | None:
         with suppress(subprocess.TimeoutExpired):

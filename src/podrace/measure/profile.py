@@ -33,9 +33,7 @@ ConventionName = Annotated[CallingConvention, Strict(False)]
 Names = Annotated[list[Annotated[str, Limits(pattern=r"^\w{1,40}$")]], Limits(max_length=256)]
 NumberType = Literal["i8", "u8", "i16", "u16", "i32", "u32", "f32", "f64"]
 
-SHIPPED = {
-    name: Path(__file__).with_name("profiles") / f"{name}.toml" for name in ("gold", "first")
-}
+SHIPPED = {name: Path(__file__).parent / f"profiles/{name}.toml" for name in ("gold", "first")}
 MOST_FIELDS = 256
 
 
@@ -155,7 +153,7 @@ class MemoryLayout(NamedTuple):
 
 class Callee(NamedTuple):
     address: Address | None
-    convention: CallingConvention
+    convention: str
     arguments: list[Slot] | None
     returns: Slot | None = None
     after_layout: bool = False

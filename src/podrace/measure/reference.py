@@ -34,13 +34,6 @@ _BUILDS = Cache("stand-in", makers=(), keep=32)
 log = logging.getLogger(__name__)
 
 
-def require_extra(command: str, builds_stand_in: bool) -> None:
-    packages = _EMULATOR + _COMPILER * builds_stand_in
-    if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
-        cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
-        raise InputError(command, cause)
-
-
 def build_stand_in(mistake: str | None = None) -> bytes:
     """A 32-bit DLL, with one of the mistakes planted if it is named."""
     sources = b"\0".join(path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]")))
@@ -73,24 +66,30 @@ class Reference(NamedTuple):
     description: str
 
 
-def stand_in(mistake: str | None = None, profile: Profile | None = None) -> Reference:
-    """Our own rules, written again in C, as its own profile or another describes it."""
+def load_reference(
+    command: str, exe: Path | None, profile: Profile | None, mistake: str | None
+) -> Reference:
+    """Without an executable, our own rules in C, as their own profile or another describes them."""
+    packages = _EMULATOR + _COMPILER * (exe is None)
+    if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
+        cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
+        raise InputError(command, cause)
+    if exe and profile:
+        return _executable(exe, profile)
     name = f"The stand-in, with the profile {profile.file.name}" if profile else ""
     profile = profile or load_profile(PROFILE)
     planted = f", with the mistake {mistake} planted" if mistake else ""
-    return Reference(
-        build_stand_in(mistake), STAND_IN, profile, (name or profile.file.name) + planted
-    )
+    description = (name or profile.file.name) + planted
+    return Reference(build_stand_in(mistake), STAND_IN, profile, description)
 
 
-def executable(path: Path, profile: Profile) -> Reference:
+def _executable(path: Path, profile: Profile) -> Reference:
     content = file_content(path, MOST_EXECUTABLE_BYTES)
     digest, name = content_digest(content), profile.source
     if profile.file.sha256 is None:
         log.info('%s names no executable. To tie it to this one, add sha256 = "%s"', name, digest)
     elif profile.file.sha256.lower() != digest:
-        raise InputError(
-            path, f"is not the executable that {name} describes: its SHA-256 is {digest}"
-        )
+        cause = f"is not the executable that {name} describes: its SHA-256 is {digest}"
+        raise InputError(path, cause)
     description = f"{profile.file.name}: {path.name}, SHA-256 {digest}"
     return Reference(content, str(path), profile, description)

@@ -2,30 +2,28 @@
 
 import gc
 import importlib.metadata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from podrace.files.outputs import check_output
 from podrace.files.toml_file import suggestion
 from podrace.library import load_track
 from podrace.measure.case_file import CASES, CaseReader, heading_for, paired, saving_cases
-from podrace.measure.experiment import Experiment
-from podrace.measure.measurement import Measurement, Progress
-from podrace.measure.needs import gaps_in_sets, missing_for_set, placed_inputs, places
-from podrace.measure.port import PORT, Port
+from podrace.measure.experiment import Experiment, Progress
+from podrace.measure.measurement import Measurement
+from podrace.measure.needs import gaps_in_sets, missing_for_set, placed_inputs, unmet_needs
+from podrace.measure.port import Port
 from podrace.measure.profile import Profile, load_profile
-from podrace.measure.reference import MOST_GATES, executable, require_extra, stand_in
-from podrace.measure.sets.case_batch import Batch, CaseSet
+from podrace.measure.reference import MOST_GATES, load_reference
+from podrace.measure.sets.case_batch import RULES, Batch, CaseSet, Side
 from podrace.measure.sets.case_sets import SETS, TANGLE, CaseSource
 from podrace.measure.sets.course_map import CourseMap
 from podrace.support.errors import InputError
 from podrace.track.course import Course
-
-if TYPE_CHECKING:
-    from podrace.measure.comparing import Side
 
 THEIRS = "theirs"
 # Cases are many small lists with no cycles, and each full collection walks all of Numba's objects.
@@ -39,7 +37,7 @@ class MeasuringRun:
     asked: Experiment
     progress: Progress | None = None
     function: CaseSet | None = None
-    version: "Side | None" = None
+    version: Side | None = None
 
     def result(self) -> Measurement:
         asked = self.asked
@@ -55,11 +53,8 @@ class MeasuringRun:
         asked = self.asked
         for option in ("exe", "profile", "plant", "track", "watch", *["save"] * (not asked.port)):
             if getattr(asked, option):
-                raise InputError(
-                    path, f"holds its own course and answers, so --{option} does not apply"
-                )
-        from podrace.measure.comparing import Side
-
+                cause = f"holds its own course and answers, so --{option} does not apply"
+                raise InputError(path, cause)
         saved = CaseReader(path, "first" if asked.against else THEIRS)
         other = CaseReader(asked.against, "second") if asked.against else None
         self.function = saved.own
@@ -70,10 +65,8 @@ class MeasuringRun:
         self._check_save(path)
         result = Measurement("", False, saved.heading.track)
         batches: Iterable[Batch] = (b for b in saved if not asked.sets or b.set_name in asked.sets)
-        second = Side(other.side, "") if other else None
-        self._compare(
-            paired(batches, other) if other else batches, result, Side(saved.side, ""), second
-        )
+        batches = paired(batches, other) if other else batches
+        self._compare(batches, result, saved.side, other.side if other else None)
         result.reference, result.stand_in = saved.credit()
         if other:
             result.compared_with, is_stand_in = other.credit()
@@ -89,9 +82,8 @@ class MeasuringRun:
     def _from_generators(self) -> Measurement:
         asked = self.asked
         self._check_names()
-        runs_code = bool(
-            asked.exe or asked.plant or asked.profile or asked.port is None or self.function
-        )
+        names_code = asked.exe or asked.plant or asked.profile or self.function
+        runs_code = bool(names_code or asked.port is None)
         if asked.watch and not runs_code:
             raise InputError("--watch", "needs x86 code to watch, and only a port would run")
         profile = self._complete_profile() if runs_code else None
@@ -99,102 +91,76 @@ class MeasuringRun:
         self._check_save(track.source)
         course = track.course(asked.reverse, asked.difficulty)
         result = Measurement("", runs_code and not asked.exe, track.name)
-        functions = {self.function.name: self.function} if self.function else SETS
-        source = CaseSource(CourseMap(course), asked.seed, asked.edition, functions)
         theirs = bench = None
         if runs_code:
+            reference = load_reference("podrace measure", asked.exe, profile, asked.plant)
             from podrace.measure.bench import Bench
-            from podrace.measure.comparing import Side
 
-            reference = (
-                executable(asked.exe, profile)
-                if asked.exe and profile
-                else stand_in(asked.plant, profile)
-            )
-            bench, source = Bench(reference, asked.watch), _within(source, reference.profile)
+            bench, profile = Bench(reference, asked.watch), reference.profile
             theirs = Side(THEIRS, reference.description, bench.answers)
-            result.not_run = {} if self.function else gaps_in_sets(reference.profile, asked.sets)
+            result.not_run = {} if self.function else gaps_in_sets(profile, asked.sets)
+        source = self._source(course, profile)
         names = self._runnable_sets(course, track.source, result)
-        self._compare(self._batches(source, names, result), result, theirs, self.version)
+        each_set = (source.batches(name, asked.cases, asked.case) for name in names)
+        batches = (b for made in each_set for b in takewhile(partial(_goes_on, result), made))
+        self._compare(batches, result, theirs, self.version)
         for name, counts in result.sets.items():
             counts.not_varied = list(source.not_varied.get(name, ()))
         if bench:
-            branches, result.watched = bench.findings(
-                list(source.functions) if TANGLE in names else names
-            )
+            called = list(source.functions) if TANGLE in names else names
+            branches, result.watched = bench.findings(called)
             result.branches = None if asked.case else branches
-        way = "reverse" if asked.reverse else "forward"
-        result.settings = (
-            f", {way}, {asked.difficulty}, seed {asked.seed}, {source.edition or 'both editions'}"
-        )
+        way, edition = "reverse" if asked.reverse else "forward", source.edition or "both editions"
+        result.settings = f", {way}, {asked.difficulty}, seed {asked.seed}, {edition}"
         return result
 
-    def _batches(
-        self, source: CaseSource, names: list[str], result: Measurement
-    ) -> Iterator[Batch]:
-        for name in names:
-            for batch in source.batches(name, self.asked.cases, self.asked.case):
-                if name in result.sets and result.sets[name].fault:
-                    break
-                yield batch
+    def _source(self, course: Course, profile: Profile | None) -> CaseSource:
+        """With a profile, only the cases that its executable can be given."""
+        functions = {self.function.name: self.function} if self.function else dict(SETS)
+        edition, placed = self.asked.edition, None
+        if profile:
+            for name in SETS.keys() & functions.keys():
+                if missing_for_set(profile, name):
+                    del functions[name]
+            if not edition and unmet_needs(["first_edition"], profile.layouts.values()):
+                edition = profile.file.edition
+            placed = {name: placed_inputs(profile, name) for name in functions}
+        return CaseSource(CourseMap(course), self.asked.seed, edition, functions, placed)
 
     def _compare(
-        self,
-        batches: Iterable[Batch],
-        result: Measurement,
-        theirs: "Side | None",
-        ours: "Side | None",
+        self, batches: Iterable[Batch], result: Measurement, theirs: Side | None, ours: Side | None
     ) -> None:
         """A port takes the reference's place if that is free, and otherwise that of our rules."""
-        from podrace.measure.comparing import RULES, Comparer, Side
+        from podrace.measure.comparing import Comparer
 
         asked, is_own = self.asked, self.function and self.function.own is not None
         if only := asked.case:
-            batches = (
-                b.leading_to(only - b.first_number)
-                for b in batches
-                if 0 <= only - b.first_number < len(b.cases)
-            )
+            holding = (b for b in batches if 0 <= only - b.first_number < len(b.cases))
+            batches = (batch.leading_to(only - batch.first_number) for batch in holding)
+        heading = heading_for(result.track, self.function)
         with ExitStack() as stack:
             stack.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             if asked.port is not None:
-                name = f"the port `{asked.port}`"
-                port = Port(
-                    asked.port,
-                    heading_for(name, False, result.track, self.function),
-                    asked.port_timeout,
-                )
+                port = Port(asked.port, heading, asked.port_timeout)
                 batches = stack.enter_context(closing(port.answering(batches)))
-                side = Side(PORT, name, lambda batch, *_: (port.answers(batch), None))
-                ours, theirs = (side, theirs) if theirs else (ours, side)
+                ours, theirs = (port.side, theirs) if theirs else (ours, port.side)
             assert theirs
             ours = ours or (None if is_own else RULES)
-            result.reference, result.compared_with = (
-                theirs.description,
-                ours.description if ours else "",
-            )
             comparer, writer = Comparer(result, ours, theirs), None
-            kept = (
-                ours if ours and asked.check and asked.save else theirs
-            )  # a file's answers are saved already
+            kept = ours if ours and asked.check else theirs  # a file's answers are saved already
             if asked.save:
-                heading = heading_for(
-                    kept.description, result.stand_in, result.track, self.function
-                )
+                heading.reference, heading.stand_in = kept.description, result.stand_in
                 writer = stack.enter_context(saving_cases(asked.save, heading))
-            for batch in batches:
-                # After a fault, the next case would most likely fail in the same way, as slowly.
-                if batch.set_name in result.sets and result.sets[batch.set_name].fault:
-                    continue
-                answers = comparer.add(batch, only_last=bool(only)).whole[kept.label]
-                if writer and all(answers):
-                    writer.add(batch, answers)
+            for batch in filter(partial(_goes_on, result), batches):
+                comparer.add(batch, only_last=bool(only))
+                if writer and all(batch.answers[kept.label]):
+                    writer.add(batch, batch.answers[kept.label])
                 if self.progress:
                     self.progress(batch.set_name, len(batch.cases))
             comparer.finish()
             if asked.port and not result.sets and result.not_run:
-                raise InputError(f"the port `{asked.port}`", "gave no answer that can be compared")
+                raise InputError(port.name, "gave no answer that can be compared")
 
     def _check_names(self) -> None:
         known = [self.function.name] if self.function else [*SETS, TANGLE]
@@ -205,9 +171,8 @@ class MeasuringRun:
     def _check_save(self, source: str | Path) -> None:
         asked = self.asked
         if asked.save:
-            check_output(
-                asked.save, CASES, asked.game, asked.exe, asked.profile, source, force=asked.force
-            )
+            inputs = asked.exe, asked.profile, source
+            check_output(asked.save, CASES, asked.game, *inputs, force=asked.force)
 
     def _complete_profile(self) -> Profile | None:
         asked = self.asked
@@ -219,7 +184,6 @@ class MeasuringRun:
             gaps_in_sets(profile, asked.sets)
             if asked.exe is None and self.function is None:
                 raise InputError(profile.source, "needs --exe, the executable that it describes")
-        require_extra("podrace measure", builds_stand_in=not asked.exe)
         return profile
 
     def _runnable_sets(self, course: Course, source: str, result: Measurement) -> list[str]:
@@ -236,17 +200,10 @@ class MeasuringRun:
         return [name for name in names if name not in result.not_run]
 
 
+def _goes_on(result: Measurement, batch: Batch) -> bool:
+    """After a fault, a set's next case would most likely fail in the same way, as slowly."""
+    return not (batch.set_name in result.sets and result.sets[batch.set_name].fault)
+
+
 def run_experiment(asked: Experiment, progress: Progress | None = None) -> Measurement:
     return MeasuringRun(asked, progress).result()
-
-
-def _within(source: CaseSource, profile: Profile) -> CaseSource:
-    """The cases that an executable with this profile can be given."""
-    functions = {
-        name: each
-        for name, each in source.functions.items()
-        if name not in SETS or not missing_for_set(profile, name)
-    }
-    edition = source.edition or (None if places(profile, "first_edition") else profile.file.edition)
-    placed = {name: placed_inputs(profile, name) for name in functions}
-    return CaseSource(source.course_map, source.seed, edition, functions, placed)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from random import Random
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -23,23 +24,21 @@ from podrace.measure.vocabulary import (
     OwnValue,
     look_up,
 )
+from podrace.measure.x86.faults import Fault
+from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
 from podrace.support.records import Bools
 from podrace.track.course import NONE, Course
 
 LAPS = 3  # in every case, so that each car has the same number of stamps
 BATCH_SIZE = 500
-MOST_CASES_IN_A_SEQUENCE = 1000
+LONGEST_SEQUENCE = 1000  # cases
 
 # A case names only what matters to it. Each car's value is a list, unless there is one car.
 Inputs = dict[str, Any]
 Answer = dict[str, Any]
-_Number = (
-    Annotated[int, msgspec.Meta(ge=-(1 << 62), le=1 << 62)]
-    | float
-    | bool
-    | Literal["nan", "inf", "-inf"]
-)
+_Whole = Annotated[int, msgspec.Meta(ge=-(1 << 62), le=1 << 62)]
+_Number = _Whole | float | bool | Literal["nan", "inf", "-inf"]
 Values = dict[str, _Number | list[_Number | list[_Number]]]  # either of those, as JSON may have it
 
 _DERIVED = ("laps", "link", "value")
@@ -70,13 +69,16 @@ class CaseSet(NamedTuple):
 
     name: str
     make: CaseMaker
-    needs: tuple[str, ...]  # the least that a profile must place
-    needed_answers: tuple[str, ...]
     answers: tuple[str, ...]  # each is compared if both sides give it
+    needs: tuple[str, ...] = ()  # the least that a profile must place
+    needed_answers: tuple[str, ...] = ()
     cars: int = 1
-    needs_paths: bool = True
     restated: str = ""  # state that a carried case may set again
     own: Mapping[str, OwnValue] | None = None  # a profile's values, if our rules lack the function
+
+    @property
+    def needs_paths(self) -> bool:
+        return self.own is None and self.name not in ("normalise", "gate", "frame")
 
     def inputs(self, carried: bool = False) -> tuple[str, ...]:
         if self.own is not None:
@@ -109,9 +111,7 @@ class Batch:
     course: Course
     first_number: int
     cases: list[Case]
-    answers: dict[str, Sequence[Answer]] = field(
-        default_factory=dict
-    )  # those it came with, by side
+    answers: dict[str, Sequence[Answer]] = field(default_factory=dict)  # by each side's label
 
     def label(self, index: int) -> str:
         return f"{self.set_name} case {self.first_number + index}"
@@ -155,14 +155,86 @@ class Batch:
                 raise ValueError(f"'{name}' is not a whole number")
         return values
 
-    def settle(self, rows: Iterable[dict[str, Any]], are_answers: bool) -> None:
-        """For cases or answers that are not our own. Faults raise ValueError."""
-        for index, values in enumerate(rows):
-            known = self.function.inputs(self.cases[index].carried)
+    def check(self, source: str | Path) -> None:
+        """For cases and answers that are not our own, since kernels check no index."""
+        for index, case in enumerate(self.cases):
             try:
-                self.settled(values, self.function.answers if are_answers else known)
+                self.settled(case.inputs, self.function.inputs(case.carried))
+                for answers in self.answers.values():
+                    self.settled(answers[index], self.function.answers)
             except ValueError as error:
-                raise ValueError(f"{self.label(index)}: {error}") from error
+                raise InputError(source, f"{self.label(index)}: {error}") from error
+        for name, wrong in self.out_of_range().items():
+            if wrong.any():
+                cause = f"{self.label(int(wrong.argmax()))}: '{name}' is out of range"
+                raise InputError(source, cause)
+
+    def columns(self) -> Columns:
+        """Every input and all state, with the cases along the first axis."""
+        inputs, function = [case.inputs for case in self.cases], self.function
+        named = set().union(*inputs)
+        columns = {}
+        for name in function.inputs():
+            shape, kind = self.forms[name]
+            held_as = np.int64 if kind == "int" else float
+            columns[name] = np.full((len(inputs), *shape), function.default(name), held_as)
+            if name in named:
+                rows = [row for row, given in enumerate(inputs) if name in given]
+                columns[name][rows] = np.reshape([inputs[row][name] for row in rows], (-1, *shape))
+        columns["carried"] = np.array([case.carried for case in self.cases], np.int64)
+        if function.own is not None:  # no rules say what is left, so what was last given stands
+            for name in named.difference(GIVEN):
+                is_set = self.sets_value(name)
+                columns[name] = columns[name][np.flatnonzero(is_set)[np.cumsum(is_set) - 1]]
+        points = self.course.paths.points
+        columns["link"] = look_up(points["link"], columns["path_point"])
+        columns["value"] = look_up(points["value"], columns["path_point"], 0)
+        columns["order"] = np.argsort(columns["place"], axis=1)
+        columns["laps"] = np.full(len(inputs), LAPS)
+        return columns
+
+    def out_of_range(self) -> dict[str, Bools]:
+        """For each input, the cases in which it cannot be used."""
+        columns, function, course = self.columns(), self.function, self.course
+        gates, paths, sections = course.gates, course.paths, course.lanes.sections
+        needs_tracker = function.needs_paths and function.name != "lane"
+        own = [name for name in function.own or () if function.type_of(name) == "int"]
+        limits = dict.fromkeys(INPUTS, (-LARGEST - 1, LARGEST)) | {
+            **dict.fromkeys(own, (-LARGEST - 1, 2 * LARGEST + 1)),
+            "car": (0, function.cars - 1),
+            "gate": (0, len(gates.quads) - 1 if function.name == "gate" else LARGEST),
+            "section": (0, len(sections) - 1 if function.name == "lane" else LARGEST),
+            "path_point": (0 if needs_tracker else NONE, len(paths.points) - 1),
+            "checkpoint": (0, gates.checkpoints),
+            "finished": (0, 1),
+        }
+        faults = {n: (columns[n] < low) | (columns[n] > high) for n, (low, high) in limits.items()}
+        is_last_lap_over = (columns["lap"] > LAPS) & (function.name == "frame")
+        faults["lap"] |= (columns["lap"] < 0) | (is_last_lap_over & (columns["finished"] == 0))
+        faults["place"] = np.sort(columns["place"], axis=1) != np.arange(1, function.cars + 1)
+        return {
+            name: is_wrong.reshape(len(is_wrong), -1).any(axis=1) & self.sets_value(name)
+            for name, is_wrong in faults.items()
+        }
+
+    def sets_value(self, name: str) -> Bools:
+        """Which cases set it, and do not carry it."""
+        source = "path_point" if name in ("link", "value") else name
+        is_given = name in GIVEN
+        return np.array([is_given or not c.carried or source in c.inputs for c in self.cases])
+
+
+class Side(NamedTuple):
+    """Whatever answers cases."""
+
+    label: str
+    description: str = ""
+    # Answers as far as any fault. The flag is false for cases that are only being tried.
+    # A file cannot be asked: its answers come with its cases.
+    ask: Callable[[Batch, Answered, bool], tuple[Sequence[Answer], Fault | None]] | None = None
+
+
+RULES = Side("ours", "our rules")  # which answer every batch anyway
 
 
 def _flattened(value: Any, shape: tuple[int, ...]) -> list[Any] | None:
@@ -190,31 +262,6 @@ def plain_values(values: Any) -> dict[str, Any]:
         raise ValueError(f"{values!r:.80} is not a dict of numbers and lists of them") from error
 
 
-def columns_of(batch: Batch) -> Columns:
-    """Every input and all state, with the cases along the first axis."""
-    inputs, function = [case.inputs for case in batch.cases], batch.function
-    named = set().union(*inputs)
-    columns = {}
-    for name in function.inputs():
-        shape, kind = batch.forms[name]
-        held_as = np.int64 if kind == "int" else float
-        columns[name] = np.full((len(inputs), *shape), function.default(name), held_as)
-        if name in named:
-            rows = [row for row, given in enumerate(inputs) if name in given]
-            columns[name][rows] = np.reshape([inputs[row][name] for row in rows], (-1, *shape))
-    columns["carried"] = np.array([case.carried for case in batch.cases], np.int64)
-    if function.own is not None:  # no rules say what is left, so what was last given stands
-        for name in named.difference(GIVEN):
-            is_set = np.array([name in given for given in inputs]) | (columns["carried"] == 0)
-            columns[name] = columns[name][np.flatnonzero(is_set)[np.cumsum(is_set) - 1]]
-    points = batch.course.paths.points
-    columns["link"] = look_up(points["link"], columns["path_point"])
-    columns["value"] = look_up(points["value"], columns["path_point"], 0)
-    columns["order"] = np.argsort(columns["place"], axis=1)
-    columns["laps"] = np.full(len(inputs), LAPS)
-    return columns
-
-
 def rows_of(columns: Columns, names: Iterable[str], cases: slice = slice(None)) -> list[Answer]:
     """Each case's values as JSON has them: a single car's is not a list."""
     lists = {}
@@ -223,44 +270,3 @@ def rows_of(columns: Columns, names: Iterable[str], cases: slice = slice(None)) 
         values = (column[:, 0] if column.shape[1:] == (1,) else column).tolist()
         lists[name] = _spelled(values) if column.dtype.kind == "f" else values
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-
-
-def check_cases(batch: Batch) -> None:
-    """For cases that are not our own, since kernels check no index. Faults raise ValueError."""
-    batch.settle((case.inputs for case in batch.cases), are_answers=False)
-    for name, wrong in out_of_range(batch).items():
-        if wrong.any():
-            raise ValueError(f"{batch.label(int(wrong.argmax()))}: '{name}' is out of range")
-
-
-def out_of_range(batch: Batch) -> dict[str, Bools]:
-    """For each input, the cases in which it cannot be used."""
-    columns, function = columns_of(batch), batch.function
-    gates, paths, sections = batch.course.gates, batch.course.paths, batch.course.lanes.sections
-    needs_tracker = function.needs_paths and function.name != "lane"
-    own = [name for name in function.own or () if function.type_of(name) == "int"]
-    limits = dict.fromkeys(INPUTS, (-LARGEST - 1, LARGEST)) | {
-        **dict.fromkeys(own, (-LARGEST - 1, 2 * LARGEST + 1)),
-        "car": (0, function.cars - 1),
-        "gate": (0, len(gates.quads) - 1 if function.name == "gate" else LARGEST),
-        "section": (0, len(sections) - 1 if function.name == "lane" else LARGEST),
-        "path_point": (0 if needs_tracker else NONE, len(paths.points) - 1),
-        "checkpoint": (0, gates.checkpoints),
-        "finished": (0, 1),
-    }
-    faults = {
-        name: (columns[name] < low) | (columns[name] > high) for name, (low, high) in limits.items()
-    }
-    is_last_lap_over = (columns["lap"] > LAPS) & (function.name == "frame")
-    faults["lap"] |= (columns["lap"] < 0) | (is_last_lap_over & (columns["finished"] == 0))
-    faults["place"] = np.sort(columns["place"], axis=1) != np.arange(1, function.cars + 1)
-    return {
-        name: is_wrong.reshape(len(is_wrong), -1).any(axis=1) & sets_value(batch, name)
-        for name, is_wrong in faults.items()
-    }
-
-
-def sets_value(batch: Batch, name: str) -> Bools:
-    """Which cases set it, and do not carry it."""
-    source = "path_point" if name in ("link", "value") else name
-    return np.array([name in GIVEN or not c.carried or source in c.inputs for c in batch.cases])

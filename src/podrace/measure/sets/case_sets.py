@@ -7,16 +7,15 @@ from itertools import islice
 from random import Random
 from typing import Any
 
-from podrace.measure.sets import generators
+from podrace.measure.sets import generators as make
 from podrace.measure.sets.case_batch import (
     BATCH_SIZE,
     LAPS,
-    MOST_CASES_IN_A_SEQUENCE,
+    LONGEST_SEQUENCE,
     Batch,
     Case,
     CaseSet,
     Inputs,
-    check_cases,
     plain_values,
 )
 from podrace.measure.sets.course_map import CourseMap
@@ -44,54 +43,44 @@ _WAY_BACK = ("links.start_node", "nodes.in_links|nodes.first_in")
 _LANE_CHOICE = ("section", "level", "sections.first_lane", "sections.lane_count", "lanes.level")
 _PLACES = "cars.place|order.car"
 _PROGRESS = ("cars.lap", "cars.checkpoint")
+_SCANNED = ("car", *_PROGRESS, "cars.value|points.value")
 
 _ALL = (
-    CaseSet("normalise", generators.normalise_cases, POSITION, _UNIT, _UNIT, needs_paths=False),
+    CaseSet("normalise", make.normalise_cases, _UNIT, POSITION, _UNIT),
     CaseSet(
         "gate",
-        generators.gate_cases,
-        (*_MOVE, "gate", *_QUADS),
-        ("direction|crossed",),
-        ("direction", "crossed", "share"),
-        needs_paths=False,
+        make.gate_cases,
+        answers=("direction", "crossed", "share"),
+        needs=(*_MOVE, "gate", *_QUADS),
+        needed_answers=("direction|crossed",),
     ),
-    CaseSet(
-        "tracker", generators.tracker_cases, (*_TRACKED, *_FORKS), (_POINT,), (*_TRACKER, "stepped")
-    ),
-    CaseSet(
-        "order",
-        generators.order_cases,
-        ("car", *_PROGRESS, "cars.value|points.value"),
-        (_PLACES,),
-        ("order", "place"),
-        MOST_CARS,
-    ),
+    CaseSet("tracker", make.tracker_cases, (*_TRACKER, "stepped"), (*_TRACKED, *_FORKS), (_POINT,)),
+    CaseSet("order", make.order_cases, ("order", "place"), _SCANNED, (_PLACES,), MOST_CARS),
     CaseSet(
         "relocate",
-        generators.relocate_cases,
+        make.relocate_cases,
+        ("path_point",),
         (*POSITION, *_GRAPH),
         (_POINT,),
-        ("path_point",),
         restated="path_point",
     ),
-    CaseSet("fold", generators.fold_cases, (*_TRACKED, *_WAY_BACK), ("found",), ("found",)),
+    CaseSet("fold", make.fold_cases, ("found",), (*_TRACKED, *_WAY_BACK), ("found",)),
     CaseSet(
         "human",
-        generators.human_cases,
-        (*_TRACKED, *_FORKS, *_WAY_BACK),
-        (_POINT, *RUN, *_WRONG_WAY),
-        (*_TRACKER, *RUN, "runs_to_wait", "distance_against", *_WRONG_WAY, "stepped"),
+        make.human_cases,
+        answers=(*_TRACKER, *RUN, "runs_to_wait", "distance_against", *_WRONG_WAY, "stepped"),
+        needs=(*_TRACKED, *_FORKS, *_WAY_BACK),
+        needed_answers=(_POINT, *RUN, *_WRONG_WAY),
     ),
     CaseSet(
         "frame",
-        generators.frame_cases,
-        (*(f"cars.{value}" for value in _MOVE), *_QUADS, *_GRAPH, "frame_length"),
-        (_PLACES, *_PROGRESS),
-        ("order", *CAR_STATE, "stamps", "clock", "finishers"),
-        MOST_CARS,
-        needs_paths=False,
+        make.frame_cases,
+        answers=("order", *CAR_STATE, "stamps", "clock", "finishers"),
+        needs=(*(f"cars.{value}" for value in _MOVE), *_QUADS, *_GRAPH, "frame_length"),
+        needed_answers=(_PLACES, *_PROGRESS),
+        cars=MOST_CARS,
     ),
-    CaseSet("lane", generators.lane_cases, _LANE_CHOICE, ("lane",), ("lane",), restated="level"),
+    CaseSet("lane", make.lane_cases, ("lane",), _LANE_CHOICE, ("lane",), restated="level"),
 )
 SETS = {each.name: each for each in _ALL}
 # One more set calls each of those functions in turn, on small generated courses.
@@ -137,18 +126,14 @@ class CaseSource:
             made = batch.function.make(course_map, rng)
             sequence = list(made) if is_ours else _users_sequence(name, made)
             if chosen in ("tracker", "human", "frame"):
-                sequence[0].setdefault(
-                    "first_edition", int((self.edition or either) == Edition.FIRST)
-                )
+                is_first = (self.edition or either) == Edition.FIRST
+                sequence[0].setdefault("first_edition", int(is_first))
             if chosen == "human" and is_ours and rng.random() < _SHARE_IDLE and len(sequence) == 1:
                 sequence[0]["racing"] = 0
             batch.cases += [Case(inputs, step > 0) for step, inputs in enumerate(sequence)]
         del batch.cases[count:]
-        try:
-            if not is_ours:
-                check_cases(batch)
-        except ValueError as error:
-            raise InputError("the generator", str(error)) from error
+        if not is_ours:
+            batch.check("the generator")
         for case in batch.cases if self.placed else ():
             self._hold_still(batch, case.inputs)
         return batch
@@ -167,16 +152,12 @@ class CaseSource:
 
 
 def _users_sequence(name: str, made: Any) -> list[Inputs]:
-    given = (
-        [made]
-        if isinstance(made, Mapping) or not isinstance(made, Iterable)
-        else list(islice(made, MOST_CASES_IN_A_SEQUENCE + 1))
-    )
+    is_single = isinstance(made, Mapping) or not isinstance(made, Iterable)
+    given = [made] if is_single else list(islice(made, LONGEST_SEQUENCE + 1))
     try:
-        if not 0 < len(given) <= MOST_CASES_IN_A_SEQUENCE:
-            raise ValueError(
-                f"each call must give one case, or a sequence of up to {MOST_CASES_IN_A_SEQUENCE:,}"
-            )
+        if not 0 < len(given) <= LONGEST_SEQUENCE:
+            most = f"{LONGEST_SEQUENCE:,}"
+            raise ValueError(f"each call must give one case, or a sequence of up to {most}")
         return [plain_values(inputs) for inputs in given]
     except ValueError as error:
         raise InputError("the generator", f"{name}: {error}") from error

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from podrace.measure.sets.case_batch import Answered, Batch, columns_of, sets_value
+from podrace.measure.sets.case_batch import Answered, Batch
 from podrace.measure.sets.case_sets import SETS
 from podrace.measure.vocabulary import CAR_STATE, CHOICES, MOVE, OUTCOMES, RACE, Columns
 from podrace.rules.arithmetic import normalise
@@ -27,18 +27,15 @@ _CALL = np.dtype((np.record, [(name, "<i8") for name in (*_GIVEN, *OUTCOMES)]))
 
 
 def our_answers(batch: Batch) -> Answered:
-    given, function = columns_of(batch), batch.function
+    given, function = batch.columns(), batch.function
     if function.own is not None:
         return Answered(given, {})
     again: dict[str, Any] = {}
-    if function.restated:
-        again = {
-            "restates": sets_value(batch, function.restated),
-            "restated": given[function.restated][:, 0],
-        }
+    if name := function.restated:
+        again = {"restates": batch.sets_value(name), "restated": given[name][:, 0]}
     after = run_rules(batch, given | again)
     for name in (*RACE, *CAR_STATE, "order", "stamps"):
-        carried = np.flatnonzero(~sets_value(batch, name) if again else given["carried"])
+        carried = np.flatnonzero(~batch.sets_value(name) if again else given["carried"])
         given[name][carried] = after[name][carried - 1]
     return Answered(given, after)
 
@@ -49,14 +46,10 @@ def run_rules(batch: Batch, given: Columns) -> Columns:
     state, moves = state_of(given)
     function = list(SETS).index(batch.function.name)
     _answer_all(function, without_chains(batch.course), calls, state, moves, given["frame_length"])
-    after = {name: state.race[name][:, 0] for name in RACE} | {
-        name: state.cars[name] for name in CAR_STATE
-    }
-    return (
-        after
-        | {"order": state.order, "stamps": state.stamps}
-        | {name: calls[name] for name in OUTCOMES}
-    )
+    after = {name: state.race[name][:, 0] for name in RACE}
+    after |= {name: state.cars[name] for name in CAR_STATE}
+    after |= {name: calls[name] for name in OUTCOMES}
+    return after | {"order": state.order, "stamps": state.stamps}
 
 
 def state_of(given: Columns) -> tuple[Standings, Any]:
