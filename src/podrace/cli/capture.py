@@ -59,9 +59,7 @@ def capture(
         layout = load_profile(profile) if profile else None
         pid = find_process(program) if program else pid
         if pid and layout:
-            captured = capturing.capture(
-                pid, layout, output, rate=rate, seconds=seconds, cars=cars, game=game, force=force
-            )
+            captured = capturing.capture(pid, layout, output, rate, seconds, cars, game, force)
         elif moves:
             from podrace.measure.reference import load_reference
 

@@ -2,26 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from podrace.measure import packing
 from podrace.measure.measurement import BranchReport, Watched
 from podrace.measure.memory_watch import MemoryWatch
-from podrace.measure.packing import (
-    WILD,
-    Bytes,
-    Numbers,
-    Packer,
-    Place,
-    numbers_in,
-    out_of_words,
-    values_of,
-    words_in,
-)
-from podrace.measure.profile import Callee, MemoryLayout
+from podrace.measure.packing import WILD, Bytes, Numbers, Packer, Place
+from podrace.measure.profile import Callee, MemoryLayout, Slot
 from podrace.measure.reference import Reference
-from podrace.measure.sets.case_batch import Answer, Answered, Batch, rows_of
+from podrace.measure.sets.case_batch import Answered, Batch, Reply, rows_of
 from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
@@ -45,8 +36,7 @@ from podrace.track.course import NONE, Course
 _PER_CASE = {CALL: 1, CARS: MOST_CARS, ORDER: MOST_CARS}  # with their most rows
 
 
-@dataclass
-class _Traffic:
+class _Traffic(NamedTuple):
     """One structure's bytes on their way into each case, and out of it."""
 
     layout: MemoryLayout
@@ -58,7 +48,8 @@ class _Traffic:
         held = np.zeros(self.layout.size, np.uint8)
         for field in self.layout.fields:
             if field.value in names and self.layout.rows != ORDER:
-                words_in(held, field)[:] = ~words_in(held, field).dtype.type(0)
+                words = packing.words_in(held, field)
+                words[:] = np.iinfo(words.dtype).max
         return held.astype(np.bool_)
 
 
@@ -77,9 +68,7 @@ class Bench:
         self.tracer = Tracer(machine)
         self._watch = MemoryWatch(machine, profile, watch) if watch else None
 
-    def answers(
-        self, batch: Batch, rules: Answered, is_counted: bool
-    ) -> tuple[list[Answer], Fault | None]:
+    def answers(self, batch: Batch, rules: Answered, is_counted: bool) -> Reply:
         columns, count, fault = self.run(batch, rules.before, is_counted)
         return rows_of(columns, columns) or [{}] * count, fault
 
@@ -91,18 +80,16 @@ class Bench:
             self._lay_out(batch.course)
         function = self.profile.functions[batch.function.name]
         tables = _case_tables(batch, before, self._tables)
-        traffic = [
-            self._traffic(layout, tables[layout.rows])
-            for layout in self.profile.reachable(function.arguments or [])
-            if layout.rows in _PER_CASE
-        ]
+        layouts = self.profile.reachable(function.arguments or [])
+        traffic = [self._traffic(each, tables) for each in layouts if each.rows in _PER_CASE]
         with ExitStack() as stack:
             if is_counted:
                 stack.enter_context(self.tracer.watching())
             if is_counted and self._watch:
                 stack.enter_context(self._watch.watching(self._packer.places))
             results, fault = self._run(batch, function, tables[CALL], traffic)
-        return self._read(batch, function, before, traffic, results), len(results), fault
+        found = self._read(batch, function.returns, traffic, results)
+        return found, len(results), fault
 
     def findings(self, functions: Sequence[str]) -> tuple[BranchReport, list[Watched]]:
         """What the cases so far made these functions do."""
@@ -143,10 +130,10 @@ class Bench:
         address, size, rows = self._packer.places[name]
         return np.asarray(self.machine.memory.view(address, rows * size)).reshape(rows, size)
 
-    def _traffic(self, layout: MemoryLayout, columns: Columns) -> _Traffic:
-        cases, rows = columns["row"].shape
+    def _traffic(self, layout: MemoryLayout, tables: Tables) -> _Traffic:
+        cases, rows = tables[layout.rows]["row"].shape
         before = np.tile(self._blank[layout.name][:rows], (cases, 1, 1))
-        self._packer.pack(layout, columns, before)
+        self._packer.pack(layout, tables[layout.rows], before)
         return _Traffic(layout, self._memory(layout.name)[:rows], before, before.copy())
 
     def _run(
@@ -167,9 +154,10 @@ class Bench:
                     written[names] = [(item, mask) for item, mask in masks if mask.any()]
                 for item, mask in written[names]:
                     np.copyto(item.memory, item.before[index], where=mask)
-                for place in fed_back if returns and returns.value not in names else ():
-                    last = self._returned(function, results[-1:])
-                    (arguments[index][place],) = self._packer.argument(slots[place], last)
+                if fed_back and returns and returns.value not in names:
+                    last = self._returned(returns, results[-1:])
+                    for place in fed_back:
+                        (arguments[index][place],) = self._packer.argument(slots[place], last)
             else:
                 self._restore(self._as_laid_out)
                 for item in traffic:
@@ -187,49 +175,42 @@ class Bench:
         call = self.machine.call_float if is_float else self.machine.call
         return call(callee.address or 0, *arguments, convention=callee.convention, case=case)
 
-    def _returned(self, function: Callee, results: Sequence[float]) -> Numbers:
-        slot = function.returns
-        assert slot
+    def _returned(self, slot: Slot, results: Sequence[float]) -> Numbers:
         if slot.is_float:
             with np.errstate(over="ignore"):
                 numbers = np.array(results, f"f{slot.width}").astype(np.float64)
         else:
-            numbers = out_of_words(slot, np.array(results, np.int64))
-        return values_of(slot, CALL, numbers, self._packer.places)
+            numbers = packing.out_of_words(slot, np.array(results, np.int64))
+        return packing.values_of(slot, CALL, numbers, self._packer.places)
 
     def _restore(self, contents: list[bytes]) -> None:
         for view, content in zip(self._data, contents, strict=True):
             view[:] = content
 
     def _read(
-        self,
-        batch: Batch,
-        function: Callee,
-        before: Columns,
-        traffic: list[_Traffic],
-        results: list[float],
+        self, batch: Batch, returns: Slot | None, traffic: list[_Traffic], results: list[float]
     ) -> Columns:
         """Of several places that hold a value, the nearest to the function's arguments counts."""
-        found: Columns = {}
-        is_field, places = batch.function.cars > 1, self._packer.places
-        is_per_car, stamps = batch.function.is_per_car, before["stamps"].shape[-1]
-        if function.returns and not (is_field and is_per_car(function.returns.value or "")):
-            found[function.returns.value or ""] = self._returned(function, results)[:, None]
-        for item in traffic:
-            for field in item.layout.fields:
-                name = "order" if (item.layout.rows, field.value) == (ORDER, "car") else field.value
-                is_one_of_many = is_field and item.layout.rows == CALL and is_per_car(name or "")
-                if name and name not in found and not is_one_of_many:
-                    numbers = numbers_in(item.after[: len(results)], field, stamps)
-                    values = values_of(field, item.layout.rows, numbers, places)
+        function, found, (_, stamps) = batch.function, Columns(), batch.forms["stamps"][0]
+
+        def is_whole(name: str, table: str) -> bool:
+            return table != CALL or function.cars == 1 or not function.is_per_car(name)
+
+        if returns and returns.value and is_whole(returns.value, CALL):
+            found[returns.value] = self._returned(returns, results)[:, None]
+        for layout, _, _, after in traffic:
+            for field in layout.fields:
+                name = layout.answer_in(field)
+                if name and name not in found and is_whole(name, layout.rows):
+                    numbers = packing.numbers_in(after[: len(results)], field, stamps)
+                    values = packing.values_of(field, layout.rows, numbers, self._packer.places)
                     found[name] = values if name in ARRAYS else values[..., 0]
         if "path_point" not in found and {"link", "point_number"} <= set(found):
             first = look_up(self._tables["links"]["first_point"], found["link"])
-            found["path_point"] = np.where(
-                first == NONE, found["link"].clip(WILD, NONE), first + found["point_number"]
-            )
-        names = [name for name in batch.function.answers if name in found]
-        return {name: found[name] if is_per_car(name) else found[name][:, 0] for name in names}
+            no_point = found["link"].clip(WILD, NONE)
+            found["path_point"] = np.where(first == NONE, no_point, first + found["point_number"])
+        names = [name for name in function.answers if name in found]
+        return {n: found[n] if function.is_per_car(n) else found[n][:, 0] for n in names}
 
 
 def _fixed_part(layout: MemoryLayout) -> MemoryLayout:
@@ -247,8 +228,7 @@ def _case_tables(batch: Batch, before: Columns, course: Tables) -> Tables:
     per_car["point_number"] = look_up(course["points"]["point_number"], before["path_point"], 0)
     call = {name: np.broadcast_to(value, (cases, 1)) for name, value in course[CALL].items()}
     call |= {name: column[:, None] for name, column in before.items() if column.ndim == 1}
-    call |= {
-        name: column[np.arange(cases), before["car"], None] for name, column in per_car.items()
-    }
+    calling = np.arange(cases), before["car"], None
+    call |= {name: column[calling] for name, column in per_car.items()}
     call |= {"row": row[:, :1], "number_of_cars": np.full((cases, 1), cars)}
     return {CALL: call, CARS: per_car | {"row": row}, ORDER: {"car": before["order"], "row": row}}

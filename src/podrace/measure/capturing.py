@@ -14,7 +14,6 @@ import numpy as np
 
 from podrace.files.installed import GameChoice
 from podrace.files.outputs import RaceFile, check_output
-from podrace.measure.experiment import USUAL_RATE
 from podrace.measure.processes import ProcessEndedError, process_memory
 from podrace.measure.profile import Profile
 from podrace.measure.sampler import Sample, Sampler, TornError, UnreadableError
@@ -28,7 +27,7 @@ from podrace.support.atomic import naming_failure, write_atomically
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.signals import collecting_stops
-from podrace.track.choices import MOST_CARS, MOST_LAPS
+from podrace.track.choices import MOST_LAPS
 
 # A trace's columns, and the values that fill them.
 _COLUMNS = {
@@ -84,14 +83,14 @@ def _cells(column: str, sample: Sample) -> list[str]:
     return ["" if cell < 0 and column in _BLANK_IF_NEGATIVE else str(cell) for cell in cells]
 
 
-def race_laps(sample: Sample) -> int | None:
+def _laps(sample: Sample) -> int | None:
     laps = int(sample["laps"][0]) if "laps" in sample else 0
     return laps if 1 <= laps <= MOST_LAPS else None
 
 
 def final_records(sample: Sample) -> list[FinalRecord]:
     """In the order of the race, with only what the profile places. Without times there are none."""
-    cars, laps = len(sample["x"]), race_laps(sample)
+    cars, laps = len(sample["x"]), _laps(sample)
     splits = int(sample["checkpoints"][0]) + 1 if "checkpoints" in sample else 0
     has_stamps = {"stamps", "lap"} <= sample.keys() and 0 < splits <= sample["stamps"].shape[1]
     if not has_stamps and "total" not in sample:
@@ -115,6 +114,11 @@ def final_records(sample: Sample) -> list[FinalRecord]:
     return records
 
 
+def check_trace(output: Path, game: GameChoice, inputs: list[str | Path], force: bool) -> None:
+    for path, kind in ((output, TRACE), (results_path(output), RESULTS)):
+        check_output(path, kind, game, *inputs, force=force)
+
+
 @dataclass
 class Captured:
     trace: Path
@@ -129,19 +133,17 @@ def capture(
     pid: int,
     profile: Profile,
     output: Path,
-    *,
-    rate: float = USUAL_RATE,
-    seconds: float | None = None,
-    cars: int = MOST_CARS,
-    game: GameChoice = None,
-    force: bool = False,
+    rate: float,
+    seconds: float | None,
+    cars: int,
+    game: GameChoice,
+    force: bool,
 ) -> Captured:
     """Writes a trace and, beside it, the race's settings and final records."""
     if os.path.isdir(output):  # noqa: PTH112 (which would raise)
         raise InputError(output, "is a folder, not a file")
     trace = RaceFile(output)
-    for path, kind in ((output, TRACE), (results_path(output), RESULTS)):
-        check_output(path, kind, game, profile.source, force=force)
+    check_trace(output, game, [profile.source], force)
     with process_memory(pid) as read, collecting_stops() as interrupted, naming_failure(output):
         sampler = Sampler(profile, read, cars)
         file = trace.open(lambda path: not os.path.lexists(results_path(path)))
@@ -160,8 +162,11 @@ def capture(
             os.fsync(file.fileno())
             may_replace = _may_replace(output, records, outcome.ended_by)
         trace.close(may_replace)
-        outcome.trace = trace.path
-        _write_results(session.last, records, profile, outcome)
+        # Even with no records, so that an earlier race's never stand beside this trace.
+        humans = np.flatnonzero(session.last.get("is_player", 0)).tolist()
+        race = TraceRace(laps=_laps(session.last), edition=profile.file.edition, humans=humans)
+        write_atomically(results_path(trace.path), results_bytes(ResultsFile(records, race)))
+    outcome.trace, outcome.results = trace.path, results_path(trace.path) if records else None
     return outcome
 
 
@@ -182,12 +187,11 @@ def _may_replace(output: Path, records: list[FinalRecord], ended_by: str) -> boo
 
 class _Session:
     def __init__(self, sampler: Sampler, trace: TraceWriter, outcome: Captured) -> None:
-        self._sampler, self._trace = sampler, trace
+        self._sampler, self._trace, self._outcome = sampler, trace, outcome
         self._first: Sample | None = None
         self._under_way = self._has_said = False
         self.last: Sample | None = None
         self.trouble = "it ended at once"
-        self.outcome = outcome
 
     def run(self, interval: float, seconds: float, interrupted: list[int]) -> None:
         due = started = time.monotonic()
@@ -197,7 +201,7 @@ class _Session:
             if interrupted or due - started > seconds:
                 ending = "an interruption" if interrupted else _TIME_LIMIT
                 break
-        self.outcome.ended_by, self.outcome.samples = ending, self._trace.samples
+        self._outcome.ended_by, self._outcome.samples = ending, self._trace.samples
 
     def _take_sample(self) -> str | None:
         """Says why, if the capture is over."""
@@ -210,7 +214,7 @@ class _Session:
                 raise
             return f"a failed write ({error.strerror})"
         except TornError:
-            self.outcome.torn += 1
+            self._outcome.torn += 1
             self._wait("its cars never read the same twice, with a place each. Try --cars")
         except UnreadableError as error:
             self._wait(str(error))
@@ -237,16 +241,5 @@ class _Session:
             # A menu may move the cars to a new grid, but its clock stands still.
             has_moved = max(np.abs(sample[a] - first[a]).max() for a in "xy") > _UNDER_WAY
             self._under_way |= bool(has_moved and clock > first["clock"][0])
-            self.last, self.outcome.seconds = sample, clock / ONE
+            self.last, self._outcome.seconds = sample, clock / ONE
         return None
-
-
-def _write_results(
-    last: Sample, records: list[FinalRecord], profile: Profile, outcome: Captured
-) -> None:
-    """Written even with no records, so that an earlier race's never stand beside this trace."""
-    humans = np.flatnonzero(last.get("is_player", 0)).tolist()
-    race = TraceRace(laps=race_laps(last), edition=profile.file.edition, humans=humans)
-    path = results_path(outcome.trace)
-    write_atomically(path, results_bytes(ResultsFile(records, race)))
-    outcome.results = path if records else None

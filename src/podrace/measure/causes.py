@@ -5,6 +5,7 @@ shared. Where it cannot tell rules apart it offers each, and the other cases set
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -108,9 +109,8 @@ class Explainer:
         (ours,) = rows_of(self._ours.after, answer, one)
         if ours == answer:
             return ()
-        if name in ("tracker", "human", "frame") and rows_of(self._other_edition, answer, one) == [
-            answer
-        ]:
+        has_editions = name in ("tracker", "human", "frame")
+        if has_editions and rows_of(self._other_edition, answer, one) == [answer]:
             return (MEAN if self._ours.before["first_edition"][index] else NODE, STEP)
         states, moves = state_of({key: column[one] for key, column in self._ours.before.items()})
         before, call = standings_of(states, 0), {k: c[index] for k, c in self._ours.before.items()}
@@ -121,9 +121,8 @@ class Explainer:
                 wanted = int(call["section"]), before.cars[0].level
                 return _lane(self._course, *wanted, ours["lane"], answer["lane"])
             case "order":
-                return tuple(
-                    dict.fromkeys((*_scan(before, int(call["car"]), _order_in(answer, ours)), PASS))
-                )
+                suspects = _scan(before, int(call["car"]), _order_in(answer, ours))
+                return tuple(dict.fromkeys((*suspects, PASS)))
             case "tracker" | "human":
                 car = self._car(index, 0, before, moves[0, 0], answer)
                 if name == "tracker":
@@ -138,28 +137,19 @@ class Explainer:
     @cached_property
     def _other_edition(self) -> Columns:
         before = self._ours.before
-        switched = {
-            "first_edition": (before["first_edition"] == 0) * 1,
-            "carried": before["carried"] * 0,
-        }
-        return run_rules(self._batch, before | switched)
+        flags = {"first_edition": before["first_edition"] == 0, "carried": before["carried"] * 0}
+        return run_rules(self._batch, before | flags)
 
-    def _car(
-        self, index: int, number: int, standings: Standings, move: Move, answer: Answer
-    ) -> _Car:
+    def _car(self, index: int, number: int, state: Standings, move: Move, answer: Answer) -> _Car:
         after, is_alone = self._ours.after, self._batch.function.cars == 1
         ours = {name: after[name][index, number].tolist() for name in (*CAR_STATE, "stamps")}
         now = CarState.table(1, **{name: ours[name] for name in CAR_STATE})[0]
         ours["stepped"] = after["stepped"][index]
-        got = ours | {
-            name: answer[name] if is_alone else answer[name][number]
-            for name in ours
-            if name in answer
-        }
+        got = ours | {n: answer[n] if is_alone else answer[n][number] for n in ours if n in answer}
         differs = {name for name in ours if got[name] != ours[name] and name != "place"}
         position = (int(move.to_x), int(move.to_y), int(move.to_z))
-        was = standings.cars[number : number + 1].copy()[0]
-        return _Car(was, now, got, differs, position, standings.race[0].first_edition)
+        was = copy(state.cars[number])
+        return _Car(was, now, got, differs, position, state.race[0].first_edition)
 
     def _frame(
         self, index: int, standings: Standings, moves: Any, answer: Answer, ours: Answer
@@ -168,20 +158,20 @@ class Explainer:
         of_cars: list[Suspects] = []
         of_order: list[Rule] = []
         for number, move in enumerate(moves):
-            start = standings.cars[number : number + 1].copy()[0]
+            start = copy(standings.cars[number])
             cross_gates(self._course, standings, number, move)
             car = self._car(index, number, standings, move, answer)
             near_a_plane = (ROUNDING,) * _is_near_a_plane(self._course, move)
             if car.differs:
                 of_cars.append(_car_in_frame(self._course, start, car, answer) + near_a_plane)
             of_order += (REORDER,) * int(start.crossed_at != car.was.crossed_at) + near_a_plane
-            has_stepped = (
-                car.was.path_point != NONE
-                and _stepped(self._course.paths, car).path_point != car.was.path_point
-            )
+            point = car.was.path_point
+            has_stepped = point != NONE and _stepped(self._course.paths, car) != point
             standings.cars[number].value = car.now.value
             if has_stepped and not car.was.finished and (_has_run(car) or not car.was.is_player):
-                of_order += [rule for _, rules in _passes(standings, number) for rule in rules]
+                of_order += [
+                    rule for rules in _passes(standings, number).values() for rule in rules
+                ]
         if of_cars:  # a guess of ours must not hide a reported rule
             return max(of_cars, key=lambda rules: rules[0].evidence == "reported")
         if any(answer.get(name) != ours.get(name) for name in ("order", "place")):
@@ -195,10 +185,8 @@ def _gate(gate: Gate, move: Move, ours: Answer, theirs: Answer) -> Suspects:
     end = plane_distance(gate, move.to_x, move.to_y, move.to_z)
     if min(abs(start), abs(end)) <= _ROUNDING_REACH:
         return (ROUNDING,)
-    shares = [
-        (abs(start) + way) * ONE // (abs(start) + abs(end))
-        for way in (-_ROUNDING_REACH, _ROUNDING_REACH)
-    ]
+    nudged = (abs(start) - _ROUNDING_REACH, abs(start) + _ROUNDING_REACH)
+    shares = [distance * ONE // (abs(start) + abs(end)) for distance in nudged]
     if all(theirs[name] == ours[name] for name in theirs if name != "share"):
         return (ROUNDING, SHARE) if shares[0] <= theirs["share"] <= shares[1] else (SHARE,)
     # The share places the hit, which may then lie on the other side of an edge.
@@ -207,9 +195,8 @@ def _gate(gate: Gate, move: Move, ours: Answer, theirs: Answer) -> Suspects:
 
 def _is_near_a_plane(course: Course, move: Move) -> bool:
     quads = course.gates.quads
-    ends = np.array(
-        [[[move.from_x, move.from_y, move.from_z]], [[move.to_x, move.to_y, move.to_z]]], float
-    )
+    start, end = (move.from_x, move.from_y, move.from_z), (move.to_x, move.to_y, move.to_z)
+    ends = np.array([[start], [end]], np.float64)
     products = (ends - points_of(quads, "corner_")[:, 0]) * points_of(quads, "normal_")
     return bool((np.abs(products.sum(axis=-1)) <= (_ROUNDING_REACH + 1) * ONE).any())
 
@@ -252,49 +239,41 @@ def _order_in(answer: Answer, ours: Answer) -> list[int]:
     return sorted(range(len(answer["place"])), key=answer["place"].__getitem__)
 
 
-def _passes(standings: Standings, index: int) -> list[tuple[int, Suspects]]:
+def _passes(standings: Standings, index: int) -> dict[int, Suspects]:
     """Runs our scan. For each place that the car took, the oddities without which it would not."""
     before, car = standings.order.copy(), standings.cars[index]
     nearest = car.place - 2
     scan_cars_ahead(standings, index)
     taken = [slot for slot in range(nearest, -1, -1) if standings.order[slot] != before[slot]]
-    return [
-        (
-            slot,
-            (GOES_ON,) * int(slot + count < nearest)
-            + (LATER,) * int(standings.cars[before[slot]].checkpoint != car.checkpoint),
-        )
-        for count, slot in enumerate(taken)
-    ]
+    passes = {}
+    for count, slot in enumerate(taken):
+        is_later = standings.cars[before[slot]].checkpoint != car.checkpoint
+        passes[slot] = (GOES_ON,) * int(slot + count < nearest) + (LATER,) * int(is_later)
+    return passes
 
 
 def _scan(standings: Standings, index: int, theirs: list[int]) -> Suspects:
     before = standings.order.tolist()
-    passes = dict(_passes(standings, index))
+    passes = _passes(standings, index)
     shifted = [car for car in before if car != index]
     shifted.insert(standings.cars[index].place - 1, index)
     if theirs != shifted or not passes:
         for slot in reversed(range(before.index(index))):
             if (theirs[slot] != before[slot]) != (slot in passes):
-                went_on = theirs[:slot] != before[:slot]
-                return tuple(
-                    rule for rule in passes.get(slot, ()) if rule != GOES_ON or not went_on
-                ) or (PASS,)
+                ruled_out = GOES_ON if theirs[:slot] != before[:slot] else None  # theirs went on
+                return tuple(rule for rule in passes.get(slot, ()) if rule != ruled_out) or (PASS,)
     return (SWAP,)
 
 
-def _stepped(paths: Paths, car: _Car) -> CarState:
-    state: CarState = car.was.copy()  # type: ignore[attr-defined]
+def _stepped(paths: Paths, car: _Car) -> int:
+    """Where stepping alone takes its tracker."""
+    state = copy(car.was)
     step_tracker(paths, state, car.position, car.first_edition)
-    return state
+    return state.path_point
 
 
 def _has_run(car: _Car) -> bool:
-    return (car.now.run_x, car.now.run_y, car.now.run_z) != (
-        car.was.run_x,
-        car.was.run_y,
-        car.was.run_z,
-    )
+    return any(getattr(car.now, name) != getattr(car.was, name) for name in RUN)
 
 
 def _is_on_a_branch(paths: Paths, point: int) -> bool:
@@ -303,7 +282,7 @@ def _is_on_a_branch(paths: Paths, point: int) -> bool:
 
 
 def _stepping(paths: Paths, car: _Car) -> Suspects:
-    ours, theirs = _stepped(paths, car).path_point, car.got["path_point"]
+    ours, theirs = _stepped(paths, car), car.got["path_point"]
     if not 0 <= theirs < len(paths.points) or paths.points[ours].link == paths.points[theirs].link:
         return (STEP,)
     if crosses_lap_line(paths, ours, theirs) or crosses_lap_line(paths, theirs, ours):
@@ -320,16 +299,13 @@ def _follower(paths: Paths, car: _Car, is_wait_known: bool) -> Suspects:
         return (RUNS,)
     if "stepped" in car.differs:
         return _stepping(paths, car)
-    point, has_relocated = _stepped(paths, car).path_point, was.runs_to_wait <= 0 < now.runs_to_wait
+    point, has_relocated = _stepped(paths, car), was.runs_to_wait <= 0 < now.runs_to_wait
+    reasons = _reasons_to_relocate(paths, point, car.position, has_relocated)
     if wait != now.runs_to_wait:
-        if was.runs_to_wait > 0 or (wait > 0 and has_relocated):
-            return (WAIT,)
-        return _reasons_to_relocate(paths, point, car.position, has_relocated)
+        return (WAIT,) if was.runs_to_wait > 0 or (wait > 0 and has_relocated) else reasons
     if not car.differs & _TRACKER:
         return _direction(paths, car)
-    unseen = (
-        () if is_wait_known else _reasons_to_relocate(paths, point, car.position, has_relocated)
-    )
+    unseen = () if is_wait_known else reasons
     if has_relocated:
         return (RELOCATION, *(unseen if car.got["path_point"] == point else ()))
     has_backed_up = max(now.value, car.got["value"]) > was.value and point == was.path_point
@@ -367,9 +343,7 @@ def _direction(paths: Paths, car: _Car) -> Suspects:
 
 def _car_in_frame(course: Course, start: CarState, car: _Car, answer: Answer) -> Suspects:
     was, differs = car.was, car.differs
-    if "crossed_at" in differs and (
-        was.crossed_at == start.crossed_at or car.got["crossed_at"] == start.crossed_at
-    ):
+    if "crossed_at" in differs and start.crossed_at in (was.crossed_at, car.got["crossed_at"]):
         return (FINISHED if start.finished else QUAD,)
     if differs & {"lap", "checkpoint"}:
         return (COUNTING,)

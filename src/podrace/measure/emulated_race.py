@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from podrace.files.installed import GameChoice
-from podrace.files.outputs import check_output
 from podrace.measure.bench import Bench
-from podrace.measure.capturing import Captured, TraceWriter, final_records
+from podrace.measure.capturing import Captured, TraceWriter, check_trace, final_records
 from podrace.measure.needs import gaps_in_sets
 from podrace.measure.reference import MOST_GATES, STAND_IN, Reference
 from podrace.measure.sampler import Sample
@@ -17,7 +16,6 @@ from podrace.measure.sets.case_batch import Batch, Case
 from podrace.measure.sets.case_sets import SETS
 from podrace.measure.vocabulary import CAR_STATE, MOVE, Columns, look_up
 from podrace.replay.drive import Drive, FrameBlock, point_numbers
-from podrace.replay.file_kinds import RESULTS, TRACE
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.trace.trace_file import ResultsFile, race_of, results_path, writing_trace
 from podrace.rules.state import Move
@@ -33,8 +31,7 @@ def capture_emulated(
 ) -> Captured:
     """Writes what the executable holds after each frame of a recording, as a trace."""
     gaps_in_sets(code.profile, ["frame"])
-    for path, kind in ((output, TRACE), (results_path(output), RESULTS)):
-        check_output(path, kind, game, moves, code.source, code.profile.source, force=force)
+    check_trace(output, game, [moves, code.source, code.profile.source], force)
     recording, outcome = Recording(moves), Captured(output, ended_by="the end of the recording")
     drive = recording.drive()
     if code.source == STAND_IN and len(drive.course.gates.quads) > MOST_GATES:

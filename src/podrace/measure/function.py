@@ -12,12 +12,12 @@ from podrace.measure.profile import Profile, load_profile
 from podrace.measure.reference import PROFILE
 from podrace.measure.run import MeasuringRun
 from podrace.measure.sets.case_batch import (
-    Answer,
     Answered,
     Batch,
     CaseMaker,
     CaseSet,
     Inputs,
+    Reply,
     Side,
     plain_values,
     rows_of,
@@ -89,7 +89,7 @@ def _own_function(
     readable = {function.returns.value: True} if function.returns else {}
     for layout in profile.reachable(function.arguments or []):
         for each in layout.fields if layout.rows in (CALL, CARS, ORDER) else ():
-            value = "order" if (layout.rows, each.value) == (ORDER, "car") else each.value
+            value = layout.answer_in(each)
             if value in _CAN_CHANGE or value in profile.values:
                 readable.setdefault(value, layout.name in pointed_at or value in profile.values)
     for value in set(answers).difference(readable):
@@ -108,7 +108,7 @@ class _Version:
         self._version, self._name = version, name
         self._course: CourseMap | None = None
 
-    def answers(self, batch: Batch, rules: Answered, _: bool) -> tuple[list[Answer], None]:
+    def answers(self, batch: Batch, rules: Answered, _: bool) -> Reply:
         if self._course is None or self._course.course is not batch.course:
             self._course = CourseMap(batch.course)
         names, state, answers = batch.function.answers, Inputs(), []

@@ -26,7 +26,7 @@ def gaps_in_sets(profile: Profile, wanted: Collection[str] = ()) -> dict[str, li
 
 
 def missing_for_set(profile: Profile, name: str) -> list[str]:
-    function = profile.functions.get(name, Callee(None, "", None))
+    function = profile.functions.get(name, Callee())
     unknown = [part for part in ("address", "arguments") if getattr(function, part) is None]
     reachable = profile.reachable(function.arguments or [])
     unmet = unmet_needs(SETS[name].needs, reachable, function.arguments or [])

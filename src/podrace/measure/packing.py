@@ -1,7 +1,6 @@
 """Turns our values into the numbers that an executable stores, and back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,24 +28,8 @@ class Place(NamedTuple):
     rows: int = 1
 
 
-def stored_numbers(slot: Slot, table: str, values: Numbers, places: Mapping[str, Place]) -> Numbers:
-    """What the slot holds for each value. For a constant or an address, only the shape counts."""
-    if slot.value is None:
-        number = places[slot.address_of].address if slot.address_of else slot.constant or 0
-        return np.full(values.shape, number + slot.plus)
-    if slot.is_real:
-        return values
-    start, stride = _scale(slot, places)
-    if slot.is_float:
-        return values * float(stride) / slot.over + start
-    numbers = _whole(values) * stride + start
-    if slot.to or table_referred_to(table, slot.value):
-        numbers[values == NONE] = _none(slot)
-    return numbers
-
-
 def values_of(slot: Slot, table: str, numbers: Numbers, places: Mapping[str, Place]) -> Numbers:
-    """The reverse of `stored_numbers`, for a slot that holds a value."""
+    """The values that a slot's numbers stand for."""
     if slot.value in FLAGS:
         return np.asarray(numbers != 0, np.int64)
     start, stride = _scale(slot, places)
@@ -69,7 +52,7 @@ def _bits(slot: Slot) -> int:
     return (slot.mask >> slot.shift).bit_length() if slot.mask else 8 * slot.width
 
 
-def into_words(slot: Slot, numbers: Numbers, words: Ints | int = 0) -> Numbers:
+def _into_words(slot: Slot, numbers: Numbers, words: Ints | int = 0) -> Numbers:
     """The words with these numbers in the slot's bits."""
     if slot.is_float:
         return numbers.astype(f"f{slot.width}").view(f"u{slot.width}")
@@ -107,13 +90,11 @@ def _scale(slot: Slot, places: Mapping[str, Place]) -> tuple[int, int]:
 
 
 def _none(slot: Slot) -> int:
-    if slot.none is not None:
-        return slot.none
-    return 0 if slot.to else NONE
+    usual = 0 if slot.to else NONE
+    return usual if slot.none is None else slot.none
 
 
-@dataclass(frozen=True)
-class Packer:
+class Packer(NamedTuple):
     source: str
     places: Mapping[str, Place]
 
@@ -142,14 +123,22 @@ class Packer:
         numbers = self._numbers("an argument", slot, CALL, values.reshape(-1))
         if slot.is_float:
             return list(numbers.astype(f"f{slot.width}"))
-        return list((into_words(slot, numbers) if slot.mask else numbers).tolist())
+        return list((_into_words(slot, numbers) if slot.mask else numbers).tolist())
 
-    def _numbers(self, where: str, slot: Slot, table: str, values: Ints) -> Ints:
-        numbers, bits = stored_numbers(slot, table, values, self.places), _bits(slot)
-        if slot.is_float:
-            return numbers
+    def _numbers(self, where: str, slot: Slot, table: str, values: Numbers) -> Numbers:
+        """What the slot holds for each. For a constant or an address, only the shape counts."""
+        (start, stride), bits = _scale(slot, self.places), _bits(slot)
+        if slot.value is None:
+            number = self.places[slot.address_of].address if slot.address_of else slot.constant or 0
+            numbers = np.full(values.shape, number + slot.plus)
+        elif slot.is_float:
+            return values if slot.is_real else values * float(stride) / slot.over + start
+        else:
+            numbers = _whole(values) * stride + start
+            if slot.to or table_referred_to(table, slot.value):
+                numbers[values == NONE] = _none(slot)
         too_wide = numbers[(numbers < -(1 << bits - 1)) | (numbers >= 1 << bits)]
-        if too_wide.size:
+        if too_wide.size and not slot.is_float:
             what = f"{slot.value or 'a constant'} can be {too_wide[0]}"
             raise InputError(self.source, f"{where}: {what}, which does not fit {bits} bits")
         return numbers
@@ -165,4 +154,4 @@ class Packer:
 
     def _store(self, layout: MemoryLayout, field: Field, words: Words, values: Ints) -> None:
         numbers = self._numbers(layout.name, field, layout.rows, values)
-        words[:] = into_words(field, numbers, words.astype(np.int64) if field.mask else 0)
+        words[:] = _into_words(field, numbers, words.astype(np.int64) if field.mask else 0)

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Generator, Iterable, KeysView, Sequence
+from collections.abc import Generator, Iterable, KeysView
 from contextlib import suppress
 from queue import Empty, Full, Queue
 from threading import Thread
@@ -17,7 +17,7 @@ from typing import IO, TypeVar
 import msgspec
 
 from podrace.measure.case_file import CaseWriter, Heading
-from podrace.measure.sets.case_batch import Answer, Answered, Batch, Side, Values
+from podrace.measure.sets.case_batch import Answer, Answered, Batch, Reply, Side, Values
 from podrace.support.errors import InputError
 
 MOST_ANSWER_BYTES = 1 << 20
@@ -43,7 +43,7 @@ class Port:
         if not command.strip():
             raise InputError("--port", "needs a command")
 
-    def _tried(self, batch: Batch, _rules: Answered, _: bool) -> tuple[Sequence[Answer], None]:
+    def _tried(self, batch: Batch, _rules: Answered, _: bool) -> Reply:
         """Runs it afresh, for cases that are only being tried."""
         (answered,) = self.answering([batch], is_quiet=True)
         return answered.answers[self.side.label], None

@@ -1,7 +1,7 @@
 """A profile: what is particular to one executable. docs/measuring.md explains each key."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
@@ -14,6 +14,7 @@ from podrace.measure.vocabulary import (
     ARRAYS,
     CALL,
     COURSE_VALUES,
+    ORDER,
     OUR_VALUES,
     TABLES,
     OwnValue,
@@ -73,6 +74,9 @@ class Slot(TomlTable):
     @property
     def shift(self) -> int:
         return (self.mask & -self.mask).bit_length() - 1 if self.mask else 0
+
+
+AnySlot = TypeVar("AnySlot", bound=Slot)
 
 
 class Field(Slot):
@@ -150,59 +154,28 @@ class MemoryLayout(NamedTuple):
     address: Address | None
     fields: list[Field]
 
+    def answer_in(self, field: Field) -> str | None:
+        return "order" if (self.rows, field.value) == (ORDER, "car") else field.value
+
 
 class Callee(NamedTuple):
-    address: Address | None
-    convention: str
-    arguments: list[Slot] | None
+    address: Address | None = None
+    convention: str = ""
+    arguments: list[Slot] | None = None
     returns: Slot | None = None
     after_layout: bool = False
 
 
-class Profile(NamedTuple):
-    source: str
-    file: ProfileFile
-    layouts: dict[str, MemoryLayout]
-    functions: dict[str, Callee]
-    startup: list[Callee]
-    values: dict[str, OwnValue]
+class Profile:
+    """A profile's file, checked, with each short form spelled out."""
 
-    def reachable(self, arguments: Iterable[Slot] = ()) -> list[MemoryLayout]:
-        """The layouts that code can find from these arguments, first, and from fixed addresses."""
-        names = list(_pointed_at(arguments))
-        names += [name for name, layout in self.layouts.items() if layout.address is not None]
-        for name in names:
-            names += [new for new in _pointed_at(self.layouts[name].fields) if new not in names]
-        return [self.layouts[name] for name in dict.fromkeys(names)]
-
-
-def _pointed_at(slots: Iterable[Slot]) -> Iterator[str]:
-    return iter(dict.fromkeys(name for slot in slots if (name := slot.to or slot.address_of)))
-
-
-AnySlot = TypeVar("AnySlot", bound=Slot)
-
-
-def load_profile(name_or_path: str | Path) -> Profile:
-    """A profile from its file, or one that we ship: `gold` or `first`."""
-    path = Path(name_or_path)
-    if not os.path.isfile(path):  # noqa: PTH113 (which would raise)
-        path = SHIPPED.get(str(name_or_path).lower(), path)
-    file = parse_toml(toml_text(path), ProfileFile, str(path))
-    return _Checker(str(path), file).profile()
-
-
-class _Checker:
     def __init__(self, source: str, file: ProfileFile) -> None:
-        self._source, self._file = source, file
-        self._own = dict.fromkeys(file.values.call, OwnValue("call", "int"))
-        self._own |= dict.fromkeys(file.values.cars, OwnValue("cars", "int"))
-
-    def profile(self) -> Profile:
-        file = self._file
+        self.source, self.file = source, file
+        self.values = dict.fromkeys(file.values.call, OwnValue("call", "int"))
+        self.values |= dict.fromkeys(file.values.cars, OwnValue("cars", "int"))
         for name, structure in file.structures.items():
             self._require_known(f"structures.{name}", "table", structure.rows, TABLES)
-        for name in OUR_VALUES.intersection(self._own):
+        for name in OUR_VALUES.intersection(self.values):
             raise self._refusal("values", f"'{name}' is already one of our values")
         for name, function in file.functions.items():
             if name not in SETS and None in (function.address, function.arguments):
@@ -210,10 +183,17 @@ class _Checker:
                 raise self._refusal("functions", f"'{name[:100]}' is not a set; {hint}")
         layouts = [self._structure(*entry) for entry in file.structures.items()]
         layouts += [self._global(*entry) for entry in file.globals.items()]
-        functions = {n: self._callee(f"functions.{n}", f) for n, f in file.functions.items()}
-        startup = [self._routine(routine) for routine in file.startup]
-        by_name = {layout.name: layout for layout in layouts}
-        return Profile(self._source, file, by_name, functions, startup, self._own)
+        self.layouts = {layout.name: layout for layout in layouts}
+        self.functions = {n: self._callee(f"functions.{n}", f) for n, f in file.functions.items()}
+        self.startup = [self._routine(routine) for routine in file.startup]
+
+    def reachable(self, arguments: Iterable[Slot] = ()) -> list[MemoryLayout]:
+        """The layouts that code can find from these arguments, first, and from fixed addresses."""
+        names = _pointed_at(arguments)
+        names += [name for name, layout in self.layouts.items() if layout.address is not None]
+        for name in names:
+            names += [new for new in _pointed_at(self.layouts[name].fields) if new not in names]
+        return [self.layouts[name] for name in dict.fromkeys(names)]
 
     def _structure(self, name: str, structure: Structure) -> MemoryLayout:
         if "." in name or len(structure.fields) > MOST_FIELDS:
@@ -244,7 +224,7 @@ class _Checker:
             returns = self._word(f"{where}.returns", function.returns)
             if returns.value is None:
                 raise self._refusal(f"{where}.returns", "it must name a value")
-        convention = function.convention or self._file.convention
+        convention = function.convention or self.file.convention
         return Callee(function.address, convention, arguments, returns)
 
     def _routine(self, routine: Routine) -> Callee:
@@ -268,10 +248,10 @@ class _Checker:
         elif contents != 1:
             raise self._refusal(where, "give one of value, constant and address_of")
         if slot.value is not None:
-            own = [name for name, value in self._own.items() if table in (CALL, value.table)]
+            own = [name for name, value in self.values.items() if table in (CALL, value.table)]
             self._require_known(where, f"value of '{table}'", slot.value, [*TABLES[table], *own])
-            if slot.is_real and self._own[slot.value].type != "f32":
-                self._own[slot.value] = self._own[slot.value]._replace(type=slot.type)  # type: ignore[arg-type]
+            if slot.is_real and self.values[slot.value].type != "f32":
+                self.values[slot.value] = self.values[slot.value]._replace(type=slot.type)  # type: ignore[arg-type]
             if isinstance(slot, Field) and slot.count > 1 and slot.value not in ARRAYS:
                 raise self._refusal(where, f"'{slot.value}' is one number, and takes no count")
         if slot.times == 0 or (slot.mask or 0) >> 8 * slot.width:
@@ -282,11 +262,11 @@ class _Checker:
             raise self._refusal(where, "`over` and a fraction need the type f32 or f64")
         for target in (slot.to, slot.address_of):
             if target is not None:
-                self._require_known(where, "structure", target, self._file.structures)
+                self._require_known(where, "structure", target, self.file.structures)
                 if slot.width != 4 or slot.mask:
                     raise self._refusal(where, "a pointer is a whole 32-bit word")
-        if slot.to is not None and slot.value not in self._own:
-            rows = self._file.structures[slot.to].rows
+        if slot.to is not None and slot.value not in self.values:
+            rows = self.file.structures[slot.to].rows
             if rows != table_referred_to(table, slot.value or ""):
                 raise self._refusal(where, f"it does not name a row of '{rows}', as `to` needs")
         return slot
@@ -297,4 +277,16 @@ class _Checker:
             raise self._refusal(where, f"'{name[:100]}' is not a {kind}; {hint}")
 
     def _refusal(self, where: str, cause: str) -> InputError:
-        return InputError(self._source, f"{where}: {cause}")
+        return InputError(self.source, f"{where}: {cause}")
+
+
+def _pointed_at(slots: Iterable[Slot]) -> list[str]:
+    return [name for slot in slots if (name := slot.to or slot.address_of)]
+
+
+def load_profile(name_or_path: str | Path) -> Profile:
+    """A profile from its file, or one that we ship: `gold` or `first`."""
+    path = Path(name_or_path)
+    if not os.path.isfile(path):  # noqa: PTH113 (which would raise)
+        path = SHIPPED.get(str(name_or_path).lower(), path)
+    return Profile(str(path), parse_toml(toml_text(path), ProfileFile, str(path)))

@@ -17,22 +17,12 @@ from podrace.track.course import NONE
 Sample = dict[str, Ints]  # each car's values; the race's are one element long
 
 _NEEDS = ("clock", "cars.x", "cars.y", "cars.z")
+_TRACKER = ("lane", "link", "path_point", "point_number")
+_RECORD = ("place", "lap", "checkpoint", "crossed_at", "wrong_way", "finished", "total", "stamps")
 _WANTED = {
     CALL: ("clock", "laps", "checkpoints", "number_of_cars"),
     ORDER: ("car",),
-    CARS: (
-        *(
-            *POSITION,
-            *ORIGIN,
-            "lane",
-            "link",
-            "path_point",
-            "point_number",
-            "crossed_at",
-            "is_player",
-        ),
-        *("place", "lap", "checkpoint", "wrong_way", "finished", "total", "stamps"),
-    ),
+    CARS: (*POSITION, *ORIGIN, *_TRACKER, *_RECORD, "is_player"),
 }
 _TRIES = 8
 
@@ -56,9 +46,8 @@ class Sampler:
     def __init__(self, profile: Profile, read: ReadMemory, cars: int) -> None:
         reachable = profile.reachable()
         if unmet := unmet_needs(_NEEDS, reachable):
-            raise IncompleteProfileError(
-                profile.source, {"capture": describe_needs(profile, unmet, reachable)}
-            )
+            gaps = describe_needs(profile, unmet, reachable)
+            raise IncompleteProfileError(profile.source, {"capture": gaps})
         for layout in reachable:
             if isinstance(layout.address, str):
                 cause = f"{layout.name}: capture needs a number, not the export {layout.address!r}"
@@ -77,7 +66,8 @@ class Sampler:
             content = [numbers.tobytes() for _, _, numbers in reading.numbers]
             if content == last:
                 sample = self._decode(reading)
-                if _has_each_place_once(sample):
+                # A game that is held up half-way through a pass reads the same twice, but is torn.
+                if len(set(places := sample.get("place", ()))) == len(places):
                     return sample
             last = content
         raise TornError
@@ -109,7 +99,7 @@ class Sampler:
         for each in layout.fields:
             if not each.leads_to and each.value not in _WANTED[layout.rows]:
                 continue
-            numbers = numbers_in(rows, each)
+            numbers = numbers_in(rows, each, None if each.value in ARRAYS else 1)
             if each.leads_to:
                 starts = (numbers[: 1 if each.address_of else None, 0] - each.plus).tolist()
                 reading.starts.setdefault(each.leads_to, starts)
@@ -119,14 +109,10 @@ class Sampler:
                 if count < 1:
                     raise UnreadableError("it has no cars")
                 reading.cars = min(count, reading.cars)
-            reading.numbers.append(
-                (layout, each, numbers[:, : None if each.value in ARRAYS else 1])
-            )
+            reading.numbers.append((layout, each, numbers))
 
     def _decode(self, reading: _Reading) -> Sample:
-        places = {
-            name: Place(at[0], self._layouts[name].size) for name, at in reading.starts.items()
-        }
+        places = {n: Place(at[0], self._layouts[n].size) for n, at in reading.starts.items()}
         sample: Sample = {}
         for layout, each, numbers in reading.numbers:
             name, numbers = each.value or "", numbers[: reading.cars]
@@ -158,9 +144,3 @@ class Sampler:
                     numbers = numbers_in(rows.reshape(-1, size), each)[:, 0]
                     firsts = values_of(each, "links", numbers, places)
                     yield np.where([part is None for part in parts], NONE, firsts)
-
-
-def _has_each_place_once(sample: Sample) -> bool:
-    """A game that is held up half-way through a pass reads the same twice, but is torn."""
-    places = sample["place"].tolist() if "place" in sample else []
-    return len(set(places)) == len(places)

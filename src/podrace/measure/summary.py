@@ -3,16 +3,10 @@
 import itertools
 import json
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 
-from podrace.measure.measurement import (
-    Access,
-    BranchReport,
-    CaseResult,
-    Measurement,
-    SetResult,
-    Watched,
-)
+from podrace.measure.measurement import Access, BranchReport, CaseResult, Measurement, Watched
 from podrace.support.errors import printable
 
 STAND_IN_NOTE = "Agreement with the stand-in says nothing about the original game."
@@ -25,16 +19,13 @@ Again = Callable[[str, int], str]
 
 
 def summary_of(result: Measurement, again: Again = lambda _, case: f"pass case={case}") -> str:
-    parts = [_heading(result), _counts(result), _causes(result)]
-    for name, counts in result.sets.items():
-        parts.append(_troubles(result, name, counts, again))
+    parts: list[Iterable[str]] = [_heading(result), _counts(result), _causes(result)]
+    parts += [_troubles(result, name, again) for name in result.sets]
     if result.not_run:
-        parts.append(iter(["Not run:", *gap_lines(result.not_run)]))
+        parts.append(["Not run:", *gap_lines(result.not_run)])
     if result.branches and not result.watched:
         parts.append(_branch_lines(result.branches))
-    parts += map(_watched_lines, result.watched)
-    if result.stand_in:
-        parts.append(iter([STAND_IN_NOTE]))
+    parts += [*map(_watched_lines, result.watched), [STAND_IN_NOTE] * result.stand_in]
     return "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in parts)))
 
 
@@ -46,11 +37,8 @@ def gap_lines(gaps: dict[str, list[str]]) -> Iterator[str]:
 def _heading(result: Measurement) -> Iterator[str]:
     ours, theirs = result.labels
     yield f"Reference: {result.reference} ({theirs})"
-    yield (
-        f"Against:   {result.compared_with} ({ours})"
-        if ours
-        else "Against:   nothing; only recorded"
-    )
+    against = f"{result.compared_with} ({ours})" if ours else "nothing; only recorded"
+    yield f"Against:   {against}"
     yield f"Track:     {result.track}"
     yield f"Run with:  {result.settings}"
 
@@ -65,9 +53,8 @@ def _counts(result: Measurement) -> Iterator[str]:
         answers = (f"{key} ({n:,} differ)" if n else key for key, n in counts.differing.items())
         yield from _wrapped(start, ", ".join(answers) or "nothing")
         if counts.not_varied:
-            yield from _wrapped(
-                " " * len(start), f"Not placed, so not varied: {', '.join(counts.not_varied)}"
-            )
+            still = ", ".join(counts.not_varied)
+            yield from _wrapped(" " * len(start), f"Not placed, so not varied: {still}")
 
 
 def _causes(result: Measurement) -> Iterator[str]:
@@ -76,9 +63,8 @@ def _causes(result: Measurement) -> Iterator[str]:
     yield f"{'Rule':<10}{'Evidence':<12}{'Cases':>9}  What decided them, and the first"
     for cause in result.causes:
         first = ", ".join(f"{name} case {case}" for name, case in cause.first.items())
-        yield from _wrapped(
-            f"{cause.rule:<9} {cause.evidence:<12}{cause.cases:>9,}  ", f"{cause.what}: {first}"
-        )
+        start = f"{cause.rule:<9} {cause.evidence:<12}{cause.cases:>9,}  "
+        yield from _wrapped(start, f"{cause.what}: {first}")
     broken = dict.fromkeys(cause.rule for cause in result.causes if cause.evidence == "reported")
     if broken:
         yield f"This breaks what is reported of the original: {', '.join(broken)}."
@@ -86,7 +72,8 @@ def _causes(result: Measurement) -> Iterator[str]:
         yield "It differs only where we guessed or inferred."
 
 
-def _troubles(result: Measurement, name: str, counts: SetResult, again: Again) -> Iterator[str]:
+def _troubles(result: Measurement, name: str, again: Again) -> Iterator[str]:
+    counts = result.sets[name]
     if case := result.case or counts.first_mismatch:
         title = f"{'' if result.case else 'First mismatch: '}{name} case {case.case}"
         if case.function != name:
@@ -131,9 +118,7 @@ def _branch_lines(report: BranchReport) -> Iterator[str]:
         f"Conditional branches: {report.both_ways} went both ways, {len(report.one_way)} only one"
         f" way, and {len(report.never_reached)} were never reached."
     )
-    branches = (
-        sorted(report.one_way, key=lambda branch: not branch.landmarks) + report.never_reached
-    )
+    branches = sorted(report.one_way, key=lambda each: not each.landmarks) + report.never_reached
     for branch in branches[:_BRANCHES_SHOWN]:
         landmarks = f", beside {' and '.join(branch.landmarks)}" if branch.landmarks else ""
         yield f"  {branch.address:#x}  {branch.within}  {branch.went}{landmarks}"
@@ -150,18 +135,17 @@ def _watched_lines(watched: Watched) -> Iterator[str]:
     elif watched.is_whole:
         yield f"Offsets of {watched.asked} that were touched:"
         yield f"  {'Offset':>6}{'Bytes':>7}{'Reads':>11}{'Writes':>11}  In the profile"
-        for first, counts in _summed(watched, lambda access: (access.offset, access.size)):
+        for first, counts in _summed(watched, "offset", "size"):
             yield f"  {first.offset:>6}{first.size:>7}{counts}  {', '.join(first.fields) or '?'}"
     else:
         yield f"Instructions that read or wrote {watched.asked}{where}:"
         yield f"  {'Address':<12}{'Within':<26}{'Reads':>11}{'Writes':>11}  Instruction"
-        for first, counts in _summed(watched, lambda access: (access.address,)):
+        for first, counts in _summed(watched, "address"):
             yield f"  {first.address:<#12x}{first.within:<26}{counts}  {first.code}"
 
 
-def _summed(
-    watched: Watched, key: Callable[[Access], tuple[int, ...]]
-) -> Iterator[tuple[Access, str]]:
+def _summed(watched: Watched, *names: str) -> Iterator[tuple[Access, str]]:
+    key = attrgetter(*names)
     for _, group in itertools.groupby(sorted(watched.accesses, key=key), key):
         alike = list(group)
         yield alike[0], f"{sum(a.reads for a in alike):>11,}{sum(a.writes for a in alike):>11,}"

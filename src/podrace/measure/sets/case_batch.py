@@ -224,14 +224,17 @@ class Batch:
         return np.array([is_given or not c.carried or source in c.inputs for c in self.cases])
 
 
+Reply = tuple[Sequence[Answer], Fault | None]  # the answers, as far as any fault
+
+
 class Side(NamedTuple):
     """Whatever answers cases."""
 
     label: str
     description: str = ""
-    # Answers as far as any fault. The flag is false for cases that are only being tried.
+    # The flag is false for cases that are only being tried.
     # A file cannot be asked: its answers come with its cases.
-    ask: Callable[[Batch, Answered, bool], tuple[Sequence[Answer], Fault | None]] | None = None
+    ask: Callable[[Batch, Answered, bool], Reply] | None = None
 
 
 RULES = Side("ours", "our rules")  # which answer every batch anyway
