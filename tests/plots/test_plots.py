@@ -7,9 +7,10 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 
 from podrace import Race, RaceSettings, field_of, replay_file
-from podrace.plots.follower_cases import FollowerResult, follower_cases
+from podrace.plots.follower_cases import follower_cases
 from podrace.plots.paths import CourseDrawing
-from podrace.plots.places import DIFFERENCE_COLOUR, places_figure
+from podrace.plots.picture import RED
+from podrace.plots.places import places_figure
 
 from helpers.replays import at_rate, race_truth, record, sample, small_track, write_trace
 from helpers.shared import shared
@@ -19,7 +20,7 @@ def test_cases_are_seeded_and_reach_every_outcome():
     cases, again, other = (follower_cases(small_track().course(), 1000, s) for s in (1, 1, 2))
     assert np.array_equal(cases.outcomes, again.outcomes)
     assert not np.array_equal(cases.outcomes, other.outcomes)
-    assert np.bincount(cases.outcomes, minlength=len(FollowerResult)).min() > 10
+    assert np.bincount(cases.outcomes, minlength=5).min() > 10
 
 
 def test_every_kind_of_line_is_found():
@@ -48,7 +49,7 @@ def test_red_lines_stand_at_the_samples_whose_order_differs(tmp_path):
     table["place"][[640, 1920]] = 9 - table["place"][[640, 1920]]
     replay = replay_file(write_trace(tmp_path / "trace.csv", table), small_track(), laps=2)
     [lines] = places_figure(replay).axes[0].collections
-    assert to_hex(lines.get_color()[0]) == DIFFERENCE_COLOUR
+    assert to_hex(lines.get_color()[0]) == RED
     assert [segment[0, 0] for segment in lines.get_segments()] == [10, 30]
 
 

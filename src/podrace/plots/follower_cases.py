@@ -1,14 +1,13 @@
 """Cases to draw over the paths: measured ones, or seeded ones for the player's follower."""
 
 from collections.abc import Sequence
-from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
-from podrace.replay.loops import run_logged
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.follower import RUN_DISTANCE_UNITS, WRONG_WAY_DISTANCE
+from podrace.rules.frame import run_frames
 from podrace.rules.state import CarState, Move, RaceState, Standings
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints, Table
@@ -19,24 +18,11 @@ from podrace.track.geometry import in_units, points_of
 _CASES_AT_ONCE = 128
 
 
-class FollowerResult(Enum):
-    WAITED = "moved too little to run"
-    FOLLOWED = "with the path"
-    AGAINST = "against the path"
-    FLAGGED = "flagged wrong way"
-    RELOCATED = "relocated"
-
-
-_FOLLOWER_KINDS = tuple(result.value for result in FollowerResult)
-
-
 class PlottedCases(NamedTuple):
     positions: Floats
     outcomes: Ints  # places in `kinds`
-    kinds: Sequence[str] = _FOLLOWER_KINDS
-    whose: str = (
-        ""  # the answers, if they were measured: then all but the first kind are mismatches
-    )
+    kinds: Sequence[str]
+    whose: str = ""  # the answers, if measured: then all but the first kind are mismatches
 
 
 def measured_cases(
@@ -44,10 +30,8 @@ def measured_cases(
 ) -> PlottedCases:
     """A verdict is the name of the case's set if it differs, and is otherwise empty."""
     names, outcomes = np.unique(["", *verdicts], return_inverse=True)
-    kinds = [
-        "matches our rules" if is_compared else "recorded",
-        *(f"{name} differs" for name in names[1:]),
-    ]
+    first = "matches our rules" if is_compared else "recorded"
+    kinds = [first, *(f"{name} differs" for name in names[1:])]
     return PlottedCases(positions, outcomes[1:], kinds, whose)
 
 
@@ -69,14 +53,16 @@ def follower_cases(course: Course, count: int, seed: int) -> PlottedCases:
     for first in range(0, count, _CASES_AT_ONCE):
         batch = slice(first, first + _CASES_AT_ONCE)
         _run_frame(course, after[batch], to_fixed(positions[batch]))
-    tests = {
-        FollowerResult.WAITED: (points_of(after, "run_") == points_of(before, "run_")).all(axis=1),
-        FollowerResult.RELOCATED: after["runs_to_wait"] > 0,
-        FollowerResult.FLAGGED: after["wrong_way"] > 0,
-        FollowerResult.AGAINST: after["distance_against"] > before["distance_against"],
+    has_run = (points_of(after, "run_") != points_of(before, "run_")).any(axis=1)
+    stages = {  # a case is shown as the furthest that it reached
+        "moved too little to run": ~has_run,
+        "with the path": has_run,
+        "against the path": after["distance_against"] > before["distance_against"],
+        "flagged wrong way": after["wrong_way"] > 0,
+        "relocated": after["runs_to_wait"] > 0,
     }
-    places = [list(FollowerResult).index(outcome) for outcome in (*tests, FollowerResult.FOLLOWED)]
-    return PlottedCases(positions, np.select(list(tests.values()), places[:-1], places[-1]))
+    outcomes = (np.column_stack([*stages.values()]) * np.arange(len(stages))).max(axis=1)
+    return PlottedCases(positions, outcomes, [*stages])
 
 
 def _placed(points: Table[PathPoint], rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -105,6 +91,4 @@ def _run_frame(course: Course, cars: Table[CarState], positions: Ints) -> None:
     for axis, column in zip("xyz", positions.T, strict=True):
         moves[f"from_{axis}"][:] = moves[f"to_{axis}"][:] = column
     standings = Standings(RaceState.table(1, laps=1), cars, order, np.zeros((0, 0), np.int64))
-    log = CarState.table(moves.shape)
-    lengths = np.full(1, FRAME_LENGTH, np.int64)
-    run_logged(course, standings, moves, lengths, log, np.empty(moves.shape, np.int64))
+    run_frames(course, standings, moves, np.full(1, FRAME_LENGTH, np.int64))

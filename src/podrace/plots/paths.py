@@ -1,6 +1,7 @@
 """The picture of a track's race paths: the whole track, and three places close up."""
 
 from collections.abc import Iterator
+from functools import partial
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
 from podrace.plots.follower_cases import PlottedCases, follower_cases
-from podrace.plots.picture import INK, MUTED, add_heading, short_name
+from podrace.plots.picture import INK, MUTED, WIDTH, headed_figure, short_name
 from podrace.rules.tracker import is_allowed
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
@@ -31,7 +32,7 @@ from podrace.track.course import (
     Course,
     gate_numbers,
 )
-from podrace.track.geometry import in_units, points_of
+from podrace.track.geometry import in_units
 from podrace.track.model import Track
 
 VALUE_COLOURS = colormaps["viridis"]
@@ -47,17 +48,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _GATE_KINDS = {LAP_LINE: "lap line", CHECKPOINT: "checkpoint", NEW_SECTION: "section gate"}
 _OUTCOME_COLOURS = ("#9aa3ad", "#2a9d6f", "#f0a202", "#d62839", "#8338ec")
-_MEASURED_COLOURS = (
-    "#8fb8a8",
-    "#d62839",
-    "#8338ec",
-    "#f77f00",
-    "#e500a4",
-    "#0077b6",
-    "#7f4f24",
-    INK,
-    "#808000",
-)
+_MATCHED = "#8fb8a8"
+_SET_COLOURS = ("#d62839", "#8338ec", "#f77f00", "#e500a4", "#0077b6", "#7f4f24", INK, "#808000")
 _NODE: dict[str, Any] = {"marker": "o", "color": "white", "markeredgecolor": INK, "linestyle": ""}
 _SHORTEST_GATE = 0.17  # inches, so that it shows from under its node
 _SLOT = np.array([[2.6, 0], [-2.2, 1.5], [-2.2, -1.5]])  # forward and left of a grid slot
@@ -66,7 +58,7 @@ Box = tuple[float, float, float, float]  # left, bottom, width and height, in in
 
 CLOSE_UPS = 3
 _CLOSE_UP_UNITS = 280.0  # across
-_WIDTH, _LEFT, _RIGHT, _TOP, _GAP = 13.0, 0.7, 0.3, 1.15, 0.3
+_LEFT, _RIGHT, _TOP, _GAP = 0.7, 0.3, 1.15, 0.3
 
 
 class Crop(NamedTuple):
@@ -82,22 +74,17 @@ class Crop(NamedTuple):
 
 
 class CourseDrawing:
-    def __init__(
-        self, track: Track, course: Course, grid: Floats, cases: PlottedCases | None
-    ) -> None:
+    def __init__(self, track: Track, course: Course, grid: Floats, cases: PlottedCases | None):
         self._cases, paths = cases, course.paths
         road = track.surfaces.road.corners
         self._road = road[np.argsort(road[..., 2].mean(axis=1))]
         self._pits = np.array([pit.corners for pit in track.pits]).reshape(-1, 4, 3)
         self._slots = grid[:, :1] + _SLOT @ grid[:, 1:]
         self._nodes = in_units(paths.nodes)
-        self.lines = {
-            "wall": _spans(track.surfaces.walls.corners),
-            **_lanes(course),
-            **_gates(course),
-        }
+        self.lines = {"wall": _spans(track.surfaces.walls.corners), **_lanes(course)}
+        self.lines |= _gates(course)
         steps = np.flatnonzero(np.diff(paths.points["link"]) == 0)
-        links = points_of(paths.points)[np.column_stack([steps, steps + 1])] / ONE
+        links = in_units(paths.points)[np.column_stack([steps, steps + 1])]
         upwards = np.argsort(links[:, 0, 2], kind="stable")
         self._links, self._values = links[upwards], paths.points["value"][steps][upwards] / ONE
         self.value_range = Normalize(0, max(paths.lap_length / ONE, 1))
@@ -107,26 +94,20 @@ class CourseDrawing:
         def seen(shapes: Floats) -> Any:
             return shapes[view.touches(shapes)][..., :2]
 
+        add = partial(axes.add_collection, autolim=False)
         for shapes, colour in ((self._road, _ROAD), (self._pits, _PIT)):
-            faces = PolyCollection(seen(shapes), color=colour, linewidth=0.4, rasterized=True)
-            axes.add_collection(faces, autolim=False)
+            add(PolyCollection(seen(shapes), color=colour, linewidth=0.4, rasterized=True))
         for name, lines in self.lines.items():
             style = {**_STYLES[name], "linewidth": _STYLES[name]["linewidth"] * boldness}
-            if name in _GATE_KINDS.values():
+            if is_gate := name in _GATE_KINDS.values():
                 lines = _lengthened(lines, _SHORTEST_GATE * view.units_per_inch)
             # One broken line is far quicker to draw than thousands.
             x, y = np.pad(seen(lines), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).T
-            axes.plot(
-                x.T.ravel(), y.T.ravel(), zorder=4 if name in _GATE_KINDS.values() else 2, **style
-            )
-        links = LineCollection(
-            seen(self._links), linewidth=1.7 * boldness, capstyle="round", zorder=3
-        )
+            axes.plot(x.T.ravel(), y.T.ravel(), zorder=4 if is_gate else 2, **style)
+        links = LineCollection(seen(self._links), lw=1.7 * boldness, capstyle="round", zorder=3)
         links.set_color(VALUE_COLOURS(self.value_range(self._values[view.touches(self._links)])))
-        axes.add_collection(links, autolim=False)
-        axes.add_collection(
-            PolyCollection(seen(self._slots), color=INK, linewidth=0, zorder=6), autolim=False
-        )
+        add(links)
+        add(PolyCollection(seen(self._slots), color=INK, linewidth=0, zorder=6))
         axes.plot(*self._nodes.T[:2], markersize=2.8 * boldness, zorder=7, **_NODE)
         if (cases := self._cases) is not None:
             shown, size = view.touches(cases.positions[:, None]), 2.2 * boldness**2.5
@@ -156,17 +137,15 @@ class CourseDrawing:
         if (cases := self._cases) is None:
             return []
         counts = np.bincount(cases.outcomes, minlength=len(cases.kinds))
-        markers = "o" + ("x" if cases.whose else "o") * len(counts)
+        labels = [f"{kind} ({count:,})" for kind, count in zip(cases.kinds, counts, strict=True)]
         return [
-            Line2D([], [], color=colour, marker=marker, linestyle="", label=f"{kind} ({count:,})")
-            for kind, count, colour, marker in zip(
-                cases.kinds, counts, _case_colours(cases), markers, strict=False
-            )
+            Line2D([], [], c=colour, marker="x" if n and cases.whose else "o", ls="", label=label)
+            for n, (label, colour) in enumerate(zip(labels, _case_colours(cases), strict=False))
         ]
 
 
 def _case_colours(cases: PlottedCases) -> tuple[str, ...]:
-    return _MEASURED_COLOURS if cases.whose else _OUTCOME_COLOURS
+    return (_MATCHED, *_SET_COLOURS) if cases.whose else _OUTCOME_COLOURS
 
 
 def _lanes(course: Course) -> dict[str, Floats]:
@@ -206,41 +185,36 @@ def paths_figure(
     track: Track, reverse: bool, difficulty: Difficulty, cases: int | PlottedCases, seed: int
 ) -> Figure:
     course, grid = track.course(reverse, difficulty), track.direction(reverse).grid
-    if isinstance(cases, int) and cases and len(course.paths.points) == 0:
-        raise InputError(track.source, "has no race paths, so the follower has no cases on it")
-    drawn = follower_cases(course, cases, seed) if isinstance(cases, int) and cases else cases
-    shown = drawn if isinstance(drawn, PlottedCases) else None
+    shown = cases if isinstance(cases, PlottedCases) else None
+    if isinstance(cases, int) and cases:
+        if len(course.paths.points) == 0:
+            raise InputError(track.source, "has no race paths, so the follower has no cases on it")
+        shown = follower_cases(course, cases, seed)
     layers = CourseDrawing(track, course, grid, shown)
     low, high = layers.extent.min(axis=0), layers.extent.max(axis=0)
     size = (high - low) + 0.05 * (high - low).max() + 20
     height, whole, close_ups = _layout(size[0] / size[1], bottom=1.0 if cases else 0.7)
-    figure = Figure(figsize=(_WIDTH, height))
+    title = f"{short_name(track.name, 30)}: race paths"
+    figure = headed_figure(height, title, _summary(course, reverse, difficulty))
     overview = _axes(figure, whole)
     layers.draw(overview, _view((low + high) / 2, max(size / whole[2:]), whole), 1.0)
     overview.tick_params(labelsize=8)
-    for letter, box, (name, centre) in zip(
-        ascii_uppercase,
-        close_ups,
-        _sights(course, grid, _mismatches(shown, low, high)),
-        strict=False,
-    ):
+    sights = _sights(course, grid, _mismatches(shown, low, high))
+    for letter, box, (name, centre) in zip(ascii_uppercase, close_ups, sights, strict=False):
         view, axes = _view(centre, _CLOSE_UP_UNITS / box[2], box), _axes(figure, box)
         layers.draw(axes, view, 1.7)
         axes.set(xticks=[], yticks=[], title=f"{letter}  {name}")
         _frame(overview, view, letter)
-    title = f"{short_name(track.name, 30)}: race paths"
-    add_heading(figure, title, _summary(course, reverse, difficulty))
     if shown and shown.whose:
-        figure.text(
-            0.6 / _WIDTH, 1 - 0.9 / height, f"Answers: {short_name(shown.whose, 130)}", color=MUTED
-        )
+        credit = f"Answers: {short_name(shown.whose, 130)}"
+        figure.text(0.6 / WIDTH, 1 - 0.9 / height, credit, color=MUTED)
     _add_keys(figure, layers, has_values=len(course.paths.points) > 0)
     return figure
 
 
 def _layout(shape: float, bottom: float) -> tuple[float, Box, list[Box]]:
     """The close-ups go under a wide track, and beside any other."""
-    inner = _WIDTH - _LEFT - _RIGHT
+    inner = WIDTH - _LEFT - _RIGHT
     if shape > 1.6:
         width, tall = (inner - (CLOSE_UPS - 1) * _GAP) / CLOSE_UPS, 2.9
         boxes = [(_LEFT + n * (width + _GAP), bottom, width, tall) for n in range(CLOSE_UPS)]
@@ -291,14 +265,11 @@ def _sights(course: Course, grid: Floats, mismatches: Floats) -> Iterator[tuple[
     turning = np.abs(np.angle(heading[6:] * heading[:-6].conj()))
     turning *= paths.points["link"][6:] == paths.points["link"][:-6]
     candidates += [("A bend", points[at + 3]) for at in np.argsort(-turning)[:1000]]
-    candidates += [
-        ("A gate", gate) for gate in points_of(course.gates.quads, "corner_").mean(axis=1) / ONE
-    ]
+    gates = in_units(course.gates.quads, "corner_").mean(axis=1)
     shown: list[tuple[str, Floats]] = []
-    for name, place in candidates:
-        is_apart = all(
-            np.abs(place - other)[:2].max() > 0.7 * _CLOSE_UP_UNITS for _, other in shown
-        )
+    for name, place in [*candidates, *(("A gate", gate) for gate in gates)]:
+        gaps = (np.abs(place - other)[:2].max() for _, other in shown)
+        is_apart = all(gap > 0.7 * _CLOSE_UP_UNITS for gap in gaps)
         if is_apart and (name != "A fork" or name not in dict(shown)):
             shown.append((name, place))
             yield name, place
@@ -330,10 +301,9 @@ def _add_keys(figure: Figure, layers: CourseDrawing, has_values: bool) -> None:
             borderaxespad=0,
         )
     if has_values:
-        axes = _axes(figure, (_WIDTH - _RIGHT - 4, height - 0.55, 4, 0.12))
-        figure.colorbar(
-            ScalarMappable(layers.value_range, VALUE_COLOURS), axes, orientation="horizontal"
-        )
+        axes = _axes(figure, (WIDTH - _RIGHT - 4, height - 0.55, 4, 0.12))
+        scale = ScalarMappable(layers.value_range, VALUE_COLOURS)
+        figure.colorbar(scale, axes, orientation="horizontal")
         axes.set_title("A link's value: the distance to the lap line", color=MUTED)
         axes.tick_params(labelsize=8)
         axes.invert_xaxis()

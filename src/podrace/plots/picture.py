@@ -12,7 +12,8 @@ from podrace.files.outputs import PICTURE, check_output
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError, printable
 
-INK, MUTED, FAINT = "#1d2329", "#66707a", "#d9dde2"
+INK, MUTED, FAINT, RED = "#1d2329", "#66707a", "#d9dde2", "#e5182d"
+WIDTH = 13.0  # inches
 
 _FORMATS = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 _DOTS_PER_INCH = 150
@@ -46,10 +47,11 @@ def save_picture(draw: Callable[[], Figure], output: Path) -> None:
             figure.savefig(file, format=suffix[1:], dpi=_DOTS_PER_INCH, metadata=_FORMATS[suffix])
 
 
-def add_heading(figure: Figure, title: str, subtitle: str) -> None:
-    width, height = figure.get_size_inches()
-    figure.text(0.6 / width, 1 - 0.42 / height, title, size=16, weight="bold")
-    figure.text(0.6 / width, 1 - 0.68 / height, subtitle, color=MUTED)
+def headed_figure(height: float, title: str, subtitle: str) -> Figure:
+    figure = Figure(figsize=(WIDTH, height))
+    figure.text(0.6 / WIDTH, 1 - 0.42 / height, title, size=16, weight="bold")
+    figure.text(0.6 / WIDTH, 1 - 0.68 / height, subtitle, color=MUTED)
+    return figure
 
 
 def short_name(name: str, longest: int = 18) -> str:

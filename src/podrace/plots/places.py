@@ -9,13 +9,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from podrace.plots.picture import FAINT, INK, MUTED, add_heading, short_name
+from podrace.plots.picture import FAINT, INK, MUTED, RED, WIDTH, headed_figure, short_name
 from podrace.replay.replaying import Replay
 from podrace.rules.clock import format_seconds
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats
-
-DIFFERENCE_COLOUR = "#e5182d"
 
 # Told apart with any colour vision, and none of them red.
 _CAR_COLOURS = (
@@ -30,19 +28,14 @@ _CAR_COLOURS = (
 )
 _MOST_LAP_LABELS = 12
 _MOST_RED_LINES = 4000  # more than the picture is wide
-_LAP_MARK: dict[str, Any] = {
-    "marker": "o",
-    "markerfacecolor": "white",
-    "linestyle": "",
-    "markeredgewidth": 1.4,
-}
+_LAP_MARK: dict[str, Any] = {"marker": "o", "mfc": "white", "linestyle": "", "markeredgewidth": 1.4}
 
 
 def places_figure(replay: Replay) -> Figure:
     cars, seconds = len(replay.results), replay.history.clocks / ONE
-    width, height = 13.0, 2.3 + 0.5 * max(cars, 2)
-    figure = Figure(figsize=(width, height))
-    axes = figure.add_axes((1.7 / width, 1.0 / height, 1 - 4.4 / width, 1 - 2.25 / height))
+    height = 2.3 + 0.5 * max(cars, 2)
+    figure = headed_figure(height, f"{short_name(replay.track, 30)}: places", _summary(replay))
+    axes = figure.add_axes((1.7 / WIDTH, 1.0 / height, 1 - 4.4 / WIDTH, 1 - 2.25 / height))
     axes.set(xlim=(seconds[0], max(seconds[-1], seconds[0] + 1)), ylim=(cars + 0.5, 0.5), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(12, steps=[1, 3, 6, 10], integer=True))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda t, _: f"{t // 60:.0f}'{t % 60:02.0f}"))
@@ -52,21 +45,10 @@ def places_figure(replay: Replay) -> Figure:
     leans = _leans(replay, seconds)
     for car in range(cars):
         _draw_car(axes, replay, car, seconds, leans)
-    add_heading(figure, f"{short_name(replay.track, 30)}: places", _summary(replay))
     key = [Line2D([], [], color=MUTED, label="a car ends a lap", **_LAP_MARK)]
     if "place" in replay.agreement:
         label = f"our order differs from the recorded one ({len(replay.order_differs_at):,})"
-        key.append(
-            Line2D(
-                [],
-                [],
-                color=DIFFERENCE_COLOUR,
-                marker="|",
-                markersize=12,
-                linestyle="",
-                label=label,
-            )
-        )
+        key.append(Line2D([], [], color=RED, marker="|", markersize=12, linestyle="", label=label))
     figure.legend(handles=key, loc="lower center", ncols=2)
     return figure
 
@@ -87,27 +69,15 @@ def _draw_car(axes: Axes, replay: Replay, car: int, seconds: Floats, leans: Floa
     result = next(result for result in replay.results if result.car == drive.numbers[car])
     colour = _CAR_COLOURS[result.car]
     changes = np.flatnonzero(np.diff(places))
-    lean = leans[changes]
-    times = np.column_stack([seconds[changes] - lean, seconds[changes] + lean])
-    corners = np.column_stack([places[changes], places[changes + 1]])
-    axes.plot(
-        np.r_[seconds[0], times.ravel(), seconds[-1]],
-        np.r_[places[0], corners.ravel(), places[-1]],
-        color=colour,
-        linewidth=2.0,
-        path_effects=[withStroke(linewidth=3.0, foreground="white")],
-    )
+    times = seconds[changes, None] + np.outer(leans[changes], (-1, 1))
+    corners = places[changes[:, None] + (0, 1)]
+    x = np.r_[seconds[0], times.ravel(), seconds[-1]]
+    y = np.r_[places[0], corners.ravel(), places[-1]]
+    outline = withStroke(linewidth=3.0, foreground="white")
+    axes.plot(x, y, color=colour, linewidth=2.0, path_effects=[outline])
     ends = np.flatnonzero((np.diff(laps) > 0) & (laps[1:] > 1)) + 1
-    size = 6 if laps.max() <= 30 else 3
-    axes.plot(
-        seconds[ends],
-        places[ends],
-        color=colour,
-        markersize=size,
-        zorder=3,
-        clip_on=False,
-        **_LAP_MARK,
-    )
+    mark: dict[str, Any] = _LAP_MARK | {"color": colour, "markersize": 6 if laps.max() <= 30 else 3}
+    axes.plot(seconds[ends], places[ends], zorder=3, clip_on=False, **mark)
     name = short_name(result.driver, 14)
     _label(axes, 0, places[0], -8, name, color=colour, ha="right", weight="bold")
     _label(axes, 1, places[-1], 10, f"{result.place}  {name}", color=colour, weight="bold")
@@ -116,15 +86,8 @@ def _draw_car(axes: Axes, replay: Replay, car: int, seconds: Floats, leans: Floa
 
 
 def _label(axes: Axes, side: int, place: int, offset: int, text: str, **style: Any) -> None:
-    axes.annotate(
-        text,
-        (side, place),
-        (offset, 0),
-        ("axes fraction", "data"),
-        "offset points",
-        va="center",
-        **style,
-    )
+    units = ("axes fraction", "data"), "offset points"
+    axes.annotate(text, (side, place), (offset, 0), *units, va="center", **style)
 
 
 def _mark_laps(axes: Axes, replay: Replay, seconds: Floats) -> None:
@@ -139,10 +102,8 @@ def _mark_laps(axes: Axes, replay: Replay, seconds: Floats) -> None:
         if lap % 2:
             axes.axvspan(start, end, color=FAINT, alpha=0.35, linewidth=0, zorder=0)
         if lap % every == 0:
-            at = ((start + end) / 2, 1.02)
-            axes.annotate(
-                f"lap {lap}", at, xycoords=("data", "axes fraction"), ha="center", color=MUTED
-            )
+            above = axes.get_xaxis_transform()
+            axes.text((start + end) / 2, 1.02, f"lap {lap}", transform=above, ha="center", c=MUTED)
 
 
 def _mark_differences(axes: Axes, times: Floats) -> None:
@@ -150,7 +111,7 @@ def _mark_differences(axes: Axes, times: Floats) -> None:
     columns = np.floor((times - start) / (end - start) * _MOST_RED_LINES)
     drawn = times[np.unique(columns, return_index=True)[1]].clip(min=start)
     transform = axes.get_xaxis_transform()
-    axes.vlines(drawn, 0, 1, DIFFERENCE_COLOUR, transform=transform, linewidth=0.9, zorder=1)
+    axes.vlines(drawn, 0, 1, RED, transform=transform, linewidth=0.9, zorder=1)
 
 
 def _summary(replay: Replay) -> str:
