@@ -9,7 +9,8 @@ from ubipod import track as pod
 from ubipod.texture import TextureChapter
 
 from podrace.files.media import read_picture
-from podrace.files.read_track import read_atmosphere, read_track, settle_brightness
+from podrace.files.read_scenery import read_atmosphere, settle_brightness
+from podrace.files.read_track import read_track
 from podrace.files.scenery import NO_MODEL, Sector
 from podrace.files.write_track import mesh_record, track_bytes
 from podrace.support.errors import InputError

@@ -225,8 +225,8 @@ def _check_list(report: FileReport, subject: Subject) -> None:
         return
     of_tracks = subject.path.name.lower() == TRACK_LIST
     entries = subject.game.tracks if of_tracks else subject.game.cars
-    files = {entry.path.stem.casefold(): entry.path for entry in entries}
-    present = {entry.position for entry in join_list(records, files) if entry.listed}
+    joined = join_list(records, [entry.path for entry in entries], TRACK_SUFFIXES + CAR_SUFFIXES)
+    present = {entry.position for entry in joined if entry.listed}
     if absent := [str(n) for n in range(len(records)) if n not in present]:
         report.notes.append(f"records that name no file: {', '.join(absent)}")
     if add_ons := sum(not entry.listed for entry in entries):

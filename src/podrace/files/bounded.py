@@ -41,12 +41,10 @@ def refusing_damage(path: Path, kind: str) -> Iterator[None]:
     """Turns each way in which ubipod fails into an InputError."""
     try:
         yield
-    except DamageError as error:
+    except (DamageError, AssertionError) as error:
         raise InputError(path, f"is a damaged {kind}: {error}") from error
     except (struct.error, OSError) as error:
         raise InputError(path, f"is a damaged {kind}: {_PAST_THE_END}") from error
-    except AssertionError as error:
-        raise InputError(path, f"is a damaged {kind}: {error}") from error
     except (LookupError, ValueError) as error:
         cause = "a field holds a value that the format does not have"
         raise InputError(path, f"is a damaged {kind}: {cause}") from error

@@ -106,9 +106,8 @@ def record_bytes(record: Any, layout: PbdfFormat) -> bytes:
     writer = _PayloadWriter(layout)
     writer.any(record)
     writer.file.seek(0)
-    return seal_container(
-        Container(layout.key, layout.buf_size, writer.offsets, writer.file.read())
-    )
+    payload = writer.file.read()
+    return seal_container(Container(layout.key, layout.buf_size, writer.offsets, payload))
 
 
 def seal_container(container: Container) -> bytes:

@@ -164,11 +164,9 @@ def _clock(columns: _Channels) -> Ints:
 
 def _car(player: pod.Player, words: Ints, driving: Ints | None) -> GhostCar:
     stats = CarSettings(player.accel, player.brakes, player.grip, player.handling, player.speed)
-    positions, forward, left = np.split(words, 3, axis=1)
+    positions, forward, left = words[:, :3].copy(), words[:, 3:6] / ONE, words[:, 6:] / ONE
     settings = stats if player.has_stats else None
-    car = GhostCar(
-        player.name, player.car_name, settings, positions.copy(), forward / ONE, left / ONE
-    )
+    car = GhostCar(player.name, player.car_name, settings, positions, forward, left)
     if driving is not None:
         car.lanes, car.sections = driving[:, _LANE_WORD], driving[:, _SECTION_WORD]
     return car

@@ -4,22 +4,15 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from podrace.files import listing
 from podrace.files.game_setting import saved_folders
 from podrace.files.kinds import CAR_SUFFIXES, GHOST_SUFFIXES, TRACK_SUFFIXES
-from podrace.files.listing import (
-    CAR_LISTS,
-    LISTS,
-    TRACK_LIST,
-    GameFile,
-    Listed,
-    best_layouts,
-    join_list,
-    read_list,
-)
+from podrace.files.listing import GameFile
 from podrace.support.errors import InputError
 
 # Far enough for a Wine prefix: drive_c/Program Files/UbiSoft/Pod/DATA/BINARY.
@@ -41,11 +34,12 @@ def entries(folder: Path) -> list[os.DirEntry[str]]:
         return []
 
 
-def matching(folder: Path, *names: str) -> list[Path]:
-    """The paths with these lower-case parts. An unpacked add-on can leave `Data` beside `DATA`."""
+def matching(folder: Path, *patterns: str) -> list[Path]:
+    """Like `glob`, by lower-case parts. An unpacked add-on can leave `Data` beside `DATA`."""
     paths = [folder]
-    for name in names:
-        paths = [Path(e.path) for path in paths for e in entries(path) if e.name.lower() == name]
+    for pattern in patterns:
+        inside = (entry for path in paths for entry in entries(path))
+        paths = [Path(entry.path) for entry in inside if fnmatchcase(entry.name.lower(), pattern)]
     return paths
 
 
@@ -135,11 +129,11 @@ class Game:
 
     @cached_property
     def list_files(self) -> list[Path]:
-        return [path for name in LISTS if (path := self.file("scripts", name))]
+        return [path for name in listing.LISTS if (path := self.file("scripts", name))]
 
     @cached_property
     def tracks(self) -> list[GameFile]:
-        return join_list(self._listed(TRACK_LIST), best_layouts(self.track_files, TRACK_SUFFIXES))
+        return listing.join_list(self._listed(listing.TRACK_LIST), self.track_files, TRACK_SUFFIXES)
 
     @cached_property
     def tracks_by_stem(self) -> dict[str, GameFile]:
@@ -147,8 +141,8 @@ class Game:
 
     @cached_property
     def cars(self) -> list[GameFile]:
-        racing, reserve = map(self._listed, CAR_LISTS)
-        entries = join_list(racing + reserve, best_layouts(self.car_files, CAR_SUFFIXES))
+        racing, reserve = map(self._listed, listing.CAR_LISTS)
+        entries = listing.join_list(racing + reserve, self.car_files, CAR_SUFFIXES)
         first = {entry.path: entry.position for entry in reversed(entries)}
         return [e for e in entries if e.position < len(racing) or e.position == first[e.path]]
 
@@ -162,10 +156,10 @@ class Game:
                 found.setdefault(str(ghost.relative_to(top)).casefold(), ghost)
         return list(found.values())
 
-    def _listed(self, name: str) -> list[Listed]:
+    def _listed(self, name: str) -> list[listing.Listed]:
         if path := self.file("scripts", name):
             try:
-                return read_list(path)
+                return listing.read_list(path)
             except InputError as error:
                 log.warning("%s: %s. Going by the folder instead.", path.name, error.cause)
         return []

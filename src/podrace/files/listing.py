@@ -70,9 +70,9 @@ def best_layouts(files: list[Path], suffixes: tuple[str, ...]) -> dict[str, Path
     return best
 
 
-def join_list(records: list[Listed], files: dict[str, Path]) -> list[GameFile]:
+def join_list(records: list[Listed], paths: list[Path], kinds: tuple[str, ...]) -> list[GameFile]:
     """The listed files that exist, and then the add-ons."""
-    entries = []
+    entries, files = [], best_layouts(paths, kinds)
     for position, record in enumerate(records):
         for file_name, shown in (record.names, record.names[::-1]):
             if path := _named_file(file_name, files):
@@ -91,7 +91,6 @@ def _named_file(name: str, files: dict[str, Path]) -> Path | None:
 
 
 def _shown_name(name: str, path: Path) -> str:
-    is_a_file_name = (
-        name.casefold() != PureWindowsPath(name).stem.casefold() == path.stem.casefold()
-    )
+    stem = PureWindowsPath(name).stem.casefold()
+    is_a_file_name = name.casefold() != stem == path.stem.casefold()
     return name if name and not is_a_file_name else path.stem

@@ -10,13 +10,7 @@ from typing import BinaryIO, NamedTuple, Self
 
 from podrace.files.installed import GameChoice, refuse_output_in_game
 from podrace.files.kinds import file_content
-from podrace.support.atomic import (
-    create_like,
-    naming_failure,
-    remove_abandoned_parts,
-    replacing,
-    write_atomically,
-)
+from podrace.support import atomic
 from podrace.support.errors import InputError
 
 _LONGEST_HEADER = 4096
@@ -91,7 +85,7 @@ def check_output(
         raise InputError(output, "cannot be written: there is no such folder")
     if not os.access(target.parent, os.W_OK):
         raise InputError(output, "cannot be written: its folder is read-only")
-    with naming_failure(output):
+    with atomic.naming_failure(output):
         try:
             size = target.stat().st_size
         except FileNotFoundError:
@@ -132,12 +126,12 @@ class RaceFile:
     def open(self, is_free: Callable[[Path], bool] = lambda path: True) -> BinaryIO:
         """What is written can be read at once, and outlasts a killed run."""
         target, numbers = self._target, count(2)
-        remove_abandoned_parts(target.parent)
-        with naming_failure(self.asked):
+        atomic.remove_abandoned_parts(target.parent)
+        with atomic.naming_failure(self.asked):
             while self._file is None:
                 with suppress(FileExistsError):
                     if self._written == target or is_free(self._written):
-                        self._file = create_like(self._written, target)
+                        self._file = atomic.create_like(self._written, target)
                         break
                 self._written = target.with_stem(f"{target.stem}-{next(numbers)}")
         if self._written != target:
@@ -165,7 +159,7 @@ class RaceFile:
         """All at once, and whole or not at all."""
         self.open().close()
         try:
-            write_atomically(self._written, content)
+            atomic.write_atomically(self._written, content)
         except InputError as error:
             self.discard()
             raise InputError(self.asked, error.cause) from error
@@ -179,7 +173,7 @@ class RaceFile:
         return file is not None
 
     def _replace(self) -> bool:
-        with suppress(OSError), replacing(self._target) as is_free:
+        with suppress(OSError), atomic.replacing(self._target) as is_free:
             if is_free and _version_of(self._target) == self._found:
                 self._written.replace(self._target)
                 return True

@@ -7,19 +7,9 @@ import numpy as np
 from ubipod import car as pod
 from ubipod.pbdf import PbdfRelease
 
+from podrace.files import car_file
 from podrace.files.bounded import refusing_damage
-from podrace.files.car_file import (
-    DAMAGE_STATES,
-    HEAVIEST_CAR,
-    LIGHTEST_CAR,
-    MOST_IN_TOTAL,
-    MOST_PER_SETTING,
-    USUAL_MASS,
-    Car,
-    CarBuild,
-    CarLook,
-    CarSettings,
-)
+from podrace.files.car_file import DAMAGE_STATES, MOST_IN_TOTAL, Car, CarBuild, CarLook, CarSettings
 from podrace.files.container import open_container, parse_container
 from podrace.files.kinds import CAR_SUFFIXES, file_content, require_suffix
 from podrace.files.read_mesh import read_mesh, read_pages, reveal, vectors
@@ -72,18 +62,15 @@ def _upright_car(stored: pod.Car, file_name: str, flaws: list[str]) -> Car:
     settings = _legal_settings(stored, flaws)
     look = _look(stored.models, middle, axes, flaws)
     name = stored.name.strip() or file_name
-    flaws = list(dict.fromkeys(flaws))
-    is_upside_down, build = bool(axes[2] < 0), _build(stored)
-    return Car(
-        name, settings, positions, radius, look, file_name, None, flaws, is_upside_down, build
-    )
+    car = Car(name, settings, positions, radius, look, file_name, build=_build(stored))
+    return replace(car, flaws=list(dict.fromkeys(flaws)), stored_upside_down=bool(axes[2] < 0))
 
 
 def _build(stored: pod.Car) -> CarBuild:
     """The mass's unit is unknown, so it is believed only if it could be kilograms."""
     mass = stored.params.chassis_mass
-    is_likely = LIGHTEST_CAR <= mass <= HEAVIEST_CAR
-    return CarBuild(mass if is_likely else USUAL_MASS, int(stored.params.transmission))
+    is_likely = car_file.LIGHTEST_CAR <= mass <= car_file.HEAVIEST_CAR
+    return CarBuild(mass if is_likely else car_file.USUAL_MASS, int(stored.params.transmission))
 
 
 def _axes(hubs: Floats, body: list[Floats]) -> Floats:
@@ -92,9 +79,7 @@ def _axes(hubs: Floats, body: list[Floats]) -> Floats:
     The wheels decide. Where they coincide, as a bike's may, the body parts do.
     """
     centres = np.array([_centre(part) for part in body])[[0, 1, 4, 5]]
-    by_wheels, by_body = (
-        np.sign((places * WHEEL_CORNERS).sum(axis=0)) for places in (hubs, centres)
-    )
+    by_wheels, by_body = np.sign((np.array([hubs, centres]) * WHEEL_CORNERS).sum(axis=1))
     forward, left = (by_wheels[axis] or by_body[axis] or 1.0 for axis in (0, 1))
     return np.array([forward, left, forward * left])
 
@@ -116,7 +101,7 @@ def _can_carry_a_car(positions: Floats) -> bool:
 
 def _legal_settings(stored: pod.Car, flaws: list[str]) -> CarSettings:
     stated = [stored.accelerate, stored.brakes, stored.grip, stored.handling, stored.speed]
-    legal = [min(max(value, 0), MOST_PER_SETTING) for value in stated]
+    legal = [min(max(value, 0), car_file.MOST_PER_SETTING) for value in stated]
     total = max(sum(legal), MOST_IN_TOTAL)
     legal = [value * MOST_IN_TOTAL // total for value in legal]
     if legal != stated:

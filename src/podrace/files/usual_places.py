@@ -3,13 +3,12 @@
 import os
 import sys
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
 
 import psutil
 
-from podrace.files.installed import Game, entries, require_game
+from podrace.files.installed import Game, matching, require_game
 from podrace.support.errors import InputError
 
 # Patterns, in lower case. These hold games, on a drive or in its Program Files.
@@ -33,9 +32,8 @@ def games_in_usual_places() -> list[Game]:
     home = Path(os.path.expanduser("~"))  # noqa: PTH111 (which would raise)
     on_a_drive = [f"{top}/{shelf}/pod*" for top in ("", "program*") for shelf in _SHELVES]
     folders = [*_known_to_gog(), *_expand(home, *_AT_HOME)]
-    folders += [
-        folder for drive in _drives_and_prefixes(home) for folder in _expand(drive, *on_a_drive)
-    ]
+    for drive in _drives_and_prefixes(home):
+        folders += _expand(drive, *on_a_drive)
     games = []
     for folder in folders:
         with suppress(InputError):
@@ -57,15 +55,7 @@ def _drives_and_prefixes(home: Path) -> list[Path]:
 
 
 def _expand(top: Path, *patterns: str) -> list[Path]:
-    """Like `glob`, but in any letter case."""
-    found = []
-    for pattern in patterns:
-        paths = [top]
-        for part in filter(None, pattern.split("/")):
-            inside = (entry for path in paths for entry in entries(path))
-            paths = [Path(entry.path) for entry in inside if fnmatchcase(entry.name.lower(), part)]
-        found += paths
-    return found
+    return [path for each in patterns for path in matching(top, *filter(None, each.split("/")))]
 
 
 def _known_to_gog() -> list[Path]:

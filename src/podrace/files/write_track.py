@@ -284,9 +284,8 @@ def _track(track: TrackFile, layout: PbdfFormat) -> pod.Track:
     if track.name or track.laps:
         record.route_filename = storable_name(f"podrace {track.laps} {track.name}.rte")
     record.event_type_file.types = [_event_type(kind) for kind in track.event_types]
-    record.event_macro_file = pod.EventMacroFile(
-        _events(track.macro_events), list(track.macros), *astuple(track.macro_tables)
-    )
+    macros = _events(track.macro_events), list(track.macros)
+    record.event_macro_file = pod.EventMacroFile(*macros, *astuple(track.macro_tables))
     if track.pits or track.repair_seconds:
         record.repair_zone_filename = "track.lev"
         zones = [_repair_zone(pit) for pit in track.pits]
@@ -327,15 +326,12 @@ def _direction(direction: StoredDirection, types: list[EventType]) -> pod.TrackD
         for g in direction.gates
     ]
     easy, normal, hard = map(_difficulty, _DIFFICULTIES, direction.paths)
+    checkpoints = _checkpoints(direction, types)
+    phases = [pod.Phase(storable_name(name), first) for name, first in direction.phases.items()]
     return pod.TrackDirection(
         beacon_filename="track.bal",
-        beacon_file=pod.BeaconFile(
-            _events(direction.events), beacons, _checkpoints(direction, types)
-        ),
-        phase_file=pod.PhaseFile(
-            _events(direction.phase_events),
-            [pod.Phase(storable_name(name), first) for name, first in direction.phases.items()],
-        ),
+        beacon_file=pod.BeaconFile(_events(direction.events), beacons, checkpoints),
+        phase_file=pod.PhaseFile(_events(direction.phase_events), phases),
         gate_file=pod.GateFile([pod.Gate(*slot) for slot in exact(direction.grid)]),
         difficulty_easy=easy,
         difficulty_medium=normal,
@@ -347,10 +343,8 @@ def _checkpoints(direction: StoredDirection, types: list[EventType]) -> list[pod
     gates = [direction.gates[number] for number in direction.timing_gates]
     lengths = _leg_lengths(gates, next((paths for paths in direction.paths if paths), None))
     return [
-        pod.Checkpoint(
-            number, _times_forwards(gate, direction, types), length, *exact(gate.corners[:2])
-        )
-        for number, gate, length in zip(direction.timing_gates, gates, lengths, strict=True)
+        pod.Checkpoint(n, _times_forwards(gate, direction, types), length, *exact(gate.corners[:2]))
+        for n, gate, length in zip(direction.timing_gates, gates, lengths, strict=True)
     ]
 
 
