@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from podrace import Entrant, InputError, Race, RaceSettings, load_cars, load_track
-from podrace.sim.outline import RAY_REACH
+from podrace.sim.rays import RAY_REACH
 from podrace.track.geometry import first_hits
 
 from helpers.shared import ROUGH_TRACKS, shared

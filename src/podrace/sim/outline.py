@@ -1,14 +1,12 @@
-"""The outline of all that a car can drive on, seen from above, and rays cast to it.
+"""The outline of all that a car can drive on, seen from above.
 
-It is made of the floors' open edges, and of the walls that stand on a floor. A ray follows the
-ground, so heights matter only where one road lies over another.
+It is made of the floors' open edges, and of the walls that stand on a floor.
 """
 
 from math import sqrt
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 
 from podrace.sim.physics.floors import (
     HIGHEST_STEP,
@@ -21,14 +19,10 @@ from podrace.sim.physics.floors import (
 from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.walls import WallFace, outside_face
 from podrace.sim.vectors import UP, Vector, cross, dot, load, load_row, minus, moved, scaled, store
-from podrace.support.fixed import to_fixed
 from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Record, Table
-from podrace.track.cells import Cells, cell_items, index_boxes
+from podrace.track.cells import cell_items
 from podrace.track.course import NONE
-
-RAY_REACH = 150.0
-FAN_RAYS = 32  # cast together, in the processor's vector registers
 
 PIECE = 3.0  # edges and walls are judged in lengths of up to this
 BEYOND = 0.35  # wider than a crack that a wheel bridges
@@ -38,13 +32,6 @@ OTHER_LEVEL = 3.0
 STRAIGHT = 0.06  # how far a corner may be from the border that replaces it
 MOST_JOINED = 48
 OVERLAP = 0.03  # at each end, so that no ray slips between two borders
-STRIDE = 10.0  # of a ray that follows the ground
-CELL_SHIFT = 16 + 5
-
-# A ray's direction in the car's frame, and one over the distance to its nearest hit so far.
-FAN = np.dtype((np.record, [(name, "<f4", FAN_RAYS) for name in ("ahead", "left", "nearness")]))
-# A border's ends in the car's frame, over the area that they span with the car.
-Ends = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
 class Border(Record):
@@ -55,12 +42,7 @@ class Border(Record):
     is_stacked: int  # another floor lies over or under it
 
 
-class Outline(NamedTuple):
-    borders: Table[Border]  # the stacked ones last
-    cells: Cells  # each lists those that a ray from it may reach
-
-
-def outline_of(ground: Ground) -> Outline:
+def outline_of(ground: Ground) -> Table[Border]:
     road, pieces, count = ground.road, Border.table(0), 8 * len(ground.road.faces) + 1
     while count > len(pieces):
         pieces, is_reached = Border.table(count), road.faces["drive"].astype(np.int64)
@@ -74,10 +56,7 @@ def outline_of(ground: Ground) -> Outline:
     heads_first = np.argsort(np.isin(np.arange(len(ends)), following), kind="stable")
     borders = Border.table(len(ends))
     count = _join(pieces[firsts], following, heads_first, np.zeros_like(following), borders)
-    borders = borders[np.argsort(borders["is_stacked"][:count], kind="stable")]
-    low = np.minimum(borders["start"], borders["end"]) - RAY_REACH
-    high = np.maximum(borders["start"], borders["end"]) + RAY_REACH
-    return Outline(borders, index_boxes(to_fixed(low), to_fixed(high), CELL_SHIFT))
+    return borders[:count]
 
 
 def _keys(points: Floats) -> Ints:
@@ -242,80 +221,3 @@ def _is_run(pieces: Table[Border], following: Ints, first: int, last: int) -> bo
             return False
         first = following[first]
     return pieces[last].is_stacked == is_stacked
-
-
-def fans_of(rays: int) -> NDArray[np.void]:
-    """Evenly spread from straight left to straight right. A single ray points ahead."""
-    angles = np.zeros(-(-rays // FAN_RAYS) * FAN_RAYS)
-    angles[:rays] = np.linspace(np.pi / 2, -np.pi / 2, rays) * (rays > 1)
-    fans = np.zeros(len(angles) // FAN_RAYS, FAN)
-    for name, parts in (("ahead", np.cos(angles)), ("left", np.sin(angles))):
-        fans[name] = (parts.round(9) * (np.arange(len(angles)) < rays)).reshape(-1, FAN_RAYS)
-    return fans
-
-
-@kernel
-def cast_fan(outline: Outline, road: Road, origin: Vector, heading: Vector, fan: Any) -> None:
-    """Sets each ray's nearness. `heading` is a level unit vector."""
-    for ray in range(FAN_RAYS):
-        fan.nearness[ray] = 1 / RAY_REACH
-    first, end = cell_items(outline.cells, origin)
-    for item in range(first, end):
-        border = outline.borders[outline.cells.items[item]]
-        a, b = minus(load(border.start), origin), minus(load(border.end), origin)
-        a_ahead = a[0] * heading[0] + a[1] * heading[1]
-        b_ahead = b[0] * heading[0] + b[1] * heading[1]
-        area = a[0] * b[1] - a[1] * b[0]
-        if (area < 1e-9) | ((a_ahead < 0) & (b_ahead < 0)):
-            continue
-        scale = 1 / area
-        ends = (
-            np.float32(a_ahead * scale),
-            np.float32(cross(heading, a)[2] * scale),
-            np.float32(b_ahead * scale),
-            np.float32(cross(heading, b)[2] * scale),
-        )
-        if border.is_stacked and not _is_on_this_level(road, origin, a, b, fan, ends):
-            continue
-        for ray in range(FAN_RAYS):
-            of_a, of_b, is_nearer = _meeting(fan, ray, ends)
-            fan.nearness[ray] = of_a + of_b if is_nearer else fan.nearness[ray]
-
-
-@inline_kernel
-def _meeting(fan: Any, ray: int, ends: Ends) -> tuple[float, float, bool]:
-    """A ray's direction as a sum of the ways to a border's ends, and whether that is a nearer hit.
-
-    It hits if neither part is negative, and then their sum is its nearness.
-    """
-    of_a = fan.ahead[ray] * ends[3] - fan.left[ray] * ends[2]
-    of_b = fan.left[ray] * ends[0] - fan.ahead[ray] * ends[1]
-    return of_a, of_b, (of_a >= 0) & (of_b >= 0) & (of_a + of_b > fan.nearness[ray])
-
-
-@kernel
-def _is_on_this_level(
-    road: Road, origin: Vector, a: Vector, b: Vector, fan: Any, ends: Ends
-) -> bool:
-    """Whether the first ray to hit a border would meet it, and not pass over or under it."""
-    for ray in range(FAN_RAYS):
-        of_a, of_b, is_nearer = _meeting(fan, ray, ends)
-        if is_nearer:
-            hit = moved(a, minus(b, a), np.float64(of_b / (of_a + of_b)))
-            return abs(_rise_along(road, origin, hit) - hit[2]) < OTHER_LEVEL
-    return False
-
-
-@kernel
-def _rise_along(road: Road, origin: Vector, way: Vector) -> float:
-    """How far over `origin` the floor is at the end of a way, for one who follows the ground."""
-    length = sqrt(way[0] * way[0] + way[1] * way[1])
-    steps, height, face = 1 + int(length / STRIDE), origin[2], NONE
-    for step in range(steps + 1):
-        x, y, _ = moved(origin, way, step / steps * length / (length + BEYOND))
-        if face != NONE:
-            height = max(height, level_at(road.faces[face], (x, y, height)))
-        face = search_faces(road, (x, y, height + STEP_UP), UP)
-        if face != NONE:
-            height = level_at(road.faces[face], (x, y, height))
-    return height - origin[2]

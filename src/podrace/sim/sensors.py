@@ -21,7 +21,8 @@ from podrace.sim.drivers.waypoints import (
     wrapped,
 )
 from podrace.sim.loop import World
-from podrace.sim.outline import FAN_RAYS, RAY_REACH, Outline, cast_fan, fans_of, outline_of
+from podrace.sim.outline import outline_of
+from podrace.sim.rays import FAN_RAYS, RAY_REACH, Targets, cast_fan, fans_of, targets_of
 from podrace.sim.settings import check_number
 from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, clamp, cross, dot, load, minus
@@ -78,7 +79,7 @@ class Milestone(Record):
 class Surroundings(NamedTuple):
     """What sensors need of a course, besides the race's own tables."""
 
-    outline: Outline
+    targets: Targets
     milestones: Table[Milestone]
     legs: Floats  # the distance at which each begins, and then the lap's length
 
@@ -112,18 +113,18 @@ def sensors_of(rays: int, nearby: int) -> Sensors:
 
 _lock = threading.Lock()
 # By the identity of a track, for as long as it lives, and then by that of its lines.
-_known: dict[int, tuple[Outline, dict[int, tuple[Lines, Surroundings]]]] = {}
+_known: dict[int, tuple[Targets, dict[int, tuple[Lines, Surroundings]]]] = {}
 
 
 def surroundings_of(track: Track, world: World) -> Surroundings:
     lines = world.drivers.lines
     with _lock:
         if id(track) not in _known:
-            _known[id(track)] = outline_of(world.ground), {}
+            _known[id(track)] = targets_of(outline_of(world.ground)), {}
             weakref.finalize(track, _known.pop, id(track))
-        outline, courses = _known[id(track)]
+        targets, courses = _known[id(track)]
         if id(lines) not in courses:
-            courses[id(lines)] = lines, Surroundings(outline, *_measured(lines, world.course.paths))
+            courses[id(lines)] = lines, Surroundings(targets, *_measured(lines, world.course.paths))
         return courses[id(lines)][1]
 
 
@@ -276,7 +277,7 @@ def sense(
     _sense_cars(world.bodies, car, heading, row[CARS_AT:rays_at])
     for number in range(len(sensors.fans)):
         fan, first = sensors.fans[number], number * FAN_RAYS
-        cast_fan(surroundings.outline, world.ground.road, position, heading, fan)
+        cast_fan(surroundings.targets, world.ground.road, position, heading, fan)
         distances = row[rays_at + first :]
         for ray in range(min(len(distances), FAN_RAYS)):
             distances[ray] = np.float32(1) / fan.nearness[ray]
