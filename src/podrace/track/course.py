@@ -49,11 +49,11 @@ DURATION_SHIFT, SPEED_SHIFT = 8, 16
 LOWEST_SPEED, HIGHEST_SPEED = 40, 400  # km/h; the unit is a guess, so others are not believed
 
 # A gate is listed in every cell from which a move this long, along each axis, could reach it.
-GATE_REACH_UNITS = 32
+GATE_REACH_UNITS = 8
 # Relocation looks this far along each axis, and a point is listed in every cell within it.
 POINT_REACH_UNITS = 128
 
-_CELL_SHIFT = 21  # 32 units
+_GATE_CELL_SHIFT, _POINT_CELL_SHIFT = 16 + 3, 16 + 5  # 8 and 32 units
 
 
 class Gate(Record):
@@ -205,12 +205,12 @@ def gate_cells(quads: Table[Gate]) -> Cells:
     slide = off_plane / np.maximum(np.abs(normals).max(axis=1), 0.25)
     margin = (GATE_REACH_UNITS + 1 + slide)[:, None]
     low, high = corners.min(axis=1) - margin, corners.max(axis=1) + margin
-    return index_boxes(to_fixed(low), to_fixed(high), _CELL_SHIFT)
+    return index_boxes(to_fixed(low), to_fixed(high), _GATE_CELL_SHIFT)
 
 
 def point_cells(points: Table[PathPoint]) -> Cells:
     positions, reach = points_of(points), POINT_REACH_UNITS * ONE
-    return index_boxes(positions - reach, positions + reach, _CELL_SHIFT)
+    return index_boxes(positions - reach, positions + reach, _POINT_CELL_SHIFT)
 
 
 def gate_events(gates: Gates, gate: Gate, along: bool) -> list[tuple[int, int]]:
