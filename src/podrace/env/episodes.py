@@ -10,7 +10,7 @@ from podrace.env.handles import held_by
 from podrace.env.lineups import Workspace
 from podrace.sim.loop import World, run_world
 from podrace.sim.sensors import Singles, progress_of, sense
-from podrace.sim.state import CONTROL_STEPS, Controls, FrameLog
+from podrace.sim.state import CONTROL_STEPS, Controls
 from podrace.sim.vectors import clamp, dot, load, minus, store
 from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Bools, Floats, Ints, Record, Table
@@ -89,12 +89,10 @@ class Tables(NamedTuple):
 
 @entry_kernel
 def step_races(
-    model: Workspace,
+    kind: Any,
     handles: Ints,
     tables: Tables,
     terms: Terms,
-    scales: Singles,
-    no_log: FrameLog,
     first: int,
     end: int,
     only_resets: bool,
@@ -104,9 +102,9 @@ def step_races(
         episode, cut = tables.episodes[race], tables.cuts[race]
         is_stepped = not (only_resets or episode.must_reset)
         if is_stepped:
-            work = held_by(model, handles[cut.lineup])
-            _step(work, tables, race, terms, no_log)
-            _observe(work, scales, tables.observations[race])
+            work = held_by(kind, handles[cut.lineup])
+            _step(work, tables, race, terms)
+            _observe(work, tables.observations[race])
             episode.must_reset = episode.has_ended and terms.resets != ON_REQUEST
             if not (episode.has_ended and terms.resets == SAME_STEP):
                 continue
@@ -114,16 +112,16 @@ def step_races(
             _copy(tables.observations[race, 0], tables.last_observations[race, 0])
         if episode.must_reset:
             cut.lineup = episode.first_lineup + _drawn(episode, episode.lineups)
-            work = held_by(model, handles[cut.lineup])
+            work = held_by(kind, handles[cut.lineup])
             _reset(work, tables, race)
-            _observe(work, scales, tables.observations[race])
+            _observe(work, tables.observations[race])
             if not is_stepped:
-                tables.rewards[race] = 0.0
-                tables.terminated[race] = tables.truncated[race] = False
+                tables.rewards[race, 0] = 0.0
+                tables.terminated[race, 0] = tables.truncated[race, 0] = False
 
 
 @inline_kernel
-def _step(work: Workspace, tables: Tables, race: int, terms: Terms, no_log: FrameLog) -> None:
+def _step(work: Workspace, tables: Tables, race: int, terms: Terms) -> None:
     world, learners, cut = work.world, tables.learners[race], tables.cuts[race]
     first_car = len(world.bodies) - len(learners)
     _copy(tables.states[race], work.state)
@@ -131,7 +129,7 @@ def _step(work: Workspace, tables: Tables, race: int, terms: Terms, no_log: Fram
         played = tables.played[race, cut.steps, n]
         _round_action(tables.actions[race, n], learners[n], played)
         work_controls(world.controls[first_car + n], played[0], played[1])
-    run_world(world, terms.frames, False, no_log, no_log.controls)
+    run_world(world, terms.frames, False, work.no_log, work.no_log.controls)
     _copy(work.state, tables.states[race])
     cut.steps += 1
     tables.last_cuts[race] = cut
@@ -164,16 +162,14 @@ def _reset(work: Workspace, tables: Tables, race: int) -> None:
         learner.idle, learner.is_driving = 0, 1
 
 
-@inline_kernel
-def _observe(work: Workspace, scales: Singles, rows: Singles) -> None:
+@kernel
+def _observe(work: Workspace, rows: Singles) -> None:
     one = np.float32(1)
     for n in range(len(rows)):
         row, car = rows[n], len(work.world.bodies) - len(rows) + n
         sense(work.world, work.surroundings, work.sensors, car, row)
-        for index in range(np.uint64(len(row))):
-            scaled = row[index] * scales[index]
-            scaled = scaled if scaled < one else one
-            row[index] = scaled if scaled > -one else -one
+        for index in range(len(row)):
+            row[index] = max(-one, min(one, row[index] * work.scales[index]))
 
 
 @inline_kernel
@@ -184,8 +180,7 @@ def _drawn(episode: Episode, choices: int) -> int:
 
 @kernel
 def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:
-    # A signed index might count from the end, and allowing for that takes ten times as long.
-    for word in range(np.uint64(min(len(source), len(target)))):
+    for word in range(min(len(source), len(target))):
         target[word] = source[word]
 
 

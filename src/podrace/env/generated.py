@@ -13,18 +13,19 @@ from podrace.track.model import Track
 
 def generated_description(seed: int) -> str:
     """The text of a track description, which `podrace build` and `watch --track` take."""
-    return _built(seed)[0]
+    return _built(seed, bare=True)[0]
 
 
-def generated_track(seed: int) -> Track:
+def generated_track(seed: int, *, bare: bool = False) -> Track:
+    """With `bare` it has no scenery, and is quicker to make."""
     from podrace.track.decode.decoder import decode_track
 
-    text, file = _built(seed)
+    text, file = _built(seed, bare)
     track = decode_track(as_stored(file), f"generated-{seed}", f"generated-{seed}.toml")
     return replace(track, digest=content_digest(text.encode()))
 
 
-def _built(seed: int) -> tuple[str, TrackFile]:
+def _built(seed: int, bare: bool) -> tuple[str, TrackFile]:
     from podrace.workshop.builder import RefusedLayout, build_text
 
     check_number("seed", seed, 0, LARGEST_SEED)
@@ -33,7 +34,7 @@ def _built(seed: int) -> tuple[str, TrackFile]:
     while True:
         text = _described(draws)
         try:
-            return text, build_text(text)
+            return text, build_text(text, bare=bare)
         except RefusedLayout:  # a bend is too tight, two stretches touch, or crates are in the way
             continue
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.env.task import Task
-from podrace.library import load_cars
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.loop import World
-from podrace.sim.race import Race, state_of
-from podrace.sim.sensors import Sensors, Surroundings, surroundings_of
+from podrace.sim.race import NO_LOG, Race, state_of
+from podrace.sim.sensors import Sensors, Singles, Surroundings, surroundings_of
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
+from podrace.sim.state import FrameLog
 from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.model import Track
@@ -33,6 +33,8 @@ class Workspace(NamedTuple):
     starts: Ints  # [start, word]
     surroundings: Surroundings
     sensors: Sensors
+    scales: Singles  # from readings to observations
+    no_log: FrameLog = NO_LOG
 
 
 @dataclass
@@ -54,15 +56,15 @@ class Lineup:
         world, state = self.race()._world, np.zeros_like(self.starts[0])
         arrays = state_of(world)
         views = {id(old): new for old, new in zip(arrays, _views(state, arrays), strict=True)}
-        surroundings = surroundings_of(self.track, world)
-        return Workspace(_with_arrays(world, views), state, self.starts, surroundings, sensors)
+        sensing = surroundings_of(self.track, world), sensors, 1 / sensors.sizes
+        return Workspace(_with_arrays(world, views), state, self.starts, *sensing)
 
 
 def lineups_on(track: Track, task: Task, learners: int) -> list[Lineup]:
     course = track.course(task.reverse, task.difficulty)
     if len(course.paths.points) == 0:
         raise InputError(track.source, "has no race paths to measure progress along")
-    learner, cars, lineups = task.learner(track), load_cars(task.game, track), []
+    learner, cars, lineups = task.learner(track), task.cars(track), []
     players = [replace(learner, name=f"Learner {n}") for n in range(learners)]
     for seed in range(LINEUPS):
         settings = task.settings(learners, seed)

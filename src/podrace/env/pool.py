@@ -27,7 +27,7 @@ from podrace.env.handles import handles_of
 from podrace.env.lineups import LINEUPS, Lineup, lineups_on
 from podrace.env.task import NEVER, Task
 from podrace.sim.loop import quick_entry
-from podrace.sim.race import NO_LOG, Race
+from podrace.sim.race import Race
 from podrace.sim.settings import FRAMES_PER_SECOND, LARGEST_SEED, check_number
 from podrace.support.records import Bools, Floats
 from podrace.track.model import Track
@@ -54,9 +54,8 @@ class RacePool:
         limits = task.frames, min(patience, NEVER), task.max_episode_steps or NEVER
         frames, patience, most_steps = map(int, limits)
         self._terms = Terms(frames, patience, most_steps, float(task.crash_penalty), resets)
-        self._scales = 1 / task.sensors().sizes
         self._bounds = np.linspace(0, races, min(threads, races) + 1).astype(int).tolist()
-        self.tables = _tables(races, learners, len(self._scales))
+        self.tables = _tables(races, learners, len(task.sensors().sizes))
         self._lineups = self._lineups_on(task.listed_tracks())
         self._is_generated, self._is_started, self._room = not self._lineups, False, 0
         self._open()
@@ -76,7 +75,7 @@ class RacePool:
             [lineup.workspace(sensors) for lineup in self._lineups]
             for sensors in (self.task.sensors() for _ in self._bounds[1:])
         ]
-        self._handles = [handles_of(own, self._workspaces[0][0]) for own in self._workspaces if own]
+        self._handles = [handles_of(own) for own in self._workspaces if own]
         self._step_races: Callable[..., None] = step_races
         words = max((lineup.starts.shape[1] for lineup in self._lineups), default=0)
         more = max(words - self.tables.states.shape[1], 0)
@@ -121,7 +120,7 @@ class RacePool:
         """Races beyond `generated_tracks` share those of the first."""
         firsts, races = self.tables.episodes["first_lineup"], list(seeds)
         owners = list(seeds.values())[: self.task.generated_tracks]
-        made = self._lineups_on([generated_track(seed) for seed in owners])
+        made = self._lineups_on([generated_track(seed, bare=self.task.is_bare) for seed in owners])
         lineups = [*self._lineups, *made]
         self._is_started = False  # until the reset is through, no state fits its lineup
         firsts[races] = len(self._lineups) + LINEUPS * (np.arange(len(races)) % len(owners))
@@ -159,10 +158,9 @@ class RacePool:
         self._room = played.shape[1] - longest
 
     def _run(self, only_resets: bool) -> None:
-        model, shared = self._workspaces[0][0], (self.tables, self._terms, self._scales, NO_LOG)
         calls = [
-            (model, handles, *shared, first, end, only_resets)
-            for handles, (first, end) in zip(self._handles, pairwise(self._bounds), strict=True)
+            (*handles, self.tables, self._terms, *races, only_resets)
+            for handles, races in zip(self._handles, pairwise(self._bounds), strict=True)
         ]
         if len(calls) > 1 and self._helpers is None:
             self._helpers = ThreadPoolExecutor(len(calls) - 1, "podrace-env")

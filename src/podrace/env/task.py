@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import isfinite
 from numbers import Real
 from pathlib import Path
@@ -84,6 +85,11 @@ class Task:
         self.settings(1, 0)
         self.sensors()
 
+    @property
+    def is_bare(self) -> bool:
+        """Scenery takes most of the time that a track takes to build."""
+        return self.render_mode is None
+
     def settings(self, learners: int, seed: int) -> RaceSettings:
         cars = learners + self.opponents
         if cars > MOST_CARS:
@@ -103,10 +109,14 @@ class Task:
         listed: Any = self.track if isinstance(self.track, list | tuple) else [self.track]
         if not listed or not all(isinstance(track, TrackChoice) for track in listed):
             raise InputError("track", "must be a name, a path, a Track, or a list of them")
-        return [t if isinstance(t, Track) else load_raceable_track(t, self.game) for t in listed]
+        load = partial(load_raceable_track, game=self.game, bare=self.is_bare)
+        return [track if isinstance(track, Track) else load(track) for track in listed]
+
+    def cars(self, track: Track) -> list[Car]:
+        return load_cars(self.game, track, bare=self.is_bare)
 
     def learner(self, track: Track) -> Entrant:
-        car = self.car or load_cars(self.game, track)[0]
+        car = self.car or self.cars(track)[0]
         if isinstance(car, str):
             cars = {known.name.casefold(): known for known in all_cars(self.game, track)[::-1]}
             if car.casefold() not in cars:

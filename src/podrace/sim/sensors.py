@@ -220,7 +220,7 @@ def _place_between(lines: Lines, driver: DriverState, position: Vector) -> tuple
     return driver.waypoint, 0.0
 
 
-@inline_kernel
+@kernel
 def progress_of(world: World, surroundings: Surroundings, car: int) -> float:
     """Units from the first crossing of the lap line, over all laps."""
     lines, driver, record = (
@@ -232,7 +232,8 @@ def progress_of(world: World, surroundings: Surroundings, car: int) -> float:
         return 0.0
     index, share = _place_between(lines, driver, load(world.bodies[car].position))
     milestone = surroundings.milestones[lines.lines[driver.line].first + index]
-    legs, lap = surroundings.legs, surroundings.legs[-1]
+    legs = surroundings.legs
+    lap = legs[len(legs) - 1]
     # The race record says which lap it is, and bounds the place on it.
     leg = min(record.checkpoint, len(legs) - 2)
     least, most = legs[leg], legs[leg + 1]
