@@ -42,36 +42,69 @@ def _built(seed: int, bare: bool) -> tuple[str, TrackFile]:
 def _described(draws: random.Random) -> str:
     from podrace.workshop.description import ThemeName
 
-    def between(least: float, most: float) -> float:
-        return least + (most - least) * draws.random()
-
-    corners, size, way = int(between(8, 15)), between(420, 640), 1 if between(-1, 1) > 0 else -1
-    spots = []
-    for corner in range(corners):
-        angle = way * tau * (corner + between(-0.25, 0.25)) / corners
-        radius = size * between(0.45, 1.25)
-        spots.append((round(radius * cos(angle)), round(radius * sin(angle))))
-    # The lap line and the grid are on the longest straight.
-    sides = [abs(complex(*spots[n]) - complex(*spots[n - 1])) for n in range(corners)]
-    first = sides.index(max(sides))
-    spots = spots[first:] + spots[:first]
-    (x, y), (last_x, last_y) = spots[0], spots[-1]
-    points, height = [f"{{ at = [{(x + last_x) / 2}, {(y + last_y) / 2}] }}"], 0.0
-    for x, y in spots:
-        height = 0.6 * height + between(-12, 12)
-        shape = f"height = {height:.0f}, bank = {max(between(-8, 14), 0):.0f}"
-        if between(0, 1) < 0.4:
-            shape += f", radius = {between(30, 70):.0f}"
-        points.append(f"{{ at = [{x}, {y}], width = {between(18, 34):.0f}, {shape} }}")
-    themes = get_args(ThemeName)
-    theme, road = themes[int(between(0, len(themes)))], "".join(f"  {p},\n" for p in points)
+    between, spots = draws.uniform, _corners(draws)
+    sides = [abs(spot - spots[n - 1]) for n, spot in enumerate(spots)]
     lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
-    dust, slip = between(0.1, 0.8) * lap, between(0, 140)
-    crates = ", ".join(
-        f'{{ kind = "crates", at = {between(0.1, 0.9) * lap:.0f}, left = {between(-7, 7):.0f} }}'
-        for _ in range(int(between(0, 3)))
-    )
-    return (
-        f'theme = "{theme}"\nscatter = 0\nroad = [\n{road}]\nobstacle = [{crates}]\n'
-        f"surface = [{{ from = {dust:.0f}, to = {dust + 0.15 * lap:.0f}, slip = {slip:.0f} }}]\n"
-    )
+    # The lap line and the grid are on the longest straight, and a leap on the next longest.
+    leap, plaza = sides.index(max(sides[1:]), 1), int(between(1, len(spots) - 1))
+    road, height = [_point((spots[0] + spots[-1]) / 2)], 0.0
+    for n, spot in enumerate(spots):
+        if n == leap:
+            road.append(_point((spot + spots[n - 1]) / 2, name='"leap"'))
+        height = 0.6 * height + between(-12, 12)
+        shape = {"width": between(18, 34), "height": height, "bank": max(between(-8, 14), 0)}
+        shape |= {"radius": between(30, 70)} if draws.random() < 0.4 else {}
+        road.append(_point(spot, name=f'"bend {n}"', **shape))
+    dust, edge = between(0.1, 0.8) * lap, between(0.1, 0.8) * lap
+    features = {
+        "road": road,
+        "surface": [_table(**{"from": dust}, to=dust + 0.15 * lap, slip=between(0, 140))],
+        "obstacle": [
+            _table(kind='"crates"', at=between(0.1, 0.9) * lap, left=between(-7, 7))
+            for _ in range(int(between(0, 3)))
+        ],
+    }
+    if draws.random() < 0.3:
+        features["open_edge"] = [_table(**{"from": edge}, to=edge + 0.1 * lap)]
+    if draws.random() < 0.5:
+        kind, size, most = ("gap", "length", 44) if draws.random() < 0.6 else ("jump", "height", 2)
+        features[kind] = [_table(at='"leap"', **{size: between(0.5, 1) * most})]
+    if draws.random() < 0.5:
+        features["plaza"] = [_table(at=f'"bend {plaza}"', radius=between(50, 110))]
+        features["obstacle"] += [
+            _table(
+                kind='"wreck"',
+                at=f'"bend {plaza}"',
+                left=side * between(12, 40),
+                size=between(1, 3),
+            )
+            for side in (1, -1)
+        ]
+    themes = get_args(ThemeName)
+    text = f'theme = "{themes[int(between(0, len(themes)))]}"\nscatter = 0\n'
+    for name, tables in features.items():
+        text += f"{name} = [\n" + "".join(f"  {table},\n" for table in tables) + "]\n"
+    return text
+
+
+def _corners(draws: random.Random) -> list[complex]:
+    """Round a ring, either way, from the end of its longest side."""
+    between = draws.uniform
+    count, size, way = int(between(8, 15)), between(420, 640), 1 if between(-1, 1) > 0 else -1
+    spots = []
+    for corner in range(count):
+        angle = way * tau * (corner + between(-0.25, 0.25)) / count
+        radius = size * between(0.45, 1.25)
+        spots.append(complex(round(radius * cos(angle)), round(radius * sin(angle))))
+    first = max(range(count), key=lambda n: abs(spots[n] - spots[n - 1]))
+    return spots[first:] + spots[:first]
+
+
+def _point(spot: complex, **keys: str | float) -> str:
+    return _table(at=f"[{spot.real:g}, {spot.imag:g}]", **keys)
+
+
+def _table(**keys: str | float) -> str:
+    """In TOML, with its numbers rounded."""
+    values = [value if isinstance(value, str) else round(value) for value in keys.values()]
+    return "{ " + ", ".join(map("{} = {}".format, keys, values)) + " }"
