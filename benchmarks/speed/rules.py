@@ -15,7 +15,7 @@ import inputs
 from report import Table, Target
 from timing import cpu_seconds
 
-REPEATS = 15
+REPEATS = 40
 PLAYER = 7  # its moves go through the follower
 
 # The order of standin_read_race's words for each car, before the stamps.
@@ -124,6 +124,6 @@ def run():
         each = [1e9 * side / log.moves.size for side in (ours, theirs)]
         rows.append([track.name, *each, players[-1]])
     yield Table("rules", ["Track", "Ours, ns a car-frame", "C", "A player, ns a frame"], rows)
-    yield Target("The rules alone, over C's time (worst track)", max(ratios), most=1.25)
+    yield Target("The rules alone, over C's time (worst track)", max(ratios), most=1.1)
     yield Target("Tracks on which the rules and C end differently", differing, most=0)
     yield Target("The follower with the gates, ns a frame (worst track)", max(players), most=100)

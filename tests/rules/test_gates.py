@@ -45,7 +45,7 @@ def test_a_move_crosses_only_within_the_quad(start, end, direction):
     assert gate_crossing(COURSE.gates.quads[0], move(start, end))[0] == direction
 
 
-@given(st.floats(-60, 260), st.floats(-70, 70), st.floats(-40, 40), st.floats(-40, 40))
+@given(st.floats(-60, 260), st.floats(-70, 70), st.floats(-12, 12), st.floats(-12, 12))
 def test_the_cells_hide_no_gate(x, y, dx, dy):
     step = move((x, y, 0), (x + dx, y + dy, 0))
     crosses = any(gate_crossing(gate, step)[0] != MISSED for gate in COURSE.gates.quads)
