@@ -129,7 +129,8 @@ def _step(work: Workspace, tables: Tables, race: int, terms: Terms) -> None:
         played = tables.played[race, cut.steps, n]
         _round_action(tables.actions[race, n], learners[n], played)
         work_controls(world.controls[first_car + n], played[0], played[1])
-    run_world(world, terms.frames, False, work.no_log, work.no_log.controls)
+    until_over = bool(0)  # for a constant, Numba would compile the whole loop again
+    run_world(world, terms.frames, until_over, work.no_log, work.no_log.controls)
     _copy(work.state, tables.states[race])
     cut.steps += 1
     tables.last_cuts[race] = cut

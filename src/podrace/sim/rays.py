@@ -38,6 +38,7 @@ _ENDS = [(name, "f4", BUNDLE_BORDERS) for name in ("a_ahead", "a_left", "b_ahead
 # Whether it faces the car from within reach, and a list of those that do.
 _SEEN = [("is_seen", "u4", BUNDLE_BORDERS), ("seen", "u1", BUNDLE_BORDERS)]
 FAN = np.dtype((np.record, _RAYS + _ENDS + _SEEN))
+Ends = tuple[float, float, float, float]
 
 
 class Targets(NamedTuple):
@@ -119,19 +120,25 @@ def _look_at(bundle: Any, x: float, y: float, heading_x: float, heading_y: float
 @kernel
 def _meet(fan: Any, first: int, end: int) -> None:
     for listed in range(first, end):
-        slot = fan.seen[listed]
+        ends = _ends(fan, fan.seen[listed])
         for ray in range(FAN_RAYS):
-            fan.nearness[ray] = max(fan.nearness[ray], _meeting(fan, ray, slot)[0])
+            fan.nearness[ray] = max(fan.nearness[ray], _meeting(fan, ray, ends)[0])
 
 
 @inline_kernel
-def _meeting(fan: Any, ray: int, slot: int) -> tuple[float, float]:
+def _ends(fan: Any, slot: int) -> Ends:
+    return fan.a_ahead[slot], fan.a_left[slot], fan.b_ahead[slot], fan.b_left[slot]
+
+
+@inline_kernel
+def _meeting(fan: Any, ray: int, ends: Ends) -> tuple[float, float]:
     """The nearness of a ray's hit on a border, or 0, and the part of it that is the end's.
 
     Its direction is a sum of the ways to the border's ends, and it hits if no part is negative.
     """
-    of_a = fan.ahead[ray] * fan.b_left[slot] - fan.left[ray] * fan.b_ahead[slot]
-    of_b = fan.left[ray] * fan.a_ahead[slot] - fan.ahead[ray] * fan.a_left[slot]
+    a_ahead, a_left, b_ahead, b_left = ends
+    of_a = fan.ahead[ray] * b_left - fan.left[ray] * b_ahead
+    of_b = fan.left[ray] * a_ahead - fan.ahead[ray] * a_left
     return (of_a + of_b if min(of_a, of_b) >= _NOTHING else _NOTHING), of_b
 
 
@@ -139,7 +146,7 @@ def _meeting(fan: Any, ray: int, slot: int) -> tuple[float, float]:
 def _is_on_this_level(road: Road, origin: Vector, bundle: Any, slot: int, fan: Any) -> bool:
     """Whether the first ray to hit a border would meet it, and not pass over or under it."""
     for ray in range(FAN_RAYS):
-        nearness, of_b = _meeting(fan, ray, slot)
+        nearness, of_b = _meeting(fan, ray, _ends(fan, slot))
         if nearness > fan.nearness[ray]:
             a, b = _point(bundle.start, slot), _point(bundle.end, slot)
             way = minus(moved(a, minus(b, a), np.float64(of_b / nearness)), origin)
