@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from podrace import Entrant, InputError, Race, RaceSettings, load_cars, load_track
+from podrace.sim.outline import outline_of
 from podrace.sim.rays import RAY_REACH
 from podrace.track.geometry import first_hits
 
@@ -52,6 +53,24 @@ def test_no_ray_leaves_the_floor(name):
             found += list(np.isfinite(first_hits(floors, ends + up, ends - up)[0]))
     assert len(found) > 200
     assert np.mean(found) > 0.998
+
+
+def test_the_bundles_hide_no_border():
+    race, draws = Race(load_track("curfew", bare=True)), np.random.default_rng(0)
+    borders, bodies, errors = outline_of(race._world.ground), race._world.bodies, []
+    assert not borders["is_stacked"].any()
+    starts, ends = (borders[end][:, :2] @ [1, 1j] for end in ("start", "end"))
+    for _ in range(40):
+        bodies["position"] = draws.choice(borders, 8)["start"] + draws.normal(0, 40, (8, 3))
+        bodies["forward"] = draws.normal(size=(8, 3))
+        for body, rays in zip(bodies, race.sense()["rays"], strict=True):
+            # As each ray sees them, a border that it hits goes from its right to its left.
+            origin, ways = body.position[:2] @ [1, 1j], ray_directions(body)[:, None, :2] @ [1, 1j]
+            a, b = (starts - origin) / ways, (ends - origin) / ways
+            hits = (a.conj() * b).imag / (b - a).imag
+            is_hit = (a.imag <= 0) & (b.imag >= 0) & (hits > 0)
+            errors += list(rays - hits.min(axis=1, where=is_hit, initial=RAY_REACH))
+    assert np.abs(errors).max() < 0.05
 
 
 def test_rays_stop_at_an_open_edge():

@@ -56,7 +56,7 @@ class Lineup:
         world, state = self.race()._world, np.zeros_like(self.starts[0])
         arrays = state_of(world)
         views = {id(old): new for old, new in zip(arrays, _views(state, arrays), strict=True)}
-        sensing = surroundings_of(self.track, world), sensors, 1 / sensors.sizes
+        sensing = surroundings_of(self.track, world), sensors, np.reciprocal(sensors.sizes)
         return Workspace(_with_arrays(world, views), state, self.starts, *sensing)
 
 

@@ -15,7 +15,7 @@ from podrace.sim.physics.floors import STEP_UP, Road, level_at, nearby_face, sea
 from podrace.sim.vectors import UP, Vector, minus, moved
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.support.records import Table
+from podrace.support.records import Bools, Ints, Table
 from podrace.track.cells import Cells, cell_items, index_boxes, spread_runs
 from podrace.track.course import NONE
 
@@ -38,7 +38,7 @@ _ENDS = [(name, "f4", BUNDLE_BORDERS) for name in ("a_ahead", "a_left", "b_ahead
 # Whether it faces the car from within reach, and a list of those that do.
 _SEEN = [("is_seen", "u4", BUNDLE_BORDERS), ("seen", "u1", BUNDLE_BORDERS)]
 FAN = np.dtype((np.record, _RAYS + _ENDS + _SEEN))
-Ends = tuple[float, float, float, float]
+Ends = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
 class Targets(NamedTuple):
@@ -51,12 +51,9 @@ def targets_of(borders: Table[Border]) -> Targets:
     high = np.maximum(borders["start"], borders["end"]) + RAY_REACH
     cells = index_boxes(to_fixed(low), to_fixed(high), CELL_SHIFT)
     cell, listed = spread_runs(np.diff(cells.starts))[0], borders[cells.items]
-    # A border is seen only from its left, where some corner of the cell must be.
-    size, way = (1 << cells.shift) / ONE, listed["end"] - listed["start"]
-    x = cells.x / ONE + size * (cell % cells.columns + (way[:, 1] < 0)) - listed["start"][:, 0]
-    y = cells.y / ONE + size * (cell // cells.columns + (way[:, 0] > 0)) - listed["start"][:, 1]
-    faces_cell = way[:, 0] * y > way[:, 1] * x
-    groups, listed = (2 * cell + listed["is_stacked"])[faces_cell], listed[faces_cell]
+    kept = _faces_cell(listed, cells, cell)
+    # Each cell has two groups, the plain borders and the stacked, and each begins a bundle.
+    groups, listed = (2 * cell + listed["is_stacked"])[kept], listed[kept]
     listed = listed[np.argsort(groups, kind="stable")]
     counts = np.bincount(groups, minlength=2 * cells.columns * cells.rows)
     firsts = np.concatenate([[0], np.cumsum(-(-counts // BUNDLE_BORDERS))])
@@ -67,6 +64,15 @@ def targets_of(borders: Table[Border]) -> Targets:
         bundles[end][bundle, :, slot] = listed[end]
     bundles["is_stacked"][bundle] = listed["is_stacked"]
     return Targets(bundles, cells._replace(starts=firsts[::2].copy(), items=np.zeros(0, np.int64)))
+
+
+def _faces_cell(borders: Table[Border], cells: Cells, cell: Ints) -> Bools:
+    """A border is seen only from its left, so the cell's corner furthest that way must be there."""
+    way_x, way_y, _ = (borders["end"] - borders["start"]).T
+    row, column = divmod(cell, cells.columns)
+    x = (cells.x + ((column + (way_y < 0)) << cells.shift)) / ONE - borders["start"][:, 0]
+    y = (cells.y + ((row + (way_x > 0)) << cells.shift)) / ONE - borders["start"][:, 1]
+    return np.asarray(way_x * y > way_y * x)
 
 
 def fans_of(rays: int) -> NDArray[np.void]:
@@ -87,7 +93,7 @@ def cast_fan(targets: Targets, road: Road, origin: Vector, heading: Vector, fan:
     first, end = cell_items(targets.cells, origin)
     for number in range(first, end):
         bundle = targets.bundles[number]
-        _look_at(bundle, origin[0], origin[1], heading[0], heading[1], fan)
+        _look_at(bundle, origin, heading, fan)
         count = 0
         for slot in range(BUNDLE_BORDERS):  # without a branch, which would often be mispredicted
             fan.seen[count] = slot
@@ -101,8 +107,9 @@ def cast_fan(targets: Targets, road: Road, origin: Vector, heading: Vector, fan:
 
 
 @kernel
-def _look_at(bundle: Any, x: float, y: float, heading_x: float, heading_y: float, fan: Any) -> None:
-    x, y, cosine, sine = np.float32(x), np.float32(y), np.float32(heading_x), np.float32(heading_y)
+def _look_at(bundle: Any, origin: Vector, heading: Vector, fan: Any) -> None:
+    x, y = np.float32(origin[0]), np.float32(origin[1])
+    cosine, sine = np.float32(heading[0]), np.float32(heading[1])
     for slot in range(BUNDLE_BORDERS):
         a_x, a_y = bundle.start[0, slot] - x, bundle.start[1, slot] - y
         b_x, b_y = bundle.end[0, slot] - x, bundle.end[1, slot] - y
@@ -131,7 +138,7 @@ def _ends(fan: Any, slot: int) -> Ends:
 
 
 @inline_kernel
-def _meeting(fan: Any, ray: int, ends: Ends) -> tuple[float, float]:
+def _meeting(fan: Any, ray: int, ends: Ends) -> tuple[np.float32, np.float32]:
     """The nearness of a ray's hit on a border, or 0, and the part of it that is the end's.
 
     Its direction is a sum of the ways to the border's ends, and it hits if no part is negative.
