@@ -1,4 +1,4 @@
-"""A track for each seed: a ring of straights, bends and hairpins, with hills, dust and crates."""
+"""A track for each seed: a ring of straights, bends and hairpins, with hills and some hazards."""
 
 import random
 from dataclasses import replace
@@ -47,13 +47,15 @@ def _described(draws: random.Random) -> str:
     lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
     # The lap line and the grid are on the longest straight, and a leap on the next longest.
     leap, plaza = sides.index(max(sides[1:]), 1), int(between(1, len(spots) - 1))
+    has_leap = draws.random() < 0.6
     road, height = [_point((spots[0] + spots[-1]) / 2)], 0.0
     for n, spot in enumerate(spots):
-        if n == leap:
+        if has_leap and n == leap:
             road.append(_point((spot + spots[n - 1]) / 2, name='"leap"'))
         height = 0.6 * height + between(-12, 12)
         shape = {"width": between(18, 34), "height": height, "bank": max(between(-8, 14), 0)}
-        shape |= {"radius": between(30, 70)} if draws.random() < 0.4 else {}
+        if draws.random() < 0.4 or (has_leap and leap in (n, n + 1)):  # which leaves it a straight
+            shape["radius"] = between(30, 70)
         road.append(_point(spot, name=f'"bend {n}"', **shape))
     dust, edge = between(0.1, 0.8) * lap, between(0.1, 0.8) * lap
     features = {
@@ -66,7 +68,7 @@ def _described(draws: random.Random) -> str:
     }
     if draws.random() < 0.3:
         features["open_edge"] = [_table(**{"from": edge}, to=edge + 0.1 * lap)]
-    if draws.random() < 0.5:
+    if has_leap:
         kind, size, most = ("gap", "length", 44) if draws.random() < 0.6 else ("jump", "height", 2)
         features[kind] = [_table(at='"leap"', **{size: between(0.5, 1) * most})]
     if draws.random() < 0.5:
