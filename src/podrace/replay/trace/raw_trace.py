@@ -36,20 +36,22 @@ class RawTrace:
         self._sheet = read_columns(path, Convention.MILLISECONDS in self._given)
         self.first_car = int(Convention.CARS_FROM_1 in self._given)
         self._some = {name: _signed(c) for name, c in _sampled(self._sheet.columns).items()}
+        self._counting_signs = _counting_signs(self._sheet.columns, stored.cars())
 
     @np.errstate(all="ignore")  # the numbers are not checked yet
     def trace(self, track: Track) -> Trace:
-        """In our conventions. A refusal names the options that would explain it."""
+        """Uses the rows up. A refusal names the options that would explain it."""
         try:
-            columns = self._converted(track)
-            stored = self._results(columns)
-            trace = Trace(self._path, self._sheet._replace(columns=columns), stored)
+            self._convert(self._sheet.columns, track)
+            some, stored = _sampled(self._sheet.columns), self._results(self._sheet.columns)
+            trace = Trace(self._path, self._sheet, stored)
+            del self._sheet
             share = require_on_road(self._path, track, trace.positions)
             # A short drive along the X axis is partly over the road, whichever way is up.
             is_doubtful = share < 1 - _CLEARLY_MORE and Convention.Y_UP not in self._given
             if is_doubtful and self._signs(track).get(Convention.Y_UP):
                 raise InputError(self._path, f"only {share:.0%} of its positions are on the road")
-            self._require_pace(_sampled(columns))
+            self._require_pace(some)
         except InputError as error:
             advice = "".join(f". {sentence[:-1]}" for sentence in self.advice(track))
             raise InputError(error.source, error.cause + advice) from error
@@ -64,10 +66,11 @@ class RawTrace:
         advice = [f"Its numbers call for {' '.join(lacking)}."] if lacking else []
         return advice + ([f"Its numbers do not fit {' '.join(wrong)}."] if wrong else [])
 
-    def _converted(self, track: Track) -> _Columns:
-        given, columns = self._given, dict(self._sheet.columns)
+    def _convert(self, columns: _Columns, track: Track) -> None:
+        given = self._given
         if given & {Convention.RAW_POSITIONS, Convention.RAW_TIMES}:
-            columns = {name: _signed(column) for name, column in columns.items()}
+            for name in columns:
+                columns[name] = _signed(columns[name])
         points = [names for names in POINTS if names[0] in columns]
         if Convention.RAW_POSITIONS in given:
             columns |= {name: columns[name] / ONE for names in points for name in names}
@@ -76,16 +79,14 @@ class RawTrace:
             for _, y, z in points:
                 columns[y], columns[z] = side * columns[z], columns[y]
         if Convention.MILLISECONDS in given:
-            columns["time"] = columns["time"] / _MILLISECOND
+            columns["time"] /= _MILLISECOND
         elif Convention.RAW_TIMES in given and _is_whole(columns["time"]):
-            columns["time"] = columns["time"] / ONE
+            columns["time"] /= ONE
         if "crossed_at" in columns:
-            stamps = columns["crossed_at"]
-            columns["crossed_at"] = stamps / self._unit_of(np.fmax.reduce(stamps), columns)
-        columns["car"] = columns["car"] - self.first_car
+            columns["crossed_at"] /= self._unit_of(np.fmax.reduce(columns["crossed_at"]), columns)
+        columns["car"] -= self.first_car
         if Convention.PLACES_FROM_0 in given and "place" in columns:
-            columns["place"] = columns["place"] + 1
-        return columns
+            columns["place"] += 1
 
     def _results(self, columns: _Columns) -> StoredResults:
         """The results file follows the same conventions, except where it plainly has ours."""
@@ -120,20 +121,26 @@ class RawTrace:
 
     def _signs(self, track: Track) -> dict[Convention, bool]:
         """For each convention that the numbers can tell, whether they follow it."""
-        columns, positions = self._sheet.columns, _positions(self._some)
+        positions = _positions(self._some)
         is_raw = _is_whole(positions) and bool(np.abs(positions).max() > LARGEST_UNITS)
         positions = np.clip(positions / (ONE if is_raw else 1), -LARGEST_UNITS, LARGEST_UNITS)
         signs = {Convention.RAW_POSITIONS: is_raw, **_time_signs(self._some, positions)}
-        lowest, highest, listed = columns["car"].min(), columns["car"].max(), self._stored.cars()
-        if lowest < 1 or highest == MOST_CARS or (0 in listed and highest not in listed):
-            signs[Convention.CARS_FROM_1] = bool(lowest >= 1)
-        if "place" in columns:
-            first, last = np.fmin.reduce(columns["place"]), np.fmax.reduce(columns["place"])
-            signs[Convention.PLACES_FROM_0] = bool(first == 0 and last <= highest - lowest)
+        signs |= self._counting_signs
         share, turned = share_on_road(track, positions), _best_side(track, positions)[1]
         if max(share, turned) >= LEAST_SHARE_ON_ROAD and abs(share - turned) > _CLEARLY_MORE:
             signs[Convention.Y_UP] = turned > share
         return signs
+
+
+@np.errstate(all="ignore")
+def _counting_signs(columns: _Columns, listed: list[int]) -> dict[Convention, bool]:
+    signs, lowest, highest = {}, columns["car"].min(), columns["car"].max()
+    if lowest < 1 or highest == MOST_CARS or (0 in listed and highest not in listed):
+        signs[Convention.CARS_FROM_1] = bool(lowest >= 1)
+    if "place" in columns:
+        first, last = np.fmin.reduce(columns["place"]), np.fmax.reduce(columns["place"])
+        signs[Convention.PLACES_FROM_0] = bool(first == 0 and last <= highest - lowest)
+    return signs
 
 
 def _time_signs(columns: _Columns, positions: Floats) -> dict[Convention, bool]:
@@ -172,7 +179,7 @@ def _best_side(track: Track, positions: Floats) -> tuple[int, float]:
 
 
 def _sampled(columns: _Columns) -> _Columns:
-    return {name: column[:: len(column) // _ROWS_TRIED | 1] for name, column in columns.items()}
+    return {name: c[:: len(c) // _ROWS_TRIED | 1].copy() for name, c in columns.items()}
 
 
 def _positions(columns: _Columns) -> Floats:

@@ -91,7 +91,7 @@ class FrameCutter:
         boundaries = np.r_[self._boundaries, ends]
         opened = np.searchsorted(np.sort(stamps), boundaries, "left")
         is_inside = opened > np.searchsorted(np.sort(ends), boundaries, "right")
-        again = self._cut(_distinct(np.r_[boundaries[~is_inside], stamps]))
+        again = self._cut(distinct(np.r_[boundaries[~is_inside], stamps]))
         for car, frame, stamp, *_ in placed:
             start, end = self.frames.clocks[frame : frame + 2]
             bounds = np.searchsorted(again.clocks, [start, stamp, end - 1], "right")
@@ -102,10 +102,10 @@ class FrameCutter:
 
 
 def _clocks_of(cars: list[Knots]) -> Ints:
-    return _distinct(np.maximum(np.concatenate([knots.times for knots in cars]), 0))
+    return distinct(np.maximum(np.concatenate([knots.times for knots in cars]), 0))
 
 
-def _distinct(clocks: Ints) -> Ints:
+def distinct(clocks: Ints) -> Ints:
     """As `np.unique`, whose hashing is many times slower on multiples of a frame's length."""
     ascending = np.sort(clocks)
     return np.asarray(ascending[np.diff(ascending, prepend=ascending[0] - 1) > 0])

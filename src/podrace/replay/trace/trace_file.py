@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import NDArray
 
 from podrace.files.kinds import MEGABYTE, file_content
 from podrace.files.outputs import FileKind, first_bytes
@@ -72,14 +73,15 @@ class StoredResults(Struct):
 
 
 class Trace:
-    """A sheet that is in our conventions, checked. Rows are in the file's order."""
+    """Checks a sheet that is in our conventions, and empties it. Rows are in the file's order."""
 
     def __init__(self, path: Path, sheet: Sheet, stored: StoredResults) -> None:
         _check_cells(path, sheet)
         columns = sheet.columns
         self.path, self.seconds, self.times = path, columns["time"], to_fixed(columns["time"])
         self.numbers: list[int] = np.bincount(columns["car"].astype(np.int64)).nonzero()[0].tolist()
-        self.cars = np.searchsorted(self.numbers, columns["car"])  # positions in `numbers`
+        # Positions in `numbers`.
+        self.cars = np.searchsorted(self.numbers, columns.pop("car")).astype(np.int8)
         self.rows_of = [np.flatnonzero(self.cars == car) for car in range(len(self.numbers))]
         for number, rows in zip(self.numbers, self.rows_of, strict=True):
             if len(falls := np.flatnonzero(np.diff(self.times[rows]) < 0)):
@@ -87,19 +89,25 @@ class Trace:
                 cause = f"row {later}: car {number}'s time is before that of row {earlier}"
                 raise InputError(path, f"{cause}; a trace holds one race, in order of time")
         for name in columns.keys() & TRACKER:  # a car without a tracker has nothing to compare
-            columns[name] = np.where(columns[name] < 0, np.nan, columns[name])
-        filled = {name: column for name, column in columns.items() if not np.isnan(column).all()}
-        self.optional = {n: filled[n] for n in ("lane", "crossed_at", *COMPARED) if n in filled}
+            columns[name][columns[name] < 0] = np.nan
+        filled = [name for name, column in columns.items() if not np.isnan(column).all()]
+        self.optional = {n: _narrowed(columns.pop(n)) for n in ("lane", *COMPARED) if n in filled}
+        self.optional |= {"crossed_at": columns["crossed_at"]} if "crossed_at" in filled else {}
 
         def points(names: tuple[str, ...], otherwise: Floats) -> Floats:
-            given = np.column_stack([columns[name] for name in names])
+            given = np.column_stack([columns.pop(name) for name in names])
             return np.where(np.isnan(given).any(axis=1, keepdims=True), otherwise, given)
 
         # The tested points: where the frame ended and, if the trace tells, where it began.
-        positions = np.column_stack([columns[axis] for axis in _POSITION])
+        positions = np.column_stack([columns.pop(axis) for axis in _POSITION])
         self.positions = points(_TO, positions) if _TO[0] in filled else positions
         self.origins = points(_FROM, self.positions) if _FROM[0] in filled else None
         self.race, self.records = stored.race, _checked_records(results_path(path), stored)
+
+
+def _narrowed(counts: Floats) -> NDArray[Any]:
+    """Whole numbers, and NaN for blanks: in half the memory, if that holds them exactly."""
+    return counts if (np.abs(counts) > 1 << 23).any() else counts.astype(np.float32)
 
 
 def results_path(trace: Path) -> Path:

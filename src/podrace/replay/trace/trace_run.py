@@ -14,6 +14,7 @@ from podrace.replay.loops import locate
 from podrace.replay.trace.raw_trace import RawTrace
 from podrace.replay.trace.timing import (
     FrameCutter,
+    distinct,
 )
 from podrace.replay.trace.trace_file import (
     COMPARED,
@@ -29,6 +30,7 @@ from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Ints
+from podrace.support.sheets import MOST_ROWS
 from podrace.track.choices import MOST_CARS, Difficulty, Edition
 from podrace.track.course import NONE
 from podrace.track.geometry import lengths
@@ -38,6 +40,7 @@ _LONGEST_TO_THE_LINE = 20  # seconds
 _ON_THE_GRID = 3.0  # units from a slot
 _MOVES_TRIED = 2000  # of each car, for the direction
 
+_REPEAT_BITS = MOST_ROWS.bit_length()
 _LONGEST_RUN = 1.5 * RUN_DISTANCE_UNITS
 
 
@@ -157,22 +160,16 @@ def _settings(trace: Trace, track: Track, options: ReplayOptions) -> RaceSetting
 
 
 class Samples:
-    """Rows of one clock are one sample, until a car comes round again."""
-
     def __init__(self, run: TraceRun, history: History) -> None:
         self._run, self._trace, self._history = run, run.trace, history
         trace, clocks = run.trace, history.clocks
-        repeat, following = np.zeros_like(trace.times), np.zeros_like(trace.times)
-        for rows in trace.rows_of:
-            times = trace.times[rows]
-            repeat[rows] = np.arange(len(rows)) - np.searchsorted(times, times)
-            following[rows] = np.append(times[1:], times[-1])
-        room = int(repeat.max()) + 1
-        keys, self._of_row = np.unique(trace.times * room + repeat, return_inverse=True)
-        self.times: Ints = keys // room
+        self._of_row, self.times = _number_samples(trace)
         # For each row, the frame boundaries whose states it may match.
-        self._first = boundaries_at(clocks, trace.times)
-        self._last = np.minimum(np.searchsorted(clocks, following, "right"), len(clocks) - 1)
+        self._first, self._last = np.empty((2, len(trace.times)), np.int32)
+        for rows in trace.rows_of:
+            self._first[rows] = boundaries_at(clocks, trace.times[rows])
+            following = np.append(trace.times[rows[1:]], trace.times[rows[-1]])
+            self._last[rows] = np.searchsorted(clocks[:-1], following, "right")
 
     def compare(self) -> Comparison:
         trace, comparison = self._trace, Comparison(len(self.times))
@@ -212,9 +209,9 @@ class Samples:
 
     def _compare_order(self, comparison: Comparison) -> None:
         """In the samples that place every car, all the places must hold in one state."""
-        trace, places = self._trace, self._history["place"]
-        recorded = np.full((len(self.times), len(trace.numbers)), np.nan)
-        recorded[self._of_row, trace.cars] = trace.optional["place"]
+        trace, given, places = self._trace, self._trace.optional["place"], self._history["place"]
+        recorded = np.full((len(self.times), len(trace.numbers)), np.nan, given.dtype)
+        recorded[self._of_row, trace.cars] = given
         whole = np.flatnonzero(~np.isnan(recorded).any(axis=1))
         rows = np.zeros(len(self.times), np.int64)
         rows[self._of_row] = np.arange(len(self._of_row))
@@ -229,6 +226,16 @@ class Samples:
             time, culprit = float(trace.seconds[rows[at]]), trace.numbers[car[0]]
             found = Difference(time, culprit, "order", *orders)
             comparison.differ(found, whole[missed[sample]], numbers[car])
+
+
+def _number_samples(trace: Trace) -> tuple[Ints, Ints]:
+    """Each row's, and their times. Rows of one clock are one, until a car comes round again."""
+    keys = np.empty_like(trace.times)
+    for rows in trace.rows_of:
+        times = trace.times[rows]
+        keys[rows] = (times << _REPEAT_BITS) + np.arange(len(rows)) - np.searchsorted(times, times)
+    samples = distinct(keys)
+    return np.searchsorted(samples, keys).astype(np.int32), samples >> _REPEAT_BITS
 
 
 def _within_a_run(positions: NDArray[Any], first: Ints, last: Ints) -> tuple[Ints, Ints]:
