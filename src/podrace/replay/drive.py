@@ -50,11 +50,12 @@ class ReplayOptions:
     edition: Edition | None = None
     run: int | None = None  # which of a ghost's, from 1
     conventions: Collection[Convention] = ()
+    bare: bool = True  # the track need have no scenery
 
     def given_track(self) -> Track | None:
         if self.track is None or isinstance(self.track, Track):
             return self.track
-        return load_track(self.track, self.game)
+        return load_track(self.track, self.game, bare=self.bare)
 
 
 class FrameBlock(NamedTuple):

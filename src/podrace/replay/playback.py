@@ -169,8 +169,8 @@ def open_playback(
     conventions: Collection[Convention] = (),
 ) -> Playback:
     """`track` is needed for a trace, and for a ghost outside a game. The rest is for a trace."""
-    path, options = Path(path), ReplayOptions(track, game, reverse=reverse, conventions=conventions)
-    kind = kind_of(path)
+    options = ReplayOptions(track, game, reverse=reverse, conventions=conventions, bare=False)
+    kind = kind_of(path := Path(path))
     if kind is ReplayKind.RECORDING:
         return _recorded(Recording(path), options)
     if kind is ReplayKind.GHOST:

@@ -121,7 +121,7 @@ def _named_track(path: Path, told: TraceRace, options: ReplayOptions) -> Track:
     if told.track is None:
         raise InputError(path, "a trace does not name its track: give --track")
     try:
-        return load_track(told.track, options.game)
+        return load_track(told.track, options.game, bare=options.bare)
     except InputError as error:
         raise InputError(path, f"needs --track, since it was raced on {error}") from error
 
