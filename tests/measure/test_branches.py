@@ -1,7 +1,7 @@
 import gc
 import weakref
 
-from podrace.measure.x86.coverage import Tracer, branch_report
+from podrace.measure.x86.coverage import Tracer
 from podrace.measure.x86.machine import Machine
 
 from helpers.pe import CODE, DATA, at, watcom_pe
@@ -18,10 +18,10 @@ def report_after(*values):
     machine = Machine(watcom_pe(BRANCHES, (1000).to_bytes(4, "little")))
     tracer = Tracer(machine)
     machine.call(CODE, 2000, 0, 1)  # not watched
-    with tracer.watching():
-        for value in values:
-            machine.call(CODE, value)
-    return branch_report(tracer, [CODE], {CODE: "f"}, {"the limit": DATA})
+    tracer.switch(True)
+    for value in values:
+        machine.call(CODE, value)
+    return tracer.report([CODE], [(CODE, "f")], {"the limit": DATA})
 
 
 def test_a_test_that_never_passes_is_named_with_what_it_reads():

@@ -1,7 +1,6 @@
 """An executable with a course and cars laid out in its memory, as its profile says."""
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ from podrace.measure.vocabulary import (
     look_up,
 )
 from podrace.measure.x86.calling import Argument
-from podrace.measure.x86.coverage import Tracer, branch_report
+from podrace.measure.x86.coverage import Tracer
 from podrace.measure.x86.faults import Fault
 from podrace.measure.x86.machine import Machine
 from podrace.support.records import Bools
@@ -65,7 +64,7 @@ class Bench:
         self._data = [machine.memory.view(section.address, section.size) for section in writable]
         self._as_loaded = self._as_laid_out = [bytes(view) for view in self._data]
         self._course: Course | None = None
-        self.tracer = Tracer(machine)
+        self._tracer = Tracer(machine)
         self._watch = MemoryWatch(machine, profile, watch) if watch else None
 
     def answers(self, batch: Batch, rules: Answered, is_counted: bool) -> Reply:
@@ -82,23 +81,25 @@ class Bench:
         tables = _case_tables(batch, before, self._tables)
         layouts = self.profile.reachable(function.arguments or [])
         traffic = [self._traffic(each, tables) for each in layouts if each.rows in _PER_CASE]
-        with ExitStack() as stack:
-            if is_counted:
-                stack.enter_context(self.tracer.watching())
-            if is_counted and self._watch:
-                stack.enter_context(self._watch.watching(self._packer.places))
-            results, fault = self._run(batch, function, tables[CALL], traffic)
-        found = self._read(batch, function.returns, traffic, results)
-        return found, len(results), fault
+        self._count(is_counted)
+        results, fault = self._run(batch, function, tables[CALL], traffic)
+        self._count(False)
+        return self._read(batch, function.returns, traffic, results), len(results), fault
+
+    def _count(self, is_on: bool) -> None:
+        self._tracer.switch(is_on)
+        if self._watch:
+            self._watch.switch(is_on, self._packer.places)
 
     def findings(self, functions: Sequence[str]) -> tuple[BranchReport, list[Watched]]:
         """What the cases so far made these functions do."""
         address_of, profile = self.machine.address_of, self.profile
         entries = {address_of(profile.functions[name].address or 0): name for name in functions}
-        names = entries | {address: name for name, address in self.machine.image.exports.items()}
+        exports = {address: name for name, address in self.machine.image.exports.items()}
         landmarks = {name: address_of(at) for name, at in profile.file.landmarks.items()}
-        branches = branch_report(self.tracer, entries, names, landmarks)
-        return branches, self._watch.results(sorted(names.items())) if self._watch else []
+        names = sorted((entries | exports).items())
+        watched = self._watch.results(names) if self._watch else []
+        return self._tracer.report(entries, names, landmarks), watched
 
     def _lay_out(self, course: Course) -> None:
         self._course, self._tables = course, course_tables(course)

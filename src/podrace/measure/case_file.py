@@ -130,7 +130,7 @@ class CaseReader:
         if own := self.heading.function:
             if own.name in (*SETS, TANGLE) or OUR_VALUES.intersection(own.values):
                 raise InputError(path, "gives one of our names to a function or value of its own")
-            self.own = CaseSet(own.name, lambda *_: (), own.answers, cars=own.cars, own=own.values)
+            self.own = CaseSet(own.name, lambda *_: (), own.answers, own.cars, own=own.values)
         self._sets = {self.own.name: self.own} if self.own else SETS
 
     def credit(self) -> tuple[str, bool]:

@@ -98,7 +98,7 @@ def _own_function(
     if not chosen:
         cause = f"does not say what {name} answers: give it `returns`, or pass `answers`"
         raise InputError(profile.source, cause)
-    return CaseSet(name, make, chosen, cars=cars, own=profile.values)
+    return CaseSet(name, make, chosen, cars, own=profile.values)
 
 
 class _Version:

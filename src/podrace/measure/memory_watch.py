@@ -4,7 +4,6 @@ import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from podrace.measure.packing import Place
 from podrace.measure.profile import MOST_STRUCTURE_BYTES, Field, MemoryLayout, Profile
 from podrace.measure.vocabulary import CALL
 from podrace.measure.x86.calling import WORD, WORD_MASK
-from podrace.measure.x86.coverage import add_compiled_hook, describe_address, instruction_at
+from podrace.measure.x86.coverage import Names, add_compiled_hook, describe_address, instruction_at
 from podrace.measure.x86.machine import Machine
 from podrace.support.errors import InputError
 
@@ -60,18 +59,14 @@ class MemoryWatch:
         kind = UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE
         add_compiled_hook(machine, kind, _on_access, "int32, int64, int32, int64", self._words)
 
-    @contextmanager
-    def watching(self, places: Mapping[str, Place]) -> Iterator[None]:
+    def switch(self, is_on: bool, places: Mapping[str, Place]) -> None:
         """Counts are kept by each part's number, so a structure may move between uses."""
-        regions = [self._addresses.get(p.asked) or places[p.layout.name] for p in self._parts]
-        self._words[_REGIONS:_TABLE].reshape(-1, 3)[: len(regions)] = regions
-        self._words[_REGIONS_IN_USE] = len(regions)
-        try:
-            yield
-        finally:
-            self._words[_REGIONS_IN_USE] = 0
+        parts = self._parts if is_on else []
+        regions = [self._addresses.get(part.asked) or places[part.layout.name] for part in parts]
+        self._words[_REGIONS:][: 3 * len(parts)] = np.ravel(regions)
+        self._words[_REGIONS_IN_USE] = len(parts)
 
-    def results(self, names: Sequence[tuple[int, str]]) -> list[Watched]:
+    def results(self, names: Names) -> list[Watched]:
         image, table = self._machine.image, self._words[_TABLE:].reshape(-1, 2)
         if self._words[_KEYS_IN_USE] >= MOST_ACCESSES:
             cause = f"made over {MOST_ACCESSES:,} different accesses. Watch less at a time"

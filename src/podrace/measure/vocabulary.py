@@ -22,13 +22,13 @@ def _names(record: type[Record]) -> tuple[str, ...]:
 
 POSITION, ORIGIN = ("x", "y", "z"), ("from_x", "from_y", "from_z")
 MOVE = (*ORIGIN, *POSITION, "wanted_lane")  # in the order of the rules' Move
-RUN = ("run_x", "run_y", "run_z")
+RUN, UNIT = ("run_x", "run_y", "run_z"), ("unit_x", "unit_y", "unit_z")
 CHOICES = ("car", "gate", "section", "frame_length", "racing")
 RACE, CAR_STATE = _names(RaceState), _names(CarState)
 # Given afresh in every case. All else is state, which a sequence carries from call to call.
 GIVEN = (*CHOICES, *MOVE)
 # What a function returns, or writes through a pointer.
-OUTCOMES = ("unit_x", "unit_y", "unit_z", "direction", "crossed", "share", "stepped", "found")
+OUTCOMES = (*UNIT, "direction", "crossed", "share", "stepped", "found")
 # Read back as 1 whenever they are not 0.
 FLAGS = ("crossed", "stepped", "found", "wrong_way", "finished", "missed_checkpoint")
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any, Literal, NamedTuple
@@ -61,17 +61,11 @@ CaseMaker = Callable[[CourseMap, Random], Iterable[Inputs]]  # a single case, or
 
 
 class CaseSet(NamedTuple):
-    """What a set gives its function, and what it compares.
-
-    A need is written `table.value`, or bare for the calling car's or the call's own. `a|b` is met
-    by either, and `a+b` only by both.
-    """
+    """What a set gives its function, and what it compares."""
 
     name: str
     make: CaseMaker
     answers: tuple[str, ...]  # each is compared if both sides give it
-    needs: tuple[str, ...] = ()  # the least that a profile must place
-    needed_answers: tuple[str, ...] = ()
     cars: int = 1
     restated: str = ""  # state that a carried case may set again
     own: Mapping[str, OwnValue] | None = None  # a profile's values, if our rules lack the function
@@ -263,6 +257,18 @@ def plain_values(values: Any) -> dict[str, Any]:
         return msgspec.convert(plain, Values)
     except (msgspec.ValidationError, TypeError, RecursionError) as error:
         raise ValueError(f"{values!r:.80} is not a dict of numbers and lists of them") from error
+
+
+def users_sequence(name: str, made: Any) -> list[Inputs]:
+    is_single = isinstance(made, Mapping) or not isinstance(made, Iterable)
+    given = [made] if is_single else list(islice(made, LONGEST_SEQUENCE + 1))
+    try:
+        if not 0 < len(given) <= LONGEST_SEQUENCE:
+            most = f"{LONGEST_SEQUENCE:,}"
+            raise ValueError(f"each call must give one case, or a sequence of up to {most}")
+        return [plain_values(inputs) for inputs in given]
+    except ValueError as error:
+        raise InputError("the generator", f"{name}: {error}") from error
 
 
 def rows_of(columns: Columns, names: Iterable[str], cases: slice = slice(None)) -> list[Answer]:

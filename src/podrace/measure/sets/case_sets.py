@@ -1,86 +1,31 @@
 """The sets. Case N of one depends on the seed and the course, but not on how many are run."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from random import Random
 from typing import Any
 
-from podrace.measure.sets import generators as make
-from podrace.measure.sets.case_batch import (
-    BATCH_SIZE,
-    LAPS,
-    LONGEST_SEQUENCE,
-    Batch,
-    Case,
-    CaseSet,
-    Inputs,
-    plain_values,
-)
+from podrace.measure.sets import generators
+from podrace.measure.sets.case_batch import BATCH_SIZE, LAPS, Batch, Case, CaseSet, users_sequence
 from podrace.measure.sets.course_map import CourseMap
 from podrace.measure.sets.tangle import tangled_course, with_mixed_lanes
-from podrace.measure.vocabulary import CAR_STATE, ORIGIN, POSITION, RUN
-from podrace.support.errors import InputError
+from podrace.measure.vocabulary import CAR_STATE, ORIGIN, RUN, UNIT
 from podrace.track.choices import MOST_CARS, Edition
 
-_UNIT = ("unit_x", "unit_y", "unit_z")
-_MOVE = (*ORIGIN, *POSITION)
-_QUADS = tuple(f"gates.{part}_{axis}" for part in ("corner", "normal") for axis in POSITION)
-_GRAPH = (
-    *(f"points.{axis}|lane_points.{axis}" for axis in POSITION),
-    "links.first_point|links.lane",
-    "links.point_count|links.last_point|points.next",
-    "links.end_node",
-    "nodes.out_links|nodes.first_out",
-)
-_POINT = "path_point|link+point_number"
-_TRACKED = (*POSITION, _POINT, *_GRAPH)
 _TRACKER = ("link", "path_point", "value")
-_WRONG_WAY = ("wrong_way_frames", "wrong_way")
-_FORKS = tuple(f"nodes.{axis}" for axis in POSITION)
-_WAY_BACK = ("links.start_node", "nodes.in_links|nodes.first_in")
-_LANE_CHOICE = ("section", "level", "sections.first_lane", "sections.lane_count", "lanes.level")
-_PLACES = "cars.place|order.car"
-_PROGRESS = ("cars.lap", "cars.checkpoint")
-_SCANNED = ("car", *_PROGRESS, "cars.value|points.value")
-
+_FOLLOWER = (*RUN, "runs_to_wait", "distance_against", "wrong_way_frames", "wrong_way")
+_STANDINGS = ("order", *CAR_STATE, "stamps", "clock", "finishers")
 _ALL = (
-    CaseSet("normalise", make.normalise_cases, _UNIT, POSITION, _UNIT),
-    CaseSet(
-        "gate",
-        make.gate_cases,
-        answers=("direction", "crossed", "share"),
-        needs=(*_MOVE, "gate", *_QUADS),
-        needed_answers=("direction|crossed",),
-    ),
-    CaseSet("tracker", make.tracker_cases, (*_TRACKER, "stepped"), (*_TRACKED, *_FORKS), (_POINT,)),
-    CaseSet("order", make.order_cases, ("order", "place"), _SCANNED, (_PLACES,), MOST_CARS),
-    CaseSet(
-        "relocate",
-        make.relocate_cases,
-        ("path_point",),
-        (*POSITION, *_GRAPH),
-        (_POINT,),
-        restated="path_point",
-    ),
-    CaseSet("fold", make.fold_cases, ("found",), (*_TRACKED, *_WAY_BACK), ("found",)),
-    CaseSet(
-        "human",
-        make.human_cases,
-        answers=(*_TRACKER, *RUN, "runs_to_wait", "distance_against", *_WRONG_WAY, "stepped"),
-        needs=(*_TRACKED, *_FORKS, *_WAY_BACK),
-        needed_answers=(_POINT, *RUN, *_WRONG_WAY),
-    ),
-    CaseSet(
-        "frame",
-        make.frame_cases,
-        answers=("order", *CAR_STATE, "stamps", "clock", "finishers"),
-        needs=(*(f"cars.{value}" for value in _MOVE), *_QUADS, *_GRAPH, "frame_length"),
-        needed_answers=(_PLACES, *_PROGRESS),
-        cars=MOST_CARS,
-    ),
-    CaseSet("lane", make.lane_cases, ("lane",), _LANE_CHOICE, ("lane",), restated="level"),
+    CaseSet("normalise", generators.normalise_cases, UNIT),
+    CaseSet("gate", generators.gate_cases, ("direction", "crossed", "share")),
+    CaseSet("tracker", generators.tracker_cases, (*_TRACKER, "stepped")),
+    CaseSet("order", generators.order_cases, ("order", "place"), MOST_CARS),
+    CaseSet("relocate", generators.relocate_cases, ("path_point",), restated="path_point"),
+    CaseSet("fold", generators.fold_cases, ("found",)),
+    CaseSet("human", generators.human_cases, (*_TRACKER, *_FOLLOWER, "stepped")),
+    CaseSet("frame", generators.frame_cases, _STANDINGS, MOST_CARS),
+    CaseSet("lane", generators.lane_cases, ("lane",), restated="level"),
 )
 SETS = {each.name: each for each in _ALL}
 # One more set calls each of those functions in turn, on small generated courses.
@@ -124,7 +69,7 @@ class CaseSource:
         while len(batch.cases) < count:
             either = rng.choice((Edition.GOLD, Edition.FIRST))
             made = batch.function.make(course_map, rng)
-            sequence = list(made) if is_ours else _users_sequence(name, made)
+            sequence = list(made) if is_ours else users_sequence(name, made)
             if chosen in ("tracker", "human", "frame"):
                 is_first = (self.edition or either) == Edition.FIRST
                 sequence[0].setdefault("first_edition", int(is_first))
@@ -138,7 +83,7 @@ class CaseSource:
             self._hold_still(batch, case.inputs)
         return batch
 
-    def _hold_still(self, batch: Batch, inputs: Inputs) -> None:
+    def _hold_still(self, batch: Batch, inputs: dict[str, Any]) -> None:
         """Leaves out what the executable cannot be given, since it could never agree on that."""
         placed = (self.placed or {})[batch.function.name]
         for name in [name for name in inputs if name not in placed and name != "first_edition"]:
@@ -149,15 +94,3 @@ class CaseSource:
             if name == "finished" and batch.function.name == "frame":
                 inputs["lap"] = [min(lap, LAPS) for lap in inputs.get("lap", [0] * MOST_CARS)]
                 inputs.pop("finishers", None)
-
-
-def _users_sequence(name: str, made: Any) -> list[Inputs]:
-    is_single = isinstance(made, Mapping) or not isinstance(made, Iterable)
-    given = [made] if is_single else list(islice(made, LONGEST_SEQUENCE + 1))
-    try:
-        if not 0 < len(given) <= LONGEST_SEQUENCE:
-            most = f"{LONGEST_SEQUENCE:,}"
-            raise ValueError(f"each call must give one case, or a sequence of up to {most}")
-        return [plain_values(inputs) for inputs in given]
-    except ValueError as error:
-        raise InputError("the generator", f"{name}: {error}") from error

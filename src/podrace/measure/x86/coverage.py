@@ -7,7 +7,6 @@ would take minutes, so this one is compiled, and is added through Unicorn's C in
 import bisect
 import ctypes
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -37,6 +36,7 @@ _LONGEST_INSTRUCTION = 15
 _LEAD_SHOWN = 3
 _DEAD_ENDS = ("ret", "retf", "jmp", "ljmp", "iretd", "int3", "hlt", "ud2")
 
+Names = Sequence[tuple[int, str]]  # in order of address
 _Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 
 
@@ -63,8 +63,8 @@ def add_compiled_hook(machine: Machine, kind: int, hook: Any, middle: str, words
     machine.emulator.ctl_flush_tb()
 
 
-def describe_address(address: int, names: Sequence[tuple[int, str]]) -> str:
-    """The nearest name before it, and the offset from there. `names` are in order of address."""
+def describe_address(address: int, names: Names) -> str:
+    """The nearest name before it, and the offset from there."""
     before = bisect.bisect_right(names, address, key=lambda named: named[0])
     return f"{names[before - 1][1]}+{address - names[before - 1][0]:#x}" if before else ""
 
@@ -76,28 +76,51 @@ def instruction_at(image: Image, address: int) -> _Instruction | None:
 
 
 class Tracer:
-    """Traces what a machine runs while `watching`."""
+    """Traces what a machine runs while it is switched on."""
 
     def __init__(self, machine: Machine) -> None:
-        self.image = machine.image
-        code = [section for section in self.image.sections if section.executable]
+        self._image = machine.image
+        code = [section for section in self._image.sections if section.executable]
         self._first = min((section.address for section in code), default=0)
         size = max((section.address + section.size for section in code), default=0) - self._first
         self._words = np.zeros(_MARKS + size + 1, np.uint32)
         self._words[_FIRST] = self._first
         add_compiled_hook(machine, UC_HOOK_BLOCK, _on_block, "int64, uint32", self._words)
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        self._words[_SIZE] = len(self._words) - _MARKS - 1
-        try:
-            yield
-        finally:
-            self._words[[_SIZE, _LAST_END]] = 0
+    def switch(self, is_on: bool) -> None:
+        self._words[[_SIZE, _LAST_END]] = (len(self._words) - _MARKS - 1) * is_on, 0
 
-    def marked(self, mark: int) -> set[int]:
+    def _marked(self, mark: int) -> set[int]:
         """Where blocks were ENTERED; or the ends of those that FELL_THROUGH, or JUMPED away."""
         return set((np.flatnonzero(self._words[_MARKS:] & mark) + self._first).tolist())
+
+    def report(
+        self, entries: Iterable[int], names: Names, landmarks: Mapping[str, int]
+    ) -> BranchReport:
+        """Covers all that direct jumps and calls can reach from the entries, and all that ran."""
+        reached = _reachable(self._image, {*entries, *self._marked(ENTERED)})
+        by_end = {instruction[0] + instruction[1]: instruction for instruction in reached}
+        jumped, fell = self._marked(JUMPED), self._marked(FELL_THROUGH)
+        report = BranchReport(0, [], [])
+        for end, (address, _, mnemonic, _) in sorted(by_end.items()):
+            if not _is_conditional(mnemonic):
+                continue
+            if end in jumped and end in fell:
+                report.both_ways += 1
+                continue
+            went = "never jumped" if end in fell else "never reached"
+            went = "always jumped" if end in jumped else went
+            lead = _straight_code_to(by_end, end)
+            code = [f"{mnemonic} {operands}".strip() for _, _, mnemonic, operands in lead]
+            marks = [
+                name
+                for name, at in landmarks.items()
+                if lead[0][0] <= at < end or any(f"{at:#x}]" in line for line in code)
+            ]
+            within = describe_address(address, names)
+            branch = OneWayBranch(address, within, went, code[-_LEAD_SHOWN - 1 :], marks)
+            (report.never_reached if went == "never reached" else report.one_way).append(branch)
+        return report
 
 
 def _on_block(_emulator: Any, address: int, size: int, words: Any) -> None:
@@ -109,35 +132,6 @@ def _on_block(_emulator: Any, address: int, size: int, words: Any) -> None:
         words[_LAST_END] = start + size
     else:
         words[_LAST_END] = 0
-
-
-def branch_report(
-    tracer: Tracer, entries: Iterable[int], names: Mapping[int, str], landmarks: Mapping[str, int]
-) -> BranchReport:
-    """Covers all that direct jumps and calls can reach from the entries, and all that ran."""
-    reached = _reachable(tracer.image, {*entries, *tracer.marked(ENTERED)})
-    by_end = {instruction[0] + instruction[1]: instruction for instruction in reached}
-    jumped, fell = tracer.marked(JUMPED), tracer.marked(FELL_THROUGH)
-    report, named = BranchReport(0, [], []), sorted(names.items())
-    for end, (address, _, mnemonic, _) in sorted(by_end.items()):
-        if not _is_conditional(mnemonic):
-            continue
-        if end in jumped and end in fell:
-            report.both_ways += 1
-            continue
-        went = "never jumped" if end in fell else "never reached"
-        went = "always jumped" if end in jumped else went
-        lead = _straight_code_to(by_end, end)
-        code = [f"{mnemonic} {operands}".strip() for _, _, mnemonic, operands in lead]
-        marks = [
-            name
-            for name, at in landmarks.items()
-            if lead[0][0] <= at < end or any(f"{at:#x}]" in line for line in code)
-        ]
-        within = describe_address(address, named)
-        branch = OneWayBranch(address, within, went, code[-_LEAD_SHOWN - 1 :], marks)
-        (report.never_reached if went == "never reached" else report.one_way).append(branch)
-    return report
 
 
 def _reachable(image: Image, entries: set[int]) -> Iterator[_Instruction]:
