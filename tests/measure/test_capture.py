@@ -129,20 +129,33 @@ def test_with_no_sample_it_says_why_and_keeps_an_older_trace(race, game, capture
     assert game.trace.read_text() == "time,car,x,y,z\n"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="sends POSIX signals, and reads /proc")
+# Windows can send no signal to a program that has no console, so there it raises its own.
+SIGNAL_ITSELF = """
+import os, signal, threading, time
+def stop():
+    while not os.path.exists({0!r}):
+        time.sleep(0.01)
+    signal.raise_signal({1:d})
+threading.Thread(target=stop, daemon=True).start()
+"""
+
+
 @pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
-def test_ctrl_c_keeps_the_trace_and_needs_no_emulator(race, game, kind):
+def test_ctrl_c_keeps_the_trace_and_needs_no_emulator(race, game, kind, tmp_path):
     game.show(race.images[0])
     hide = "import sys; sys.modules.update(unicorn=None, pefile=None, capstone=None, ziglang=None)"
-    script = f"{hide}; from podrace.cli.main import main; main()"
+    script = SIGNAL_ITSELF.format(str(stop := tmp_path / "stop"), kind)
+    script += f"{hide}; from podrace.cli.main import main; main()"
     command = [sys.executable, "-c", script, *map(str, game.command)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as capturing:
         wait_until(lambda: game.trace.exists() or capturing.poll(), "the start")
-        (memory,) = [
-            n for n in Path(f"/proc/{capturing.pid}/fd").iterdir() if "mem" in n.resolve().name
-        ]
-        assert memory.lstat().st_mode & 0o700 == 0o500  # open for reading alone
-        capturing.send_signal(kind)
+        if sys.platform == "win32":
+            stop.touch()
+        else:
+            open_files = Path(f"/proc/{capturing.pid}/fd").iterdir()
+            (memory,) = [file for file in open_files if "mem" in file.resolve().name]
+            assert memory.lstat().st_mode & 0o700 == 0o500  # open for reading alone
+            capturing.send_signal(kind)
         assert json.loads(capturing.communicate()[0])["ended_by"] == "an interruption"
     assert (capturing.returncode, len(game.rows())) == (0, CARS)
 
