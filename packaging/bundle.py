@@ -100,6 +100,9 @@ def add_packages(system: System, packages: Path, licences: Licences) -> None:
             licences.add_library(name, library)
         for file in files - kept:
             file.unlink()
+    for folder in sorted(filter(Path.is_dir, packages.rglob("*")), reverse=True):
+        if not any(folder.iterdir()):  # Python would take it for a package
+            folder.rmdir()
 
 
 def unlinked(files: set[Path]) -> set[Path]:

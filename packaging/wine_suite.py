@@ -44,7 +44,8 @@ def run_suite(folder: Path, arguments: list[str]) -> None:
     prefix = Path(os.environ.get("PODRACE_WINE_PREFIX", folder / "wine"))
     cache = {"PODRACE_CACHE": str(copy / ".podrace_cache"), "PODRACE_HOME": str(folder / "home")}
     environment = wine_environment(prefix) | cache | {"WINEPATH": f"Z:{python}"}
-    environment.pop("PYTHONPATH", None)
+    for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+        environment.pop(name, None)
 
     def on_wine(*command: str | Path) -> None:
         # Under Wine, Python accepts a pipe as its input and output, but not a file.

@@ -40,7 +40,8 @@ def as_new_player(environment, scratch):
 def seconds_to_menu(command, environment, screen):
     def menu():
         time.sleep(0.03)  # or xdotool would keep a core busy
-        return screen.xdotool("search", "--onlyvisible", "--name", "Main menu")
+        windows = screen.xdotool("search", "--onlyvisible", "--class", "podrace|python").split()
+        return next((each for each in windows if "Main menu" in screen.title(each)), None)
 
     started = time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL):
