@@ -160,9 +160,10 @@ def test_a_plot_marks_the_mismatches_on_the_files_own_course(podrace, tmp_path):
     found = case_places(path, load_track("rustbelt"), False, Difficulty.NORMAL)
     assert found.reverse
     assert len(found.positions) == 60 * (len(SETS) - 1)
-    assert found.verdicts.count("human") == 60 - run["sets"]["human"]["matched"] > 0
+    differing = (found.outcomes == found.kinds.index("human differs")).sum()
+    assert differing == 60 - run["sets"]["human"]["matched"] > 0
     assert podrace("plot", "paths", "rustbelt", "--cases", path, "-o", picture)[0] == 0
-    assert f"human differs ({found.verdicts.count('human')})" in picture.read_text("utf-8")
+    assert f"human differs ({differing})" in picture.read_text("utf-8")
     status, _, errors = podrace(
         "plot", "paths", shared("oddities/SMALL.BL4"), "--cases", path, "-o", picture
     )

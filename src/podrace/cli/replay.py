@@ -121,7 +121,7 @@ def paths(
 ) -> None:
     """Draw the race paths."""
     from podrace.library import load_track
-    from podrace.plots.follower_cases import PlottedCases, measured_cases
+    from podrace.plots.follower_cases import PlottedCases
     from podrace.plots.paths import paths_figure
     from podrace.plots.picture import check_picture_path, save_picture
 
@@ -144,7 +144,7 @@ def paths(
         from podrace.measure.case_places import case_places
 
         found = case_places(Path(cases), loaded, reverse, difficulty)
-        reverse, difficulty, drawn = found.reverse, found.difficulty, measured_cases(*found[2:])
+        reverse, difficulty, drawn = found.reverse, found.difficulty, PlottedCases(*found[2:])
     save_picture(lambda: paths_figure(loaded, reverse, difficulty, drawn, seed), output)
 
 

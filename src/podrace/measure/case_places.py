@@ -25,9 +25,9 @@ class CasePlaces(NamedTuple):
     reverse: bool
     difficulty: Difficulty
     positions: Floats
-    verdicts: list[str]  # for each case, the name of its set if it differs, and otherwise ""
+    outcomes: Ints  # places in `kinds`, of which the first is for cases that do not differ
+    kinds: list[str]
     credit: str
-    is_compared: bool  # false for a function that our rules lack
 
 
 def case_places(path: Path, track: Track, reverse: bool, difficulty: Difficulty) -> CasePlaces:
@@ -52,8 +52,10 @@ def case_places(path: Path, track: Track, reverse: bool, difficulty: Difficulty)
             verdicts += [batch.set_name * bool(compared.differs(n)) for n in range(len(where))]
     if chosen is None or not positions:
         raise InputError(path, "has no cases with a place on the track")
-    (reverse, difficulty), (whose, _) = chosen, saved.credit()
-    return CasePlaces(reverse, difficulty, np.vstack(positions), verdicts, whose, not saved.own)
+    (reverse, difficulty), (credit, _) = chosen, saved.credit()
+    names, outcomes = np.unique(["", *verdicts], return_inverse=True)
+    kinds = ["recorded" if saved.own else "matches our rules", *(f"{n} differs" for n in names[1:])]
+    return CasePlaces(reverse, difficulty, np.vstack(positions), outcomes[1:], kinds, credit)
 
 
 def _identity(course: Course) -> list[list[int]]:

@@ -7,6 +7,7 @@ shared. Where it cannot tell rules apart it offers each, and the other cases set
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -169,9 +170,7 @@ class Explainer:
             has_stepped = point != NONE and _stepped(self._course.paths, car) != point
             standings.cars[number].value = car.now.value
             if has_stepped and not car.was.finished and (_has_run(car) or not car.was.is_player):
-                of_order += [
-                    rule for rules in _passes(standings, number).values() for rule in rules
-                ]
+                of_order += chain(*_passes(standings, number).values())
         if of_cars:  # a guess of ours must not hide a reported rule
             return max(of_cars, key=lambda rules: rules[0].evidence == "reported")
         if any(answer.get(name) != ours.get(name) for name in ("order", "place")):

@@ -8,8 +8,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Generator, Iterable, KeysView
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator, KeysView
+from contextlib import closing, suppress
 from queue import Empty, Full, Queue
 from threading import Thread
 from typing import IO, TypeVar
@@ -52,14 +52,8 @@ class Port:
         """Each batch, with its answers. The program is run once for each course."""
         # The last batch, and so its course, is alive when the next is made: no id is used twice.
         for _, on_one_course in itertools.groupby(batches, lambda batch: id(batch.course)):
-            run = _PortRun(self, on_one_course, is_quiet)
-            try:
-                while (batch := run.next_batch()) is not None:
-                    batch.answers[self.side.label] = run.answers_to(batch)
-                    yield batch
-                run.finish()
-            finally:
-                run.stop()
+            with closing(_PortRun(self, on_one_course, is_quiet)) as run:
+                yield from run.answered()
 
 
 class _PortRun:
@@ -85,13 +79,19 @@ class _PortRun:
         Thread(target=self._write, args=(self._process.stdin, batches), daemon=True).start()
         Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
 
-    def next_batch(self) -> Batch | None:
-        sent = self._take(self._sent, "it to read its cases")
-        if isinstance(sent, Exception):
-            raise sent
-        return sent
+    def answered(self) -> Iterator[Batch]:
+        while sent := self._take(self._sent, "it to read its cases"):
+            if isinstance(sent, Exception):
+                raise sent
+            sent.answers[self._port.side.label] = self._answers_to(sent)
+            yield sent
+        if line := self._take(self._lines, "its output to end"):
+            cause = f"printed more lines than the {self._answered:,} cases, such as {_shown(line)}"
+            raise InputError(self._name, f"{cause}. {_ONE_LINE}")
+        if self._status():
+            raise InputError(self._name, f"answered every case, and then {self._ending()}")
 
-    def answers_to(self, batch: Batch) -> list[Answer]:
+    def _answers_to(self, batch: Batch) -> list[Answer]:
         answers = [self._answer(batch.label(index)) for index in range(len(batch.cases))]
         kind = batch.set_name, batch.function.name
         first, names_given = self._firsts.setdefault(kind, (batch.label(0), answers[0].keys()))
@@ -107,14 +107,7 @@ class _PortRun:
                 raise InputError(self._name, f"{cause}. Give the same names for every case")
         return answers
 
-    def finish(self) -> None:
-        if line := self._take(self._lines, "its output to end"):
-            cause = f"printed more lines than the {self._answered:,} cases, such as {_shown(line)}"
-            raise InputError(self._name, f"{cause}. {_ONE_LINE}")
-        if self._status():
-            raise InputError(self._name, f"answered every case, and then {self._ending()}")
-
-    def stop(self) -> None:
+    def close(self) -> None:
         self._is_over = True
         with suppress(OSError):
             if sys.platform == "win32":

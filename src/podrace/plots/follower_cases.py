@@ -25,16 +25,6 @@ class PlottedCases(NamedTuple):
     whose: str = ""  # the answers, if measured: then all but the first kind are mismatches
 
 
-def measured_cases(
-    positions: Floats, verdicts: list[str], whose: str, is_compared: bool
-) -> PlottedCases:
-    """A verdict is the name of the case's set if it differs, and is otherwise empty."""
-    names, outcomes = np.unique(["", *verdicts], return_inverse=True)
-    first = "matches our rules" if is_compared else "recorded"
-    kinds = [first, *(f"{name} differs" for name in names[1:])]
-    return PlottedCases(positions, outcomes[1:], kinds, whose)
-
-
 def follower_cases(course: Course, count: int, seed: int) -> PlottedCases:
     rng = np.random.default_rng(seed)
     chosen = rng.integers(len(course.paths.points), size=count)

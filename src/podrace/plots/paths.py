@@ -46,7 +46,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "checkpoint": {"color": "#1666c5", "linewidth": 2.0},
     "lap line": {"color": INK, "linewidth": 2.4},
 }
-_GATE_KINDS = {LAP_LINE: "lap line", CHECKPOINT: "checkpoint", NEW_SECTION: "section gate"}
+_GATES = {"section gate": NEW_SECTION, "checkpoint": CHECKPOINT, "lap line": LAP_LINE}
 _OUTCOME_COLOURS = ("#9aa3ad", "#2a9d6f", "#f0a202", "#d62839", "#8338ec")
 _MATCHED = "#8fb8a8"
 _SET_COLOURS = ("#d62839", "#8338ec", "#f77f00", "#e500a4", "#0077b6", "#7f4f24", INK, "#808000")
@@ -76,6 +76,7 @@ class Crop(NamedTuple):
 class CourseDrawing:
     def __init__(self, track: Track, course: Course, grid: Floats, cases: PlottedCases | None):
         self._cases, paths = cases, course.paths
+        self._colours = (_MATCHED, *_SET_COLOURS) if cases and cases.whose else _OUTCOME_COLOURS
         road = track.surfaces.road.corners
         self._road = road[np.argsort(road[..., 2].mean(axis=1))]
         self._pits = np.array([pit.corners for pit in track.pits]).reshape(-1, 4, 3)
@@ -99,7 +100,7 @@ class CourseDrawing:
             add(PolyCollection(seen(shapes), color=colour, linewidth=0.4, rasterized=True))
         for name, lines in self.lines.items():
             style = {**_STYLES[name], "linewidth": _STYLES[name]["linewidth"] * boldness}
-            if is_gate := name in _GATE_KINDS.values():
+            if is_gate := name in _GATES:
                 lines = _lengthened(lines, _SHORTEST_GATE * view.units_per_inch)
             # One broken line is far quicker to draw than thousands.
             x, y = np.pad(seen(lines), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).T
@@ -112,7 +113,7 @@ class CourseDrawing:
         if (cases := self._cases) is not None:
             shown, size = view.touches(cases.positions[:, None]), 2.2 * boldness**2.5
             is_marked = (cases.outcomes > 0) & bool(cases.whose)
-            colours = np.array(_case_colours(cases))[cases.outcomes]
+            colours = np.array(self._colours)[cases.outcomes]
             for chosen, style in (
                 (~is_marked, {"s": size, "linewidths": 0, "zorder": 5}),
                 (is_marked, {"s": 16 * boldness, "marker": "x", "linewidths": 0.9, "zorder": 8}),
@@ -140,12 +141,8 @@ class CourseDrawing:
         labels = [f"{kind} ({count:,})" for kind, count in zip(cases.kinds, counts, strict=True)]
         return [
             Line2D([], [], c=colour, marker="x" if n and cases.whose else "o", ls="", label=label)
-            for n, (label, colour) in enumerate(zip(labels, _case_colours(cases), strict=False))
+            for n, (label, colour) in enumerate(zip(labels, self._colours, strict=False))
         ]
-
-
-def _case_colours(cases: PlottedCases) -> tuple[str, ...]:
-    return (_MATCHED, *_SET_COLOURS) if cases.whose else _OUTCOME_COLOURS
 
 
 def _lanes(course: Course) -> dict[str, Floats]:
@@ -161,10 +158,7 @@ def _lanes(course: Course) -> dict[str, Floats]:
 
 def _gates(course: Course) -> dict[str, Floats]:
     spans = _spans(in_units(course.gates.quads, "corner_"))
-    return {
-        name: spans[list(gate_numbers(course.gates, action))]
-        for action, name in reversed(_GATE_KINDS.items())
-    }
+    return {name: spans[list(gate_numbers(course.gates, kind))] for name, kind in _GATES.items()}
 
 
 def _spans(faces: Floats) -> Floats:

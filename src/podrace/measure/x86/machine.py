@@ -93,7 +93,7 @@ class Launcher:
 
 class _Trap(NamedTuple):
     name: str
-    answer: Callable[..., int] | None = None
+    answer: Callable[..., int] | int | None = None
     arguments: int = 0
     convention: str = CallingConvention.CDECL
 
@@ -174,22 +174,19 @@ class Machine:
     def stub(
         self,
         function: int | str,
-        answer: Callable[..., int] | int = 0,
+        answer: Callable[..., int] | int | None = 0,
         arguments: int = 0,
         convention: str = "watcom",
     ) -> None:
         """Replaces a function or an import by a constant, or by a function of its arguments."""
-        respond = answer if callable(answer) else lambda *_: answer
-        self._set_trap(function, respond, arguments, CallingConvention(convention))
+        address = self.address_of(function)
+        name = function if isinstance(function, str) else hex(address)
+        self._traps[address] = _Trap(name, answer, arguments, CallingConvention(convention))
+        self.memory.write(address, _BREAKPOINT)
 
     def stop_at(self, function: int | str) -> None:
         """Makes a call to this function raise `Stopped`, as a call to any import does."""
-        self._set_trap(function)
-
-    def _set_trap(self, function: int | str, *stub: Any) -> None:
-        address = self.address_of(function)
-        self.memory.write(address, _BREAKPOINT)
-        self._traps[address] = _Trap(function if isinstance(function, str) else hex(address), *stub)
+        self.stub(function, None)
 
     def _trap_imports(self) -> dict[str, int]:
         names = sorted(set(self.image.imports.values()))
@@ -255,7 +252,7 @@ class Machine:
             self._stop(Runaway(self.image.source, caller, what, self._case))
         else:
             arguments = call.arguments(trap.arguments, trap.convention)
-            result = trap.answer(*arguments)
+            result = trap.answer(*arguments) if callable(trap.answer) else trap.answer
             _, pushed = calling.place_arguments(trap.convention, arguments)
             popped = WORD + calling.bytes_popped(trap.convention, pushed)
             self.emulator.reg_write(x86.UC_X86_REG_EAX, result & WORD_MASK)
