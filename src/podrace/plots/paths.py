@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -61,15 +61,16 @@ _CLOSE_UP_UNITS = 280.0  # across
 _LEFT, _RIGHT, _TOP, _GAP = 0.7, 0.3, 1.15, 0.3
 
 
-class Crop(NamedTuple):
-    centre: Floats
-    half: Floats  # of the width and the height
-    units_per_inch: float
+class Crop:
+    def __init__(self, centre: Floats, units_per_inch: float, box: Box) -> None:
+        half = np.array(box[2:]) * units_per_inch / 2
+        self.low, self.high = centre[:2] - half, centre[:2] + half
+        self.units_per_inch = units_per_inch
 
     def touches(self, shapes: Floats) -> Bools:
         """For [shape, corner, axis]."""
-        flat = shapes[..., :2] - self.centre
-        inside = (flat.max(axis=1) >= -self.half) & (flat.min(axis=1) <= self.half)
+        flat = shapes[..., :2]
+        inside = (flat.max(axis=1) >= self.low) & (flat.min(axis=1) <= self.high)
         return np.asarray(inside.all(axis=1))
 
 
@@ -120,8 +121,7 @@ class CourseDrawing:
             ):
                 x, y, _ = cases.positions[shown & chosen].T
                 axes.scatter(x, y, c=colours[shown & chosen], rasterized=True, **style)
-        low, high = view.centre - view.half, view.centre + view.half
-        axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+        axes.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]))
 
     def key(self) -> list[Artist]:
         handles: list[Artist] = [Patch(color=_ROAD, label="road")]
@@ -191,11 +191,11 @@ def paths_figure(
     title = f"{short_name(track.name, 30)}: race paths"
     figure = headed_figure(height, title, _summary(course, reverse, difficulty))
     overview = _axes(figure, whole)
-    layers.draw(overview, _view((low + high) / 2, max(size / whole[2:]), whole), 1.0)
+    layers.draw(overview, Crop((low + high) / 2, max(size / whole[2:]), whole), 1.0)
     overview.tick_params(labelsize=8)
     sights = _sights(course, grid, _mismatches(shown, low, high))
     for letter, box, (name, centre) in zip(ascii_uppercase, close_ups, sights, strict=False):
-        view, axes = _view(centre, _CLOSE_UP_UNITS / box[2], box), _axes(figure, box)
+        view, axes = Crop(centre, _CLOSE_UP_UNITS / box[2], box), _axes(figure, box)
         layers.draw(axes, view, 1.7)
         axes.set(xticks=[], yticks=[], title=f"{letter}  {name}")
         _frame(overview, view, letter)
@@ -226,12 +226,8 @@ def _axes(figure: Figure, box: Box) -> Axes:
     return figure.add_axes((left, bottom, width, height))
 
 
-def _view(centre: Floats, units_per_inch: float, box: Box) -> Crop:
-    return Crop(centre[:2], np.array(box[2:]) * units_per_inch / 2, units_per_inch)
-
-
 def _frame(overview: Axes, view: Crop, letter: str) -> None:
-    (x, y), (width, height) = view.centre - view.half, 2 * view.half
+    (x, y), (width, height) = view.low, view.high - view.low
     overview.add_patch(Rectangle((x, y), width, height, fill=False, color=MUTED, linewidth=0.6))
     corner = max(x, overview.get_xlim()[0]), min(y + height, overview.get_ylim()[1])
     overview.annotate(letter, corner, (2, -10), textcoords="offset points", weight="bold")
