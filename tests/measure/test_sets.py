@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from podrace.cli.measure import SET_NAMES
 from podrace.measure import causes
 from podrace.measure.comparing import grouped
-from podrace.measure.experiment import SET_NAMES, Mistake
+from podrace.measure.experiment import Mistake
 from podrace.measure.reference import FOLDER
 from podrace.measure.sets.case_sets import SETS, TANGLE
 

@@ -9,9 +9,11 @@ from typer import Option
 
 from podrace.cli.measure import PROFILE_HELP, listing_gaps
 from podrace.cli.options import CarsOption, ForceOption, GameOption, JsonOption
-from podrace.measure.experiment import USUAL_RATE, Mistake
+from podrace.measure.experiment import Mistake
 from podrace.support.errors import InputError, printable
 from podrace.track.choices import MOST_CARS
+
+USUAL_RATE = 100  # samples a second
 
 _OUTPUT = Option("-o", "--output", metavar="OUT.csv", help="The trace to write.")
 _PID = Option("--pid", min=1, metavar="PID", help="The game's process.")

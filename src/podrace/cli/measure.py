@@ -11,18 +11,12 @@ from typing import Annotated
 from typer import Exit, Option
 
 from podrace.cli import options
-from podrace.measure.experiment import (
-    MOST_CASES,
-    SET_NAMES,
-    USUAL_CASES,
-    USUAL_PATIENCE,
-    Experiment,
-    Mistake,
-    Progress,
-)
+from podrace.measure.experiment import USUAL_CASES, USUAL_PATIENCE, Experiment, Mistake, Progress
 from podrace.support.errors import InputError, printable
 from podrace.track.choices import Difficulty, Edition
 
+MOST_CASES = 10_000_000
+SET_NAMES = "normalise, gate, tracker, order, relocate, fold, human, frame, lane, tangle"
 PROFILE_HELP = "What is particular to the executable: a TOML file, `gold` or `first`."
 
 _EXE = Option(metavar="FILE", help="Your copy of the game. Default: the stand-in.")

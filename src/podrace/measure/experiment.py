@@ -9,10 +9,7 @@ from typing import NamedTuple
 from podrace.track.choices import Difficulty, Edition
 
 USUAL_CASES = 2000
-MOST_CASES = 10_000_000
 USUAL_PATIENCE = 10.0  # seconds that a port may stay silent
-USUAL_RATE = 100  # of a capture, in samples a second
-SET_NAMES = "normalise, gate, tracker, order, relocate, fold, human, frame, lane, tangle"
 
 # Told each set's name, and how many more of its cases are done.
 Progress = Callable[[str, int], None]

@@ -104,14 +104,18 @@ class Packer(NamedTuple):
             if field.value in OUTCOMES:
                 continue
             words = words_in(rows, field)
-            if field.value is None:
-                values = np.zeros(1, np.int64)
-            elif field.value in ARRAYS:
-                values = columns[field.value]
-                words = self._fit_array(layout, field, words, values.shape[-1])
+            values = columns[field.value] if field.value else np.zeros((), np.int64)
+            if field.value not in ARRAYS:
+                parts = [(words, values[..., None])]
+            elif (count := values.shape[-1]) <= field.count:
+                filler = NONE if table_referred_to(layout.rows, field.value) else 0
+                parts = [(words[..., :count], values), (words[..., count:], np.array([filler]))]
             else:
-                values = columns[field.value][..., None]
-            self._store(layout, field, words, values)
+                what = f"{field.value} needs a count of {count} on this course"
+                raise InputError(self.source, f"{layout.name}: {what}, and has {field.count}")
+            for part, held in parts:
+                numbers = self._numbers(layout.name, field, layout.rows, held)
+                part[:] = _into_words(field, numbers, part.astype(np.int64) if field.mask else 0)
 
     def arguments(self, slots: Sequence[Slot], call: Mapping[str, Ints]) -> list[list[Argument]]:
         """Each case's arguments."""
@@ -142,16 +146,3 @@ class Packer(NamedTuple):
             what = f"{slot.value or 'a constant'} can be {too_wide[0]}"
             raise InputError(self.source, f"{where}: {what}, which does not fit {bits} bits")
         return numbers
-
-    def _fit_array(self, layout: MemoryLayout, field: Field, words: Words, count: int) -> Words:
-        """The array's first elements, with the rest left blank."""
-        if count > field.count:
-            what = f"{field.value} needs a count of {count} on this course"
-            raise InputError(self.source, f"{layout.name}: {what}, and has {field.count}")
-        filler = NONE if table_referred_to(layout.rows, field.value or "") else 0
-        self._store(layout, field, words[..., count:], np.array([filler]))
-        return words[..., :count]
-
-    def _store(self, layout: MemoryLayout, field: Field, words: Words, values: Ints) -> None:
-        numbers = self._numbers(layout.name, field, layout.rows, values)
-        words[:] = _into_words(field, numbers, words.astype(np.int64) if field.mask else 0)

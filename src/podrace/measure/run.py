@@ -116,12 +116,11 @@ class MeasuringRun:
 
     def _source(self, course: Course, profile: Profile | None) -> CaseSource:
         """With a profile, only the cases that its executable can be given."""
-        functions = {self.function.name: self.function} if self.function else dict(SETS)
+        functions = {self.function.name: self.function} if self.function else SETS
         edition, placed = self.asked.edition, None
         if profile:
-            for name in SETS.keys() & functions.keys():
-                if missing_for_set(profile, name):
-                    del functions[name]
+            lacking = [name for name in SETS if missing_for_set(profile, name)]
+            functions = {name: each for name, each in functions.items() if name not in lacking}
             if not edition and unmet_needs(["first_edition"], profile.layouts.values()):
                 edition = profile.file.edition
             placed = {name: placed_inputs(profile, name) for name in functions}

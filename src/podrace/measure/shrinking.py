@@ -30,21 +30,15 @@ def shrunk(function: CaseSet, inputs: Inputs, probe: Probe) -> Inputs:
         inputs = together[furthest]
         if furthest == len(together) - 1 and function.cars == 1:
             break
-    return {name: value for name, value in inputs.items() if not _is_default(function, name, value)}
+    return _given(function, inputs)
 
 
 def _edits(function: CaseSet, inputs: Inputs) -> Iterator[Sequence[_Change]]:
     """The boldest first: a whole car, a whole value, one car's value, and then rounding."""
-    given = {
-        name: value for name, value in inputs.items() if not _is_default(function, name, value)
-    }
-    lists = [
-        name for name in given if isinstance(given[name], list) and name not in ("place", "stamps")
-    ]
-    blank = {
-        name: 0 if name == "path_point" and function.needs_paths else function.default(name)
-        for name in lists
-    }
+    given = _given(function, inputs)
+    lists = [n for n in given if isinstance(given[n], list) and n not in ("place", "stamps")]
+    blank = {name: function.default(name) for name in lists}
+    blank |= {"path_point": 0} if function.needs_paths else {}
     of_cars = [
         [(name, car, blank[name]) for name in lists if given[name][car] != blank[name]]
         for car in range(function.cars)
@@ -75,6 +69,8 @@ def _edited(inputs: Inputs, changes: Sequence[_Change]) -> Inputs:
     return result
 
 
-def _is_default(function: CaseSet, name: str, value: Any) -> bool:
-    default = function.default(name)
-    return value in (default, [default] * function.cars) or (name == "place" and value == 1)
+def _given(function: CaseSet, inputs: Inputs) -> Inputs:
+    """Those that are not as they would be if left out."""
+    usual = {name: function.default(name) for name in inputs}
+    usual |= {"place": 1} if function.cars == 1 else {}
+    return {n: v for n, v in inputs.items() if v not in (usual[n], [usual[n]] * function.cars)}

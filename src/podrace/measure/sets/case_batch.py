@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any, Literal, NamedTuple
@@ -44,7 +44,6 @@ Values = dict[str, _Number | list[_Number | list[_Number]]]  # either of those, 
 _DERIVED = ("laps", "link", "value")
 INPUTS = tuple(n for n in (*CHOICES, *RACE, *MOVE, *CAR_STATE, "stamps") if n not in _DERIVED)
 _UNLESS_GIVEN = {"racing": 1, "path_point": NONE, "lane": NONE, "wanted_lane": NONE}
-_WHOLE = {int, bool}
 
 
 class Case(NamedTuple):
@@ -79,9 +78,6 @@ class CaseSet(NamedTuple):
             return (*INPUTS, *self.own)
         return (*GIVEN, *self.restated.split()) if carried else INPUTS
 
-    def type_of(self, name: str) -> str:
-        return self.own[name].type if self.own and name in self.own else "int"
-
     def is_per_car(self, name: str) -> bool:
         if self.own and name in self.own:
             return self.own[name].table == CARS
@@ -114,10 +110,9 @@ class Batch:
     def forms(self) -> dict[str, tuple[tuple[int, ...], str]]:
         """The shape and the type of each value in one case."""
         function, cars = self.function, self.function.cars
-        forms = {
-            name: ((cars,) * function.is_per_car(name), function.type_of(name))
-            for name in (*function.inputs(), *function.answers)
-        }
+        types = dict.fromkeys((*INPUTS, *function.answers), "int")
+        types |= {name: value.type for name, value in (function.own or {}).items()}
+        forms = {n: ((cars,) * function.is_per_car(n), kind) for n, kind in types.items()}
         return forms | {"stamps": ((cars, LAPS * (self.course.gates.checkpoints + 1)), "int")}
 
     def part(self, start: int, end: int) -> "Batch":
@@ -137,15 +132,15 @@ class Batch:
         for name, value in values.items():
             if name not in known:
                 raise ValueError(f"'{name[:40]}' does not belong here")
-            shape, kind = self.forms[name]
-            numbers = _flattened(value, () if shape == (1,) else shape)
-            if numbers is None:
+            (shape, kind), numbers = self.forms[name], np.array(value, object)
+            types = set(map(type, numbers.flat))
+            if numbers.shape != (() if shape == (1,) else shape) or list in types:
                 raise ValueError(f"'{name}' has the wrong number of values")
             if kind != "int":
                 with np.errstate(over="ignore"):
                     rounded = np.array(value, float).astype(kind.replace("f", "float"))
                 values[name] = _spelled(rounded.tolist())
-            elif not _WHOLE.issuperset(map(type, numbers)):
+            elif not types <= {int, bool}:
                 raise ValueError(f"'{name}' is not a whole number")
         return values
 
@@ -192,7 +187,7 @@ class Batch:
         columns, function, course = self.columns(), self.function, self.course
         gates, paths, sections = course.gates, course.paths, course.lanes.sections
         needs_tracker = function.needs_paths and function.name != "lane"
-        own = [name for name in function.own or () if function.type_of(name) == "int"]
+        own = [name for name in function.own or () if self.forms[name][1] == "int"]
         limits = dict.fromkeys(INPUTS, (-LARGEST - 1, LARGEST)) | {
             **dict.fromkeys(own, (-LARGEST - 1, 2 * LARGEST + 1)),
             "car": (0, function.cars - 1),
@@ -232,15 +227,6 @@ class Side(NamedTuple):
 
 
 RULES = Side("ours", "our rules")  # which answer every batch anyway
-
-
-def _flattened(value: Any, shape: tuple[int, ...]) -> list[Any] | None:
-    level = [value]
-    for length in shape:
-        if set(map(type, level)) != {list} or set(map(len, level)) != {length}:
-            return None
-        level = level[0] if len(level) == 1 else list(chain.from_iterable(level))
-    return None if list in map(type, level) else level
 
 
 def _spelled(value: Any) -> Any:

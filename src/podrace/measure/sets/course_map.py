@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.measure.vocabulary import POSITION, course_tables
+from podrace.measure.vocabulary import course_tables
 from podrace.replay.recording.carried_course import course_columns
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import STRETCH_STEPS
@@ -18,10 +18,6 @@ from podrace.track.course import NONE, Course
 from podrace.track.geometry import points_of
 
 _SHARPEST_BENDS = 40
-
-
-def named(vector: Vector, names: tuple[str, ...] = POSITION) -> dict[str, int]:
-    return dict(zip(names, vector, strict=True))
 
 
 def within_32_bits(x: float, y: float, z: float) -> Vector:
@@ -40,11 +36,6 @@ def moved(position: Vector, direction: tuple[float, float, float], distance: flo
 
 def any_direction(rng: Random, steepness: float = 0.3) -> tuple[float, float, float]:
     return rng.gauss(), rng.gauss(), rng.gauss() * steepness
-
-
-def about(rng: Random, limit: int) -> int:
-    """The limit, or a number just beside it."""
-    return limit + rng.choice((-1, 0, 0, 1, 1))
 
 
 def listed_columns(course: Course) -> dict[str, list[int]]:

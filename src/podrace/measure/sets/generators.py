@@ -9,24 +9,10 @@ from random import Random
 import numpy as np
 
 from podrace.measure.sets.case_batch import LAPS, Inputs
-from podrace.measure.sets.course_map import (
-    CourseMap,
-    Quad,
-    about,
-    any_direction,
-    moved,
-    named,
-    within_32_bits,
-)
-from podrace.measure.vocabulary import ORIGIN, RUN
+from podrace.measure.sets.course_map import CourseMap, Quad, any_direction, moved, within_32_bits
+from podrace.measure.vocabulary import ORIGIN, POSITION, RUN
+from podrace.rules import follower
 from podrace.rules.arithmetic import Vector
-from podrace.rules.follower import (
-    FOLD_RANGE_SQUARED,
-    RELOCATION_HEIGHT,
-    RUN_DISTANCE_UNITS,
-    STRETCH_STEPS,
-    WRONG_WAY_DISTANCE,
-)
 from podrace.rules.relocation import REACH, RUNS_BETWEEN_RELOCATIONS
 from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE, place_on_road
 from podrace.support.fixed import LARGEST, ONE
@@ -43,6 +29,15 @@ _STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -260)
 _CARS = range(MOST_CARS)
 _FRAME_LENGTHS = (700, 30_000)  # N6
 _SPLIT = (5 * ONE, 30 * ONE)
+
+
+def named(vector: Vector, names: tuple[str, ...] = POSITION) -> dict[str, int]:
+    return dict(zip(names, vector, strict=True))
+
+
+def about(rng: Random, limit: int) -> int:
+    """The limit, or a number just beside it."""
+    return limit + rng.choice((-1, 0, 0, 1, 1))
 
 
 def tracker_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
@@ -81,9 +76,10 @@ def relocate_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
 
 def fold_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     point = road.any_point(rng, road.bends if rng.random() < 0.6 else None)
-    reached = road.walk(rng, point, rng.randint(-STRETCH_STEPS - 1, STRETCH_STEPS + 1))
+    furthest = follower.STRETCH_STEPS + 1
+    reached = road.walk(rng, point, rng.randint(-furthest, furthest))
     if rng.random() < 0.4:
-        distance = _about_squared(rng, FOLD_RANGE_SQUARED)
+        distance = _about_squared(rng, follower.FOLD_RANGE_SQUARED)
         position = moved(road.positions[reached], any_direction(rng), distance)
     else:
         position = road.around(rng, reached)
@@ -130,13 +126,15 @@ def lane_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
 
 
 def _follower_state(rng: Random) -> Inputs:
-    at_limits = (0, about(rng, WRONG_WAY_DISTANCE), LARGEST - ONE)
+    at_limits = (0, about(rng, follower.WRONG_WAY_DISTANCE), LARGEST - ONE)
     against = rng.choice(at_limits) if rng.random() < 0.4 else rng.randrange(40 * ONE)
     return {
         "is_player": 1,
         "runs_to_wait": rng.choice((0, 0, 0, 1, rng.randint(0, RUNS_BETWEEN_RELOCATIONS))),
         "distance_against": against,
-        "wrong_way": int(rng.random() < (0.7 if against > WRONG_WAY_DISTANCE + 1 else 0.1)),
+        "wrong_way": int(
+            rng.random() < (0.7 if against > follower.WRONG_WAY_DISTANCE + 1 else 0.1)
+        ),
         "wrong_way_frames": rng.choice((0, rng.randrange(100_000))),
     }
 
@@ -177,7 +175,7 @@ def _nearly_flagged(road: CourseMap, rng: Random, point: int, state: Inputs) -> 
     position, length = road.positions[point], rng.randint(11, 30) * ONE
     east, north = road.shapes[point][:2]
     run = moved(position, (east, north, 0), length)
-    against = max(about(rng, WRONG_WAY_DISTANCE - length), 0)
+    against = max(about(rng, follower.WRONG_WAY_DISTANCE - length), 0)
     state = state | {"distance_against": against, "wrong_way": 0}
     return {"path_point": point, **named(position), **named(run, RUN), **state}
 
@@ -192,7 +190,7 @@ def _at_a_limit(road: CourseMap, rng: Random, point: int) -> tuple[int, Vector]:
         return point, road.beside(point, about(rng, FAR_ALONG + 3 * span // 4) + 0.5, 0, 0)
     if kind == 1:
         x, y, _ = road.beside(point, along, 0, 0)
-        z = road.positions[point][2] + sign * about(rng, RELOCATION_HEIGHT)
+        z = road.positions[point][2] + sign * about(rng, follower.RELOCATION_HEIGHT)
         return point, within_32_bits(x, y, z)
     if kind == 2:
         above = sign * about(rng, FAR_ABOVE_OR_BELOW + along // 8)
@@ -211,7 +209,7 @@ def _last_run(road: CourseMap, rng: Random, point: int, position: Vector) -> Vec
     direction = (math.cos(angle), math.sin(angle), rng.gauss(0, 0.3))
     kind = rng.random()
     if kind < 0.15:
-        return moved(position, direction, _about_squared(rng, RUN_DISTANCE_UNITS**2 - 1))
+        return moved(position, direction, _about_squared(rng, follower.RUN_DISTANCE_UNITS**2 - 1))
     if kind < 0.18:
         return moved(position, (0, 0, 1), 12 * ONE)
     return moved(position, direction, rng.uniform(8, 22 if kind < 0.75 else 45) * ONE)
@@ -310,12 +308,10 @@ def frame_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
     state["finishers"] = sum(state["finished"])
     for frame in range(rng.choice((1, 1, 8, 30))):
         origins, positions = positions, [next(drive) for drive in drives]
-        moves = {
-            **dict(zip(ORIGIN, map(list, zip(*origins, strict=True)), strict=True)),
-            **dict(zip("xyz", map(list, zip(*positions, strict=True)), strict=True)),
-            "wanted_lane": [_wanted_lane(road, rng, point) for _ in _CARS],
-            "frame_length": rng.randint(*_FRAME_LENGTHS),
-        }
+        ends = [origin + position for origin, position in zip(origins, positions, strict=True)]
+        moves: Inputs = dict(zip(ORIGIN + POSITION, np.transpose(ends).tolist(), strict=True))
+        moves["wanted_lane"] = [_wanted_lane(road, rng, point) for _ in _CARS]
+        moves["frame_length"] = rng.randint(*_FRAME_LENGTHS)
         yield moves if frame else state | moves
 
 

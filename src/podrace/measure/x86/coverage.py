@@ -9,7 +9,6 @@ import ctypes
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import capstone
 import numba
@@ -25,9 +24,6 @@ ENTERED, FELL_THROUGH, JUMPED = 1, 2, 4
 
 # The hook's words: three of its own, then marks for each address from the first byte of code.
 _FIRST, _SIZE, _LAST_END, _MARKS = range(4)
-
-# A hook writes to its words for as long as its emulator lasts, even if the tracer has gone.
-_WORDS_IN_USE: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()
 
 MOST_INSTRUCTIONS = 200_000
 
@@ -59,7 +55,7 @@ def add_compiled_hook(machine: Machine, kind: int, hook: Any, middle: str, words
     )
     if status:
         raise UcError(status)
-    _WORDS_IN_USE.setdefault(machine.emulator, []).append(words)
+    machine.kept.append(words)
     machine.emulator.ctl_flush_tb()
 
 

@@ -119,6 +119,7 @@ class Machine:
         self.emulator.ctl_exits_enabled(True)  # no stop address, which each call would translate
         self.memory = Memory(self.emulator, self.image)
         self._launcher = Launcher(self.memory)
+        self.kept: list[Any] = []  # what compiled hooks write to, even if their owners have gone
         self._traps: dict[int, _Trap] = {}
         self._imports = self._trap_imports()
         self._add_hooks()
