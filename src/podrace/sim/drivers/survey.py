@@ -179,7 +179,7 @@ def _edge(
 def _bump(ground: Ground, face: int, point: Vector, ahead: Vector) -> tuple[float, int]:
     """The height and the face of whatever is laid on a face, between one waypoint and the next."""
     surface, height, highest = ground.road.faces[face], 0.0, face
-    for step in range(-2, 3 if surface.needs_search else -2):
+    for step in range(-2, 3 if surface.is_layered else -2):
         spot = moved(moved(point, UP, 2 * STEP_UP), ahead, float(step))
         top = search_faces(ground.road, spot, UP)
         if top != NONE:

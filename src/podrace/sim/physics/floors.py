@@ -21,6 +21,7 @@ SHORTEST_TREAD = 0.5
 IN_FLIGHT = 1.0  # a hub this high may have come over another road
 HALF_GRIP_TERRAIN = 160
 OVERLAP_HEIGHT = 2.5
+HAIR = 1e-6
 MOST_FACES_COMPARED = 256  # in one cell
 
 
@@ -31,7 +32,8 @@ class RoadFace(Record):
     grip: float
     drive: float  # 0 on a floor that is flagged as wall, else 1
     terrain: int
-    needs_search: int  # it is steep, or another face lies just above or below
+    is_layered: int  # it is steep, or another face lies just above or below
+    needs_search: int  # the same, unless the others are all below
     neighbours: Annotated[Ints, 3]  # across each edge, or NONE
 
 
@@ -141,6 +143,7 @@ def road_of(triangles: Triangles, drives: Bools) -> Road:
         grip=HALF_GRIP_TERRAIN / (HALF_GRIP_TERRAIN + terrain.astype(np.float64)),
         drive=drives,
         terrain=terrain,
+        is_layered=normals[:, 2] < STEEP,
         needs_search=normals[:, 2] < STEEP,
         neighbours=_neighbours(corners),
     )
@@ -179,11 +182,28 @@ def _mark_overlaps(road: Road, corners: Floats) -> None:
         is_crowded = starts[cell + 1] - starts[cell] > MOST_FACES_COMPARED
         for slot in range(starts[cell], starts[cell + 1]):
             one = road.faces[items[slot]]
+            one.is_layered |= is_crowded
             one.needs_search |= is_crowded
             for earlier in range(slot if is_crowded else starts[cell], slot):
-                other, own = road.faces[items[earlier]], corners[items[slot]]
-                if _may_overlap(one, corners[items[earlier]]) and _may_overlap(other, own):
-                    one.needs_search = other.needs_search = 1
+                other = road.faces[items[earlier]]
+                own, others = corners[items[slot]], corners[items[earlier]]
+                if _may_overlap(one, others) and _may_overlap(other, own):
+                    one.is_layered = other.is_layered = 1
+                    one.needs_search |= not _lies_over(one, own, other, others)
+                    other.needs_search |= not _lies_over(other, others, one, own)
+
+
+@inline_kernel
+def _heights_above(face: RoadFace, corners: Floats) -> Vector:
+    a, b, c = load_row(corners, 0), load_row(corners, 1), load_row(corners, 2)
+    return height_above(face, a), height_above(face, b), height_above(face, c)
+
+
+@inline_kernel
+def _lies_over(face: RoadFace, own: Floats, other: RoadFace, others: Floats) -> bool:
+    """Whether a wheel that is over both faces is sure to stand on the first."""
+    gap = max(min(_heights_above(other, own)), -max(_heights_above(face, others)))
+    return gap > HAIR and face.drive >= other.drive and other.normal[2] >= STEEP
 
 
 @inline_kernel
@@ -194,5 +214,5 @@ def _may_overlap(face: RoadFace, corners: Floats) -> bool:
         inside = max(_inside_edge(face, edge, a), _inside_edge(face, edge, b))
         if max(inside, _inside_edge(face, edge, c)) < SEAM:
             return False
-    heights = height_above(face, a), height_above(face, b), height_above(face, c)
+    heights = _heights_above(face, corners)
     return min(heights) < OVERLAP_HEIGHT and max(heights) > -OVERLAP_HEIGHT
