@@ -7,11 +7,11 @@ from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
 from podrace.rules.state import Move, Standings
 from podrace.sim.drivers.driver import Drivers, run_driver
-from podrace.sim.physics.body import apply_forces
+from podrace.sim.physics.body import apply_forces, rotate, steer
 from podrace.sim.physics.chassis import Chassis
 from podrace.sim.physics.collisions import collide_cars, travel
 from podrace.sim.physics.ground import Ground, visit_pits
-from podrace.sim.physics.wheels import round_controls
+from podrace.sim.physics.wheels import push_wheels, round_controls
 from podrace.sim.rescue import (
     WATCH_EVERY,
     RescueState,
@@ -90,16 +90,26 @@ def run_world(
             moves[car].lane = drivers.states[car].wanted_lane
             if (progress.frame + car) % WATCH_EVERY == 0:
                 watch_over(tables, car, controls[car], ground.lowest)
-            round_controls(controls[car])
             chassis[car].damage_off, chassis[car].is_out = record.damage_off, record.eliminated
             body.impact, body.scraping, body.rescued = 0.0, 0, 0
+        collide_cars(bodies, chassis)
+        for car in range(count):
+            round_controls(controls[car])
             if is_logged:
                 log.controls[row, car] = controls[car]
-        collide_cars(bodies, chassis)
         # A loop for each stage, so that the processor can work on two cars at once.
         for car in range(count):
             if not (controls[car].rescue or rescues[car].legs):
+                steer(controls[car], bodies[car], chassis[car])
+        for car in range(count):
+            if not (controls[car].rescue or rescues[car].legs):
+                push_wheels(controls[car], bodies[car], chassis[car])
+        for car in range(count):
+            if not (controls[car].rescue or rescues[car].legs):
                 apply_forces(controls[car], bodies[car], chassis[car])
+        for car in range(count):
+            if not (controls[car].rescue or rescues[car].legs):
+                rotate(bodies[car])
         for car in range(count):
             if controls[car].rescue or rescues[car].legs:
                 controls[car].rescue = 0

@@ -11,7 +11,7 @@ from podrace.sim.physics.wheels import (
     feel_road,
     hub_of,
     turn_wheels,
-    wheel_forces,
+    add_up,
 )
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
@@ -30,20 +30,25 @@ PARKED = 0.15
 MOST_TILT = 0.25  # radians in a frame, to get the wheels out of the road
 
 
-@kernel
+@inline_kernel
+def steer(controls: Controls, body: Body, chassis: Chassis) -> None:
+    velocity = load(body.velocity)
+    own = (dot(velocity, load(body.forward)), dot(velocity, load(body.left)), dot(velocity, load(body.up)))
+    store(chassis.own_velocity, own)
+    body.speed = own[0]
+    tail = (own[1] - 0.5 * chassis.wheelbase * body.rotation[2]) / (abs(own[0]) + CREEP)
+    slide = clamp(tail - clamp(tail, -GRIPPING_SLIP, GRIPPING_SLIP), -0.6, 0.6)
+    chassis.slide = 0.0 if own[0] < 0 or body.wheels_down == 0 else slide
+    turn_wheels(body, chassis, controls.steer, chassis.slide)
+
+
+@inline_kernel
 def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
     """Changes the car's velocity, rotation and axes. `travel` then changes its position."""
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     velocity, rotation = load(body.velocity), load(body.rotation)
-    own = (dot(velocity, forward), dot(velocity, left), dot(velocity, up))
-    body.speed = own[0]
-    tail = (own[1] - 0.5 * chassis.wheelbase * rotation[2]) / (abs(own[0]) + CREEP)
-    slide = clamp(tail - clamp(tail, -GRIPPING_SLIP, GRIPPING_SLIP), -0.6, 0.6)
-    if own[0] < 0 or body.wheels_down == 0:
-        slide = 0.0
-    turn_wheels(body, chassis, controls.steer, slide)
-    force, torque = wheel_forces(controls, body, chassis, own)
-
+    own, slide = load(chassis.own_velocity), chassis.slide
+    force, torque = add_up(body, chassis)
     agility = chassis.agility
     spin_up = (torque[0] * agility[0], torque[1] * agility[1], torque[2] * agility[2])
     if body.wheels_down == 0:
@@ -65,7 +70,7 @@ def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
         velocity = scaled(up, dot(velocity, up))
     store(body.velocity, velocity)
     body.rolled += own[0] * FRAME_SECONDS
-    _rotate(body, moved(rotation, spin_up, FRAME_SECONDS))
+    store(body.rotation, moved(rotation, spin_up, FRAME_SECONDS))
 
 
 @kernel
@@ -111,7 +116,8 @@ def _levelling(body: Body) -> Vector:
 
 
 @inline_kernel
-def _rotate(body: Body, rotation: Vector) -> None:
+def rotate(body: Body) -> None:
+    rotation = load(body.rotation)
     turn_squared = dot(rotation, rotation)
     if turn_squared > FASTEST_TURN * FASTEST_TURN:
         rotation = scaled(rotation, FASTEST_TURN / sqrt(turn_squared))
@@ -159,7 +165,7 @@ def set_down(
     store(body.rotation, (0.0, 0.0, 0.0))
     body.speed, body.steering, body.steering_angle, body.slip = speed, 0.0, 0.0, 0.0
     for wheel in range(4):
-        chassis.wheel_face[wheel] = NONE
+        chassis.wheel_face[wheel], chassis.road_reach[wheel] = NONE, 0.0
         chassis.tyre_load[wheel] = GRAVITY / 4
     feel_road(road, body, chassis, (0.0, 0.0, 0.0))
     bottom_out(road, body, chassis)

@@ -83,12 +83,18 @@ class Chassis(Record):
     wear: float  # 0 to 1, from the damage to all parts
     wheel_grip: Annotated[Floats, 4]
     pull: float  # to the left
+    own_velocity: Annotated[Floats, 3]  # forwards, leftwards and upwards
+    slide: float  # how far the tail is out, beyond where it grips
     # With a column for each wheel: what it is on, and working space for a frame.
     compression: Annotated[Floats, 4]
     road_normal: Annotated[Floats, (3, 4)]
+    road_offset: Annotated[Floats, 4]
+    road_edges: Annotated[Floats, (9, 4)]
+    road_reach: Annotated[Floats, 4]  # how far from that face it is surely still on it; or 0
     road_grip: Annotated[Floats, 4]
     road_drive: Annotated[Floats, 4]
-    push: Annotated[Floats, (3, 4)]
+    leeway: Annotated[Floats, 4]  # how far it is from leaving that face
+    push: Annotated[Floats, (6, 4)]  # a force, and then its torque
     bite: Annotated[Floats, 4]
     sink: Annotated[Floats, 4]
 

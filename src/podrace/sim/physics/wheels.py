@@ -7,11 +7,11 @@ that the compiler can do all four wheels at once.
 from math import floor, sqrt
 
 from podrace.sim.physics.chassis import GRAVITY, Chassis, cornering_limit, tyre_fade
-from podrace.sim.physics.floors import Road, face_reached, height_above, nearby_face
+from podrace.sim.physics.floors import IN_FLIGHT, Road, face_reached, height_above, nearby_face
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import CONTROL_STEPS, RIDE_HEIGHT, Body, Controls
 from podrace.sim.vectors import Vector, at_least, clamp, cross, dot, load, moved, scaled
-from podrace.support.kernel import inline_kernel
+from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats
 from podrace.track.course import NONE
 
@@ -112,33 +112,57 @@ def hub_of(body: Body, chassis: Chassis, wheel: int) -> Vector:
 @inline_kernel
 def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
     """Finds what is under each wheel after a move. True if all four ride plain road."""
-    wheels_down, is_plain = 0, True
     for wheel in range(4):
-        hub, last = hub_of(body, chassis, wheel), chassis.wheel_face[wheel]
-        index = nearby_face(road, last, hub)
-        if index == NONE:
-            index, is_plain = face_reached(road, last, hub, move, load(body.up)), False
-        chassis.wheel_face[wheel], squeeze = index, -DROOP
-        if index != NONE and body.up[2] > 0:
-            face = road.faces[index]
-            squeeze = RIDE_HEIGHT - height_above(face, hub)
-            for axis in range(3):
-                chassis.road_normal[axis, wheel] = face.normal[axis]
-            chassis.road_grip[wheel], chassis.road_drive[wheel] = face.grip, face.drive
-            body.terrain = face.terrain
-        chassis.compression[wheel] = squeeze
+        hub = hub_of(body, chassis, wheel)
+        height = dot(_column(chassis.road_normal, 0, wheel), hub) - chassis.road_offset[wheel]
+        leeway = chassis.road_reach[wheel] - abs(height)
+        for edge in range(3):
+            line = _column(chassis.road_edges, 3 * edge, wheel)
+            leeway = min(leeway, dot(line, (hub[0], hub[1], 1.0)))
+        chassis.compression[wheel], chassis.leeway[wheel] = RIDE_HEIGHT - height, leeway
+    is_plain, leeways = True, chassis.leeway
+    if not min(leeways[0], leeways[1], leeways[2], leeways[3], body.up[2]) > 0:
+        for wheel in range(4):
+            if not min(leeways[wheel], body.up[2]) > 0:
+                is_plain &= _find_face(road, body, chassis, wheel, move)
+            if chassis.wheel_face[wheel] != NONE and body.up[2] > 0:
+                body.terrain = road.faces[chassis.wheel_face[wheel]].terrain
+    body.wheels_down = 0
+    for wheel in range(4):
+        squeeze = chassis.compression[wheel]
         body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
-        wheels_down += 1 if squeeze > -DROOP else 0
+        body.wheels_down += 1 if squeeze > -DROOP else 0
         is_plain &= squeeze <= TRAVEL
-    body.wheels_down = wheels_down
-    return is_plain and wheels_down == 4
+    return is_plain and body.wheels_down == 4
 
 
 @inline_kernel
-def wheel_forces(
-    controls: Controls, body: Body, chassis: Chassis, own: Vector
-) -> tuple[Vector, Vector]:
-    """The force and the torque from all four wheels, in the car's axes, as `own` velocity is."""
+def _find_face(road: Road, body: Body, chassis: Chassis, wheel: int, move: Vector) -> bool:
+    """Fills a wheel's column with the face that it has come to. True if that took no search."""
+    hub, last = hub_of(body, chassis, wheel), chassis.wheel_face[wheel]
+    index = nearby_face(road, last, hub)
+    is_near = index != NONE
+    if not is_near:
+        index = face_reached(road, last, hub, move, load(body.up))
+    chassis.wheel_face[wheel] = index
+    chassis.compression[wheel], chassis.road_reach[wheel] = -DROOP, 0.0
+    if index != NONE and body.up[2] > 0:
+        face = road.faces[index]
+        chassis.compression[wheel] = RIDE_HEIGHT - height_above(face, hub)
+        chassis.road_reach[wheel] = 0.0 if face.needs_search else IN_FLIGHT
+        for axis in range(3):
+            chassis.road_normal[axis, wheel] = face.normal[axis]
+            for edge in range(3):
+                chassis.road_edges[3 * edge + axis, wheel] = face.edges[edge, axis]
+        chassis.road_offset[wheel] = face.offset
+        chassis.road_grip[wheel], chassis.road_drive[wheel] = face.grip, face.drive
+    return is_near
+
+
+@kernel
+def push_wheels(controls: Controls, body: Body, chassis: Chassis) -> None:
+    """Works out the force on each wheel, in the car's axes."""
+    own = load(chassis.own_velocity)
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     roll, pitch, yaw = load(body.rotation)
     thrust, braking = thrust_and_braking(controls, chassis, own[0])
@@ -151,7 +175,7 @@ def wheel_forces(
     for wheel in range(4):
         x, y, squeeze = chassis.wheel_x[wheel], chassis.wheel_y[wheel], chassis.compression[wheel]
         is_front, touch = x > 0, 1.0 if squeeze > -DROOP else 0.0
-        normal = _column(chassis.road_normal, wheel)
+        normal = _column(chassis.road_normal, 0, wheel)
         normal = (dot(normal, forward), dot(normal, left), dot(normal, up))
         velocity = (own[0] - yaw * y, own[1] + yaw * x, own[2] + roll * y - pitch * x)
         sink = -dot(velocity, normal) * touch
@@ -172,20 +196,20 @@ def wheel_forces(
             braking * FRONT_BRAKES if is_front else rear_braking * REAR_BRAKES,
         )
         push = moved(tyre, normal, spring)
+        torque = cross((x, y, -TYRE_LEVER), push)
         chassis.push[0, wheel], chassis.push[1, wheel], chassis.push[2, wheel] = push
+        chassis.push[3, wheel], chassis.push[4, wheel], chassis.push[5, wheel] = torque
         chassis.tyre_load[wheel] = tyre_load
         chassis.bite[wheel], chassis.sink[wheel] = bite * touch, sink
-    return _add_up(body, chassis)
 
 
 @inline_kernel
-def _add_up(body: Body, chassis: Chassis) -> tuple[Vector, Vector]:
+def add_up(body: Body, chassis: Chassis) -> tuple[Vector, Vector]:
     force = torque = (0.0, 0.0, 0.0)
     bite = landing = 0.0
     for wheel in range(4):
-        push = _column(chassis.push, wheel)
-        lever = (chassis.wheel_x[wheel], chassis.wheel_y[wheel], -TYRE_LEVER)
-        force, torque = moved(force, push, 1.0), moved(torque, cross(lever, push), 1.0)
+        force = moved(force, _column(chassis.push, 0, wheel), 1.0)
+        torque = moved(torque, _column(chassis.push, 3, wheel), 1.0)
         bite, landing = max(bite, chassis.bite[wheel]), max(landing, chassis.sink[wheel])
     body.slip = clamp(0.5 * (bite - 0.9), 0.0, 1.0)
     if landing > GENTLE_LANDING:
@@ -194,8 +218,8 @@ def _add_up(body: Body, chassis: Chassis) -> tuple[Vector, Vector]:
 
 
 @inline_kernel
-def _column(field: Floats, wheel: int) -> Vector:
-    return field[0, wheel], field[1, wheel], field[2, wheel]
+def _column(field: Floats, row: int, wheel: int) -> Vector:
+    return field[row, wheel], field[row + 1, wheel], field[row + 2, wheel]
 
 
 @inline_kernel
