@@ -27,6 +27,11 @@ def inline_kernel(function: Function) -> Function:
     return function
 
 
+@inline_kernel
+def prefetch(record: object) -> None:
+    """Has the processor fetch a record that will soon be read, without waiting for it."""
+
+
 def entry_kernel(function: Function) -> Function:
     """Where Python enters compiled code. It is cached on disk, and releases the GIL."""
     require_cpp_runtime()

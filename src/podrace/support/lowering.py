@@ -16,9 +16,12 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_USEREXC, errcode_t
 from numba.core.registry import CPUDispatcher
 
+from podrace.support.kernel import prefetch
+
 types: Any = numba_types  # their stubs lack most of them
 
 _WORD = llvm.IntType(64)
+_CACHE_LINE = 64
 _DATA, _SHAPE = 4, 5  # among the members of an array
 
 
@@ -200,10 +203,21 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         if getattr(function, "typing_key", None) in (min, max):
             return self._extreme(function.typing_key, call, signature.return_type)
         if isinstance(function, types.Dispatcher) and isinstance(function.dispatcher, Callee):
+            if function.dispatcher.py_func is prefetch:
+                self._prefetch(self.loadvar(call.args[0].name), signature.args[0].size)
             return self._call(
                 function.dispatcher.overloads[signature.args], call
             ), signature.return_type
         return None
+
+    def _prefetch(self, record: Any, size: int) -> None:
+        kind = llvm.FunctionType(llvm.VoidType(), [record.type, *[errcode_t] * 3])
+        hint = cgutils.get_or_insert_function(self.module, kind, "llvm.prefetch.p0")
+        for offset in (*range(0, size, _CACHE_LINE), size - 1):
+            address = self.builder.bitcast(
+                self.builder.gep(record, [_WORD(0), _WORD(offset)]), record.type
+            )
+            self.builder.call(hint, [address, *map(errcode_t, (0, 3, 1))])  # to read, near, data
 
     def _extreme(self, which: Callable[..., Any], call: Any, kind: Any) -> Any:
         """As Python's `min` and `max`: the first, unless a later one is beyond it."""

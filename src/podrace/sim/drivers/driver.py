@@ -22,11 +22,12 @@ from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls
 from podrace.sim.vectors import clamp, load
 from podrace.support.fixed import ONE
-from podrace.support.kernel import inline_kernel, kernel
+from podrace.support.kernel import inline_kernel, kernel, prefetch
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.course import NONE
 
 DRIVE_EVERY = 2  # frames
+FETCH_AHEAD = 24  # waypoints
 DRIVE_SECONDS = DRIVE_EVERY * FRAME_SECONDS
 
 STEERING_LEAD = 0.16  # seconds between turning the wheel and the car's path bending
@@ -181,6 +182,7 @@ def run_driver(
     is_driven = controls.autopilot or record.eliminated
     if driver.line != NONE and (frame + car) % DRIVE_EVERY == 0:
         here = keep_place(lines, driver, load(body.position))
+        prefetch(waypoint_at(lines, driver.line, driver.waypoint + FETCH_AHEAD))
         looks = (frame + car) % LOOK_EVERY == 0
         if looks:
             take_draw(driver, frame * len(bodies) + car + 1)

@@ -33,7 +33,11 @@ MOST_TILT = 0.25  # radians in a frame, to get the wheels out of the road
 @inline_kernel
 def steer(controls: Controls, body: Body, chassis: Chassis) -> None:
     velocity = load(body.velocity)
-    own = (dot(velocity, load(body.forward)), dot(velocity, load(body.left)), dot(velocity, load(body.up)))
+    own = (
+        dot(velocity, load(body.forward)),
+        dot(velocity, load(body.left)),
+        dot(velocity, load(body.up)),
+    )
     store(chassis.own_velocity, own)
     body.speed = own[0]
     tail = (own[1] - 0.5 * chassis.wheelbase * body.rotation[2]) / (abs(own[0]) + CREEP)
