@@ -25,7 +25,7 @@ from podrace.sim.rescue import (
 from podrace.sim.state import Body, Controls, FrameLog, aim_move
 from podrace.sim.vectors import load
 from podrace.support.fixed import LARGEST
-from podrace.support.kernel import entry_kernel
+from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Record, Table
 from podrace.track.course import NONE, Course
 
@@ -91,27 +91,16 @@ def run_world(
             if (progress.frame + car) % WATCH_EVERY == 0:
                 watch_over(tables, car, controls[car], ground.lowest)
             chassis[car].damage_off, chassis[car].is_out = record.damage_off, record.eliminated
-            body.impact, body.scraping, body.rescued = 0.0, 0, 0
+            body.impact, body.scraping = 0.0, 0
         collide_cars(bodies, chassis)
         for car in range(count):
             round_controls(controls[car])
+            bodies[car].rescued = int(controls[car].rescue or rescues[car].legs > 0)
             if is_logged:
                 log.controls[row, car] = controls[car]
-        # A loop for each stage, so that the processor can work on two cars at once.
+        _accelerate(controls, bodies, chassis)
         for car in range(count):
-            if not (controls[car].rescue or rescues[car].legs):
-                steer(controls[car], bodies[car], chassis[car])
-        for car in range(count):
-            if not (controls[car].rescue or rescues[car].legs):
-                push_wheels(controls[car], bodies[car], chassis[car])
-        for car in range(count):
-            if not (controls[car].rescue or rescues[car].legs):
-                apply_forces(controls[car], bodies[car], chassis[car])
-        for car in range(count):
-            if not (controls[car].rescue or rescues[car].legs):
-                rotate(bodies[car])
-        for car in range(count):
-            if controls[car].rescue or rescues[car].legs:
+            if bodies[car].rescued:
                 controls[car].rescue = 0
                 rescue(tables, car, spare[0])
             else:
@@ -130,6 +119,23 @@ def run_world(
         has_given_up = progress.frame >= min(progress.gives_up_at, LAST_FRAME)
         progress.over = int(has_given_up or race.finishers + race.cars_out == count)
     return frames
+
+
+@inline_kernel
+def _accelerate(controls: Table[Controls], bodies: Table[Body], chassis: Table[Chassis]) -> None:
+    """A loop for each stage, so that the processor can work on two cars at once."""
+    for car in range(len(bodies)):
+        if not bodies[car].rescued:
+            steer(controls[car], bodies[car], chassis[car])
+    for car in range(len(bodies)):
+        if not bodies[car].rescued:
+            push_wheels(controls[car], bodies[car], chassis[car])
+    for car in range(len(bodies)):
+        if not bodies[car].rescued:
+            apply_forces(controls[car], bodies[car], chassis[car])
+    for car in range(len(bodies)):
+        if not bodies[car].rescued:
+            rotate(bodies[car])
 
 
 def quick_entry(entry: Callable[..., Any] = run_world) -> Callable[..., Any]:

@@ -168,7 +168,7 @@ def rescue(tables: RescueTables, car: int, move: Move) -> None:
     start = load(body.position)
     if state.legs == 0:
         _begin(lines, state, driver, body)
-    body.rescued, chassis.sheltered = 1, SHELTER_FRAMES
+    chassis.sheltered = SHELTER_FRAMES
     if state.carried > 0:
         spot = _carry_on(lines, state, bodies, car)
         set_down(road, body, chassis, spot.position, spot.heading, spot.speed)

@@ -8,10 +8,10 @@ from podrace.sim.physics.wheels import (
     CREEP,
     DROOP,
     TRAVEL,
+    add_up,
     feel_road,
     hub_of,
     turn_wheels,
-    add_up,
 )
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
@@ -32,6 +32,7 @@ MOST_TILT = 0.25  # radians in a frame, to get the wheels out of the road
 
 @inline_kernel
 def steer(controls: Controls, body: Body, chassis: Chassis) -> None:
+    """Turns the front wheels, as the driver asks and as a slide pulls them."""
     velocity = load(body.velocity)
     own = (
         dot(velocity, load(body.forward)),
@@ -48,7 +49,7 @@ def steer(controls: Controls, body: Body, chassis: Chassis) -> None:
 
 @inline_kernel
 def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
-    """Changes the car's velocity, rotation and axes. `travel` then changes its position."""
+    """Changes the car's velocity and rotation. `rotate` and `travel` then move it."""
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     velocity, rotation = load(body.velocity), load(body.rotation)
     own, slide = load(chassis.own_velocity), chassis.slide

@@ -1,7 +1,7 @@
 """From a driver's controls to the road's force on each wheel: its spring, and its tyre.
 
-The road is looked up first, and the forces then worked out with no branches and in one record, so
-that the compiler can do all four wheels at once.
+Each wheel's face is copied to a column of the chassis. The loops over those columns have no
+branches, so that the compiler can do all four wheels at once.
 """
 
 from math import floor, sqrt
@@ -205,6 +205,7 @@ def push_wheels(controls: Controls, body: Body, chassis: Chassis) -> None:
 
 @inline_kernel
 def add_up(body: Body, chassis: Chassis) -> tuple[Vector, Vector]:
+    """The force and the torque from all four wheels."""
     force = torque = (0.0, 0.0, 0.0)
     bite = landing = 0.0
     for wheel in range(4):
