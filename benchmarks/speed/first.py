@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from report import Table, Target
 from timing import PODRACE, command_cost
+from torcs import torcs_race
 
 COMMANDS = {
     "race": "race",
@@ -29,4 +30,6 @@ def run():
             rows.append([f"`{name}`", kernels, cost.cpu, cost.megabytes])
         shutil.copytree(cache, os.environ["PODRACE_CACHE"], dirs_exist_ok=True)
     yield Table("first", ["Command, in turn", "Kernels compiled", "CPU s", "Peak MB"], rows)
-    yield Target("The first `podrace race`, compiling included, s", costs["race"].clock, most=60)
+    first = costs["race"]
+    yield Target("The first `podrace race`, compiling included, s", first.clock, most=60)
+    yield Target("The same, over TORCS's ten laps", first.cpu / torcs_race()[1], most=5)

@@ -55,8 +55,10 @@ def run():
 
     growth = frames[inputs.LARGE.name] / median(frames[track.name] for track in usual)
     cost = least_cost([*PODRACE, "race", inputs.usual_names()[0], "--laps", 3])
-    slowest = min(rates.values()) / torcs_rate
-    yield Target("Eight cars on one core, over TORCS's rate (worst track)", slowest, least=40)
+    for kind, tracks, least in (("usual", [*usual, inputs.LARGE.track], 60), ("rough", rough, 45)):
+        slowest = min(rates[track.name] for track in tracks) / torcs_rate
+        what = f"Eight cars on one core, over TORCS's rate (worst {kind} track)"
+        yield Target(what, slowest, least=least)
     yield Target("Two cores, over one", two_core_gain(usual[0]), least=1.8)
     yield Target("A frame on the large track, over the usual tracks' median", growth, most=1.3)
     yield Target("What a step from Python adds, µs", 1e6 * step_overhead(usual[0]), most=10)

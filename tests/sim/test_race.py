@@ -1,10 +1,7 @@
 """The race loop: players, logs, scripts, snapshots and sameness."""
 
 import copy
-import os
 import pickle
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
@@ -25,6 +22,7 @@ from podrace import (
 from podrace.sim.race import FRAMES_PER_CALL
 from podrace.track.choices import Difficulty
 
+from helpers.processes import run_python
 from helpers.proving_ground import pathless_oval, player
 from helpers.tracks import OVAL, built_track
 
@@ -367,14 +365,6 @@ def test_every_top_level_name_is_there_and_costs_nothing_until_used():
     assert all(getattr(podrace, name).__name__ == name for name in podrace.__all__)
     assert not hasattr(podrace, "missing")
     assert run_python("import sys, podrace; print('numpy' in sys.modules)") == "False"
-
-
-def run_python(code, **environment):
-    environment = {**os.environ, **environment}
-    command = [sys.executable, "-W", "error", "-c", code]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 # Through the lap line, with traffic, a wall, damage and a rescue.

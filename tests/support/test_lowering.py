@@ -57,9 +57,9 @@ def _through_its_table(cell, inner):
 
 @kernel
 def _through_its_field(cell, row):
-    before = cell.row[1]
+    before = cell.row[1] + cell.grid[1, 1]
     row[1] += 1.0
-    return cell.row[1] - before
+    return cell.row[1] + cell.grid[1, 1] - before
 
 
 def tables(outer, out):
@@ -75,6 +75,7 @@ def tables(outer, out):
     out[5] = numbers[1, 2] + numbers[-1, -2]
     out[6] = _through_two_names(cell, first.cells[0]) + _through_its_table(cell, first)
     out[7] = _through_its_field(cell, cell.row) + cell.grid[1, 2] - cell.grid[0][1] + cell.row[-1]
+    out[7] += 100 * _through_its_field(cell, cell.grid[1])
     first.cells[2] = first.cells[1]
     numbers[0, 1], cell.grid[1, 0] = _bump(*(first, 2)), 7
 

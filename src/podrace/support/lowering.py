@@ -45,8 +45,10 @@ def _is_apart(record: Any, arguments: tuple[Any, ...]) -> bool:
     """Whether no other argument can lead to this record, so that writes to them leave it alone."""
     parts = [part for kind in arguments for part in _parts(kind)]
     reached = [part.dtype if isinstance(part, types.Array) else part for part in parts]
-    has_fields = any(isinstance(part, types.NestedArray) for part in parts)
-    return reached.count(record) == 1 and not has_fields
+    # A loose array of numbers may be one of its fields, or a row of one.
+    loose = [part for kind in arguments if not _is_tables(kind) for part in _parts(kind)]
+    numbers = [part.dtype for part in loose if isinstance(part, types.Array)]
+    return reached.count(record) == 1 and all(isinstance(n, types.Record) for n in numbers)
 
 
 def _counts_back(index: Any) -> bool:
@@ -166,9 +168,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         given = self.fold_call_args(
             None, self.fndesc.calltypes[call], call.args, call.vararg, call.kws
         )
-        values = [
-            self._address_of(v) if _is_tables(k) else v for v, k in zip(given, kinds, strict=True)
-        ]
+        values = map(self._argument, given, kinds)
         status = self.builder.call(function, [result, self.function.args[1], *values])
         onwards = self.function.append_basic_block()
         has_failed = self.builder.icmp_signed("!=", status, errcode_t(0))
@@ -176,6 +176,11 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         self.builder.position_at_end(onwards)
         returned = self.builder.load(result)
         return self.context.get_returned_value(self.builder, compiled.fndesc.restype, returned)
+
+    def _argument(self, value: Any, kind: Any) -> Any:
+        if isinstance(kind, types.Omitted):  # the callee knows its own default
+            return self.context.get_constant_null(kind)
+        return self._address_of(value) if _is_tables(kind) else value
 
     # Expressions.
 
