@@ -81,7 +81,7 @@ class Trace:
         self.path, self.seconds, self.times = path, columns["time"], to_fixed(columns["time"])
         self.numbers: list[int] = np.bincount(columns["car"].astype(np.int64)).nonzero()[0].tolist()
         # Positions in `numbers`.
-        self.cars = np.searchsorted(self.numbers, columns.pop("car")).astype(np.int8)
+        self.cars: NDArray[Any] = np.searchsorted(self.numbers, columns.pop("car")).astype(np.int8)
         self.rows_of = [np.flatnonzero(self.cars == car) for car in range(len(self.numbers))]
         for number, rows in zip(self.numbers, self.rows_of, strict=True):
             if len(falls := np.flatnonzero(np.diff(self.times[rows]) < 0)):

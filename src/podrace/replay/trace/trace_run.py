@@ -165,7 +165,8 @@ class Samples:
         trace, clocks = run.trace, history.clocks
         self._of_row, self.times = _number_samples(trace)
         # For each row, the frame boundaries whose states it may match.
-        self._first, self._last = np.empty((2, len(trace.times)), np.int32)
+        self._first: NDArray[Any] = np.empty(len(trace.times), np.int32)
+        self._last = self._first.copy()
         for rows in trace.rows_of:
             self._first[rows] = boundaries_at(clocks, trace.times[rows])
             following = np.append(trace.times[rows[1:]], trace.times[rows[-1]])
