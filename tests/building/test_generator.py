@@ -141,3 +141,15 @@ def test_a_track_with_no_way_round_says_why_it_has_no_paths(podrace, tmp_path):
     (tmp_path / "T.BL4").write_bytes(track_bytes(file))
     status, _, errors = podrace("race", tmp_path / "T.BL4")
     assert status == 2 and "none could be made" in errors and "gate" in errors
+
+
+def test_the_limit_on_a_lap_holds_for_the_road_and_not_for_the_zigzag_that_found_it(monkeypatch):
+    def lap_within(limit):
+        for module in ("layout.road", "generator.generate"):
+            monkeypatch.setattr(f"podrace.workshop.{module}.LONGEST_LAP", limit)
+        return rebuilt(*ring())[1].main.length
+
+    length = lap_within(32_000)
+    assert lap_within(int(length) + 5) == length
+    with pytest.raises(InputError, match=f"the lap is {np.ceil(length):,.0f} units long"):
+        lap_within(int(length) - 1)

@@ -16,13 +16,21 @@ from podrace.workshop.generator.flights import GRAVITY
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.generator.forks import find_forks
 from podrace.workshop.layout.curves import distances_along, interpolate
-from podrace.workshop.layout.road import LONGEST_LAP, STATION_STEP, Layout, check_length, runs_of
+from podrace.workshop.layout.road import (
+    LONGEST_LAP,
+    SHORTEST_LAP,
+    STATION_STEP,
+    Layout,
+    check_length,
+    runs_of,
+)
 from podrace.workshop.race_paths import directions
 from podrace.workshop.sections import grid_stations, section_ends
 
 REACH = 500.0  # from a route, within which its roads and forks are looked for
 MOST_REPEATED = 0.2  # of a lap by points. By gates, it would mean that they are out of order
 ROOMY_HALF, REVERSE_JUMP_SPEED = 8.0, 50.0
+ZIGZAG = 1.2  # a way from cell to cell may be this much longer than the road that it becomes
 LONGEST_REVERSE = 1.15  # against the forward lap
 
 
@@ -133,8 +141,10 @@ def _main_road(floor: FloorMap, route: Route) -> tuple[FoundRoad, list[search.St
         gates = [(corners, way, label) for label, _, corners, way in route if corners is not None]
         stops = [stop for gate in gates for stop in search.stops_at_gate(floor, *gate)]
     way = search.find_lap(floor, stops)
-    check_length(distances_along(way.points)[-1], "the lap")
+    if not SHORTEST_LAP <= (rough := distances_along(way.points)[-1]) <= ZIGZAG * LONGEST_LAP:
+        check_length(rough, "the lap")
     main = road_along(floor, way.points, "the lap", route[0].place)
+    check_length(main.length, "the lap", 0)
     if fault := lap_fault(main, MOST_REPEATED if route[0].corners is None else 0):
         raise fault
     return main, way.missed
