@@ -1,7 +1,11 @@
 """The enciphered, checksummed blocks in which tracks and cars are stored."""
 
+import gc
 import io
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +16,12 @@ from ubipod.pbdf import PbdfFormat, PbdfReader, PbdfRelease, PbdfWriter
 from podrace.files.bounded import refusing_damage
 from podrace.files.departures import PayloadReader
 from podrace.support.errors import InputError
+from podrace.support.fixed import ONE
 
 CHECKSUM_BYTES = 4
 _LARGEST_BLOCK = 1 << 16
 _MOST_OFFSETS = 10
+_WORD, _TWO_WORDS, _THREE_WORDS = (struct.Struct(f"<{count}i").pack for count in (1, 2, 3))
 
 
 class Container(NamedTuple):
@@ -29,6 +35,19 @@ class Parsed(NamedTuple):
     record: Any  # ubipod's
     layout: PbdfFormat
     notes: list[str]  # what was assumed, or left out
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """ubipod's records are many objects and no cycles, so searching them only takes time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def open_container(content: bytes, path: Path, kind: str) -> Container:
@@ -94,6 +113,28 @@ class _PayloadWriter(BinaryWriter):
 
     def offset(self) -> None:
         self.offsets.append(self.file.tell())
+
+    # The rest only saves time: these are nearly all of a track's fields.
+
+    def i32(self, value: int) -> None:
+        self.file.write(_WORD(value))
+
+    def vec2i32(self, value: tuple[int, int]) -> None:
+        self.file.write(_TWO_WORDS(*value))
+
+    def vec3(self, value: tuple[float, float, float]) -> None:
+        x, y, z = value
+        self.file.write(_THREE_WORDS(int(x * ONE), int(y * ONE), int(z * ONE)))
+
+    def str(self, value: str) -> None:
+        self.file.write(_stored_name(value))
+
+
+@lru_cache
+def _stored_name(name: str) -> bytes:
+    file = io.BytesIO()
+    BinaryWriter(file).str(name)
+    return file.getvalue()
 
 
 class _KeptOpen(io.BytesIO):

@@ -8,7 +8,7 @@ from ubipod import track as pod
 from ubipod.pbdf import PbdfRelease
 
 from podrace.files.bounded import MOST_RECORDS, refusing_damage, within_limit
-from podrace.files.container import open_container, parse_container
+from podrace.files.container import collector_paused, open_container, parse_container
 from podrace.files.kinds import TRACK_SUFFIXES, file_content, require_suffix
 from podrace.files.read_mesh import vectors
 from podrace.files.read_scenery import read_scenery
@@ -37,6 +37,7 @@ _OEM_PIT_HEIGHT = 6.0
 _MOST_WHOLE_SECONDS = 1000
 
 
+@collector_paused()
 def read_track(path: Path, content: bytes | None = None) -> TrackFile:
     """`path` gives the layout, and names the file in errors."""
     content = content or file_content(path)

@@ -4,7 +4,7 @@ from ubipod import car as pod
 from ubipod.pbdf import PbdfFormat
 
 from podrace.files.car_file import Car
-from podrace.files.container import record_bytes
+from podrace.files.container import collector_paused, record_bytes
 from podrace.files.read_car import STORED_BODY_PARTS, STORED_WHEELS
 from podrace.files.scenery import Mesh
 from podrace.files.write_track import chapter_record, exact, mesh_record, storable_name
@@ -12,6 +12,7 @@ from podrace.files.write_track import chapter_record, exact, mesh_record, storab
 _LAYOUT = PbdfFormat("car.BV4")
 
 
+@collector_paused()
 def car_bytes(car: Car) -> bytes:
     """A .BV4. The physics fields whose scales are unknown are left at zero."""
     record = pod.Car(storable_name(car.name))

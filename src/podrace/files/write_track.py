@@ -11,7 +11,7 @@ from ubipod.object import Decor, Effect, EffectData, Face, Object
 from ubipod.pbdf import PbdfFormat, PbdfRelease
 from ubipod.texture import TextureChapter, TextureDescriptor, TextureRegion
 
-from podrace.files.container import record_bytes
+from podrace.files.container import collector_paused, record_bytes
 from podrace.files.kinds import LARGEST_FILE, LAYOUTS, MEGABYTE
 from podrace.files.scenery import (
     NO_CORNER,
@@ -264,6 +264,7 @@ def _use(number: int, animation: TextureAnimation, scenery: Scenery) -> pod.Text
     return pod.TextureAni(number, list(parts.values()))
 
 
+@collector_paused()
 def track_bytes(track: TrackFile, source: str = "the track") -> bytes:
     """The file, in the track's own layout and release. `source` names the track in errors."""
     if track.layout not in LAYOUTS or track.release not in _RELEASES:

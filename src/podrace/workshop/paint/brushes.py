@@ -71,8 +71,10 @@ def plain(colour: int) -> Floats:
 
 def over(picture: Floats, paint: int | Floats, mask: Mask) -> Floats:
     cover = np.asarray(mask, np.float64).clip(0, 1)[..., None]
-    colour = rgb(paint) if isinstance(paint, int) else paint
-    return np.asarray(picture + cover * (colour - picture))
+    mixed = (rgb(paint) if isinstance(paint, int) else paint) - picture
+    mixed *= cover  # in place, since a panorama is large
+    mixed += picture
+    return mixed
 
 
 def shaded(picture: Floats, change: Floats) -> Floats:
