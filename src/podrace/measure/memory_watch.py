@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite.binding import add_symbol
+from numba.types import CPointer, ExternalFunction, int64, intc, voidptr
 from unicorn import UC_HOOK_MEM_READ, UC_HOOK_MEM_WRITE, UC_MEM_WRITE
 from unicorn.unicorn_py3.unicorn import uclib
 from unicorn.x86_const import UC_X86_REG_EIP
@@ -31,10 +33,9 @@ _SLOTS = 262_147  # a prime, about twice the most keys
 # A key's parts, above the instruction's address.
 _OFFSET_SHIFT, _SIZE_SHIFT, _WRITE_SHIFT, _REGION_SHIFT = 32, 48, 54, 55
 
-_read_register = ctypes.cast(
-    uclib.uc_reg_read,
-    ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.POINTER(ctypes.c_int64)),
-)
+# By its name, since code that held its address could not be kept for the next run.
+add_symbol("uc_reg_read", ctypes.cast(uclib.uc_reg_read, ctypes.c_void_p).value)
+_read_register = ExternalFunction("uc_reg_read", intc(voidptr, intc, CPointer(int64)))
 
 _NUMBER = r"0x[0-9a-fA-F]{1,8}|0|[1-9]\d{0,9}"
 _SPELLING = re.compile(rf"(?s)(.*?)(?:\+({_NUMBER}))?(?::({_NUMBER}))?")

@@ -18,9 +18,11 @@ import llvmlite.binding as llvm
 import numba
 from numba.core import compiler, serialize, typed_passes, types, untyped_passes
 from numba.core.caching import NullCache
+from numba.core.ccallback import CFunc
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import CPUDispatcher
+from numba.core.sigutils import normalize_signature
 from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global
 
@@ -45,6 +47,15 @@ def compiled(function: Callable[..., Any], callees: dict[Callable[..., Any], boo
     dispatcher = _Entry(function, {}, _OPTIONS | {"nogil": True}, _Pipeline)
     dispatcher._cache = KernelCache(function, callees)
     return dispatcher
+
+
+@cache
+def compiled_callback(function: Callable[..., None], signature: str) -> Any:
+    """For C to call, at its `address`. It is kept as a kernel is, but can call none."""
+    callback = CFunc(function, normalize_signature(signature), {}, {"_nrt": False})
+    callback._cache = KernelCache(function, {})
+    callback.compile()
+    return callback
 
 
 class _Entry(CPUDispatcher):  # type: ignore[misc]

@@ -6,12 +6,10 @@ would take minutes, so this one is compiled, and is added through Unicorn's C in
 
 import bisect
 import ctypes
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import capstone
-import numba
 import numpy as np
 from unicorn import UC_HOOK_BLOCK, UcError
 from unicorn.unicorn_py3.unicorn import uclib
@@ -19,6 +17,7 @@ from unicorn.unicorn_py3.unicorn import uclib
 from podrace.measure.measurement import BranchReport, OneWayBranch
 from podrace.measure.x86.machine import Machine
 from podrace.measure.x86.memory import Image
+from podrace.support.compiler import compiled_callback
 
 ENTERED, FELL_THROUGH, JUMPED = 1, 2, 4
 
@@ -36,19 +35,14 @@ Names = Sequence[tuple[int, str]]  # in order of address
 _Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 
 
-@cache
-def _compiled(hook: Callable[..., None], signature: str) -> Any:
-    return numba.cfunc(signature)(hook)
-
-
 def add_compiled_hook(machine: Machine, kind: int, hook: Any, middle: str, words: Any) -> None:
     """`hook` takes the emulator, arguments of the `middle` types, and then `words`."""
-    compiled = _compiled(hook, f"void(voidptr, {middle}, CPointer({words.dtype}))")
+    callback = compiled_callback(hook, f"void(voidptr, {middle}, CPointer({words.dtype}))")
     status = uclib.uc_hook_add(
         machine.emulator._uch,
         ctypes.byref(ctypes.c_size_t()),
         kind,
-        ctypes.c_void_p(compiled.address),
+        ctypes.c_void_p(callback.address),
         ctypes.c_void_p(words.ctypes.data),
         ctypes.c_uint64(1),  # a range that ends before it starts means every address
         ctypes.c_uint64(0),
