@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import inputs
 from helpers.captured_game import GAME, PROFILE, short_race
@@ -10,10 +11,13 @@ from helpers.games import GHOST
 from report import Table, Target
 from timing import PODRACE, command_cost, least_cost
 
+FIRST_RELEASE_RECORDING = Path(__file__).parents[2] / "tests/replay/recordings/0.1.0-foundry.podrec"
+
 
 def command_lines(size):
     track, recording, out = size.track_file, size.recording, inputs.FOLDER / "out"
     picture = ["--size", "{}x{}".format(*inputs.PICTURE), "--screenshot", f"{out}.png"]
+    moment = ["--explain", 40 * size.laps]
     return {
         "build": ["build", size.description, "-o", f"{out}.BL4"],
         "race TRACK": ["race", track],
@@ -23,6 +27,14 @@ def command_lines(size):
         "check GAME": ["check", size.game],
         "export": ["export", track, "-o", f"{out}.glb"],
         "replay RECORDING": ["replay", recording],
+        "replay --states --explain": [
+            "replay",
+            recording,
+            "--states",
+            f"{out}-states.csv",
+            *moment,
+        ],
+        "replay --trace": ["replay", recording, "--trace", f"{out}-trace.csv"],
         "replay TRACE": ["replay", size.trace, "--track", "rustbelt", "--require", 0],
         "plot paths": ["plot", "paths", track, "-o", f"{out}.png"],
         "plot places": ["plot", "places", recording, "-o", f"{out}.png"],
@@ -68,6 +80,7 @@ def run():
     with capture_line() as capture:
         one_size = {
             "replay GHOST": ["replay", inputs.shared(GHOST)],
+            "replay RECORDING-OF-0.1.0": ["replay", FIRST_RELEASE_RECORDING],
             "capture --seconds 1": capture,
         }
         for name, line in one_size.items():

@@ -7,6 +7,8 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import numpy as np
+
 from podrace import load_track
 from podrace.net.client import Client
 from podrace.net.content import Holdings
@@ -57,7 +59,8 @@ def bytes_a_second(line):
     return [max(map(each.get, addresses)) / SECONDS for each in (meeting.sent, meeting.addressed)]
 
 
-def host_share():
+def shares_of_a_core():
+    """The host's, and one bot's."""
     command = [*PODRACE, "serve", "--players", "8", "--listen", "127.0.0.1:0", "--password"]
     with ExitStack() as stack:
         host = stack.enter_context(
@@ -79,10 +82,12 @@ def host_share():
                     bot.update(time.perf_counter())
                 time.sleep(0.01)
             ticks = Path(f"/proc/{host.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-            return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), time.perf_counter()
+            host_seconds = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+            return np.array([host_seconds, time.process_time() / len(bots), time.perf_counter()])
 
-        (cpu, clock), (later_cpu, later_clock) = costs_at(64), costs_at(64 * (1 + SECONDS))
-    return (later_cpu - cpu) / (later_clock - clock)
+        before, after = costs_at(64), costs_at(64 * (1 + SECONDS))
+    *seconds, clock = (after - before).tolist()
+    return [each / clock for each in seconds]
 
 
 def run():
@@ -90,4 +95,6 @@ def run():
     up, down = map(max, zip(*map(bytes_a_second, (GOOD, POOR)), strict=True))
     yield Target("What one of eight clients sends, kB/s", up / 1e3, most=10)
     yield Target("What one of eight clients is sent, kB/s", down / 1e3, most=10)
-    yield Target("`podrace serve` with eight players, cores", host_share(), most=0.25)
+    host, bot = shares_of_a_core()
+    yield Target("`podrace serve` with eight players, cores", host, most=0.25)
+    yield Target("One of those players, as `join --bot`, cores", bot, most=0.25)
