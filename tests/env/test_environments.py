@@ -148,6 +148,20 @@ def test_learners_leave_one_by_one_and_are_saved_together(tmp_path):
     assert_is_recording_of(env.save_recording(tmp_path / "both.podrec"), env.race())
 
 
+def test_a_picture_does_not_depend_on_earlier_episodes():
+    options = {"opponents": 7, "render_mode": "rgb_array", "render_size": (160, 90)}
+    used, fresh = RaceEnv(**options), RaceEnv(**options)
+    try:
+        pictures = [(used.reset(seed=seed), used.render())[1] for seed in (0, 1)]
+    except InputError:
+        missing("OpenGL through EGL")
+    fresh.reset(seed=1)
+    assert np.array_equal(fresh.render(), pictures[1])
+    assert not np.array_equal(*pictures)
+    used.close()
+    fresh.close()
+
+
 def test_two_environments_draw_in_turn():
     envs = [RaceEnv(name, render_mode="rgb_array", render_size=(96, 64)) for name in BUSY["track"]]
     for env in envs:

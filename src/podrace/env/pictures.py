@@ -1,6 +1,6 @@
 """Draws an environment's races with the game's own scene, and no window."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,7 @@ from podrace.support.records import Ints
 LONGEST_PAN = 1.5  # seconds between two pictures; after more, the camera cuts
 
 
-@dataclass
-class Shot:
-    lineup: Lineup
+class Shot(NamedTuple):
     race: Race
     scene: Scene
     rig: CameraRig
@@ -31,33 +29,31 @@ class Pictures:
         self._screen.context.__exit__(None, None, None)  # type: ignore[no-untyped-call]
 
     def draw(self, number: int, lineup: Lineup, state: Ints, car: int) -> NDArray[np.uint8]:
+        """`car` counts from the end."""
+        # A track's lineups differ in grid order, so in this order one scene serves them all.
+        cars = [(entrant.player, entrant.car.name) for entrant in lineup.entrants]
+        order = sorted(range(len(cars)), key=cars.__getitem__)
         # Another environment's context may be the current one.
         with self._screen.context:
-            shot = self._shot(number, lineup)
-            before = shot.race.frame
-            load_state(shot.race, state)
-            seconds = (shot.race.frame - before) * FRAME_SECONDS
+            race, scene, rig = self._shot(number, lineup, order)
+            before = race.frame
+            load_state(race, state)
+            seconds = (race.frame - before) * FRAME_SECONDS
             if not 0 <= seconds <= LONGEST_PAN:
-                shot.rig.reset()
-            bodies = shot.race.bodies.copy()
-            shot.scene.update(bodies, shot.race.frame * FRAME_SECONDS, shot.race.standings)
-            shot.scene.draw(shot.rig.follow(car % len(bodies), seconds), self._screen.viewport)
+                rig.reset()
+            standings = race.standings._replace(cars=race.standings.cars[order])
+            scene.update(race.bodies[order], race.frame * FRAME_SECONDS, standings)
+            scene.draw(rig.follow(len(cars) + car, seconds), self._screen.viewport)
             return self._screen.pixels().copy()
 
-    def _shot(self, number: int, lineup: Lineup) -> Shot:
-        shot = self._shots.get(number)
-        if shot is None or shot.lineup is not lineup:
-            cars = [entrant.car for entrant in lineup.entrants]
-            is_alike = shot and shot.lineup.track is lineup.track and len(cars) == 1
-            if shot and is_alike:
-                scene = shot.scene
-            else:
-                if shot:
-                    shot.scene.release()
-                scene = Scene(self._screen.context, lineup.track.scenery, cars)
-            shot = Shot(lineup, lineup.race(), scene, CameraRig(scene, self._camera))
-            self._shots[number] = shot
-        return shot
+    def _shot(self, number: int, lineup: Lineup, order: list[int]) -> Shot:
+        if number in self._shots and self._shots[number].race.track is not lineup.track:
+            self._shots.pop(number).scene.release()
+        if number not in self._shots:
+            cars = [lineup.entrants[slot].car for slot in order]
+            scene = Scene(self._screen.context, lineup.track.scenery, cars)
+            self._shots[number] = Shot(lineup.race(), scene, CameraRig(scene, self._camera))
+        return self._shots[number]
 
     def close(self) -> None:
         self._screen.context.__enter__()  # type: ignore[no-untyped-call]
