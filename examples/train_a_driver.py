@@ -112,7 +112,7 @@ def main():
     print(
         f"Training for {arguments.steps:,} steps on {len(KNOWN_TRACKS) + arguments.tracks} tracks"
     )
-    tracks = [podrace.env.generated_track(seed) for seed in range(arguments.tracks)]
+    tracks = [podrace.env.generated_track(seed, bare=True) for seed in range(arguments.tracks)]
     driver = train(KNOWN_TRACKS + tracks, arguments.steps, arguments.seed)
     for track in arguments.race:
         env = race(driver, track, arguments.seed)

@@ -4,31 +4,32 @@ Numba's own lists need reference counting, and its tuples a compile for each len
 tuple as compiled code holds it, addresses and all, so its arrays must be kept alive beside it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
+from podrace.sim.race import leaves_of
 from podrace.support.records import Ints
 
 
 def handles_of(tuples: Sequence[tuple[Any, ...]]) -> tuple[Any, Ints]:
     """The type that they must share, and a row for each. Their numbers are 64 bits wide."""
-    (kind,) = set(map(numba.typeof, tuples))
-    return kind, np.array([list(_words(held)) for held in tuples], np.int64)
+    parts = [list(map(np.asarray, leaves_of(held))) for held in tuples]
+    if len({tuple((p.dtype, p.ndim, p.flags.c_contiguous) for p in own) for own in parts}) > 1:
+        raise TypeError("handles are for tuples of one type")
+    rows = [[word for part in own for word in _words(part)] for own in parts]
+    return numba.typeof(tuples[0]), np.array(rows, np.int64)
 
 
-def _words(part: Any) -> Iterator[int]:
-    if isinstance(part, tuple):
-        for member in part:
-            yield from _words(member)
-    elif isinstance(part, np.ndarray):
-        # Numba's array, without the two owners that only reference counting reads.
-        yield from (0, 0, part.size, part.itemsize, part.ctypes.data, *part.shape, *part.strides)
-    else:
-        yield np.array(part).view(np.int64).item()
+def _words(part: NDArray[Any]) -> tuple[int, ...]:
+    if part.ndim == 0:
+        return (part.view(np.int64).item(),)
+    # Numba's array, without the two owners that only reference counting reads.
+    return 0, 0, part.size, part.itemsize, part.ctypes.data, *part.shape, *part.strides
 
 
 @intrinsic  # type: ignore[untyped-decorator]

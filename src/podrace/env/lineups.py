@@ -5,7 +5,7 @@ learners' cars there from the grid. So the rules need no other start, and nor do
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,13 +37,17 @@ class Workspace(NamedTuple):
     no_log: FrameLog = NO_LOG
 
 
-@dataclass
+@dataclass(frozen=True)
 class Lineup:
     track: Track
     settings: RaceSettings
     entrants: list[Entrant]  # the learners last
     starts: Ints
     start_frames: list[int]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Nothing changes it, and a copy of its track would have to be prepared again."""
+        return self
 
     def race(self, state: Ints | None = None) -> Race:
         """A race of its own: at the start signal, or in this state."""

@@ -269,7 +269,7 @@ class Race:
     @cached_property
     def _identity(self) -> str:
         """Races are the same if they started in the same state, on the same ground."""
-        return self._start + _checksum(_leaves(_fixed_parts(self._world)))
+        return self._start + _checksum(leaves_of(_fixed_parts(self._world)))
 
     def _advance(
         self, frames: int, until_over: bool, log: FrameLog | None, script: Table[Controls] | None
@@ -320,14 +320,14 @@ def _fixed_parts(world: World) -> tuple[Any, ...]:
 
 def state_of(world: World) -> list[NDArray[Any]]:
     """Every other array, but for the drivers' plans, which hold for the whole race."""
-    leaves = _leaves(world, {id(part) for part in (*_fixed_parts(world), world.drivers.speeds)})
+    leaves = leaves_of(world, {id(part) for part in (*_fixed_parts(world), world.drivers.speeds)})
     return [leaf for leaf in leaves if isinstance(leaf, np.ndarray)]
 
 
-def _leaves(tables: tuple[Any, ...], skipped: Container[int] = ()) -> Iterator[Any]:
+def leaves_of(tables: tuple[Any, ...], skipped: Container[int] = ()) -> Iterator[Any]:
     for part in tables:
         if id(part) not in skipped:
-            yield from _leaves(part, skipped) if isinstance(part, tuple) else [part]
+            yield from leaves_of(part, skipped) if isinstance(part, tuple) else [part]
 
 
 def _checksum(leaves: Iterable[Any]) -> str:
