@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from podrace import FrameLog, Race, RaceSettings, Referee, field_of, load_cars, load_track
+from podrace import (
+    FrameLog,
+    Race,
+    RaceSettings,
+    Referee,
+    field_of,
+    load_cars,
+    load_track,
+    measure_function,
+)
 from podrace.support.fixed import ONE
 
 import inputs
@@ -36,6 +45,12 @@ def calls(size):
         "`Referee`": lambda: Referee(track, path[0]),
         "`Referee.move`, a frame": lambda: referee.move(path[0]),
         "`Referee.move`, a lap": lambda: Referee(track, path[0]).move(path),
+        "`measure_function`, with a version": lambda: measure_function(
+            None, "fold", version=lambda course, case: 0, count=200 * size.times
+        ),
+        "`measure_function`, finding causes and shrinking": lambda: measure_function(
+            None, "human", plant="f3-limit", count=200 * size.times
+        ),
     }
 
 
