@@ -70,12 +70,30 @@ def measure(
     as_json: options.JsonOption = False,
 ) -> None:
     """Compare the rules, x86 code under an emulator, a port or saved answers."""
-    given = locals()
-    asked = Experiment._make(given[name] for name in Experiment._fields)
-    asked = asked._replace(sets=[name.lower() for name in sets or ()], watch=watch or ())
     from podrace.measure.run import run_experiment
     from podrace.measure.summary import summary_of
 
+    asked = Experiment(
+        exe=exe,
+        profile=profile,
+        track=track,
+        game=game,
+        plant=plant,
+        port=port,
+        port_timeout=port_timeout,
+        check=check,
+        against=against,
+        difficulty=difficulty,
+        edition=edition,
+        seed=seed,
+        reverse=reverse,
+        sets=[name.lower() for name in sets or ()],
+        cases=cases,
+        case=case,
+        watch=watch or (),
+        save=save,
+        force=force,
+    )
     with listing_gaps(), _progress_bar(None if check else cases) as progress:
         result = run_experiment(asked, progress)
     if as_json:

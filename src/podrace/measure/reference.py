@@ -70,7 +70,7 @@ def load_reference(
     command: str, exe: Path | None, profile: Profile | None, mistake: str | None
 ) -> Reference:
     """Without an executable, our own rules in C, as their own profile or another describes them."""
-    packages = _EMULATOR + _COMPILER * (exe is None)
+    packages = _EMULATOR if exe else _EMULATOR + _COMPILER
     if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
         cause = f"needs {', '.join(absent)}. In a clone of podrace: pip install -e '.[measure]'"
         raise InputError(command, cause)

@@ -25,7 +25,8 @@ def summary_of(result: Measurement, again: Again = lambda _, case: f"pass case={
         parts.append(["Not run:", *gap_lines(result.not_run)])
     if result.branches and not result.watched:
         parts.append(_branch_lines(result.branches))
-    parts += [*map(_watched_lines, result.watched), [STAND_IN_NOTE] * result.stand_in]
+    parts += map(_watched_lines, result.watched)
+    parts.append([STAND_IN_NOTE] if result.stand_in else [])
     return "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in parts)))
 
 

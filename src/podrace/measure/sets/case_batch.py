@@ -76,7 +76,7 @@ class CaseSet(NamedTuple):
     def inputs(self, carried: bool = False) -> tuple[str, ...]:
         if self.own is not None:
             return (*INPUTS, *self.own)
-        return (*GIVEN, *self.restated.split()) if carried else INPUTS
+        return (*GIVEN, *filter(None, [self.restated])) if carried else INPUTS
 
     def is_per_car(self, name: str) -> bool:
         if self.own and name in self.own:
@@ -112,7 +112,7 @@ class Batch:
         function, cars = self.function, self.function.cars
         types = dict.fromkeys((*INPUTS, *function.answers), "int")
         types |= {name: value.type for name, value in (function.own or {}).items()}
-        forms = {n: ((cars,) * function.is_per_car(n), kind) for n, kind in types.items()}
+        forms = {n: ((cars,) if function.is_per_car(n) else (), kind) for n, kind in types.items()}
         return forms | {"stamps": ((cars, LAPS * (self.course.gates.checkpoints + 1)), "int")}
 
     def part(self, start: int, end: int) -> "Batch":

@@ -27,9 +27,10 @@ _Stored = dict[str, Any]  # columns, under the names that a case file gives them
 def tangled_course(seed: Random, with_paths: bool = True) -> Course:
     rng = np.random.default_rng(seed.getrandbits(64))
     checkpoints = int(rng.integers(0, 4))
-    stored = _paths(rng, checkpoints, _LINKS if with_paths else 0)
-    stored |= _lanes(rng, stored["links.first_point"], _SECTIONS * with_paths)
-    stored |= _gates(rng, checkpoints, _SECTIONS * with_paths)
+    links, sections = (_LINKS, _SECTIONS) if with_paths else (0, 0)
+    stored = _paths(rng, checkpoints, links)
+    stored |= _lanes(rng, stored["links.first_point"], sections)
+    stored |= _gates(rng, checkpoints, sections)
     return rebuild_course(Columns({name: np.array(c, np.int64) for name, c in stored.items()}))
 
 

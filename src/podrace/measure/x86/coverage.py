@@ -78,7 +78,8 @@ class Tracer:
         add_compiled_hook(machine, UC_HOOK_BLOCK, _on_block, "int64, uint32", self._words)
 
     def switch(self, is_on: bool) -> None:
-        self._words[[_SIZE, _LAST_END]] = (len(self._words) - _MARKS - 1) * is_on, 0
+        self._words[_SIZE] = len(self._words) - _MARKS - 1 if is_on else 0
+        self._words[_LAST_END] = 0
 
     def _marked(self, mark: int) -> set[int]:
         """Where blocks were ENTERED; or the ends of those that FELL_THROUGH, or JUMPED away."""
