@@ -3,7 +3,7 @@
 import difflib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -125,14 +125,21 @@ def load_track(
 
 
 def load_raceable_track(
-    track: str | Path | None = None, game: GameChoice = None, *, bare: bool = False
+    track: str | Path | None = None,
+    game: GameChoice = None,
+    *,
+    bare: bool = False,
+    ways: Collection[bool] = (False, True),
 ) -> Track:
-    """As `load_track`, with race paths generated from its gates for each course that has none."""
+    """As `load_track`, with race paths generated from its gates for each course that has none.
+
+    That is slow, so `ways` can name the values of `reverse` that will be raced.
+    """
     loaded = load_track(track, game, bare=bare)
     directions, made = dict(loaded.directions), False
     for reverse, own in loaded.directions.items():
         lacking = [level for level, course in own.courses.items() if not len(course.paths.links)]
-        if lacking:
+        if lacking and reverse in ways:
             key = f"{loaded.layout} {loaded.digest} {reverse}"
             found = cached(_GENERATED, key, partial(_generated, loaded, reverse))
             if isinstance(found, str):

@@ -118,6 +118,12 @@ def test_generated_paths_are_cached_and_as_good_as_the_tracks_own(monkeypatch):
     assert np.array_equal(again.course(True).paths.points, track.course(True).paths.points)
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_only_the_way_that_is_raced_is_given_paths(reverse):
+    track = load_raceable_track(shared(NOPATHS), ways=[reverse])
+    assert len(track.course(reverse).paths.links) and not len(track.course(not reverse).paths.links)
+
+
 @pytest.mark.parametrize("oddity", ["turned", "shuffled", "lap line only"])
 def test_paths_are_made_however_the_gates_are_stored(tmp_path, oddity):
     file = read_track(shared(NOPATHS))

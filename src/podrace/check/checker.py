@@ -237,7 +237,7 @@ def check_subjects(subjects: list[Subject], jobs: int | None = None) -> Iterator
     """A report for each subject, in order. They all belong to one game, or to none."""
     tracks = sum(subject.kind == "track" for subject in subjects)
     # The cars are sent with each task, and a race has no use for their looks.
-    cars = load_cars(subjects[0].game) if tracks else []
+    cars = load_cars(subjects[0].game, bare=True) if tracks else []
     cars = [replace(car, look=CarLook([], [], [])) for car in cars]
     check = partial(check_file, cars=cars, alone=len(subjects) == 1)
     workers = jobs or min(usable_cores(), tracks // _TRACKS_PER_WORKER, _MOST_WORKERS)

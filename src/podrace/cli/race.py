@@ -40,7 +40,7 @@ def race(
     from podrace.library import load_cars, load_raceable_track
     from podrace.sim.entrants import field_of
 
-    loaded = load_raceable_track(track, game, bare=True)
+    loaded = load_raceable_track(track, game, bare=True, ways=[settings.reverse])
     field = field_of(loaded, settings, cars=load_cars(game, loaded, bare=True))
 
     from podrace.sim.race import Race
@@ -112,7 +112,7 @@ def batch(
     from podrace.support.signals import collecting_stops
 
     names: Sequence[str | None] = tracks or [None]
-    loaded = [load_raceable_track(name, game, bare=True) for name in names]
+    loaded = [load_raceable_track(name, game, bare=True, ways=[settings.reverse]) for name in names]
     fixtures = [Fixture(track, load_cars(game, track, bare=True)) for track in loaded]
     if output is not None:
         check_output(output, OUTCOMES, game, *(track.source for track in loaded), force=force)
