@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+import numpy as np
+
 from podrace import FrameLog, Race, RaceSettings, Recorder, load_track
+from podrace.files.read_track import read_track
 from podrace.files.write_track import track_bytes
 from podrace.replay.written import export_trace
 from podrace.workshop.builder import build_file
@@ -14,6 +17,7 @@ from podrace.workshop.builtin import BUILTIN_TRACKS
 
 from helpers.games import put, track_list
 from helpers.random_tracks import winding_description
+from helpers.regenerate import ring, rough_route, write_mesh
 from helpers.shared import GAME_TRACKS, SHARED
 from report import UnavailableError
 
@@ -54,6 +58,27 @@ class Size:
 
         return made(f"{self.name}.BL4", write)
 
+    @property
+    def gps_log(self):
+        """That track's lap, logged three times round with a point each metre."""
+        return made(f"{self.name}.gpx", lambda path: write_gpx(path, self.track))
+
+    @property
+    def pathless_file(self):
+        def write(path):
+            file = read_track(self.track_file)
+            for direction in file.directions:
+                direction.paths = [None] * 3
+            path.write_bytes(track_bytes(file))
+
+        return made(f"{self.name}-pathless.BL4", write)
+
+    @property
+    def car_mesh(self):
+        """Of 2,000 triangles, or ten times that."""
+        corners = ring(600, 333 * self.times)[0] * (1 / 60, 1 / 120, 1 / 10)
+        return made(f"{self.name}-car.glb", lambda path: write_mesh(path, corners[..., [1, 0, 2]]))
+
     @cached_property
     def track(self):
         return load_track(self.track_file)
@@ -85,6 +110,13 @@ def record(track, laps, path):
     """Returns the number of frames."""
     with Recorder(Race(track, RaceSettings(laps)), path) as recorder:
         return recorder.run()
+
+
+def write_gpx(path, track):
+    lap = rough_route(track, spacing=1.0)
+    degrees = np.tile(lap[:, :2], (3, 1)) / 111_000
+    points = "".join(f'<trkpt lat="{y:.7f}" lon="{x:.7f}"/>' for x, y in degrees)
+    path.write_text(f'<gpx version="1.1"><trk><trkseg>{points}</trkseg></trk></gpx>')
 
 
 def install_game(folder, tracks):

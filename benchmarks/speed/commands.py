@@ -20,6 +20,8 @@ def command_lines(size):
     moment = ["--explain", 40 * size.laps]
     return {
         "build": ["build", size.description, "-o", f"{out}.BL4"],
+        "build LOG.gpx": ["build", size.gps_log, "-o", f"{out}.BL4"],
+        "build CAR.glb": ["build", size.car_mesh, "-o", f"{out}.BV4"],
         "race TRACK": ["race", track],
         "race --record": ["race", "--laps", size.laps, "--record", f"{out}.podrec"],
         "batch": ["batch", "--races", 20 * size.times, "-o", f"{out}.csv"],

@@ -5,6 +5,8 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from podrace import load_track
+from podrace.library import load_raceable_track
+from podrace.workshop.builtin import BUILTIN_TRACKS
 
 import inputs
 from helpers.games import record_of
@@ -13,9 +15,9 @@ from report import Table, Target
 from timing import PODRACE, command_cost, cpu_seconds, least_seconds
 
 
-def first_opening(path):
+def first_opening(path, load=load_track):
     with TemporaryDirectory() as cache, patch.dict(os.environ, PODRACE_CACHE=cache):
-        return cpu_seconds(load_track, path)
+        return cpu_seconds(load, path)
 
 
 def run():
@@ -31,6 +33,12 @@ def run():
     header = ["Track", "Faces", "ubipod's read, ms", "`load_track`, first", "`load_track`, again"]
     yield Table("tracks", header, rows)
     yield Target("ubipod's read, over opening a track again (worst track)", min(gains), least=10)
+
+    made = {name: first_opening(name) for name in BUILTIN_TRACKS}
+    for size in inputs.SIZES:
+        seconds = first_opening(size.pathless_file, load_raceable_track)
+        made[f"{size.name}, with race paths to generate both ways"] = seconds
+    yield Table("making", ["Track", "First opening, s"], list(map(list, made.items())))
 
     output = inputs.FOLDER / "OUT.BL4"
     builds = [command_cost([*PODRACE, "build", path, "-o", output]) for path in inputs.circuits()]
