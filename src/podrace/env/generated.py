@@ -1,6 +1,7 @@
 """A track for each seed: a ring of straights, bends and hairpins, with hills and some hazards."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 from math import cos, sin, tau
 from typing import get_args
@@ -9,6 +10,8 @@ from podrace.files.track_file import TrackFile, as_stored
 from podrace.sim.settings import LARGEST_SEED, check_number
 from podrace.support.cache import content_digest
 from podrace.track.model import Track
+
+OBSTACLES = ("crates", "wreck", "pillar", "boulder")
 
 
 def generated_description(seed: int) -> str:
@@ -46,45 +49,45 @@ def _described(draws: random.Random) -> str:
     sides = [abs(spot - spots[n - 1]) for n, spot in enumerate(spots)]
     lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
     # The lap line and the grid are on the longest straight, and a leap on the next longest.
-    leap, plaza = sides.index(max(sides[1:]), 1), int(between(1, len(spots) - 1))
-    has_leap = draws.random() < 0.6
-    road, height = [_point((spots[0] + spots[-1]) / 2)], 0.0
+    leap = sides.index(max(sides[1:]), 1) if draws.random() < 0.6 else None
+    width, height, road = between(12, 32), 0.0, [_point((spots[0] + spots[-1]) / 2)]
     for n, spot in enumerate(spots):
-        if has_leap and n == leap:
+        if n == leap:
             road.append(_point((spot + spots[n - 1]) / 2, name='"leap"'))
         height = 0.6 * height + between(-12, 12)
-        shape = {"width": between(18, 34), "height": height, "bank": max(between(-8, 14), 0)}
-        if draws.random() < 0.4 or (has_leap and leap in (n, n + 1)):  # which leaves it a straight
-            shape["radius"] = between(30, 70)
+        shape = {"width": width * between(0.8, 1.25), "height": height}
+        shape["bank"] = max(between(-8, 14), 0)
+        if draws.random() < 0.4 or leap in (n, n + 1):  # which leaves it a straight
+            shape["radius"] = between(1.2 * width, 70)
         road.append(_point(spot, name=f'"bend {n}"', **shape))
-    dust, edge = between(0.1, 0.8) * lap, between(0.1, 0.8) * lap
-    features = {
-        "road": road,
-        "surface": [_table(**{"from": dust}, to=dust + 0.15 * lap, slip=between(0, 140))],
-        "obstacle": [
-            _table(kind='"crates"', at=between(0.1, 0.9) * lap, left=between(-7, 7))
-            for _ in range(int(between(0, 3)))
-        ],
-    }
+
+    def stretch(share: float, **keys: float) -> list[str]:
+        start = between(0.1, 0.8) * lap
+        return [_table(**{"from": start, "to": start + share * lap}, **keys)]
+
+    def obstacle(at: str | float, left: float, size: float) -> str:
+        return _table(kind=f'"{pick(OBSTACLES)}"', at=at, left=left, size=between(1, size))
+
+    def pick(choices: Sequence[str]) -> str:
+        return choices[int(between(0, len(choices)))]
+
+    features = {"road": road, "surface": stretch(0.15, slip=between(0, 140))}
+    obstacles = [
+        obstacle(between(0.1, 0.9) * lap, between(-0.35, 0.35) * width, 1)
+        for _ in range(int(between(0, width / 5)))
+    ]
     if draws.random() < 0.3:
-        features["open_edge"] = [_table(**{"from": edge}, to=edge + 0.1 * lap)]
-    if has_leap:
-        kind, size, most = ("gap", "length", 44) if draws.random() < 0.6 else ("jump", "height", 2)
-        features[kind] = [_table(at='"leap"', **{size: between(0.5, 1) * most})]
+        features["open_edge"] = stretch(0.1)
+    if leap and draws.random() < 0.6:
+        features["gap"] = [_table(at='"leap"', length=between(22, 44))]
+    elif leap:
+        features["jump"] = [_table(at='"leap"', height=between(1, 2))]
     if draws.random() < 0.5:
-        features["plaza"] = [_table(at=f'"bend {plaza}"', radius=between(50, 110))]
-        features["obstacle"] += [
-            _table(
-                kind='"wreck"',
-                at=f'"bend {plaza}"',
-                left=side * between(12, 40),
-                size=between(1, 3),
-            )
-            for side in (1, -1)
-        ]
-    themes = get_args(ThemeName)
-    text = f'theme = "{themes[int(between(0, len(themes)))]}"\nscatter = 0\n'
-    for name, tables in features.items():
+        bend, radius = f'"bend {int(between(1, len(spots) - 1))}"', between(50, 110)
+        features["plaza"] = [_table(at=bend, radius=radius)]
+        obstacles += [obstacle(bend, between(-0.6, 0.6) * radius, 3) for _ in range(4)]
+    text = f'theme = "{pick(get_args(ThemeName))}"\nscatter = 0\n'
+    for name, tables in (features | {"obstacle": obstacles}).items():
         text += f"{name} = [\n" + "".join(f"  {table},\n" for table in tables) + "]\n"
     return text
 
