@@ -168,7 +168,7 @@ class MainLoop:
         self._draw(self.screen)
         self._send_sound()  # last, since it wakes another process
         seconds = window.present()
-        window.set_title(f"podrace - {printable(self.screen.title)}")
+        window.set_title(f"podrace - {self.screen.title}")
         return seconds
 
     def _update(self, seconds: float) -> None:

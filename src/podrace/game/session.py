@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+import numpy as np
 
 from podrace.game.best_times import (
     ELIMINATION,
@@ -33,7 +35,7 @@ from podrace.rules.clock import (
 )
 from podrace.rules.record import CarResult
 from podrace.sim.settings import FRAME_SECONDS
-from podrace.sim.state import Body, Controls
+from podrace.sim.state import Body, Controls, FrameLog
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Table
@@ -47,6 +49,8 @@ _TICKS_PER_REAL_SECOND = 1000 * TICKS_PER_REAL_MILLISECOND
 _FRAMES_BETWEEN_RESCUES = FRAMES_PER_SECOND
 # Restarts must not push real races out of the last few.
 _FEWEST_FRAMES_WORTH_KEEPING = 20 * FRAMES_PER_SECOND
+# Recording one frame alone takes longer than running dozens.
+_FRAMES_AT_ONCE = 2 * FRAMES_PER_SECOND
 
 log = logging.getLogger(__name__)
 
@@ -137,22 +141,38 @@ class ConfirmedRace:
     def __init__(self, race: "Race", recordings: Recordings, mode: str) -> None:
         from podrace.replay.recorder import Recorder
 
-        self.race, self._recordings = copy.copy(race), recordings
+        self._race, self._recordings = copy.copy(race), recordings
+        self._waiting: list[bytes] = []  # the controls of frames that are yet to be run
+        self._log = FrameLog.empty(_FRAMES_AT_ONCE, len(race.entrants))
         self._players = [car for car, entrant in enumerate(race.entrants) if entrant.player]
         self.recorder: Recorder | None = None
         with self._failure_reported():
             file = recordings.file_for(race.track.name)
-            self.recorder = Recorder(self.race, file, force=recordings.force, mode=mode)
+            self.recorder = Recorder(self._race, file, force=recordings.force, mode=mode)
+
+    @property
+    def race(self) -> "Race":
+        """With every confirmed frame run."""
+        self._catch_up()
+        return self._race
 
     def confirm(self, controls: Table[Controls]) -> None:
-        """Runs the next frame. Only the players' rows are read."""
+        """Takes the next frame. Only the players' rows are read."""
         for car in self._players:
-            if not controls["autopilot"].item(car):
-                self.race.controls[car] = controls.item(car)
-            elif not self.race.controls["autopilot"].item(car):
+            if controls["autopilot"].item(car) > self._race.controls["autopilot"].item(car):
                 self.race.hand_over(car)
-        with self._failure_reported():
-            (self.recorder or self.race).step()
+        self._waiting.append(controls.tobytes())
+        if len(self._waiting) == _FRAMES_AT_ONCE:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if frames := len(self._waiting):
+            script = np.frombuffer(b"".join(self._waiting), Controls.dtype).reshape(frames, -1)
+            self._waiting.clear()
+            self._race.step(frames, self._log, cast("Table[Controls]", script))
+            with self._failure_reported():
+                if self.recorder:
+                    self.recorder.add(FrameLog._make(table[:frames] for table in self._log))
 
     def run_to_end(self) -> Path | None:
         """Computer drivers take every car to the line. Returns the recording, if it is whole."""
@@ -165,6 +185,7 @@ class ConfirmedRace:
 
     def keep(self, finished: bool) -> Path | None:
         """Ends the recording, and returns it unless it has failed."""
+        self._catch_up()
         recorder, self.recorder = self.recorder, None
         if recorder:
             with self._failure_reported():

@@ -10,7 +10,7 @@ import pygame
 
 from podrace.game import sdl
 from podrace.game.scene.gpu import is_software
-from podrace.support.errors import InputError
+from podrace.support.errors import InputError, printable
 
 SMALLEST = (320, 200)
 _USUAL_SHARE_OF_DESKTOP = 0.75
@@ -31,7 +31,7 @@ _OPENGL = {
 class Window:
     """Each frame: read `events()`, draw into `begin()`, then `present()`.
 
-    Use `size` for the drawing area. ModernGL's own `screen.size` does not follow a resize.
+    Its `size` is in pixels. ModernGL's own `screen.size` does not follow a resize.
     """
 
     def __init__(
@@ -44,12 +44,14 @@ class Window:
         _open_display()
         self._window = _open_window(title, size or _usual_size())
         self.context = _current_context()
+        self._title = title
         self.closed = False  # the user has asked to close it
         self.windowed_size: tuple[int, int] = self._window.size
         self.full_screen = False  # for `set_full_screen` to change
         self._presented_at = self._pointed_at = time.perf_counter()
         self.set_vsync(vsync)
         self.set_full_screen(full_screen)
+        self._measure()
 
     def __enter__(self) -> Self:
         return self
@@ -57,12 +59,6 @@ class Window:
     def __exit__(self, *_: object) -> None:
         self._window.destroy()
         pygame.display.quit()
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """In pixels."""
-        width, height = sdl.drawable_size()
-        return max(width, 1), max(height, 1)
 
     @property
     def width_in_points(self) -> int:
@@ -86,13 +82,13 @@ class Window:
         self._shortest_frame = 1 / (rate * (4 if not wanted else 1.1 if accepted else 1))
 
     def set_title(self, title: str) -> None:
-        if title != self._window.title:
-            self._window.title = title
+        if title != self._title:
+            self._title, self._window.title = title, printable(title)
 
     def events(self) -> list[pygame.Event]:
         """What has happened, less what the window handles: closing, F11 and Alt+Enter."""
-        events, now = [], time.perf_counter()
-        for event in pygame.event.get():
+        arrived, events, now = pygame.event.get(), [], time.perf_counter()
+        for event in arrived:
             if event.type == pygame.MOUSEMOTION:
                 self._pointed_at = now
             if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
@@ -104,17 +100,22 @@ class Window:
         in_use = now - self._pointed_at < _SECONDS_TO_HIDE_POINTER
         if in_use != pygame.mouse.get_visible():
             pygame.mouse.set_visible(in_use)
-        if not self.full_screen:
-            self.windowed_size = self._window.size
+        if arrived:  # as one does with any change of size
+            self._measure()
         return events
 
+    def _measure(self) -> None:
+        width, height = sdl.drawable_size()
+        self.size = max(width, 1), max(height, 1)
+        if not self.full_screen:
+            self.windowed_size = self._window.size
+
     def begin(self) -> moderngl.Framebuffer:
-        """The window's framebuffer: bound, cleared, and with a viewport that covers it."""
+        """The window's framebuffer: bound, with a viewport that covers it, and not cleared."""
         screen = self.context.screen
         screen.scissor = None  # type: ignore[assignment]
         screen.viewport = (0, 0, *self.size)
         screen.use()
-        screen.clear()
         return screen
 
     def present(self) -> float:

@@ -6,7 +6,7 @@
     canvas.end()
 
 Lengths are canvas units from the top left, whatever the window's size. Things are drawn in the
-order given, in one call unless images come between them.
+order given, in one call unless they hold more than one image.
 """
 
 import math
@@ -35,13 +35,15 @@ BLUE: Colour = (0.35, 0.78, 1.0, 1.0)
 GLASS: Colour = (0.03, 0.035, 0.055, 0.7)
 
 # A quad's shape is a corner radius in pixels, or one of these.
-TEXTURED = -1.0
+LETTER = -1.0
 WEDGE = -2.0
+IMAGE = -3.0
 
 _PACKING = struct.Struct("20f")
 # In pixels: the centre, two half-axes, shape and outline width, texture area, and two colours.
 _QUAD_FIELDS = {"centre": 2, "axes": 4, "style": 2, "area": 4, "first": 4, "last": 4}
 _CORNER = np.dtype([(name, "f4", size) for name, size in _QUAD_FIELDS.items()])
+_IMAGE_UNIT = 1
 _MOST_PER_CALL = 4096
 _QUAD_BYTES = 4 * _PACKING.size
 _BYTES_A_CALL = _MOST_PER_CALL * _QUAD_BYTES
@@ -79,6 +81,8 @@ class Canvas:
         self._texts = lru_cache(_MOST_KEPT)(self._lettering)
         self._parts = lru_cache(_MOST_KEPT)(self._quads_of)
         self._quads: list[bytes] = []
+        self._image: moderngl.Texture | None = None  # that is among them
+        self._program["image"] = _IMAGE_UNIT
         self.begin(Viewport(0, 0, 1, 1))
 
     def begin(self, viewport: Viewport, least: Point = (720, 540)) -> None:
@@ -93,8 +97,8 @@ class Canvas:
     def end(self) -> None:
         """Draws all that has been given since the last call."""
         if self._quads:
-            self._draw(b"".join(self._quads), self._glyphs.texture)
-            self._quads.clear()
+            self._draw(b"".join(self._quads))
+            self._quads, self._image = [], None
 
     def text(
         self,
@@ -184,19 +188,23 @@ class Canvas:
         height: float,
         tint: Colour = WHITE,
     ) -> None:
-        self.end()
+        if self._image not in (None, image):
+            self.end()
+        self._image = image
         across, down = width * self.scale / 2, height * self.scale / 2
-        quad = x * self.scale + across, y * self.scale + down, across, 0, 0, down, TEXTURED, 0
-        self._draw(_quad(*quad, *_WHOLE, *tint, *tint), image)
+        quad = x * self.scale + across, y * self.scale + down, across, 0, 0, down, IMAGE, 0
+        self._quads.append(_quad(*quad, *_WHOLE, *tint, *tint))
 
     def release(self) -> None:
         self._gpu.release()
 
-    def _draw(self, quads: bytes, texture: moderngl.Texture) -> None:
+    def _draw(self, quads: bytes) -> None:
         self._context.viewport = self._viewport
         blend(self._context)
         self._program["screen"] = self._viewport[2:]
-        texture.use()
+        self._glyphs.texture.use()
+        if self._image:
+            self._image.use(_IMAGE_UNIT)
         for first in range(0, len(quads), _BYTES_A_CALL):
             corners = quads[first : first + _BYTES_A_CALL]
             rewrite(self._corners, corners)
@@ -251,7 +259,7 @@ class Canvas:
             y = top * zoom + down
             x = pen + left * zoom + across - slant * y
             if letter != " ":
-                letters.append((x, y, across, 0, -slant * down, down, TEXTURED, 0, *area))
+                letters.append((x, y, across, 0, -slant * down, down, LETTER, 0, *area))
             pen += advance * pixels / drawn
         return letters
 

@@ -49,8 +49,8 @@ class Overlay:
         if self._parts is None:
             quads = np.concatenate([_paths(self._course.paths), _gates(self._course.gates)])
             groups = compact_groups(quads[:, quad_indices(1)].reshape(-1, 3))
-            still = Chunks(gpu, gpu.program("overlay"), groups)
-            self._parts = still, Patches(gpu, 3 * MOST_CARS, "overlay", TINTED)
+            program = gpu.program("overlay")
+            self._parts = Chunks(gpu, program, groups), Patches(gpu, program, TINTED, 3 * MOST_CARS)
         still, trackers = self._parts
         trackers.replace(self._trackers(standings).tobytes())
         blend(gpu.context, moderngl.DEPTH_TEST)

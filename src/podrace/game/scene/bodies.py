@@ -1,7 +1,6 @@
 """Cars' bodies as drawing needs them: between frames, on a grid, and over the road."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, cast
 
@@ -11,7 +10,7 @@ from podrace.game.scene.camera import Axes, axes_along, turned
 from podrace.game.scene.rays import Hit, Solids
 from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, moved
-from podrace.support.records import Floats, Table
+from podrace.support.records import Floats, Ints, Table
 from podrace.track.geometry import crosses
 
 LONGEST_MOVE = 45.0
@@ -30,9 +29,9 @@ def standing(slots: Floats) -> Table[Body]:
 def between(before: Table[Body], after: Table[Body], share: float) -> Table[Body]:
     """The bodies a share of the way from one frame to the next. Whole numbers are the next's."""
     mixed = copy_of(after)
-    starts, ends = memoryview(before.tobytes()).cast("d"), mixed.view(np.uint8).data.cast("d")
-    for place in _float_places(len(after)):
-        ends[place] += (starts[place] - ends[place]) * (1 - share)
+    start, end = np.frombuffer(before.tobytes()), mixed.view(np.float64)
+    places = _float_places(len(after))
+    end[places] += (start[places] - end[places]) * (1 - share)
     moves = map(math.dist, before["position"].tolist(), after["position"].tolist())
     rescues = before["rescues"].tolist(), after["rescues"].tolist(), after["rescued"].tolist()
     for car, (move, earlier, later, rescued) in enumerate(zip(moves, *rescues, strict=True)):
@@ -49,40 +48,34 @@ def copy_of(*tables: Table[Body]) -> Table[Body]:
 
 
 @cache
-def _float_places(cars: int) -> list[int]:
+def _float_places(cars: int) -> Ints:
     """Which of the 64-bit fields in a table of so many are floats."""
     fields = [Body.dtype[name] for name in Body.dtype.names or ()]
     kinds = [field.base.kind for field in fields for _ in range(field.itemsize // 8)] * cars
-    return [place for place, kind in enumerate(kinds) if kind == "f"]
+    return np.flatnonzero(np.array(kinds) == "f")
 
 
 class Stance(NamedTuple):
     """How a car stands over the road. For so few cars, plain numbers are quicker than arrays."""
 
     position: Vector
-    axes: Axes
+    forward: Vector
+    up: Vector
     drop: float  # to the road; SHADOW_REACH where there is none
     road: Hit
 
+    @property
+    def axes(self) -> Axes:
+        return axes_along(self.forward, self.up)
+
     def at(self, ahead: float, aside: float, above: float) -> Vector:
         return moved(self.position, turned(self.axes, ahead, aside, above), 1.0)
-
-    def under(self, points: Sequence[Sequence[float]]) -> list[Vector]:
-        """The road beneath points of the car, taken as flat."""
-        (x, y, z), (nx, ny, nz), places = self.position, self.road.normal, []
-        (ax, ay, _), (bx, by, _), (cx, cy, _) = self.axes
-        level, upright = z - self.drop, max(nz, 0.3)
-        for ahead, aside, above in points:
-            dx, dy = ahead * ax + aside * bx + above * cx, ahead * ay + aside * by + above * cy
-            places.append((x + dx, y + dy, level - (dx * nx + dy * ny) / upright))
-        return places
 
 
 def stances_of(bodies: Table[Body], solids: Solids) -> list[Stance]:
     columns = (bodies[name].tolist() for name in ("position", "forward", "up"))
     stances, length = [], SHADOW_REACH + _PROBE_ABOVE
-    for (x, y, z), forward, up in zip(*columns, strict=True):
-        road = solids.cast((x, y, z + _PROBE_ABOVE), (0.0, 0.0, -length))
-        drop = road.share * length - _PROBE_ABOVE
-        stances.append(Stance((x, y, z), axes_along(forward, up), drop, road))
+    for car, ((x, y, z), forward, up) in enumerate(zip(*columns, strict=True)):
+        road = solids.below(car, (x, y, z + _PROBE_ABOVE), length)
+        stances.append(Stance((x, y, z), forward, up, road.share * length - _PROBE_ABOVE, road))
     return stances

@@ -15,6 +15,7 @@ from podrace.game.scene.gpu import (
     Colour,
     Gpu,
     Patches,
+    float_fields,
     packed,
     rewrite,
 )
@@ -27,7 +28,7 @@ from podrace.game.scene.triangles import (
     with_fields,
 )
 from podrace.sim.state import Body
-from podrace.sim.vectors import Vector, clamp, moved
+from podrace.sim.vectors import Vector, clamp
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.geometry import RIDE_HEIGHT, lengths, unit
 
@@ -40,13 +41,32 @@ _PAINT_SAMPLES = np.array([[a, b, 7 - a - b] for a in range(1, 6) for b in range
 GHOST_TINT: Colour = (0.1, 0.85, 1.0, 1.0)
 _OUT_TINT: Colour = (0.2, 0.2, 0.22, 1.0)
 _GHOST_OPACITY = 0.6
-_SHADOW_DARKNESS = 0.72
 _SHADOW_SPREAD = (1.2, 1.3)
 _TUNNEL_GLOOM = 0.3
-_CORNERS = ((-1, -1), (1, -1), (-1, 1), (1, 1))
 # Turned any faster from one picture to the next, spokes seem to stand still or run backwards.
 _MOST_ROLL = 0.9
-_POSE = struct.Struct("32f")  # `pose` in car.glsl
+
+# What the shaders are told of a car: first what moves, and from its tint on what does not.
+POSE = float_fields(
+    position=3,
+    opacity=1,
+    forward=3,
+    steer=1,
+    up=3,
+    roll=1,
+    road=3,
+    drop=1,
+    lifts=4,
+    damage=6,
+    outdoors=1,
+    daylight=1,
+    tint=3,
+    raised=1,
+    footprint=4,
+    lamp=3,
+    spare=1,
+)
+_MOVING = struct.Struct("28f")
 
 
 def marker_colour(car: Car) -> Colour:
@@ -90,13 +110,13 @@ class CarModel:
         whole = np.vstack([whole, car.wheel_positions])
         self.low: Vector = whole.min(axis=0).tolist()
         self.high: Vector = whole.max(axis=0).tolist()
-        self.hubs: list[Vector] = car.wheel_positions.tolist()
+        self.hubs = car.wheel_positions
         self.radius = max(float(car.wheel_radius), 0.05)
         low, high = np.array([self.low, self.high])
         reach = ((high - low) / 2 + 0.1)[:2] * _SHADOW_SPREAD
-        self.footprint = [
-            (x, y, 0.0) for x, y in ((low + high)[:2] / 2 + reach * _CORNERS).tolist()
-        ]
+        lamp = 0.95 * self.high[0], 0.6 * self.high[1], 0.15
+        middle = (low + high)[:2] / 2
+        self.build = packed([self.radius - RIDE_HEIGHT, *middle, *reach, *lamp, 0])
         # Just over the highest thing on the front of the car, so that its nose shows.
         x = self.high[0] * 0.12
         top = float(whole[whole[:, 0] >= x, 2].max(initial=0.2))
@@ -149,38 +169,38 @@ class Cars:
         self.models = [CarModel(gpu, program, car) for car in cars]
         self.solid = [car not in ghosts for car in range(len(cars))]
         self.colours = [ghosts.get(n) or marker_colour(car) for n, car in enumerate(cars)]
-        self._tints = [ghosts.get(n, _OUT_TINT) for n in range(len(cars))]
-        self.shadows = Patches(gpu, len(cars))
-        self._poses: list[bytes] = []
+        tints = (packed(ghosts.get(n, _OUT_TINT)[:3]) for n in range(len(cars)))
+        self._builds = [tint + model.build for tint, model in zip(tints, self.models, strict=True)]
+        self.shadows = Patches(gpu, gpu.program("patch", f"SHADOW {SHADOW_REACH}"), POSE, len(cars))
+        self.poses: list[bytes] = []
         self._rolled, self._rolls = [0.0] * len(cars), [0.0] * len(cars)
 
     def place(self, bodies: Table[Body], stances: list[Stance], in_tunnel: Sequence[float]) -> None:
         """`in_tunnel` is from 0 to 1 for each car."""
         names = "steering_angle", "rolled", "suspension", "damage"
         rows = zip(self.models, stances, *(bodies[name].tolist() for name in names), strict=True)
-        self._poses, shadows = [], list[float]()
+        self.poses = []
         for car, (model, stance, steer, rolled, lifts, damage) in enumerate(rows):
             turn = clamp((rolled - self._rolled[car]) / model.radius, -_MOST_ROLL, _MOST_ROLL)
-            self._rolled[car], self._rolls[car] = rolled, (self._rolls[car] + turn) % math.tau
-            daylight = min(0.4 + 0.75 * stance.road.brightness, 1 - _TUNNEL_GLOOM * in_tunnel[car])
-            (forward, left, up), solid = stance.axes, self.solid[car]
-            place = moved(stance.position, up, model.radius - RIDE_HEIGHT)
-            frame = *forward, steer, *left, self._rolls[car], *up, daylight, *place
-            looks = *lifts, *damage, 1 - in_tunnel[car], 0, *self._tints[car]
-            self._poses.append(_POSE.pack(*frame, 1 if solid else _GHOST_OPACITY, *looks))
+            self._rolled[car] = rolled
+            self._rolls[car] = roll = (self._rolls[car] + turn) % math.tau
+            position, forward, up, drop, (_, normal, brightness) = stance
+            daylight = min(0.4 + 0.75 * brightness, 1 - _TUNNEL_GLOOM * in_tunnel[car])
+            frame = *position, 1 if self.solid[car] else _GHOST_OPACITY, *forward, steer, *up, roll
+            pose = _MOVING.pack(
+                *frame, *normal, drop, *lifts, *damage, 1 - in_tunnel[car], daylight
+            )
+            self.poses.append(pose + self._builds[car])
             model.show_damage(damage)
-            fading = clamp((SHADOW_REACH - stance.drop) / (SHADOW_REACH - 1), 0, 1)
-            for point, corner in zip(stance.under(model.footprint), _CORNERS, strict=True):
-                shadows += *point, *corner, _SHADOW_DARKNESS * fading**2 * solid
-        self.shadows.replace(packed(shadows))
+        self.shadows.replace(b"".join([pose * 4 for pose in self.poses]))
 
     def placed(self) -> range:
         """None is culled: for so few, the test would cost more than the drawing."""
-        return range(len(self._poses))
+        return range(len(self.poses))
 
     def draw(self, cars: list[int]) -> None:
         for car in cars:
-            self._pose.write(self._poses[car])
+            self._pose.write(self.poses[car])
             self.models[car].draw()
 
     def draw_ghosts(self, cars: list[int]) -> None:

@@ -28,8 +28,6 @@ PAGES_UNIT, GRAIN_UNIT, CLOUDS_UNIT, BACKDROP_UNIT, POSES_UNIT = range(len(_SAMP
 # Shaders take time in 32 bits, so it starts again before that grows coarse.
 TIME_WRAP = 4096.0
 
-PATCH = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
-
 MOST_LAMPS = 2  # cars whose headlights light the track; each costs a software renderer 5%
 
 _LAMP_BYTES = 32 * MOST_LAMPS
@@ -112,8 +110,12 @@ def blend(context: moderngl.Context, also: int = 0) -> None:
 
 def rewrite(buffer: moderngl.Buffer, content: bytes) -> None:
     """Into new storage, so as not to wait for a frame that still reads the old."""
-    buffer.orphan(len(content) or 1)
+    buffer.orphan(max(buffer.size, len(content)))
     buffer.write(content)
+
+
+def float_fields(**sizes: int) -> np.dtype[Any]:
+    return np.dtype([(name, "f4", size if size > 1 else ()) for name, size in sizes.items()])
 
 
 def packed(numbers: Sequence[float]) -> bytes:
@@ -188,15 +190,15 @@ class ViewBlock:
 
 
 class Patches:
-    """By default, dark patches on the road."""
+    """Quads that change. When there is no more room, the oldest give way."""
 
     def __init__(
-        self, gpu: Gpu, room: int, shader: str = "patch", layout: np.dtype[Any] = PATCH
+        self, gpu: Gpu, program: moderngl.Program, layout: np.dtype[Any], room: int
     ) -> None:
         self._quads = np.zeros((room, 4), layout)
         self._buffer = gpu.buffer(self._quads, dynamic=True)
         indices = gpu.buffer(quad_indices(room))
-        self._array = gpu.vertex_array(gpu.program(shader), self._quads, self._buffer, indices)
+        self._array = gpu.vertex_array(program, self._quads, self._buffer, indices)
         self._written = 0
 
     def write(self, quads: NDArray[Any]) -> None:

@@ -4,7 +4,7 @@ A ray comes near only a few faces, and plain arithmetic is done with those befor
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from podrace.track.cells import index_faces
 from podrace.track.geometry import crosses, dots, unit
 
 _LONGEST_PIECE, _MOST_PIECES = 14.0, 32
+_ON_THE_ROAD = 1.0  # so near that no other face will have come between
 _EDGE_SLACK = 1e-6  # so that a ray through a seam hits one of its sides
 
 
@@ -27,6 +28,7 @@ class Hit(NamedTuple):
 
 
 NO_HIT = Hit(1.0, ZERO, 1.0)
+Face = list[float]
 
 
 class Solids:
@@ -44,29 +46,23 @@ class Solids:
         rulers = unit(normals), crosses(c - a, normals) / areas, crosses(normals, b - a) / areas
         columns = [column for ruler in rulers for column in (ruler, -dots(ruler, a))]
         self._faces = np.column_stack([*columns, mesh.brightness[corners] / 255])
+        self._last_below: dict[int, list[Face]] = {}
         self._cells = index_faces(mesh.vertices[corners], 0.0)
 
     def cast(self, start: Vector, step: Vector, beside: Sequence[Vector] = ()) -> Hit:
         """What it meets first, from either side; or what one does that starts `beside` it."""
         width = max(starmap(math.hypot, beside), default=0.0)
-        offsets = (ZERO, *beside)
-        (x, y, z), (dx, dy, dz), hit = start, step, NO_HIT
-        for face in self._faces_near(
-            x + dx / 2, y + dy / 2, abs(dx) / 2 + width, abs(dy) / 2 + width
-        ):
-            nx, ny, nz, level, ux, uy, uz, u0, vx, vy, vz, v0, a, b, c = face
-            height, fall = nx * x + ny * y + nz * z + level, -(nx * dx + ny * dy + nz * dz)
-            if not fall or abs(height - fall / 2) > abs(fall) / 2 + width:
-                continue
-            for ox, oy, oz in offsets:
-                share = (height + nx * ox + ny * oy + nz * oz) / fall
-                if not 0 <= share < hit.share:
-                    continue
-                px, py, pz = x + ox + dx * share, y + oy + dy * share, z + oz + dz * share
-                u, v = ux * px + uy * py + uz * pz + u0, vx * px + vy * py + vz * pz + v0
-                if u > -_EDGE_SLACK and v > -_EDGE_SLACK and u + v < 1 + _EDGE_SLACK:
-                    normal = (nx, ny, nz) if fall > 0 else (-nx, -ny, -nz)
-                    hit = Hit(share, normal, a + (b - a) * u + (c - a) * v)
+        (x, y, _), (dx, dy, _) = start, step
+        faces = self._faces_near(x + dx / 2, y + dy / 2, abs(dx) / 2 + width, abs(dy) / 2 + width)
+        return _first_hit(faces, start, step, (ZERO, *beside), width)[0]
+
+    def below(self, car: int, start: Vector, length: float) -> Hit:
+        """As a cast straight down. A car on the road is mostly over the same face as last time."""
+        step = 0.0, 0.0, -length
+        hit, face = _first_hit(self._last_below.get(car, ()), start, step)
+        if hit.share * length > _ON_THE_ROAD:
+            hit, face = _first_hit(self._faces_near(start[0], start[1], 0, 0), start, step)
+            self._last_below[car] = [face] if face else []
         return hit
 
     def sees(self, eye: Vector, target: Vector) -> bool:
@@ -74,7 +70,7 @@ class Solids:
         step = scaled(minus(target, eye), 1 / pieces)
         return all(self.cast(moved(eye, step, n), step) is NO_HIT for n in range(pieces))
 
-    def _faces_near(self, x: float, y: float, across: float, along: float) -> list[list[float]]:
+    def _faces_near(self, x: float, y: float, across: float, along: float) -> list[Face]:
         """Those in the cells under a box, given by its centre and half its sides."""
         left, bottom, shift, columns, rows, starts, items = self._cells
         first = max(int((x - across) * ONE) - left >> shift, 0)
@@ -85,3 +81,28 @@ class Solids:
         for cell in range(row * columns, top * columns, columns) if first < end else ():
             faces += self._faces.take(items[starts[cell + first] : starts[cell + end]], 0).tolist()
         return faces
+
+
+def _first_hit(
+    faces: Iterable[Face],
+    start: Vector,
+    step: Vector,
+    offsets: Sequence[Vector] = (ZERO,),
+    width: float = 0.0,
+) -> tuple[Hit, Face | None]:
+    (x, y, z), (dx, dy, dz), hit, met = start, step, NO_HIT, None
+    for face in faces:
+        nx, ny, nz, level, ux, uy, uz, u0, vx, vy, vz, v0, a, b, c = face
+        height, fall = nx * x + ny * y + nz * z + level, -(nx * dx + ny * dy + nz * dz)
+        if not fall or abs(height - fall / 2) > abs(fall) / 2 + width:
+            continue
+        for ox, oy, oz in offsets:
+            share = (height + nx * ox + ny * oy + nz * oz) / fall
+            if not 0 <= share < hit.share:
+                continue
+            px, py, pz = x + ox + dx * share, y + oy + dy * share, z + oz + dz * share
+            u, v = ux * px + uy * py + uz * pz + u0, vx * px + vy * py + vz * pz + v0
+            if u > -_EDGE_SLACK and v > -_EDGE_SLACK and u + v < 1 + _EDGE_SLACK:
+                normal = (nx, ny, nz) if fall > 0 else (-nx, -ny, -nz)
+                hit, met = Hit(share, normal, a + (b - a) * u + (c - a) * v), face
+    return hit, met

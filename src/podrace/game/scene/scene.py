@@ -10,7 +10,7 @@ from podrace.files.car_file import Car
 from podrace.files.scenery import Scenery
 from podrace.game.scene.atmosphere import Sky, grain_texels, light_of
 from podrace.game.scene.bodies import Stance, stances_of
-from podrace.game.scene.camera import Camera, Viewport, axes_along, looking_at
+from podrace.game.scene.camera import Camera, Viewport, looking_at
 from podrace.game.scene.car_models import Cars
 from podrace.game.scene.gpu import GRAIN_UNIT, Colour, Gpu, Light, ViewBlock, blend, set_uniforms
 from podrace.game.scene.headlights import Headlights
@@ -138,8 +138,7 @@ class Turntable:
     def draw(self, viewport: Viewport, time: float) -> None:
         """Draws over whatever is in the viewport."""
         context, angle = self._gpu.context, 0.7 + time * _RADIANS_A_SECOND
-        axes = axes_along((math.cos(angle), math.sin(angle), 0), UP)
-        stance = Stance(ZERO, axes, RIDE_HEIGHT, Hit(0, UP, 1))
+        stance = Stance(ZERO, (math.cos(angle), math.sin(angle), 0), UP, RIDE_HEIGHT, Hit(0, UP, 1))
         self._cars.place(Body.table(1, steering_angle=0.3), [stance], [0])
         across, upward = looking_at((1, 0, 0), (0, 0, 0), _FIELD).slopes(viewport.aspect)
         distance = self._radius * max(1.1 / across, 0.56 / upward)

@@ -8,12 +8,13 @@ import numpy as np
 from podrace.game.scene.bodies import Stance
 from podrace.game.scene.camera import turned
 from podrace.game.scene.car_models import Cars
-from podrace.game.scene.gpu import PATCH, TIME_WRAP, Gpu, Patches, quad_indices
+from podrace.game.scene.gpu import TIME_WRAP, Gpu, Patches, quad_indices
 from podrace.game.scene.rays import Solids
 from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, moved, scaled
 from podrace.support.records import Floats, Table
 
+_MARK = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
 _PARTICLE = np.dtype(
     [
         ("position", "f4", 3),
@@ -42,8 +43,9 @@ class Trails:
         self._context = gpu.context
         self._cars = cars
         self._solids = solids
-        self.marks = Patches(gpu, _MOST_MARKS)
-        self._particles = Patches(gpu, _MOST_PARTICLES, "particle", _PARTICLE)
+        self._hubs = np.array([model.hubs for model in cars.models])
+        self.marks = Patches(gpu, gpu.program("patch"), _MARK, _MOST_MARKS)
+        self._particles = Patches(gpu, gpu.program("particle"), _PARTICLE, _MOST_PARTICLES)
         self._streak = gpu.program("streak")
         indices = gpu.buffer(quad_indices(_STREAKS))
         self._streaks = gpu.keep(gpu.context.vertex_array(self._streak, [], indices))
@@ -96,15 +98,18 @@ class Trails:
         self._particles.draw()
 
     def _skid(self, velocities: Floats, stances: list[Stance], slips: list[float]) -> None:
-        cars = zip(stances, self._cars.models, strict=True)
-        contacts = np.array([stance.under(model.hubs) for stance, model in cars])
-        lefts = np.array([stance.axes[1] for stance in stances])
-        across = lefts[:, None, None] * np.array([[-_TYRE_HALF_WIDTH], [_TYRE_HALF_WIDTH]])
+        axes = np.array([stance.axes for stance in stances])
+        roads = np.array([(*each.position, each.drop, *each.road.normal) for each in stances])
+        positions, drops, normals = roads[:, None, :3], roads[:, 3:4], roads[:, 4:, None]
+        offsets, slopes = self._hubs @ axes, normals[:, :2] / np.maximum(normals[:, 2:], 0.3)
+        offsets[..., 2] = -drops - (offsets[..., :2] @ slopes)[..., 0]
+        contacts = positions + offsets
+        across = axes[:, None, None, 1] * np.array([[-_TYRE_HALF_WIDTH], [_TYRE_HALF_WIDTH]])
         before, skids = np.array([self._skids, slips])[..., None] * _SHARE_OF_SLIP
         treads = contacts[:, :, None] + across
         near = np.abs(treads - self._treads).max(axis=(2, 3)) < _LONGEST_MARK
         marking = (skids + before > 0) & near
-        marks = np.zeros((int(marking.sum()), 4), PATCH)
+        marks = np.zeros((int(marking.sum()), 4), _MARK)
         marks["position"] = np.concatenate([self._treads[marking], treads[marking]], axis=1)
         marks["uv"][..., 0] = -1, 1, -1, 1
         marks["strength"][:, :2] = before[marking, None] * 0.55

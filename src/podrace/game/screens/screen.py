@@ -14,7 +14,7 @@ import pygame
 
 from podrace.game.bindings import menu_buttons
 from podrace.game.devices import Devices
-from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, Canvas, faded
+from podrace.game.hud.canvas import AMBER, BLACK, GREY, ITALIC, WHITE, Canvas, faded
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.backdrop import Backdrop
@@ -90,6 +90,7 @@ class Screen(Generic[Result]):
         pass
 
     def draw(self, viewport: Viewport) -> None:
+        """Over all of the viewport, which nothing has cleared."""
         raise NotImplementedError
 
     def draw_under_menu(self, viewport: Viewport) -> None:
@@ -257,6 +258,7 @@ class WaitingScreen(Screen[None]):
         canvas = self.ui.canvas
         opacity = min(max((self._seconds - _QUIET_SECONDS) * 4, 0), 1)
         canvas.begin(viewport, style.LEAST_AREA)
+        canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, BLACK)
         x, y, name = canvas.width / 2, canvas.height / 2, self._name.upper()
         canvas.text(self._note.upper(), x, y - 76, 14, faded(AMBER, opacity), "centre")
         canvas.text(name, x, y - 34, 54, faded(WHITE, opacity), "centre", slant=ITALIC, fit=800)

@@ -27,7 +27,7 @@ from podrace.library import (
     load_raceable_track,
 )
 from podrace.replay.conventions import Convention
-from podrace.support.errors import InputError, printable
+from podrace.support.errors import InputError
 
 SCREENSHOT_SIZE = (1280, 720)
 _SHEET_PICTURE_SIZE, _MOST_ON_A_SHEET = (384, 216), 400
@@ -106,4 +106,4 @@ def watch_in_window(playback: Watchable, choices: WatchChoices, game: GameChoice
 
 def _title(viewer: Viewer, path: Path) -> str:
     paused = " (paused)" if viewer.transport.paused else ""
-    return printable(f"podrace - {path.name}: {viewer.playback.drivers[viewer.car]}{paused}")
+    return f"podrace - {path.name}: {viewer.playback.drivers[viewer.car]}{paused}"

@@ -1,14 +1,17 @@
-// A headlight in the haze. Even quads are its beam, and odd ones the glare of its lamp.
+// A car's headlights in the haze, as four quads. Even ones are beams, and odd ones glares.
 
 PASS vec2 within;
 flat PASS vec2 kind;  // 1 for a glare, and the strength
 
 #ifdef VERTEX
-in vec3 position; in vec3 direction;
+in vec3 position; in vec3 forward; in vec3 up; in vec3 lamp;  // the left one, on its car
 
 void main() {
     within = vec2(gl_VertexID & 1, (gl_VertexID >> 1) & 1) * 2.0 - 1.0;
-    vec3 offset = position - eye, sight = normalize(offset);
+    mat3 axes = axes_of(forward, up);
+    vec3 direction = axes * vec3(1.0, 0.0, -0.01);
+    vec3 side = vec3(1.0, (gl_VertexID & 8) == 0 ? 1.0 : -1.0, 1.0);
+    vec3 offset = position - eye + axes * (lamp * side), sight = normalize(offset);
     float clear = 1.0 - fog_at(offset);
     if ((gl_VertexID & 4) == 0) {
         float out_by = within.y * 0.5 + 0.5;

@@ -1,15 +1,15 @@
 // A car: its body, and four wheels that roll, steer and ride their springs.
 
-uniform vec4 pose[8];
-#define AXES mat3(pose[0].xyz, pose[1].xyz, pose[2].xyz)
-#define STEER pose[0].w
-#define ROLL pose[1].w
-#define DAYLIGHT pose[2].w
-#define PLACE pose[3].xyz
-#define OPACITY pose[3].w
+uniform vec4 pose[10];  // POSE in car_models.py
+#define PLACE pose[0].xyz
+#define OPACITY pose[0].w
+#define STEER pose[1].w
+#define ROLL pose[2].w
 #define LIFT pose[4]
 #define OUTDOORS pose[6].z  // 0 in a tunnel, where no sun or sky shows
+#define DAYLIGHT pose[6].w
 #define TINT pose[7].rgb  // of a ghost
+#define RAISED pose[7].w  // the model, over its body
 
 PASS vec2 texel;
 PASS vec3 offset;
@@ -38,9 +38,10 @@ void main() {
         wear = pose[5 + index / 4][index % 4];
     }
     local = centre + turned * position;
-    offset = PLACE - eye + AXES * local;
+    mat3 axes = axes_of(pose[1].xyz, pose[2].xyz);
+    offset = PLACE - eye + axes * (local + vec3(0.0, 0.0, RAISED));
     gl_Position = projection * vec4(offset, 1.0);
-    facing = AXES * turned * normal;
+    facing = axes * turned * normal;
     texel = uv;
     shade = tint;
     page = vec3(layer, index >= 6 ? 0.15 : 1.0, wear);

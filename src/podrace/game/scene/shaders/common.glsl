@@ -29,6 +29,12 @@ vec3 sky_towards(vec3 direction) {
     return mix(fog_colour, zenith_colour, height / (height + 0.28) * 1.28);
 }
 
+// A car's forward, left and up. Blending two frames leaves them not quite square.
+mat3 axes_of(vec3 forward, vec3 up) {
+    vec3 ahead = normalize(forward), left = normalize(cross(up, ahead));
+    return mat3(ahead, left, cross(ahead, left));
+}
+
 #ifdef FRAGMENT
 out vec4 result;
 uniform sampler2DArray pages;
