@@ -27,7 +27,7 @@ _BUILDER = "podrace.workshop.builder"
 _DECODER = "podrace.track.decode.decoder"
 _READ_TRACKS = Cache("tracks", ("podrace.files.read_track", _DECODER), keep=64)
 _BUILT_TRACKS = Cache("built-tracks", (_BUILDER, "podrace.files.track_file", _DECODER), keep=32)
-_GENERATED = Cache("race-paths", ("podrace.workshop.generator.pathless", _DECODER), keep=32)
+_GENERATED = Cache("race-paths", ("podrace.workshop.generator.generate", _DECODER), keep=32)
 _READ_CARS = Cache("cars", ("podrace.files.read_car",), keep=1024)
 _BUILT_CARS = Cache("built-cars", ("podrace.workshop.builtin.bodywork",), keep=4)
 
@@ -155,7 +155,7 @@ def load_raceable_track(
 
 def _generated(track: Track, reverse: bool) -> Direction | str:
     """The direction, or why it cannot be made."""
-    from podrace.workshop.generator.pathless import generated_direction
+    from podrace.workshop.generator.generate import generated_direction
 
     try:
         return generated_direction(read_located(locate_track(track.source)), track, reverse)

@@ -113,7 +113,7 @@ def test_generated_paths_are_cached_and_as_good_as_the_tracks_own(monkeypatch):
     track = load_raceable_track(shared(NOPATHS))
     assert_races_like(track, load_track(shared(SMALL)))
     assert track_faults(track) == []
-    monkeypatch.delattr("podrace.workshop.generator.pathless.generated_direction")
+    monkeypatch.delattr("podrace.workshop.generator.generate.generated_direction")
     again = load_raceable_track(shared(NOPATHS))
     assert np.array_equal(again.course(True).paths.points, track.course(True).paths.points)
 
@@ -151,7 +151,7 @@ def test_a_track_with_no_way_round_says_why_it_has_no_paths(podrace, tmp_path):
 
 def test_the_limit_on_a_lap_holds_for_the_road_and_not_for_the_zigzag_that_found_it(monkeypatch):
     def lap_within(limit):
-        for module in ("layout.road", "generator.generate"):
+        for module in ("layout.stations", "generator.generate"):
             monkeypatch.setattr(f"podrace.workshop.{module}.LONGEST_LAP", limit)
         return rebuilt(*ring())[1].main.length
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from podrace.check.report import (
     CarFacts,
-    Fault,
     FaultKind,
+    FileFault,
     FileReport,
     GhostFacts,
     ListFacts,
@@ -193,7 +193,7 @@ def check_file(subject: Subject, cars: list[Car], alone: bool) -> FileReport:
     except InputError as error:
         if alone:
             raise
-        report.faults.append(Fault(FaultKind.UNREADABLE, error.cause))
+        report.faults.append(FileFault(FaultKind.UNREADABLE, error.cause))
     except Exception as error:
         report.faults.append(_our_bug(error))
     with suppress(OSError):
@@ -201,11 +201,11 @@ def check_file(subject: Subject, cars: list[Car], alone: bool) -> FileReport:
     return report
 
 
-def _our_bug(error: Exception) -> Fault:
+def _our_bug(error: Exception) -> FileFault:
     """Where it happened, for a bug report. The error's own message might hold a path."""
     calls = traceback.extract_tb(error.__traceback__)[-_CALLS_NAMED:]
     places = ", ".join(f"{Path(call.filename).name}:{call.lineno}" for call in calls)
-    return Fault(FaultKind.OUR_BUG, f"{type(error).__name__} at {places}")
+    return FileFault(FaultKind.OUR_BUG, f"{type(error).__name__} at {places}")
 
 
 def _check_car(report: FileReport, subject: Subject) -> None:

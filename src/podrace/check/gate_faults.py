@@ -11,7 +11,7 @@ from podrace.check.report import FaultKind, Found
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track import course
 from podrace.track.course import CHECKPOINT, LAP_LINE, Gates, Paths, gate_events, gate_numbers
-from podrace.track.decode.gate_sides import GateSides, headings_of
+from podrace.track.decode.gate_decoder import GateSides, headings_of
 from podrace.track.geometry import QUAD_HALVES, UP, Triangles, dots, first_hits, in_units, lengths
 
 # A gate stands between two sections' lanes, so each lane is drawn on at both ends to reach it.

@@ -34,7 +34,7 @@ Found = tuple[FaultKind, str]  # a fault, before it is known which courses have 
 
 
 @dataclass
-class Fault:
+class FileFault:
     kind: FaultKind
     detail: str
     direction: str | None = None
@@ -106,7 +106,7 @@ class FileReport:
     bytes: int = 0
     facts: TrackFacts | CarFacts | GhostFacts | ListFacts | None = None
     readings: dict[str, list[str]] = field(default_factory=dict)
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[FileFault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     for_owner: list[str] = field(default_factory=list)  # lines with names from the file
     is_cached: bool = False
@@ -135,7 +135,7 @@ def _file_json(report: FileReport) -> dict[str, Any]:
     }
 
 
-def leading_faults(faults: list[Fault], most: int) -> list[Fault]:
+def leading_faults(faults: list[FileFault], most: int) -> list[FileFault]:
     """So many of the faults, taking the kinds in turn so that a common one hides no other."""
     counters: dict[str, Iterator[int]] = defaultdict(count)
     turns = [next(counters[fault.kind]) for fault in faults]

@@ -8,8 +8,8 @@ import numpy as np
 
 from podrace.check import gate_faults, lane_faults
 from podrace.check.report import (
-    Fault,
     FaultKind,
+    FileFault,
     FileReport,
     Found,
     ShortRace,
@@ -89,7 +89,7 @@ def _reach(seeds: Iterable[int], sources: Ints, targets: Ints) -> set[int]:
     return reachable(seeds, onward.__getitem__)
 
 
-def track_faults(track: Track) -> list[Fault]:
+def track_faults(track: Track) -> list[FileFault]:
     faults = []
     for reverse, direction in track.directions.items():
         try:
@@ -97,7 +97,7 @@ def track_faults(track: Track) -> list[Fault]:
         except InputError as error:
             found = {(FaultKind.TOO_CROWDED, error.cause): []}
         way = direction_name(reverse)
-        faults += [Fault(*fault, way, difficulties) for fault, difficulties in found.items()]
+        faults += [FileFault(*fault, way, difficulties) for fault, difficulties in found.items()]
     return faults
 
 
@@ -147,15 +147,15 @@ def _check(report: FileReport, found: LocatedTrack, file: TrackFile, cars: list[
     report.facts = facts = _facts(file, track)
     report.readings = {**track.readings, **_car_readings(track, cars)}
     lost = [flaw for flaw in file.flaws if flaw.endswith(LOST)]
-    report.faults += [Fault(FaultKind.UNREADABLE, flaw) for flaw in lost]
+    report.faults += [FileFault(FaultKind.UNREADABLE, flaw) for flaw in lost]
     report.notes += [flaw for flaw in file.flaws if not flaw.endswith(LOST)]
     report.notes += [f"assumed: {what}" for what in track.assumptions]
-    report.faults += [Fault(FaultKind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
+    report.faults += [FileFault(FaultKind.UNUSABLE_PATHS, cause) for cause in track.unusable_paths]
     for reverse, refusal in track.refusals.items():
         if file.release == "oem" or reverse >= len(file.directions):
             report.notes += [refusal] * (refusal not in report.notes)
         else:
-            report.faults.append(Fault(FaultKind.UNRACEABLE, refusal))
+            report.faults.append(FileFault(FaultKind.UNRACEABLE, refusal))
     report.faults += track_faults(track)
     for reverse in track.directions:
         report.notes += _shortcomings(track, reverse)
@@ -207,14 +207,14 @@ def _short_race(
     try:
         race = Race(track, settings, field_of(track, settings, cars=cars))
     except InputError as error:
-        report.faults.append(Fault(FaultKind.UNRACEABLE, error.cause, way))
+        report.faults.append(FileFault(FaultKind.UNRACEABLE, error.cause, way))
         return []
     race.run()
     results = race.results()
     finishers = [result for result in results if result.finished]
     if stranded := sorted(result.car for result in results if not result.finished):
         detail = f"cars that did not finish a lap: {', '.join(map(str, stranded))}"
-        report.faults.append(Fault(FaultKind.UNFINISHED, detail, way))
+        report.faults.append(FileFault(FaultKind.UNFINISHED, detail, way))
     names = ", ".join(result.driver for result in finishers) or "nobody"
     report.for_owner.append(f"finished a lap ({way}): {names}")
     rescues = sum(result.rescues for result in results)

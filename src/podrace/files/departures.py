@@ -62,7 +62,7 @@ class PayloadReader(BoundedReader):
                 return t()
         if self._as_reported:
             if t is pod.Track:
-                t = _Track
+                t = _ReportedTrack
             elif t is pod.TextureAniFile and self._name.upper() in ("", _ABSENT):
                 self.departures.append("an animation file with no name is taken to have no body")
                 return t()
@@ -112,13 +112,13 @@ class _EmptyName(str):
         return str, ()
 
 
-class _World(pod.World):
+class _ReportedWorld(pod.World):
     def read_part2(self, read: Any) -> None:
         super().read_part2(read)
         read.round_count_up()
 
 
-class _Track(pod.Track):
+class _ReportedTrack(pod.Track):
     def read(self, read: Any) -> None:
-        self.world = _World()
+        self.world = _ReportedWorld()
         super().read(read)

@@ -36,7 +36,7 @@ from podrace.workshop.layout.clearance import raise_bridges, settle_crossings, s
 from podrace.workshop.layout.corners import point_labels, road_through
 from podrace.workshop.layout.hazards import add_hazards, mark_stretches
 from podrace.workshop.layout.level_ground import clear_plazas, find_meetings, level_meetings
-from podrace.workshop.layout.road import LEFT, RIGHT, Layout, Road
+from podrace.workshop.layout.stations import LEFT, RIGHT, Layout, Road
 from podrace.workshop.race_paths import directions, drivers, pits
 from podrace.workshop.sections import EVENT_TYPES, checkpoint_stations, section_ends
 

@@ -19,7 +19,7 @@ from podrace.support.fixed import ONE
 from podrace.track import course
 from podrace.track.choices import MOST_LAPS
 from podrace.workshop.description import Impossible
-from podrace.workshop.layout.road import Layout, Road
+from podrace.workshop.layout.stations import Layout, Road
 from podrace.workshop.sections import gate_at, grid_stations
 
 INTO_TUNNEL = ["tunnel in", "reverb on", "ceiling 5"]

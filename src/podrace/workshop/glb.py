@@ -30,7 +30,7 @@ from podrace.files.track_file import StoredDirection, StoredPaths, TrackFile
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track import course
 from podrace.track.choices import Difficulty
-from podrace.track.decode.gate_sides import gate_sides
+from podrace.track.decode.gate_decoder import gate_sides
 from podrace.track.decode.graph import MOST_LANE_POINTS
 from podrace.track.geometry import dots
 from podrace.track.model import Findings

@@ -25,7 +25,7 @@ from podrace.track.choices import Difficulty
 from podrace.track.course import PIT_LANE, RECOVERY_LANE, SHORT_CUT_LANE
 from podrace.track.geometry import RIDE_HEIGHT
 from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     STATION_STEP,
     WALL_MARGIN,
     Branch,

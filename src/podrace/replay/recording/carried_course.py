@@ -11,9 +11,8 @@ from podrace.track import course as tables
 from podrace.track.cells import spread_runs
 from podrace.track.course import NONE, Chains, Course, Gates, Lanes, Paths
 from podrace.track.decode import graph as limits
-from podrace.track.decode.chains import MOST_STEPS
-from podrace.track.decode.gate_sides import MOST_GATES
-from podrace.track.decode.gates import MOST_CHECKPOINT_GATES
+from podrace.track.decode.event_chains import MOST_STEPS
+from podrace.track.decode.gate_decoder import MOST_CHECKPOINT_GATES, MOST_GATES
 from podrace.track.geometry import in_units
 
 Row = TypeVar("Row", bound=Record)

@@ -12,8 +12,7 @@ from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
 from podrace.track.choices import USUAL_LAPS, Difficulty
 from podrace.track.course import Course, Paths, point_cells
-from podrace.track.decode.gate_sides import ReadGates, read_gates
-from podrace.track.decode.gates import decode_gates
+from podrace.track.decode.gate_decoder import ReadGates, decode_gates, read_gates
 from podrace.track.decode.graph import Graph, decode_graph, lap_ends
 from podrace.track.geometry import LEVEL, UP, Triangles, dots, first_hits, in_units, lengths
 from podrace.track.model import Direction, Findings, Surfaces, Track, UnraceableError

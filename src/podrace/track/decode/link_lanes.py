@@ -108,14 +108,14 @@ _READINGS: list[Reading] = [
 ]
 
 
-class Fit(NamedTuple):
+class LaneFit(NamedTuple):
     misfit: float  # between the steps in value and the points' spacing; 0 is perfect
     end_gaps: float  # from the nodes to the run's ends
     offset: int  # where in the lane the link's points begin
 
 
 class LinkLanes(NamedTuple):
-    fit: Fit
+    fit: LaneFit
     lanes: list[int]
     measured: int
     values: Floats
@@ -124,7 +124,7 @@ class LinkLanes(NamedTuple):
 class LinkFitter:
     def __init__(self, stored: StoredPaths, numbers: LaneNumbers, links: list[int]) -> None:
         self._stored, self._numbers = stored, numbers
-        self._fits: dict[tuple[int, int], Fit | None] = {}
+        self._fits: dict[tuple[int, int], LaneFit | None] = {}
         low, high = (np.full((len(stored.sections), 3), end) for end in (np.inf, -np.inf))
         for lane, section in enumerate(numbers.section_of):
             if len(points := numbers.points(lane)):
@@ -171,7 +171,7 @@ class LinkFitter:
                 lanes = (naming.lane(name, s, self._numbers) for s in sections for name in names)
                 yield from (lane for lane in lanes if lane != NONE)
 
-    def fit(self, link: int, lane: int) -> Fit | None:
+    def fit(self, link: int, lane: int) -> LaneFit | None:
         """A run of the lane, with a point for each value, that joins the link's nodes.
 
         Failing that, the whole lane, if it suits the values closely: the tolerance is only ours.
@@ -192,14 +192,14 @@ class LinkFitter:
         if max(from_start[first], to_end[last]) > NODE_TOLERANCE or along[-1] == 0:
             return None
         high, low = stored.values[[0, -1]]
-        fit = Fit(0.0, float(from_start[first] + to_end[last]), first)
+        fit = LaneFit(0.0, float(from_start[first] + to_end[last]), first)
         return LinkLanes(fit, [], lane, high + (low - high) * along / along[-1])
 
     def _ends(self, link: int) -> tuple[Floats, Floats]:
         stored, nodes = self._stored.links[link], self._stored.nodes
         return nodes[stored.start_node - 1].position, nodes[stored.end_node - 1].position
 
-    def _measure(self, link: int, lane: int) -> Fit | None:
+    def _measure(self, link: int, lane: int) -> LaneFit | None:
         points, values = self._numbers.points(lane), self._stored.links[link].values
         spare = len(points) - len(values)
         if spare < 0 or len(values) == 0:
@@ -212,12 +212,12 @@ class LinkFitter:
         spacing, drops = lengths(np.diff(points, axis=0)), -np.diff(values)
         penalty = _PART_OF_A_LANE_PENALTY if spare else 0.0
         fits = [
-            Fit(_misfit(spacing[at : at + len(drops)], drops) + penalty, float(gaps[at]), at)
+            LaneFit(_misfit(spacing[at : at + len(drops)], drops) + penalty, float(gaps[at]), at)
             for at in np.argsort(gaps, kind="stable")[:_OFFSETS_TRIED].tolist()
             if np.isfinite(gaps[at])
         ]
         if not fits and not spare and len(drops) and _misfit(spacing, drops) < _CLOSE_FIT:
-            return Fit(_FAR_NODES_PENALTY, float(from_start[0] + to_end[0]), 0)
+            return LaneFit(_FAR_NODES_PENALTY, float(from_start[0] + to_end[0]), 0)
         return min(fits, default=None)
 
 

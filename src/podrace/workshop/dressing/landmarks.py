@@ -25,7 +25,7 @@ from podrace.workshop.dressing.faces import (
 )
 from podrace.workshop.dressing.landscape import SHORE, Land, Terrain
 from podrace.workshop.layout.hazards import OBSTACLE_RADIUS
-from podrace.workshop.layout.road import Disc, Layout
+from podrace.workshop.layout.stations import Disc, Layout
 from podrace.workshop.paint.brushes import Random
 from podrace.workshop.paint.materials import Material
 from podrace.workshop.paint.themes import Theme, towards_sun

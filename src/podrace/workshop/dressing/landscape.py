@@ -13,7 +13,7 @@ from podrace.track.geometry import unit
 from podrace.workshop.description import Pool
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, patch, quads
 from podrace.workshop.layout.curves import circle, first_of_each, smoothed, smoothstep
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     BARRIER_WIDTH,
     LEFT,
     RIGHT,

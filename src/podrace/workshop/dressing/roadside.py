@@ -23,7 +23,7 @@ from podrace.workshop.dressing.faces import (
     quads,
 )
 from podrace.workshop.dressing.landscape import Land, Terrain
-from podrace.workshop.layout.road import BARRIER_HEIGHT, LEFT, SIDES, SIGNS, Road
+from podrace.workshop.layout.stations import BARRIER_HEIGHT, LEFT, SIDES, SIGNS, Road
 from podrace.workshop.paint.materials import BANNER_ROWS, FIRST_ADVERT, Material
 
 GANTRY_HEIGHT = 9.5

@@ -23,7 +23,7 @@ from podrace.workshop.dressing.faces import (
 )
 from podrace.workshop.dressing.landscape import GROUNDED, Terrain, tiled
 from podrace.workshop.layout.curves import smoothed
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     BARRIER_HEIGHT,
     BARRIER_WIDTH,
     LEFT,

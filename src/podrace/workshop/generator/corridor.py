@@ -17,7 +17,7 @@ from podrace.track.geometry import QUAD_HALVES, UP, dots, hit_shares
 from podrace.workshop.description import Impossible
 from podrace.workshop.generator.floor_map import STEP, FloorMap
 from podrace.workshop.layout.curves import headings_of, leftwards, padded, smoothed
-from podrace.workshop.layout.road import SIGNS, STATION_STEP, Road, resampled, runs_of
+from podrace.workshop.layout.stations import SIGNS, STATION_STEP, Road, resampled, runs_of
 from podrace.workshop.race_paths import second_differences
 
 MOST_HALF = 28.0  # of a road's width; on a plaza, the lanes keep to this

@@ -14,7 +14,7 @@ from podrace.workshop.generator.corridor import FoundRoad, road_along
 from podrace.workshop.generator.flights import GRAVITY, flights_from
 from podrace.workshop.generator.search import Stop, find_way
 from podrace.workshop.layout.curves import curvature_of, distances_along, first_of_each, smoothed
-from podrace.workshop.layout.road import STATION_STEP, Branch, Road
+from podrace.workshop.layout.stations import STATION_STEP, Branch, Road
 from podrace.workshop.race_paths import racing_line
 
 SHORTEST_FORK = 100.0

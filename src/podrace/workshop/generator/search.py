@@ -16,7 +16,7 @@ from podrace.workshop.description import Impossible
 from podrace.workshop.generator.flights import flights_from
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.layout.curves import distances_along
-from podrace.workshop.layout.road import resampled
+from podrace.workshop.layout.stations import resampled
 
 HEIGHT_TOLERANCE = 10.5
 STOP_RADIUS, OFF_THE_ROAD = 16.0, 6.0
@@ -45,7 +45,7 @@ class FoundWay(NamedTuple):
     missed: list[Stop]
 
 
-class _Leg(NamedTuple):
+class _Stage(NamedTuple):
     """The ways to a stop from the one before."""
 
     stop: Stop
@@ -109,66 +109,66 @@ def find_lap(floor: FloorMap, stops: list[Stop]) -> FoundWay:
     first = stops[0]
     if not len(first.spots):
         raise Impossible(f"{_named(first)} is the lap line, and {_has_no_floor(floor, first)}")
-    legs, missed = _legs(floor, [*stops, first])
-    spots = _spots_to(legs, legs[-1].best)
-    if np.isfinite(legs[-1].costs[first.spots == spots[0]]).all():
-        spots = _spots_to(legs, spots[0])
+    stages, missed = _stages(floor, [*stops, first])
+    spots = _spots_to(stages, stages[-1].best)
+    if np.isfinite(stages[-1].costs[first.spots == spots[0]]).all():
+        spots = _spots_to(stages, spots[0])
     if spots[0] != spots[-1]:
         pinned = first._replace(spots=spots[-1:], costs=np.zeros(1))
-        legs, missed = _legs(floor, [pinned, *stops[1:], pinned])
-        spots = _spots_to(legs, legs[-1].best)
+        stages, missed = _stages(floor, [pinned, *stops[1:], pinned])
+        spots = _spots_to(stages, stages[-1].best)
     return FoundWay(floor.points[spots], missed)
 
 
 def find_way(floor: FloorMap, stops: list[Stop]) -> FoundWay:
-    legs, missed = _legs(floor, stops)
-    return FoundWay(floor.points[_spots_to(legs, legs[-1].best)], missed)
+    stages, missed = _stages(floor, stops)
+    return FoundWay(floor.points[_spots_to(stages, stages[-1].best)], missed)
 
 
-def _spots_to(legs: list[_Leg], end: int) -> Ints:
+def _spots_to(stages: list[_Stage], end: int) -> Ints:
     pieces = [np.array([end])]
-    for leg in legs[:0:-1]:
-        pieces.append(leg.back_from(pieces[-1][-1]))
+    for stage in stages[:0:-1]:
+        pieces.append(stage.back_from(pieces[-1][-1]))
     spots = np.concatenate(pieces)[::-1]
     return np.asarray(spots[np.diff(spots, prepend=-1) != 0])
 
 
-def _legs(floor: FloorMap, stops: list[Stop]) -> tuple[list[_Leg], list[Stop]]:
+def _stages(floor: FloorMap, stops: list[Stop]) -> tuple[list[_Stage], list[Stop]]:
     """A stop in mid-air has no spots, or only those of a pit with no way out, and is missed."""
     usable = [stop for stop in stops if len(stop.spots)]
-    legs, due = [_Leg(stops[0], stops[0].costs, _NO_SPOTS, _NO_SPOTS)], 1
+    stages, due = [_Stage(stops[0], stops[0].costs, _NO_SPOTS, _NO_SPOTS)], 1
     while due < len(usable):
         for back, over in _RETRIES:
-            if back < len(legs) and due + over < len(usable):
-                start, stop = legs[-1 - back], usable[due + over]
+            if back < len(stages) and due + over < len(usable):
+                start, stop = stages[-1 - back], usable[due + over]
                 between = stops[_place_of(start.stop, stops, 0) + 1 : _place_of(stop, stops, 1)]
-                if leg := _leg_past(floor, start, between, stop):
-                    legs, due = [*legs[: len(legs) - back], leg], due + over + 1
+                if stage := _stage_past(floor, start, between, stop):
+                    stages, due = [*stages[: len(stages) - back], stage], due + over + 1
                     break
         else:
-            following = stops[_place_of(legs[-1].stop, stops, 0) + 1]
-            raise _stuck(floor, legs[-1], usable[due], following)
-    reached = {id(leg.stop) for leg in legs}
-    return legs, [stop for stop in stops if id(stop) not in reached]
+            following = stops[_place_of(stages[-1].stop, stops, 0) + 1]
+            raise _stuck(floor, stages[-1], usable[due], following)
+    reached = {id(stage.stop) for stage in stages}
+    return stages, [stop for stop in stops if id(stop) not in reached]
 
 
-def _leg_past(floor: FloorMap, start: _Leg, between: list[Stop], stop: Stop) -> _Leg | None:
+def _stage_past(floor: FloorMap, start: _Stage, between: list[Stop], stop: Stop) -> _Stage | None:
     """It must pass over those stops, or it might be a way round the lap backwards."""
     if between and not stop.is_gate and lengths(stop.place - start.stop.place) > LONGEST_GUESS:
         return None
-    leg = _leg(floor, start, stop)
-    if leg and between:
-        way = resampled(floor.points[leg.back_from(leg.best)]) * LEVEL
+    stage = _stage(floor, start, stop)
+    if stage and between:
+        way = resampled(floor.points[stage.back_from(stage.best)]) * LEVEL
         gaps = [lengths(way - each.place * LEVEL).min() for each in between if len(each.spots)]
-        return leg if max(gaps, default=0) < PASSED_OVER else None
-    return leg
+        return stage if max(gaps, default=0) < PASSED_OVER else None
+    return stage
 
 
 def _place_of(stop: Stop, stops: list[Stop], first: int) -> int:
     return next(n for n in range(first, len(stops)) if stops[n] is stop)
 
 
-def _leg(floor: FloorMap, start: _Leg, stop: Stop) -> _Leg | None:
+def _stage(floor: FloorMap, start: _Stage, stop: Stop) -> _Stage | None:
     """Looks close by at first; then further afield; and only then for jumps."""
     span = float(lengths(stop.place - start.stop.place))
     trials = [
@@ -179,30 +179,30 @@ def _leg(floor: FloorMap, start: _Leg, stop: Stop) -> _Leg | None:
     if stop.is_gate:
         trials[-1] = (np.inf, True, np.inf)
     for margin, flying, longest in trials:
-        leg, _ = _search(floor, start, stop, span / 2 + margin, flying)
-        if (length := _length(floor, leg)) < longest:
-            way = leg.back_from(leg.best)
+        stage, _ = _search(floor, start, stop, span / 2 + margin, flying)
+        if (length := _length(floor, stage)) < longest:
+            way = stage.back_from(stage.best)
             pinch = way[floor.toll[way] > _PINCH_TOLL]
             if flying or not 0 < len(pinch) < _LONGEST_PINCH:
-                return leg
+                return stage
             # Over a kicker is better than a squeeze past it.
             near = np.concatenate([floor.within(floor.points[spot], 4.0) for spot in pinch])
             around = stop._replace(ahead=np.r_[stop.ahead, near])
             over, _ = _search(floor, start, around, span / 2 + margin, True)
-            return over._replace(stop=stop) if _length(floor, over) < length + 30 else leg
+            return over._replace(stop=stop) if _length(floor, over) < length + 30 else stage
     return None
 
 
-def _length(floor: FloorMap, leg: _Leg) -> float:
-    if not np.isfinite(leg.costs).any():
+def _length(floor: FloorMap, stage: _Stage) -> float:
+    if not np.isfinite(stage.costs).any():
         return np.inf
-    return float(distances_along(floor.points[leg.back_from(leg.best)])[-1])
+    return float(distances_along(floor.points[stage.back_from(stage.best)])[-1])
 
 
 def _search(
-    floor: FloorMap, start: _Leg, stop: Stop, radius: float, flying: bool
-) -> tuple[_Leg, Ints]:
-    """The leg, and all the spots that it could reach."""
+    floor: FloorMap, start: _Stage, stop: Stop, radius: float, flying: bool
+) -> tuple[_Stage, Ints]:
+    """The stage, and all the spots that it could reach."""
     is_live = np.isfinite(start.costs)
     sources, arrears = start.stop.spots[is_live], start.costs[is_live] - start.costs.min() + 1
     spots = floor.within((start.stop.place + stop.place) / 2, radius)
@@ -227,10 +227,10 @@ def _search(
         if np.isfinite(costs[np.searchsorted(spots, stop.spots)]).any():
             break
     totals = costs[np.searchsorted(spots, stop.spots)] + stop.costs
-    return _Leg(stop, totals, spots, before), spots[np.isfinite(costs[:-1])]
+    return _Stage(stop, totals, spots, before), spots[np.isfinite(costs[:-1])]
 
 
-def _stuck(floor: FloorMap, start: _Leg, stop: Stop, following: Stop) -> Impossible:
+def _stuck(floor: FloorMap, start: _Stage, stop: Stop, following: Stop) -> Impossible:
     """`following` is the very next stop, and `stop` the next that has spots."""
     aside = "" if following is stop else f"{_named(following)} {_has_no_floor(floor, following)}"
     if aside and lengths(stop.place - start.stop.place) > LONGEST_GUESS:

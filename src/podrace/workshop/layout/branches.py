@@ -18,7 +18,7 @@ from podrace.workshop.description import (
 )
 from podrace.workshop.layout.corners import point_labels, road_through
 from podrace.workshop.layout.curves import smoothstep
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     LEFT,
     RIGHT,
     SIGNS,

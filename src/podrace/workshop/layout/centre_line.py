@@ -22,7 +22,7 @@ from podrace.workshop.layout.curves import (
     smoothed,
 )
 from podrace.workshop.layout.maps import read_map_line
-from podrace.workshop.layout.road import STATION_STEP, Road, Survey, check_length, resampled
+from podrace.workshop.layout.stations import STATION_STEP, Road, Survey, check_length, resampled
 
 # The radius to reach, and how hard to push outwards. A hard push distorts chicanes, so it is
 # kept for what a gentle one left undrivable.

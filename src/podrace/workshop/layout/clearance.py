@@ -11,7 +11,7 @@ from podrace.support.records import Bools, Floats, Ints
 from podrace.workshop.description import Impossible
 from podrace.workshop.layout.corners import BEND_EASING
 from podrace.workshop.layout.curves import smoothed, smoothstep
-from podrace.workshop.layout.road import Layout, Road, runs_of
+from podrace.workshop.layout.stations import Layout, Road, runs_of
 
 WALL_GAP = 2.0  # between the edges of roads that run side by side
 HEADROOM = 9.0

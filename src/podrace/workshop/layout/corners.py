@@ -13,7 +13,7 @@ from podrace.workshop.layout.curves import (
     smoothed,
     turn_between,
 )
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     SHORTEST_LAP,
     STATION_STEP,
     Bend,

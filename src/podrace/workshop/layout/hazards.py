@@ -6,7 +6,7 @@ from scipy.ndimage import grey_erosion
 from podrace.support.records import Ints
 from podrace.workshop.description import Obstacle
 from podrace.workshop.layout.curves import smoothed, turn_between
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     LEFT,
     RIGHT,
     SIDES,

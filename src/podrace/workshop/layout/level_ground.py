@@ -11,7 +11,7 @@ from podrace.workshop.description import Impossible
 from podrace.workshop.layout.branches import on_road
 from podrace.workshop.layout.clearance import HEADROOM, WALL_GAP, find_overlaps
 from podrace.workshop.layout.curves import circle, smoothstep
-from podrace.workshop.layout.road import (
+from podrace.workshop.layout.stations import (
     LEFT,
     RIGHT,
     SIGNS,

@@ -24,11 +24,11 @@ from podrace.workshop.generator.generate import (
     Lap,
     Route,
     RoutePoint,
+    add_paths,
     both_ways,
     lay_lap,
     map_floor,
 )
-from podrace.workshop.generator.pathless import add_paths
 from podrace.workshop.meshes.mesh_file import MeshFile, Piece
 from podrace.workshop.meshes.textures import coloured, painted
 from podrace.workshop.paint.panorama import atmosphere
