@@ -1,14 +1,9 @@
 import csv
-import io
 import json
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from podrace.library import load_track
-from podrace.replay.written import _write_rows
 
 from helpers.games import small_game
 from helpers.replays import race_with_player, record
@@ -147,11 +142,3 @@ def test_only_a_ghost_has_runs(podrace, raced):
     status, _, errors = podrace("replay", raced[0], "--run", 2)
     assert status == 2
     assert "is a recording, and only a ghost has runs" in errors
-
-
-@given(st.lists(st.integers(-(1 << 31), (1 << 31) - 1), max_size=9))
-def test_rows_are_written_as_printf_would(raw):
-    numbers, file = np.array(raw, np.int64), io.BytesIO()
-    _write_rows(file, [{"n": numbers, "x": np.where(numbers % 5 == 1, np.nan, numbers / 65536)}])
-    rows = [f"{n}," + ("" if n % 5 == 1 else f"{n / 65536:.6f}") for n in raw]
-    assert file.getvalue().decode().splitlines() == ["n,x", *rows]

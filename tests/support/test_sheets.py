@@ -163,22 +163,3 @@ def test_numbers_come_back_exactly(tmp_path_factory, rows, marks):
     lines.append(f"0{marks[1]}5{marks[0]}0")  # which settles the decimal mark
     sheet = read(tmp_path_factory.getbasetemp(), "\n".join([f"x{marks[0]}y", *lines]))
     assert list(zip(sheet.columns["x"], sheet.columns["y"], strict=True)) == [*rows, (0.5, 0)]
-
-
-@pytest.mark.parametrize(
-    "odd",
-    ["", "7,8,", "# a remark", '"7","8",9', "7,8,nan", "7,nan,9", "7,8", "7,8,9,10", "7_0,8,9"],
-)
-@pytest.mark.parametrize("copies", [1, 600])
-def test_the_quick_way_reads_as_the_slow_way_does(tmp_path, monkeypatch, odd, copies):
-    def outcome():
-        try:
-            sheet = read(tmp_path, "\n".join(["x,y,lap", *plain, *[odd] * copies, *plain]))
-        except InputError as error:
-            return str(error)
-        return sheet.columns, sheet.rows
-
-    plain = [f"{n / 7!r},{-n / 8:.3f},{n}" for n in range(700)]
-    quick = outcome()
-    monkeypatch.setattr("podrace.support.sheets._plain_numbers", lambda *_: None)
-    np.testing.assert_equal(quick, outcome())

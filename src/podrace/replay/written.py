@@ -110,29 +110,10 @@ def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
 
 
 def _write_rows(file: BinaryIO, parts: Iterable[_Rows]) -> None:
+    """Six decimals give a 16.16 number back exactly. NaN is left empty."""
     for number, part in enumerate(parts):
         if number == 0:
             file.write(f"{','.join(part)}\n".encode())
-        text = np.vstack([_cells(column.ravel()) for column in part.values()])
-        text[-1] = ord("\n")
-        file.write(text.T.tobytes().translate(None, b"\0"))
-
-
-def _cells(numbers: NDArray[Any]) -> NDArray[np.uint8]:
-    """[character, cell], padded with zeros, and then a comma. It is far quicker than `%`.
-
-    Six decimals give a 16.16 number back exactly. NaN is left empty.
-    """
-    decimals = 6 if numbers.dtype.kind == "f" else 0
-    rest = np.rint(np.abs(np.nan_to_num(numbers) * 10.0**decimals)).astype(np.int64)
-    digits = max(len(str(rest.max(initial=0))), decimals + 1)
-    text = np.zeros((digits + 2, len(numbers)), np.uint8)
-    for place in range(digits):
-        higher = rest // 10
-        text[digits - place] = (rest - 10 * higher + ord("0")) * (place <= decimals or rest > 0)
-        rest = higher
-    text[0] = np.signbit(numbers) * ord("-")
-    text = np.insert(text, -1 - decimals, ord("."), axis=0) if decimals else text
-    text[:, np.isnan(numbers)] = 0
-    text[-1] = ord(",")
-    return text
+        line = ",".join("%.6f" if c.dtype.kind == "f" else "%d" for c in part.values()) + "\n"
+        rows = zip(*(column.ravel().tolist() for column in part.values()), strict=True)
+        file.write("".join([line % row for row in rows]).replace("nan", "").encode())

@@ -87,7 +87,7 @@ def read_sheet(
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             head = list(islice(_lines(file), MOST_LINES_ABOVE_HEADER + 1))
             header = _find_header(head, columns, header_optional)
-            lines: Iterator[str] = chain(head[header.first_line :], _lines(file))
+            lines: Iterable[str] = chain(head[header.first_line :], _lines(file))
             if may_be_cut:
                 lines = (
                     line for line in lines if line[-1] == "\n" or _is_whole(path, line, header)
@@ -194,23 +194,19 @@ def _spellings(column: Column) -> list[str]:
     return [name + unit for name in names for unit in ("", *column.units)]
 
 
-def _read_numbers(lines: Iterator[str], header: _Header, most_rows: int) -> Sheet:
+def _read_numbers(lines: Iterable[str], header: _Header, most_rows: int) -> Sheet:
     # These grow in place. Joining small arrays would need twice the memory.
     columns, all_rows = {column: array("d") for column in header.places}, array("q")
-    marks, places, line = _Marks(), header.places, header.first_line + 1
-    for count, block in enumerate(iter(lambda: list(islice(lines, _ROWS_PER_BLOCK)), [])):
-        # Only numbers that come before the decimal mark is known can be in doubt.
-        if marks.decimal == "." and (table := _plain_numbers(block, header)) is not None:
-            rows, line = np.arange(line, line + len(block)), line + len(block)
-            parts = [table[:, place] for place in places.values()]
-        else:
-            cells, rows, line = _split_rows(chain(block, lines), line, header)
-            parts = [_numbers(cells[places[c] :: header.width], c, rows, marks) for c in places]
-        for numbers, part in zip([all_rows, *columns.values()], [rows, *parts], strict=True):
-            numbers.frombytes(part.tobytes())
+    marks = _Marks()
+    for count, (block, rows) in enumerate(_blocks(lines, header)):
+        all_rows.frombytes(rows.tobytes())
         # Some writers leave a blank line after every row.
         if len(all_rows) > most_rows or count * _ROWS_PER_BLOCK > 2 * most_rows:
             raise _SheetError(f"has more than {most_rows:,} rows")
+        flat = list(chain.from_iterable(block))
+        for column, place in header.places.items():
+            cells = flat[place :: header.width]
+            columns[column].frombytes(_numbers(cells, column, rows, marks).tobytes())
     if not all_rows:
         raise _SheetError("has no rows of numbers")
     marks.check(header.separator)
@@ -218,33 +214,31 @@ def _read_numbers(lines: Iterator[str], header: _Header, most_rows: int) -> Shee
     return Sheet(found, np.asarray(all_rows))
 
 
-def _plain_numbers(lines: list[str], header: _Header) -> Floats | None:
-    """The quick way, for lines that each hold a finite number in every cell."""
-    if lines[0].isspace():  # NumPy would warn of a block of those
-        return None
-    try:
-        table = np.loadtxt(lines, delimiter=header.separator, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return table if table.shape == (len(lines), header.width) and np.isfinite(table).all() else None
-
-
-def _split_rows(lines: Iterable[str], first: int, header: _Header) -> tuple[list[str], Ints, int]:
-    """A block's cells, without blank rows and remarks; the line of each row; and the next line."""
+def _blocks(lines: Iterable[str], header: _Header) -> Iterator[tuple[list[list[str]], Ints]]:
+    """Rows as wide as the header, without blank ones and remarks, and the line of each."""
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
-    block: list[list[str]] = []
-    try:
-        block.extend(islice(reader, _ROWS_PER_BLOCK))
-    except csv.Error as error:  # no line is long enough for this, so a cell spans many
-        raise _open_quote(_first_lines([*block, []], first, header)[-1]) from error
-    rows = np.arange(first, first + len(block))
-    if reader.line_num > len(block):
-        rows = _first_lines(block, first, header)
-    leads = [cells[0] for cells in block if len(cells) == header.width]
-    if len(leads) < len(block) or not all(leads) or "#" in "".join(leads):
-        kept = list(map(partial(_fit_row, header=header), block, rows.tolist()))
-        block, rows = [cells for cells in kept if cells], rows[list(map(bool, kept))]
-    return list(chain.from_iterable(block)), rows, first + reader.line_num
+    while True:
+        block: list[list[str]] = []
+        before = reader.line_num
+        try:
+            block.extend(islice(reader, _ROWS_PER_BLOCK))
+        except csv.Error as error:  # no line is long enough for this, so a cell spans many
+            rows = _first_lines([*block, []], header.first_line + before + 1, header)
+            raise _open_quote(rows[-1]) from error
+        if not block:
+            return
+        first = header.first_line + before + 1
+        rows = np.arange(first, first + len(block))
+        if reader.line_num - before > len(block):
+            rows = _first_lines(block, first, header)
+        leads = [cells[0] for cells in block if len(cells) == header.width]
+        if len(leads) < len(block) or not all(leads) or "#" in "".join(leads):
+            kept = [
+                _fit_row(cells, row, header)
+                for cells, row in zip(block, rows.tolist(), strict=True)
+            ]
+            block, rows = [cells for cells in kept if cells], rows[list(map(bool, kept))]
+        yield block, rows
 
 
 def _first_lines(block: list[list[str]], line: int, header: _Header) -> Ints:
@@ -285,12 +279,12 @@ class _Marks:
     """Whether 1,100 or 1.100 is a fraction is for the file's other numbers to say."""
 
     def __init__(self) -> None:
-        self.decimal = ""  # the mark, once seen where it can be nothing else
+        self._decimal = ""  # the mark, once seen where it can be nothing else
         self._doubts: dict[tuple[str, Column], tuple[int, str]] = {}  # the first row and cell
         self._with_whole_numbers: set[Column] = set()
 
     def note(self, cells: list[str], text: str, column: Column, rows: Ints) -> None:
-        if not any(mark in text for mark in ".," if mark != self.decimal):
+        if not any(mark in text for mark in ".," if mark != self._decimal):
             if text:
                 self._with_whole_numbers.add(column)
             return
@@ -301,22 +295,22 @@ class _Marks:
             elif _DOUBTFUL.fullmatch(cell):
                 self._doubts.setdefault((mark, column), (row, cell.strip()))
             elif (
-                mark in {".", ","} - {self.decimal}
+                mark in {".", ","} - {self._decimal}
                 and cell.count(mark) == 1
                 and _NUMBER.fullmatch(cell)
             ):
-                if self.decimal:
-                    cause = f"must have the decimal mark '{self.decimal}', like the other numbers"
+                if self._decimal:
+                    cause = f"must have the decimal mark '{self._decimal}', like the other numbers"
                     raise _bad_cell(row, column, f"'{cell[:40]}' {cause}")
-                self.decimal = mark
+                self._decimal = mark
 
     def check(self, separator: str) -> None:
         wholes = self._with_whole_numbers
         for (mark, column), (row, cell) in self._doubts.items():
             is_plain_csv = mark == "." and separator in ", "
             is_among_wholes = column in wholes if is_plain_csv else bool(wholes)
-            if mark != self.decimal and (self.decimal or is_among_wholes):
-                whole, fraction = cell.replace(mark, ""), cell.replace(mark, self.decimal or mark)
+            if mark != self._decimal and (self._decimal or is_among_wholes):
+                whole, fraction = cell.replace(mark, ""), cell.replace(mark, self._decimal or mark)
                 cause = (
                     f"may have a thousands separator: write {whole}, or {fraction}0 for a fraction"
                 )
