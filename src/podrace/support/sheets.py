@@ -87,12 +87,9 @@ def read_sheet(
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             head = list(islice(_lines(file), MOST_LINES_ABOVE_HEADER + 1))
             header = _find_header(head, columns, header_optional)
-            lines: Iterable[str] = chain(head[header.first_line :], _lines(file))
-            if may_be_cut:
-                lines = (
-                    line for line in lines if line[-1] == "\n" or _is_whole(path, line, header)
-                )
-            return _read_numbers(lines, header, most_rows)
+            lines = chain(head[header.first_line :], _lines(file))
+            whole = (line for line in lines if line[-1] == "\n" or _is_whole(path, line, header))
+            return _read_numbers(whole if may_be_cut else lines, header, most_rows)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror or error}") from error
     except _SheetError as error:
@@ -109,9 +106,7 @@ def _lines(file: TextIO) -> Iterator[str]:
 def _is_whole(path: Path, last_line: str, header: _Header) -> bool:
     cells = _cells(last_line, header.separator)
     ends_unfinished = header.width - 1 in header.required and not _count_numbers(cells[-1:])
-    if any(cells) and (
-        len(cells) < header.width or (len(cells) == header.width and ends_unfinished)
-    ):
+    if any(cells) and len(cells) - ends_unfinished < header.width:
         log.warning("%s: the last row is cut short, and is left out", path)
         return False
     return True
@@ -219,24 +214,19 @@ def _blocks(lines: Iterable[str], header: _Header) -> Iterator[tuple[list[list[s
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     while True:
         block: list[list[str]] = []
-        before = reader.line_num
+        first = header.first_line + reader.line_num + 1
         try:
             block.extend(islice(reader, _ROWS_PER_BLOCK))
         except csv.Error as error:  # no line is long enough for this, so a cell spans many
-            rows = _first_lines([*block, []], header.first_line + before + 1, header)
-            raise _open_quote(rows[-1]) from error
+            raise _open_quote(_first_lines([*block, []], first, header)[-1]) from error
         if not block:
             return
-        first = header.first_line + before + 1
         rows = np.arange(first, first + len(block))
-        if reader.line_num - before > len(block):
+        if rows[-1] < header.first_line + reader.line_num:
             rows = _first_lines(block, first, header)
         leads = [cells[0] for cells in block if len(cells) == header.width]
         if len(leads) < len(block) or not all(leads) or "#" in "".join(leads):
-            kept = [
-                _fit_row(cells, row, header)
-                for cells, row in zip(block, rows.tolist(), strict=True)
-            ]
+            kept = [_fit_row(cells, row, header) for cells, row in zip(block, rows, strict=True)]
             block, rows = [cells for cells in kept if cells], rows[list(map(bool, kept))]
         yield block, rows
 
@@ -284,7 +274,8 @@ class _Marks:
         self._with_whole_numbers: set[Column] = set()
 
     def note(self, cells: list[str], text: str, column: Column, rows: Ints) -> None:
-        if not any(mark in text for mark in ".," if mark != self._decimal):
+        others = {".", ","} - {self._decimal}
+        if not any(mark in text for mark in others):
             if text:
                 self._with_whole_numbers.add(column)
             return
@@ -294,15 +285,11 @@ class _Marks:
                 self._with_whole_numbers.add(column)
             elif _DOUBTFUL.fullmatch(cell):
                 self._doubts.setdefault((mark, column), (row, cell.strip()))
-            elif (
-                mark in {".", ","} - {self._decimal}
-                and cell.count(mark) == 1
-                and _NUMBER.fullmatch(cell)
-            ):
+            elif mark in others and cell.count(mark) == 1 and _NUMBER.fullmatch(cell):
                 if self._decimal:
                     cause = f"must have the decimal mark '{self._decimal}', like the other numbers"
                     raise _bad_cell(row, column, f"'{cell[:40]}' {cause}")
-                self._decimal = mark
+                self._decimal, others = mark, others - {mark}
 
     def check(self, separator: str) -> None:
         wholes = self._with_whole_numbers
@@ -311,10 +298,8 @@ class _Marks:
             is_among_wholes = column in wholes if is_plain_csv else bool(wholes)
             if mark != self._decimal and (self._decimal or is_among_wholes):
                 whole, fraction = cell.replace(mark, ""), cell.replace(mark, self._decimal or mark)
-                cause = (
-                    f"may have a thousands separator: write {whole}, or {fraction}0 for a fraction"
-                )
-                raise _bad_cell(row, column, f"'{cell}' {cause}")
+                advice = f"write {whole}, or {fraction}0 for a fraction"
+                raise _bad_cell(row, column, f"'{cell}' may have a thousands separator: {advice}")
 
 
 def _numbers(cells: list[str], column: Column, rows: Ints, marks: _Marks) -> Floats:
