@@ -58,6 +58,12 @@ class ReplayOptions:
         return load_track(self.track, self.game, bare=self.bare)
 
 
+def choices_in(source: object) -> dict[str, Any]:
+    """Those of a race's settings that the options, or a trace's results, do not leave open."""
+    names = ("laps", "reverse", "difficulty", "edition")
+    return {name: choice for name in names if (choice := getattr(source, name)) is not None}
+
+
 class FrameBlock(NamedTuple):
     """Some frames in a row. Everything but `lengths` is [frame, car]."""
 

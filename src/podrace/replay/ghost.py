@@ -24,6 +24,7 @@ from podrace.replay.drive import (
     ReplayOptions,
     blocks_through,
     boundaries_at,
+    choices_in,
     require_on_road,
     share_on_road,
 )
@@ -32,7 +33,7 @@ from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
-from podrace.track.choices import MOST_CARS, MOST_LAPS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty
 from podrace.track.course import NONE
 from podrace.track.model import Track
 
@@ -163,13 +164,12 @@ class GhostRun:
         self.clocks = clocks = np.maximum(sequence.times[self.first :], 0)
         positions = self.stacked("positions")
         drivers, numbers = [car.driver or "Ghost" for car in self.cars], list(range(len(self.cars)))
-        settings = RaceSettings(MOST_LAPS, len(numbers), options.difficulty or Difficulty.NORMAL)
-        settings = replace(settings, edition=options.edition or Edition.GOLD)
+        settings = RaceSettings(cars=len(numbers), damage=Damage.OFF, **choices_in(options))
         blocks, field = blocks_through(clocks, positions), (drivers, numbers, positions[0], numbers)
-        endless = Drive(path, track, settings, blocks, *field, clock=clocks[0])
+        drive = Drive(path, track, settings, blocks, *field, clock=clocks[0])
         likely = bool(options.reverse or ghost.reverse)
         ways = [way for way in (likely, not likely) if way in track.directions] or [likely]
-        surveys = (History(_raced_with(endless, reverse=way), ()) for way in ways)
+        surveys = (History(_raced_with(drive, laps=MOST_LAPS, reverse=way), ()) for way in ways)
         survey = max(surveys, key=_gates_passed)
         laps = options.laps or _laps_raced(self.times, survey) or track.laps
         self.drive = _raced_with(survey.drive, laps=laps)

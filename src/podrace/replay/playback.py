@@ -34,7 +34,6 @@ from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Table
-from podrace.track.choices import Damage
 from podrace.track.geometry import UP, dots, in_units, lengths, points_of
 from podrace.track.model import Track
 
@@ -103,14 +102,11 @@ class Playback:
         poses: PoseSource,
         recorded: RecordedStandings | None = None,
         track: Track | None = None,
-        damage: Damage = Damage.OFF,
     ) -> None:
         self.track = track or drive.track  # with its scenery
-        self.settings, self.damage = drive.settings, damage
-        self.course = drive.course
-        self.drivers = drive.drivers
-        self.cars = cars
-        self.players = list(drive.players)
+        self.settings, self.course, self.cars = drive.settings, drive.course, cars
+        self.drivers, self.players = drive.drivers, list(drive.players)
+        self.damage = drive.settings.damage
         self._drive, self._poses, self._recorded = drive, poses, recorded
         if not drive.blocks:
             raise InputError(drive.path, "has no move to watch")
@@ -193,8 +189,7 @@ def _recorded(recording: Recording, options: ReplayOptions) -> Playback:
         log.warning("%s is not here as it was raced, so it is bare; --track gives it.", track.name)
     cars = _cars_called([car.model for car in header.cars], track, options.game)
     recorded = None if header.rules_version == RULES_VERSION else RecordedStandings(drive)
-    track, damage = replace(track, laps=header.laps), header.race_settings().damage
-    return Playback(drive, cars, recording.poses, recorded, track, damage)
+    return Playback(drive, cars, recording.poses, recorded, replace(track, laps=header.laps))
 
 
 def _cars_called(names: list[str], track: Track, game: GameChoice) -> list[Car]:

@@ -226,7 +226,7 @@ def _blocks(lines: Iterable[str], header: _Header) -> Iterator[tuple[list[list[s
             rows = _first_lines(block, first, header)
         leads = [cells[0] for cells in block if len(cells) == header.width]
         if len(leads) < len(block) or not all(leads) or "#" in "".join(leads):
-            kept = [_fit_row(cells, row, header) for cells, row in zip(block, rows, strict=True)]
+            kept = [_fit_row(cells, int(n), header) for cells, n in zip(block, rows, strict=True)]
             block, rows = [cells for cells in kept if cells], rows[list(map(bool, kept))]
         yield block, rows
 

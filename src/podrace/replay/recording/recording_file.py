@@ -13,7 +13,7 @@ import numpy as np
 from podrace.files.installed import game_around
 from podrace.files.kinds import file_content
 from podrace.library import load_track
-from podrace.replay.drive import Drive, FrameBlock, ReplayOptions
+from podrace.replay.drive import Drive, FrameBlock, ReplayOptions, choices_in
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import unpack_track
 from podrace.replay.recording.chunks import Chunk
@@ -176,9 +176,9 @@ def _cells(points: Floats, shift: float) -> Ints:
 def require_as_raced(recording: Recording, options: ReplayOptions) -> None:
     _given_track(recording, options)
     header = recording.header
-    for name in ("laps", "reverse", "difficulty", "edition"):
-        if getattr(options, name) not in (None, getattr(header, name)):
-            option = "forwards" if (name, options.reverse) == ("reverse", False) else name
+    for name, choice in choices_in(options).items():
+        if choice != getattr(header, name):
+            option = "forwards" if (name, choice) == ("reverse", False) else name
             cause = f"was raced with {name} {str(getattr(header, name)).lower()}"
             raise InputError(recording.path, f"{cause}; leave --{option} out")
     if others := set(options.humans) - set(header.players):

@@ -12,8 +12,8 @@ from podrace.rules.clock import FRAME_LENGTH, LONGEST_FRAME
 from podrace.support.fixed import LARGEST_UNITS, ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.cells import spread_runs
-from podrace.track.course import CHECKPOINT, LAP_LINE, NONE, Course, Gates, Paths
-from podrace.track.geometry import dots, in_units, lengths, points_of
+from podrace.track.course import CHECKPOINT, LAP_LINE, NONE, Course, Gates, Paths, gate_numbers
+from podrace.track.geometry import dots, in_units, lengths
 
 # In units a second. Top speeds are near 85.
 FASTEST_CAR = 200.0
@@ -92,16 +92,6 @@ def _velocities(means: Floats, spans: Ints, leaps: Bools) -> Floats:
     return np.asarray(blend * np.minimum(1, most / np.maximum(lengths(blend), 1e-12))[:, None])
 
 
-class _PathPoints(NamedTuple):
-    """The paths' points, in units."""
-
-    values: Floats
-    places: Floats
-    heading: Floats
-    leftwards: Floats
-    room: Floats  # (points, 2): to the left, and to the right
-
-
 class _Bearings(NamedTuple):
     found: Bools
     values: Floats
@@ -116,8 +106,8 @@ def curve_through(knots: Knots, course: Course) -> Knots:
     moves = np.flatnonzero(~is_teleport(np.full(len(times) - 1, SHORTEST_ROUTE), np.diff(times)))
     if len(moves) == 0 or paths.lap_length <= 0 or len(paths.points) == 0:
         return knots
-    road, lap, spans = _road(paths), paths.lap_length / ONE, np.diff(times)[moves]
-    start, end = (_bearings(paths, road, positions[rows]) for rows in (moves, moves + 1))
+    road, lap, spans = _Road(paths), paths.lap_length / ONE, np.diff(times)[moves]
+    start, end = (road.bearings(positions[rows]) for rows in (moves, moves + 1))
     drops = (start.values - end.values + lap / 2) % lap - lap / 2
     routes = np.abs(drops)
     bends = start.found & end.found & (routes >= SHORTEST_ROUTE) & ~is_teleport(routes, spans)
@@ -127,57 +117,53 @@ def curve_through(knots: Knots, course: Course) -> Knots:
     move, place = spread_runs(pieces - 1)
     share = (place + 1) / pieces[move]
     start, end = (_Bearings._make(column[move] for column in each) for each in (start, end))
-    found = _on_paths(paths, road, (start.values - drops[move] * share) % lap, share, start, end)
+    found = road.places_at((start.values - drops[move] * share) % lap, share, start, end)
     kept = ~np.isnan(found[:, 0])
     at = (times[moves][move] + spans[move] * share).astype(np.int64)
     where = moves[move][kept] + 1
     return Knots(np.insert(times, where, at[kept]), np.insert(positions, where, found[kept], 0))
 
 
-def _road(paths: Paths) -> _PathPoints:
-    x, y, bank = (paths.points[field] / ONE for field in ("heading_x", "heading_y", "bank"))
-    room = np.column_stack([paths.points["left"], paths.points["right"]]) / ONE - _WALL_CLEARANCE
-    heading, leftwards = np.column_stack([x, y, 0 * x]), np.column_stack([-y, x, bank])
-    places = in_units(paths.points)
-    return _PathPoints(paths.points["value"] / ONE, places, heading, leftwards, np.maximum(room, 0))
+class _Road:
+    """The paths' points, in units."""
 
+    def __init__(self, paths: Paths) -> None:
+        points, self._paths = paths.points, paths
+        x, y, bank = (points[field] / ONE for field in ("heading_x", "heading_y", "bank"))
+        self._values, self._places = points["value"] / ONE, in_units(points)
+        self._heading, self._left = np.column_stack([x, y, 0 * x]), np.column_stack([-y, x, bank])
+        room = np.column_stack([points["left"], points["right"]]) / ONE - _WALL_CLEARANCE
+        self._room = np.maximum(room, 0)
 
-def _bearings(paths: Paths, road: _PathPoints, positions: Floats) -> _Bearings:
-    points: Ints = locate(paths, positions)
-    offsets, heading = positions - road.places[points], road.heading[points]
-    along, sides = dots(offsets, heading), np.cross(heading, offsets)[:, 2]
-    places = road.places[points] + along[:, None] * heading
-    return _Bearings(points != NONE, road.values[points] - along, places, sides)
+    def bearings(self, positions: Floats) -> _Bearings:
+        points = locate(self._paths, positions)
+        offsets, heading = positions - self._places[points], self._heading[points]
+        along, sides = dots(offsets, heading), np.cross(heading, offsets)[:, 2]
+        places = self._places[points] + along[:, None] * heading
+        return _Bearings(points != NONE, self._values[points] - along, places, sides)
 
+    def places_at(self, values: Floats, share: Floats, start: _Bearings, end: _Bearings) -> Floats:
+        """Beside the link that comes nearest to the move's ends; NaN if none has that value."""
+        found, least = np.full((len(values), 3), np.nan), np.full(len(values), np.inf)
+        sides = start.sides + share * (end.sides - start.sides)
+        by_value = np.argsort(values)
+        ascending = values[by_value]
+        for link in self._paths.links:
+            own = np.arange(link.first_point, link.first_point + link.point_count)[::-1]
+            rows = by_value[slice(*np.searchsorted(ascending, self._values[own[[0, -1]]]))]
+            if len(rows) == 0:
+                continue
+            cost = np.zeros(len(rows))
+            for at in (start, end):
+                cost += lengths(self._along(own, self._places, at.values[rows]) - at.places[rows])
+            least[rows] = np.minimum(least[rows], cost)
+            rows, columns = rows[cost == least[rows]], (self._places, self._left, self._room)
+            places, left, room = (self._along(own, column, values[rows]) for column in columns)
+            found[rows] = places + left * np.clip(sides[rows], -room[:, 1], room[:, 0])[:, None]
+        return found
 
-def _on_paths(
-    paths: Paths, road: _PathPoints, wanted: Floats, share: Floats, start: _Bearings, end: _Bearings
-) -> Floats:
-    """The place with each value, beside the link that comes nearest to the move's ends; or NaN."""
-    found, least = np.full((len(wanted), 3), np.nan), np.full(len(wanted), np.inf)
-    sides = start.sides + share * (end.sides - start.sides)
-    by_value = np.argsort(wanted)
-    ascending = wanted[by_value]
-    for link in paths.links:
-        own = np.arange(link.first_point, link.first_point + link.point_count)[::-1]
-        rows = by_value[slice(*np.searchsorted(ascending, road.values[own[[0, -1]]]))]
-        if len(rows) == 0:
-            continue
-        cost = np.zeros(len(rows))
-        for each in (start, end):
-            cost += lengths(_along(road, own, road.places, each.values[rows]) - each.places[rows])
-        least[rows] = np.minimum(least[rows], cost)
-        rows = rows[cost == least[rows]]
-        places, leftwards, room = (
-            _along(road, own, column, wanted[rows])
-            for column in (road.places, road.leftwards, road.room)
-        )
-        found[rows] = places + leftwards * np.clip(sides[rows], -room[:, 1], room[:, 0])[:, None]
-    return found
-
-
-def _along(road: _PathPoints, points: Ints, column: Floats, values: Floats) -> Floats:
-    return np.column_stack([np.interp(values, road.values[points], c) for c in column[points].T])
+    def _along(self, own: Ints, column: Floats, values: Floats) -> Floats:
+        return np.column_stack([np.interp(values, self._values[own], c) for c in column[own].T])
 
 
 def _short_of_gates(knots: Knots, gates: Gates) -> Knots:
@@ -186,15 +172,9 @@ def _short_of_gates(knots: Knots, gates: Gates) -> Knots:
     step = rounding_of(positions[:: len(positions) // _ROWS_TRIED + 1])
     if step <= 1 / ONE:
         return knots
-    timed = np.cumsum(np.r_[0, np.isin(gates.events["action"], (LAP_LINE, CHECKPOINT))])
-    is_timing = np.zeros(len(gates.quads), bool)
-    for way in ("along", "against"):
-        first = gates.quads[f"{way}_first"]
-        is_timing |= timed[first + gates.quads[f"{way}_count"]] > timed[first]
-    quads = gates.quads[is_timing]
-    for corner, normal in zip(
-        points_of(quads, "corner_")[:, 0] / ONE, in_units(quads, "normal_"), strict=True
-    ):
+    timing = gates.quads[sorted(gate_numbers(gates, LAP_LINE) | gate_numbers(gates, CHECKPOINT))]
+    corners, normals = in_units(timing, "corner_")[:, 0], in_units(timing, "normal_")
+    for corner, normal in zip(corners, normals, strict=True):
         distances = dots(positions - corner, normal)
         # The last sample has no later one to cross by.
         rows = 1 + np.flatnonzero(np.abs(distances[1:-1]) < step)

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from podrace.library import load_track
 from podrace.replay.comparison import Comparison, Difference
-from podrace.replay.drive import Drive, History, ReplayOptions, blocks_through, boundaries_at
+from podrace.replay.drive import (
+    Drive,
+    History,
+    ReplayOptions,
+    blocks_through,
+    boundaries_at,
+    choices_in,
+)
 from podrace.replay.loops import locate
 from podrace.replay.trace.raw_trace import RawTrace
 from podrace.replay.trace.timing import (
@@ -31,7 +38,7 @@ from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.records import Bools, Ints
 from podrace.support.sheets import MOST_ROWS
-from podrace.track.choices import MOST_CARS, Difficulty, Edition
+from podrace.track.choices import MOST_CARS, Damage
 from podrace.track.course import NONE
 from podrace.track.geometry import lengths
 from podrace.track.model import Track
@@ -147,16 +154,12 @@ def _runs_in_reverse(trace: Trace, track: Track) -> bool:
 
 
 def _settings(trace: Trace, track: Track, options: ReplayOptions) -> RaceSettings:
-    told = trace.race
-    reverse = told.reverse if options.reverse is None else options.reverse
     finished = [len(r.laps) for r in trace.records.values() if r.finish() and r.laps]
-    return RaceSettings(
-        laps=options.laps or told.laps or max(finished, default=track.laps),
-        cars=len(trace.numbers),
-        difficulty=options.difficulty or told.difficulty or Difficulty.NORMAL,
-        reverse=_runs_in_reverse(trace, track) if reverse is None else reverse,
-        edition=options.edition or told.edition or Edition.GOLD,
-    )
+    chosen = choices_in(trace.race) | choices_in(options)
+    chosen.setdefault("laps", max(finished, default=track.laps))
+    if "reverse" not in chosen:
+        chosen["reverse"] = _runs_in_reverse(trace, track)
+    return RaceSettings(cars=len(trace.numbers), damage=Damage.OFF, **chosen)
 
 
 class Samples:
