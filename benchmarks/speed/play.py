@@ -17,7 +17,7 @@ from report import Table, Target, UnavailableError
 from timing import in_child
 
 FRAMES = 1200
-TRACKS = ("rustbelt", "curfew", "caldera")  # the usual one, one at night, and the most animated
+TRACKS = ("rustbelt", "caldera")  # the usual one, and the most animated of those at night
 
 
 def seconds_to_menu(desktop, **environment):

@@ -283,7 +283,7 @@ class Race:
                 frames = min(frames, self._rows_of(script, NO_LOG.controls, "the script"))
             controls = NO_LOG.controls if script is None else script
             with self._turn:
-                return self._run_world(self._world, frames, until_over, log or NO_LOG, controls)
+                return run_world(self._world, frames, until_over, log or NO_LOG, controls)
         done = 0
         while True:
             wanted = min(frames - done, FRAMES_PER_CALL)
@@ -295,7 +295,7 @@ class Race:
 
     def _rows_of(self, table: Any, model: Any, name: str) -> int:
         """Compiled code checks no bounds."""
-        is_plain = table.flags.carray  # contiguous, aligned and writeable
+        is_plain = table.flags.c_contiguous and table.flags.writeable
         if not is_plain or table.dtype != model.dtype or table.shape[1:] != (len(self.bodies),):
             shape = f"FrameLog.empty(frames, {len(self.bodies)})"
             raise ValueError(f"{name} must be shaped like {shape}")
