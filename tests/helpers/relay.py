@@ -89,10 +89,8 @@ class Meeting(Relay):
     def __init__(self, track, players, line=GOOD, seed=0, settings=None, **server):
         super().__init__(line, seed)
         self.track, self.bots, self.results = track, [], {}
-        settings, cars = settings or RaceSettings(laps=1), load_cars()
-        self.server = Server(
-            self.sender(HOST), PASSWORD, players, track, settings, cars, cars, **server
-        )
+        settings = settings or RaceSettings(laps=1)
+        self.server = Server(self.sender(HOST), PASSWORD, players, track, settings, **server)
         self.host, self._ports = self.server.host, count(2)
         self.attach(HOST, self.host, self._updating(self.server, self.server.update))
 

@@ -96,8 +96,8 @@ def test_addresses():
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.3.2.1", "::1"])
 def test_a_host_on_loopback_announces_nothing(host, monkeypatch):
     monkeypatch.setattr(nearby, "Zeroconf", lambda *_: pytest.fail("it was announced"))
-    with nearby.announcing("Race", (host, 1)):
-        assert nearby.local_addresses((host, 1)) == []
+    with nearby.announcing("Race", (host, 1)) as addresses:
+        assert addresses == []
 
 
 def test_a_race_nearby_is_listed_until_it_ends():

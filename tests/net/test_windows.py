@@ -167,7 +167,7 @@ def test_a_championship_is_hosted_from_the_menu(screen, monkeypatch):
 def test_a_refusal_is_shown_and_the_lobby_names_what_is_missing(screen, ring):
     with closing(UdpPort("127.0.0.1:0", listening=True)) as port, game_in_process() as game:
         cars = load_cars()
-        server = Server(port.send, "right", 1, ring, RaceSettings(), cars, cars)
+        server = Server(port.send, "right", 1, ring, RaceSettings())
         with port.working(server.host):
             game.select("Network")
             for password, title in (("wrong", "Not connected"), ("right", "Lobby")):

@@ -43,27 +43,25 @@ def serve(
     as_json: options.JsonOption = False,
 ) -> None:
     """Host network races without a window, until Ctrl-C. With --json, host one."""
-    from podrace.library import all_cars, load_cars, load_raceable_track
-    from podrace.net.nearby import announcing, local_addresses
+    from podrace.library import load_raceable_track
+    from podrace.net.nearby import announcing
     from podrace.net.password import made_up_password
     from podrace.net.udp import UdpPort, address_text
     from podrace.net.windowless import Server
 
     loaded = load_raceable_track(track, game)
     recorder_for = recorders(record, game, track, force)
-    own, garage = load_cars(game, loaded), all_cars(game, loaded)
     secret = password or made_up_password()
     with ExitStack() as stack:
         port = stack.enter_context(closing(UdpPort(listen, listening=True)))
-        server = Server(port.send, secret, players, loaded, settings, own, garage, recorder_for)
+        server = Server(port.send, secret, players, loaded, settings, game, recorder_for)
         stack.callback(server.close)
         work = stack.enter_context(port.working(server.host))
         log.info("Hosting %s on %s (UDP).", loaded.name, address_text(port.address))
-        for address in local_addresses(port.address):
-            log.info("Players nearby join %s.", address_text((address, port.address[1])))
+        for address in stack.enter_context(announcing(loaded.name, port.address)):
+            log.info("Players nearby join %s.", address)
         if not password:
             log.info("The password is %s", secret)
-        stack.enter_context(announcing(loaded.name, port.address))
         while not work.done():
             time.sleep(_TURN_SECONDS)
             if finished := server.update():

@@ -27,7 +27,7 @@ from podrace.game.session import RaceOutcome, RacePlan, Session
 from podrace.net.client import Client, Entry
 from podrace.net.content import Holdings
 from podrace.net.host import Host
-from podrace.net.nearby import announcing, local_addresses
+from podrace.net.nearby import announcing
 from podrace.net.password import made_up_password
 from podrace.net.udp import UdpPort, address_text, resolve
 from podrace.sim.settings import RaceSettings
@@ -113,8 +113,8 @@ class NetworkMode(Mode):
             port = stack.enter_context(closing(UdpPort(stored.listen, listening=True)))
             host = Host(port.send, password, pick.offer, pick.loaded.garage)
             stack.enter_context(port.working(host))
-            stack.enter_context(announcing(f"{stored.players[0].called(0)}'s race", port.address))
-            nearby = [address_text((ip, port.address[1])) for ip in local_addresses(port.address)]
+            title = f"{stored.players[0].called(0)}'s race"
+            nearby = stack.enter_context(announcing(title, port.address))
             hosting = Hosting(host, pick, nearby or [port.from_here], password)
             invitation = Invitation(port.from_here, password, track=pick.loaded.track)
             yield from self.join(ui, invitation, hosting)

@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from ipaddress import IPv4Address, ip_address
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class NearbyRace(NamedTuple):
     address: str
 
 
-def local_addresses(listening: Address) -> list[str]:
+def _local_addresses(listening: Address) -> list[str]:
     """The IPv4 addresses at which other machines reach a port: none, if it is on loopback."""
     host = ip_address(listening[0])
     if not isinstance(host, IPv4Address):
@@ -41,11 +41,11 @@ def local_addresses(listening: Address) -> list[str]:
 
 
 @contextmanager
-def announcing(title: str, listening: Address) -> Iterator[None]:
-    """Says only the title, the address and the port. On each network it gives the address there."""
-    announcers = []
-    try:
-        for address in local_addresses(listening):
+def announcing(title: str, listening: Address) -> Iterator[list[str]]:
+    """Says only the title, the port and, on each network, the address there. It yields those."""
+    addresses = _local_addresses(listening)
+    with ExitStack() as announcers:
+        for address in addresses:
             label = f"podrace-{secrets.token_hex(4)}"
             service = ServiceInfo(
                 SERVICE,
@@ -56,15 +56,12 @@ def announcing(title: str, listening: Address) -> Iterator[None]:
                 parsed_addresses=[address],
             )
             try:
-                announcers.append(Zeroconf([address]))
+                announcer = announcers.enter_context(Zeroconf([address]))
                 # Its name is random, so it need not spend seconds asking whether that is taken.
-                announcers[-1].register_service(service, cooperating_responders=True)
+                announcer.register_service(service, cooperating_responders=True)
             except (OSError, Error) as error:
                 log.warning("The race cannot be announced at %s: %s", address, error)
-        yield
-    finally:
-        for announcer in announcers:
-            announcer.close()
+        yield [address_text((address, listening[1])) for address in addresses]
 
 
 class Finder:

@@ -1,11 +1,12 @@
 """A host and a player with no window, for `serve` and `join --bot`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from podrace.files.car_file import Car
+from podrace.files.installed import GameChoice
+from podrace.library import all_cars, load_cars
 from podrace.net.client import Client, Entry
 from podrace.net.connection import Send
 from podrace.net.content import (
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 
 class Server:
-    """`cars` are for the computer drivers, and `garage` holds all that a player may bring."""
+    """It offers one race again and again, and starts when enough players are ready."""
 
     def __init__(
         self,
@@ -43,14 +44,14 @@ class Server:
         players: int,
         track: Track,
         settings: RaceSettings,
-        cars: Sequence[Car],
-        garage: Sequence[Car],
+        game: GameChoice = None,
         recorder_for: "Callable[[Race], Recorder | None]" = lambda race: None,
     ) -> None:
         self._players, self._track, self._settings = players, track, settings
         self._recorder_for = recorder_for
-        self._computers = computers_for(track, settings, cars)
-        self.host = Host(send, password, offer_of(track, settings, self._computers), garage)
+        self._computers = computers_for(track, settings, load_cars(game, track))
+        offer = offer_of(track, settings, self._computers)
+        self.host = Host(send, password, offer, all_cars(game, track))
         self.checked: CheckedRace | None = None  # the race that is on
 
     def update(self) -> CheckedRace | None:

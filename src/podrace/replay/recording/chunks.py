@@ -3,7 +3,9 @@
 import struct
 import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import msgspec
 
 from podrace.support.errors import InputError
 
@@ -23,25 +25,34 @@ OPENING = _OPENING.pack(SIGNATURE, VERSION)
 _LABEL = struct.Struct("<4sII")  # kind, stored size, checksum of what is stored
 _CHECKSUM = struct.Struct("<I")  # of the label, so that a damaged size is not taken for a cut
 
+Part = TypeVar("Part")
+
 
 class Chunk(NamedTuple):
+    path: Path
     kind: bytes
     offset: int
     stored: memoryview
 
-    def content(self, path: Path) -> bytes:
+    def content(self) -> bytes:
         largest = _LARGEST_CONTENT.get(self.kind, _LARGEST_OTHER_CONTENT)
         inflater = zlib.decompressobj()
         try:
             content = inflater.decompress(self.stored, largest)
         except zlib.error as error:
-            raise self.damage(path, "does not decompress") from error
+            raise self.damage("does not decompress") from error
         if not inflater.eof:
-            raise self.damage(path, f"does not end within {largest >> 20} MB")
+            raise self.damage(f"does not end within {largest >> 20} MB")
         return content
 
-    def damage(self, path: Path, what: str) -> InputError:
-        return InputError(path, f"is damaged: the chunk at byte {self.offset} {what}")
+    def json(self, kind: type[Part]) -> Part:
+        try:
+            return msgspec.json.decode(self.content(), type=kind)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise self.damage(f"cannot be read: {error}") from error
+
+    def damage(self, what: str) -> InputError:
+        return InputError(self.path, f"is damaged: the chunk at byte {self.offset} {what}")
 
 
 def chunk_bytes(kind: bytes, content: bytes) -> bytes:
@@ -59,14 +70,14 @@ def split_chunks(path: Path, content: bytes) -> list[Chunk]:
     chunks: list[Chunk] = []
     while (start := offset + _LABEL.size + _CHECKSUM.size) <= written:
         kind, size, checksum = _LABEL.unpack_from(view, offset)
-        chunk = Chunk(kind, offset, view[start : start + size])
+        chunk = Chunk(path, kind, offset, view[start : start + size])
         label_end = offset + _LABEL.size
         if _CHECKSUM.unpack_from(view, label_end)[0] != zlib.crc32(view[offset:label_end]):
-            raise chunk.damage(path, "has a label that fails its checksum")
+            raise chunk.damage("has a label that fails its checksum")
         if len(chunk.stored) < size or zlib.crc32(chunk.stored) != checksum:
             if start + size > written:
                 break
-            raise chunk.damage(path, "fails its checksum")
+            raise chunk.damage("fails its checksum")
         chunks.append(chunk)
         if len(chunks) > MOST_CHUNKS:
             raise InputError(path, f"has more than {MOST_CHUNKS:,} chunks")

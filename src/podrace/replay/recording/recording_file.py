@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import TypeVar
 
-import msgspec
 import numpy as np
 
 from podrace.files.installed import game_around
@@ -30,8 +28,6 @@ from podrace.workshop.builtin import BUILTIN_TRACKS
 # 32,767 seconds at 64 frames a second.
 MOST_FRAMES = 1 << 21
 
-Part = TypeVar("Part", Header, Ending)
-
 _PLACES_CACHE, _MOST_PLACES = "track-places", 1024
 _CELL_UNITS = 1 / 32
 
@@ -42,12 +38,12 @@ class Recording:
         found = chunks.split_chunks(path, file_content(path, chunks.LARGEST_RECORDING))
         if [chunk.kind for chunk in found[:2]] != [chunks.HEADER, chunks.TRACK]:
             raise InputError(path, "is cut short or damaged: it has no header and track")
-        self.header = self._json(found[0], Header)
-        self.track = unpack_track(path, found[1].content(path), self.header)
+        self.header = found[0].json(Header)
+        self.track = unpack_track(path, found[1].content(), self.header)
         self._frames = [chunk for chunk in found if chunk.kind == chunks.FRAMES]
         self._poses = [chunk for chunk in found if chunk.kind == chunks.POSES]
         endings = [chunk for chunk in found if chunk.kind == chunks.ENDING]
-        self.ending = self._json(endings[0], Ending) if endings else None
+        self.ending = endings[0].json(Ending) if endings else None
         self.results = self.ending.results if self.ending else []
         if not self._frames:
             raise InputError(path, "is cut short: it has no frames")
@@ -74,7 +70,7 @@ class Recording:
         frames, clock = self._spans.get(index - 1, (0, 0))
         frames, clock = self._spans[index] = frames + len(lengths), clock + int(lengths.sum())
         if lengths.min() < 0 or clock > LARGEST + lengths[-1] or frames > MOST_FRAMES:
-            raise chunk.damage(self.path, "runs the clock backwards, or past 32,767 seconds")
+            raise chunk.damage("runs the clock backwards, or past 32,767 seconds")
         if self.ending and index == len(self._frames) - 1 and frames != self.ending.frames:
             cause = f"is damaged: it has {frames:,} frames of {self.ending.frames:,}"
             raise InputError(self.path, cause)
@@ -88,7 +84,7 @@ class Recording:
             return {}
         columns, _ = self._columns(self._poses[index], self.header.pose_columns)
         if any(len(column) != boundaries.stop - boundaries.start for column in columns.values()):
-            raise self._poses[index].damage(self.path, "has poses for other frames")
+            raise self._poses[index].damage("has poses for other frames")
         return pose_fields(columns, self.header.pose_columns)
 
     def rescues(self) -> list[int] | None:
@@ -98,16 +94,10 @@ class Recording:
         return last["rescues"][-1].tolist() if "rescues" in last else None
 
     def _columns(self, chunk: Chunk, columns: list[StoredColumn]) -> tuple[dict[str, Ints], str]:
-        unpacked = unpack_columns(chunk.content(self.path), columns, len(self.header.cars))
+        unpacked = unpack_columns(chunk.content(), columns, len(self.header.cars))
         if unpacked is None:
-            raise chunk.damage(self.path, "does not hold the columns that the header lists")
+            raise chunk.damage("does not hold the columns that the header lists")
         return unpacked
-
-    def _json(self, chunk: Chunk, kind: type[Part]) -> Part:
-        try:
-            return msgspec.json.decode(chunk.content(self.path), type=kind)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise chunk.damage(self.path, f"cannot be read: {error}") from error
 
 
 def remember_place(track: Track) -> None:
