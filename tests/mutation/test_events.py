@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from podrace.files.track_file import MacroTables, StoredConstraint, StoredEvent
-from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
+from podrace.replay.recording.carried_track import Columns, course_columns, rebuild_course
 from podrace.rules.chains import run_chain, run_finish
 from podrace.track.decode.decoder import decode_track
 from podrace.workshop.builder import build_text

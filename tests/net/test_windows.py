@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from podrace import Race, RaceSettings, load_cars
+from podrace import Race, RaceSettings
 from podrace.files.write_track import track_bytes
 from podrace.game.championship import points_for
 from podrace.game.network_session import NetworkPace
@@ -166,7 +166,6 @@ def test_a_championship_is_hosted_from_the_menu(screen, monkeypatch):
 
 def test_a_refusal_is_shown_and_the_lobby_names_what_is_missing(screen, ring):
     with closing(UdpPort("127.0.0.1:0", listening=True)) as port, game_in_process() as game:
-        cars = load_cars()
         server = Server(port.send, "right", 1, ring, RaceSettings())
         with port.working(server.host):
             game.select("Network")

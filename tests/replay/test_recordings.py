@@ -22,7 +22,7 @@ from podrace import (
 from podrace.replay.drive import copy_standings
 from podrace.replay.playback import open_playback
 from podrace.replay.recording import chunks
-from podrace.replay.recording.carried_course import Columns, course_columns, rebuild_course
+from podrace.replay.recording.carried_track import Columns, course_columns, rebuild_course
 from podrace.replay.recording.columns import (
     FRAME_COLUMNS,
     LARGEST_NUMBER,

@@ -26,8 +26,8 @@ from podrace.measure.sets.case_batch import (
 from podrace.measure.sets.case_sets import SETS, TANGLE
 from podrace.measure.sets.course_map import listed_columns
 from podrace.measure.vocabulary import OUR_VALUES, OwnValue
-from podrace.replay.recording.carried_course import Columns as StoredColumns
-from podrace.replay.recording.carried_course import rebuild_course
+from podrace.replay.recording.carried_track import Columns as StoredColumns
+from podrace.replay.recording.carried_track import rebuild_course
 from podrace.support.atomic import atomic_file
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_CARS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from podrace.measure.vocabulary import course_tables
-from podrace.replay.recording.carried_course import course_columns
+from podrace.replay.recording.carried_track import course_columns
 from podrace.rules.arithmetic import Vector
 from podrace.rules.follower import STRETCH_STEPS
 from podrace.support.fixed import LARGEST, ONE

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from podrace.replay.recording.carried_course import Columns, rebuild_course
+from podrace.replay.recording.carried_track import Columns, rebuild_course
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Floats, Ints
 from podrace.track.cells import spread_runs
