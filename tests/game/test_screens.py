@@ -200,6 +200,13 @@ def test_a_long_list_scrolls_past_tracks_that_cannot_be_raced(tmp_path):
         assert hands.values()["Track"].startswith("BAD01")
 
 
+def test_the_main_menu_and_the_longest_setup_need_no_scrolling():
+    with game_in_process() as hands:
+        assert {"SINGLE RACE", "QUIT"} <= set(hands.words())
+        hands.select("Split screen")
+        assert {"START", "PLAYER 2'S NAME"} <= set(hands.words())
+
+
 def test_a_short_list_of_tracks_offers_no_leaps():
     with game_in_process() as hands:
         hands.select("Single race", "Track")

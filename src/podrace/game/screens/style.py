@@ -37,6 +37,7 @@ WIDE = LEAST_AREA[0] - 2 * MARGIN
 TABLE_TOP, TABLE_ROW = 136, 29
 
 _VALUE_WIDTH = 210
+_CLOSE_ROW = 30
 
 
 def part_of(whole: Viewport, x: float, y: float, width: float, height: float) -> Viewport:
@@ -132,10 +133,13 @@ def button_hints(canvas: Canvas, hints: Sequence[tuple[str, str]], x: float, y: 
 
 
 def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float) -> list[ItemArea]:
-    room = max(int((canvas.height - FOOTER_HEIGHT - top) / ROW_HEIGHT), 1)
+    """Its rows close up a little, if that saves scrolling."""
+    space = canvas.height - FOOTER_HEIGHT - top
+    pitch = _CLOSE_ROW if _CLOSE_ROW <= space / len(items) < ROW_HEIGHT else ROW_HEIGHT
+    room = max(int(space / pitch), 1)
     shown = cursor.scroll(len(items), room)
     areas = [
-        item_row(canvas, items, row, cursor, (MARGIN, top + (line + 0.5) * ROW_HEIGHT))
+        item_row(canvas, items, row, cursor, (MARGIN, top + (line + 0.5) * pitch))
         for line, row in enumerate(shown)
     ]
     if len(shown) < len(items):
