@@ -49,7 +49,7 @@ def serve(
     from podrace.net.udp import UdpPort, address_text
     from podrace.net.windowless import Server
 
-    loaded = load_raceable_track(track, game)
+    loaded = load_raceable_track(track, game, bare=True)
     recorder_for = recorders(record, game, track, force)
     secret = password or made_up_password()
     with ExitStack() as stack:
@@ -62,6 +62,7 @@ def serve(
             log.info("Players nearby join %s.", address)
         if not password:
             log.info("The password is %s", secret)
+        server.prepare()
         while not work.done():
             time.sleep(_TURN_SECONDS)
             if finished := server.update():
@@ -98,7 +99,7 @@ def join(
     """Join a network race. With --bot and --json, leave after one race."""
     from podrace.library import load_raceable_track
 
-    given = load_raceable_track(track, game) if track else None
+    given = load_raceable_track(track, game, bare=bot) if track else None
     if not bot:
         from podrace.cli.play import run_game
         from podrace.game.app import Invitation, Launch
@@ -114,12 +115,12 @@ def join(
     from podrace.net.udp import UdpPort
     from podrace.net.windowless import Bot
 
-    recorder_for = recorders(record, game, track, force)
+    holdings, recorder_for = Holdings(game, given, bare=True), recorders(record, game, track, force)
     with ExitStack() as stack:
         port = stack.enter_context(closing(UdpPort(address, listening=False)))
         client = Client(port.send, port.address, password, name or "Bot", time.perf_counter())
         work = stack.enter_context(port.working(client))
-        player = stack.enter_context(closing(Bot(client, Holdings(game, given), recorder_for)))
+        player = stack.enter_context(closing(Bot(client, holdings, recorder_for)))
         finished = None
         while True:
             ended = client.ended or work.done()  # first, since the results may have come before it

@@ -114,8 +114,10 @@ def _with_laps(settings: RaceSettings, track: Track, cars: int) -> RaceSettings:
 class Holdings:
     """What a client has. A name from the host is looked up in a list, and never used as a path."""
 
-    def __init__(self, game: GameChoice = None, given: Track | None = None) -> None:
-        self._game, self.given = game, given
+    def __init__(
+        self, game: GameChoice = None, given: Track | None = None, bare: bool = False
+    ) -> None:
+        self._game, self.given, self._bare = game, given, bare
         self._found: tuple[TrackId, Track, list[Car]] | None = None
 
     def check(self, wanted: TrackId, cars: Iterable[CarId] = ()) -> tuple[Track, list[Car]]:
@@ -145,7 +147,7 @@ class Holdings:
         listed = [name for name in track_names(game) if name.casefold() in names]
         cause = "is not installed. If you have its file, give that with --track"
         for name in [*map(str, files), *listed]:
-            track = load_raceable_track(name, game)
+            track = load_raceable_track(name, game, bare=self._bare)
             if track.digest == wanted.digest:
                 return track
             cause = f"differs from the one in {track.source}"

@@ -34,6 +34,12 @@ if TYPE_CHECKING:
     from podrace.sim.race import Race
 
 
+def _race(track: Track, settings: RaceSettings, entrants: list[Entrant]) -> "Race":
+    from podrace.sim.race import Race  # slow, and a connection that is refused needs none
+
+    return Race(track, settings, entrants)
+
+
 class Server:
     """It offers one race again and again, and starts when enough players are ready."""
 
@@ -54,14 +60,17 @@ class Server:
         self.host = Host(send, password, offer, all_cars(game, track))
         self.checked: CheckedRace | None = None  # the race that is on
 
+    def prepare(self) -> None:
+        """So that the first race does not keep its players waiting."""
+        if self._computers:
+            _race(self._track, self._settings, self._computers)
+
     def update(self) -> CheckedRace | None:
         """Returns a race when it is over."""
-        from podrace.sim.race import Race
-
         if (checked := self.checked) is None:
             if len(players := self.host.ready_players()) >= self._players:
                 settings = self._settings
-                race = Race(self._track, settings, grid_of(self._computers, players, settings))
+                race = _race(self._track, settings, grid_of(self._computers, players, settings))
                 self._settings = replace(settings, seed=(settings.seed + 1) % (LARGEST_SEED + 1))
                 ledger = self.host.start(copy(race))
                 self.checked = CheckedRace(race, ledger, self._recorder_for(race))
@@ -137,8 +146,6 @@ class Bot:
         cars = [car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
         car = cars[lobby.you % len(cars)]
         if self.client.status.ready_for != lobby.number:
-            from podrace.sim.race import Race
-
             # It compiles the engine if need be, and refuses a track that has no race paths.
-            Race(track, lobby.offer.settings, [Entrant("", car)])
+            _race(track, lobby.offer.settings, [Entrant("", car)])
         self.client.say(car=car_id(car), setup=setup_of(car), ready_for=lobby.number)
