@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -113,14 +114,8 @@ def _progress_bar(cases: int | None) -> Iterator[Progress | None]:
     from rich import console, progress
 
     with progress.Progress(console=console.Console(stderr=True), transient=True) as bars:
-        tasks: dict[str, progress.TaskID] = {}
-
-        def advance(name: str, done: int) -> None:
-            if name not in tasks:
-                tasks[name] = bars.add_task(name, total=cases)
-            bars.advance(tasks[name], done)
-
-        yield advance
+        task_for = cache(lambda name: bars.add_task(name, total=cases))
+        yield lambda name, done: bars.advance(task_for(name), done)
 
 
 @contextmanager

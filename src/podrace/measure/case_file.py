@@ -219,12 +219,9 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
         if path.exists() and not path.is_file():
             raise InputError(path, "is not a regular file")
         with path.open("rb") as file:
-            for number in itertools.count(1):
-                line = file.readline(MOST_LINE_BYTES + 1)
+            for number, line in enumerate(iter(lambda: file.readline(MOST_LINE_BYTES + 1), b""), 1):
                 if len(line) > MOST_LINE_BYTES:
                     raise InputError(path, f"line {number} is over {MOST_LINE_BYTES >> 20} MB long")
-                if not line:
-                    return
                 if line.strip():
                     yield number, line
     except OSError as error:

@@ -122,8 +122,9 @@ class Explainer:
                 wanted = int(call["section"]), before.cars[0].level
                 return _lane(self._course, *wanted, ours["lane"], answer["lane"])
             case "order":
-                suspects = _scan(before, int(call["car"]), _order_in(answer, ours))
-                return tuple(dict.fromkeys((*suspects, PASS)))
+                by_places = np.argsort(answer.get("place", ()), kind="stable").tolist()
+                order = answer["order"] if answer.get("order") != ours.get("order") else by_places
+                return tuple(dict.fromkeys((*_scan(before, int(call["car"]), order), PASS)))
             case "tracker" | "human":
                 car = self._car(index, 0, before, moves[0, 0], answer)
                 if name == "tracker":
@@ -230,12 +231,6 @@ def lane_notes(course: Course, section: int, level: int, answers: list[int]) -> 
     gaps = [abs(lanes[n].level - level) for n in answers if n in own and is_allowed(lanes[n])]
     if len(gaps) == 2 and gaps[0] == gaps[1]:
         yield "They tie: both levels are as near to the car's."
-
-
-def _order_in(answer: Answer, ours: Answer) -> list[int]:
-    if answer.get("order") != ours.get("order"):
-        return list(answer["order"])
-    return sorted(range(len(answer["place"])), key=answer["place"].__getitem__)
 
 
 def _passes(standings: Standings, index: int) -> dict[int, Suspects]:

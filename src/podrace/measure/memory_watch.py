@@ -16,8 +16,7 @@ from unicorn.x86_const import UC_X86_REG_EIP
 from podrace.files.toml_file import suggestion
 from podrace.measure.measurement import Access, Watched
 from podrace.measure.packing import Place
-from podrace.measure.profile import MOST_STRUCTURE_BYTES, Field, MemoryLayout, Profile
-from podrace.measure.vocabulary import CALL
+from podrace.measure.profile import MOST_STRUCTURE_BYTES, Field, Profile
 from podrace.measure.x86.calling import WORD, WORD_MASK
 from podrace.measure.x86.coverage import Names, add_compiled_hook, describe_address, instruction_at
 from podrace.measure.x86.machine import Machine
@@ -45,14 +44,15 @@ class _Part(NamedTuple):
     """Some bytes of each row of a structure."""
 
     asked: str
-    layout: MemoryLayout
+    structure: str
+    fields: list[Field]
     offsets: set[int] | None  # None for all of them
+    place: Place | None = None  # if it is an address, and no structure of the profile's
 
 
 class MemoryWatch:
     def __init__(self, machine: Machine, profile: Profile, asked: Sequence[str]) -> None:
         self._machine = machine
-        self._addresses: dict[str, Place] = {}  # what is watched, and is no structure
         self._parts = [part for text in dict.fromkeys(asked) for part in self._find(text, profile)]
         if len(self._parts) > MOST_REGIONS:
             raise InputError("--watch", f"takes at most {MOST_REGIONS} places")
@@ -63,7 +63,7 @@ class MemoryWatch:
     def switch(self, is_on: bool, places: Mapping[str, Place]) -> None:
         """Counts are kept by each part's number, so a structure may move between uses."""
         parts = self._parts if is_on else []
-        regions = [self._addresses.get(part.asked) or places[part.layout.name] for part in parts]
+        regions = [part.place or places[part.structure] for part in parts]
         self._words[_REGIONS:][: 3 * len(parts)] = np.ravel(regions)
         self._words[_REGIONS_IN_USE] = len(parts)
 
@@ -77,12 +77,12 @@ class MemoryWatch:
             offset, size = key >> _OFFSET_SHIFT & 0xFFFF, key >> _SIZE_SHIFT & 0x3F
             is_write = key >> _WRITE_SHIFT & 1
             counts[key >> _REGION_SHIFT, offset, size, key & WORD_MASK][is_write] = times
-        watched = [Watched(p.asked, p.layout.name, p.offsets is None, []) for p in self._parts]
+        watched = [Watched(p.asked, p.structure, p.offsets is None, []) for p in self._parts]
         for (number, offset, size, address), (reads, writes) in sorted(counts.items()):
             part, touched = self._parts[number], set(range(offset, offset + size))
             if part.offsets is None or part.offsets & touched:
                 code = " ".join((instruction_at(image, address) or ("",) * 4)[2:])
-                fields = [_name(each) for each in part.layout.fields if _bytes(each) & touched]
+                fields = [_name(each) for each in part.fields if _bytes(each) & touched]
                 within = describe_address(address, names)
                 access = Access(address, within, code, offset, size, fields, reads, writes)
                 watched[number].accesses.append(access)
@@ -101,15 +101,15 @@ class MemoryWatch:
         if layout := profile.layouts.get(name):
             if offset >= layout.size:
                 raise InputError(f"--watch {text}", f"{name} has only {layout.size} bytes")
-            yield _Part(text, layout, None if is_bare else set(range(offset, offset + size)))
+            offsets = None if is_bare else set(range(offset, offset + size))
+            yield _Part(text, name, layout.fields, offsets)
         elif named:
-            yield from (_Part(text, layout, _bytes(field)) for layout, field in named)
+            yield from (_Part(text, each.name, each.fields, _bytes(field)) for each, field in named)
         elif re.fullmatch(_NUMBER, name) or name in self._machine.image.exports:
             address = self._machine.address_of(int(name, 0) if name[0].isdigit() else name) + offset
             self._machine.memory.view(address, size)  # which refuses what is not there
-            layout = MemoryLayout(f"{address:#x}", CALL, size, address, [])
-            self._addresses[text] = Place(address, size)
-            yield _Part(text, layout, None if size > 2 * WORD else set(range(size)))
+            offsets = None if size > 2 * WORD else set(range(size))
+            yield _Part(text, f"{address:#x}", [], offsets, Place(address, size))
         else:
             known = dict.fromkeys([*profile.layouts, *(b.value for _, b in fields if b.value)])
             cause = f"is not a structure, a value or an address of {profile.source}"

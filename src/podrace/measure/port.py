@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Generator, Iterable, Iterator, KeysView
 from contextlib import closing, suppress
-from queue import Empty, Full, Queue
+from queue import Empty, Queue
 from threading import Thread
 from typing import IO, TypeVar
 
@@ -109,6 +109,8 @@ class _PortRun:
 
     def close(self) -> None:
         self._is_over = True
+        while not self._lines.empty():  # so that the reader can end
+            self._lines.get()
         with suppress(OSError):
             if sys.platform == "win32":
                 self._process.kill()
@@ -173,14 +175,10 @@ class _PortRun:
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
-            while not self._is_over:
-                line = pipe.readline(MOST_ANSWER_BYTES)
-                while not self._is_over and not line.isspace():
-                    with suppress(Full):
-                        self._lines.put(line, timeout=_POLL_SECONDS)
-                        break
-                if not line:
-                    return
+            while not self._is_over and (line := pipe.readline(MOST_ANSWER_BYTES)):
+                if not line.isspace():
+                    self._lines.put(line)
+        self._lines.put(b"")
 
 
 def _shown(line: bytes) -> str:

@@ -1,6 +1,5 @@
 """Takes one sample of the race from a process, by following a profile's addresses and pointers."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -128,19 +127,18 @@ class Sampler:
             is_whole = sorted(order.tolist()) == list(range(len(order)))
             sample.setdefault("place", np.argsort(order) + 1 if is_whole else order * 0)
         if "point_number" not in sample and {"link", "path_point"} <= sample.keys():
-            for firsts in self._first_points(sample["link"], places):
-                sample["point_number"] = np.where(firsts < 0, NONE, sample["path_point"] - firsts)
+            self._add_point_numbers(sample, places)
         return sample
 
-    def _first_points(self, links: Ints, places: dict[str, Place]) -> Iterator[Ints]:
-        """Each link's first point, from whichever structure holds it."""
+    def _add_point_numbers(self, sample: Sample, places: dict[str, Place]) -> None:
+        """By each link's first point, from whichever structure holds it."""
         for name, (start, size, _) in places.items():
-            for each in self._layouts[name].fields:
-                is_wanted = (self._layouts[name].rows, each.value) == ("links", "first_point")
-                if is_wanted and (each.to is None or each.to in places):
-                    offsets = (size * links).tolist()
+            for each in self._layouts[name].fields if self._layouts[name].rows == "links" else ():
+                if each.value == "first_point" and (each.to is None or each.to in places):
+                    offsets = (size * sample["link"]).tolist()
                     parts = [self._read(start + n, size) if n >= 0 else None for n in offsets]
                     rows = np.frombuffer(b"".join(part or bytes(size) for part in parts), np.uint8)
                     numbers = numbers_in(rows.reshape(-1, size), each)[:, 0]
                     firsts = values_of(each, "links", numbers, places)
-                    yield np.where([part is None for part in parts], NONE, firsts)
+                    is_lost = np.array([part is None for part in parts]) | (firsts < 0)
+                    sample["point_number"] = np.where(is_lost, NONE, sample["path_point"] - firsts)

@@ -121,7 +121,7 @@ class Machine:
         self._launcher = Launcher(self.memory)
         self.kept: list[Any] = []  # what compiled hooks write to, even if their owners have gone
         self._traps: dict[int, _Trap] = {}
-        self._imports = self._trap_imports()
+        self._trap_imports()
         self._add_hooks()
         self._fresh_processor = self.emulator.context_save()
         self._fault: Fault | None = None
@@ -189,15 +189,14 @@ class Machine:
         """Makes a call to this function raise `Stopped`, as a call to any import does."""
         self.stub(function, None)
 
-    def _trap_imports(self) -> dict[str, int]:
+    def _trap_imports(self) -> None:
         names = sorted(set(self.image.imports.values()))
         first = self.memory.add_region(len(names) + 1, CODE)
+        self._imports = {name: first + number for number, name in enumerate(names)}
         self.memory.write(first, _BREAKPOINT * len(names))
-        addresses = {name: first + number for number, name in enumerate(names)}
-        self._traps.update({address: _Trap(name) for name, address in addresses.items()})
         for slot, name in self.image.imports.items():
-            self.memory.write(slot, addresses[name].to_bytes(WORD, "little"))
-        return addresses
+            self.memory.write(slot, self._imports[name].to_bytes(WORD, "little"))
+            self._traps[self._imports[name]] = _Trap(name)
 
     def _add_hooks(self) -> None:
         self.emulator.hook_add(unicorn.UC_HOOK_INTR, self._on_interrupt)
