@@ -5,6 +5,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from speed.measure import PORT
+
 import inputs
 from helpers.captured_game import GAME, PROFILE, short_race
 from helpers.games import GHOST
@@ -42,6 +44,23 @@ def command_lines(size):
         "plot places": ["plot", "places", recording, "-o", f"{out}.png"],
         "watch --screenshot": ["watch", recording, "--at", 40 * size.laps, *picture],
         "measure": ["measure", "--track", track, "--cases", 200],
+        **workbench_lines(size),
+    }
+
+
+def workbench_lines(size):
+    """In this order, since `--save` makes the file that the next three read."""
+    cases, many = inputs.FOLDER / f"{size.name}.jsonl", ["--cases", 500 * size.times]
+    picture, trace = inputs.FOLDER / "cases.png", inputs.FOLDER / "moves.csv"
+    moves = ["--moves", size.recording, "--seconds", 30 * size.times]
+    return {
+        "measure --port": ["measure", "--set", "lane", "--port", PORT, *many],
+        "measure --watch": ["measure", "--set", "human", "--watch", "car", *many],
+        "measure --save": ["measure", "--set", "frame", "--save", cases, *many],
+        "measure --check": ["measure", "--check", cases],
+        "measure --against": ["measure", "--check", cases, "--against", cases],
+        "plot paths --cases": ["plot", "paths", "rustbelt", "--cases", cases, "-o", picture],
+        "capture --moves": ["capture", *moves, "-o", trace],
     }
 
 
