@@ -87,9 +87,6 @@ class Entry:
 class Client:
     """One thread calls `receive` and `tick`. Another may read, `say` things and drive an entry."""
 
-    _exchange: Exchange | None
-    _is_trusted: bool  # the host has proved the password
-
     def __init__(self, send: Send, host: Address, password: str, name: str, now: float) -> None:
         self.status = Status(sendable(name, LONGEST_NICKNAME))
         self.lobby: Lobby | None = None
@@ -99,6 +96,14 @@ class Client:
         self._gives_up = now + JOINING_SECONDS
         self._is_answered = False
         self._dial(now)
+
+    def _dial(self, now: float) -> None:
+        self.connection = Connection(QuicConnection(configuration=configuration(True)), now)
+        self.connection.quic.connect(self._host, now)
+        self._exchange: Exchange | None = None
+        self._is_trusted = False  # the host has proved the password
+        self._said: Status | None = None
+        self._next_status = self._next_heartbeat = now
 
     def say(self, **status: Any) -> None:
         self.status = replace(self.status, **status)
@@ -137,14 +142,6 @@ class Client:
         """The host is told what this player lacks, if anything."""
         self.connection.close(self.status.lacks)
         self.connection.transmit(self._send, now)
-
-    def _dial(self, now: float) -> None:
-        self.connection = Connection(QuicConnection(configuration=configuration(True)), now)
-        self.connection.quic.connect(self._host, now)
-        self._exchange = None
-        self._is_trusted = False
-        self._said: Status | None = None
-        self._next_status = self._next_heartbeat = now
 
     def _greet(self, message: Part, now: float) -> bool:
         """Until it has proved the password, a host is believed in nothing but a refusal."""

@@ -1,7 +1,6 @@
 """Takes a recorder's own units, numbering and axes, and tells from a trace which those are."""
 
 from collections.abc import Collection
-from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -43,8 +42,8 @@ class RawTrace:
         """Uses the rows up. A refusal names the options that would explain it."""
         try:
             self._convert(self._sheet.columns, track)
-            some, stored = _sampled(self._sheet.columns), self._results(self._sheet.columns)
-            trace = Trace(self._path, self._sheet, stored)
+            some = _sampled(self._sheet.columns)
+            trace = Trace(self._path, self._sheet, self._stored)
             del self._sheet
             share = require_on_road(self._path, track, trace.positions)
             # A short drive along the X axis is partly over the road, whichever way is up.
@@ -87,12 +86,12 @@ class RawTrace:
         columns["car"] -= self.first_car
         if Convention.PLACES_FROM_0 in given and "place" in columns:
             columns["place"] += 1
+        self._convert_results(columns)
 
-    def _results(self, columns: _Columns) -> StoredResults:
+    def _convert_results(self, columns: _Columns) -> None:
         """The results file follows the same conventions, except where it plainly has ours."""
-        stored, cars = deepcopy(self._stored), np.ptp(columns["car"]) + 1
-        records, race = stored.results, stored.race
-        if self.first_car and 0 not in [*race.humans, *stored.cars()]:
+        records, race, cars = self._stored.results, self._stored.race, np.ptp(columns["car"]) + 1
+        if self.first_car and 0 not in [*race.humans, *self._stored.cars()]:
             race.humans = [car - 1 for car in race.humans]
             for record in records:
                 record.car -= 1
@@ -103,7 +102,6 @@ class RawTrace:
             record.total = record.total and record.total / unit
             record.laps = record.laps and [lap / unit for lap in record.laps]
             record.splits = record.splits and [[s / unit for s in row] for row in record.splits]
-        return stored
 
     def _unit_of(self, latest: float, columns: _Columns) -> int:
         """The game's times need not be in the unit of the recorder's own clock."""
