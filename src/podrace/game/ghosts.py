@@ -70,7 +70,7 @@ class RacedGhost:
         """A table of one row."""
         frame, share = self._playback.frame_at(seconds)
         own = slice(self._index, self._index + 1)
-        before, after = (self._playback.frame(n).bodies[own] for n in (frame, frame + 1))
+        before, after = (self._playback.bodies(n)[own] for n in (frame, frame + 1))
         return between(before, after, share)
 
 

@@ -1,6 +1,8 @@
 """Poses and standings at any frame of a recording, a trace or a ghost, for watching it."""
 
 import logging
+import math
+from bisect import bisect_left
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import lru_cache
@@ -126,23 +128,35 @@ class Playback:
 
     def frame_at(self, seconds: float) -> tuple[int, float]:
         """The last frame at or before this time, and the share of the way to the next."""
-        position = float(np.interp(seconds * ONE, self.clocks, np.arange(len(self))))
-        return int(position), position % 1
+        ticks = min(max(seconds * ONE, self.clocks.item(0)), self.clocks.item(-1))
+        index = int(self.clocks.searchsorted(math.floor(ticks), "right")) - 1
+        start, *ends = self.clocks[index : index + 2].tolist()
+        return index, (ticks - start) / (ends[0] - start) if ends else 0.0
 
-    def frame(self, index: int) -> Frame:
-        """Indices beyond either end give that end."""
-        index = min(max(index, 0), len(self) - 1)
-        number = max(int(np.searchsorted(self._firsts, index)) - 1, 0)
+    def bodies(self, index: int) -> Table[Body]:
+        """Those of `frame`, without the cost of running the rules up to it."""
+        number, frames = self._place_of(index)
         block, bodies = self._block(number)
-        frames, standings = index - self._firsts[number], copy_standings(self._starts[number])
         body = cast("Table[Body]", bodies[max(frames - 1, 0) :][:1].reshape(-1).copy())
         if frames == 0:
             body["position"][:] = points_of(block.moves[:1], "from_")[0] / ONE
-            return Frame(body, standings)
-        self._drive.run(block.part(0, frames), standings)
-        if self._recorded:
-            self._recorded.show(standings, number, block, frames)
-        return Frame(body, standings)
+        return body
+
+    def frame(self, index: int) -> Frame:
+        """Indices beyond either end give that end."""
+        number, frames = self._place_of(index)
+        block, standings = self._block(number)[0], copy_standings(self._starts[number])
+        if frames:
+            self._drive.run(block.part(0, frames), standings)
+            if self._recorded:
+                self._recorded.show(standings, number, block, frames)
+        return Frame(self.bodies(index), standings)
+
+    def _place_of(self, index: int) -> tuple[int, int]:
+        """A frame's block, and how many of the block's frames have run by then."""
+        index = min(max(index, 0), len(self) - 1)
+        number = max(bisect_left(self._firsts, index) - 1, 0)
+        return number, index - self._firsts[number]
 
     def _note(self, ruled: RuledBlock, standings: Standings) -> None:
         self._starts.append(copy_standings(standings))
