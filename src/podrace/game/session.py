@@ -49,8 +49,8 @@ _TICKS_PER_REAL_SECOND = 1000 * TICKS_PER_REAL_MILLISECOND
 _FRAMES_BETWEEN_RESCUES = FRAMES_PER_SECOND
 # Restarts must not push real races out of the last few.
 _FEWEST_FRAMES_WORTH_KEEPING = 20 * FRAMES_PER_SECOND
-# Recording one frame alone takes longer than running dozens.
-_FRAMES_AT_ONCE = 2 * FRAMES_PER_SECOND
+# As many as a recorder writes at once. Logging one alone takes longer than running dozens.
+_FRAMES_AT_ONCE = 4 * FRAMES_PER_SECOND
 
 log = logging.getLogger(__name__)
 
