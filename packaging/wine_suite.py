@@ -42,8 +42,12 @@ def run_suite(folder: Path, arguments: list[str]) -> None:
     copy_project(copy)
     install_conda(SYSTEMS["windows"], python, CPYTHON, "nodejs 20.*")
     prefix = Path(os.environ.get("PODRACE_WINE_PREFIX", folder / "wine"))
-    cache = {"PODRACE_CACHE": str(copy / ".podrace_cache"), "PODRACE_HOME": str(folder / "home")}
-    environment = wine_environment(prefix) | cache | {"WINEPATH": f"Z:{python}"}
+    cache = copy / ".podrace_cache"
+    folders = {"PODRACE_CACHE": cache, "PODRACE_HOME": folder / "home", "WINEPATH": python}
+    if "NODE_PATH" in os.environ:
+        folders["NODE_PATH"] = Path(os.environ["NODE_PATH"])
+    # A path with no drive would be lost when a test moves to another.
+    environment = wine_environment(prefix) | {name: f"Z:{path}" for name, path in folders.items()}
     for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
         environment.pop(name, None)
 
@@ -60,7 +64,8 @@ def run_suite(folder: Path, arguments: list[str]) -> None:
 
     # Zig cannot lock its cache under Wine 8, so Linux builds the stand-ins. Their key in podrace's
     # cache includes the versions of these two.
-    subprocess.run([sys.executable, "-c", _BUILD_STAND_INS], env=os.environ | cache, check=True)
+    on_linux = os.environ | {"PODRACE_CACHE": str(cache)}
+    subprocess.run([sys.executable, "-c", _BUILD_STAND_INS], env=on_linux, check=True)
     same = [f"{name}=={version(name)}" for name in ("numpy", "ziglang")]
 
     install = [".venv/Scripts/pip.exe", "install", "-q", "--prefer-binary"]

@@ -1,4 +1,6 @@
+import faulthandler
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,12 @@ settings.load_profile("seeded")
 
 # Compiled kernels and decoded tracks are shared by all tests, apart from the user's own.
 os.environ.setdefault("PODRACE_CACHE", str(Path(__file__).parents[1] / ".podrace_cache"))
+
+
+def pytest_sessionstart():
+    # There Unicorn grows its memory by catching its own faults, and each would be printed as fatal.
+    if sys.platform == "win32":
+        faulthandler.disable()
 
 
 @pytest.fixture(autouse=True)

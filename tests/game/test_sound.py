@@ -168,7 +168,8 @@ def test_music_files_play_in_turn_and_start_again_while_the_engines_go_on(tmp_pa
 
     def has_come_round():
         sound.send(0.0, 1.0)
-        blocks = samples()[: len(samples()) // 2400 * 2400].reshape(-1, 2400, 2)
+        so_far = samples()
+        blocks = so_far[: len(so_far) // 2400 * 2400].reshape(-1, 2400, 2)
         pitches = [round(pitch(block), -2) for block in blocks if block.std() > 0.002]
         heard[:] = [hertz for hertz, _ in groupby(pitches)]
         return len(heard) >= 4

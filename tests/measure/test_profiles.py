@@ -1,4 +1,5 @@
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -218,5 +219,6 @@ def test_notepads_mark_and_line_ends_change_nothing(tmp_path):
 
 
 def test_a_path_that_cannot_be_reached_is_refused(tmp_path):
-    with pytest.raises(InputError, match="cannot be read"):
+    cause = "no such file" if sys.platform == "win32" else "cannot be read"
+    with pytest.raises(InputError, match=cause):
         load_profile(tmp_path / ("x" * 300))
