@@ -148,9 +148,7 @@ def test_a_model_circuit_is_refused_until_it_is_scaled(name, podrace, tmp_path):
     assert "change the lap's length by -" in errors and "--scale" in errors
     built = json.loads(podrace("build", model, "-o", output, "--scale", 10, "--json")[1])
     assert built["lap_length"] == pytest.approx(built["centre_line_length"], rel=0.005)
-    assert built["centre_line_length"] == pytest.approx(
-        read_centre_line(full).survey.length, abs=0.01
-    )
+    assert built["centre_line_length"] == pytest.approx(read_centre_line(full).length, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -156,10 +156,10 @@ def slot_faults(grid: Floats, gates: Gates, paths: Paths) -> Iterator[Found]:
     places, headings = grid[:, 0], grid[:, 1] / lengths(grid[:, 1])[:, None]
     is_backwards, is_past = np.zeros((2, len(grid)), bool)
     positions, ways = in_units(paths.points), headings_of(paths.points)
-    for slot, (place, heading) in enumerate(zip(places, headings, strict=True)):
+    for number, (place, heading) in enumerate(zip(places, headings, strict=True)):
         gaps = lengths(positions - place)
         near = ways[gaps <= gaps.min(initial=np.inf) + _SAME_ROAD]
-        is_backwards[slot] = len(near) and (dots(near, heading) < _OPPOSED).all()
+        is_backwards[number] = len(near) and (dots(near, heading) < _OPPOSED).all()
     if lines := _one_way_gates(gates, LAP_LINE):
         line = min(lines, key=lambda line: lengths(places - line.corners.mean(axis=0)).min())
         past, agreement = line.past(places), dots(headings, line.forwards)

@@ -26,17 +26,18 @@ from podrace.workshop.description import (
     Description,
     Faults,
     Impossible,
+    blaming,
     read_description,
 )
 from podrace.workshop.dressing.dress import check_scenery, dress, solid_scenery
 from podrace.workshop.event_writer import add_events
 from podrace.workshop.layout.branches import add_branches
-from podrace.workshop.layout.centre_line import CentreLine, read_centre_line, surveyed_road
+from podrace.workshop.layout.centre_line import read_centre_line, surveyed_road
 from podrace.workshop.layout.clearance import raise_bridges, settle_crossings, shape_faults
 from podrace.workshop.layout.corners import point_labels, road_through
 from podrace.workshop.layout.hazards import add_hazards, mark_stretches
 from podrace.workshop.layout.level_ground import clear_plazas, find_meetings, level_meetings
-from podrace.workshop.layout.stations import LEFT, RIGHT, Layout, Road
+from podrace.workshop.layout.stations import LEFT, RIGHT, Layout, Road, Survey
 from podrace.workshop.race_paths import directions, drivers, pits
 from podrace.workshop.sections import EVENT_TYPES, checkpoint_stations, section_ends
 
@@ -63,15 +64,18 @@ def check_scale(scale: float) -> None:
 def build_source(path: Path, scale: float = 1.0, bare: bool = False) -> Build:
     """A `bare` track races just the same, and has nothing to look at."""
     check_scale(scale)
+    named: Path | None = path
     if path.suffix.lower() in CENTRE_LINE_SUFFIXES:
-        return _build(Description.model_construct(), _centre_line(path, scale), str(path), bare)
-    if path.suffix.lower() != ".toml":
+        description = Description.model_construct(scale=scale)
+    elif path.suffix.lower() != ".toml":
         kinds = ", ".join(CENTRE_LINE_SUFFIXES)
         raise InputError(path, f"is neither a description (.toml) nor a centre line ({kinds})")
-    if scale != 1:
+    elif scale != 1:
         raise InputError(path, "is a description, and --scale is for centre lines")
-    description, named = read_description(path)
-    line = _centre_line(named, description.scale) if named else None
+    else:
+        description, named = read_description(path)
+    with blaming(named or path):
+        line = read_centre_line(named, description.scale) if named else None
     return _build(description, line, str(path), bare)
 
 
@@ -86,14 +90,7 @@ def build_text(text: str, source: str = "the description", bare: bool = False) -
     return _build(description, None, source, bare).track
 
 
-def _centre_line(path: Path, scale: float) -> CentreLine:
-    try:
-        return read_centre_line(path, scale)
-    except Impossible as error:
-        raise InputError(path, str(error)) from error
-
-
-def _build(description: Description, line: CentreLine | None, source: str, bare: bool) -> Build:
+def _build(description: Description, line: Survey | None, source: str, bare: bool) -> Build:
     faults = Faults()
     corners = line.rows[:, :2] if line else np.array([point.at for point in description.road])
     outlines = [np.vstack([corners, corners[:1]])]
@@ -112,7 +109,7 @@ def _build(description: Description, line: CentreLine | None, source: str, bare:
     raise refusal
 
 
-def lay_out(description: Description, line: CentreLine | None, faults: Faults) -> Layout:
+def lay_out(description: Description, line: Survey | None, faults: Faults) -> Layout:
     """It carries on past each fault for as long as there is a lap to work on."""
     points, ways = description.road, [*description.fork, *description.dead_end]
     every = [*points, *(point for way in ways for point in way.road)]

@@ -50,6 +50,15 @@ class Impossible(Exception):
         self.spots = spots
 
 
+@contextmanager
+def blaming(source: str | Path) -> Iterator[None]:
+    """Says which file it is that cannot be built."""
+    try:
+        yield
+    except Impossible as error:
+        raise InputError(source, str(error)) from error
+
+
 class Faults(dict[str, Impossible]):
     """All that is wrong with a source, by message, so that one run reports it."""
 

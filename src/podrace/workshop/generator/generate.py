@@ -1,7 +1,7 @@
 """From faces and a route, or a track's own gates, to a layout; and so to lanes, paths and grids."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from podrace.files.track_file import (
     StoredGate,
     TrackFile,
 )
-from podrace.support.errors import InputError
 from podrace.support.records import Floats
 from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE
 from podrace.track.decode.decoder import NO_PATHS, decode_track
@@ -24,7 +23,7 @@ from podrace.track.decode.gate_decoder import GateSides, orient_gates, read_gate
 from podrace.track.decode.graph import decode_graph
 from podrace.track.geometry import dots, lengths
 from podrace.track.model import Direction, Findings, Surfaces, Track
-from podrace.workshop.description import Impossible
+from podrace.workshop.description import Impossible, blaming
 from podrace.workshop.generator import search
 from podrace.workshop.generator.corridor import FoundRoad, lap_fault, road_along, survey_for_gates
 from podrace.workshop.generator.flights import GRAVITY
@@ -66,12 +65,12 @@ class RoutePoint(NamedTuple):
 Route = list[RoutePoint]  # in driving order, from the lap line
 
 
-class Lap(NamedTuple):
+@dataclass
+class Lap(Layout):
     main: FoundRoad
-    layout: Layout
 
     def directions(self) -> Iterator[StoredDirection]:
-        return directions(self.layout, section_ends(self.layout))
+        return directions(self, section_ends(self))
 
 
 def map_floor(surfaces: Surfaces, route: Route) -> FloorMap:
@@ -96,12 +95,12 @@ def lay_lap(
         raise
     loops = survey_for_gates(main)
     gates = np.r_[main.beside(np.reshape(timed, (-1, 3)))[0], [sum(loop) // 2 for loop in loops]]
-    layout = Layout(main, branches=find_forks(main, pits, gates), loops=loops)
+    lap = Lap(main, branches=find_forks(main, pits, gates), loops=loops)
     for stop in missed:
         if not main.flight[main.beside(stop.place[None])[0][0]]:
             where = f"{stop.label} {search.spelt(stop.place)}"
-            layout.notes.append(f"{where} is not on the lap that was found")
-    return Lap(main, layout)
+            lap.notes.append(f"{where} is not on the lap that was found")
+    return lap
 
 
 def both_ways(
@@ -116,7 +115,7 @@ def both_ways(
             _require_easy_reverse(back.main, lap.main)
             made.append(next(back.directions()))
         except Impossible as why:
-            lap.layout.notes.append(f"there is no reverse direction: {why}")
+            lap.notes.append(f"there is no reverse direction: {why}")
     return made
 
 
@@ -173,12 +172,10 @@ def generated_direction(file: TrackFile, track: Track, reverse: bool) -> Directi
     lines = [number for number, gate in enumerate(gates) if gate.runs(LAP_LINE)]
     line = min(lines, key=lambda number: gates[number].distances(stored.grid[:, 0]).min())
     routes = _routes(gates, line, stored.timing_gates)
-    try:
+    with blaming(track.source):
         timed = [point.place for point in routes[-1]]
         lap = lay_lap(map_floor(track.surfaces, routes[-1]), routes, file.pits, timed)
         made = next(lap.directions())
-    except Impossible as error:
-        raise InputError(track.source, str(error)) from error
     is_turned = dots(read[line].forwards(LAP_LINE), gates[line].forwards(LAP_LINE)) < 0
     alone = replace(file, directions=[stored])
     add_paths(alone, 0, made, line, LAP_LINE in read[line].along, bool(is_turned))

@@ -1,7 +1,6 @@
 """Makes a drivable road of a surveyed centre line."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -64,11 +63,8 @@ def _eased(road: Road) -> Road:
         line = _opened(line, radius, push)
     moved = KDTree(line[:, :2]).query(road.plan)[0]
     if moved.max() > FARTHEST_MOVE:
-        raise road.fault(
-            int(moved.argmax()),
-            "the road folds over at {}: the hairpin cannot be "
-            f"opened without moving it more than {FARTHEST_MOVE:.0f} units",
-        )
+        why = f"the hairpin cannot be opened without moving it more than {FARTHEST_MOVE:.0f} units"
+        raise road.fault(int(moved.argmax()), f"the road folds over at {{}}: {why}")
     return _lap(line, road.survey)
 
 
@@ -97,30 +93,21 @@ def _opened(line: Floats, radius: float, push: float) -> Floats:
     return line
 
 
-class CentreLine(NamedTuple):
-    rows: Floats  # x, y, the widths to the right and left, and z; without repeated points
-    survey: Survey
-
-
 def _read_csv(path: Path) -> tuple[Floats, Ints]:
     """Rows as a centre line has them, and the number of each in the file."""
+    wanted = (*COLUMNS, _FIFTH_COLUMN, _HEIGHT)
     sheet = read_sheet(
-        path,
-        (*COLUMNS, _FIFTH_COLUMN, _HEIGHT),
-        header_optional=True,
-        most_rows=MOST_ROWS,
-        most_bytes=MOST_BYTES,
+        path, wanted, header_optional=True, most_rows=MOST_ROWS, most_bytes=MOST_BYTES
     )
     if np.isfinite(sheet.columns.get(_FIFTH_COLUMN.name, np.nan)).any():
-        raise Impossible(
-            "has over four columns, so it needs a header that names x, y, right and left"
-        )
+        advice = "it needs a header that names x, y, right and left"
+        raise Impossible(f"has over four columns, so {advice}")
     heights = sheet.columns.get(_HEIGHT.name, np.full(len(sheet.rows), np.nan))
     given = np.stack([*(sheet.columns[column.name] for column in COLUMNS), heights], axis=1)
     return given, sheet.rows
 
 
-def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
+def read_centre_line(path: Path, scale: float = 1.0) -> Survey:
     is_map = path.suffix.lower() != ".csv"
     if is_map:
         points, numbers = read_map_line(path)
@@ -141,13 +128,12 @@ def read_centre_line(path: Path, scale: float = 1.0) -> CentreLine:
         rows[:, 4] -= rows[0, 4]
     for row in numbers[np.abs(rows[:, 4]) > HIGHEST]:
         raise Impossible(f"row {row} is over {HIGHEST:,} units above or below the first")
-    survey = Survey(rows[:, :2], given[:, :2], numbers, float(lap), "point" if is_map else "row")
-    rows = rows[np.diff(along // SAME_PLACE, prepend=-1) > 0]
+    plan, rows = rows[:, :2], rows[np.diff(along // SAME_PLACE, prepend=-1) > 0]
     while len(rows) > 1 and np.linalg.norm(rows[-1, :2] - rows[0, :2]) < SAME_PLACE:
         rows = rows[:-1]
     if len(rows) < 3:
         raise Impossible("a centre line needs at least three different points")
-    return CentreLine(rows, survey)
+    return Survey(rows, plan, given[:, :2], numbers, float(lap), "point" if is_map else "row")
 
 
 def _check_cells(given: Floats, rows: Ints, scale: float) -> None:
@@ -156,20 +142,18 @@ def _check_cells(given: Floats, rows: Ints, scale: float) -> None:
     plan, widths = given[:, :2], given[:, 2:4]
     extent = np.ptp(plan, axis=0).max()
     if 0 < extent < 1 and 2 * extent < np.abs(plan).max() <= 360:
-        raise Impossible(
-            "x and y must be in metres, not degrees: project them, or give GeoJSON or GPX"
-        )
+        advice = "project them, or give GeoJSON or GPX"
+        raise Impossible(f"x and y must be in metres, not degrees: {advice}")
     for index, side in np.argwhere((widths < 0) | (widths * scale > WIDEST)):
         most = f"{WIDEST / scale:g}" + (f" at a scale of {scale:g}" if scale != 1 else "")
-        raise Impossible(
-            f"row {rows[index]}: a width must be from 0 to {most}, not {widths[index, side]:.15g}"
-        )
+        rule = f"a width must be from 0 to {most}, not {widths[index, side]:.15g}"
+        raise Impossible(f"row {rows[index]}: {rule}")
 
 
-def surveyed_road(line: CentreLine, description: Description) -> Road:
-    loop = np.vstack([line.rows, line.rows[:1]])
+def surveyed_road(survey: Survey, description: Description) -> Road:
+    loop = np.vstack([survey.rows, survey.rows[:1]])
     curve = _spline(loop)
-    surveyed = _lap(_between_walls(curve), line.survey)
+    surveyed = _lap(_between_walls(curve), survey)
     road = _eased(surveyed)
     _check_length_kept(surveyed, road, _lost_to_smoothing(loop, curve))
     if "width" in description.model_fields_set:
@@ -177,10 +161,8 @@ def surveyed_road(line: CentreLine, description: Description) -> Road:
     if description.heights:
         given = np.array(sorted((spot.at, spot.height) for spot in description.heights))
         if given[-1, 0] >= road.length:
-            raise Impossible(
-                f"`heights` names the distance {given[-1, 0]:.15g}, "
-                f"but the lap is {road.length:,.0f} long"
-            )
+            lap = f"the lap is {road.length:,.0f} long"
+            raise Impossible(f"`heights` names the distance {given[-1, 0]:.15g}, but {lap}")
         road.height = height_profile(given, road.distance, closed=True)
     road.height = smoothed(road.height, SLOPE_EASING / STATION_STEP, closed=True)
     _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)

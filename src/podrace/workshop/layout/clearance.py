@@ -78,11 +78,9 @@ def raise_bridges(road: Road) -> None:
         room = from_over[under] - from_under[crossing].min(axis=1).max() - level
         lift = BRIDGE_RISE - (road.height[over] - road.height[under])
         if room < SHORTEST_RAMP:
-            raise road.fault(
-                under,
-                "the road folds over at {}: it runs into itself "
-                f"{from_over[under]:.0f} units away, which leaves no room to climb to a bridge",
-            )
+            why = f"it runs into itself {from_over[under]:.0f} units away"
+            why += ", which leaves no room to climb to a bridge"
+            raise road.fault(under, f"the road folds over at {{}}: {why}")
         ramp = min(room, BRIDGE_RAMP)
         road.height += lift * (1 - smoothstep(level, level + ramp, from_over))
 
@@ -94,10 +92,7 @@ def _apart(road: Road, station: int) -> Floats:
 
 def _one_crossing(from_over: Floats, from_under: Floats, pairs: Ints) -> Ints:
     """The pairs that belong to the same crossing as the two stations measured from."""
-    away = np.minimum(
-        np.maximum(from_over[pairs[:, 0]], from_under[pairs[:, 1]]),
-        np.maximum(from_over[pairs[:, 1]], from_under[pairs[:, 0]]),
-    )
+    away = np.maximum(from_over[pairs], from_under[pairs[:, ::-1]]).min(axis=1)
     order = np.argsort(away, kind="stable")
     breaks = np.flatnonzero(np.diff(away[order], append=np.inf) > 12)
     return np.asarray(pairs[order[: breaks[0] + 1]])
@@ -144,11 +139,8 @@ def shape_faults(road: Road) -> Iterator[Impossible]:
         yield road.fault(tightest, f"the road folds over at {{}}: {_why(road, tightest)}")
     slopes = np.abs(np.diff(road.height) / np.diff(road.distance)) * ~road.ledge[:-1]
     for steepest in _worst_of_each(slopes - STEEPEST, road.closed):
-        yield road.fault(
-            steepest,
-            f"the road is too steep at {{}}: {np.ceil(100 * slopes[steepest]):.0f}%, "
-            f"where cars can climb {STEEPEST:.0%}",
-        )
+        grade = f"{np.ceil(100 * slopes[steepest]):.0f}%, where cars can climb {STEEPEST:.0%}"
+        yield road.fault(steepest, f"the road is too steep at {{}}: {grade}")
 
 
 def _worst_of_each(excess: Floats, closed: bool) -> list[int]:

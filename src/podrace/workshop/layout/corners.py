@@ -62,17 +62,11 @@ def road_through(
 
     widths = np.repeat([point.width or width for point in points], 2)
     half = np.interp(at, bends.ravel(), widths / 2, period=along[-1] if closed else None)
-    road = Road(
-        label, eased(interpolate(at, along, line), BEND_EASING), eased(half, WIDTH_EASING), closed
-    )
+    plan = eased(interpolate(at, along, line), BEND_EASING)
+    road = Road(label, plan, eased(half, WIDTH_EASING), closed)
     middles = bends.mean(axis=1) - origin
-    road.points = {
-        name: round(middle / stations[1]) for name, middle in zip(labels, middles, strict=True)
-    }
-    road.bends = {
-        name: Bend(point.radius, point.width or width)
-        for name, point in zip(labels, points, strict=True)
-    }
+    for name, point, middle in zip(labels, points, middles, strict=True):
+        road.bends[name] = Bend(round(middle / stations[1]), point.radius, point.width or width)
     _add_heights(road, points, middles, stations)
     leans = -np.where(turns < -STRAIGHT_ON, -1, 1) * np.tan(np.radians([p.bank for p in points]))
     easing = max(BANK_EASING, np.sqrt(TWIST_EASING * np.abs(leans).max() * half.max()))
@@ -86,9 +80,7 @@ def _reaches(
     """How far before and after each point its bend reaches."""
 
     def refuse(where: Bools, message: str) -> None:
-        faults.add(
-            Impossible(message.format(names[n]), points[n].at) for n in np.flatnonzero(where)
-        )
+        faults.add(Impossible(message.format(names[n]), points[n].at) for n in where.nonzero()[0])
 
     same, is_last = lengths < 1, np.arange(len(points)) == len(points) - 1
     back = (np.abs(turns) > SHARPEST_TURN) & ~same & ~np.roll(same, 1)
@@ -99,20 +91,15 @@ def _reaches(
     asked = radii * np.tan(np.abs(turns) / 2) * ~back
     free = (radii == 0) & (np.abs(turns) > STRAIGHT_ON)
     spare = lengths - asked - np.roll(asked, -1)
-    faults.add(
-        Impossible(
-            f"the bends at {names[index]} and the point after it overlap by "
-            f"{-spare[index]:.0f} units: give them a smaller radius, or move them apart",
-            points[index].at,
-        )
-        for index in np.flatnonzero((spare < -0.5) & ~same)
-    )
+    for n in np.flatnonzero((spare < -0.5) & ~same):
+        cause = f"the bends at {names[n]} and the point after it overlap by {-spare[n]:.0f} units"
+        advice = "give them a smaller radius, or move them apart"
+        faults.add([Impossible(f"{cause}: {advice}", points[n].at)])
     if (same | back).any():
         raise Impossible
     if (spare < -0.5).any():  # bends that fit let the other faults be found
-        wanted = (
-            asked + np.roll(asked, -1) + 0.3 * lengths.clip(max=1e6) * (free | np.roll(free, -1))
-        )
+        for_free = 0.3 * lengths.clip(max=1e6) * (free | np.roll(free, -1))
+        wanted = asked + np.roll(asked, -1) + for_free
         fits = np.where(spare < -0.5, lengths / np.maximum(wanted, 1), 1)
         asked *= np.minimum(fits, np.roll(fits, 1))
         spare = lengths - asked - np.roll(asked, -1)
@@ -145,9 +132,8 @@ def _add_heights(road: Road, points: list[Point], middles: Floats, stations: Flo
             fallen[lip + 1 :] += point.drop
     slopes = height_profile(np.array(given or [(0.0, 0.0)]), stations, road.closed, fallen[-1])
     climb = fallen[-1] * stations / stations[-1]
-    road.height = (
-        smoothed(slopes - climb, SLOPE_EASING / STATION_STEP, road.closed) + climb - fallen
-    )
+    eased = smoothed(slopes - climb, SLOPE_EASING / STATION_STEP, road.closed)
+    road.height = eased + climb - fallen
 
 
 def height_profile(given: Floats, stations: Floats, closed: bool, climb: float = 0.0) -> Floats:

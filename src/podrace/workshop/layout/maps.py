@@ -51,9 +51,8 @@ def _gpx_lines(content: bytes) -> list[Line]:
     import gpxpy
     from gpxpy.gpx import GPXException
 
-    text = content.decode(
-        "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
-    )
+    is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
     if "<!ENTITY" in text:
         raise Impossible("defines XML entities, which GPX has no use for")
     try:
@@ -72,9 +71,8 @@ def _geojson_lines(content: bytes) -> list[Line]:
     except json.JSONDecodeError as error:
         raise Impossible(f"is not valid JSON: {error}") from error
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
-        raise Impossible(
-            "is not GeoJSON, whose positions are lists of two or three numbers"
-        ) from error
+        cause = "is not GeoJSON, whose positions are lists of two or three numbers"
+        raise Impossible(cause) from error
 
 
 def _coordinates(shape: Any) -> Iterator[Any]:
@@ -84,11 +82,10 @@ def _coordinates(shape: Any) -> Iterator[Any]:
                 yield from _coordinates(part)
         case {"geometry": geometry}:
             yield from _coordinates(geometry)
-        case {"type": "LineString", "coordinates": line} | {
-            "type": "Polygon",
-            "coordinates": [line, *_],
-        }:
+        case {"type": "LineString", "coordinates": line}:
             yield line
+        case {"type": "Polygon", "coordinates": [outline, *_]}:
+            yield outline
         case {"type": "MultiLineString", "coordinates": lines}:
             yield from lines
         case {"type": "MultiPolygon", "coordinates": polygons}:
@@ -113,9 +110,8 @@ def _joined(pieces: list[Floats]) -> Floats:
     starts = np.array([way[:2, :2] for way in ways]).reshape(-1, 2, 2)
     headings, free = unit(starts[:, 1] - starts[:, 0]), np.ones(len(ways), np.bool_)
     while np.linalg.norm((end := lap[-1][-2:, :2])[1] - lap[0][0, :2]) > SAME_END:
-        next_ones = np.flatnonzero(
-            free & (np.linalg.norm(starts[:, 0] - end[1], axis=1) < SAME_END)
-        )
+        apart = np.linalg.norm(starts[:, 0] - end[1], axis=1)
+        next_ones = np.flatnonzero(free & (apart < SAME_END))
         if len(next_ones) == 0:
             break
         best = next_ones[(headings[next_ones] @ (end[1] - end[0])).argmax()]

@@ -42,18 +42,20 @@ def check_length(
 class Bend(NamedTuple):
     """A description's point, before any easing."""
 
+    station: int
     radius: float | None  # if it gives one
     width: float
 
 
 class Survey(NamedTuple):
-    """A centre line's points, so that messages can quote the file."""
+    """A centre line's points, and what messages need to quote the file."""
 
-    plan: Floats  # scaled and moved, as the road is
+    rows: Floats  # x, y, the widths to the right and left, and z; without repeated points
+    plan: Floats  # of every point, scaled and moved as the road is
     written: Floats
-    rows: Ints
+    numbers: Ints
     length: float
-    noun: str = "row"
+    noun: str
 
 
 class Road:
@@ -71,8 +73,7 @@ class Road:
         self.heading = curves.headings_of(plan, closed)
         self.left = curves.leftwards(self.heading)
         self.curvature = curves.curvature_of(plan, closed)
-        self.points: dict[str, int] = {}  # the description's points, as messages call them
-        self.bends: dict[str, Bend] = {}  # at each of those
+        self.bends: dict[str, Bend] = {}  # the description's points, as messages call them
         self.survey: Survey | None = None
         # Where a branch overlaps the main road, its surface is cut back and walls are left out.
         self.trim = np.zeros((count, 2))
@@ -135,16 +136,16 @@ class Road:
         return stations % self.last if self.closed else np.clip(stations, 0, self.last)
 
     def nearest_point(self, station: int) -> str:
-        apart = np.abs(np.array(list(self.points.values())) - station)
+        apart = np.abs(np.array([bend.station for bend in self.bends.values()]) - station)
         apart = np.minimum(apart, np.abs(self.last - apart)) if self.closed else apart
-        return list(self.points)[int(apart.argmin())]
+        return list(self.bends)[int(apart.argmin())]
 
     def place(self, station: int) -> str:
         (x, y), near = np.rint(self.plan[station]).astype(int), ""
         if survey := self.survey:
             index = np.linalg.norm(survey.plan - self.plan[station], axis=1).argmin()
-            (x, y), near = survey.written[index], f", near {survey.noun} {survey.rows[index]}"
-        elif self.points:
+            (x, y), near = survey.written[index], f", near {survey.noun} {survey.numbers[index]}"
+        elif self.bends:
             near = f", near {self.nearest_point(station)}"
         return f"({x:.15g}, {y:.15g}), {self.distance[station]:,.0f} units along {self.label}{near}"
 
@@ -205,8 +206,8 @@ class Layout:
     def find(self, place: Place, what: str) -> tuple[Road, int]:
         if isinstance(place, str):
             for road in self.roads:
-                if (station := road.points.get(f'point "{place}"')) is not None:
-                    return road, station
+                if bend := road.bends.get(f'point "{place}"'):
+                    return road, bend.station
             unknown = f'{what} names "{place}", but no point has that name'
             raise Impossible("" if place in self.names else unknown)
         if place > self.main.length + 1:

@@ -16,7 +16,7 @@ from podrace.support.sheets import METRES, Column, read_sheet
 from podrace.track.geometry import LEVEL, UP, Triangles, lengths, unit
 from podrace.track.model import Surfaces
 from podrace.workshop.builder import Build, new_track
-from podrace.workshop.description import Impossible
+from podrace.workshop.description import Impossible, blaming
 from podrace.workshop.dressing.faces import Faces, sector_groups, welded, with_area
 from podrace.workshop.generator.corridor import FoundRoad
 from podrace.workshop.generator.floor_map import STEEPEST_ROAD, STEEPEST_WALL
@@ -143,13 +143,6 @@ def _footprint(corners: Floats) -> tuple[Floats, float, float]:
 
 
 def mesh_track(mesh: MeshFile, route: Route | None = None) -> Build:
-    try:
-        return _mesh_track(mesh, route)
-    except Impossible as error:
-        raise InputError(mesh.path, str(error)) from error
-
-
-def _mesh_track(mesh: MeshFile, route: Route | None) -> Build:
     gates, pits = named_gates(mesh), named_pits(mesh)
     routes = _routes(mesh, route or route_line(mesh), gates)
     pieces = [piece for piece in mesh.pieces if not re.match(f"{GATE}|{PIT}", piece.name)]
@@ -159,20 +152,22 @@ def _mesh_track(mesh: MeshFile, route: Route | None) -> Build:
     faces = with_area(faces)
     timed = [gate for gate in gates if gate.kind != "section"]
     places = [gate.point.place for gate in timed]
-    lap = lay_lap(map_floor(_surfaces(faces), routes[0]), routes, pits, places)
-    directions = both_ways(lap, routes, pits, places)
+    with blaming(mesh.path):
+        lap = lay_lap(map_floor(_surfaces(faces), routes[0]), routes, pits, places)
+        directions = both_ways(lap, routes, pits, places)
     _settle_slopes(faces, lap)
     sectors = [Sector(coloured(welded(faces[g])), solid) for g, solid in sector_groups(faces)]
-    sky = atmosphere(THEMES[lap.layout.description.theme])
+    sky = atmosphere(THEMES[lap.description.theme])
     track = new_track(list(directions), Scenery(sectors, pages, atmosphere=sky), pits)
     track.repair_seconds = REPAIR_SECONDS if pits else 0.0
     if len(grid := named_grid(mesh)):
         track.directions[0].grid = directions[0].grid = grid
     if len(timed) > 1:
         for index, made in enumerate(directions):
-            track.directions[index] = _timed_by(timed, made, lap.main, bool(index))
+            with blaming(mesh.path):
+                track.directions[index] = _timed_by(timed, made, lap.main, bool(index))
             add_paths(track, index, made, 0, along=True, turned=False)
-    return Build(track, lap.layout)
+    return Build(track, lap)
 
 
 def _routes(mesh: MeshFile, route: Route | None, gates: list[NamedGate]) -> list[Route]:
@@ -217,7 +212,7 @@ def _settle_slopes(faces: Faces, lap: Lap) -> None:
     rise = np.abs(faces.facing[:, 0, 2])
     is_road = rise >= STEEPEST_WALL
     steep = np.flatnonzero(~is_road & (rise >= STEEPEST_ROAD))
-    for road in lap.layout.roads:
+    for road in lap.roads:
         if isinstance(road, FoundRoad):
             is_road[steep] |= _is_driven(road, faces.points[steep, :3], faces.facing[steep, 0])
     is_open = faces.properties & _BY_SLOPE == _BY_SLOPE
