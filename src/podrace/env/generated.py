@@ -50,14 +50,15 @@ def _described(draws: random.Random) -> str:
     lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
     # The lap line and the grid are on the longest straight, and a leap on the next longest.
     leap = sides.index(max(sides[1:]), 1) if draws.random() < 0.6 else None
+    side_road = int(between(1, len(spots))) if draws.random() < 0.7 else None
     width, height, road = between(12, 32), 0.0, [_point((spots[0] + spots[-1]) / 2)]
     for n, spot in enumerate(spots):
-        if n == leap:
-            road.append(_point((spot + spots[n - 1]) / 2, name='"leap"'))
+        if n in (leap, side_road):
+            road.append(_point((spot + spots[n - 1]) / 2, name=f'"straight {n}"'))
         height = 0.6 * height + between(-12, 12)
         shape = {"width": width * between(0.8, 1.25), "height": height}
         shape["bank"] = max(between(-8, 14), 0)
-        if draws.random() < 0.4 or leap in (n, n + 1):  # which leaves it a straight
+        if draws.random() < 0.4 or {leap, side_road} & {n, n + 1}:  # which leaves a straight
             shape["radius"] = between(1.2 * width, 70)
         road.append(_point(spot, name=f'"bend {n}"', **shape))
 
@@ -79,9 +80,13 @@ def _described(draws: random.Random) -> str:
     if draws.random() < 0.3:
         features["open_edge"] = stretch(0.1)
     if leap and draws.random() < 0.6:
-        features["gap"] = [_table(at='"leap"', length=between(22, 44))]
+        features["gap"] = [_table(at=f'"straight {leap}"', length=between(22, 44))]
     elif leap:
-        features["jump"] = [_table(at='"leap"', height=between(1, 2))]
+        features["jump"] = [_table(at=f'"straight {leap}"', height=between(1, 2))]
+    if side_road:
+        way = (spots[side_road] - spots[side_road - 1]) / sides[side_road]
+        end = f"[{_point(spots[side_road] + between(100, 180) * way)}]"
+        features["dead_end"] = [_table(**{"from": f'"straight {side_road}"'}, road=end)]
     if draws.random() < 0.5:
         bend, radius = f'"bend {int(between(1, len(spots) - 1))}"', between(50, 110)
         features["plaza"] = [_table(at=bend, radius=radius)]
@@ -106,7 +111,7 @@ def _corners(draws: random.Random) -> list[complex]:
 
 
 def _point(spot: complex, **keys: str | float) -> str:
-    return _table(at=f"[{spot.real:g}, {spot.imag:g}]", **keys)
+    return _table(at=f"[{spot.real:.1f}, {spot.imag:.1f}]", **keys)
 
 
 def _table(**keys: str | float) -> str:
