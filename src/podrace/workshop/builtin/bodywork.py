@@ -10,7 +10,7 @@ import numpy as np
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, WHEELS, Car, CarLook
 from podrace.files.scenery import Mesh, Page
 from podrace.support.records import Floats
-from podrace.workshop.builtin.designs import BUILDS, DESIGNS, Design, Jet, Pattern, Shell
+from podrace.workshop.builtin.designs import DESIGNS, Design, Jet, Pattern, Shell
 from podrace.workshop.dressing.faces import (
     Faces,
     between,
@@ -146,8 +146,8 @@ def builtin_cars(bare: bool = False) -> list[Car]:
     cars, blank, wheels = [], CarLook([], [], []), [welded(wheel())] * len(WHEELS)
     for number, design in enumerate(DESIGNS, 1):
         look = blank if bare else car_look(body(design), wheels, [livery(design, number)])
-        name, settings = design.name, design.settings
-        cars.append(Car(name, settings, hubs.copy(), WHEEL_RADIUS, look, build=BUILDS[name]))
+        name, settings, build = design.name, design.settings, design.build
+        cars.append(Car(name, settings, hubs.copy(), WHEEL_RADIUS, look, build=build))
     return cars
 
 

@@ -29,6 +29,8 @@ from podrace.workshop.paint.brushes import (
 from podrace.workshop.paint.themes import Theme
 
 DARK, WHITE, WARNING, REPAIR_GREEN = 0x1C1A1E, 0xF0ECE4, 0xF8C818, 0x28C878
+RED, BLUE = 0xC81820, 0x1848B0
+SIGN_COLOURS = ((WHITE, RED), (WARNING, DARK), (RED, WHITE), (BLUE, WARNING), (DARK, WHITE))
 FIRST_ADVERT, BANNER_ROWS = 3, 8
 LONGEST_TITLE = 14
 HALF = (SIZE // 2, SIZE // 2)
@@ -182,10 +184,12 @@ def banners(theme: Theme, random: Random) -> Floats:
     """The title, the two signs of a race, and the theme's hoardings, one to a row."""
     title = (len(theme.title) <= LONGEST_TITLE and writable(theme.title)) or "PODRACE"
     signs = [(title, DARK, WHITE), ("CHECK", DARK, WARNING), ("PIT", REPAIR_GREEN, WHITE)]
+    for turn, text in enumerate(theme.hoardings, theme.first_colours):
+        signs.append((text, *SIGN_COLOURS[turn % len(SIGN_COLOURS)]))
     picture = plain(DARK)
     height = len(picture) // BANNER_ROWS
     across, down = U[:height], V[:height] * BANNER_ROWS
-    for row, (text, paper, ink) in enumerate([*signs, *theme.hoardings]):
+    for row, (text, paper, ink) in enumerate(signs):
         width = len(text) * 6 * min(4, 39 / len(text)) / 256
         board = shaded(plain(paper)[:height], 0.15 - 0.4 * down)
         flashes = stripes(across + down / 30, 32) * (np.abs(across - 0.5) > width / 2 + 0.03)

@@ -7,7 +7,6 @@ import numpy as np
 from podrace.support.records import Floats
 
 Colours = tuple[int, ...]
-BLACK, CREAM, YELLOW, RED, BLUE = 0x1C1A1E, 0xF0ECE4, 0xF8C818, 0xC81820, 0x1848B0
 
 
 class Theme(NamedTuple):
@@ -29,10 +28,11 @@ class Theme(NamedTuple):
     ambient: float
     fog_distance: float
     hills: float
-    skyline: bool  # a city on the horizon, instead of volcanoes
-    plated_road: bool
     scattered: tuple[str, ...]  # landmarks, each as often as it is listed
-    hoardings: tuple[tuple[str, int, int], ...]  # five, each with its paper and its ink
+    hoardings: tuple[str, ...]  # five, which take the signs' colours in turn
+    first_colours: int = 0
+    skyline: bool = False  # a city on the horizon, instead of volcanoes
+    plated_road: bool = False
     barrier: Literal["blocks", "lit", "tin", "stone"] = "blocks"
     crystal: Colours = (0xA04808, 0xF09010, 0xFFE030, 0xFFFFE0)
     lived_in: float = 1.0  # the share of windows that are lit, and of seats that are taken
@@ -65,16 +65,8 @@ THEMES = {
         ambient=0.52,
         fog_distance=1300,
         hills=60,
-        skyline=False,
-        plated_road=False,
         scattered=("spire", "spire", "spire", "spire", "derrick", "tank", "pump"),
-        hoardings=(
-            ("IO MINING", CREAM, RED),
-            ("LINE 4 DRY", YELLOW, BLACK),
-            ("HELIX FUEL", RED, CREAM),
-            ("NO JOBS", BLUE, YELLOW),
-            ("FOR SALE", BLACK, CREAM),
-        ),
+        hoardings=("IO MINING", "LINE 4 DRY", "HELIX FUEL", "NO JOBS", "FOR SALE"),
     ),
     "sulphur": Theme(
         tarmac=0x484C54,
@@ -95,16 +87,8 @@ THEMES = {
         ambient=0.56,
         fog_distance=1500,
         hills=38,
-        skyline=False,
-        plated_road=False,
         scattered=("crystals", "crystals", "crystals", "crystals", "spire", "spire", "dome"),
-        hoardings=(
-            ("VOLT COLA", CREAM, RED),
-            ("MASKS ON", YELLOW, BLACK),
-            ("ACID LAKE", RED, CREAM),
-            ("SPA CLOSED", BLUE, YELLOW),
-            ("ORBIT AIR", BLACK, CREAM),
-        ),
+        hoardings=("VOLT COLA", "MASKS ON", "ACID LAKE", "SPA CLOSED", "ORBIT AIR"),
     ),
     "industry": Theme(
         tarmac=0x545C6C,
@@ -128,13 +112,8 @@ THEMES = {
         skyline=True,
         plated_road=True,
         scattered=("tower", "tower", "hall", "hall", "tank", "tank", "chimney", "derrick"),
-        hoardings=(
-            ("KRAKEN", RED, CREAM),
-            ("LAST SHIFT", BLUE, YELLOW),
-            ("STRIKE", BLACK, CREAM),
-            ("IO STEEL", CREAM, RED),
-            ("PAY US", YELLOW, BLACK),
-        ),
+        hoardings=("KRAKEN", "LAST SHIFT", "STRIKE", "IO STEEL", "PAY US"),
+        first_colours=2,
         barrier="lit",
     ),
     "basalt": Theme(
@@ -156,18 +135,11 @@ THEMES = {
         ambient=0.62,
         fog_distance=1300,
         hills=85,
-        skyline=False,
-        plated_road=False,
         scattered=("spire", "spire", "spire", "spire", "geyser", "derrick"),
         barrier="stone",
         lived_in=0.3,
-        hoardings=(
-            ("NO RAILS", BLACK, CREAM),
-            ("HEAT 9", CREAM, RED),
-            ("TURN BACK", YELLOW, BLACK),
-            ("GEO POWER", RED, CREAM),
-            ("CRUST THIN", BLUE, YELLOW),
-        ),
+        hoardings=("NO RAILS", "HEAT 9", "TURN BACK", "GEO POWER", "CRUST THIN"),
+        first_colours=4,
     ),
     "frost": Theme(
         tarmac=0x606C80,
@@ -188,19 +160,11 @@ THEMES = {
         ambient=0.62,
         fog_distance=1400,
         hills=70,
-        skyline=False,
-        plated_road=False,
         scattered=("crystals", "crystals", "crystals", "spire", "spire", "derrick", "geyser"),
         barrier="stone",
         crystal=(0x2858A8, 0x58A0E0, 0xB0E8FF, 0xFFFFFF),
         lived_in=0.25,
-        hoardings=(
-            ("MINE SHUT", CREAM, RED),
-            ("THIN ICE", YELLOW, BLACK),
-            ("NO HEAT", RED, CREAM),
-            ("POLAR ORE", BLUE, YELLOW),
-            ("AIR LOW", BLACK, CREAM),
-        ),
+        hoardings=("MINE SHUT", "THIN ICE", "NO HEAT", "POLAR ORE", "AIR LOW"),
     ),
     "ruin": Theme(
         tarmac=0x504E4C,
@@ -222,17 +186,11 @@ THEMES = {
         fog_distance=1000,
         hills=16,
         skyline=True,
-        plated_road=False,
         scattered=("ruin", "ruin", "ruin", "tower", "hall", "dome"),
         barrier="tin",
         lived_in=0.12,
-        hoardings=(
-            ("CURFEW 20H", YELLOW, BLACK),
-            ("GO HOME", RED, CREAM),
-            ("NO WATER", BLUE, YELLOW),
-            ("ALL GONE", BLACK, CREAM),
-            ("LOOTERS DIE", CREAM, RED),
-        ),
+        hoardings=("CURFEW 20H", "GO HOME", "NO WATER", "ALL GONE", "LOOTERS DIE"),
+        first_colours=1,
     ),
     "port": Theme(
         tarmac=0x787478,
@@ -253,17 +211,10 @@ THEMES = {
         ambient=0.6,
         fog_distance=1600,
         hills=14,
-        skyline=False,
         plated_road=True,
         scattered=("hulk", "tank", "tank", "dome", "hall", "dish"),
         lived_in=0.5,
-        hoardings=(
-            ("LAST CALL", CREAM, RED),
-            ("NO SEATS", YELLOW, BLACK),
-            ("ORBIT AIR", RED, CREAM),
-            ("GATE 9 SHUT", BLUE, YELLOW),
-            ("EVACUATE", BLACK, CREAM),
-        ),
+        hoardings=("LAST CALL", "NO SEATS", "ORBIT AIR", "GATE 9 SHUT", "EVACUATE"),
     ),
     "blight": Theme(
         tarmac=0x48504C,
@@ -284,17 +235,10 @@ THEMES = {
         ambient=0.62,
         fog_distance=900,
         hills=44,
-        skyline=False,
-        plated_road=False,
         scattered=("fungus", "fungus", "fungus", "fungus", "fungus", "dome", "ruin"),
         barrier="tin",
         lived_in=0.06,
-        hoardings=(
-            ("QUARANTINE", YELLOW, BLACK),
-            ("DO NOT STOP", RED, CREAM),
-            ("SPORES", BLUE, YELLOW),
-            ("BURN IT", BLACK, CREAM),
-            ("FARM 7 LOST", CREAM, RED),
-        ),
+        hoardings=("QUARANTINE", "DO NOT STOP", "SPORES", "BURN IT", "FARM 7 LOST"),
+        first_colours=1,
     ),
 }
