@@ -50,7 +50,7 @@ class ChampionshipMode(Mode):
 
     def run(self, ui: Ui) -> Flow[None]:
         app = self.app
-        page = ChampionshipPage(ui, self.plan, app.catalogue, app.stored, app.best_times)
+        page = ChampionshipPage(ui, self.plan, app.catalogue, app.best_times)
         page.saved = self._saved.content.all
         try:
             while plan := (yield from page.show()):
@@ -95,7 +95,7 @@ class ChampionshipMode(Mode):
                 stage = f"Race {championship.done + 1} of {len(championship.rounds)}"
                 is_easy = championship.choices.difficulty is Difficulty.EASY
                 plan = self.plan._replace(stage=stage, one_attempt=not is_easy)
-                page = StandingsPage(ui, championship, plan, catalogue, self.app.stored)
+                page = StandingsPage(ui, championship, plan, catalogue)
                 match (yield from page.show()):
                     case AfterStandings.RACE:
                         yield from reporting(self.race(ui, plan))

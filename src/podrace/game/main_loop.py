@@ -116,13 +116,12 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
         return mode(app).run(ui)
 
     def replays() -> Flow[None]:
-        return ReplaysPage(ui, app.recordings, app.stored.content, app.launch.game).show()
+        return ReplaysPage(ui, app.recordings, app.launch.game).show()
 
     def adopt(game: Game) -> None:
         app.adopt(game)
         ui.sound.play_music(app.music)
 
-    options = OptionsPage(ui, app.stored)
     owner = OwnerPage(ui, app.catalogue, adopt)
     links: list[tuple[str, Callable[[], Flow[None]], str]] = [
         *((mode.name, partial(run, mode), mode.help) for mode in MODES),
@@ -134,7 +133,7 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
         ),
         ("Replays", replays, "Watch your last races again."),
         (owner.name, owner.show, "Add the tracks and cars of the original game."),
-        ("Options", options.show, "Sound, screen and controls."),
+        ("Options", OptionsPage(ui).show, "Sound, screen and controls."),
     ]
     yield from TitlePage(ui, links, owner.use).show()
 
@@ -153,7 +152,7 @@ class MainLoop:
         self._music_folder: str | None = None
         warm_up = resources.enter_context(closing(WarmUp()))
         backdrop = Backdrop(window.context, warm_up, app.catalogue)
-        self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up)
+        self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up, app.stored)
         self._commands = CommandReader(devices)
         self._flow = whole_game(app, self.ui)
         self.screen = next(self._flow, None)

@@ -9,7 +9,6 @@ from podrace.game.best_times import ELIMINATION
 from podrace.game.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
 from podrace.game.catalogue import LoadedTrack, one_car_each, tuned_car
 from podrace.game.controllers import Controller, Seat
-from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_screen import Next, PausePage, RaceScreen
 from podrace.game.screens.replays import watch
 from podrace.game.screens.results import ResultsPage
@@ -40,7 +39,7 @@ class Mode:
 
     def run(self, ui: Ui) -> Flow[None]:
         app = self.app
-        page = self.setup_page(ui, self.plan, app.catalogue, app.stored, app.best_times)
+        page = self.setup_page(ui, self.plan, app.catalogue, app.best_times)
         while plan := (yield from page.show()):
             app.stored.set(race=app.catalogue.choices)
             yield from reporting(self.race(ui, plan))
@@ -66,7 +65,7 @@ class Mode:
         return None
 
     def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
-        return RaceScreen(ui, session, self.app.stored)
+        return RaceScreen(ui, session)
 
     def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
         """Once for each race that is decided, even if the game is closed before its results."""
@@ -74,11 +73,10 @@ class Mode:
 
     def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
         """None resumes."""
-        options = OptionsPage(ui, self.app.stored, race, self.seats[0])
-        return PausePage(ui, race, options.show, self.skipping).show()
+        return PausePage(ui, race, self.skipping).show()
 
     def results(self, ui: Ui, race: RaceScreen, outcome: RaceOutcome) -> Flow[Next | None]:
-        replay = partial(watch, ui, self.app.stored.content, self.app.launch.game)
+        replay = partial(watch, ui, self.app.launch.game)
         return ResultsPage(ui, race, outcome, replay).show()
 
     def session(self, plan: RacePlan, loaded: LoadedTrack, seats: Sequence[Controller]) -> Session:
@@ -127,7 +125,7 @@ class Mode:
             return None
         loaded.track.direction(plan.choices.reverse)  # refused now, not after compiling
         ui.devices.close_ranks()
-        seats = [Seat(number, ui.devices, self.app.stored.content) for number in plan.seats]
+        seats = [Seat(number, ui.devices, ui.settings) for number in plan.seats]
         return (yield from waiting.work(partial(self.session, plan, loaded, seats)))
 
 

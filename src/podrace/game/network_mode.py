@@ -20,7 +20,6 @@ from podrace.game.screens.championship_pages import ChampionshipPage
 from podrace.game.screens.lobby import InLobby, LobbyPage, PickPage, PointsPage
 from podrace.game.screens.network_pages import EndedPage, NetworkPage, ask_password
 from podrace.game.screens.network_race import AwayPage, NetworkRaceScreen
-from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_screen import Next, RaceScreen
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen
 from podrace.game.session import RaceOutcome, RacePlan, Session
@@ -45,7 +44,7 @@ class NetworkMode(Mode):
     _last: Session | None = None  # the race that has just reached its results
 
     def run(self, ui: Ui) -> Flow[None]:
-        page = NetworkPage(ui, self.app.stored)
+        page = NetworkPage(ui)
         while chosen := (yield from page.show()):
             try:
                 if isinstance(chosen, Invitation):
@@ -87,14 +86,13 @@ class NetworkMode(Mode):
 
     def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
         assert isinstance(session, NetworkSession)
-        screen = NetworkRaceScreen(ui, session, self.app.stored, self._group.client)
+        screen = NetworkRaceScreen(ui, session, self._group.client)
         self._group.client.say(loaded=session.checked.ledger.start.race)
         return screen
 
     def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
         assert isinstance(race, NetworkRaceScreen)
-        options = OptionsPage(ui, self.app.stored, race)
-        return AwayPage(ui, race, options.show, self._group.hosting is not None).show()
+        return AwayPage(ui, race, self._group.hosting is not None).show()
 
     def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
         assert isinstance(session, NetworkSession)
@@ -121,7 +119,7 @@ class NetworkMode(Mode):
 
     def _meet(self, ui: Ui) -> Flow[None]:
         group, hosting = self._group, self._group.hosting
-        page = LobbyPage(ui, group, self.app.stored)
+        page = LobbyPage(ui, group)
         while step := (yield from page.show()):
             if step is InLobby.RACE:
                 self._last, plan = None, group.plan
@@ -141,7 +139,7 @@ class NetworkMode(Mode):
 
     def _pick_race(self, ui: Ui) -> Flow[Pick | None]:
         app = self.app
-        plan = yield from PickPage(ui, self.plan, app.catalogue, app.stored, app.best_times).show()
+        plan = yield from PickPage(ui, self.plan, app.catalogue, app.best_times).show()
         if plan is None:
             return None
         app.stored.set(race=plan.choices)
@@ -149,7 +147,7 @@ class NetworkMode(Mode):
 
     def _pick_championship(self, ui: Ui) -> Flow[Pick | None]:
         app, plan = self.app, self.plan._replace(mode="Championship")
-        page = ChampionshipPage(ui, plan, app.catalogue, app.stored, app.best_times)
+        page = ChampionshipPage(ui, plan, app.catalogue, app.best_times)
         chosen = yield from page.show()
         return chosen and (yield from self._next_round(ui, new_championship(app, chosen)))
 

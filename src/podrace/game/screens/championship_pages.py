@@ -9,7 +9,7 @@ from podrace.game.catalogue import Catalogue
 from podrace.game.championship import POINTS, Championship, Round, points_for
 from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.hud.readings import ordinal
-from podrace.game.player_settings import Calendar, Settings
+from podrace.game.player_settings import Calendar
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.garage import GaragePage
@@ -18,7 +18,6 @@ from podrace.game.screens.screen import Page, Ui, WidePage
 from podrace.game.screens.setup import SetupPage
 from podrace.game.screens.track_pages import TrackCard, TracksPage, chooser
 from podrace.game.session import RacePlan
-from podrace.support.document import Document
 from podrace.track.choices import MOST_CARS, MOST_LAPS
 
 _CALENDARS = {Calendar.ALL: "All", Calendar.RANDOM: "At random", Calendar.CHOSEN: "Your choice"}
@@ -36,7 +35,7 @@ class ChampionshipPage(SetupPage):
     saved: Sequence[Championship] = ()
 
     def items(self) -> list[Item]:
-        settings, catalogue = self.stored.content, self.catalogue
+        settings, catalogue = self.ui.settings, self.catalogue
         start = self.answer("Start a new one" if self.saved else "Start", self.plan)
         if not self._races():
             start = Item(start.label, help="Choose some tracks first.", dimmed=True)
@@ -58,7 +57,7 @@ class ChampionshipPage(SetupPage):
         ]
 
     def draw_side(self, viewport: Viewport) -> None:
-        canvas, settings, top = self.ui.canvas, self.stored.content, style.LIST_TOP
+        canvas, settings, top = self.ui.canvas, self.ui.settings, style.LIST_TOP
         left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
         if self.cursor.row < len(self.saved):
             saved = self.saved[self.cursor.row]
@@ -79,27 +78,27 @@ class ChampionshipPage(SetupPage):
         return item
 
     def _calendar_items(self) -> list[Item]:
-        stored, catalogue = self.stored, self.catalogue
+        stored, catalogue = self.ui.stored, self.catalogue
         if stored.content.calendar is Calendar.RANDOM:
             counts = range(1, len(catalogue.names) + 1)
             return [choice("Races", counts, self._races(), lambda n: stored.set(random_races=n))]
         if stored.content.calendar is Calendar.CHOSEN:
-            page = partial(CalendarPage, self.ui, catalogue, self.card, self.plan, stored)
+            page = partial(CalendarPage, self.ui, catalogue, self.card, self.plan)
             return [
                 self.link("Choose them", lambda: page().show(), value=f"{self._races()} chosen")
             ]
         return []
 
     def _set_calendar(self, calendar: Calendar) -> None:
-        self.stored.set(calendar=calendar)
+        self.ui.stored.set(calendar=calendar)
 
     def _tracks(self) -> list[str]:
-        settings, names = self.stored.content, self.catalogue.names
+        settings, names = self.ui.settings, self.catalogue.names
         is_chosen = settings.calendar is Calendar.CHOSEN
         return [name for name in settings.chosen_tracks if name in names] if is_chosen else names
 
     def _races(self) -> int:
-        settings, tracks = self.stored.content, len(self._tracks())
+        settings, tracks = self.ui.settings, len(self._tracks())
         return (
             min(settings.random_races, tracks) if settings.calendar is Calendar.RANDOM else tracks
         )
@@ -110,16 +109,9 @@ class CalendarPage(TracksPage):
 
     back = "Done"
 
-    def __init__(
-        self,
-        ui: Ui,
-        catalogue: Catalogue,
-        card: TrackCard,
-        plan: RacePlan,
-        stored: Document[Settings],
-    ) -> None:
+    def __init__(self, ui: Ui, catalogue: Catalogue, card: TrackCard, plan: RacePlan) -> None:
         super().__init__(ui, catalogue, card, plan)
-        self._stored, self._names = stored, catalogue.names
+        self._names = catalogue.names
         for name, item in zip(self._names, self.fixed_items, strict=True):
             item.accept, item.help = (
                 partial(self._toggle, name),
@@ -128,13 +120,13 @@ class CalendarPage(TracksPage):
         self._number()
 
     def _toggle(self, name: str) -> None:
-        chosen = self._stored.content.chosen_tracks
+        chosen = self.ui.settings.chosen_tracks
         wanted = [each for each in chosen if each != name] if name in chosen else [*chosen, name]
-        self._stored.set(chosen_tracks=wanted)
+        self.ui.stored.set(chosen_tracks=wanted)
         self._number()
 
     def _number(self) -> None:
-        chosen = [name for name in self._stored.content.chosen_tracks if name in self._names]
+        chosen = [name for name in self.ui.settings.chosen_tracks if name in self._names]
         for name, item in zip(self._names, self.fixed_items, strict=True):
             item.value = f"Race {chosen.index(name) + 1}" if name in chosen else ""
 
@@ -164,16 +156,10 @@ class StandingsPage(WidePage[AfterStandings]):
     name = "Standings"
 
     def __init__(
-        self,
-        ui: Ui,
-        championship: Championship,
-        plan: RacePlan,
-        catalogue: Catalogue,
-        stored: Document[Settings],
+        self, ui: Ui, championship: Championship, plan: RacePlan, catalogue: Catalogue
     ) -> None:
         super().__init__(ui)
-        self._championship, self._plan = championship, plan
-        self._catalogue, self._stored = catalogue, stored
+        self._championship, self._plan, self._catalogue = championship, plan, catalogue
 
     def items(self) -> list[Item]:
         coming, loaded = self._championship.next_round, self._catalogue.loaded
@@ -187,7 +173,7 @@ class StandingsPage(WidePage[AfterStandings]):
             call_off = self.answer("Call this race off", AfterStandings.CALL_OFF, help)
             waiting = [Item("Race", dimmed=True), Item("Garage", dimmed=True), leave]
             return [*waiting, call_off] if self._refusal() else waiting
-        garage = partial(GaragePage, self.ui, self._stored, 0, loaded, coming.label)
+        garage = partial(GaragePage, self.ui, 0, loaded, coming.label)
         help = self._plan.summary(loaded.track) + "  ·  no restarts" * self._plan.one_attempt
         return [
             self.answer("Race", AfterStandings.RACE, help),

@@ -7,14 +7,13 @@ import moderngl
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
 from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, usable_picture
-from podrace.game.player_settings import LONGEST_NAME, Settings
+from podrace.game.player_settings import LONGEST_NAME
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.scene import Turntable
 from podrace.game.screens import style
 from podrace.game.screens.menu import Item, choice, slider
 from podrace.game.screens.screen import Flow, Page, Ui
 from podrace.game.screens.text_entry import TextPage
-from podrace.support.document import Document
 
 _POINTS = range(0, MOST_PER_SETTING + 1, 5)
 _PORTRAIT_WIDTH = 180
@@ -27,24 +26,24 @@ _MEANINGS = {
 }
 
 
-def car_choice(stored: Document[Settings], player: int, cars: list[Car], label: str) -> Item:
+def car_choice(ui: Ui, player: int, cars: list[Car], label: str) -> Item:
     def choose(place: int) -> None:
         key = car_key(cars[place])
-        stored.change(lambda settings: setattr(settings.players[player], "car", key))
+        ui.stored.change(lambda settings: setattr(settings.players[player], "car", key))
 
-    current = stock_car(stored.content.players, player, cars)
+    current = stock_car(ui.settings.players, player, cars)
     place = next(place for place, car in enumerate(cars) if car is current)
     return choice(label, range(len(cars)), place, choose, lambda place: cars[place].name)
 
 
-def name_item(page: Page[Any], stored: Document[Settings], player: int, shared: bool) -> Item:
-    now = stored.content.players[player].called(player, shared)
+def name_item(page: Page[Any], player: int, shared: bool) -> Item:
+    now = page.ui.settings.players[player].called(player, shared)
 
     def rename() -> Flow[None]:
         help = "It goes on the results and in the top tens."
         name = yield from TextPage(page.ui, "Your name", now, LONGEST_NAME, help).show()
         if name not in (None, now):
-            stored.change(lambda settings: setattr(settings.players[player], "name", name))
+            page.ui.stored.change(lambda settings: setattr(settings.players[player], "name", name))
 
     return page.link(f"Player {player + 1}'s name" if shared else "Name", rename, value=now)
 
@@ -52,20 +51,17 @@ def name_item(page: Page[Any], stored: Document[Settings], player: int, shared: 
 class GaragePage(Page[None]):
     name = "Garage"
 
-    def __init__(
-        self, ui: Ui, stored: Document[Settings], player: int, loaded: LoadedTrack, note: str
-    ) -> None:
+    def __init__(self, ui: Ui, player: int, loaded: LoadedTrack, note: str) -> None:
         super().__init__(ui)
         self.note = note
-        self._stored, self._player = stored, player
-        self._cars, self._game = loaded.garage, loaded.game
+        self._player, self._cars, self._game = player, loaded.garage, loaded.game
         self._portrait: moderngl.Texture | None = None
         self._shown: tuple[str, Turntable] | None = None
         self._seconds = 0.0
 
     @property
     def car(self) -> Car:
-        return tuned_car(self._stored.content.players, self._player, self._cars)
+        return tuned_car(self.ui.settings.players, self._player, self._cars)
 
     def items(self) -> list[Item]:
         setup = self.car.settings
@@ -73,7 +69,7 @@ class GaragePage(Page[None]):
         full = (
             "" if spare else f"  All {MOST_IN_TOTAL} points are in use: lower one to raise another."
         )
-        model = car_choice(self._stored, self._player, self._cars, "Car")
+        model = car_choice(self.ui, self._player, self._cars, "Car")
         model.accept = self.finish
         return [
             model,
@@ -128,4 +124,4 @@ class GaragePage(Page[None]):
 
     def _keep(self, setup: CarSettings | None) -> None:
         player, key = self._player, car_key(self.car)
-        self._stored.change(lambda stored: stored.players[player].tune(key, setup))
+        self.ui.stored.change(lambda stored: stored.players[player].tune(key, setup))

@@ -6,7 +6,6 @@ from podrace.files.car_file import MOST_PER_SETTING
 from podrace.game.best_times import ELIMINATION, RACE
 from podrace.game.group import Group
 from podrace.game.hud.canvas import AMBER, BLUE, GREEN, GREY, ITALIC, RED, WHITE, faded
-from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.garage import GaragePage, car_choice
@@ -14,7 +13,6 @@ from podrace.game.screens.menu import Item, choice, switch
 from podrace.game.screens.screen import Flow, Page, Ui, WidePage
 from podrace.game.screens.setup import SetupPage
 from podrace.net.messages import Member
-from podrace.support.document import Document
 from podrace.track.choices import MOST_CARS
 
 _CARD_TOP, _CARD_HEIGHT, _MEMBERS_TOP, _MEMBER_ROW = 40, 410, 124, 40
@@ -63,9 +61,9 @@ class LobbyPage(Page[InLobby]):
     note = "Network"
     back = ""
 
-    def __init__(self, ui: Ui, group: Group, stored: Document[Settings]) -> None:
+    def __init__(self, ui: Ui, group: Group) -> None:
         super().__init__(ui)
-        self.group, self._stored = group, stored
+        self.group = group
 
     @property
     def title(self) -> str:
@@ -81,7 +79,7 @@ class LobbyPage(Page[InLobby]):
         if group.client.ended or group.is_called:
             self.finish(None if group.client.ended else InLobby.RACE)
             return
-        group.report(self._stored.content.players)
+        group.report(self.ui.settings.players)
         if group.hosting and self._hindrance() is None:
             group.set_ready(True)
 
@@ -144,9 +142,9 @@ class LobbyPage(Page[InLobby]):
 
         def garage() -> Flow[None]:
             self.group.set_ready(False)
-            return GaragePage(self.ui, self._stored, 0, loaded, self.name).show()
+            return GaragePage(self.ui, 0, loaded, self.name).show()
 
-        item = car_choice(self._stored, 0, loaded.garage, "Car")
+        item = car_choice(self.ui, 0, loaded.garage, "Car")
         item.accept = lambda: self.open(garage())
         item.help = "Select it to see the car and change its five settings."
         return item

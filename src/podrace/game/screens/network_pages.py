@@ -5,7 +5,6 @@ from typing import Literal
 
 from podrace.game.app import Invitation
 from podrace.game.hud.canvas import WHITE
-from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.garage import name_item
@@ -15,7 +14,6 @@ from podrace.game.screens.text_entry import TextPage
 from podrace.net import USUAL_LISTEN, USUAL_PORT
 from podrace.net.nearby import Finder
 from podrace.net.password import LONGEST_PASSWORD
-from podrace.support.document import Document
 
 _LONGEST_ADDRESS = 100
 _LISTEN_HELP = "0.0.0.0 is every network of this machine, and 127.0.0.1 is this machine alone."
@@ -29,19 +27,15 @@ class NetworkPage(Page[Invitation | Literal["host"]]):
     """It neither listens nor asks the network anything."""
 
     name = "Network"
-
-    def __init__(self, ui: Ui, stored: Document[Settings]) -> None:
-        super().__init__(ui)
-        self._stored = stored
-        self.password = ""  # to host with. It is never saved.
+    password = ""  # to host with. It is never saved.
 
     def items(self) -> list[Item]:
-        settings, password = self._stored.content, self.password or "Made up"
+        settings, password = self.ui.settings, self.password or "Made up"
         return [
             self.answer("Host a race", "host", "Pick a race, and open a lobby for up to eight."),
             self.link("Races nearby", self._look_nearby, "Those on your local network."),
             self.link("Join by address", self._ask_address, value=settings.last_joined),
-            name_item(self, self._stored, 0, shared=False),
+            name_item(self, 0, shared=False),
             self.link("Host on", self._ask_listen, _LISTEN_HELP, settings.listen),
             self.link("Host's password", self._ask_own_password, "For races you host.", password),
         ]
@@ -53,19 +47,17 @@ class NetworkPage(Page[Invitation | Literal["host"]]):
             self.finish(Invitation(address))
 
     def _ask_address(self) -> Flow[None]:
-        last, help = self._stored.content.last_joined, f"Such as 192.168.1.20:{USUAL_PORT}"
+        last, help = self.ui.settings.last_joined, f"Such as 192.168.1.20:{USUAL_PORT}"
         if address := (
             yield from TextPage(self.ui, "Address", last, _LONGEST_ADDRESS, help).show()
         ):
-            self._stored.set(last_joined=address)
+            self.ui.stored.set(last_joined=address)
             self.finish(Invitation(address))
 
     def _ask_listen(self) -> Flow[None]:
-        page = TextPage(
-            self.ui, "Host on", self._stored.content.listen, _LONGEST_ADDRESS, _LISTEN_HELP
-        )
+        page = TextPage(self.ui, "Host on", self.ui.settings.listen, _LONGEST_ADDRESS, _LISTEN_HELP)
         if (listen := (yield from page.show())) is not None:
-            self._stored.set(listen=listen or USUAL_LISTEN)
+            self.ui.stored.set(listen=listen or USUAL_LISTEN)
 
     def _ask_own_password(self) -> Flow[None]:
         help = "Leave it empty to have one made up."

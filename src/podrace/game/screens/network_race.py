@@ -1,19 +1,17 @@
 """The screen on which a network race is driven, and its menu, under which the race goes on."""
 
-from collections.abc import Callable
 from time import perf_counter
 
 from podrace.game.bindings import Action
 from podrace.game.hud.canvas import AMBER, faded
 from podrace.game.network_session import NetworkSession
-from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
+from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_screen import SECONDS_FROM_FLAG_TO_RESULTS, Next, RaceScreen
-from podrace.game.screens.screen import Flow, Page, Ui
+from podrace.game.screens.screen import Page, Ui
 from podrace.net.client import Client
 from podrace.net.content import sentence
-from podrace.support.document import Document
 from podrace.support.errors import InputError
 
 _WORRYING_SILENCE = 1.0
@@ -22,10 +20,8 @@ _WORRYING_SILENCE = 1.0
 class NetworkRaceScreen(RaceScreen):
     session: NetworkSession
 
-    def __init__(
-        self, ui: Ui, session: NetworkSession, stored: Document[Settings], client: Client
-    ) -> None:
-        super().__init__(ui, session, stored)
+    def __init__(self, ui: Ui, session: NetworkSession, client: Client) -> None:
+        super().__init__(ui, session)
         self._client, self._has_failed = client, False
 
     @property
@@ -79,15 +75,13 @@ class AwayPage(Page[Next]):
     note = "A computer driver has your car"
     back = "Resume"
 
-    def __init__(
-        self, ui: Ui, race: NetworkRaceScreen, options: Callable[[], Flow[None]], is_host: bool
-    ) -> None:
+    def __init__(self, ui: Ui, race: NetworkRaceScreen, is_host: bool) -> None:
         super().__init__(ui, race)
         self._race = race
         help = "It ends for everyone." if is_host else "Join again to take your car back."
         self.fixed_items = [
             self.answer("Resume", None),
-            self.link("Options", options),
+            self.link("Options", OptionsPage(ui, race).show),
             self.answer("Leave the race", Next.QUIT, help),
         ]
 

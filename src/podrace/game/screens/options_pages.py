@@ -5,25 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from podrace.game.bindings import (
-    ACTION_NAMES,
-    SOLO,
-    Action,
-    bind,
-    input_labels,
-    restore_usual,
-)
+from podrace.game.bindings import ACTION_NAMES, SOLO, Action, bind, input_labels, restore_usual
 from podrace.game.controllers import Seat
 from podrace.game.devices import Press
 from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE
-from podrace.game.player_settings import MOST_DEAD_ZONE, Settings
+from podrace.game.player_settings import MOST_DEAD_ZONE
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item, field_choice, slider, switch
 from podrace.game.screens.screen import Flow, Page, Screen, Ui
 from podrace.game.sound.cues import Effect, music_folder
-from podrace.support.document import Document
 
 _PERCENT = range(0, 101, 5)
 _DEAD_ZONE = range(0, MOST_DEAD_ZONE + 1, 2)
@@ -42,23 +34,17 @@ class OptionsPage(Page[None]):
 
     name = "Options"
 
-    def __init__(
-        self,
-        ui: Ui,
-        stored: Document[Settings],
-        over: Screen[Any] | None = None,
-        seat: int = SOLO,
-    ) -> None:
+    def __init__(self, ui: Ui, over: Screen[Any] | None = None, seat: int = SOLO) -> None:
         super().__init__(ui, over)
-        self._stored, self._seat = stored, seat
+        self._seat = seat
 
     def items(self) -> list[Item]:
-        window, stored = self.ui.window, self._stored
+        window, stored = self.ui.window, self.ui.stored
         music = music_folder(stored.content.music_folder)
         return [
             self.link(
                 "Controls",
-                lambda: ControlsPage(self.ui, stored, self.over, self._seat).show(),
+                lambda: ControlsPage(self.ui, self.over, self._seat).show(),
                 "Choose the keys and buttons of each player.",
             ),
             self._slider("volume", _PERCENT, "Of the cars and the menus."),
@@ -82,7 +68,7 @@ class OptionsPage(Page[None]):
             return
         pad = devices.latest_pad or devices.pads[0]
         canvas.text(pad.name, left, top + 28, 15, AMBER, fit=width)
-        driving = Seat(SOLO, devices, self._stored.content).drive(0.0)
+        driving = Seat(SOLO, devices, self.ui.settings).drive(0.0)
         meters = {
             "Steering": ((1 - driving.steer) / 2, WHITE),
             "Throttle": (driving.throttle, GREEN),
@@ -96,20 +82,20 @@ class OptionsPage(Page[None]):
         return slider(
             setting.replace("_", " "),
             allowed,
-            getattr(self._stored.content, setting),
-            lambda value: self._stored.set(**{setting: value}),
+            getattr(self.ui.settings, setting),
+            lambda value: self.ui.stored.set(**{setting: value}),
             help,
         )
 
     def _choose_music(self) -> Flow[None]:
-        now = music_folder(self._stored.content.music_folder)
+        now = music_folder(self.ui.settings.music_folder)
         page = FilesPage(self.ui, "Music folder", now if now.is_dir() else Path.home())
         page.over = self.over
         if folder := (yield from page.show()):
-            self._stored.set(music_folder=str(folder if folder.is_dir() else folder.parent))
+            self.ui.stored.set(music_folder=str(folder if folder.is_dir() else folder.parent))
 
     def _set_vsync(self, wanted: bool) -> None:
-        self._stored.set(vsync=wanted)
+        self.ui.stored.set(vsync=wanted)
         self.ui.window.set_vsync(wanted)
 
 
@@ -117,11 +103,9 @@ class ControlsPage(Page[None]):
     name = "Controls"
     note = "Options"
 
-    def __init__(
-        self, ui: Ui, stored: Document[Settings], over: Screen[Any] | None, seat: int
-    ) -> None:
+    def __init__(self, ui: Ui, over: Screen[Any] | None, seat: int) -> None:
         super().__init__(ui, over)
-        self._stored, self.seat = stored, seat
+        self.seat = seat
         self.on_pad = ui.devices.latest_pad is not None
 
     def items(self) -> list[Item]:
@@ -134,7 +118,7 @@ class ControlsPage(Page[None]):
 
     def _action_item(self, action: Action) -> Item:
         pad = self.ui.devices.latest_pad or next(iter(self.ui.devices.pads), None)
-        labels = input_labels(self._stored.content.bindings[self.seat], action, self.on_pad, pad)
+        labels = input_labels(self.ui.settings.bindings[self.seat], action, self.on_pad, pad)
         help = "An input that is in use elsewhere is swapped."
         rebind = partial(self._rebind, action)
         return self.link(ACTION_NAMES[action], rebind, help, ", ".join(labels) or "-")
@@ -143,11 +127,11 @@ class ControlsPage(Page[None]):
         if press := (yield from _Prompt(self.ui, self, action).show()):
             seat, name, on_pad = self.seat, press.name, press.pad is not None
             self.on_pad = on_pad
-            self._stored.change(lambda stored: bind(stored.bindings, seat, on_pad, action, name))
+            self.ui.stored.change(lambda stored: bind(stored.bindings, seat, on_pad, action, name))
 
     def _restore(self) -> None:
         seat, on_pad = self.seat, self.on_pad
-        self._stored.change(lambda stored: restore_usual(stored.bindings, seat, on_pad))
+        self.ui.stored.change(lambda stored: restore_usual(stored.bindings, seat, on_pad))
 
 
 class _Prompt(Screen[Press]):

@@ -1,7 +1,6 @@
 """The screen on which a race is driven, and the menu that pauses it."""
 
 import gc
-from collections.abc import Callable
 from enum import Enum, auto
 
 from podrace.game.bindings import ACTION_NAMES, Action, input_labels
@@ -10,15 +9,14 @@ from podrace.game.devices import Press
 from podrace.game.hud.canvas import AMBER, WHITE, Canvas, faded
 from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
 from podrace.game.hud.readings import COUNTDOWN_FROM
-from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.menu import Command, Item
+from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_view import RaceSound, RaceView
-from podrace.game.screens.screen import Flow, Page, Screen, Ui
+from podrace.game.screens.screen import Page, Screen, Ui
 from podrace.game.session import Session
 from podrace.game.sound.cues import Effect
-from podrace.support.document import Document
 
 SECONDS_FROM_FLAG_TO_RESULTS = 3.0
 _REMINDED = list(Action)[: list(Action).index(Action.CAMERA) + 1]
@@ -39,13 +37,13 @@ class Next(Enum):
 class RaceScreen(Screen[Next]):
     """It holds the race's scene and its session until it is closed."""
 
-    def __init__(self, ui: Ui, session: Session, stored: Document[Settings]) -> None:
+    def __init__(self, ui: Ui, session: Session) -> None:
         super().__init__(ui)
-        self.session, self._stored = session, stored
+        self.session = session
         self._seats = {
             car: each for car, each in session.controllers.items() if isinstance(each, Seat)
         }
-        cameras = {car: stored.content.players[n].camera for n, car in enumerate(session.players)}
+        cameras = {car: ui.settings.players[n].camera for n, car in enumerate(session.players)}
         ghost, records = session.ghost, (session.best_lap, session.to_beat)
         self._view = RaceView(
             ui.window.context,
@@ -133,7 +131,7 @@ class RaceScreen(Screen[Next]):
     def _next_camera(self, number: int, car: int) -> None:
         rig = self._view.rigs[car]
         rig.kind = kind = rig.kind.following()
-        self._stored.change(lambda stored: setattr(stored.players[number], "camera", kind))
+        self.ui.stored.change(lambda stored: setattr(stored.players[number], "camera", kind))
 
     def _step(self) -> None:
         driving = self.session.driving
@@ -141,7 +139,7 @@ class RaceScreen(Screen[Next]):
         for car, seat in self._seats.items():
             for effect, strength in self._sound.effects_of_step(car) if car in driving else ():
                 self.ui.sound.play(effect, strength)
-                if effect == Effect.IMPACT and self._stored.content.rumble:
+                if effect == Effect.IMPACT and self.ui.settings.rumble:
                     seat.rumble(strength)
 
 
@@ -171,9 +169,7 @@ class PausePage(Page[Next]):
     name = "Paused"
     back = "Resume"
 
-    def __init__(
-        self, ui: Ui, race: RaceScreen, options: Callable[[], Flow[None]], skipping: str
-    ) -> None:
+    def __init__(self, ui: Ui, race: RaceScreen, skipping: str) -> None:
         super().__init__(ui, race)
         self._race, plan, track = race, race.session.plan, race.session.race.track
         self.note = plan.summary(track)
@@ -187,7 +183,7 @@ class PausePage(Page[Next]):
         self.fixed_items = [
             self.answer("Resume", None),
             restart,
-            self.link("Options", options),
+            self.link("Options", OptionsPage(ui, race, plan.seats[0]).show),
             self.answer("Skip to the results", Next.RESULTS, skipping),
             leave,
         ]

@@ -12,7 +12,6 @@ from podrace.game.background import in_background
 from podrace.game.bindings import menu_buttons
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE
 from podrace.game.hud.readings import ordinal
-from podrace.game.player_settings import Settings
 from podrace.game.recordings import MOST_KEPT, Recordings, described
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
@@ -38,15 +37,13 @@ class ReplaysPage(Page[None]):
     name = "Replays"
     note = f"The last {MOST_KEPT} races"
 
-    def __init__(
-        self, ui: Ui, recordings: Recordings, settings: Settings, game: GameChoice
-    ) -> None:
+    def __init__(self, ui: Ui, recordings: Recordings, game: GameChoice) -> None:
         super().__init__(ui)
         self._paths = recordings.latest()
         self._read: dict[Path, Summary | InputError] = {}
         help = f"Rename one to keep it for good. They are in {recordings.folder}"
         self.fixed_items = [
-            self.link(described(path)[0], partial(watch, ui, settings, game, path), help)
+            self.link(described(path)[0], partial(watch, ui, game, path), help)
             for path in self._paths
         ] or [Item("No races yet", dimmed=True, help="Every race is recorded.")]
         in_background(self._read_all)
@@ -106,14 +103,14 @@ def _result_of(header: "Header", records: Sequence["FinalRecord"]) -> str:
     return "unfinished"
 
 
-def watch(ui: Ui, settings: Settings, game: GameChoice, path: Path) -> Flow[None]:
+def watch(ui: Ui, game: GameChoice, path: Path) -> Flow[None]:
     def load() -> "Playback":
         from podrace.replay.playback import open_playback
 
         return open_playback(path, game=game)
 
     if playback := (yield from WaitingScreen(ui, "Replay", described(path)[0]).work(load)):
-        choices = WatchChoices(path, camera=settings.players[0].camera)
+        choices = WatchChoices(path, camera=ui.settings.players[0].camera)
         yield from ReplayScreen(ui, Viewer(ui.window.context, playback, choices)).show()
 
 

@@ -15,6 +15,7 @@ import pygame
 from podrace.game.bindings import menu_buttons
 from podrace.game.devices import Devices
 from podrace.game.hud.canvas import AMBER, BLACK, GREY, ITALIC, WHITE, Canvas, faded
+from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.backdrop import Backdrop
@@ -22,6 +23,7 @@ from podrace.game.screens.menu import Command, Cursor, Item, ItemArea, pointed
 from podrace.game.sound.cues import Effect, Sound
 from podrace.game.warm_up import WarmUp
 from podrace.game.window import Window
+from podrace.support.document import Document
 from podrace.support.errors import InputError
 
 Result = TypeVar("Result")
@@ -45,6 +47,12 @@ class Ui(NamedTuple):
     devices: Devices
     backdrop: Backdrop
     warm_up: WarmUp
+    stored: Document[Settings]
+
+    @property
+    def settings(self) -> Settings:
+        """To read. Changes go through `stored`."""
+        return self.stored.content
 
 
 class Screen(Generic[Result]):

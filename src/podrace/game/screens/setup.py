@@ -2,7 +2,6 @@
 
 from podrace.game.best_times import BestTimes
 from podrace.game.catalogue import Catalogue
-from podrace.game.player_settings import Settings
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens.garage import GaragePage, car_choice, name_item
 from podrace.game.screens.menu import Item, choice
@@ -15,7 +14,6 @@ from podrace.game.screens.track_pages import (
     track_choice,
 )
 from podrace.game.session import RacePlan
-from podrace.support.document import Document
 from podrace.track.choices import (
     DAMAGE_OFFERED,
     MOST_CARS,
@@ -37,17 +35,10 @@ class SetupPage(Page[RacePlan]):
 
     fewest_rivals = 0
 
-    def __init__(
-        self,
-        ui: Ui,
-        plan: RacePlan,
-        catalogue: Catalogue,
-        stored: Document[Settings],
-        best_times: BestTimes,
-    ) -> None:
+    def __init__(self, ui: Ui, plan: RacePlan, catalogue: Catalogue, best_times: BestTimes) -> None:
         super().__init__(ui)
         self.name, self._plan = plan.mode, plan
-        self.catalogue, self.stored, self.best_times = catalogue, stored, best_times
+        self.catalogue, self.best_times = catalogue, best_times
         self.card = TrackCard(ui.canvas, catalogue, best_times)
 
     @property
@@ -67,7 +58,7 @@ class SetupPage(Page[RacePlan]):
 
     def player_items(self) -> list[Item]:
         players = range(len(self._plan.seats))
-        names = (name_item(self, self.stored, player, len(players) > 1) for player in players)
+        names = (name_item(self, player, len(players) > 1) for player in players)
         return [*map(self.car_item, players), *names]
 
     def draw_side(self, viewport: Viewport) -> None:
@@ -128,11 +119,9 @@ class SetupPage(Page[RacePlan]):
         label = f"Player {player + 1}'s car" if shared else "Car"
         if loaded is None:
             return Item(label, "...", dimmed=True)
-        item = car_choice(self.stored, player, loaded.garage, label)
+        item = car_choice(self.ui, player, loaded.garage, label)
         note = label if shared else self.name
-        item.accept = lambda: self.open(
-            GaragePage(self.ui, self.stored, player, loaded, note).show()
-        )
+        item.accept = lambda: self.open(GaragePage(self.ui, player, loaded, note).show())
         item.help = "Select it to see the car and change its five settings."
         return item
 
