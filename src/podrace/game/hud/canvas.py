@@ -90,7 +90,7 @@ class Canvas:
 
         `width` and `height` then give its size in units, and `scale` the pixels in a unit.
         """
-        self._viewport = viewport
+        self.viewport = viewport
         self.scale = min(viewport.width / least[0], viewport.height / least[1])
         self.width, self.height = viewport.width / self.scale, viewport.height / self.scale
 
@@ -199,9 +199,9 @@ class Canvas:
         self._gpu.release()
 
     def _draw(self, quads: bytes) -> None:
-        self._context.viewport = self._viewport
+        self._context.viewport = self.viewport
         blend(self._context)
-        self._program["screen"] = self._viewport[2:]
+        self._program["screen"] = self.viewport[2:]
         self._glyphs.texture.use()
         if self._image:
             self._image.use(_IMAGE_UNIT)

@@ -10,7 +10,6 @@ from podrace.game.championship import POINTS, Championship, Round, points_for
 from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.hud.readings import ordinal
 from podrace.game.player_settings import Calendar
-from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.garage import GaragePage
 from podrace.game.screens.menu import Item, choice
@@ -56,8 +55,8 @@ class ChampionshipPage(SetupPage):
             *self.player_items(),
         ]
 
-    def draw_side(self, viewport: Viewport) -> None:
-        canvas, settings, top = self.ui.canvas, self.ui.settings, style.LIST_TOP
+    def draw_side(self, canvas: Canvas) -> None:
+        settings, top = self.ui.settings, style.LIST_TOP
         left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
         if self.cursor.row < len(self.saved):
             saved = self.saved[self.cursor.row]
@@ -183,8 +182,8 @@ class StandingsPage(WidePage[AfterStandings]):
             leave,
         ]
 
-    def draw_body(self, viewport: Viewport, left: float) -> None:
-        canvas, championship = self.ui.canvas, self._championship
+    def draw_body(self, canvas: Canvas, left: float) -> None:
+        championship = self._championship
         coming, right = championship.next_round, left + style.WIDE
         note = f"Next: {coming.label}  ·  {self._plan.stage}" if coming else "Championship"
         name = self.name if championship.done else "Last ship off Io"

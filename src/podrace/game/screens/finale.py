@@ -55,8 +55,8 @@ class PodiumPage(_Ceremony):
         self._turntables = [Turntable(ui.window.context, car) for car in shown]
         ui.sound.play(Effect.FINISH)
 
-    def draw_body(self, viewport: Viewport, left: float) -> None:
-        canvas, winner = self.ui.canvas, self.table[0].contender
+    def draw_body(self, canvas: Canvas, left: float) -> None:
+        winner = self.table[0].contender
         style.veil(canvas, 0.2, 0.7)
         style.heading(canvas, f"{winner.name} wins", "Championship", left)
         for place, (turntable, colour) in enumerate(
@@ -75,7 +75,7 @@ class PodiumPage(_Ceremony):
             canvas.text(f"{standing.points} points", edge + 68, top + 55, 15, GREY)
             canvas.end()
             turntable.draw(
-                style.part_of(viewport, edge, top - 128, _STEP_WIDTH, 140), self.seconds + place
+                style.part_of(canvas, edge, top - 128, _STEP_WIDTH, 140), self.seconds + place
             )
         self._draw_confetti()
 
@@ -131,12 +131,12 @@ class EndingPage(_Ceremony):
         _draw_gantry(canvas, x - 52, ground)
         _draw_smoke(canvas, x, ground, self.seconds)
 
-    def draw_body(self, viewport: Viewport, left: float) -> None:
+    def draw_body(self, canvas: Canvas, left: float) -> None:
         for line, words in enumerate(self._story()):
             opacity = min(max(self.seconds - 0.5 - 2.2 * line, 0), 1)
             size, colour = (34, AMBER) if line == 0 else (19, WHITE)
             y = 70 if line == 0 else 86 + 32 * line
-            self.ui.canvas.text(
+            canvas.text(
                 words,
                 left,
                 y,

@@ -7,8 +7,8 @@ import moderngl
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
 from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, usable_picture
+from podrace.game.hud.canvas import Canvas
 from podrace.game.player_settings import LONGEST_NAME
-from podrace.game.scene.camera import Viewport
 from podrace.game.scene.scene import Turntable
 from podrace.game.screens import style
 from podrace.game.screens.menu import Item, choice, slider
@@ -92,8 +92,8 @@ class GaragePage(Page[None]):
         super().update(seconds)
         self._seconds += seconds
 
-    def draw_side(self, viewport: Viewport) -> None:
-        canvas, car = self.ui.canvas, self.car
+    def draw_side(self, canvas: Canvas) -> None:
+        car = self.car
         if self._shown is None or self._shown[0] != car_key(car):
             self.leave()
             self._shown = car_key(car), Turntable(self.ui.window.context, car)
@@ -107,9 +107,7 @@ class GaragePage(Page[None]):
         if self._portrait:
             style.picture(canvas, self._portrait, left + 12, top + 8, _PORTRAIT_WIDTH, height - 50)
         canvas.end()
-        stand = style.part_of(
-            viewport, left + taken, top + 8, style.CARD_WIDTH - taken, height - 50
-        )
+        stand = style.part_of(canvas, left + taken, top + 8, style.CARD_WIDTH - taken, height - 50)
         self._shown[1].draw(stand, self._seconds)
 
     def leave(self) -> None:

@@ -5,8 +5,7 @@ from enum import Enum, auto
 from podrace.files.car_file import MOST_PER_SETTING
 from podrace.game.best_times import ELIMINATION, RACE
 from podrace.game.group import Group
-from podrace.game.hud.canvas import AMBER, BLUE, GREEN, GREY, ITALIC, RED, WHITE, faded
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import AMBER, BLUE, GREEN, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.screens import style
 from podrace.game.screens.garage import GaragePage, car_choice
 from podrace.game.screens.menu import Item, choice, switch
@@ -94,8 +93,8 @@ class LobbyPage(Page[InLobby]):
         closing = "The lobby closes for everyone." * bool(group.hosting)
         return [*items, self.answer("Leave", None, closing)]
 
-    def draw_side(self, viewport: Viewport) -> None:
-        canvas, lobby = self.ui.canvas, self.group.lobby
+    def draw_side(self, canvas: Canvas) -> None:
+        lobby = self.group.lobby
         left, width = style.card(canvas, _CARD_TOP, _CARD_HEIGHT) + 18, style.CARD_WIDTH - 36
         rules, stage = lobby.offer.settings, self.group.plan.stage
         facts = [stage, f"{rules.laps} lap{'s' * (rules.laps != 1)}", f"{rules.cars} cars"]
@@ -195,8 +194,8 @@ class PointsPage(WidePage[None]):
         if self._group.is_called or self._group.client.ended:
             self.finish()
 
-    def draw_body(self, viewport: Viewport, left: float) -> None:
-        canvas, group, offer = self.ui.canvas, self._group, self._group.lobby.offer
+    def draw_body(self, canvas: Canvas, left: float) -> None:
+        group, offer = self._group, self._group.lobby.offer
         if offer.round or not offer.table:
             style.heading(
                 canvas, self.name, f"Next: {offer.track.name}  ·  {group.plan.stage}", left

@@ -4,8 +4,7 @@ from contextlib import closing
 from typing import Literal
 
 from podrace.game.app import Invitation
-from podrace.game.hud.canvas import WHITE
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import WHITE, Canvas
 from podrace.game.screens import style
 from podrace.game.screens.garage import name_item
 from podrace.game.screens.menu import Item
@@ -95,6 +94,6 @@ class EndedPage(Page[None]):
         self.reason = f"{reason[:1].upper()}{reason[1:]}."
         self.fixed_items = [self.answer("Continue", None)]
 
-    def draw_side(self, viewport: Viewport) -> None:
+    def draw_side(self, canvas: Canvas) -> None:
         left, top = style.MARGIN, style.LIST_TOP + 16
-        style.paragraph(self.ui.canvas, self.reason[:260], left, top, style.LIST_WIDTH, WHITE)
+        style.paragraph(canvas, self.reason[:260], left, top, style.LIST_WIDTH, WHITE)

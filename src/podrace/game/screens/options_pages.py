@@ -8,7 +8,7 @@ from typing import Any
 from podrace.game.bindings import ACTION_NAMES, SOLO, Action, bind, input_labels, restore_usual
 from podrace.game.controllers import Seat
 from podrace.game.devices import Press
-from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE
+from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas
 from podrace.game.player_settings import MOST_DEAD_ZONE
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
@@ -58,8 +58,8 @@ class OptionsPage(Page[None]):
             switch("Rumble", stored.content.rumble, lambda on: stored.set(rumble=on), _RUMBLE),
         ]
 
-    def draw_side(self, viewport: Viewport) -> None:
-        devices, canvas, top = self.ui.devices, self.ui.canvas, style.LIST_TOP
+    def draw_side(self, canvas: Canvas) -> None:
+        devices, top = self.ui.devices, style.LIST_TOP
         left, width = style.card(canvas, top, 150) + 20, style.CARD_WIDTH - 40
         if not devices.pads:
             canvas.text("NO GAMEPAD", left, top + 28, 15, AMBER)

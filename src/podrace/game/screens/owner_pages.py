@@ -19,8 +19,7 @@ from podrace.files.outputs import unused_like
 from podrace.files.usual_places import games_in_usual_places
 from podrace.game.background import in_background
 from podrace.game.catalogue import Catalogue
-from podrace.game.hud.canvas import AMBER, WHITE
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import AMBER, WHITE, Canvas
 from podrace.game.screens import style
 from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item
@@ -87,14 +86,14 @@ class OwnerPage(Page[None]):
         self.cursor.row = 0
         yield from self._check(game)
 
-    def draw_side(self, viewport: Viewport) -> None:
+    def draw_side(self, canvas: Canvas) -> None:
         if game := self._catalogue.game:
             heading = f"Tracks: {len(game.tracks)}. Cars: {len(game.cars)}."
             lines = [str(folder) for folder in game.folders]
         else:
             heading = "No game is chosen"
             lines = ["If you own POD, podrace can race its tracks and cars, and play its music."]
-        _draw_card(self.ui, heading, [*lines, "podrace never changes the game's folder."])
+        _draw_card(canvas, heading, [*lines, "podrace never changes the game's folder."])
 
     def _search(self) -> list[Game]:
         found = games_in_usual_places()
@@ -142,7 +141,7 @@ class CheckPage(Page[None]):
             for report in self._in_order()
         ]
 
-    def draw_side(self, viewport: Viewport) -> None:
+    def draw_side(self, canvas: Canvas) -> None:
         reports = self._in_order()
         if 0 < self.cursor.row <= len(reports):
             report = reports[self.cursor.row - 1]
@@ -156,7 +155,7 @@ class CheckPage(Page[None]):
             kinds = Counter(report.kind for report in reports)
             lines = [", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in kinds.items())]
             lines.append(self._saved or "We do not have the game, so your report would help us.")
-        _draw_card(self.ui, heading, lines)
+        _draw_card(canvas, heading, lines)
 
     def leave(self) -> None:
         self._has_left = True
@@ -192,8 +191,8 @@ def _faults(count: int) -> str:
     return f"{count} fault{'s' * (count > 1)}" if count else "No faults"
 
 
-def _draw_card(ui: Ui, heading: str, paragraphs: list[str]) -> None:
-    canvas, width = ui.canvas, style.CARD_WIDTH - 2 * _PADDING
+def _draw_card(canvas: Canvas, heading: str, paragraphs: list[str]) -> None:
+    width = style.CARD_WIDTH - 2 * _PADDING
     x, y = style.card(canvas, style.LIST_TOP, _CARD_HEIGHT) + _PADDING, style.LIST_TOP + 30.0
     canvas.text(printable(heading), x, y, 20, AMBER, fit=width)
     y += 1.5 * _LINE

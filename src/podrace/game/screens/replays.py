@@ -10,7 +10,7 @@ import pygame
 from podrace.files.installed import GameChoice
 from podrace.game.background import in_background
 from podrace.game.bindings import menu_buttons
-from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE, Canvas
 from podrace.game.hud.readings import ordinal
 from podrace.game.recordings import MOST_KEPT, Recordings, described
 from podrace.game.scene.camera import Viewport
@@ -48,11 +48,11 @@ class ReplaysPage(Page[None]):
         ] or [Item("No races yet", dimmed=True, help="Every race is recorded.")]
         in_background(self._read_all)
 
-    def draw_side(self, viewport: Viewport) -> None:
+    def draw_side(self, canvas: Canvas) -> None:
         path = self._paths[self.cursor.row] if self._paths else None
         if path is None or (summary := self._read.get(path)) is None:
             return
-        canvas, top = self.ui.canvas, style.LIST_TOP
+        top = style.LIST_TOP
         left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
         if isinstance(summary, InputError):
             style.paragraph(canvas, f"It {summary.cause}."[:400], left, top + 30, width, RED)

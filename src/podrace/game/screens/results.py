@@ -5,16 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from podrace.game.ghosts import MEDALS
-from podrace.game.hud.canvas import (
-    AMBER,
-    GREEN,
-    GREY,
-    ITALIC,
-    RED,
-    WHITE,
-    Colour,
-)
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, Colour
 from podrace.game.scene.car_models import marker_colour
 from podrace.game.screens import style
 from podrace.game.screens.race_screen import Next, RaceScreen
@@ -47,9 +38,9 @@ class ResultsPage(WidePage[Next]):
     def update(self, seconds: float) -> None:
         self._race.run(seconds)
 
-    def draw_body(self, viewport: Viewport, left: float) -> None:
+    def draw_body(self, canvas: Canvas, left: float) -> None:
         summary = self._session.plan.summary(self._session.race.track)
-        style.heading(self.ui.canvas, self.name, summary, left)
+        style.heading(canvas, self.name, summary, left)
         self._draw_table(left)
         self._draw_laps(
             left, style.TABLE_TOP + (len(self._outcome.results) + 0.6) * style.TABLE_ROW

@@ -170,11 +170,11 @@ class Page(Screen[Result]):
         canvas, items = self.ui.canvas, self.items()
         self.draw_behind(viewport)
         style.shade_left(canvas)
-        self.draw_heading()
+        self.draw_heading(canvas)
         self.areas = style.item_list(canvas, items, self.cursor, self.list_top)
         chosen = items[self.cursor.row]
         style.footer(canvas, chosen.help, self.hints(chosen))
-        self.draw_side(viewport)
+        self.draw_side(canvas)
         canvas.end()
 
     def draw_behind(self, viewport: Viewport) -> None:
@@ -185,10 +185,10 @@ class Page(Screen[Result]):
             self.ui.backdrop.draw(canvas, viewport)
         canvas.begin(viewport, style.LEAST_AREA)
 
-    def draw_heading(self) -> None:
-        style.heading(self.ui.canvas, self.name, self.note)
+    def draw_heading(self, canvas: Canvas) -> None:
+        style.heading(canvas, self.name, self.note)
 
-    def draw_side(self, viewport: Viewport) -> None:
+    def draw_side(self, canvas: Canvas) -> None:
         """Whatever stands to the right of the list."""
 
     def hints(self, chosen: Item) -> list[tuple[str, str]]:
@@ -208,7 +208,7 @@ class WidePage(Page[Result]):
         canvas, items = self.ui.canvas, self.items()
         self.draw_behind(viewport)
         left, y = (canvas.width - style.WIDE) / 2, canvas.height - 72
-        self.draw_body(viewport, left)
+        self.draw_body(canvas, left)
         self.cursor.row, self.areas = min(self.cursor.row, len(items) - 1), []
         for row in range(len(items)):
             x = left + row * (_BUTTON_WIDTH + 16)
@@ -225,7 +225,7 @@ class WidePage(Page[Result]):
         super().draw_behind(viewport)
         style.veil(self.ui.canvas, 0.86, 0.62)
 
-    def draw_body(self, viewport: Viewport, left: float) -> None:
+    def draw_body(self, canvas: Canvas, left: float) -> None:
         raise NotImplementedError
 
 

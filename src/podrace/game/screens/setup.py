@@ -2,7 +2,7 @@
 
 from podrace.game.best_times import BestTimes
 from podrace.game.catalogue import Catalogue
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import Canvas
 from podrace.game.screens.garage import GaragePage, car_choice, name_item
 from podrace.game.screens.menu import Item, choice
 from podrace.game.screens.screen import Page, Ui
@@ -61,8 +61,8 @@ class SetupPage(Page[RacePlan]):
         names = (name_item(self, player, len(players) > 1) for player in players)
         return [*map(self.car_item, players), *names]
 
-    def draw_side(self, viewport: Viewport) -> None:
-        self.card.draw(viewport, self.plan)
+    def draw_side(self, canvas: Canvas) -> None:
+        self.card.draw(self.plan)
 
     def leave(self) -> None:
         self.card.release()

@@ -40,9 +40,9 @@ _VALUE_WIDTH = 210
 _CLOSE_ROW = 30
 
 
-def part_of(whole: Viewport, x: float, y: float, width: float, height: float) -> Viewport:
+def part_of(canvas: Canvas, x: float, y: float, width: float, height: float) -> Viewport:
     """The pixels of an area that is given in a menu's units."""
-    scale = min(whole.width / LEAST_AREA[0], whole.height / LEAST_AREA[1])
+    scale, whole = canvas.scale, canvas.viewport
     left, bottom = round(x * scale), whole.height - round((y + height) * scale)
     return Viewport(left, bottom, max(round(width * scale), 1), max(round(height * scale), 1))
 

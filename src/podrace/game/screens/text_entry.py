@@ -56,7 +56,7 @@ class TextPage(Page[str]):
         canvas, pad = self.ui.canvas, self.ui.devices.latest_pad
         self.draw_behind(viewport)
         style.shade_left(canvas)
-        self.draw_heading()
+        self.draw_heading(canvas)
         left, y = style.MARGIN, style.LIST_TOP + 40
         canvas.panel(left, y - 26, style.LIST_WIDTH, 52, style.INK, radius=6)
         canvas.panel(left, y - 26, style.LIST_WIDTH, 52, AMBER, radius=6, outline=1.5)

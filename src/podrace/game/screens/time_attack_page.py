@@ -20,8 +20,7 @@ from podrace.game.ghosts import (
     import_ghost,
     medal_runs,
 )
-from podrace.game.hud.canvas import GREY
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import GREY, Canvas
 from podrace.game.screens import style
 from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item, choice
@@ -81,11 +80,11 @@ class TimeAttackPage(SetupPage):
             export,
         ]
 
-    def draw_side(self, viewport: Viewport) -> None:
-        super().draw_side(viewport)
+    def draw_side(self, canvas: Canvas) -> None:
+        super().draw_side(canvas)
         if not (medals := self._medals()):
             return
-        canvas, best, top = self.ui.canvas, self._best(), _MEDALS_TOP
+        best, top = self._best(), _MEDALS_TOP
         left, width = style.card(canvas, top, _MEDALS_HEIGHT), style.CARD_WIDTH / len(medals)
         for column, (medal, run) in enumerate(medals.items()):
             x, colour = left + (column + 0.5) * width, MEDALS[medal]

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pygame
 
-from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, faded
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, Canvas, faded
 from podrace.game.screens import style
 from podrace.game.screens.screen import Flow, Page, Ui
 
@@ -35,8 +34,8 @@ class TitlePage(Page[None]):
     def go_back(self) -> None:
         self.cursor.row = len(self.items()) - 1
 
-    def draw_heading(self) -> None:
-        canvas, left = self.ui.canvas, style.MARGIN + 6
+    def draw_heading(self, canvas: Canvas) -> None:
+        left = style.MARGIN + 6
         width = canvas.text("POD", left, 62, 66, AMBER, slant=ITALIC, shadow=True)
         width += canvas.text("RACE", left + width, 62, 66, slant=ITALIC, shadow=True)
         for stripe, share in enumerate((1.0, 0.7, 0.45)):
@@ -45,8 +44,7 @@ class TitlePage(Page[None]):
             canvas.panel(*corner, width * share, 4 - stripe, style.RUST, slant=ITALIC, right=tail)
         canvas.text("An open engine for the 1997 racer", left + 0.5 * width, 112, 12, GREY)
 
-    def draw_side(self, viewport: Viewport) -> None:
-        canvas = self.ui.canvas
+    def draw_side(self, canvas: Canvas) -> None:
         if self.ui.warm_up.compiling:
             words = "First run: compiling the engine for this machine"
             canvas.text(words, canvas.width - style.MARGIN, 30, 13, WHITE, "right", shadow=True)

@@ -10,7 +10,6 @@ from podrace.game.catalogue import Catalogue
 from podrace.game.ghosts import MEDALS
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.hud.track_map import LARGEST, TrackMap
-from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.menu import Command, Item, Option, choice
 from podrace.game.screens.screen import Page, Ui
@@ -35,7 +34,7 @@ class TrackCard:
         self._map: tuple[Course, TrackMap] | None = None
         self._picture: tuple[Picture, moderngl.Texture] | None = None
 
-    def draw(self, viewport: Viewport, plan: RacePlan) -> None:
+    def draw(self, plan: RacePlan) -> None:
         canvas, loaded = self._canvas, self._catalogue.loaded
         left, width = style.card(canvas, _TOP, _HEIGHT) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
         name = self._catalogue.label(plan.choices.track)
@@ -47,7 +46,7 @@ class TrackCard:
         else:
             self._draw_facts(loaded.track, plan, left, width)
             if loaded.map is None:
-                self._draw_map(viewport, loaded.track, plan, left, width)
+                self._draw_map(loaded.track, plan, left, width)
             else:
                 self._draw_picture(loaded.map, left, width)
 
@@ -87,9 +86,7 @@ class TrackCard:
             )
             canvas.text(note, x, bottom - 7, 10, GREY, fit=width * 0.37)
 
-    def _draw_map(
-        self, viewport: Viewport, track: Track, plan: RacePlan, left: float, width: float
-    ) -> None:
+    def _draw_map(self, track: Track, plan: RacePlan, left: float, width: float) -> None:
         """The race display's map, enlarged by drawing it in a viewport of its own."""
         canvas = self._canvas
         course = track.course(plan.choices.reverse, plan.choices.difficulty)
@@ -97,13 +94,13 @@ class TrackCard:
             self.release()
             self._map = course, TrackMap(canvas, track, course)
         track_map = self._map[1]
-        area = left, _TOP + 52, width, _MAP_HEIGHT
+        whole, area = canvas.viewport, style.part_of(canvas, left, _TOP + 52, width, _MAP_HEIGHT)
         canvas.end()
-        canvas.begin(style.part_of(viewport, *area), (LARGEST[0], track_map.size[1]))
+        canvas.begin(area, (LARGEST[0], track_map.size[1]))
         across, down = track_map.size
         track_map.draw((canvas.width - across) / 2, (canvas.height - down) / 2)
         canvas.end()
-        canvas.begin(viewport, style.LEAST_AREA)
+        canvas.begin(whole, style.LEAST_AREA)
 
 
 class TracksPage(Page[None]):
@@ -147,8 +144,8 @@ class TracksPage(Page[None]):
         is_long = len(self.fixed_items) > _LEAPS[Command.RIGHT]
         return [("Left / Right", "Ten at a time")] * is_long + super().hints(chosen)
 
-    def draw_side(self, viewport: Viewport) -> None:
-        self._card.draw(viewport, self._plan._replace(choices=self._catalogue.choices))
+    def draw_side(self, canvas: Canvas) -> None:
+        self._card.draw(self._plan._replace(choices=self._catalogue.choices))
 
     def _choose_row(self) -> None:
         self._catalogue.choose(track=self._catalogue.names[self.cursor.row])
@@ -174,8 +171,8 @@ class TopTenPage(Page[None]):
     def _set_damage(self, damage: Damage) -> None:
         self._damage = damage
 
-    def draw_side(self, viewport: Viewport) -> None:
-        canvas, catalogue, top = self.ui.canvas, self._catalogue, 32
+    def draw_side(self, canvas: Canvas) -> None:
+        catalogue, top = self._catalogue, 32
         left, width = style.card(canvas, top, 400) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
         name = catalogue.label(catalogue.choices.track)
         canvas.text(name.upper(), left, top + 28, 22, slant=ITALIC, fit=width)
