@@ -191,6 +191,13 @@ def test_watching_names_each_instruction_and_finds_what_the_profile_lacks(measur
     assert result.sets["f"].not_varied == ["b"]
 
 
+def test_the_stack_can_be_watched_too(measure):
+    function = 'arguments = [], returns = "out"'
+    (_, answer), *_ = measure("89e0 c3", function, numbers).recorded  # mov eax, esp
+    (watched,) = measure("89e0 c3", function, numbers, watch=hex(answer["out"])).watched
+    assert [(a.reads, a.writes) for a in watched.accesses if a.code.startswith("ret")] == [(200, 0)]
+
+
 def test_who_reads_the_wrong_way_bit(podrace):
     (watched,) = measured(podrace, "--set", "frame", "--cases", 300, "--watch", "wrong_way")[
         "watched"

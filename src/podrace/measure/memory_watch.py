@@ -57,8 +57,10 @@ class MemoryWatch:
         if len(self._parts) > MOST_REGIONS:
             raise InputError("--watch", f"takes at most {MOST_REGIONS} places")
         self._words = np.zeros(_TABLE + 2 * _SLOTS, np.int64)
-        kind = UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE
-        add_compiled_hook(machine, kind, _on_access, "int32, int64, int32, int64", self._words)
+        # Most accesses are to the stack, and each one that is hooked is slow.
+        on_stack = any(p.place and p.place.address in machine.memory.stack for p in self._parts)
+        kind, types = UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, "int32, int64, int32, int64"
+        add_compiled_hook(machine, kind, _on_access, types, self._words, on_stack)
 
     def switch(self, is_on: bool, places: Mapping[str, Place]) -> None:
         """Counts are kept by each part's number, so a structure may move between uses."""

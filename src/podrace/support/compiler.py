@@ -52,7 +52,7 @@ def compiled(function: Callable[..., Any], callees: dict[Callable[..., Any], boo
 @cache
 def compiled_callback(function: Callable[..., None], signature: str) -> Any:
     """For C to call, at its `address`. It is kept as a kernel is, but can call none."""
-    callback = CFunc(function, normalize_signature(signature), {}, {"_nrt": False})
+    callback: Any = CFunc(function, normalize_signature(signature), {}, {"_nrt": False})
     callback._cache = KernelCache(function, {})
     callback.compile()
     return callback

@@ -15,6 +15,7 @@ from unicorn import UC_HOOK_BLOCK, UcError
 from unicorn.unicorn_py3.unicorn import uclib
 
 from podrace.measure.measurement import BranchReport, OneWayBranch
+from podrace.measure.x86.calling import WORD_MASK
 from podrace.measure.x86.machine import Machine
 from podrace.measure.x86.memory import Image
 from podrace.support.compiler import compiled_callback
@@ -35,20 +36,23 @@ Names = Sequence[tuple[int, str]]  # in order of address
 _Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 
 
-def add_compiled_hook(machine: Machine, kind: int, hook: Any, middle: str, words: Any) -> None:
+def add_compiled_hook(
+    machine: Machine, kind: int, hook: Any, middle: str, words: Any, on_stack: bool = True
+) -> None:
     """`hook` takes the emulator, arguments of the `middle` types, and then `words`."""
     callback = compiled_callback(hook, f"void(voidptr, {middle}, CPointer({words.dtype}))")
-    status = uclib.uc_hook_add(
-        machine.emulator._uch,
-        ctypes.byref(ctypes.c_size_t()),
-        kind,
-        ctypes.c_void_p(callback.address),
-        ctypes.c_void_p(words.ctypes.data),
-        ctypes.c_uint64(1),  # a range that ends before it starts means every address
-        ctypes.c_uint64(0),
-    )
-    if status:
-        raise UcError(status)
+    for first, last in [(0, WORD_MASK)] if on_stack else machine.memory.off_stack:
+        status = uclib.uc_hook_add(
+            machine.emulator._uch,
+            ctypes.byref(ctypes.c_size_t()),
+            kind,
+            ctypes.c_void_p(callback.address),
+            ctypes.c_void_p(words.ctypes.data),
+            ctypes.c_uint64(first),
+            ctypes.c_uint64(last),
+        )
+        if status:
+            raise UcError(status)
     machine.kept.append(words)
     machine.emulator.ctl_flush_tb()
 

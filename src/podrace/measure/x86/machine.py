@@ -203,7 +203,7 @@ class Machine:
         # Unicorn stores slowly to a page with a hook or a right to run, so the stack has neither.
         self.emulator.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
         self.emulator.hook_add(unicorn.UC_HOOK_TLB_FILL, self._on_page)
-        for span in ((0, self.memory.stack.start - 1), (self.memory.stack.stop, WORD_MASK)):
+        for span in self.memory.off_stack:
             self.emulator.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_bad_access, None, *span)
         for instruction, what in _FORBIDDEN.items():
             self.emulator.hook_add(unicorn.UC_HOOK_INSN, self._on_forbidden, what, aux1=instruction)

@@ -131,6 +131,7 @@ class Memory:
         # Our regions stay below 2 GB, where a pointer is never negative.
         self._unmapped = end if end < 1 << 30 else 1 << 24
         self.stack = range(self.add_region(STACK_BYTES, DATA), self._unmapped)
+        self.off_stack = (0, self.stack.start - 1), (self.stack.stop, (1 << 32) - 1)  # for hooks
         self._heap = self._free = self.add_region(HEAP_BYTES, DATA)
 
     def add_region(self, size: int, rights: int) -> int:
