@@ -14,38 +14,19 @@ from podrace.files.track_file import (
 from podrace.support.fixed import LARGEST, ONE, to_fixed
 from podrace.support.records import Floats, Table
 from podrace.track import course
-from podrace.track.course import (
-    CHECKPOINT,
-    LAP_LINE,
-    NEW_SECTION,
-    NO_CHAIN,
-    NONE,
-    Chains,
-    Gates,
-    Leg,
-    PathPoint,
-)
-from podrace.track.decode.event_chains import (
-    BACKWARDS,
-    Compiler,
-    TimingFinder,
-    follow_chains,
-    macro_chains,
-    settle_sides,
-)
+from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE, Chains, Gates, Leg
+from podrace.track.decode import event_chains
 from podrace.track.decode.graph import Graph, reachable, steps_within_lap
 from podrace.track.decode.link_lanes import NODE_TOLERANCE
 from podrace.track.geometry import QUAD_HALVES, columns_of, dots, hit_shares, in_units, lengths
 from podrace.track.model import Findings, UnraceableError, refuse_above
 
-MOST_GATES = 4_000
+MOST_GATES, MOST_CHECKPOINT_GATES = 4_000, 128
+
 _IN_LINE = 0.01
 _OTHER_ROAD = 50.0
 _ABREAST = 30.0
 _GRID_TO_LINE = 200.0
-
-MOST_CHECKPOINT_GATES = 128
-
 _WORD = 0xFFFFFFFF
 
 
@@ -55,7 +36,8 @@ class GateSides(NamedTuple):
     along: list[int]  # the actions of a crossing along the normal
     against: list[int]
     doubtful: frozenset[int] = frozenset()  # actions that the file runs only now and then
-    chains: tuple[int, int] = (NO_CHAIN, NO_CHAIN)  # the first steps, along and against
+    # The first steps, along and against.
+    chains: tuple[int, int] = (course.NO_CHAIN, course.NO_CHAIN)
 
     def runs(self, action: int) -> bool:
         return action in self.along or action in self.against
@@ -125,23 +107,24 @@ def read_gates(file: TrackFile, direction: StoredDirection, findings: Findings) 
     real = sides[min(sure or lines, key=lambda index: _from_grid(sides[index], direction))]
     for index in set(lines) - set(sure):
         if sides[index] is not real and not sides[index].is_abreast_of(real):
-            sides[index] = sides[index].without(LAP_LINE, BACKWARDS[LAP_LINE])
+            sides[index] = sides[index].without(LAP_LINE, event_chains.BACKWARDS[LAP_LINE])
             findings.assume(f"gate {index}, a lap line only under some condition, is not one")
     return ReadGates(sides, chains, direction)
 
 
 def gate_sides(file: TrackFile, direction: StoredDirection, findings: Findings) -> ReadGates:
     """As the chains have them, with no thought of where the gates stand."""
-    gates, macros = direction.gates[:MOST_GATES], macro_chains(file, findings)
-    finder, compiler = TimingFinder(macros, file.macro_tables), Compiler(file, macros, findings)
+    gates, macros = direction.gates[:MOST_GATES], event_chains.macro_chains(file, findings)
+    finder = event_chains.TimingFinder(macros, file.macro_tables)
+    compiler = event_chains.Compiler(file, macros, findings)
     firsts = [first for gate in gates for first in (gate.positive_chain, gate.negative_chain)]
-    chains = follow_chains(file, direction.events, firsts, findings, "the gates")
+    chains = event_chains.follow_chains(file, direction.events, firsts, findings, "the gates")
     timings = {first: finder.timing(chain) for first, chain in chains.items()}
     steps = {first: compiler.add(chain) for first, chain in chains.items()}
     sides = []
     for index, gate in enumerate(gates):
         stored = timings[gate.positive_chain], timings[gate.negative_chain]
-        along, against = settle_sides(*stored)
+        along, against = event_chains.settle_sides(*stored)
         if (along, against) != stored:
             findings.assume(f"gate {index}'s timing events conflict, and the likelier are kept")
         sure = {action for side in (along, against) for action in side if side[action]}
@@ -196,7 +179,7 @@ def _driven_way(line: GateSides, graph: Graph, grid: Floats) -> Floats:
     return np.asarray(headings[(line.misfits(graph.positions, headings) + off_centre).argmin()])
 
 
-def headings_of(points: Table[PathPoint]) -> Floats:
+def headings_of(points: Table[course.PathPoint]) -> Floats:
     level = [points["heading_x"] / ONE, points["heading_y"] / ONE]
     return np.column_stack([*level, np.zeros(len(points))])
 

@@ -14,12 +14,8 @@ from podrace.support.records import Bools, Floats, Ints, Table
 from podrace.track import course
 from podrace.track.cells import spread_runs
 from podrace.track.course import DISABLED_LANE, NONE, Lanes, Link, Node, PathPoint, Paths
-from podrace.track.decode.link_lanes import (
-    NODE_TOLERANCE,
-    LaneNumbers,
-    LinkLanes,
-    settle_link_lanes,
-)
+from podrace.track.decode import link_lanes
+from podrace.track.decode.link_lanes import NODE_TOLERANCE, LaneNumbers, LinkLanes
 from podrace.track.geometry import columns_of, dots, lengths
 from podrace.track.model import Findings, UnraceableError, refuse_above
 
@@ -153,7 +149,7 @@ def _usable_links(
         for index, link in enumerate(stored.links)
         if all(1 <= node <= len(stored.nodes) for node in (link.start_node, link.end_node))
     ]
-    named = settle_link_lanes(stored, numbers, joined, findings)
+    named = link_lanes.settle_link_lanes(stored, numbers, joined, findings)
     links = [replace(stored.links[index], values=found.values) for index, found in named.items()]
     refuse_above(MOST_PATH_POINTS, sum(len(link.values) for link in links), "path points")
     lost = [index for index in range(len(stored.links)) if index not in named]

@@ -10,16 +10,9 @@ from scipy.spatial import KDTree
 from podrace.support.records import Floats, Ints
 from podrace.support.sheets import METRES, Column, read_sheet
 from podrace.workshop.description import FARTHEST, WIDEST, Description, Impossible
+from podrace.workshop.layout import curves
 from podrace.workshop.layout.clearance import INNER_RADIUS, find_overlaps, shape_faults
 from podrace.workshop.layout.corners import SLOPE_EASING, height_profile
-from podrace.workshop.layout.curves import (
-    curvature_of,
-    distances_along,
-    headings_of,
-    interpolate,
-    leftwards,
-    smoothed,
-)
 from podrace.workshop.layout.maps import read_map_line
 from podrace.workshop.layout.stations import STATION_STEP, Road, Survey, check_length, resampled
 
@@ -77,18 +70,18 @@ def _lap(rows: Floats, survey: Survey | None) -> Road:
 def _opened(line: Floats, radius: float, push: float) -> Floats:
     for _ in range(ROUNDS):
         plan = line[:, :2]
-        curvature = curvature_of(plan, closed=True)
+        curvature = curves.curvature_of(plan, closed=True)
         tight = np.abs(curvature) > 1 / radius
         if not tight.any() or len(line) < FEWEST_STATIONS:
             break
         near = maximum_filter1d(tight.astype(np.float64), REACH, mode="wrap")
         # A plain blur would eat a hairpin from its tip. Less its own blur, it only shares the
         # turn with the road on either side.
-        step = smoothed(plan, BLUR, closed=True) - plan
-        step -= smoothed(step, BLUR, closed=True)
-        turning = smoothed(curvature, 2 * BLUR, closed=True)
-        step -= push * turning[:, None] * leftwards(headings_of(plan, closed=True))
-        plan += smoothed(near, BLUR, closed=True)[:, None] * step
+        step = curves.smoothed(plan, BLUR, closed=True) - plan
+        step -= curves.smoothed(step, BLUR, closed=True)
+        turning = curves.smoothed(curvature, 2 * BLUR, closed=True)
+        step -= push * turning[:, None] * curves.leftwards(curves.headings_of(plan, closed=True))
+        plan += curves.smoothed(near, BLUR, closed=True)[:, None] * step
         line = resampled(line)
     return line
 
@@ -116,7 +109,7 @@ def read_centre_line(path: Path, scale: float = 1.0) -> Survey:
         given, numbers = _read_csv(path)
     _check_cells(given, numbers, scale)
     rows = given * scale
-    along = distances_along(rows[:, :2])
+    along = curves.distances_along(rows[:, :2])
     known = np.isfinite(rows[:, 4])
     lap = along[-1] + np.linalg.norm(rows[-1, :2] - rows[0, :2])
     if not known.all():
@@ -164,7 +157,7 @@ def surveyed_road(survey: Survey, description: Description) -> Road:
             lap = f"the lap is {road.length:,.0f} long"
             raise Impossible(f"`heights` names the distance {given[-1, 0]:.15g}, but {lap}")
         road.height = height_profile(given, road.distance, closed=True)
-    road.height = smoothed(road.height, SLOPE_EASING / STATION_STEP, closed=True)
+    road.height = curves.smoothed(road.height, SLOPE_EASING / STATION_STEP, closed=True)
     _narrow(road, 1 / np.maximum(np.abs(road.curvature), 1e-9) - 2 * INNER_RADIUS)
     if not any(shape_faults(road)):
         _narrow(road, _room_beside(road))
@@ -174,7 +167,7 @@ def surveyed_road(survey: Survey, description: Description) -> Road:
 def _lost_to_smoothing(loop: Floats, curve: Floats) -> float:
     """Smoothing over a few rows takes out noise. Over a few stations, it may take out bends too."""
     by_row, by_station = (
-        distances_along(smoothed(line[:, :2], NOISE_BLUR, closed=True))[-1]
+        curves.distances_along(curves.smoothed(line[:, :2], NOISE_BLUR, closed=True))[-1]
         for line in (loop, curve)
     )
     return max(float(by_row - by_station), 0.0)
@@ -194,30 +187,30 @@ def _check_length_kept(surveyed: Road, built: Road, lost: float) -> None:
 
 def _spline(rows: Floats) -> Floats:
     """Through the points, at even stations. A long gap between two stays straight."""
-    along = distances_along(rows[:, :2])
+    along = curves.distances_along(rows[:, :2])
     check_length(along[-1], "the lap", advice=f"; {SCALE_HINT}")
     gaps = np.diff(along)
     long = np.flatnonzero(gaps > max(LONGEST_CHORD, 3 * np.median(gaps)))
     added = [np.arange(along[gap], along[gap + 1] - 5, 10) for gap in long]
     knots = np.unique(np.concatenate([along, *added]))
-    spline = CubicSpline(knots, interpolate(knots, along, rows[:, :2]), bc_type="periodic")
+    spline = CubicSpline(knots, curves.interpolate(knots, along, rows[:, :2]), bc_type="periodic")
     at = np.linspace(0, along[-1], int(along[-1]) + 1)
-    return resampled(np.c_[spline(at), interpolate(at, along, rows[:, 2:])])
+    return resampled(np.c_[spline(at), curves.interpolate(at, along, rows[:, 2:])])
 
 
 def _between_walls(line: Floats) -> Floats:
     """Rows of x, y, half width and z, for the middle of the road with its run-off."""
     plan, right, left = line[:, :2], line[:, 2], line[:, 3]
-    shift = smoothed(left - right, 4, closed=True) / 2
-    middle = plan + leftwards(headings_of(plan, closed=True)) * shift[:, None]
+    shift = curves.smoothed(left - right, 4, closed=True) / 2
+    middle = plan + curves.leftwards(curves.headings_of(plan, closed=True)) * shift[:, None]
     half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
-    return resampled(smoothed(np.c_[middle, half, line[:, 4]], NOISE_BLUR, closed=True))
+    return resampled(curves.smoothed(np.c_[middle, half, line[:, 4]], NOISE_BLUR, closed=True))
 
 
 def _narrow(road: Road, most: Floats) -> None:
     """Draws the edges in gradually, so that the half width is nowhere above `most`."""
     limit = np.clip(most, LEAST_NARROWED, road.half.max())
-    gradual = smoothed(minimum_filter1d(limit, 33, mode="wrap"), 6, closed=True)
+    gradual = curves.smoothed(minimum_filter1d(limit, 33, mode="wrap"), 6, closed=True)
     road.half = np.minimum(road.half, gradual)
 
 

@@ -6,13 +6,7 @@ from scipy.interpolate import PchipInterpolator
 from podrace.support.records import Bools, Floats
 from podrace.track.geometry import unit
 from podrace.workshop.description import Faults, Impossible, Point
-from podrace.workshop.layout.curves import (
-    distances_along,
-    interpolate,
-    leftwards,
-    smoothed,
-    turn_between,
-)
+from podrace.workshop.layout import curves
 from podrace.workshop.layout.stations import (
     SHORTEST_LAP,
     STATION_STEP,
@@ -42,14 +36,14 @@ def road_through(
     spots = np.array([point.at for point in points])
     legs = np.roll(spots, -1, axis=0) - spots
     lengths = np.linalg.norm(legs, axis=1)
-    turns = turn_between(np.roll(legs, 1, axis=0), legs)
+    turns = curves.turn_between(np.roll(legs, 1, axis=0), legs)
     if not closed:
         turns[[0, -1]], lengths[-1] = 0, np.inf
     names = [f"{point} of {label}" for point in labels]
     reaches = _reaches(points, names, lengths, turns, faults)
     arcs = _arcs(spots, unit(np.roll(legs, 1, axis=0)), turns, reaches)
     line = np.concatenate([*arcs, arcs[0][:1]] if closed else arcs)
-    along = distances_along(line)
+    along = curves.distances_along(line)
     check_length(along[-1], label, SHORTEST_LAP if closed else SHORTEST_BRANCH)
     ends = np.cumsum([len(arc) for arc in arcs])
     bends = np.stack([along[ends - [len(arc) for arc in arcs]], along[ends - 1]], axis=1)
@@ -58,11 +52,11 @@ def road_through(
     at = (stations + origin) % along[-1] if closed else stations
 
     def eased(values: Floats, distance: float) -> Floats:
-        return smoothed(values, distance / STATION_STEP, closed)
+        return curves.smoothed(values, distance / STATION_STEP, closed)
 
     widths = np.repeat([point.width or width for point in points], 2)
     half = np.interp(at, bends.ravel(), widths / 2, period=along[-1] if closed else None)
-    plan = eased(interpolate(at, along, line), BEND_EASING)
+    plan = eased(curves.interpolate(at, along, line), BEND_EASING)
     road = Road(label, plan, eased(half, WIDTH_EASING), closed)
     middles = bends.mean(axis=1) - origin
     for name, point, middle in zip(labels, points, middles, strict=True):
@@ -115,7 +109,7 @@ def _arcs(spots: Floats, arrivals: Floats, turns: Floats, reaches: Floats) -> li
             continue
         radius = reach / np.tan(turn / 2)  # negative in a right-hand bend
         angles = np.linspace(0, turn, 3 + int(abs(turn) * 60))[:, None]
-        curve = np.sin(angles) * heading + (1 - np.cos(angles)) * leftwards(heading)
+        curve = np.sin(angles) * heading + (1 - np.cos(angles)) * curves.leftwards(heading)
         arcs.append(spot - reach * heading + radius * curve)
     return arcs
 
@@ -132,7 +126,7 @@ def _add_heights(road: Road, points: list[Point], middles: Floats, stations: Flo
             fallen[lip + 1 :] += point.drop
     slopes = height_profile(np.array(given or [(0.0, 0.0)]), stations, road.closed, fallen[-1])
     climb = fallen[-1] * stations / stations[-1]
-    eased = smoothed(slopes - climb, SLOPE_EASING / STATION_STEP, road.closed)
+    eased = curves.smoothed(slopes - climb, SLOPE_EASING / STATION_STEP, road.closed)
     road.height = eased + climb - fallen
 
 
