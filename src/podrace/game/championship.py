@@ -70,6 +70,10 @@ class Championship(Struct, frozen=True):
     def next_round(self) -> Round | None:
         return self.rounds[self.done] if self.done < len(self.rounds) else None
 
+    @property
+    def stage(self) -> str:
+        return f"Race {self.done + 1} of {len(self.rounds)}" if self.next_round else "Finished"
+
     def table(self, rounds: int | None = None) -> list[Standing]:
         """After all or so many rounds. Ties go by wins, seconds and so on, then the latest race."""
         run = [each.places for each in self.rounds[:rounds] if each.places]

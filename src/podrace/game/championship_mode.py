@@ -92,9 +92,8 @@ class ChampionshipMode(Mode):
                 coming = championship.next_round
                 track = coming.track if coming else menus_choices.track
                 catalogue.choices = replace(championship.choices, track=track)
-                stage = f"Race {championship.done + 1} of {len(championship.rounds)}"
                 is_easy = championship.choices.difficulty is Difficulty.EASY
-                plan = self.plan._replace(stage=stage, one_attempt=not is_easy)
+                plan = self.plan._replace(stage=championship.stage, one_attempt=not is_easy)
                 page = StandingsPage(ui, championship, plan, catalogue)
                 match (yield from page.show()):
                     case AfterStandings.RACE:

@@ -36,12 +36,10 @@ class ChampionshipPage(SetupPage):
     def items(self) -> list[Item]:
         settings, catalogue = self.ui.settings, self.catalogue
         start = self.answer("Start a new one" if self.saved else "Start", self.plan)
-        if not self._races():
-            start = Item(start.label, help="Choose some tracks first.", dimmed=True)
         laps: list[int | None] = [None, *range(1, MOST_LAPS + 1)]
         return [
             *map(self._saved_item, self.saved),
-            start,
+            start.only_if(self._races(), "Choose some tracks first."),
             choice(
                 "Tracks",
                 list(Calendar),
@@ -69,12 +67,9 @@ class ChampionshipPage(SetupPage):
             draw_calendar(canvas, rounds, None, left, top + 26, width)
 
     def _saved_item(self, saved: Championship) -> Item:
-        stage = f"Race {saved.done + 1} of {len(saved.rounds)}" if saved.next_round else "Finished"
-        item = self.answer(
-            "Continue" if saved.next_round else "The last one", self.plan._replace(stage=stage)
-        )
-        item.value, item.help = stage, f"On {saved.choices.difficulty}, as it was begun."
-        return item
+        label = "Continue" if saved.next_round else "The last one"
+        help = f"On {saved.choices.difficulty}, as it was begun."
+        return self.answer(label, self.plan._replace(stage=saved.stage), help, saved.stage)
 
     def _calendar_items(self) -> list[Item]:
         stored, catalogue = self.ui.stored, self.catalogue

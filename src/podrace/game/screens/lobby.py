@@ -114,14 +114,10 @@ class LobbyPage(Page[InLobby]):
             return Item(label, help=hindrance, dimmed=True)
         if not group.hosting:
             help = "The race begins when the host starts it."
-            said = {False: "No", True: "Yes"}
-            return choice(
-                label, list(said), group.is_ready, group.set_ready, said.__getitem__, help
-            )
+            text = ("No", "Yes").__getitem__
+            return choice(label, (False, True), group.is_ready, group.set_ready, text, help)
         help = "Whoever is not ready sits this race out." * any(not each.ready for each in members)
-        item = self.answer(label, InLobby.START, help)
-        item.value = self._count()
-        return item if group.own.ready else Item(label, item.value, dimmed=True)
+        return self.answer(label, InLobby.START, help, self._count()).only_if(group.own.ready)
 
     def _count(self) -> str:
         members = self.group.lobby.members

@@ -29,21 +29,14 @@ class Command(Enum):
     BACK = auto()
 
 
-_KEYS = {
-    Command.UP: ["UP", "W"],
-    Command.DOWN: ["DOWN", "S"],
-    Command.LEFT: ["LEFT", "A"],
-    Command.RIGHT: ["RIGHT", "D"],
-    Command.ACCEPT: ["RETURN", "KP_ENTER", "SPACE"],
-    Command.BACK: ["ESCAPE"],
-}
-_PAD_INPUTS = {
-    Command.UP: ["d-pad up", "left stick up", "hat up"],
-    Command.DOWN: ["d-pad down", "left stick down", "hat down"],
-    Command.LEFT: ["d-pad left", "left stick left", "hat left", "axis 0-"],
-    Command.RIGHT: ["d-pad right", "left stick right", "hat right", "axis 0+"],
-    Command.ACCEPT: ["A", "start", "button 0"],
-    Command.BACK: ["B", "button 1"],
+# The keys of each, and its inputs on a pad.
+_INPUTS = {
+    Command.UP: (["UP", "W"], ["d-pad up", "left stick up", "hat up"]),
+    Command.DOWN: (["DOWN", "S"], ["d-pad down", "left stick down", "hat down"]),
+    Command.LEFT: (["LEFT", "A"], ["d-pad left", "left stick left", "hat left", "axis 0-"]),
+    Command.RIGHT: (["RIGHT", "D"], ["d-pad right", "left stick right", "hat right", "axis 0+"]),
+    Command.ACCEPT: (["RETURN", "KP_ENTER", "SPACE"], ["A", "start", "button 0"]),
+    Command.BACK: (["ESCAPE"], ["B", "button 1"]),
 }
 _REPEATING = (Command.UP, Command.DOWN, Command.LEFT, Command.RIGHT)
 
@@ -63,11 +56,11 @@ class CommandReader:
     def read(self, seconds: float) -> list[Command]:
         commands = []
         for press in self._devices.presses:
-            names = _PAD_INPUTS if press.pad else _KEYS
-            if command := next((each for each in Command if press.name in names[each]), None):
-                commands.append(command)
-                self._held = (press, command) if command in _REPEATING else None
-                self._until_repeat = _FIRST_REPEAT_SECONDS
+            for command, (keys, pad_inputs) in _INPUTS.items():
+                if press.name in (pad_inputs if press.pad else keys):
+                    commands.append(command)
+                    self._held = (press, command) if command in _REPEATING else None
+                    self._until_repeat = _FIRST_REPEAT_SECONDS
         if self._held and not self._devices.is_held(self._held[0]):
             self._held = None
         if self._held and not commands:
@@ -89,6 +82,9 @@ class Item:
     help: str = ""
     dimmed: bool = False
 
+    def only_if(self, is_allowed: object, why_not: str = "") -> "Item":
+        return self if is_allowed else Item(self.label, self.value, help=why_not, dimmed=True)
+
 
 def choice(
     label: str,
@@ -105,14 +101,14 @@ def choice(
         choose(options[(place + direction) % len(options)])
         return True
 
-    if len(options) < 2:
-        return Item(label, text(current), help=help, dimmed=True)
-    return Item(label, text(current), step=step, help=help)
+    return Item(label, text(current), step=step, help=help).only_if(len(options) > 1, help)
 
 
-def field_choice(label: str, owner: object, name: str, texts: Mapping[Option, str]) -> Item:
+def field_choice(
+    label: str, owner: object, name: str, texts: Mapping[Option, str], help: str = ""
+) -> Item:
     choose = partial(setattr, owner, name)
-    return choice(label, list(texts), getattr(owner, name), choose, texts.__getitem__)
+    return choice(label, list(texts), getattr(owner, name), choose, texts.__getitem__, help)
 
 
 def switch(label: str, current: bool, choose: Callable[[bool], object], help: str = "") -> Item:

@@ -76,10 +76,10 @@ class NearbyPage(Page[str]):
         self._finder = finder
 
     def items(self) -> list[Item]:
-        items = []
-        for race in self._finder.races:
-            items.append(self.answer(race.title or "A race", race.address))
-            items[-1].value = race.address
+        races = self._finder.races
+        items = [
+            self.answer(each.title or "A race", each.address, value=each.address) for each in races
+        ]
         help = "A race appears here as soon as someone on your network hosts one."
         return items or [Item("Looking for races", help=help, dimmed=True)]
 

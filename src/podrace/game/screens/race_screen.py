@@ -11,7 +11,7 @@ from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
 from podrace.game.hud.readings import COUNTDOWN_FROM
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command, Item
+from podrace.game.screens.menu import Command
 from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_view import RaceSound, RaceView
 from podrace.game.screens.screen import Page, Screen, Ui
@@ -174,18 +174,12 @@ class PausePage(Page[Next]):
         self._race, plan, track = race, race.session.plan, race.session.race.track
         self.note = plan.summary(track)
         skipping = skipping if plan.has_paths(track) else _LEFT_UNFINISHED
-        restart = self.answer("Restart", Next.RESTART)
-        leave = self.answer("Quit the race", Next.QUIT)
-        if not race.session.may_abandon:
-            restart, leave = (
-                Item(each.label, help=_ONE_ATTEMPT, dimmed=True) for each in (restart, leave)
-            )
         self.fixed_items = [
             self.answer("Resume", None),
-            restart,
+            self.answer("Restart", Next.RESTART).only_if(race.session.may_abandon, _ONE_ATTEMPT),
             self.link("Options", OptionsPage(ui, race, plan.seats[0]).show),
             self.answer("Skip to the results", Next.RESULTS, skipping),
-            leave,
+            self.answer("Quit the race", Next.QUIT).only_if(race.session.may_abandon, _ONE_ATTEMPT),
         ]
 
     def obey(self, command: Command) -> None:

@@ -140,8 +140,8 @@ class Page(Screen[Result]):
     ) -> Item:
         return Item(label, value, lambda: self.open(flow()), help=help)
 
-    def answer(self, label: str, result: Result | None, help: str = "") -> Item:
-        return Item(label, accept=lambda: self.finish(result), help=help)
+    def answer(self, label: str, result: Result | None, help: str = "", value: str = "") -> Item:
+        return Item(label, value, lambda: self.finish(result), help=help)
 
     def items(self) -> list[Item]:
         """A page whose items change makes them afresh here, whenever they are wanted."""

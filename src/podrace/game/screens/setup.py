@@ -47,7 +47,7 @@ class SetupPage(Page[RacePlan]):
 
     def items(self) -> list[Item]:
         return [
-            self.answer("Start", self.plan) if self.can_start() else Item("Start", dimmed=True),
+            self.answer("Start", self.plan).only_if(self.can_start()),
             *self.track_items(),
             *self.rival_items(),
             *self.player_items(),

@@ -31,6 +31,9 @@ from podrace.rules.clock import format_time
 from podrace.support.errors import InputError, printable
 
 _MEDALS_TOP, _MEDALS_HEIGHT = 332, 100
+_GHOST_HELP = "The original's ghosts of this track are listed too, and those that you import."
+_IMPORT_HELP = "A podrace recording, or one of the original's ghosts."
+_EXPORT_HELP = "Save your best run, to send to a friend."
 
 log = logging.getLogger(__name__)
 
@@ -64,20 +67,11 @@ class TimeAttackPage(SetupPage):
             is_old = ghost is GhostChoice.BEST and self._own_run() and not self._best()
             return "Your run, older physics" if is_old else str(ghost)
 
-        help = "The original's ghosts of this track are listed too, and those that you import."
-        export = self.link(
-            "Export your ghost", self._export, "Save your best run, to send to a friend."
-        )
-        if not self._own_run():
-            export = Item(export.label, help="Finish a run here first.", dimmed=True)
+        export = self.link("Export your ghost", self._export, _EXPORT_HELP)
         return [
-            choice("Ghost", options, now, self._choose, text, help),
-            self.link(
-                "Import a ghost",
-                self._import,
-                "A podrace recording, or one of the original's ghosts.",
-            ),
-            export,
+            choice("Ghost", options, now, self._choose, text, _GHOST_HELP),
+            self.link("Import a ghost", self._import, _IMPORT_HELP),
+            export.only_if(self._own_run(), "Finish a run here first."),
         ]
 
     def draw_side(self, canvas: Canvas) -> None:

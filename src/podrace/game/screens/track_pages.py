@@ -11,7 +11,7 @@ from podrace.game.ghosts import MEDALS
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.hud.track_map import LARGEST, TrackMap
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command, Item, Option, choice
+from podrace.game.screens.menu import Command, Item, Option, choice, field_choice
 from podrace.game.screens.screen import Page, Ui
 from podrace.game.session import RacePlan
 from podrace.game.sound.cues import Effect
@@ -153,11 +153,11 @@ class TracksPage(Page[None]):
 
 class TopTenPage(Page[None]):
     name = "Top tens"
+    damage = Damage.SECTOR
 
     def __init__(self, ui: Ui, catalogue: Catalogue, best_times: BestTimes) -> None:
         super().__init__(ui)
         self._catalogue, self._best_times = catalogue, best_times
-        self._damage = Damage.SECTOR
 
     def items(self) -> list[Item]:
         help = "Each player's best lap of each race counts, in any mode."
@@ -165,11 +165,8 @@ class TopTenPage(Page[None]):
         return [
             track_choice(self._catalogue, help),
             direction_choice(self._catalogue),
-            choice("Damage", list(Damage), self._damage, self._set_damage, str.title, apart),
+            field_choice("Damage", self, "damage", {each: each.title() for each in Damage}, apart),
         ]
-
-    def _set_damage(self, damage: Damage) -> None:
-        self._damage = damage
 
     def draw_side(self, canvas: Canvas) -> None:
         catalogue, top = self._catalogue, 32
@@ -178,7 +175,7 @@ class TopTenPage(Page[None]):
         canvas.text(name.upper(), left, top + 28, 22, slant=ITALIC, fit=width)
         times = []
         if loaded := catalogue.loaded:
-            contest = lap_contest(loaded.track, catalogue.choices.reverse, self._damage)
+            contest = lap_contest(loaded.track, catalogue.choices.reverse, self.damage)
             times = self._best_times.top_ten(contest)
             if older := self._best_times.older_best(contest):
                 words = f"{format_time(older.ticks)} under older physics"
