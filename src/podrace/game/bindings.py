@@ -21,57 +21,26 @@ class Action(StrEnum):
     PAUSE = "pause"
 
 
-ACTION_NAMES = {
-    Action.LEFT: "Steer left",
-    Action.RIGHT: "Steer right",
-    Action.THROTTLE: "Accelerate",
-    Action.BRAKE: "Brake, reverse",
-    Action.HANDBRAKE: "Handbrake",
-    Action.RESCUE: "Back on the road",
-    Action.CAMERA: "Camera",
-    Action.LOOK_BACK: "Look back",
-    Action.OVERLAY: "Paths and gates",
-    Action.RESTART: "Restart",
-    Action.PAUSE: "Pause",
+# Its name, the keys of the first and second players, and its inputs on a pad: first their names
+# on a gamepad that SDL knows, then their numbers on any other stick or wheel.
+_USUAL: dict[Action, tuple[str, str, str | None, list[str]]] = {
+    Action.LEFT: ("Steer left", "A", "LEFT", ["left stick left", "d-pad left", "axis 0-"]),
+    Action.RIGHT: ("Steer right", "D", "RIGHT", ["left stick right", "d-pad right", "axis 0+"]),
+    Action.THROTTLE: ("Accelerate", "W", "UP", ["right trigger", "A", "button 0"]),
+    Action.BRAKE: ("Brake, reverse", "S", "DOWN", ["left trigger", "X", "button 1"]),
+    Action.HANDBRAKE: ("Handbrake", "SPACE", "RCTRL", ["B", "button 2"]),
+    Action.RESCUE: ("Back on the road", "R", "BACKSPACE", ["Y", "button 3"]),
+    Action.CAMERA: ("Camera", "C", "END", ["right shoulder", "button 5"]),
+    Action.LOOK_BACK: ("Look back", "X", "DELETE", ["left shoulder", "button 4"]),
+    Action.OVERLAY: ("Paths and gates", "F3", None, ["back"]),
+    Action.RESTART: ("Restart", "F5", None, []),
+    Action.PAUSE: ("Pause", "P", None, ["start", "button 9"]),
 }
+_ARROWS = ("LEFT", "RIGHT", "UP", "DOWN")
+ACTION_NAMES = {action: name for action, (name, *_) in _USUAL.items()}
 
 InputNames = dict[Action, list[str]]
 """The names of the inputs for each action. `devices` defines the names."""
-
-_ARROWS = {Action.LEFT: "LEFT", Action.RIGHT: "RIGHT", Action.THROTTLE: "UP", Action.BRAKE: "DOWN"}
-_WASD = {Action.LEFT: "A", Action.RIGHT: "D", Action.THROTTLE: "W", Action.BRAKE: "S"}
-_SHARED_KEYS = {Action.OVERLAY: "F3", Action.RESTART: "F5", Action.PAUSE: "P"}
-_LEFT_HAND = {
-    Action.HANDBRAKE: "SPACE",
-    Action.RESCUE: "R",
-    Action.CAMERA: "C",
-    Action.LOOK_BACK: "X",
-}
-_RIGHT_HAND = {
-    Action.HANDBRAKE: "RCTRL",
-    Action.RESCUE: "BACKSPACE",
-    Action.CAMERA: "END",
-    Action.LOOK_BACK: "DELETE",
-}
-_KEYS = (
-    [_ARROWS, _WASD, _LEFT_HAND, _SHARED_KEYS],
-    [_WASD, _LEFT_HAND, _SHARED_KEYS],
-    [_ARROWS, _RIGHT_HAND],
-)
-# Names for a gamepad that SDL knows come first, then numbers for any other stick or wheel.
-_PAD = {
-    Action.LEFT: ["left stick left", "d-pad left", "axis 0-"],
-    Action.RIGHT: ["left stick right", "d-pad right", "axis 0+"],
-    Action.THROTTLE: ["right trigger", "A", "button 0"],
-    Action.BRAKE: ["left trigger", "X", "button 1"],
-    Action.HANDBRAKE: ["B", "button 2"],
-    Action.RESCUE: ["Y", "button 3"],
-    Action.CAMERA: ["right shoulder", "button 5"],
-    Action.LOOK_BACK: ["left shoulder", "button 4"],
-    Action.OVERLAY: ["back"],
-    Action.RESTART: [],
-    Action.PAUSE: ["start", "button 9"],
-}
 
 SOLO, FIRST_OF_TWO, SECOND_OF_TWO = SEATS = range(3)
 """A lone player has the whole keyboard, so has other bindings than either of two players."""
@@ -83,15 +52,21 @@ class Bindings(Struct):
 
 
 def usual_bindings(seat: int) -> Bindings:
-    keys = {action: [part[action] for part in _KEYS[seat] if action in part] for action in Action}
-    return Bindings(keys, {action: list(names) for action, names in _PAD.items()})
+    """A lone player has the first player's keys, and the arrows."""
+    bindings = Bindings({}, {})
+    for action, (_, first, second, pad) in _USUAL.items():
+        keys = {SOLO: [second if second in _ARROWS else None, first], FIRST_OF_TWO: [first]}
+        bindings.keys[action] = [key for key in keys.get(seat, [second]) if key]
+        bindings.pad[action] = list(pad)
+    return bindings
 
 
 def bind(everyone: list[Bindings], seat: int, on_pad: bool, action: Action, name: str) -> None:
     """Makes `name` the input for `action`. An action left with none takes over the old ones."""
     layout = everyone[seat].pad if on_pad else everyone[seat].keys
     freed = [old for old in layout.get(action, []) if old != name]
-    for sharing in [layout] if on_pad else _sharing_keyboard(everyone, seat):
+    at_one_keyboard = [everyone[FIRST_OF_TWO].keys, everyone[SECOND_OF_TWO].keys]
+    for sharing in [layout] if on_pad or seat == SOLO else at_one_keyboard:
         for other, names in sharing.items():
             if name in names:
                 sharing[other] = [kept for kept in names if kept != name] or list(freed)
@@ -107,11 +82,6 @@ def restore_usual(everyone: list[Bindings], seat: int, on_pad: bool) -> None:
         for name in names:
             bind(everyone, seat, on_pad, action, name)
     everyone[seat].keys = usual.keys
-
-
-def _sharing_keyboard(everyone: list[Bindings], seat: int) -> list[InputNames]:
-    seats = [SOLO] if seat == SOLO else [FIRST_OF_TWO, SECOND_OF_TWO]
-    return [everyone[each].keys for each in seats]
 
 
 def menu_buttons(pad: Pad | None) -> tuple[str, str]:
