@@ -23,6 +23,11 @@ class CarSettings(NamedTuple):
     handling: int = 60
     speed: int = 60
 
+    def within_limits(self) -> "CarSettings":
+        points = [min(max(setting, 0), MOST_PER_SETTING) for setting in self]
+        total = max(sum(points), MOST_IN_TOTAL)
+        return CarSettings(*(setting * MOST_IN_TOTAL // total for setting in points))
+
 
 FOUR_WHEEL_DRIVE, FRONT_DRIVE, REAR_DRIVE = 1, 2, 3
 LIGHTEST_CAR, USUAL_MASS, HEAVIEST_CAR = 500, 1000, 2000

@@ -9,7 +9,7 @@ from ubipod.pbdf import PbdfRelease
 
 from podrace.files import car_file
 from podrace.files.bounded import refusing_damage
-from podrace.files.car_file import DAMAGE_STATES, MOST_IN_TOTAL, Car, CarBuild, CarLook, CarSettings
+from podrace.files.car_file import DAMAGE_STATES, Car, CarBuild, CarLook, CarSettings
 from podrace.files.container import open_container, parse_container
 from podrace.files.kinds import CAR_SUFFIXES, file_content, require_suffix
 from podrace.files.read_mesh import read_mesh, read_pages, reveal, vectors
@@ -100,13 +100,12 @@ def _can_carry_a_car(positions: Floats) -> bool:
 
 
 def _legal_settings(stored: pod.Car, flaws: list[str]) -> CarSettings:
-    stated = [stored.accelerate, stored.brakes, stored.grip, stored.handling, stored.speed]
-    legal = [min(max(value, 0), car_file.MOST_PER_SETTING) for value in stated]
-    total = max(sum(legal), MOST_IN_TOTAL)
-    legal = [value * MOST_IN_TOTAL // total for value in legal]
-    if legal != stated:
+    stated = CarSettings(
+        stored.accelerate, stored.brakes, stored.grip, stored.handling, stored.speed
+    )
+    if (legal := stated.within_limits()) != stated:
         flaws.append("its settings break the game's limits, and are scaled to fit them")
-    return CarSettings(*legal)
+    return legal
 
 
 def _look(models: pod.Models, middle: Floats, axes: Floats, flaws: list[str]) -> CarLook:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
+from podrace.files.car_file import Car, CarSettings
 from podrace.files.installed import Game, GameChoice, find_game, game_around
 from podrace.files.kinds import TRACK_SUFFIXES
 from podrace.files.media import Picture, menu_picture, music_files
@@ -112,7 +112,7 @@ def stock_car(players: Sequence[Player], number: int, cars: list[Car]) -> Car:
 def tuned_car(players: Sequence[Player], number: int, cars: list[Car]) -> Car:
     car = stock_car(players, number, cars)
     setup = players[number].setups.get(car_key(car), car.settings)
-    return dataclasses.replace(car, settings=within_limits(setup))
+    return dataclasses.replace(car, settings=CarSettings(*setup).within_limits())
 
 
 def one_car_each(field: Sequence[Entrant], cars: Sequence[Car]) -> list[Entrant]:
@@ -132,9 +132,3 @@ def one_car_each(field: Sequence[Entrant], cars: Sequence[Car]) -> list[Entrant]
 def car_key(car: Car) -> str:
     """Add-on cars can share a name, but not a file."""
     return car.file_name or car.name
-
-
-def within_limits(setup: tuple[int, ...]) -> CarSettings:
-    points = [min(max(setting, 0), MOST_PER_SETTING) for setting in setup]
-    total = max(sum(points), MOST_IN_TOTAL)
-    return CarSettings(*(setting * MOST_IN_TOTAL // total for setting in points))
