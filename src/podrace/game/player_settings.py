@@ -1,6 +1,7 @@
 """The player's options and latest choices, as settings.json holds them."""
 
 from enum import StrEnum
+from random import Random
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -79,6 +80,14 @@ class Settings(Struct):
     listen: str = USUAL_LISTEN
     last_joined: str = ""
     players: tuple[Player, Player] = field(default_factory=lambda: (Player(), Player()))
+
+    def calendar_of(self, tracks: list[str], seed: int | None = 0) -> list[str]:
+        """Those of these that a new championship takes, in order."""
+        if self.calendar is Calendar.RANDOM:
+            return Random(seed).sample(tracks, min(self.random_races, len(tracks)))
+        if self.calendar is Calendar.CHOSEN:
+            return [name for name in self.chosen_tracks if name in tracks]
+        return tracks
 
 
 def open_settings() -> Document[Settings]:

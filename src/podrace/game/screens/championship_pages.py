@@ -15,7 +15,7 @@ from podrace.game.screens.garage import GaragePage
 from podrace.game.screens.menu import Item, choice
 from podrace.game.screens.screen import Page, Ui, WidePage
 from podrace.game.screens.setup import SetupPage
-from podrace.game.screens.track_pages import TrackCard, TracksPage, chooser
+from podrace.game.screens.track_pages import TracksPage, chooser
 from podrace.game.session import RacePlan
 from podrace.track.choices import MOST_CARS, MOST_LAPS
 
@@ -55,7 +55,7 @@ class ChampionshipPage(SetupPage):
 
     def draw_side(self, canvas: Canvas) -> None:
         settings, top = self.ui.settings, style.LIST_TOP
-        left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
+        left, width = style.card(canvas, top, 300)
         if self.cursor.row < len(self.saved):
             saved = self.saved[self.cursor.row]
             draw_calendar(canvas, saved.rounds, saved, left, top + 26, width)
@@ -77,10 +77,8 @@ class ChampionshipPage(SetupPage):
             counts = range(1, len(catalogue.names) + 1)
             return [choice("Races", counts, self._races(), lambda n: stored.set(random_races=n))]
         if stored.content.calendar is Calendar.CHOSEN:
-            page = partial(CalendarPage, self.ui, catalogue, self.card, self.plan)
-            return [
-                self.link("Choose them", lambda: page().show(), value=f"{self._races()} chosen")
-            ]
+            choose = partial(self.show_tracks, CalendarPage)
+            return [self.link("Choose them", choose, value=f"{self._races()} chosen")]
         return []
 
     def _set_calendar(self, calendar: Calendar) -> None:
@@ -103,26 +101,19 @@ class CalendarPage(TracksPage):
 
     back = "Done"
 
-    def __init__(self, ui: Ui, catalogue: Catalogue, card: TrackCard, plan: RacePlan) -> None:
-        super().__init__(ui, catalogue, card, plan)
-        self._names = catalogue.names
-        for name, item in zip(self._names, self.fixed_items, strict=True):
-            item.accept, item.help = (
-                partial(self._toggle, name),
-                "Select tracks in the order to race them.",
-            )
-        self._number()
+    def items(self) -> list[Item]:
+        catalogue, help = self.catalogue, "Select tracks in the order to race them."
+        chosen = self.ui.settings.calendar_of(catalogue.names)
+        races = {name: f"Race {number}" for number, name in enumerate(chosen, 1)}
+        return [
+            Item(catalogue.label(name), races.get(name, ""), partial(self._toggle, name), help=help)
+            for name in catalogue.names
+        ]
 
     def _toggle(self, name: str) -> None:
         chosen = self.ui.settings.chosen_tracks
         wanted = [each for each in chosen if each != name] if name in chosen else [*chosen, name]
         self.ui.stored.set(chosen_tracks=wanted)
-        self._number()
-
-    def _number(self) -> None:
-        chosen = [name for name in self.ui.settings.chosen_tracks if name in self._names]
-        for name, item in zip(self._names, self.fixed_items, strict=True):
-            item.value = f"Race {chosen.index(name) + 1}" if name in chosen else ""
 
 
 class ReplacePage(Page[bool]):

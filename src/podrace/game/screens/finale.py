@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 
 from podrace.files.car_file import Car
@@ -51,18 +52,15 @@ class PodiumPage(_Ceremony):
     def __init__(self, ui: Ui, table: Sequence[Standing], cars: Sequence[Car]) -> None:
         super().__init__(ui, table, "Continue")
         by_key = {car_key(car): car for car in cars}
-        shown = (by_key.get(each.contender.car, cars[0]) for each in table[: len(_STEPS)])
-        self._turntables = [Turntable(ui.window.context, car) for car in shown]
+        self._cars = [by_key.get(each.contender.car, cars[0]) for each in table]
         ui.sound.play(Effect.FINISH)
 
     def draw_body(self, canvas: Canvas, left: float) -> None:
         winner = self.table[0].contender
         style.veil(canvas, 0.2, 0.7)
         style.heading(canvas, f"{winner.name} wins", "Championship", left)
-        for place, (turntable, colour) in enumerate(
-            zip(self._turntables, reversed(MEDALS.values()), strict=False)
-        ):
-            (side, height), standing = _STEPS[place], self.table[place]
+        podium = zip(self.table, self._cars, _STEPS, reversed(MEDALS.values()), strict=False)
+        for place, (standing, car, (side, height), colour) in enumerate(podium):
             x, top = canvas.width / 2 + side * (_STEP_WIDTH + 6), _FLOOR - height
             edge = x - _STEP_WIDTH / 2
             canvas.panel(edge, top, _STEP_WIDTH, height, style.INK)
@@ -74,14 +72,10 @@ class PodiumPage(_Ceremony):
             canvas.text(standing.contender.name, edge + 68, top + 29, 22, fit=_STEP_WIDTH - 78)
             canvas.text(f"{standing.points} points", edge + 68, top + 55, 15, GREY)
             canvas.end()
-            turntable.draw(
-                style.part_of(canvas, edge, top - 128, _STEP_WIDTH, 140), self.seconds + place
-            )
+            turntable = self.kept(place, car, partial(Turntable, self.ui.window.context, car))
+            stand = style.part_of(canvas, edge, top - 128, _STEP_WIDTH, 140)
+            turntable.draw(stand, self.seconds + place)
         self._draw_confetti()
-
-    def leave(self) -> None:
-        for turntable in self._turntables:
-            turntable.release()
 
     def _draw_confetti(self) -> None:
         canvas, random = self.ui.canvas, Random(0)

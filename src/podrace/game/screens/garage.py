@@ -1,9 +1,7 @@
 """A player's car, and its five settings."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
-
-import moderngl
 
 from podrace.files.car_file import MOST_IN_TOTAL, MOST_PER_SETTING, Car, CarSettings
 from podrace.game.catalogue import LoadedTrack, car_key, stock_car, tuned_car, usable_picture
@@ -54,10 +52,9 @@ class GaragePage(Page[None]):
     def __init__(self, ui: Ui, player: int, loaded: LoadedTrack, note: str) -> None:
         super().__init__(ui)
         self.note = note
-        self._player, self._cars, self._game = player, loaded.garage, loaded.game
-        self._portrait: moderngl.Texture | None = None
-        self._shown: tuple[str, Turntable] | None = None
+        self._player, self._cars = player, loaded.garage
         self._seconds = 0.0
+        self._picture = lru_cache(1)(partial(usable_picture, loaded.game))
 
     @property
     def car(self) -> Car:
@@ -93,29 +90,18 @@ class GaragePage(Page[None]):
         self._seconds += seconds
 
     def draw_side(self, canvas: Canvas) -> None:
-        car = self.car
-        if self._shown is None or self._shown[0] != car_key(car):
-            self.leave()
-            self._shown = car_key(car), Turntable(self.ui.window.context, car)
-            picture = usable_picture(self._game, car.file_name)
-            self._portrait = None if picture is None else canvas.load_image(picture)
-        spare = MOST_IN_TOTAL - sum(car.settings)
-        left, top, height = style.card(canvas, style.LIST_TOP, 300), style.LIST_TOP, 300
-        canvas.text(f"{spare} of {MOST_IN_TOTAL} points to spare", left + 20, top + height - 24, 15)
-        style.bar(canvas, left + 230, top + height - 24, 146, spare / MOST_PER_SETTING, style.RUST)
-        taken = _PORTRAIT_WIDTH + 12 if self._portrait else 0
-        if self._portrait:
-            style.picture(canvas, self._portrait, left + 12, top + 8, _PORTRAIT_WIDTH, height - 50)
+        car, top = stock_car(self.ui.settings.players, self._player, self._cars), style.LIST_TOP
+        left, width = style.card(canvas, top, 300, padding=0)
+        spare = MOST_IN_TOTAL - sum(self.car.settings)
+        canvas.text(f"{spare} of {MOST_IN_TOTAL} points to spare", left + 20, top + 276, 15)
+        style.bar(canvas, left + 230, top + 276, 146, spare / MOST_PER_SETTING, style.RUST)
+        if (picture := self._picture(car.file_name)) is not None:
+            portrait = self.kept("portrait", picture, partial(canvas.load_image, picture))
+            style.picture(canvas, portrait, left + 12, top + 8, _PORTRAIT_WIDTH, 250)
+            left, width = left + _PORTRAIT_WIDTH + 12, width - _PORTRAIT_WIDTH - 12
         canvas.end()
-        stand = style.part_of(canvas, left + taken, top + 8, style.CARD_WIDTH - taken, height - 50)
-        self._shown[1].draw(stand, self._seconds)
-
-    def leave(self) -> None:
-        if self._shown:
-            self._shown[1].release()
-        if self._portrait:
-            self._portrait.release()
-        self._shown = self._portrait = None
+        turntable = self.kept("turntable", car, partial(Turntable, self.ui.window.context, car))
+        turntable.draw(style.part_of(canvas, left, top + 8, width, 250), self._seconds)
 
     def _set(self, name: str, points: int) -> None:
         self._keep(self.car.settings._replace(**{name: points}))

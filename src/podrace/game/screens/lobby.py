@@ -35,12 +35,12 @@ class PickPage(SetupPage):
     def track_items(self) -> list[Item]:
         """An elimination has a lap for each car but one."""
         *items, laps = super().track_items()
-        is_on, help = self._plan.event == ELIMINATION, "The last car on each lap is out."
+        is_on, help = self.given.event == ELIMINATION, "The last car on each lap is out."
         laps = Item(laps.label, "One for each rival", dimmed=True) if is_on else laps
         return [*items, laps, switch("Elimination", is_on, self._set_elimination, help)]
 
     def _set_elimination(self, is_on: bool) -> None:
-        self._plan = self._plan._replace(event=ELIMINATION if is_on else RACE)
+        self.given = self.given._replace(event=ELIMINATION if is_on else RACE)
 
     def rival_items(self) -> list[Item]:
         catalogue, help = self.catalogue, "Computer cars fill the places that players leave."
@@ -95,7 +95,7 @@ class LobbyPage(Page[InLobby]):
 
     def draw_side(self, canvas: Canvas) -> None:
         lobby = self.group.lobby
-        left, width = style.card(canvas, _CARD_TOP, _CARD_HEIGHT) + 18, style.CARD_WIDTH - 36
+        left, width = style.card(canvas, _CARD_TOP, _CARD_HEIGHT, padding=18)
         rules, stage = lobby.offer.settings, self.group.plan.stage
         facts = [stage, f"{rules.laps} lap{'s' * (rules.laps != 1)}", f"{rules.cars} cars"]
         facts += [rules.difficulty, f"damage {rules.damage}", "reverse" * rules.reverse]

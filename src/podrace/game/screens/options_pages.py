@@ -60,7 +60,7 @@ class OptionsPage(Page[None]):
 
     def draw_side(self, canvas: Canvas) -> None:
         devices, top = self.ui.devices, style.LIST_TOP
-        left, width = style.card(canvas, top, 150) + 20, style.CARD_WIDTH - 40
+        left, width = style.card(canvas, top, 150)
         if not devices.pads:
             canvas.text("NO GAMEPAD", left, top + 28, 15, AMBER)
             advice = "Plug in a gamepad or a wheel at any time, even in the middle of a race."

@@ -192,8 +192,8 @@ def _faults(count: int) -> str:
 
 
 def _draw_card(canvas: Canvas, heading: str, paragraphs: list[str]) -> None:
-    width = style.CARD_WIDTH - 2 * _PADDING
-    x, y = style.card(canvas, style.LIST_TOP, _CARD_HEIGHT) + _PADDING, style.LIST_TOP + 30.0
+    x, width = style.card(canvas, style.LIST_TOP, _CARD_HEIGHT, _PADDING)
+    y = style.LIST_TOP + 30.0
     canvas.text(printable(heading), x, y, 20, AMBER, fit=width)
     y += 1.5 * _LINE
     for paragraph in paragraphs:

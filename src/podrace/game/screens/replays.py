@@ -53,7 +53,7 @@ class ReplaysPage(Page[None]):
         if path is None or (summary := self._read.get(path)) is None:
             return
         top = style.LIST_TOP
-        left, width = style.card(canvas, top, 300) + 20, style.CARD_WIDTH - 40
+        left, width = style.card(canvas, top, 300)
         if isinstance(summary, InputError):
             style.paragraph(canvas, f"It {summary.cause}."[:400], left, top + 30, width, RED)
             return

@@ -8,7 +8,7 @@ A flow is a generator that yields the screen to show now, and returns what came 
 import logging
 import math
 from collections.abc import Callable, Generator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import pygame
 
@@ -27,6 +27,7 @@ from podrace.support.document import Document
 from podrace.support.errors import InputError
 
 Result = TypeVar("Result")
+Made = TypeVar("Made")
 Flow = Generator["Screen[Any]", None, Result]
 
 _COMPILING = "First run: compiling the engine for this machine. It takes under a minute, just once."
@@ -62,6 +63,7 @@ class Screen(Generic[Result]):
         self.ui = ui
         self._ending: tuple[Result | None] | None = None
         self._opened: Flow[object] | None = None
+        self._kept: dict[object, tuple[object, Any]] = {}
 
     @property
     def title(self) -> str:
@@ -80,6 +82,8 @@ class Screen(Generic[Result]):
             return self._ending[0]
         finally:
             self.leave()
+            while self._kept:
+                self._kept.popitem()[1][1].release()
 
     def finish(self, result: Result | None = None) -> None:
         self._ending = (result,)
@@ -87,6 +91,15 @@ class Screen(Generic[Result]):
     def open(self, flow: Flow[object]) -> None:
         """This screen comes back when that flow ends, or cannot load what it needs."""
         self._opened = flow
+
+    def kept(self, slot: object, source: object, make: Callable[[], Made]) -> Made:
+        """Something on the GPU. It is released when its source changes, or the screen finishes."""
+        made_from, made = self._kept.get(slot, (None, None))
+        if made_from is not source:
+            if made:
+                made.release()
+            self._kept[slot] = source, make()
+        return cast(Made, self._kept[slot][1])
 
     def obey(self, command: Command) -> None:
         pass

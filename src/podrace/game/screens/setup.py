@@ -1,13 +1,10 @@
 """The choices before a race."""
 
-from podrace.game.best_times import BestTimes
-from podrace.game.catalogue import Catalogue
-from podrace.game.hud.canvas import Canvas
 from podrace.game.screens.garage import GaragePage, car_choice, name_item
 from podrace.game.screens.menu import Item, choice
-from podrace.game.screens.screen import Page, Ui
+from podrace.game.screens.screen import Flow
 from podrace.game.screens.track_pages import (
-    TrackCard,
+    TrackCardPage,
     TracksPage,
     chooser,
     direction_choice,
@@ -30,20 +27,12 @@ _DAMAGE_MEANINGS = {
 }
 
 
-class SetupPage(Page[RacePlan]):
-    """It finishes with the plan that it was given, under the choices that were then made."""
-
+class SetupPage(TrackCardPage[RacePlan]):
     fewest_rivals = 0
 
-    def __init__(self, ui: Ui, plan: RacePlan, catalogue: Catalogue, best_times: BestTimes) -> None:
-        super().__init__(ui)
-        self.name, self._plan = plan.mode, plan
-        self.catalogue, self.best_times = catalogue, best_times
-        self.card = TrackCard(ui.canvas, catalogue, best_times)
-
-    @property
-    def plan(self) -> RacePlan:
-        return self._plan._replace(choices=self.catalogue.choices)
+    def show(self) -> Flow[RacePlan | None]:
+        self.name = self.given.mode
+        return super().show()
 
     def items(self) -> list[Item]:
         return [
@@ -57,22 +46,14 @@ class SetupPage(Page[RacePlan]):
         return self.catalogue.refusal is None
 
     def player_items(self) -> list[Item]:
-        players = range(len(self._plan.seats))
+        players = range(len(self.given.seats))
         names = (name_item(self, player, len(players) > 1) for player in players)
         return [*map(self.car_item, players), *names]
-
-    def draw_side(self, canvas: Canvas) -> None:
-        self.card.draw(self.plan)
-
-    def leave(self) -> None:
-        self.card.release()
 
     def track_items(self) -> list[Item]:
         catalogue, loaded = self.catalogue, self.catalogue.loaded
         track = track_choice(catalogue, "Select it for the whole list.")
-        track.accept = lambda: self.open(
-            TracksPage(self.ui, catalogue, self.card, self.plan).show()
-        )
+        track.accept = lambda: self.open(self.show_tracks(TracksPage))
         own_laps = loaded.track.laps if loaded else USUAL_LAPS
         return [
             track,
@@ -86,7 +67,7 @@ class SetupPage(Page[RacePlan]):
         ]
 
     def rival_items(self) -> list[Item]:
-        catalogue, loaded, players = self.catalogue, self.catalogue.loaded, len(self._plan.seats)
+        catalogue, loaded, players = self.catalogue, self.catalogue.loaded, len(self.given.seats)
         if loaded and not catalogue.refusal and not self.plan.has_paths(loaded.track):
             help = "This track has no race paths for computer cars to follow."
             return [Item(name, "None", help=help, dimmed=True) for name in ("Rivals", "Difficulty")]
@@ -115,7 +96,7 @@ class SetupPage(Page[RacePlan]):
         ]
 
     def car_item(self, player: int) -> Item:
-        shared, loaded = len(self._plan.seats) > 1, self.catalogue.loaded
+        shared, loaded = len(self.given.seats) > 1, self.catalogue.loaded
         label = f"Player {player + 1}'s car" if shared else "Car"
         if loaded is None:
             return Item(label, "...", dimmed=True)

@@ -26,8 +26,7 @@ LIST_WIDTH = 420
 LIST_TOP = 120
 ROW_HEIGHT = 33
 FOOTER_HEIGHT = 78
-CARD_LEFT = MARGIN + LIST_WIDTH + 48
-CARD_WIDTH = LEAST_AREA[0] - MARGIN - CARD_LEFT
+CARD_WIDTH = LEAST_AREA[0] - 3 * MARGIN - LIST_WIDTH
 
 INK: Colour = (0.035, 0.025, 0.035, 1.0)
 RUST: Colour = (0.96, 0.42, 0.09, 1.0)
@@ -67,12 +66,12 @@ def heading(canvas: Canvas, text: str, note: str = "", left: float = MARGIN) -> 
     canvas.panel(left, 102, LIST_WIDTH, 2, RUST, right=faded(RUST, 0))
 
 
-def card(canvas: Canvas, top: float, height: float) -> float:
-    """A panel at the right of the screen. Returns its left edge."""
+def card(canvas: Canvas, top: float, height: float, padding: float = 20) -> tuple[float, float]:
+    """A panel at the right of the screen. Returns the left edge and the width of its contents."""
     left = canvas.width - MARGIN - CARD_WIDTH
     canvas.panel(left, top, CARD_WIDTH, height, faded(INK, 0.9), radius=8)
     canvas.panel(left, top, CARD_WIDTH, height, faded(WHITE, 0.12), radius=8, outline=1)
-    return left
+    return left + padding, CARD_WIDTH - 2 * padding
 
 
 def picture(

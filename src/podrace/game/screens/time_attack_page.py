@@ -79,7 +79,8 @@ class TimeAttackPage(SetupPage):
         if not (medals := self._medals()):
             return
         best, top = self._best(), _MEDALS_TOP
-        left, width = style.card(canvas, top, _MEDALS_HEIGHT), style.CARD_WIDTH / len(medals)
+        left, width = style.card(canvas, top, _MEDALS_HEIGHT, padding=0)
+        width /= len(medals)
         for column, (medal, run) in enumerate(medals.items()):
             x, colour = left + (column + 0.5) * width, MEDALS[medal]
             won = best is not None and best.ticks <= run.total

@@ -1,10 +1,8 @@
 """The list of tracks, the card that describes one, and its top ten."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-import moderngl
-
-from podrace.files.media import Picture
 from podrace.game.best_times import TOP, BestTimes, lap_contest
 from podrace.game.catalogue import Catalogue
 from podrace.game.ghosts import MEDALS
@@ -12,64 +10,57 @@ from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE, Canvas, fad
 from podrace.game.hud.track_map import LARGEST, TrackMap
 from podrace.game.screens import style
 from podrace.game.screens.menu import Command, Item, Option, choice, field_choice
-from podrace.game.screens.screen import Page, Ui
+from podrace.game.screens.screen import Flow, Page, Result, Ui
 from podrace.game.session import RacePlan
 from podrace.game.sound.cues import Effect
 from podrace.rules.clock import format_time
 from podrace.support.fixed import ONE
 from podrace.track.choices import Damage
-from podrace.track.course import Course
 from podrace.track.model import Track
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
 _LEAPS = {Command.LEFT: -10, Command.RIGHT: 10}
 _TOP, _HEIGHT = 32, 290
-_PADDING = 20
 _MAP_HEIGHT = 172
 
 
-class TrackCard:
-    def __init__(self, canvas: Canvas, catalogue: Catalogue, best_times: BestTimes) -> None:
-        self._canvas, self._catalogue, self._best_times = canvas, catalogue, best_times
-        self._map: tuple[Course, TrackMap] | None = None
-        self._picture: tuple[Picture, moderngl.Texture] | None = None
+class TrackCardPage(Page[Result]):
+    """It stands beside a card that describes the chosen track."""
 
-    def draw(self, plan: RacePlan) -> None:
-        canvas, loaded = self._canvas, self._catalogue.loaded
-        left, width = style.card(canvas, _TOP, _HEIGHT) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
-        name = self._catalogue.label(plan.choices.track)
-        canvas.text(name.upper(), left, _TOP + 28, 22, slant=ITALIC, fit=width)
-        if refusal := self._catalogue.refusal:
+    def __init__(self, ui: Ui, plan: RacePlan, catalogue: Catalogue, best_times: BestTimes) -> None:
+        super().__init__(ui)
+        self.given, self.catalogue, self.best_times = plan, catalogue, best_times
+
+    @property
+    def plan(self) -> RacePlan:
+        """The one that it was given, under the choices that have been made since."""
+        return self.given._replace(choices=self.catalogue.choices)
+
+    def show_tracks(self, kind: type["TracksPage"]) -> Flow[None]:
+        return kind(self.ui, self.plan, self.catalogue, self.best_times).show()
+
+    def draw_side(self, canvas: Canvas) -> None:
+        loaded = self.catalogue.loaded
+        left, width = _draw_track_card(canvas, self.catalogue, _HEIGHT)
+        area = left, _TOP + 52, width, _MAP_HEIGHT
+        if refusal := self.catalogue.refusal:
             style.paragraph(canvas, refusal[:400], left, _TOP + 70, width, RED)
         elif loaded is None:
             canvas.text("Loading", left + width / 2, _TOP + _HEIGHT / 2, 15, GREY, "centre")
         else:
-            self._draw_facts(loaded.track, plan, left, width)
+            self._draw_facts(canvas, loaded.track, left, width)
             if loaded.map is None:
-                self._draw_map(loaded.track, plan, left, width)
+                self._draw_map(canvas, loaded.track, style.part_of(canvas, *area))
             else:
-                self._draw_picture(loaded.map, left, width)
+                image = self.kept("map", loaded.map, partial(canvas.load_image, loaded.map))
+                style.picture(canvas, image, *area)
 
-    def release(self) -> None:
-        if self._map:
-            self._map[1].release()
-        if self._picture:
-            self._picture[1].release()
-        self._map = self._picture = None
-
-    def _draw_picture(self, picture: Picture, left: float, width: float) -> None:
-        canvas = self._canvas
-        if self._picture is None or self._picture[0] is not picture:
-            self.release()
-            self._picture = picture, canvas.load_image(picture)
-        style.picture(canvas, self._picture[1], left, _TOP + 52, width, _MAP_HEIGHT)
-
-    def _draw_facts(self, track: Track, plan: RacePlan, left: float, width: float) -> None:
-        canvas, times, laps = self._canvas, self._best_times, plan.laps(track)
+    def _draw_facts(self, canvas: Canvas, track: Track, left: float, width: float) -> None:
+        plan, times = self.plan, self.best_times
         length = track.course(plan.choices.reverse, plan.choices.difficulty).paths.lap_length
         contests = {
             "BEST LAP": plan.lap_contest(track),
-            f"BEST {laps}-LAP TOTAL": plan.total_contest(track),
+            f"BEST {plan.laps(track)}-LAP TOTAL": plan.total_contest(track),
         }
         facts = {"LENGTH": (f"{length / ONE / 1000:.1f} km" if length > 0 else None, "")}
         for label, contest in contests.items():
@@ -78,23 +69,17 @@ class TrackCard:
             facts[label] = format_time(best.ticks) if best else None, note
         bottom = _TOP + _HEIGHT - (8 if any(note for _, note in facts.values()) else 0)
         for column, (label, (fact, note)) in enumerate(facts.items()):
-            x = left + (0, 0.24, 0.63)[column] * width
+            x, room = left + (0, 0.24, 0.63)[column] * width, (0.36 if column else 0.22) * width
             canvas.text(label, x, bottom - 48, 10, GREY)
             ink = style.DIM if fact is None else AMBER if column else WHITE
-            canvas.text(
-                fact or "-", x, bottom - 27, 20, ink, fit=width * (0.36 if column else 0.22)
-            )
+            canvas.text(fact or "-", x, bottom - 27, 20, ink, fit=room)
             canvas.text(note, x, bottom - 7, 10, GREY, fit=width * 0.37)
 
-    def _draw_map(self, track: Track, plan: RacePlan, left: float, width: float) -> None:
+    def _draw_map(self, canvas: Canvas, track: Track, area: Viewport) -> None:
         """The race display's map, enlarged by drawing it in a viewport of its own."""
-        canvas = self._canvas
-        course = track.course(plan.choices.reverse, plan.choices.difficulty)
-        if self._map is None or self._map[0] is not course:
-            self.release()
-            self._map = course, TrackMap(canvas, track, course)
-        track_map = self._map[1]
-        whole, area = canvas.viewport, style.part_of(canvas, left, _TOP + 52, width, _MAP_HEIGHT)
+        choices, whole = self.catalogue.choices, canvas.viewport
+        course = track.course(choices.reverse, choices.difficulty)
+        track_map = self.kept("map", course, partial(TrackMap, canvas, track, course))
         canvas.end()
         canvas.begin(area, (LARGEST[0], track_map.size[1]))
         across, down = track_map.size
@@ -103,29 +88,24 @@ class TrackCard:
         canvas.begin(whole, style.LEAST_AREA)
 
 
-class TracksPage(Page[None]):
+class TracksPage(TrackCardPage[None]):
     """The track under the cursor is the chosen one, so that the card and the backdrop show it."""
 
     name = "Tracks"
 
-    def __init__(self, ui: Ui, catalogue: Catalogue, card: TrackCard, plan: RacePlan) -> None:
-        super().__init__(ui)
-        self.note = plan.mode
-        self._catalogue, self._card, self._plan = catalogue, card, plan
-        self.cursor.row = catalogue.names.index(plan.choices.track)
+    def show(self) -> Flow[None]:
+        catalogue, self.note = self.catalogue, self.given.mode
+        self.cursor.row = catalogue.names.index(catalogue.choices.track)
         help = "" if catalogue.game else "Own POD? Add its tracks and cars in the main menu."
-        self.fixed_items = [
-            Item(
-                catalogue.label(name), "Built in" * (name in BUILTIN_TRACKS), self.finish, help=help
-            )
-            for name in catalogue.names
-        ]
+        for name in catalogue.names:
+            origin = "Built in" * (name in BUILTIN_TRACKS)
+            self.fixed_items.append(Item(catalogue.label(name), origin, self.finish, help=help))
+        return super().show()
 
     def obey(self, command: Command) -> None:
         if command in _LEAPS:
-            self.cursor.row = min(
-                max(self.cursor.row + _LEAPS[command], 0), len(self.fixed_items) - 1
-            )
+            last = len(self.fixed_items) - 1
+            self.cursor.row = min(max(self.cursor.row + _LEAPS[command], 0), last)
             self.ui.sound.play(Effect.MOVE)
         else:
             super().obey(command)
@@ -133,7 +113,7 @@ class TracksPage(Page[None]):
             self._choose_row()
 
     def go_back(self) -> None:
-        self._catalogue.choose(track=self._plan.choices.track)
+        self.catalogue.choose(track=self.given.choices.track)
         super().go_back()
 
     def update(self, seconds: float) -> None:
@@ -144,11 +124,8 @@ class TracksPage(Page[None]):
         is_long = len(self.fixed_items) > _LEAPS[Command.RIGHT]
         return [("Left / Right", "Ten at a time")] * is_long + super().hints(chosen)
 
-    def draw_side(self, canvas: Canvas) -> None:
-        self._card.draw(self._plan._replace(choices=self._catalogue.choices))
-
     def _choose_row(self) -> None:
-        self._catalogue.choose(track=self._catalogue.names[self.cursor.row])
+        self.catalogue.choose(track=self.catalogue.names[self.cursor.row])
 
 
 class TopTenPage(Page[None]):
@@ -169,20 +146,18 @@ class TopTenPage(Page[None]):
         ]
 
     def draw_side(self, canvas: Canvas) -> None:
-        catalogue, top = self._catalogue, 32
-        left, width = style.card(canvas, top, 400) + _PADDING, style.CARD_WIDTH - 2 * _PADDING
-        name = catalogue.label(catalogue.choices.track)
-        canvas.text(name.upper(), left, top + 28, 22, slant=ITALIC, fit=width)
+        catalogue = self._catalogue
+        left, width = _draw_track_card(canvas, catalogue, 400)
         times = []
         if loaded := catalogue.loaded:
             contest = lap_contest(loaded.track, catalogue.choices.reverse, self.damage)
             times = self._best_times.top_ten(contest)
             if older := self._best_times.older_best(contest):
                 words = f"{format_time(older.ticks)} under older physics"
-                canvas.text(words, left + width, top + 384, 11, GREY, "right")
+                canvas.text(words, left + width, _TOP + 384, 11, GREY, "right")
         colours = dict(enumerate(reversed(MEDALS.values())))
         for row in range(TOP):
-            y, colour = top + 70 + 32 * row, colours.get(row, WHITE)
+            y, colour = _TOP + 70 + 32 * row, colours.get(row, WHITE)
             canvas.panel(left - 8, y - 15, width + 16, 30, faded(WHITE, 0.06), radius=3)
             canvas.text(str(row + 1), left + 10, y, 17, colour, "centre", slant=ITALIC)
             if row < len(times):
@@ -191,6 +166,13 @@ class TopTenPage(Page[None]):
                 canvas.text(lap.car, left + 162, y - 6, 11, GREY, fit=100)
                 canvas.text(lap.date, left + 162, y + 7, 10, style.DIM, fit=100)
                 canvas.text(format_time(lap.ticks), left + width, y, 17, colour, "right")
+
+
+def _draw_track_card(canvas: Canvas, catalogue: Catalogue, height: float) -> tuple[float, float]:
+    left, width = style.card(canvas, _TOP, height)
+    name = catalogue.label(catalogue.choices.track)
+    canvas.text(name.upper(), left, _TOP + 28, 22, slant=ITALIC, fit=width)
+    return left, width
 
 
 def chooser(
@@ -211,6 +193,5 @@ def track_choice(catalogue: Catalogue, help: str) -> Item:
 
 
 def direction_choice(catalogue: Catalogue) -> Item:
-    return chooser(
-        catalogue, "Direction", "reverse", (False, True), ("Forward", "Reverse").__getitem__
-    )
+    text = ("Forward", "Reverse").__getitem__
+    return chooser(catalogue, "Direction", "reverse", (False, True), text)
