@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import random
 
 from msgspec.structs import replace
 
@@ -16,7 +15,6 @@ from podrace.game.championship import (
     scoring_places,
 )
 from podrace.game.modes import Mode
-from podrace.game.player_settings import Calendar
 from podrace.game.screens.championship_pages import (
     AfterStandings,
     ChampionshipPage,
@@ -123,10 +121,6 @@ class ChampionshipMode(Mode):
 def new_championship(app: App, plan: RacePlan) -> Championship:
     """As its page has set it up."""
     app.stored.set(race=plan.choices)
-    settings, names = app.stored.content, app.catalogue.names
-    if settings.calendar is Calendar.RANDOM:
-        names = random.Random(app.launch.seed).sample(names, min(settings.random_races, len(names)))
-    elif settings.calendar is Calendar.CHOSEN:
-        names = [name for name in settings.chosen_tracks if name in names]
+    names = app.stored.content.calendar_of(app.catalogue.names, app.launch.seed)
     rounds = tuple(Round(name, app.catalogue.label(name)) for name in names)
     return Championship(rounds, replace(plan.choices, cars=MOST_CARS, reverse=False))

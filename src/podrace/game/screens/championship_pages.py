@@ -7,7 +7,7 @@ from functools import partial
 
 from podrace.game.catalogue import Catalogue
 from podrace.game.championship import POINTS, Championship, Round, points_for
-from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, faded
+from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, Point, faded
 from podrace.game.hud.readings import ordinal
 from podrace.game.player_settings import Calendar
 from podrace.game.screens import style
@@ -34,66 +34,46 @@ class ChampionshipPage(SetupPage):
     saved: Sequence[Championship] = ()
 
     def items(self) -> list[Item]:
-        settings, catalogue = self.ui.settings, self.catalogue
         start = self.answer("Start a new one" if self.saved else "Start", self.plan)
         laps: list[int | None] = [None, *range(1, MOST_LAPS + 1)]
         return [
             *map(self._saved_item, self.saved),
-            start.only_if(self._races(), "Choose some tracks first."),
-            choice(
-                "Tracks",
-                list(Calendar),
-                settings.calendar,
-                self._set_calendar,
-                _CALENDARS.__getitem__,
-            ),
-            *self._calendar_items(),
-            chooser(catalogue, "Laps", "laps", laps, lambda laps: str(laps or "Each track's own")),
+            start.only_if(self._tracks(), "Choose some tracks first."),
+            *self.track_items(),
+            chooser(self.catalogue, "Laps", "laps", laps, lambda n: str(n or "Each track's own")),
             *self.difficulty_items(),
             *self.player_items(),
         ]
 
+    def track_items(self) -> list[Item]:
+        stored, now, races = self.ui.stored, self.ui.settings.calendar, len(self._tracks())
+        text = _CALENDARS.__getitem__
+        items = [choice("Tracks", list(Calendar), now, lambda new: stored.set(calendar=new), text)]
+        if now is Calendar.RANDOM:
+            counts = range(1, len(self.catalogue.names) + 1)
+            items.append(choice("Races", counts, races, lambda n: stored.set(random_races=n)))
+        elif now is Calendar.CHOSEN:
+            choose = partial(self.show_tracks, CalendarPage)
+            items.append(self.link("Choose them", choose, value=f"{races} chosen"))
+        return items
+
     def draw_side(self, canvas: Canvas) -> None:
-        settings, top = self.ui.settings, style.LIST_TOP
-        left, width = style.card(canvas, top, 300)
-        if self.cursor.row < len(self.saved):
-            saved = self.saved[self.cursor.row]
-            draw_calendar(canvas, saved.rounds, saved, left, top + 26, width)
-        elif settings.calendar is Calendar.RANDOM:
-            unknown = [Round("", "Drawn at the start")] * self._races()
-            draw_calendar(canvas, unknown, None, left, top + 26, width)
+        if saved := next(iter(self.saved[self.cursor.row :]), None):
+            rounds = list(saved.rounds)
+        elif self.ui.settings.calendar is Calendar.RANDOM:
+            rounds = [Round("", "Drawn at the start")] * len(self._tracks())
         else:
             rounds = [Round(name, self.catalogue.label(name)) for name in self._tracks()]
-            draw_calendar(canvas, rounds, None, left, top + 26, width)
+        left, width = style.card(canvas, style.LIST_TOP, 300)
+        _draw_calendar(canvas, rounds, saved, (left, style.LIST_TOP + 26), width)
 
     def _saved_item(self, saved: Championship) -> Item:
         label = "Continue" if saved.next_round else "The last one"
         help = f"On {saved.choices.difficulty}, as it was begun."
         return self.answer(label, self.plan._replace(stage=saved.stage), help, saved.stage)
 
-    def _calendar_items(self) -> list[Item]:
-        stored, catalogue = self.ui.stored, self.catalogue
-        if stored.content.calendar is Calendar.RANDOM:
-            counts = range(1, len(catalogue.names) + 1)
-            return [choice("Races", counts, self._races(), lambda n: stored.set(random_races=n))]
-        if stored.content.calendar is Calendar.CHOSEN:
-            choose = partial(self.show_tracks, CalendarPage)
-            return [self.link("Choose them", choose, value=f"{self._races()} chosen")]
-        return []
-
-    def _set_calendar(self, calendar: Calendar) -> None:
-        self.ui.stored.set(calendar=calendar)
-
     def _tracks(self) -> list[str]:
-        settings, names = self.ui.settings, self.catalogue.names
-        is_chosen = settings.calendar is Calendar.CHOSEN
-        return [name for name in settings.chosen_tracks if name in names] if is_chosen else names
-
-    def _races(self) -> int:
-        settings, tracks = self.ui.settings, len(self._tracks())
-        return (
-            min(settings.random_races, tracks) if settings.calendar is Calendar.RANDOM else tracks
-        )
+        return self.ui.settings.calendar_of(self.catalogue.names)
 
 
 class CalendarPage(TracksPage):
@@ -158,30 +138,25 @@ class StandingsPage(WidePage[AfterStandings]):
             call_off = self.answer("Call this race off", AfterStandings.CALL_OFF, help)
             waiting = [Item("Race", dimmed=True), Item("Garage", dimmed=True), leave]
             return [*waiting, call_off] if self._refusal() else waiting
-        garage = partial(GaragePage, self.ui, 0, loaded, coming.label)
+        garage = GaragePage(self.ui, 0, loaded, coming.label)
         help = self._plan.summary(loaded.track) + "  ·  no restarts" * self._plan.one_attempt
         return [
             self.answer("Race", AfterStandings.RACE, help),
-            self.link(
-                "Garage", lambda: garage().show(), "Change your car, or set it up for this track."
-            ),
+            self.link("Garage", garage.show, "Change your car, or set it up for this track."),
             leave,
         ]
 
     def draw_body(self, canvas: Canvas, left: float) -> None:
-        championship = self._championship
-        coming, right = championship.next_round, left + style.WIDE
+        championship, coming = self._championship, self._championship.next_round
         note = f"Next: {coming.label}  ·  {self._plan.stage}" if coming else "Championship"
         name = self.name if championship.done else "Last ship off Io"
         style.heading(canvas, name if coming else "Final standings", note, left)
         if championship.contenders:
-            draw_standings(canvas, championship, left)
+            _draw_standings(canvas, championship, left)
         else:
             _draw_story(canvas, left)
-        top = style.TABLE_TOP - 14
-        draw_calendar(
-            canvas, championship.rounds, championship, right - _CALENDAR_WIDTH, top, _CALENDAR_WIDTH
-        )
+        corner = left + style.WIDE - _CALENDAR_WIDTH, style.TABLE_TOP - 14
+        _draw_calendar(canvas, championship.rounds, championship, corner, _CALENDAR_WIDTH)
         if coming and (refusal := self._refusal()):
             style.paragraph(canvas, f"{coming.label}: {refusal}"[:230], left, 394, style.WIDE, RED)
 
@@ -192,7 +167,7 @@ class StandingsPage(WidePage[AfterStandings]):
         return self._catalogue.refusal
 
 
-def draw_standings(canvas: Canvas, championship: Championship, left: float) -> None:
+def _draw_standings(canvas: Canvas, championship: Championship, left: float) -> None:
     table, right = championship.table(), left + _TABLE_WIDTH
     run = [number for number, each in enumerate(championship.rounds) if each.places]
     before = [each.contender for each in (championship.table(run[-1]) if run[1:] else table)]
@@ -213,19 +188,18 @@ def draw_standings(canvas: Canvas, championship: Championship, left: float) -> N
         canvas.text(str(points), columns["POINTS"], y, 20, ink, "right", slant=ITALIC)
 
 
-def draw_calendar(
+def _draw_calendar(
     canvas: Canvas,
     rounds: Sequence[Round],
     running: Championship | None,
-    left: float,
-    top: float,
+    corner: Point,
     width: float,
 ) -> None:
     """The rounds around the next one, with the player's place in each that has been run."""
-    done = running.done if running else 0
+    (left, top), done = corner, running.done if running else 0
     players = [each.name for each in running.contenders if each.player] if running else []
     first = max(min(done - _ROUNDS_SHOWN // 2, len(rounds) - _ROUNDS_SHOWN), 0)
-    canvas.text(f"{len(rounds)} RACE{'S' * (len(rounds) != 1)}", left, top, 11, GREY)
+    canvas.text(style.counted(len(rounds), "race").upper(), left, top, 11, GREY)
     for row, each in enumerate(rounds[first : first + _ROUNDS_SHOWN]):
         y, is_next = top + 14 + (row + 0.5) * style.TABLE_ROW, running and first + row == done
         ink = AMBER if is_next else WHITE if each.places is None else GREY

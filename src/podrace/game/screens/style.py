@@ -106,6 +106,10 @@ def paragraph(
         canvas.text(line, x, y + 21 * number, 15, colour, fit=width)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def wrapped(text: str, size: float, width: float) -> list[str]:
     lines: list[str] = []
     for word in text.split():
