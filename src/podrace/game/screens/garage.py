@@ -15,6 +15,7 @@ from podrace.game.screens.text_entry import TextPage
 
 _POINTS = range(0, MOST_PER_SETTING + 1, 5)
 _PORTRAIT_WIDTH = 180
+_FULL = f"  All {MOST_IN_TOTAL} points are in use: lower one to raise another."
 _MEANINGS = {
     "acceleration": "How hard the car pulls out of a bend.",
     "brakes": "How late it can brake.",
@@ -24,7 +25,7 @@ _MEANINGS = {
 }
 
 
-def car_choice(ui: Ui, player: int, cars: list[Car], label: str) -> Item:
+def _car_choice(ui: Ui, player: int, cars: list[Car], label: str) -> Item:
     def choose(place: int) -> None:
         key = car_key(cars[place])
         ui.stored.change(lambda settings: setattr(settings.players[player], "car", key))
@@ -32,6 +33,17 @@ def car_choice(ui: Ui, player: int, cars: list[Car], label: str) -> Item:
     current = stock_car(ui.settings.players, player, cars)
     place = next(place for place, car in enumerate(cars) if car is current)
     return choice(label, range(len(cars)), place, choose, lambda place: cars[place].name)
+
+
+def car_item(page: Page[Any], player: int, loaded: LoadedTrack | None, shared: bool) -> Item:
+    """Selecting it opens the garage."""
+    label = f"Player {player + 1}'s car" if shared else "Car"
+    if loaded is None:
+        return Item(label, "...", dimmed=True)
+    item, note = _car_choice(page.ui, player, loaded.garage, label), label if shared else page.name
+    item.accept = lambda: page.open(GaragePage(page.ui, player, loaded, note).show())
+    item.help = "Select it to see the car and change its five settings."
+    return item
 
 
 def name_item(page: Page[Any], player: int, shared: bool) -> Item:
@@ -61,29 +73,10 @@ class GaragePage(Page[None]):
         return tuned_car(self.ui.settings.players, self._player, self._cars)
 
     def items(self) -> list[Item]:
-        setup = self.car.settings
-        spare = MOST_IN_TOTAL - sum(setup)
-        full = (
-            "" if spare else f"  All {MOST_IN_TOTAL} points are in use: lower one to raise another."
-        )
-        model = car_choice(self.ui, self._player, self._cars, "Car")
+        model = _car_choice(self.ui, self._player, self._cars, "Car")
         model.accept = self.finish
-        return [
-            model,
-            *(
-                slider(
-                    name,
-                    _POINTS,
-                    now,
-                    partial(self._set, name),
-                    _MEANINGS[name] + full,
-                    now + spare,
-                )
-                for name, now in setup._asdict().items()
-            ),
-            Item("Factory settings", accept=partial(self._keep, None)),
-            self.answer("Done", None),
-        ]
+        factory = Item("Factory settings", accept=partial(self._keep, None))
+        return [model, *map(self._slider, CarSettings._fields), factory, self.answer("Done", None)]
 
     def update(self, seconds: float) -> None:
         super().update(seconds)
@@ -103,8 +96,14 @@ class GaragePage(Page[None]):
         turntable = self.kept("turntable", car, partial(Turntable, self.ui.window.context, car))
         turntable.draw(style.part_of(canvas, left, top + 8, width, 250), self._seconds)
 
-    def _set(self, name: str, points: int) -> None:
-        self._keep(self.car.settings._replace(**{name: points}))
+    def _slider(self, name: str) -> Item:
+        def choose(points: int) -> None:
+            self._keep(setup._replace(**{name: points}))
+
+        setup = self.car.settings
+        now, spare = getattr(setup, name), MOST_IN_TOTAL - sum(setup)
+        help = _MEANINGS[name] + ("" if spare else _FULL)
+        return slider(name, _POINTS, now, choose, help, limit=now + spare)
 
     def _keep(self, setup: CarSettings | None) -> None:
         player, key = self._player, car_key(self.car)

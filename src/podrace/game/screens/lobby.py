@@ -7,9 +7,9 @@ from podrace.game.best_times import ELIMINATION, RACE
 from podrace.game.group import Group
 from podrace.game.hud.canvas import AMBER, BLUE, GREEN, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.screens import style
-from podrace.game.screens.garage import GaragePage, car_choice
+from podrace.game.screens.garage import car_item
 from podrace.game.screens.menu import Item, choice, switch
-from podrace.game.screens.screen import Flow, Page, Ui, WidePage
+from podrace.game.screens.screen import Page, Ui, WidePage
 from podrace.game.screens.setup import SetupPage
 from podrace.net.messages import Member
 from podrace.track.choices import MOST_CARS
@@ -132,16 +132,10 @@ class LobbyPage(Page[InLobby]):
         return None if group.loaded else "Loading the track."
 
     def _car_item(self) -> Item:
-        if (loaded := self.group.loaded) is None:
-            return Item("Car", "...", dimmed=True)
-
-        def garage() -> Flow[None]:
-            self.group.set_ready(False)
-            return GaragePage(self.ui, 0, loaded, self.name).show()
-
-        item = car_choice(self.ui, 0, loaded.garage, "Car")
-        item.accept = lambda: self.open(garage())
-        item.help = "Select it to see the car and change its five settings."
+        """Nobody is ready while in the garage."""
+        item = car_item(self, 0, self.group.loaded, shared=False)
+        if open_garage := item.accept:
+            item.accept = lambda: (self.group.set_ready(False), open_garage())
         return item
 
     def _draw_member(self, member: Member, left: float, top: float, is_own: bool) -> None:

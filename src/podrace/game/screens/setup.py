@@ -1,6 +1,6 @@
 """The choices before a race."""
 
-from podrace.game.screens.garage import GaragePage, car_choice, name_item
+from podrace.game.screens.garage import car_item, name_item
 from podrace.game.screens.menu import Item, choice
 from podrace.game.screens.screen import Flow
 from podrace.game.screens.track_pages import (
@@ -20,6 +20,7 @@ from podrace.track.choices import (
     Difficulty,
 )
 
+_MORE_DAMAGE = " Easier races offer more choice."
 _DAMAGE_MEANINGS = {
     Damage.OFF: "Nothing harms the car.",
     Damage.GLOBAL: "Every hit wears the whole car.",
@@ -46,65 +47,39 @@ class SetupPage(TrackCardPage[RacePlan]):
         return self.catalogue.refusal is None
 
     def player_items(self) -> list[Item]:
-        players = range(len(self.given.seats))
-        names = (name_item(self, player, len(players) > 1) for player in players)
-        return [*map(self.car_item, players), *names]
+        players, shared = range(len(self.given.seats)), len(self.given.seats) > 1
+        cars = (car_item(self, player, self.catalogue.loaded, shared) for player in players)
+        return [*cars, *(name_item(self, player, shared) for player in players)]
 
     def track_items(self) -> list[Item]:
         catalogue, loaded = self.catalogue, self.catalogue.loaded
         track = track_choice(catalogue, "Select it for the whole list.")
         track.accept = lambda: self.open(self.show_tracks(TracksPage))
         own_laps = loaded.track.laps if loaded else USUAL_LAPS
-        return [
-            track,
-            direction_choice(catalogue),
-            choice(
-                "Laps",
-                range(1, MOST_LAPS + 1),
-                catalogue.choices.laps or own_laps,
-                lambda laps: catalogue.choose(laps=None if laps == own_laps else laps),
-            ),
-        ]
+
+        def set_laps(laps: int) -> None:
+            catalogue.choose(laps=None if laps == own_laps else laps)
+
+        laps = choice("Laps", range(1, MOST_LAPS + 1), catalogue.choices.laps or own_laps, set_laps)
+        return [track, direction_choice(catalogue), laps]
 
     def rival_items(self) -> list[Item]:
         catalogue, loaded, players = self.catalogue, self.catalogue.loaded, len(self.given.seats)
         if loaded and not catalogue.refusal and not self.plan.has_paths(loaded.track):
             help = "This track has no race paths for computer cars to follow."
             return [Item(name, "None", help=help, dimmed=True) for name in ("Rivals", "Difficulty")]
-        return [
-            choice(
-                "Rivals",
-                range(self.fewest_rivals, MOST_CARS - players + 1),
-                max(catalogue.choices.cars - players, self.fewest_rivals),
-                lambda rivals: catalogue.choose(cars=rivals + players),
-                help="How many computer cars race.",
-            ),
-            *self.difficulty_items(),
-        ]
+        counts = range(self.fewest_rivals, MOST_CARS - players + 1)
+        now = max(catalogue.choices.cars - players, self.fewest_rivals)
+        rivals = choice("Rivals", counts, now, lambda n: catalogue.choose(cars=n + players))
+        rivals.help = "How many computer cars race."
+        return [rivals, *self.difficulty_items()]
 
     def difficulty_items(self) -> list[Item]:
         catalogue, now = self.catalogue, self.plan.damage
         offered = DAMAGE_OFFERED[catalogue.choices.difficulty]
-        help = _DAMAGE_MEANINGS[now] + " Easier races offer more choice." * (
-            len(offered) < len(Damage)
-        )
-        return [
-            chooser(catalogue, "Difficulty", "difficulty", list(Difficulty), str.title),
-            choice(
-                "Damage", offered, now, lambda new: catalogue.choose(damage=new), str.title, help
-            ),
-        ]
-
-    def car_item(self, player: int) -> Item:
-        shared, loaded = len(self.given.seats) > 1, self.catalogue.loaded
-        label = f"Player {player + 1}'s car" if shared else "Car"
-        if loaded is None:
-            return Item(label, "...", dimmed=True)
-        item = car_choice(self.ui, player, loaded.garage, label)
-        note = label if shared else self.name
-        item.accept = lambda: self.open(GaragePage(self.ui, player, loaded, note).show())
-        item.help = "Select it to see the car and change its five settings."
-        return item
+        damage = choice("Damage", offered, now, lambda d: catalogue.choose(damage=d), str.title)
+        damage.help = _DAMAGE_MEANINGS[now] + _MORE_DAMAGE * (len(offered) < len(Damage))
+        return [chooser(catalogue, "Difficulty", "difficulty", list(Difficulty), str.title), damage]
 
 
 class EliminationPage(SetupPage):
