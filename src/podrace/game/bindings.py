@@ -23,7 +23,7 @@ class Action(StrEnum):
 
 # Its name, the keys of the first and second players, and its inputs on a pad: first their names
 # on a gamepad that SDL knows, then their numbers on any other stick or wheel.
-_USUAL: dict[Action, tuple[str, str, str | None, list[str]]] = {
+_USUAL: dict[Action, tuple[str, str, str, list[str]]] = {
     Action.LEFT: ("Steer left", "A", "LEFT", ["left stick left", "d-pad left", "axis 0-"]),
     Action.RIGHT: ("Steer right", "D", "RIGHT", ["left stick right", "d-pad right", "axis 0+"]),
     Action.THROTTLE: ("Accelerate", "W", "UP", ["right trigger", "A", "button 0"]),
@@ -32,9 +32,9 @@ _USUAL: dict[Action, tuple[str, str, str | None, list[str]]] = {
     Action.RESCUE: ("Back on the road", "R", "BACKSPACE", ["Y", "button 3"]),
     Action.CAMERA: ("Camera", "C", "END", ["right shoulder", "button 5"]),
     Action.LOOK_BACK: ("Look back", "X", "DELETE", ["left shoulder", "button 4"]),
-    Action.OVERLAY: ("Paths and gates", "F3", None, ["back"]),
-    Action.RESTART: ("Restart", "F5", None, []),
-    Action.PAUSE: ("Pause", "P", None, ["start", "button 9"]),
+    Action.OVERLAY: ("Paths and gates", "F3", "", ["back"]),
+    Action.RESTART: ("Restart", "F5", "", []),
+    Action.PAUSE: ("Pause", "P", "", ["start", "button 9"]),
 }
 _ARROWS = ("LEFT", "RIGHT", "UP", "DOWN")
 ACTION_NAMES = {action: name for action, (name, *_) in _USUAL.items()}
@@ -53,12 +53,11 @@ class Bindings(Struct):
 
 def usual_bindings(seat: int) -> Bindings:
     """A lone player has the first player's keys, and the arrows."""
-    bindings = Bindings({}, {})
-    for action, (_, first, second, pad) in _USUAL.items():
-        keys = {SOLO: [second if second in _ARROWS else None, first], FIRST_OF_TWO: [first]}
-        bindings.keys[action] = [key for key in keys.get(seat, [second]) if key]
-        bindings.pad[action] = list(pad)
-    return bindings
+    keys: InputNames = {}
+    for action, (_, first, second, _) in _USUAL.items():
+        alone = [second, first] if second in _ARROWS else [first]
+        keys[action] = [key for key in (alone, [first], [second])[seat] if key]
+    return Bindings(keys, {action: list(pad) for action, (*_, pad) in _USUAL.items()})
 
 
 def bind(everyone: list[Bindings], seat: int, on_pad: bool, action: Action, name: str) -> None:

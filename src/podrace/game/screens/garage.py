@@ -1,5 +1,6 @@
 """A player's car, and its five settings."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -35,14 +36,24 @@ def _car_choice(ui: Ui, player: int, cars: list[Car], label: str) -> Item:
     return choice(label, range(len(cars)), place, choose, lambda place: cars[place].name)
 
 
-def car_item(page: Page[Any], player: int, loaded: LoadedTrack | None, shared: bool) -> Item:
+def car_item(
+    page: Page[Any],
+    player: int,
+    loaded: LoadedTrack | None,
+    shared: bool = False,
+    on_opening: Callable[[], None] = lambda: None,
+) -> Item:
     """Selecting it opens the garage."""
     label = f"Player {player + 1}'s car" if shared else "Car"
     if loaded is None:
         return Item(label, "...", dimmed=True)
-    item, note = _car_choice(page.ui, player, loaded.garage, label), label if shared else page.name
-    item.accept = lambda: page.open(GaragePage(page.ui, player, loaded, note).show())
-    item.help = "Select it to see the car and change its five settings."
+
+    def open_garage() -> None:
+        on_opening()
+        page.open(GaragePage(page.ui, player, loaded, label if shared else page.name).show())
+
+    item = _car_choice(page.ui, player, loaded.garage, label)
+    item.accept, item.help = open_garage, "Select it to see the car and change its five settings."
     return item
 
 

@@ -83,7 +83,9 @@ class LobbyPage(Page[InLobby]):
             group.set_ready(True)
 
     def items(self) -> list[Item]:
-        group, items = self.group, [self._first_item(), self._car_item()]
+        group = self.group
+        car = car_item(self, 0, group.loaded, on_opening=lambda: group.set_ready(False))
+        items = [self._first_item(), car]
         if group.hosting:
             ending = "It ends this championship." * bool(group.lobby.offer.round)
             items.append(self.answer("Pick a race", InLobby.PICK_RACE, ending))
@@ -130,13 +132,6 @@ class LobbyPage(Page[InLobby]):
         if self.ui.warm_up.compiling:
             return "First run: compiling the engine for this machine."
         return None if group.loaded else "Loading the track."
-
-    def _car_item(self) -> Item:
-        """Nobody is ready while in the garage."""
-        item = car_item(self, 0, self.group.loaded, shared=False)
-        if open_garage := item.accept:
-            item.accept = lambda: (self.group.set_ready(False), open_garage())
-        return item
 
     def _draw_member(self, member: Member, left: float, top: float, is_own: bool) -> None:
         canvas, width = self.ui.canvas, style.CARD_WIDTH - 36

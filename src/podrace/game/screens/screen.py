@@ -94,10 +94,9 @@ class Screen(Generic[Result]):
 
     def kept(self, slot: object, source: object, make: Callable[[], Made]) -> Made:
         """Something on the GPU. It is released when its source changes, or the screen finishes."""
-        made_from, made = self._kept.get(slot, (None, None))
-        if made_from is not source:
-            if made:
-                made.release()
+        if slot in self._kept and self._kept[slot][0] is not source:
+            self._kept.pop(slot)[1].release()
+        if slot not in self._kept:
             self._kept[slot] = source, make()
         return cast(Made, self._kept[slot][1])
 

@@ -8,6 +8,7 @@ from podrace.game.catalogue import Catalogue
 from podrace.game.ghosts import MEDALS
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, RED, WHITE, Canvas, faded
 from podrace.game.hud.track_map import LARGEST, TrackMap
+from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
 from podrace.game.screens.menu import Command, Item, Option, choice, field_choice
 from podrace.game.screens.screen import Flow, Page, Result, Ui
