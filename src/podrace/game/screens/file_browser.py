@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import pygame
-
 from podrace.files.usual_places import drives
 from podrace.game.screens.menu import Cursor, Item
 from podrace.game.screens.screen import Page, Ui
@@ -16,19 +14,19 @@ from podrace.support.errors import printable
 class FilesPage(Page[Path]):
     """With `suffixes` it finishes with such a file, and without them with a folder.
 
-    Whatever is dropped on the window finishes it too.
+    Whatever is dropped on the window finishes it too. It opens at `folder`, or else at home.
     """
 
-    def __init__(self, ui: Ui, name: str, folder: Path, suffixes: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, ui: Ui, name: str, folder: Path | None = None, suffixes: tuple[str, ...] = ()
+    ) -> None:
         super().__init__(ui)
         self.name, self._suffixes = name, suffixes
-        self._enter(folder)
+        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (which would raise)
+        self._enter(folder if folder and folder.is_dir() else home)
 
-    def handle(self, event: pygame.Event) -> None:
-        if event.type == pygame.DROPFILE:
-            self.finish(Path(event.file))
-        else:
-            super().handle(event)
+    def take_dropped(self, path: Path) -> None:
+        self.finish(path)
 
     def _enter(self, folder: Path) -> None:
         folders, files = [], []

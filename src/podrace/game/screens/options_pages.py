@@ -2,7 +2,6 @@
 
 import logging
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from podrace.game.bindings import ACTION_NAMES, SOLO, Action, bind, input_labels, restore_usual
@@ -88,8 +87,7 @@ class OptionsPage(Page[None]):
         )
 
     def _choose_music(self) -> Flow[None]:
-        now = music_folder(self.ui.settings.music_folder)
-        page = FilesPage(self.ui, "Music folder", now if now.is_dir() else Path.home())
+        page = FilesPage(self.ui, "Music folder", music_folder(self.ui.settings.music_folder))
         page.over = self.over
         if folder := (yield from page.show()):
             self.ui.stored.set(music_folder=str(folder if folder.is_dir() else folder.parent))

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import textwrap
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
-import pygame
 
 from podrace.files.installed import Game, refuse_output_in_game, require_game
 from podrace.files.outputs import unused_like
@@ -69,11 +67,8 @@ class OwnerPage(Page[None]):
             items.append(self.link("Check the game", partial(self._check, game), help))
         return items
 
-    def handle(self, event: pygame.Event) -> None:
-        if event.type == pygame.DROPFILE:
-            self.open(self.use(Path(event.file)))
-        else:
-            super().handle(event)
+    def take_dropped(self, path: Path) -> None:
+        self.open(self.use(path))
 
     def use(self, *folders: Path) -> Flow[None]:
         self._install = folders[0]
@@ -102,9 +97,8 @@ class OwnerPage(Page[None]):
         return found
 
     def _browse(self, *under: Path) -> Flow[None]:
-        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (which would raise)
         name = "The CD" if under else "POD's folder"
-        if folder := (yield from FilesPage(self.ui, name, home).show()):
+        if folder := (yield from FilesPage(self.ui, name).show()):
             yield from self.use(*under, folder)
 
     def _check(self, game: Game) -> Flow[None]:

@@ -8,6 +8,8 @@ A flow is a generator that yields the screen to show now, and returns what came 
 import logging
 import math
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import pygame
@@ -168,8 +170,13 @@ class Page(Screen[Result]):
 
     def handle(self, event: pygame.Event) -> None:
         units_a_point = self.ui.canvas.width / self.ui.window.width_in_points
-        if command := pointed(event, self.areas, self.cursor, units_a_point):
+        if event.type == pygame.DROPFILE:
+            self.take_dropped(Path(event.file))
+        elif command := pointed(event, self.areas, self.cursor, units_a_point):
             self.obey(command)
+
+    def take_dropped(self, path: Path) -> None:
+        """A file or a folder has been dropped on the window."""
 
     def go_back(self) -> None:
         self.finish()
@@ -264,7 +271,9 @@ class WaitingScreen(Screen[None]):
 
     def work(self, job: Callable[[], Result]) -> Flow[Result | None]:
         """Does it in the background, once the engine is ready."""
-        future = self.ui.warm_up.then(job)
+        return self.result_of(self.ui.warm_up.then(job))
+
+    def result_of(self, future: Future[Result]) -> Flow[Result | None]:
         return self.until(lambda: future.result() if future.done() else None)
 
     def obey(self, command: Command) -> None:

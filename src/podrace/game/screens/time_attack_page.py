@@ -132,9 +132,7 @@ class TimeAttackPage(SetupPage):
             log.info("The ghost is in %s.", export_ghost(run, folder, words, self.catalogue.game))
 
     def _browse(self, name: str, suffixes: tuple[str, ...]) -> Flow[Path | None]:
-        downloads = user_downloads_path()
-        start = self._folder or (downloads if downloads.is_dir() else Path.home())
-        page = FilesPage(self.ui, name, start, suffixes)
+        page = FilesPage(self.ui, name, self._folder or user_downloads_path(), suffixes)
         chosen = yield from page.show()
         self._folder = page.folder
         return chosen

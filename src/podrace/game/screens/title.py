@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import pygame
-
 from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, Canvas, faded
 from podrace.game.screens import style
 from podrace.game.screens.screen import Flow, Page, Ui
@@ -25,11 +23,8 @@ class TitlePage(Page[None]):
         self._on_drop = on_drop
         self.fixed_items = [*(self.link(*link) for link in links), self.answer("Quit", None)]
 
-    def handle(self, event: pygame.Event) -> None:
-        if event.type == pygame.DROPFILE:
-            self.open(self._on_drop(Path(event.file)))
-        else:
-            super().handle(event)
+    def take_dropped(self, path: Path) -> None:
+        self.open(self._on_drop(path))
 
     def go_back(self) -> None:
         self.cursor.row = len(self.items()) - 1
