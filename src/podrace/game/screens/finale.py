@@ -61,12 +61,10 @@ class PodiumPage(_Ceremony):
         style.heading(canvas, f"{winner.name} wins", "Championship", left)
         podium = zip(self.table, self._cars, _STEPS, reversed(MEDALS.values()), strict=False)
         for place, (standing, car, (side, height), colour) in enumerate(podium):
-            x, top = canvas.width / 2 + side * (_STEP_WIDTH + 6), _FLOOR - height
-            edge = x - _STEP_WIDTH / 2
-            canvas.panel(edge, top, _STEP_WIDTH, height, style.INK)
-            canvas.panel(
-                edge, top, _STEP_WIDTH, height, faded(colour, 0.5), bottom=faded(colour, 0.04)
-            )
+            edge, top = (canvas.width - _STEP_WIDTH) / 2 + side * (_STEP_WIDTH + 6), _FLOOR - height
+            step = edge, top, _STEP_WIDTH, height
+            canvas.panel(*step, style.INK)
+            canvas.panel(*step, faded(colour, 0.5), bottom=faded(colour, 0.04))
             canvas.panel(edge, top, _STEP_WIDTH, 4, colour)
             canvas.text(str(place + 1), edge + 32, top + 40, 46, colour, "centre", slant=ITALIC)
             canvas.text(standing.contender.name, edge + 68, top + 29, 22, fit=_STEP_WIDTH - 78)
@@ -75,20 +73,14 @@ class PodiumPage(_Ceremony):
             turntable = self.kept(place, car, partial(Turntable, self.ui.window.context, car))
             stand = style.part_of(canvas, edge, top - 128, _STEP_WIDTH, 140)
             turntable.draw(stand, self.seconds + place)
-        self._draw_confetti()
+        self._draw_confetti(canvas)
 
-    def _draw_confetti(self) -> None:
-        canvas, random = self.ui.canvas, Random(0)
+    def _draw_confetti(self, canvas: Canvas) -> None:
+        random = Random(0)
         for _ in range(_CONFETTI):
-            x, phase, speed = (
-                random.random() * canvas.width,
-                random.random(),
-                random.uniform(50, 110),
-            )
-            colour, turn = (
-                random.choice((AMBER, WHITE, style.RUST, BLUE)),
-                4 * self.seconds + 9 * phase,
-            )
+            x, phase = random.random() * canvas.width, random.random()
+            speed, colour = random.uniform(50, 110), random.choice((AMBER, WHITE, style.RUST, BLUE))
+            turn = 4 * self.seconds + 9 * phase
             fallen = speed * self.seconds - phase * canvas.height
             if fallen > 0:
                 x, y = x + 14 * math.sin(turn / 3), fallen % canvas.height
@@ -111,14 +103,8 @@ class EndingPage(_Ceremony):
         canvas = self.ui.canvas
         ground = HORIZON * canvas.height + 4
         for number, (across, half, height) in enumerate(_VOLCANOES):
-            _draw_volcano(
-                canvas,
-                across * canvas.width,
-                ground,
-                half,
-                height,
-                self.seconds - _ERUPTION - number,
-            )
+            erupting = self.seconds - _ERUPTION - number
+            _draw_volcano(canvas, across * canvas.width, ground, half, height, erupting)
         x = 0.7 * canvas.width
         _draw_ship(canvas, x, ground - 14 - self._altitude(), self.seconds)
         canvas.panel(x - 40, ground, 80, canvas.height, style.INK)  # the flame ends at the ground
@@ -127,19 +113,10 @@ class EndingPage(_Ceremony):
 
     def draw_body(self, canvas: Canvas, left: float) -> None:
         for line, words in enumerate(self._story()):
-            opacity = min(max(self.seconds - 0.5 - 2.2 * line, 0), 1)
-            size, colour = (34, AMBER) if line == 0 else (19, WHITE)
-            y = 70 if line == 0 else 86 + 32 * line
-            canvas.text(
-                words,
-                left,
-                y,
-                size,
-                faded(colour, opacity),
-                slant=ITALIC * (line == 0),
-                shadow=True,
-                fit=500,
-            )
+            shown = min(max(self.seconds - 0.5 - 2.2 * line, 0), 1)
+            y, size = (86 + 32 * line, 19) if line else (70, 34)
+            ink, slant = (WHITE, 0) if line else (AMBER, ITALIC)
+            canvas.text(words, left, y, size, faded(ink, shown), slant=slant, shadow=True, fit=500)
 
     def _altitude(self) -> float:
         return 7 * max(self.seconds - _LIFT_OFF, 0) ** 2
@@ -153,12 +130,10 @@ class EndingPage(_Ceremony):
                 "Far below, the roads that you won on go under the lava.",
                 f"You are going home, {winner.name}.",
             ]
-        place, own = next(
-            ((n, each) for n, each in enumerate(self.table, 1) if each.contender.player),
-            (len(self.table), self.table[-1]),
-        )
-        short = self.table[0].points - own.points
-        margin = f"{short} point{'s' * (short != 1)} short" if short else "level on points"
+        players = (place for place, each in enumerate(self.table, 1) if each.contender.player)
+        place = next(players, len(self.table))
+        short = self.table[0].points - self.table[place - 1].points
+        margin = f"{style.counted(short, 'point')} short" if short else "level on points"
         return [
             f"{winner.name.upper()} TAKES THE SEAT",
             "You watch the last ship lift off.",
@@ -173,32 +148,24 @@ def _draw_volcano(
     """`erupting` is for how many seconds it has been."""
     random, top = Random(x), ground - height
     for _ in range(70):
-        across, upward, delay = (
-            random.uniform(-26, 26),
-            random.uniform(50, 105),
-            random.random() * 3,
-        )
+        across, upward = random.uniform(-26, 26), random.uniform(50, 105)
+        delay = random.random() * 3
         if erupting > delay:
             age = (erupting - delay) % 3
             colour = faded(AMBER if age < 1 else style.RUST, 1 - age / 3)
-            canvas.disc(
-                x + across * age, min(top - upward * age + 30 * age**2, ground), 2.2, colour
-            )
+            y = min(top - upward * age + 30 * age**2, ground)
+            canvas.disc(x + across * age, y, 2.2, colour)
     for row in range(int(height)):
         reach = 12 + (half - 12) * (row / height) ** 1.6
         canvas.panel(x - reach, top + row, 2 * reach, 2, style.INK)
-    canvas.panel(
-        x - 12, top - 1, 24, 3, faded(style.RUST, min(max(erupting + 2, 0.3), 1)), radius=2
-    )
+    glow = faded(style.RUST, min(max(erupting + 2, 0.3), 1))
+    canvas.panel(x - 12, top - 1, 24, 3, glow, radius=2)
 
 
 def _draw_gantry(canvas: Canvas, x: float, ground: float) -> None:
     braces = [(x + 16 * (rung % 2), ground - 15 * rung) for rung in range(11)]
-    for points in (
-        braces,
-        [(x, ground), (x, ground - 150)],
-        [(x + 16, ground), (x + 16, ground - 150)],
-    ):
+    posts = [[(post, ground), (post, ground - 150)] for post in (x, x + 16)]
+    for points in (braces, *posts):
         canvas.line(points, 2.5, style.INK)
     canvas.panel(x - 14, ground - 12, 130, 14, style.INK)
 
@@ -206,15 +173,8 @@ def _draw_gantry(canvas: Canvas, x: float, ground: float) -> None:
 def _draw_ship(canvas: Canvas, x: float, base: float, seconds: float) -> None:
     thrust = min(max(seconds - _LIFT_OFF + 1.5, 0) / 2, 1) * (1 + 0.08 * math.sin(seconds * 47))
     for width, length, colour in ((34, 190, style.RUST), (20, 120, AMBER), (10, 70, WHITE)):
-        canvas.panel(
-            x - width / 2,
-            base - 8,
-            width,
-            length * thrust,
-            colour,
-            radius=width / 2,
-            bottom=faded(colour, 0),
-        )
+        flame = x - width / 2, base - 8, width, length * thrust
+        canvas.panel(*flame, colour, radius=width / 2, bottom=faded(colour, 0))
     for side in (-1, 1):
         canvas.panel(x + side * 23 - 7, base - 44, 14, 46, style.RUST, slant=-side * 0.4)
     canvas.arrow(x, base - 142, 34, -math.pi / 2, style.RUST)
@@ -229,10 +189,5 @@ def _draw_smoke(canvas: Canvas, x: float, ground: float, seconds: float) -> None
     for _ in range(46):
         age, outward = seconds - _LIFT_OFF + 1 - random.random() * 4, random.uniform(-90, 90)
         if 0 < age < 6:
-            spread = math.sqrt(age)
-            canvas.disc(
-                x + outward * spread,
-                ground - 9 * spread,
-                6 + 13 * spread,
-                faded(_SMOKE, 0.3 * (1 - age / 6)),
-            )
+            spread, colour = math.sqrt(age), faded(_SMOKE, 0.3 * (1 - age / 6))
+            canvas.disc(x + outward * spread, ground - 9 * spread, 6 + 13 * spread, colour)
