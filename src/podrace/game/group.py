@@ -1,12 +1,11 @@
 """A player's place in a network group, and what the one who hosts it has picked. No screen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podrace.files.car_file import Car
 from podrace.game.background import OnDemand
 from podrace.game.best_times import ELIMINATION, RACE
 from podrace.game.catalogue import LoadedTrack, one_car_each, tuned_car
@@ -50,14 +49,22 @@ class Pick(NamedTuple):
         standings = championship.table()[:MOST_CARS]
         return replace(
             offer,
-            round=championship.done + 1 if championship.next_round else 0,
+            round=championship.done + 1 if self.running else 0,
             rounds=len(championship.rounds),
             table=[(sendable(each.contender.name), each.points) for each in standings],
         )
 
+    @property
+    def running(self) -> Championship | None:
+        return self.championship if self.championship and self.championship.next_round else None
+
+    def after(self, entrants: Sequence[Entrant], places: Mapping[int, int]) -> "Pick":
+        return self._replace(championship=self.running and self.running.take(entrants, places))
+
     def grid(self, players: Sequence[Entrant]) -> list[Entrant]:
         grid = self._in_order(grid_of(self._computers(), players, self.rules))
-        return one_car_each(grid, _cars_of(self._rivals()))
+        cars = {car_id(each.car): each.car for each in self._rivals()}
+        return one_car_each(grid, list(cars.values()))
 
     def _computers(self) -> list[Entrant]:
         return computers_for(self.loaded.track, self.rules, self.loaded.cars)
@@ -67,12 +74,7 @@ class Pick(NamedTuple):
         return [*self._computers(), *self._in_order(self._computers())]
 
     def _in_order(self, field: list[Entrant]) -> list[Entrant]:
-        running = self.championship
-        return running.grid(field, self.loaded.garage) if running and running.next_round else field
-
-
-def _cars_of(entrants: Sequence[Entrant]) -> list[Car]:
-    return list({car_id(entrant.car): entrant.car for entrant in entrants}.values())
+        return self.running.grid(field, self.loaded.garage) if self.running else field
 
 
 @dataclass

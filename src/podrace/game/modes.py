@@ -10,7 +10,6 @@ from podrace.game.bindings import FIRST_OF_TWO, SECOND_OF_TWO, SOLO
 from podrace.game.catalogue import LoadedTrack, one_car_each, tuned_car
 from podrace.game.controllers import Controller, Seat
 from podrace.game.screens.race_screen import Next, PausePage, RaceScreen
-from podrace.game.screens.replays import watch
 from podrace.game.screens.results import ResultsPage
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen, reporting
 from podrace.game.screens.setup import EliminationPage, SetupPage
@@ -38,10 +37,9 @@ class Mode:
         return RacePlan(self.name, self.app.catalogue.choices, self.seats)
 
     def run(self, ui: Ui) -> Flow[None]:
-        app = self.app
-        page = self.setup_page(ui, self.plan, app.catalogue, app.best_times)
+        page = self.setup_page(ui, self.plan, self.app.catalogue, self.app.best_times)
         while plan := (yield from page.show()):
-            app.stored.set(race=app.catalogue.choices)
+            ui.stored.set(race=plan.choices)
             yield from reporting(self.race(ui, plan))
 
     def race(self, ui: Ui, plan: RacePlan) -> Flow[Next | None]:
@@ -52,10 +50,11 @@ class Mode:
             try:
                 step = yield from screen.show()
                 while step is Next.PAUSE:
-                    step = (yield from self.pause(ui, screen)) or (yield from screen.show())
+                    asked = yield from PausePage(ui, screen, self.skipping).show()
+                    step = asked or (yield from screen.show())
                 if step is Next.RESULTS:
                     self.app.latest_outcome = outcome = self.take(session, session.conclude())
-                    step = yield from self.results(ui, screen, outcome)
+                    step = yield from ResultsPage(ui, screen, outcome, self.app.launch.game).show()
             finally:
                 if session.outcome is None and session.is_decided:
                     self.take(session, session.conclude())
@@ -70,14 +69,6 @@ class Mode:
     def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
         """Once for each race that is decided, even if the game is closed before its results."""
         return outcome
-
-    def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
-        """None resumes."""
-        return PausePage(ui, race, self.skipping).show()
-
-    def results(self, ui: Ui, race: RaceScreen, outcome: RaceOutcome) -> Flow[Next | None]:
-        replay = partial(watch, ui, self.app.launch.game)
-        return ResultsPage(ui, race, outcome, replay).show()
 
     def session(self, plan: RacePlan, loaded: LoadedTrack, seats: Sequence[Controller]) -> Session:
         """It is called in the background, once the engine is ready."""
@@ -110,23 +101,22 @@ class Mode:
 
     def players(self, loaded: LoadedTrack) -> list[Entrant]:
         stored, seats = self.app.stored.content.players, len(self.seats)
-        return [
-            Entrant(
-                stored[n].called(n, seats > 1), tuned_car(stored, n, loaded.garage), player=True
-            )
-            for n in range(seats)
-        ]
+        cars = [tuned_car(stored, n, loaded.garage) for n in range(seats)]
+        return [Entrant(stored[n].called(n, seats > 1), cars[n], player=True) for n in range(seats)]
 
     def _load(self, ui: Ui, plan: RacePlan) -> Flow[Session | None]:
-        catalogue, track = self.app.catalogue, plan.choices.track
-        waiting = WaitingScreen(ui, plan.mode, catalogue.label(track))
-        loaded = yield from waiting.until(partial(catalogue.tracks.get, track))
-        if loaded is None:
+        waiting = WaitingScreen(ui, plan.mode, self.app.catalogue.label(plan.choices.track))
+        if (loaded := (yield from self._track_for(plan, waiting))) is None:
             return None
-        loaded.track.direction(plan.choices.reverse)  # refused now, not after compiling
         ui.devices.close_ranks()
         seats = [Seat(number, ui.devices, ui.settings) for number in plan.seats]
         return (yield from waiting.work(partial(self.session, plan, loaded, seats)))
+
+    def _track_for(self, plan: RacePlan, waiting: WaitingScreen) -> Flow[LoadedTrack | None]:
+        loaded = yield from waiting.until(lambda: self.app.catalogue.tracks.get(plan.choices.track))
+        if loaded:
+            loaded.track.direction(plan.choices.reverse)  # refused now, not after compiling
+        return loaded
 
 
 class SingleRace(Mode):

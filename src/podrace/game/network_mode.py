@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from podrace.game.app import Invitation
 from podrace.game.background import in_background
+from podrace.game.catalogue import LoadedTrack
 from podrace.game.championship import Championship, points_for, scoring_places
 from podrace.game.championship_mode import new_championship
 from podrace.game.controllers import Seat
@@ -19,19 +20,17 @@ from podrace.game.network_session import NetworkSession
 from podrace.game.screens.championship_pages import ChampionshipPage
 from podrace.game.screens.lobby import InLobby, LobbyPage, PickPage, PointsPage
 from podrace.game.screens.network_pages import EndedPage, NetworkPage, ask_password
-from podrace.game.screens.network_race import AwayPage, NetworkRaceScreen
-from podrace.game.screens.race_screen import Next, RaceScreen
+from podrace.game.screens.network_race import NetworkRaceScreen
+from podrace.game.screens.race_screen import RaceScreen
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen
 from podrace.game.session import RaceOutcome, RacePlan, Session
-from podrace.net.client import Client, Entry
+from podrace.net.client import Client
 from podrace.net.content import Holdings
 from podrace.net.host import Host
 from podrace.net.nearby import announcing
 from podrace.net.password import made_up_password
 from podrace.net.udp import UdpPort, address_text, resolve
-from podrace.sim.settings import RaceSettings
 from podrace.support.errors import InputError
-from podrace.track.model import Track
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ class NetworkMode(Mode):
 
     name = NETWORK_RACE
     _group: Group
-    _last: Session | None = None  # the race that has just reached its results
+    _number: int  # of the latest race
 
     def run(self, ui: Ui) -> Flow[None]:
         page = NetworkPage(ui)
@@ -57,8 +56,7 @@ class NetworkMode(Mode):
     def join(self, ui: Ui, invitation: Invitation, hosting: Hosting | None = None) -> Flow[None]:
         """Raises InputError if the player is not let in."""
         app, waiting = self.app, WaitingScreen(ui, "Joining", invitation.address)
-        found = in_background(partial(resolve, invitation.address))
-        place = yield from waiting.until(lambda: found.result() if found.done() else None)
+        place = yield from waiting.result_of(in_background(partial(resolve, invitation.address)))
         password = place and (invitation.password or (yield from ask_password(ui)))
         if not (place and password):
             return
@@ -79,29 +77,18 @@ class NetworkMode(Mode):
         if reason:
             yield from EndedPage(ui, reason).show()
 
-    def rules(self, plan: RacePlan, track: Track) -> RaceSettings:
-        """An elimination's laps wait until it is known how many have come."""
-        rules = super().rules(plan, track)
-        return dataclasses.replace(rules, laps=None) if rules.elimination else rules
-
     def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
-        assert isinstance(session, NetworkSession)
-        screen = NetworkRaceScreen(ui, session, self._group.client)
-        self._group.client.say(loaded=session.checked.ledger.start.race)
+        screen = NetworkRaceScreen(ui, session, self._group)
+        self._group.client.say(loaded=self._number)
         return screen
 
-    def pause(self, ui: Ui, race: RaceScreen) -> Flow[Next | None]:
-        assert isinstance(race, NetworkRaceScreen)
-        return AwayPage(ui, race, self._group.hosting is not None).show()
-
     def take(self, session: Session, outcome: RaceOutcome) -> RaceOutcome:
-        assert isinstance(session, NetworkSession)
-        self._group.client.say(has_results=session.checked.ledger.start.race)
-        self._last = session
-        if not session.plan.stage:
-            return outcome._replace(points={})
+        self._group.client.say(has_results=self._number)
         places = scoring_places(outcome.results)
-        return outcome._replace(points={car: points_for(place) for car, place in places.items()})
+        if hosting := self._group.hosting:
+            hosting.pick = hosting.pick.after(session.race.entrants, places)
+        points = {car: points_for(place) for car, place in places.items()}
+        return outcome._replace(points=points if session.plan.stage else {})
 
     def _host(self, ui: Ui, password: str) -> Flow[None]:
         if (pick := (yield from self._pick_race(ui))) is None:
@@ -122,12 +109,14 @@ class NetworkMode(Mode):
         page = LobbyPage(ui, group)
         while step := (yield from page.show()):
             if step is InLobby.RACE:
-                self._last, plan = None, group.plan
+                plan = group.plan
                 yield from self.race(ui, plan)
-                if self._last is None:
+                if group.client.status.has_results != self._number:
                     return
-                if hosting:
-                    self._offer((yield from self._following(ui, hosting.pick, self._last)))
+                if hosting and hosting.pick.championship:
+                    self._offer((yield from self._next_round(ui, hosting.pick.championship)))
+                elif hosting:
+                    self._offer(self._pick(plan, hosting.pick.loaded))
                 if plan.stage:
                     yield from PointsPage(ui, group).show()
             elif step is InLobby.PICK_RACE:
@@ -151,14 +140,6 @@ class NetworkMode(Mode):
         chosen = yield from page.show()
         return chosen and (yield from self._next_round(ui, new_championship(app, chosen)))
 
-    def _following(self, ui: Ui, pick: Pick, raced: Session) -> Flow[Pick]:
-        championship = pick.championship
-        if raced.outcome and championship and championship.next_round:
-            places = scoring_places(raced.outcome.results)
-            championship = championship.take(raced.race.entrants, places)
-            return (yield from self._next_round(ui, championship))
-        return Pick(pick.loaded, self.rules(raced.plan, pick.loaded.track))
-
     def _next_round(self, ui: Ui, championship: Championship) -> Flow[Pick]:
         """After the last, the track stays as it is."""
         while coming := championship.next_round:
@@ -174,13 +155,14 @@ class NetworkMode(Mode):
         return self._group.hosting.pick._replace(championship=championship)
 
     def _picked(self, ui: Ui, plan: RacePlan) -> Flow[Pick | None]:
-        catalogue, choices = self.app.catalogue, plan.choices
-        waiting = WaitingScreen(ui, self.name, catalogue.label(choices.track))
-        loaded = yield from waiting.until(partial(catalogue.tracks.get, choices.track))
-        if loaded is None:
-            return None
-        loaded.track.direction(choices.reverse)
-        return Pick(loaded, self.rules(plan, loaded.track))
+        waiting = WaitingScreen(ui, self.name, self.app.catalogue.label(plan.choices.track))
+        loaded = yield from self._track_for(plan, waiting)
+        return loaded and self._pick(plan, loaded)
+
+    def _pick(self, plan: RacePlan, loaded: LoadedTrack) -> Pick:
+        """An elimination's laps wait until it is known how many have come."""
+        rules = self.rules(plan, loaded.track)
+        return Pick(loaded, dataclasses.replace(rules, laps=None) if rules.elimination else rules)
 
     def _offer(self, pick: Pick | None) -> None:
         if pick and (hosting := self._group.hosting):
@@ -205,12 +187,12 @@ class NetworkMode(Mode):
         app, group = self.app, self._group
         group.raced = entry = group.client.entry
         assert entry
+        start, self._number = entry.ledger.start, entry.ledger.start.race
         ui.devices.close_ranks()
-        seat = Seat(self.seats[0], ui.devices, app.stored.content)
+        seat = Seat(self.seats[0], ui.devices, ui.settings)
 
-        def session(entry: Entry) -> Session:
-            race = group.holdings.race(entry.ledger.start)
+        def session() -> Session:
+            race = group.holdings.race(start)
             return NetworkSession(plan, race, entry, seat, app.recordings, app.best_times)
 
-        waiting = WaitingScreen(ui, self.name, entry.ledger.start.track.name)
-        return (yield from waiting.work(partial(session, entry)))
+        return WaitingScreen(ui, self.name, start.track.name).work(session)

@@ -3,14 +3,16 @@
 from time import perf_counter
 
 from podrace.game.bindings import Action
+from podrace.game.group import Group
 from podrace.game.hud.canvas import AMBER, faded
 from podrace.game.network_session import NetworkSession
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
+from podrace.game.screens.menu import Item
 from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.race_screen import SECONDS_FROM_FLAG_TO_RESULTS, Next, RaceScreen
 from podrace.game.screens.screen import Page, Ui
-from podrace.net.client import Client
+from podrace.game.session import Session
 from podrace.net.content import sentence
 from podrace.support.errors import InputError
 
@@ -20,9 +22,9 @@ _WORRYING_SILENCE = 1.0
 class NetworkRaceScreen(RaceScreen):
     session: NetworkSession
 
-    def __init__(self, ui: Ui, session: NetworkSession, client: Client) -> None:
+    def __init__(self, ui: Ui, session: Session, group: Group) -> None:
         super().__init__(ui, session)
-        self._client, self._has_failed = client, False
+        self._client, self.is_host, self._has_failed = group.client, bool(group.hosting), False
 
     @property
     def ending(self) -> Next | None:
@@ -36,7 +38,7 @@ class NetworkRaceScreen(RaceScreen):
         if ending := self.ending:
             self.finish(ending)
         elif self.is_interrupted():
-            self.finish(Next.PAUSE)
+            self.open(AwayPage(self.ui, self).show())
         else:
             self._obey_players()
             self.run(seconds)
@@ -70,19 +72,19 @@ class NetworkRaceScreen(RaceScreen):
         return "" if session.driving else "Waiting for the others to finish"
 
 
-class AwayPage(Page[Next]):
+class AwayPage(Page[None]):
     name = "Race menu"
     note = "A computer driver has your car"
     back = "Resume"
 
-    def __init__(self, ui: Ui, race: NetworkRaceScreen, is_host: bool) -> None:
+    def __init__(self, ui: Ui, race: NetworkRaceScreen) -> None:
         super().__init__(ui, race)
         self._race = race
-        help = "It ends for everyone." if is_host else "Join again to take your car back."
+        help = "It ends for everyone." if race.is_host else "Join again to take your car back."
         self.fixed_items = [
             self.answer("Resume", None),
             self.link("Options", OptionsPage(ui, race).show),
-            self.answer("Leave the race", Next.QUIT, help),
+            Item("Leave the race", accept=self._quit, help=help),
         ]
 
     def update(self, seconds: float) -> None:
@@ -93,3 +95,7 @@ class AwayPage(Page[Next]):
 
     def leave(self) -> None:
         self._race.session.is_away = False
+
+    def _quit(self) -> None:
+        self._race.finish(Next.QUIT)
+        self.finish()

@@ -1,15 +1,15 @@
 """Places and times, over the race as it runs on."""
 
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
+from podrace.files.installed import GameChoice
 from podrace.game.ghosts import MEDALS
 from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canvas, Colour
 from podrace.game.scene.car_models import marker_colour
 from podrace.game.screens import style
 from podrace.game.screens.race_screen import Next, RaceScreen
-from podrace.game.screens.screen import Flow, Ui, WidePage
+from podrace.game.screens.replays import watch
+from podrace.game.screens.screen import Ui, WidePage
 from podrace.game.session import RaceOutcome
 from podrace.rules.clock import format_gap, format_seconds, format_time
 from podrace.rules.record import CarResult
@@ -23,9 +23,7 @@ _MOST_LAPS_LISTED = 6
 class ResultsPage(WidePage[Next]):
     name = "Results"
 
-    def __init__(
-        self, ui: Ui, race: RaceScreen, outcome: RaceOutcome, replay: Callable[[Path], Flow[None]]
-    ) -> None:
+    def __init__(self, ui: Ui, race: RaceScreen, outcome: RaceOutcome, game: GameChoice) -> None:
         super().__init__(ui, race)
         self._race, self._session, self._outcome = race, race.session, outcome
         self._markers = [marker_colour(each.car) for each in race.session.race.entrants]
@@ -33,7 +31,8 @@ class ResultsPage(WidePage[Next]):
         if outcome.points is not None:
             self.fixed_items = [self.answer("Continue", Next.QUIT)]
         if outcome.recording:
-            self.fixed_items.insert(1, self.link("Replay", partial(replay, outcome.recording)))
+            replay = partial(watch, ui, game, outcome.recording)
+            self.fixed_items.insert(1, self.link("Replay", replay))
 
     def update(self, seconds: float) -> None:
         self._race.run(seconds)
