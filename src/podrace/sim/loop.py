@@ -7,11 +7,11 @@ from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
 from podrace.rules.state import Move, Standings
 from podrace.sim.drivers.driver import Drivers, run_driver
-from podrace.sim.physics.body import apply_forces, rotate, steer
 from podrace.sim.physics.chassis import Chassis
-from podrace.sim.physics.collisions import collide_cars, travel
-from podrace.sim.physics.ground import Ground, visit_pits
-from podrace.sim.physics.wheels import push_wheels, round_controls
+from podrace.sim.physics.collisions import collide_cars
+from podrace.sim.physics.ground import Ground
+from podrace.sim.physics.motion import move_cars
+from podrace.sim.physics.wheels import round_controls
 from podrace.sim.rescue import (
     WATCH_EVERY,
     RescueState,
@@ -25,7 +25,7 @@ from podrace.sim.rescue import (
 from podrace.sim.state import Body, Controls, FrameLog, aim_move
 from podrace.sim.vectors import load
 from podrace.support.fixed import LARGEST
-from podrace.support.kernel import entry_kernel, inline_kernel
+from podrace.support.kernel import entry_kernel
 from podrace.support.records import Record, Table
 from podrace.track.course import NONE, Course
 
@@ -98,14 +98,15 @@ def run_world(
             bodies[car].rescued = int(controls[car].rescue or rescues[car].legs > 0)
             if is_logged:
                 log.controls[row, car] = controls[car]
-        _accelerate(controls, bodies, chassis)
+        first = 0
+        for car in range(count + 1):
+            if car == count or bodies[car].rescued:
+                move_cars(ground, controls, bodies, chassis, first, car)
+                first = car + 1
+                if car < count:
+                    controls[car].rescue = 0
+                    rescue(tables, car, spare[0])
         for car in range(count):
-            if bodies[car].rescued:
-                controls[car].rescue = 0
-                rescue(tables, car, spare[0])
-            else:
-                travel(ground, bodies[car], chassis[car])
-                visit_pits(ground.pits, bodies[car], chassis[car])
             aim_move(moves[car], load(bodies[car].position))
         run_frame(course, standings, moves, FRAME_LENGTH)
         progress.frame += 1
@@ -119,23 +120,6 @@ def run_world(
         has_given_up = progress.frame >= min(progress.gives_up_at, LAST_FRAME)
         progress.over = int(has_given_up or race.finishers + race.cars_out == count)
     return frames
-
-
-@inline_kernel
-def _accelerate(controls: Table[Controls], bodies: Table[Body], chassis: Table[Chassis]) -> None:
-    """A loop for each stage, so that the processor can work on two cars at once."""
-    for car in range(len(bodies)):
-        if not bodies[car].rescued:
-            steer(controls[car], bodies[car], chassis[car])
-    for car in range(len(bodies)):
-        if not bodies[car].rescued:
-            push_wheels(controls[car], bodies[car], chassis[car])
-    for car in range(len(bodies)):
-        if not bodies[car].rescued:
-            apply_forces(controls[car], bodies[car], chassis[car])
-    for car in range(len(bodies)):
-        if not bodies[car].rescued:
-            rotate(bodies[car])
 
 
 def quick_entry(entry: Callable[..., Any] = run_world) -> Callable[..., Any]:

@@ -11,6 +11,7 @@ from podrace.sim.physics.wheels import (
     add_up,
     feel_road,
     hub_of,
+    measure_leeway,
     turn_wheels,
 )
 from podrace.sim.settings import FRAME_SECONDS
@@ -172,5 +173,6 @@ def set_down(
     for wheel in range(4):
         chassis.wheel_face[wheel], chassis.road_reach[wheel] = NONE, 0.0
         chassis.tyre_load[wheel] = GRAVITY / 4
+    measure_leeway(body, chassis)
     feel_road(road, body, chassis, (0.0, 0.0, 0.0))
     bottom_out(road, body, chassis)

@@ -85,6 +85,8 @@ class Chassis(Record):
     pull: float  # to the left
     own_velocity: Annotated[Floats, 3]  # forwards, leftwards and upwards
     slide: float  # how far the tail is out, beyond where it grips
+    start: Annotated[Floats, 3]  # of this frame's move
+    walls: Annotated[Ints, 2]  # the run of the cells' items that lists those near it
     # With a column for each wheel: what it is on, and working space for a frame.
     compression: Annotated[Floats, 4]
     road_normal: Annotated[Floats, (3, 4)]

@@ -2,16 +2,14 @@
 
 from math import sqrt
 
-from podrace.sim.physics.body import bottom_out
 from podrace.sim.physics.chassis import Chassis, take_hit
 from podrace.sim.physics.floors import STEP_UP, Road, height_above, inside_face
 from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.walls import deepest_wall, wall_near
-from podrace.sim.physics.wheels import feel_road
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body
 from podrace.sim.vectors import Vector, clamp, dot, load, minus, moved, scaled, store
-from podrace.support.kernel import inline_kernel, kernel
+from podrace.support.kernel import inline_kernel, kernel, prefetch
 from podrace.support.records import Table
 from podrace.track.cells import cell_items
 
@@ -37,23 +35,38 @@ def _capsule_centre(body: Body, chassis: Chassis) -> Vector:
 
 
 @inline_kernel
+def find_walls(ground: Ground, body: Body, chassis: Chassis) -> None:
+    move, cells = scaled(load(body.velocity), FRAME_SECONDS), ground.walls.cells
+    first, end = cell_items(cells, moved(_capsule_centre(body, chassis), move, 0.5))
+    chassis.walls[0], chassis.walls[1] = first, end
+    if first < end:
+        prefetch(ground.walls.faces[cells.items[first]])
+
+
+@inline_kernel
 def travel(ground: Ground, body: Body, chassis: Chassis) -> None:
-    """Moves a car by its velocity, as far as the track lets it, and finds what it is on."""
+    """Moves a car by its velocity, as far as walls and ceilings let it."""
     start, move = load(body.position), scaled(load(body.velocity), FRAME_SECONDS)
+    store(chassis.start, start)
     spine = scaled(load(body.forward), chassis.reach)
-    if wall_near(ground.walls, _capsule_centre(body, chassis), spine, chassis.radius, move):
+    if wall_near(
+        ground.walls,
+        chassis.walls[0],
+        chassis.walls[1],
+        _capsule_centre(body, chassis),
+        spine,
+        chassis.radius,
+        move,
+    ):
         _travel_in_steps(ground, body, chassis, 1 + int(sqrt(dot(move, move)) / LONGEST_STEP))
     else:
         store(body.position, moved(start, move, 1.0))
     if body.wheels_down < 4:
         _meet_ceilings(ground.road, body, start)
-    if not feel_road(ground.road, body, chassis, minus(load(body.position), start)):
-        bottom_out(ground.road, body, chassis)
-        _meet_floors(ground.road, body, start)
 
 
 @kernel
-def _meet_floors(road: Road, body: Body, start: Vector) -> None:
+def meet_floors(road: Road, body: Body, start: Vector) -> None:
     """Stops the belly at a floor that the wheels have missed."""
     first, end = cell_items(road.cells, load(body.position))
     for item in range(first, end):

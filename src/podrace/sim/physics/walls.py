@@ -71,10 +71,11 @@ def outside_face(face: WallFace, point: Vector) -> float:
 
 
 @inline_kernel
-def wall_near(walls: Walls, centre: Vector, spine: Vector, radius: float, move: Vector) -> bool:
+def wall_near(
+    walls: Walls, first: int, end: int, centre: Vector, spine: Vector, radius: float, move: Vector
+) -> bool:
     """Whether a capsule, from `centre - spine` to `centre + spine`, might meet a wall."""
     midway = moved(centre, move, 0.5)
-    first, end = cell_items(walls.cells, midway)
     for item in range(first, end):
         face = walls.faces[walls.cells.items[item]]
         normal = load(face.normal)

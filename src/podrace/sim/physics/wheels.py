@@ -110,8 +110,8 @@ def hub_of(body: Body, chassis: Chassis, wheel: int) -> Vector:
 
 
 @inline_kernel
-def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
-    """Finds what is under each wheel after a move. True if all four ride plain road."""
+def measure_leeway(body: Body, chassis: Chassis) -> None:
+    """Each wheel's height over the face that it was on, and whether it is still there."""
     for wheel in range(4):
         hub = hub_of(body, chassis, wheel)
         height = dot(_column(chassis.road_normal, 0, wheel), hub) - chassis.road_offset[wheel]
@@ -120,6 +120,11 @@ def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
             line = _column(chassis.road_edges, 3 * edge, wheel)
             leeway = min(leeway, dot(line, (hub[0], hub[1], 1.0)))
         chassis.compression[wheel], chassis.leeway[wheel] = RIDE_HEIGHT - height, leeway
+
+
+@inline_kernel
+def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
+    """Finds a face for each wheel without leeway. True if all four ride plain road."""
     is_plain, leeways = True, chassis.leeway
     if not min(leeways[0], leeways[1], leeways[2], leeways[3], body.up[2]) > 0:
         for wheel in range(4):
