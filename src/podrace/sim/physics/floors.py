@@ -22,6 +22,7 @@ IN_FLIGHT = 1.0  # a hub this high may have come over another road
 HALF_GRIP_TERRAIN = 160
 OVERLAP_HEIGHT = 2.5
 HAIR = 1e-6
+MOST_COVERS = 6
 MOST_FACES_COMPARED = 256  # in one cell
 
 
@@ -33,8 +34,10 @@ class RoadFace(Record):
     drive: float  # 0 on a floor that is flagged as wall, else 1
     terrain: int
     is_layered: int  # it is steep, or another face lies just above or below
-    needs_search: int  # the same, unless the others are all below
+    needs_search: int  # it is steep, or has more covers than can be listed
+    cover_count: int
     neighbours: Annotated[Ints, 3]  # across each edge, or NONE
+    covers: Annotated[Ints, MOST_COVERS]  # the faces that may lie on it
 
 
 class Road(NamedTuple):
@@ -82,6 +85,9 @@ def nearby_face(road: Road, last: int, point: Vector) -> int:
         elif _inside_edge(face, 2, point) < 0:
             index = face.neighbours[2]
         elif face.needs_search == 0 and abs(height_above(face, point)) < IN_FLIGHT:
+            for cover in range(face.cover_count):
+                if inside_face(road.faces[face.covers[cover]], point) >= -SEAM:
+                    return NONE
             return index
         else:
             break
@@ -189,8 +195,22 @@ def _mark_overlaps(road: Road, corners: Floats) -> None:
                 own, others = corners[items[slot]], corners[items[earlier]]
                 if _may_overlap(one, others) and _may_overlap(other, own):
                     one.is_layered = other.is_layered = 1
-                    one.needs_search |= not _lies_over(one, own, other, others)
-                    other.needs_search |= not _lies_over(other, others, one, own)
+                    if not _lies_over(one, own, other, others):
+                        _add_cover(one, items[earlier])
+                    if not _lies_over(other, others, one, own):
+                        _add_cover(other, items[slot])
+
+
+@kernel
+def _add_cover(face: RoadFace, cover: int) -> None:
+    for listed in range(face.cover_count):
+        if face.covers[listed] == cover:
+            return
+    if face.cover_count == MOST_COVERS:
+        face.needs_search = 1
+    else:
+        face.covers[face.cover_count] = cover
+        face.cover_count += 1
 
 
 @inline_kernel

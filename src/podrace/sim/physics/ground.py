@@ -25,6 +25,7 @@ USUAL_REPAIR_SECONDS = 3.0
 class PitZone(Record):
     corner_x: Annotated[Floats, 4]
     corner_y: Annotated[Floats, 4]
+    span: float  # along X
     bottom: float
     top: float
     repair: float  # of each part, in a frame
@@ -82,6 +83,7 @@ def _pit_zones(track: Track) -> Table[PitZone]:
         len(corners),
         corner_x=corners[..., 0],
         corner_y=corners[..., 1],
+        span=np.ptp(corners[..., 0], axis=1),
         bottom=corners[..., 2].min(axis=1) - 1,
         top=corners[..., 2].max(axis=1) + heights,
         repair=FRAME_SECONDS / seconds,
@@ -101,7 +103,7 @@ def visit_pits(pits: Table[PitZone], body: Body, chassis: Chassis) -> None:
 
 @inline_kernel
 def _holds(pit: PitZone, point: Vector) -> bool:
-    if not pit.bottom <= point[2] <= pit.top:
+    if abs(point[0] - pit.corner_x[0]) > pit.span or not pit.bottom <= point[2] <= pit.top:
         return False
     on_the_left = 0
     for corner in range(4):

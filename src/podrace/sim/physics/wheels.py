@@ -4,7 +4,9 @@ Each wheel's face is copied to a column of the chassis. The loops over those col
 branches, so that the compiler can do all four wheels at once.
 """
 
-from math import floor, sqrt
+from math import sqrt
+
+import numpy as np
 
 from podrace.sim.physics.chassis import GRAVITY, Chassis, cornering_limit, tyre_fade
 from podrace.sim.physics.floors import IN_FLIGHT, Road, face_reached, height_above, nearby_face
@@ -54,8 +56,8 @@ DEEPEST_BITE = 1.6  # beyond this a sliding tyre's force turns no further sidewa
 
 @inline_kernel
 def _rounded(value: float, lowest: float) -> float:
-    number = clamp(value, lowest, 1.0) if value == value else 0.0
-    return floor(number * CONTROL_STEPS + 0.5) / CONTROL_STEPS
+    number = clamp(value if value == value else 0.0, lowest, 1.0)
+    return float(np.floor(number * CONTROL_STEPS + 0.5)) / CONTROL_STEPS
 
 
 @inline_kernel
@@ -130,8 +132,10 @@ def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
         for wheel in range(4):
             if not min(leeways[wheel], body.up[2]) > 0:
                 is_plain &= _find_face(road, body, chassis, wheel, move)
+        for wheel in range(3, -1, -1):
             if chassis.wheel_face[wheel] != NONE and body.up[2] > 0:
                 body.terrain = road.faces[chassis.wheel_face[wheel]].terrain
+                break
     body.wheels_down = 0
     for wheel in range(4):
         squeeze = chassis.compression[wheel]
@@ -154,7 +158,7 @@ def _find_face(road: Road, body: Body, chassis: Chassis, wheel: int, move: Vecto
     if index != NONE and body.up[2] > 0:
         face = road.faces[index]
         chassis.compression[wheel] = RIDE_HEIGHT - height_above(face, hub)
-        chassis.road_reach[wheel] = 0.0 if face.needs_search else IN_FLIGHT
+        chassis.road_reach[wheel] = 0.0 if face.needs_search | face.cover_count else IN_FLIGHT
         for axis in range(3):
             chassis.road_normal[axis, wheel] = face.normal[axis]
             for edge in range(3):
