@@ -98,7 +98,7 @@ def run_world(
             bodies[car].rescued = int(controls[car].rescue or rescues[car].legs > 0)
             if is_logged:
                 log.controls[row, car] = controls[car]
-        first = 0
+        first = 0  # a rescue sees the cars before it where they end, and the others where they start
         for car in range(count + 1):
             if car == count or bodies[car].rescued:
                 move_cars(ground, controls, bodies, chassis, first, car)

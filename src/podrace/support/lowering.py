@@ -16,8 +16,6 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_USEREXC, errcode_t
 from numba.core.registry import CPUDispatcher
 
-from podrace.support.kernel import prefetch
-
 types: Any = numba_types  # their stubs lack most of them
 
 _WORD = llvm.IntType(64)
@@ -208,7 +206,7 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         if getattr(function, "typing_key", None) in (min, max):
             return self._extreme(function.typing_key, call, signature.return_type)
         if isinstance(function, types.Dispatcher) and isinstance(function.dispatcher, Callee):
-            if function.dispatcher.py_func is prefetch:
+            if function.dispatcher.py_func.__name__ == "prefetch":
                 self._prefetch(self.loadvar(call.args[0].name), signature.args[0].size)
             return self._call(
                 function.dispatcher.overloads[signature.args], call

@@ -36,6 +36,7 @@ def _capsule_centre(body: Body, chassis: Chassis) -> Vector:
 
 @inline_kernel
 def find_walls(ground: Ground, body: Body, chassis: Chassis) -> None:
+    """Those that are listed for the middle of the coming move."""
     move, cells = scaled(load(body.velocity), FRAME_SECONDS), ground.walls.cells
     first, end = cell_items(cells, moved(_capsule_centre(body, chassis), move, 0.5))
     chassis.walls[0], chassis.walls[1] = first, end
@@ -49,15 +50,8 @@ def travel(ground: Ground, body: Body, chassis: Chassis) -> None:
     start, move = load(body.position), scaled(load(body.velocity), FRAME_SECONDS)
     store(chassis.start, start)
     spine = scaled(load(body.forward), chassis.reach)
-    if wall_near(
-        ground.walls,
-        chassis.walls[0],
-        chassis.walls[1],
-        _capsule_centre(body, chassis),
-        spine,
-        chassis.radius,
-        move,
-    ):
+    midway = moved(_capsule_centre(body, chassis), move, 0.5)
+    if wall_near(ground.walls, chassis.walls, midway, spine, chassis.radius, move):
         _travel_in_steps(ground, body, chassis, 1 + int(sqrt(dot(move, move)) / LONGEST_STEP))
     else:
         store(body.position, moved(start, move, 1.0))

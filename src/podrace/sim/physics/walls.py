@@ -8,7 +8,7 @@ import numpy as np
 from podrace.sim.physics.floors import HIGHEST_STEP, STEP_UP, Road, level_at, search_faces
 from podrace.sim.vectors import UP, Vector, clamp, dot, load, load_row, minus, moved, scaled
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.support.records import Floats, Record, Table
+from podrace.support.records import Floats, Ints, Record, Table
 from podrace.track.cells import Cells, cell_items, index_faces
 from podrace.track.course import NONE
 from podrace.track.geometry import dots
@@ -72,11 +72,10 @@ def outside_face(face: WallFace, point: Vector) -> float:
 
 @inline_kernel
 def wall_near(
-    walls: Walls, first: int, end: int, centre: Vector, spine: Vector, radius: float, move: Vector
+    walls: Walls, listed: Ints, midway: Vector, spine: Vector, radius: float, move: Vector
 ) -> bool:
-    """Whether a capsule, from `centre - spine` to `centre + spine`, might meet a wall."""
-    midway = moved(centre, move, 0.5)
-    for item in range(first, end):
+    """Whether a capsule, from `midway - spine` to `midway + spine`, might meet a listed wall."""
+    for item in range(listed[0], listed[1]):
         face = walls.faces[walls.cells.items[item]]
         normal = load(face.normal)
         distance = abs(dot(normal, midway) - face.offset)
