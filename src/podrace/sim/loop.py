@@ -65,7 +65,7 @@ def run_world(
     progress, race = world.progress[0], standings.race[0]
     count, is_logged = len(bodies), len(log.order) > 0
     tables = RescueTables(
-        ground.road,
+        ground.floors,
         course.gates,
         drivers.lines,
         standings.cars,
@@ -98,7 +98,7 @@ def run_world(
             bodies[car].rescued = int(controls[car].rescue or rescues[car].legs > 0)
             if is_logged:
                 log.controls[row, car] = controls[car]
-        first = 0  # a rescue sees the cars before it where they end, and the others where they start
+        first = 0  # a rescue looks for room after the cars before it have moved
         for car in range(count + 1):
             if car == count or bodies[car].rescued:
                 move_cars(ground, controls, bodies, chassis, first, car)

@@ -11,7 +11,7 @@ import numpy as np
 from podrace.sim.physics.floors import (
     HIGHEST_STEP,
     STEP_UP,
-    Road,
+    Floors,
     inside_face,
     level_at,
     search_faces,
@@ -43,9 +43,9 @@ class Border(Record):
 
 
 def outline_of(ground: Ground) -> Table[Border]:
-    road, pieces, count = ground.road, Border.table(0), 8 * len(ground.road.faces) + 1
+    floors, pieces, count = ground.floors, Border.table(0), 8 * len(ground.floors.faces) + 1
     while count > len(pieces):
-        pieces, is_reached = Border.table(count), road.faces["drive"].astype(np.int64)
+        pieces, is_reached = Border.table(count), floors.faces["drive"].astype(np.int64)
         count = _trace(ground, is_reached, np.zeros_like(is_reached), pieces)
     pieces = pieces[:count]
     # Both triangles of a wall's quad give the same pieces.
@@ -70,13 +70,13 @@ def _trace(ground: Ground, is_reached: Ints, waiting: Ints, pieces: Table[Border
 
     It spreads from the floors that give drive, and so leaves out roofs and the tops of walls.
     """
-    road, count, queued = ground.road, 0, 0
-    for index in range(len(road.faces)):
+    floors, count, queued = ground.floors, 0, 0
+    for index in range(len(floors.faces)):
         waiting[queued] = index
         queued += is_reached[index]
     while queued:
         queued -= 1
-        face = road.faces[waiting[queued]]
+        face = floors.faces[waiting[queued]]
         for edge in range(3):
             inwards = (face.edges[edge, 0], face.edges[edge, 1], 0.0)
             start, end = _corner(face.edges, edge + 2, edge), _corner(face.edges, edge, edge + 1)
@@ -88,7 +88,9 @@ def _trace(ground: Ground, is_reached: Ints, waiting: Ints, pieces: Table[Border
             for step in range(steps):
                 beyond, way = face.neighbours[edge], scaled(minus(end, start), 1 / steps)
                 if beyond == NONE:
-                    beyond = _floor_at(road, moved(moved(start, way, step + 0.5), inwards, -BEYOND))
+                    beyond = _floor_at(
+                        floors, moved(moved(start, way, step + 0.5), inwards, -BEYOND)
+                    )
                 if beyond == NONE:
                     count = _add(pieces, count, moved(start, way, float(step)), way)
                 elif not is_reached[beyond]:
@@ -96,9 +98,9 @@ def _trace(ground: Ground, is_reached: Ints, waiting: Ints, pieces: Table[Border
                     queued += 1
     for index in range(len(ground.walls.faces)):
         for side in (1.0, -1.0):
-            count = _trace_wall(road, is_reached, ground.walls.faces[index], side, pieces, count)
+            count = _trace_wall(floors, is_reached, ground.walls.faces[index], side, pieces, count)
     for index in range(min(count, len(pieces))):
-        pieces[index].is_stacked = _is_stacked(road, is_reached, pieces[index])
+        pieces[index].is_stacked = _is_stacked(floors, is_reached, pieces[index])
     return count
 
 
@@ -116,10 +118,10 @@ def _piece_count(way: Vector) -> int:
 
 
 @kernel
-def _floor_at(road: Road, point: Vector) -> int:
+def _floor_at(floors: Floors, point: Vector) -> int:
     """A face that a car could drive onto from this height, or NONE."""
-    face = search_faces(road, moved(point, UP, HIGHEST_STEP - STEP_UP), UP)
-    is_near = face != NONE and level_at(road.faces[face], point) > point[2] - DEEPEST_STEP
+    face = search_faces(floors, moved(point, UP, HIGHEST_STEP - STEP_UP), UP)
+    is_near = face != NONE and level_at(floors.faces[face], point) > point[2] - DEEPEST_STEP
     return face if is_near else NONE
 
 
@@ -133,7 +135,7 @@ def _add(pieces: Table[Border], count: int, start: Vector, way: Vector) -> int:
 
 @kernel
 def _trace_wall(
-    road: Road, is_reached: Ints, wall: WallFace, side: float, pieces: Table[Border], count: int
+    floors: Floors, is_reached: Ints, wall: WallFace, side: float, pieces: Table[Border], count: int
 ) -> int:
     """Where no floor lies behind a wall, the floor's own edge serves."""
     normal = load(wall.normal)
@@ -150,10 +152,10 @@ def _trace_wall(
     for step in range(steps):
         way = scaled(whole, 1 / steps)
         before = moved(moved(origin, way, step + 0.5), facing, BEYOND)
-        first, end = cell_items(road.cells, before)
+        first, end = cell_items(floors.cells, before)
         for item in range(first, end):
-            floor = road.faces[road.cells.items[item]]
-            if not is_reached[road.cells.items[item]] or inside_face(floor, before) < 0:
+            floor = floors.faces[floors.cells.items[item]]
+            if not is_reached[floors.cells.items[item]] or inside_face(floor, before) < 0:
                 continue
             rise = level_at(floor, before) + BUMPER - origin[2]
             start = moved(moved(origin, way, float(step)), rising, rise)
@@ -161,7 +163,10 @@ def _trace_wall(
             for share in (0.0, 0.5, 1.0):
                 is_solid |= outside_face(wall, moved(start, way, share)) < OVERLAP
             start = moved(start, UP, -BUMPER)
-            if is_solid and _floor_at(road, moved(moved(start, way, 0.5), facing, -BEYOND)) != NONE:
+            if (
+                is_solid
+                and _floor_at(floors, moved(moved(start, way, 0.5), facing, -BEYOND)) != NONE
+            ):
                 x, y, _ = moved(start, way, 1.0)
                 start = (start[0], start[1], level_at(floor, start))
                 way_over = minus((x, y, level_at(floor, (x, y, 0.0))), start)
@@ -170,14 +175,14 @@ def _trace_wall(
 
 
 @kernel
-def _is_stacked(road: Road, is_reached: Ints, piece: Border) -> int:
+def _is_stacked(floors: Floors, is_reached: Ints, piece: Border) -> int:
     start = load(piece.start)
     for share in (0.0, 0.5, 1.0):
         point = moved(start, minus(load(piece.end), start), share)
-        first, end = cell_items(road.cells, point)
+        first, end = cell_items(floors.cells, point)
         for item in range(first, end):
-            floor = road.faces[road.cells.items[item]]
-            is_over = is_reached[road.cells.items[item]] and inside_face(floor, point) > -BEYOND
+            floor = floors.faces[floors.cells.items[item]]
+            is_over = is_reached[floors.cells.items[item]] and inside_face(floor, point) > -BEYOND
             if is_over and abs(level_at(floor, point) - point[2]) > OTHER_LEVEL:
                 return 1
     return 0

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.sim.outline import BEYOND, OTHER_LEVEL, Border
-from podrace.sim.physics.floors import STEP_UP, Road, level_at, nearby_face, search_faces
+from podrace.sim.physics.floors import STEP_UP, Floors, level_at, nearby_face, search_faces
 from podrace.sim.vectors import UP, Vector, minus, moved
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.kernel import inline_kernel, kernel
@@ -86,7 +86,7 @@ def fans_of(rays: int) -> NDArray[np.void]:
 
 
 @kernel
-def cast_fan(targets: Targets, road: Road, origin: Vector, heading: Vector, fan: Any) -> None:
+def cast_fan(targets: Targets, floors: Floors, origin: Vector, heading: Vector, fan: Any) -> None:
     """Sets each ray's nearness. `heading` is a level unit vector."""
     for ray in range(FAN_RAYS):
         fan.nearness[ray] = 1 / RAY_REACH
@@ -102,7 +102,7 @@ def cast_fan(targets: Targets, road: Road, origin: Vector, heading: Vector, fan:
             _meet(fan, 0, count)
             continue
         for listed in range(count):
-            if _is_on_this_level(road, origin, bundle, fan.seen[listed], fan):
+            if _is_on_this_level(floors, origin, bundle, fan.seen[listed], fan):
                 _meet(fan, listed, listed + 1)
 
 
@@ -150,14 +150,14 @@ def _meeting(fan: Any, ray: int, ends: Ends) -> tuple[np.float32, np.float32]:
 
 
 @kernel
-def _is_on_this_level(road: Road, origin: Vector, bundle: Any, slot: int, fan: Any) -> bool:
+def _is_on_this_level(floors: Floors, origin: Vector, bundle: Any, slot: int, fan: Any) -> bool:
     """Whether the first ray to hit a border would meet it, and not pass over or under it."""
     for ray in range(FAN_RAYS):
         nearness, of_b = _meeting(fan, ray, _ends(fan, slot))
         if nearness > fan.nearness[ray]:
             a, b = _point(bundle.start, slot), _point(bundle.end, slot)
             way = minus(moved(a, minus(b, a), np.float64(of_b / nearness)), origin)
-            return abs(_rise_along(road, origin, way) - way[2]) < OTHER_LEVEL
+            return abs(_rise_along(floors, origin, way) - way[2]) < OTHER_LEVEL
     return False
 
 
@@ -167,17 +167,17 @@ def _point(points: Any, slot: int) -> Vector:
 
 
 @kernel
-def _rise_along(road: Road, origin: Vector, way: Vector) -> float:
+def _rise_along(floors: Floors, origin: Vector, way: Vector) -> float:
     """How far over `origin` the floor is at the end of a way, for one who follows the ground."""
     length = sqrt(way[0] * way[0] + way[1] * way[1])
     steps, height, face = 1 + int(length / STRIDE), origin[2], NONE
     for step in range(steps + 1):
         x, y, _ = moved(origin, way, step / steps * length / (length + BEYOND))
         if face != NONE:
-            height = max(height, level_at(road.faces[face], (x, y, height)))
-        face = nearby_face(road, face, (x, y, height))
+            height = max(height, level_at(floors.faces[face], (x, y, height)))
+        face = nearby_face(floors, face, (x, y, height))
         if face == NONE:
-            face = search_faces(road, (x, y, height + STEP_UP), UP)
+            face = search_faces(floors, (x, y, height + STEP_UP), UP)
         if face != NONE:
-            height = level_at(road.faces[face], (x, y, height))
+            height = level_at(floors.faces[face], (x, y, height))
     return height - origin[2]

@@ -12,7 +12,7 @@ from podrace.sim.drivers.character import DriverState, luck
 from podrace.sim.drivers.waypoints import Lines, find_place, heading_of, waypoint_at
 from podrace.sim.physics.body import set_down
 from podrace.sim.physics.chassis import Chassis
-from podrace.sim.physics.floors import Road, height_above, search_faces
+from podrace.sim.physics.floors import Floors, height_above, search_faces
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls, aim_move
 from podrace.sim.vectors import UP, Vector, dot, left_of, load, minus, moved, store
@@ -70,7 +70,7 @@ class RescueState(Record):
 
 
 class RescueTables(NamedTuple):
-    road: Road
+    floors: Floors
     gates: Gates
     lines: Lines
     records: Table[CarState]
@@ -108,7 +108,7 @@ def note_gates(state: RescueState, passed: int, move: Move) -> bool:
 def line_up(tables: RescueTables, car: int, move: Move) -> None:
     """Stands a car on the grid, which is its first safe spot."""
     state, driver, body = tables.states[car], tables.drivers[car], tables.bodies[car]
-    set_down(tables.road, body, tables.chassis[car], load(body.position), load(body.forward), 0.0)
+    set_down(tables.floors, body, tables.chassis[car], load(body.position), load(body.forward), 0.0)
     if driver.line != NONE:
         find_place(tables.lines, driver, load(body.position))
     state.latest_gates_passed = gates_passed(tables.records[car], tables.gates.checkpoints)
@@ -162,7 +162,7 @@ def _mark_safe_spot(state: RescueState, driver: DriverState, body: Body) -> None
 @kernel
 def rescue(tables: RescueTables, car: int, move: Move) -> None:
     """Makes one leg of a rescue. `move` is scratch space."""
-    road, gates, lines, _, _, _, bodies, _ = tables
+    floors, gates, lines, _, _, _, bodies, _ = tables
     record, state, driver = tables.records[car], tables.states[car], tables.drivers[car]
     body, chassis = bodies[car], tables.chassis[car]
     start = load(body.position)
@@ -171,12 +171,12 @@ def rescue(tables: RescueTables, car: int, move: Move) -> None:
     chassis.sheltered = SHELTER_FRAMES
     if state.carried > 0:
         spot = _carry_on(lines, state, bodies, car)
-        set_down(road, body, chassis, spot.position, spot.heading, spot.speed)
+        set_down(floors, body, chassis, spot.position, spot.heading, spot.speed)
         if state.carry:
             return
     else:
         spot = _free_spot(tables, state, car, move)
-        set_down(road, body, chassis, spot.position, spot.heading, spot.speed)
+        set_down(floors, body, chassis, spot.position, spot.heading, spot.speed)
         state.legs += 1
         goal = load(body.position)
         owed = state.gates_passed + spot.gates - state.latest_gates_passed
@@ -263,7 +263,7 @@ def _carry_on(lines: Lines, state: RescueState, bodies: Table[Body], car: int) -
 @inline_kernel
 def _free_spot(tables: RescueTables, state: RescueState, car: int, move: Move) -> Spot:
     """On the line a little behind the safe spot, or beside that, or further back: clear of cars."""
-    road, gates, lines, _, _, _, bodies, _ = tables
+    floors, gates, lines, _, _, _, bodies, _ = tables
     home, heading, speed, room = load(state.position), load(state.heading), 0.0, (0.0, 0.0)
     for back in range(state.set_back, FURTHEST_BACK):
         middle = moved(home, heading, (state.set_back - back) * SIDESTEP)
@@ -274,11 +274,11 @@ def _free_spot(tables: RescueTables, state: RescueState, car: int, move: Move) -
             room = (waypoint.room_right, waypoint.room_left)
         for aside in (0.0, SIDESTEP, -SIDESTEP):
             position = moved(middle, left_of(heading), aside)
-            face = search_faces(road, moved(position, UP, 1.0), UP)
-            if face == NONE or height_above(road.faces[face], position) > 3:
+            face = search_faces(floors, moved(position, UP, 1.0), UP)
+            if face == NONE or height_above(floors.faces[face], position) > 3:
                 continue
             is_clear = -room[0] <= aside <= room[1] and _is_free(position, bodies, car)
-            if is_clear and road.faces[face].drive:
+            if is_clear and floors.faces[face].drive:
                 net = _net_gates(gates, move, home, position)
                 if net <= 0:
                     return Spot(position, heading, speed, net)

@@ -278,7 +278,7 @@ def sense(
     _sense_cars(world.bodies, car, heading, row[CARS_AT:rays_at])
     for number in range(len(sensors.fans)):
         fan, first = sensors.fans[number], number * FAN_RAYS
-        cast_fan(surroundings.targets, world.ground.road, position, heading, fan)
+        cast_fan(surroundings.targets, world.ground.floors, position, heading, fan)
         distances = row[rays_at + first :]
         for ray in range(min(len(distances), FAN_RAYS)):
             distances[ray] = np.float32(1) / fan.nearness[ray]

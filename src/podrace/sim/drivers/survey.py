@@ -71,7 +71,9 @@ def walk(
                         ground, last.floor, (x, y, last.height), end, lowest[index]
                     )
                     cost += STEP_COST[found]
-                    cost += 0 if floor == NONE or ground.road.faces[floor].drive else NO_DRIVE_COST
+                    cost += (
+                        0 if floor == NONE or ground.floors.faces[floor].drive else NO_DRIVE_COST
+                    )
                     if cost < way.cost:
                         way.cost, way.height, way.floor = cost, height, floor
                         way.found, way.came_from = found, earlier
@@ -106,9 +108,9 @@ def _stride(
 def _floor_by_lane(ground: Ground, point: Vector, lowest: float) -> tuple[int, float]:
     """The floor that a point of a lane stands for, and a car's height on it or in the air."""
     for above in (0.0, LANE_HEIGHT_ERROR - STEP_UP):
-        face = search_faces(ground.road, (point[0], point[1], point[2] + above), UP)
+        face = search_faces(ground.floors, (point[0], point[1], point[2] + above), UP)
         if face != NONE:
-            height = level_at(ground.road.faces[face], point) + RIDE_HEIGHT
+            height = level_at(ground.floors.faces[face], point) + RIDE_HEIGHT
             if height > lowest - LANE_HEIGHT_ERROR:
                 return face, height
     return NONE, point[2]
@@ -129,14 +131,14 @@ def survey(ground: Ground, waypoints: Table[Waypoint]) -> None:
             if face == NONE:
                 continue
             found, face, point = _probe(ground, face, (point[0], point[1], height), ZERO, ahead)
-            surface = ground.road.faces[face]
+            surface = ground.floors.faces[face]
             bank = dot(load(surface.normal), left)
             if found != ROAD or (abs(bank) > EMBANKMENT and not surface.drive):
                 continue
             waypoint.grip, waypoint.drive = surface.grip, surface.drive
             waypoint.bank = bank
             bump, top = _bump(ground, face, point, ahead)
-            normal = load(ground.road.faces[top if bump > KERB else face].normal)
+            normal = load(ground.floors.faces[top if bump > KERB else face].normal)
             waypoint.slope = -dot(normal, ahead) / normal[2]
             waypoint.position[2] = point[2] + aside * waypoint.bank / surface.normal[2]
             edge, margin = _edge(ground, face, point, left, ahead)
@@ -153,14 +155,14 @@ def _edge(
     ground: Ground, face: int, point: Vector, way: Vector, ahead: Vector
 ) -> tuple[float, float]:
     """How far the road goes one way from a point on it, and how far to keep from its end."""
-    own = ground.road.faces[face]
+    own = ground.floors.faces[face]
     reached, step, margin = 0.0, PROBE_STEP, 0.0
     own_bump, _ = _bump(ground, face, point, ahead)
     while reached < WIDEST and step > 0.2:
         found, next_face, next_point = _probe(ground, face, point, scaled(way, step), ahead)
         if found == ROAD:
-            surface = ground.road.faces[next_face]
-            kerb = next_point[2] - RIDE_HEIGHT - level_at(ground.road.faces[face], next_point)
+            surface = ground.floors.faces[next_face]
+            kerb = next_point[2] - RIDE_HEIGHT - level_at(ground.floors.faces[face], next_point)
             kerb = max(abs(kerb), abs(_bump(ground, next_face, next_point, ahead)[0] - own_bump))
             if surface.grip < VERGE_GRIP * own.grip:
                 found = DROP
@@ -178,12 +180,12 @@ def _edge(
 @kernel
 def _bump(ground: Ground, face: int, point: Vector, ahead: Vector) -> tuple[float, int]:
     """The height and the face of whatever is laid on a face, between one waypoint and the next."""
-    surface, height, highest = ground.road.faces[face], 0.0, face
+    surface, height, highest = ground.floors.faces[face], 0.0, face
     for step in range(-2, 3 if surface.is_layered else -2):
         spot = moved(moved(point, UP, 2 * STEP_UP), ahead, float(step))
-        top = search_faces(ground.road, spot, UP)
+        top = search_faces(ground.floors, spot, UP)
         if top != NONE:
-            rise = level_at(ground.road.faces[top], spot) - level_at(surface, spot)
+            rise = level_at(ground.floors.faces[top], spot) - level_at(surface, spot)
             height, highest = (rise, top) if rise > height else (height, highest)
     return height, highest
 
@@ -196,12 +198,12 @@ def _probe(
 
     Spheres at both ends of `spine` reach halfway to the next waypoints' probes.
     """
-    point, up = moved(start, step, 1.0), load(ground.road.faces[face].normal)
-    reached = nearby_face(ground.road, face, point)
+    point, up = moved(start, step, 1.0), load(ground.floors.faces[face].normal)
+    reached = nearby_face(ground.floors, face, point)
     if reached == NONE:
-        reached = face_reached(ground.road, face, point, step, up)
+        reached = face_reached(ground.floors, face, point, step, up)
     if reached != NONE:
-        surface = ground.road.faces[reached]
+        surface = ground.floors.faces[reached]
         height = level_at(surface, point) + RIDE_HEIGHT
         if height < start[2] - STEEPEST_DESCENT:
             reached = NONE
@@ -211,7 +213,7 @@ def _probe(
     lift = PROBE_RADIUS - RIDE_HEIGHT + max(start[2] - point[2], 0.0)
     for end in range(2 if spine[0] or spine[1] else 1):
         centre = moved(moved(point, UP, lift), spine, PROBE_RADIUS * (1 - 2 * end))
-        depth, way_out = deepest_wall(ground.road, ground.walls, centre, PROBE_RADIUS, up)
+        depth, way_out = deepest_wall(ground.floors, ground.walls, centre, PROBE_RADIUS, up)
         if depth > 0 and dot(way_out, spine) < 0.9:
             return WALL, reached, point
     return DROP if reached == NONE else ROAD, reached, point

@@ -3,7 +3,7 @@
 from math import sqrt
 
 from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
-from podrace.sim.physics.floors import Road, height_above, search_faces
+from podrace.sim.physics.floors import Floors, height_above, search_faces
 from podrace.sim.physics.wheels import (
     CREEP,
     DROOP,
@@ -80,7 +80,7 @@ def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
 
 
 @kernel
-def bottom_out(road: Road, body: Body, chassis: Chassis) -> None:
+def bottom_out(floors: Floors, body: Body, chassis: Chassis) -> None:
     """Tilts and lifts a car until no wheel is beyond its bump stop: on a step, or in a landing."""
     roll = pitch = total = 0.0
     for wheel in range(4):
@@ -97,7 +97,7 @@ def bottom_out(road: Road, body: Body, chassis: Chassis) -> None:
     lift = 0.0
     for wheel in range(4):
         if chassis.wheel_face[wheel] != NONE:
-            face = road.faces[chassis.wheel_face[wheel]]
+            face = floors.faces[chassis.wheel_face[wheel]]
             squeeze = RIDE_HEIGHT - height_above(face, hub_of(body, chassis, wheel))
             chassis.compression[wheel] = squeeze
             lift = max(lift, (squeeze - TRAVEL) / max(face.normal[2], 0.5))
@@ -152,14 +152,14 @@ def _orient(body: Body, forward: Vector, up: Vector) -> None:
 
 @kernel
 def set_down(
-    road: Road, body: Body, chassis: Chassis, point: Vector, heading: Vector, speed: float
+    floors: Floors, body: Body, chassis: Chassis, point: Vector, heading: Vector, speed: float
 ) -> None:
     """Stands a car on the road under a point, or level at the point where no road is near."""
     up = UP
-    index = search_faces(road, (point[0], point[1], point[2] + 1), UP)
-    if index != NONE and height_above(road.faces[index], point) < 3:
-        up = load(road.faces[index].normal)
-        rise = (RIDE_HEIGHT - height_above(road.faces[index], point)) / up[2]
+    index = search_faces(floors, (point[0], point[1], point[2] + 1), UP)
+    if index != NONE and height_above(floors.faces[index], point) < 3:
+        up = load(floors.faces[index].normal)
+        rise = (RIDE_HEIGHT - height_above(floors.faces[index], point)) / up[2]
         point = (point[0], point[1], point[2] + rise)
     if heading[0] * heading[0] + heading[1] * heading[1] < 1e-9:
         heading = (1.0, 0.0, 0.0)
@@ -174,5 +174,5 @@ def set_down(
         chassis.wheel_face[wheel], chassis.road_reach[wheel] = NONE, 0.0
         chassis.tyre_load[wheel] = GRAVITY / 4
     measure_leeway(body, chassis)
-    feel_road(road, body, chassis, (0.0, 0.0, 0.0))
-    bottom_out(road, body, chassis)
+    feel_road(floors, body, chassis, (0.0, 0.0, 0.0))
+    bottom_out(floors, body, chassis)

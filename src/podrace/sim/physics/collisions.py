@@ -3,7 +3,7 @@
 from math import sqrt
 
 from podrace.sim.physics.chassis import Chassis, take_hit
-from podrace.sim.physics.floors import STEP_UP, Road, height_above, inside_face
+from podrace.sim.physics.floors import STEP_UP, Floors, height_above, inside_face
 from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.walls import deepest_wall, wall_near
 from podrace.sim.settings import FRAME_SECONDS
@@ -56,15 +56,15 @@ def travel(ground: Ground, body: Body, chassis: Chassis) -> None:
     else:
         store(body.position, moved(start, move, 1.0))
     if body.wheels_down < 4:
-        _meet_ceilings(ground.road, body, start)
+        _meet_ceilings(ground.floors, body, start)
 
 
 @kernel
-def meet_floors(road: Road, body: Body, start: Vector) -> None:
+def meet_floors(floors: Floors, body: Body, start: Vector) -> None:
     """Stops the belly at a floor that the wheels have missed."""
-    first, end = cell_items(road.cells, load(body.position))
+    first, end = cell_items(floors.cells, load(body.position))
     for item in range(first, end):
-        face, position = road.faces[road.cells.items[item]], load(body.position)
+        face, position = floors.faces[floors.cells.items[item]], load(body.position)
         before, height = height_above(face, start), height_above(face, position)
         if height >= BELLY or before < 0:
             continue
@@ -79,11 +79,11 @@ def meet_floors(road: Road, body: Body, start: Vector) -> None:
 
 
 @kernel
-def _meet_ceilings(road: Road, body: Body, start: Vector) -> None:
+def _meet_ceilings(floors: Floors, body: Body, start: Vector) -> None:
     """Any floor is a ceiling to a car that is too far under it to climb it."""
-    first, end = cell_items(road.cells, load(body.position))
+    first, end = cell_items(floors.cells, load(body.position))
     for item in range(first, end):
-        face, position = road.faces[road.cells.items[item]], load(body.position)
+        face, position = floors.faces[floors.cells.items[item]], load(body.position)
         before, down = height_above(face, start), scaled(load(face.normal), -1.0)
         excess = height_above(face, position) - max(before, -ROOF)
         if before < -STEP_UP and excess > 0 and inside_face(face, position) >= 0:
@@ -117,7 +117,7 @@ def _leave_walls(ground: Ground, body: Body, chassis: Chassis) -> bool:
     for sphere in range(3):
         lever = (1 - sphere) * chassis.reach
         centre = moved(_capsule_centre(body, chassis), load(body.forward), lever)
-        depth, way_out = deepest_wall(ground.road, ground.walls, centre, chassis.radius, up)
+        depth, way_out = deepest_wall(ground.floors, ground.walls, centre, chassis.radius, up)
         if depth > 0:
             store(body.position, moved(load(body.position), way_out, depth))
             _bounce_off_wall(body, chassis, lever, way_out)

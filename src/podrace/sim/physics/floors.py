@@ -40,7 +40,7 @@ class RoadFace(Record):
     covers: Annotated[Ints, MOST_COVERS]  # the faces that may lie on it
 
 
-class Road(NamedTuple):
+class Floors(NamedTuple):
     faces: Table[RoadFace]
     cells: Cells
 
@@ -71,13 +71,13 @@ def inside_face(face: RoadFace, point: Vector) -> float:
 
 
 @inline_kernel
-def nearby_face(road: Road, last: int, point: Vector) -> int:
+def nearby_face(floors: Floors, last: int, point: Vector) -> int:
     """The face under a point, if that is plainly the last one or a neighbour; else NONE."""
     index = last
     for _ in range(4):
         if index == NONE:
             break
-        face = road.faces[index]
+        face = floors.faces[index]
         if _inside_edge(face, 0, point) < 0:
             index = face.neighbours[0]
         elif _inside_edge(face, 1, point) < 0:
@@ -86,7 +86,7 @@ def nearby_face(road: Road, last: int, point: Vector) -> int:
             index = face.neighbours[2]
         elif face.needs_search == 0 and abs(height_above(face, point)) < IN_FLIGHT:
             for cover in range(face.cover_count):
-                if inside_face(road.faces[face.covers[cover]], point) >= -SEAM:
+                if inside_face(floors.faces[face.covers[cover]], point) >= -SEAM:
                     return NONE
             return index
         else:
@@ -95,7 +95,7 @@ def nearby_face(road: Road, last: int, point: Vector) -> int:
 
 
 @kernel
-def face_reached(road: Road, last: int, hub: Vector, move: Vector, up: Vector) -> int:
+def face_reached(floors: Floors, last: int, hub: Vector, move: Vector, up: Vector) -> int:
     """The face under a hub that has just made a move, from over the `last` face; or NONE.
 
     It may have fallen through that face, or climbed several steps to it.
@@ -103,27 +103,29 @@ def face_reached(road: Road, last: int, hub: Vector, move: Vector, up: Vector) -
     start = moved(hub, move, -1.0)
     height = max(hub[2], start[2])
     if last != NONE:
-        height = max(height, min(level_at(road.faces[last], start) + RIDE_HEIGHT, height + STEP_UP))
+        height = max(
+            height, min(level_at(floors.faces[last], start) + RIDE_HEIGHT, height + STEP_UP)
+        )
     steps = 1 + int((abs(move[0]) + abs(move[1])) / SHORTEST_TREAD)
-    index = search_faces(road, (hub[0], hub[1], height + steps * HIGHEST_STEP), up)
-    if index == NONE or level_at(road.faces[index], hub) <= height + STEP_UP:
+    index = search_faces(floors, (hub[0], hub[1], height + steps * HIGHEST_STEP), up)
+    if index == NONE or level_at(floors.faces[index], hub) <= height + STEP_UP:
         return index
     for step in range(steps + 1):
         x, y, _ = moved(start, move, step / steps)
-        index = search_faces(road, (x, y, height), up)
+        index = search_faces(floors, (x, y, height), up)
         if index != NONE:
-            height = max(height, level_at(road.faces[index], (x, y, height)) + RIDE_HEIGHT)
+            height = max(height, level_at(floors.faces[index], (x, y, height)) + RIDE_HEIGHT)
     return index
 
 
 @kernel
-def search_faces(road: Road, point: Vector, up: Vector) -> int:
+def search_faces(floors: Floors, point: Vector, up: Vector) -> int:
     """The highest face under a point, or a step above it; or NONE."""
     best, least_drop = NONE, np.inf
-    first, end = cell_items(road.cells, point)
+    first, end = cell_items(floors.cells, point)
     for item in range(first, end):
-        index = road.cells.items[item]
-        face = road.faces[index]
+        index = floors.cells.items[item]
+        face = floors.faces[index]
         inside = inside_face(face, point)
         if inside < -SEAM:
             continue
@@ -138,7 +140,7 @@ def search_faces(road: Road, point: Vector, up: Vector) -> int:
     return best
 
 
-def road_of(triangles: Triangles, drives: Bools) -> Road:
+def floors_of(triangles: Triangles, drives: Bools) -> Floors:
     """Their normals point up."""
     corners, normals, terrain = triangles
     faces = RoadFace.table(
@@ -153,9 +155,9 @@ def road_of(triangles: Triangles, drives: Bools) -> Road:
         needs_search=normals[:, 2] < STEEP,
         neighbours=_neighbours(corners),
     )
-    road = Road(faces, index_faces(corners, SEAM))
-    _mark_overlaps(road, np.ascontiguousarray(corners))
-    return road
+    floors = Floors(faces, index_faces(corners, SEAM))
+    _mark_overlaps(floors, np.ascontiguousarray(corners))
+    return floors
 
 
 def _edge_lines(corners: Floats) -> Floats:
@@ -181,17 +183,17 @@ def _neighbours(corners: Floats) -> Ints:
 
 
 @entry_kernel
-def _mark_overlaps(road: Road, corners: Floats) -> None:
+def _mark_overlaps(floors: Floors, corners: Floats) -> None:
     """Finds a ramp laid on a road, and the road under it."""
-    starts, items = road.cells.starts, road.cells.items
+    starts, items = floors.cells.starts, floors.cells.items
     for cell in range(len(starts) - 1):
         is_crowded = starts[cell + 1] - starts[cell] > MOST_FACES_COMPARED
         for slot in range(starts[cell], starts[cell + 1]):
-            one = road.faces[items[slot]]
+            one = floors.faces[items[slot]]
             one.is_layered |= is_crowded
             one.needs_search |= is_crowded
             for earlier in range(slot if is_crowded else starts[cell], slot):
-                other = road.faces[items[earlier]]
+                other = floors.faces[items[earlier]]
                 own, others = corners[items[slot]], corners[items[earlier]]
                 if _may_overlap(one, others) and _may_overlap(other, own):
                     one.is_layered = other.is_layered = 1

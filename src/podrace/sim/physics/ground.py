@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from podrace.sim.physics.chassis import Chassis, mend
-from podrace.sim.physics.floors import HIGHEST_STEP, Road, road_of
+from podrace.sim.physics.floors import HIGHEST_STEP, Floors, floors_of
 from podrace.sim.physics.walls import FLUSH, Walls, walls_of
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import Body
@@ -32,7 +32,7 @@ class PitZone(Record):
 
 
 class Ground(NamedTuple):
-    road: Road
+    floors: Floors
     walls: Walls
     pits: Table[PitZone]
     lowest: float  # the height of the lowest road
@@ -50,7 +50,7 @@ def ground_of(track: Track) -> Ground:
     is_wall = normals[:, 2] < entry
     is_wall[is_wall] = ~_are_risers(corners[is_wall], normals[is_wall], floors)
     return Ground(
-        road_of(floors, is_road[is_floor]),
+        floors_of(floors, is_road[is_floor]),
         walls_of(corners[is_wall], normals[is_wall], entry[is_wall]),
         _pit_zones(track),
         float(road.corners[..., 2].min()) if len(road.corners) else 0.0,

@@ -40,7 +40,7 @@ def move_cars(
         measure_leeway(bodies[car], chassis[car])
     for car in range(first, end):
         body, start = bodies[car], load(chassis[car].start)
-        if not feel_road(ground.road, body, chassis[car], minus(load(body.position), start)):
-            bottom_out(ground.road, body, chassis[car])
-            meet_floors(ground.road, body, start)
+        if not feel_road(ground.floors, body, chassis[car], minus(load(body.position), start)):
+            bottom_out(ground.floors, body, chassis[car])
+            meet_floors(ground.floors, body, start)
         visit_pits(ground.pits, body, chassis[car])

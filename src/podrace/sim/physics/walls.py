@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from podrace.sim.physics.floors import HIGHEST_STEP, STEP_UP, Road, level_at, search_faces
+from podrace.sim.physics.floors import HIGHEST_STEP, STEP_UP, Floors, level_at, search_faces
 from podrace.sim.vectors import UP, Vector, clamp, dot, load, load_row, minus, moved, scaled
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Record, Table
@@ -88,7 +88,7 @@ def wall_near(
 
 @kernel
 def deepest_wall(
-    road: Road, walls: Walls, centre: Vector, radius: float, up: Vector
+    floors: Floors, walls: Walls, centre: Vector, radius: float, up: Vector
 ) -> tuple[float, Vector]:
     """How far a sphere of a car is into the walls, or 0, and the way out, which is level."""
     depth, way_out = 0.0, (0.0, 0.0, 0.0)
@@ -110,13 +110,15 @@ def deepest_wall(
         room = radius if outside > 0 else room
         if distance >= room - depth or level < 1e-9 or is_clearing:
             continue
-        if not _is_underfoot(road, face, centre, radius, 1.0 if height > 0 else -1.0):
+        if not _is_underfoot(floors, face, centre, radius, 1.0 if height > 0 else -1.0):
             depth, way_out = room - distance, (away[0] / level, away[1] / level, 0.0)
     return depth, way_out
 
 
 @inline_kernel
-def _is_underfoot(road: Road, face: WallFace, centre: Vector, radius: float, side: float) -> bool:
+def _is_underfoot(
+    floors: Floors, face: WallFace, centre: Vector, radius: float, side: float
+) -> bool:
     """Whether a wall ends under the floor that a sphere is on, or is the riser of a step."""
     normal = load(face.normal)
     outwards = scaled((normal[0], normal[1], 0.0), side / sqrt(1 - normal[2] * normal[2]))
@@ -125,14 +127,14 @@ def _is_underfoot(road: Road, face: WallFace, centre: Vector, radius: float, sid
         return False
     level = centre[2] - radius
     x, y, _ = moved(top, outwards, FLUSH)
-    near = search_faces(road, (x, y, centre[2] - 0.5 * STEP_UP), UP)
-    if near != NONE and dot(load(road.faces[near].normal), normal) < 0.95:  # not the wall itself
-        level = max(level, level_at(road.faces[near], top))
+    near = search_faces(floors, (x, y, centre[2] - 0.5 * STEP_UP), UP)
+    if near != NONE and dot(load(floors.faces[near].normal), normal) < 0.95:  # not the wall itself
+        level = max(level, level_at(floors.faces[near], top))
     if top[2] > level + HIGHEST_STEP or top[2] < level + FLUSH:
         return top[2] < level + FLUSH
     x, y, _ = moved(top, outwards, -FLUSH)
-    beyond = search_faces(road, (x, y, level + HIGHEST_STEP - STEP_UP), UP)
-    return beyond != NONE and level_at(road.faces[beyond], top) > top[2] - FLUSH
+    beyond = search_faces(floors, (x, y, level + HIGHEST_STEP - STEP_UP), UP)
+    return beyond != NONE and level_at(floors.faces[beyond], top) > top[2] - FLUSH
 
 
 @inline_kernel

@@ -9,7 +9,7 @@ from math import sqrt
 import numpy as np
 
 from podrace.sim.physics.chassis import GRAVITY, Chassis, cornering_limit, tyre_fade
-from podrace.sim.physics.floors import IN_FLIGHT, Road, face_reached, height_above, nearby_face
+from podrace.sim.physics.floors import IN_FLIGHT, Floors, face_reached, height_above, nearby_face
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import CONTROL_STEPS, RIDE_HEIGHT, Body, Controls
 from podrace.sim.vectors import Vector, at_least, clamp, cross, dot, load, moved, scaled
@@ -125,16 +125,16 @@ def measure_leeway(body: Body, chassis: Chassis) -> None:
 
 
 @inline_kernel
-def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
+def feel_road(floors: Floors, body: Body, chassis: Chassis, move: Vector) -> bool:
     """Finds a face for each wheel without leeway. True if all four ride plain road."""
     is_plain, leeways = True, chassis.leeway
     if not min(leeways[0], leeways[1], leeways[2], leeways[3], body.up[2]) > 0:
         for wheel in range(4):
             if not min(leeways[wheel], body.up[2]) > 0:
-                is_plain &= _find_face(road, body, chassis, wheel, move)
+                is_plain &= _find_face(floors, body, chassis, wheel, move)
         for wheel in range(3, -1, -1):
             if chassis.wheel_face[wheel] != NONE and body.up[2] > 0:
-                body.terrain = road.faces[chassis.wheel_face[wheel]].terrain
+                body.terrain = floors.faces[chassis.wheel_face[wheel]].terrain
                 break
     body.wheels_down = 0
     for wheel in range(4):
@@ -146,17 +146,17 @@ def feel_road(road: Road, body: Body, chassis: Chassis, move: Vector) -> bool:
 
 
 @inline_kernel
-def _find_face(road: Road, body: Body, chassis: Chassis, wheel: int, move: Vector) -> bool:
+def _find_face(floors: Floors, body: Body, chassis: Chassis, wheel: int, move: Vector) -> bool:
     """Fills a wheel's column with the face that it has come to. True if that took no search."""
     hub, last = hub_of(body, chassis, wheel), chassis.wheel_face[wheel]
-    index = nearby_face(road, last, hub)
+    index = nearby_face(floors, last, hub)
     is_near = index != NONE
     if not is_near:
-        index = face_reached(road, last, hub, move, load(body.up))
+        index = face_reached(floors, last, hub, move, load(body.up))
     chassis.wheel_face[wheel] = index
     chassis.compression[wheel], chassis.road_reach[wheel] = -DROOP, 0.0
     if index != NONE and body.up[2] > 0:
-        face = road.faces[index]
+        face = floors.faces[index]
         chassis.compression[wheel] = RIDE_HEIGHT - height_above(face, hub)
         chassis.road_reach[wheel] = 0.0 if face.needs_search | face.cover_count else IN_FLIGHT
         for axis in range(3):
