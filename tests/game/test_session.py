@@ -26,8 +26,8 @@ from podrace.game.ghosts import (
 from podrace.game.modes import Elimination, SingleRace, SplitScreen
 from podrace.game.player_settings import Settings
 from podrace.game.recordings import Recordings
-from podrace.game.screens.race_view import RaceSound
 from podrace.game.sound.cues import Effect
+from podrace.game.sound.engines import RaceSound
 from podrace.game.time_attack import TimeAttack
 from podrace.library import load_cars, load_track
 from podrace.replay.playback import open_playback

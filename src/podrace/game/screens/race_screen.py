@@ -6,17 +6,22 @@ from enum import Enum, auto
 from podrace.game.bindings import ACTION_NAMES, Action, input_labels
 from podrace.game.controllers import Seat
 from podrace.game.devices import Press
-from podrace.game.hud.canvas import AMBER, WHITE, Canvas, faded
-from podrace.game.hud.hud import LEAST_ROOM, LEAST_ROOM_SHARED
-from podrace.game.hud.readings import COUNTDOWN_FROM
+from podrace.game.hud.canvas import AMBER, BLACK, WHITE, Canvas, faded
+from podrace.game.hud.hud import Hud
+from podrace.game.hud.overlay import Overlay
+from podrace.game.hud.readings import COUNTDOWN_FROM, Moment
+from podrace.game.scene.bodies import copy_of
 from podrace.game.scene.camera import Viewport
+from podrace.game.scene.car_models import GHOST_TINT
+from podrace.game.scene.rig import CameraRig
+from podrace.game.scene.scene import Scene
 from podrace.game.screens import style
 from podrace.game.screens.menu import Command
 from podrace.game.screens.options_pages import OptionsPage
-from podrace.game.screens.race_view import RaceSound, RaceView
 from podrace.game.screens.screen import Page, Screen, Ui
 from podrace.game.session import Session
 from podrace.game.sound.cues import Effect
+from podrace.game.sound.engines import RaceSound, echo_around
 
 SECONDS_FROM_FLAG_TO_RESULTS = 3.0
 _REMINDED = list(Action)[: list(Action).index(Action.CAMERA) + 1]
@@ -43,17 +48,17 @@ class RaceScreen(Screen[Next]):
         self._seats = {
             car: each for car, each in session.controllers.items() if isinstance(each, Seat)
         }
-        cameras = {car: ui.settings.players[n].camera for n, car in enumerate(session.players)}
-        ghost, records = session.ghost, (session.best_lap, session.to_beat)
-        self._view = RaceView(
-            ui.window.context,
-            ui.canvas,
-            session.pace,
-            cameras,
-            ghost,
-            *records,
-            ghost.tint if ghost else None,
-        )
+        race, ghost = session.race, session.ghost
+        cars, names = [each.car for each in race.entrants], [each.name for each in race.entrants]
+        ghosts = {len(cars): ghost.tint or GHOST_TINT} if ghost else {}
+        cars += [ghost.car] if ghost else []
+        self._scene = scene = Scene(ui.window.context, race.track.scenery, cars, ghosts)
+        self._overlay, self._shows_overlay = Overlay(scene, race.course), False
+        field = names, scene.cars.colours, race.settings.damage
+        self._hud = Hud(ui.canvas, race.track, race.course, *field)
+        cameras = zip(session.players, ui.settings.players, strict=False)
+        self._rigs = {car: CameraRig(scene, player.camera) for car, player in cameras}
+        self._move_scene(looking_back=[])
         self._sound = RaceSound(session.race, session.players)
         self._since_flag = 0.0
         # Numba's objects are so many that a full collection of them would drop frames.
@@ -62,12 +67,10 @@ class RaceScreen(Screen[Next]):
 
     @property
     def title(self) -> str:
-        session = self.session
-        lap = min(
-            max(session.race.standings.cars["lap"].item(session.players[0]), 1), session.race.laps
-        )
-        stage = "Get ready" if session.pace.seconds < 0 else f"Lap {lap} of {session.race.laps}"
-        return f"{session.race.track.name} - {stage if session.driving else 'Finished'}"
+        session, race = self.session, self.session.race
+        lap = min(max(race.standings.cars["lap"].item(session.players[0]), 1), race.laps)
+        stage = "Get ready" if session.pace.seconds < 0 else f"Lap {lap} of {race.laps}"
+        return f"{race.track.name} - {stage if session.driving else 'Finished'}"
 
     def update(self, seconds: float) -> None:
         if self._since_flag > SECONDS_FROM_FLAG_TO_RESULTS:
@@ -91,8 +94,9 @@ class RaceScreen(Screen[Next]):
             for car, seat in self._seats.items():  # the race's first step sets them afresh
                 session.race.controls[car].throttle = seat.drive(0.0).throttle
         racing = self._seats.items() if session.driving else ()
-        self._view.update([car for car, seat in racing if seat.held(Action.LOOK_BACK)])
-        sound.cars, sound.echo = self._sound.cars(seconds), self._sound.echo()
+        self._move_scene([car for car, seat in racing if seat.held(Action.LOOK_BACK)])
+        sound.cars = self._sound.cars(seconds)
+        sound.echo = echo_around(session.race.standings, session.players)
         if beep := self._sound.countdown(session.pace.seconds):
             sound.play(beep)
 
@@ -104,32 +108,49 @@ class RaceScreen(Screen[Next]):
     def pressed(self, action: Action) -> bool:
         return any(seat.pressed(action) for seat in self._seats.values())
 
-    def draw(self, viewport: Viewport) -> None:
-        self._view.draw(viewport, with_hud=True)
-        if self.session.pace.seconds < -COUNTDOWN_FROM:
-            for seat, part in zip(
-                self._seats.values(), self._view.viewports(viewport), strict=False
-            ):
-                _draw_reminder(self.ui.canvas, part, seat, shared=len(self._seats) > 1)
+    def draw(self, viewport: Viewport, with_hud: bool = True) -> None:
+        session, scene, shared = self.session, self._scene, len(self._rigs) > 1
+        records = session.ghost.stamps if session.ghost else (), session.best_lap, session.to_beat
+        moment = Moment(session.race.standings, scene.bodies, scene.time, *records)
+        parts = viewport.halves() if shared else (viewport,)
+        for (car, camera), part in zip(self._cameras.items(), parts, strict=True):
+            scene.draw(camera, part)
+            if self._shows_overlay:
+                self._overlay.draw(moment.standings)
+            if with_hud:
+                self._hud.draw(part, moment, car, shared, legend=self._shows_overlay)
+            if with_hud and scene.time < -COUNTDOWN_FROM and car in self._seats:
+                _draw_reminder(self.ui.canvas, self._seats[car])
+        if shared:
+            _draw_divider(self.ui.canvas, viewport, side_by_side=parts[1].x > parts[0].x)
 
     def draw_under_menu(self, viewport: Viewport) -> None:
-        self._view.draw(viewport, with_hud=False)
+        self.draw(viewport, with_hud=False)
 
     def close(self) -> None:
         self.session.close()
-        self._view.release()
+        self._hud.release()
+        self._scene.release()
         gc.unfreeze()
 
+    def _move_scene(self, looking_back: list[int]) -> None:
+        pace, ghost, before = self.session.pace, self.session.ghost, self._scene.time
+        bodies = copy_of(pace.bodies(), ghost.body(pace.seconds)) if ghost else pace.bodies()
+        self._scene.update(bodies, pace.seconds, pace.race.standings)
+        self._cameras = {
+            car: rig.follow(car, pace.seconds - before, car in looking_back)
+            for car, rig in self._rigs.items()
+        }
+
     def _obey_players(self) -> None:
-        if self.pressed(Action.OVERLAY):
-            self._view.shows_overlay = not self._view.shows_overlay
+        self._shows_overlay ^= self.pressed(Action.OVERLAY)
         for number, (car, seat) in enumerate(self._seats.items()):
             seat.wants_rescue |= seat.pressed(Action.RESCUE)
             if seat.pressed(Action.CAMERA):
                 self._next_camera(number, car)
 
     def _next_camera(self, number: int, car: int) -> None:
-        rig = self._view.rigs[car]
+        rig = self._rigs[car]
         rig.kind = kind = rig.kind.following()
         self.ui.stored.change(lambda stored: setattr(stored.players[number], "camera", kind))
 
@@ -143,25 +164,23 @@ class RaceScreen(Screen[Next]):
                     seat.rumble(strength)
 
 
-def _draw_reminder(canvas: Canvas, viewport: Viewport, seat: Seat, shared: bool) -> None:
-    """The main controls, shown while a player waits on the grid."""
-    canvas.begin(viewport, LEAST_ROOM_SHARED if shared else LEAST_ROOM)
+def _draw_reminder(canvas: Canvas, seat: Seat) -> None:
+    """The main controls, over the display of a player who waits on the grid."""
     left, top, pad = (canvas.width - _REMINDER_WIDTH) / 2, 92, seat.pad_in_use
-    canvas.panel(
-        left,
-        top,
-        _REMINDER_WIDTH,
-        _REMINDER_ROW * len(_REMINDED) + 14,
-        faded(style.INK, 0.92),
-        radius=6,
-    )
+    right, height = left + _REMINDER_WIDTH, _REMINDER_ROW * len(_REMINDED) + 14
+    canvas.panel(left, top, _REMINDER_WIDTH, height, faded(style.INK, 0.92), radius=6)
     for row, action in enumerate(_REMINDED):
         labels = input_labels(seat.settings.bindings[seat.number], action, pad is not None, pad)
         y = top + 7 + (row + 0.5) * _REMINDER_ROW
         canvas.text(ACTION_NAMES[action], left + 12, y, 12, WHITE)
-        canvas.text(
-            ", ".join(labels[:2]), left + _REMINDER_WIDTH - 12, y, 12, AMBER, "right", fit=124
-        )
+        canvas.text(", ".join(labels[:2]), right - 12, y, 12, AMBER, "right", fit=124)
+    canvas.end()
+
+
+def _draw_divider(canvas: Canvas, whole: Viewport, side_by_side: bool) -> None:
+    canvas.begin(whole)
+    width, height = (3, canvas.height) if side_by_side else (canvas.width, 3)
+    canvas.panel((canvas.width - width) / 2, (canvas.height - height) / 2, width, height, BLACK)
     canvas.end()
 
 

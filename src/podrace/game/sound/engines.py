@@ -1,14 +1,19 @@
-"""What a field of cars sounds like from one or two of their seats."""
+"""What a race and its field of cars sound like from one or two of their seats."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from podrace.game.sound.cues import CarSound
+from podrace.game.hud.readings import countdown
+from podrace.game.sound.cues import CarSound, Effect
 from podrace.rules.state import Standings
 from podrace.sim.state import Body
 from podrace.sim.vectors import dot, minus, scaled
 from podrace.support.records import Table
+
+if TYPE_CHECKING:
+    from podrace.sim.race import Race
 
 # The share of top speed at which each gear runs out of revs.
 _GEAR_TOPS = (0.2, 0.34, 0.5, 0.67, 0.85, 1.05)
@@ -25,6 +30,8 @@ _HALF_AS_LOUD_AT = 12.0
 _OUT_OF_EARSHOT = 160.0
 _RIVAL_LOUDNESS = 0.55
 _SPLIT_SCREEN_PAN = 0.4
+_LIGHTEST_IMPACT, _HARDEST_IMPACT = 1.5, 25.0
+_STEPS_BETWEEN_IMPACTS = 8
 
 
 @dataclass
@@ -94,3 +101,44 @@ def _placed(bodies: Table[Body], players: Sequence[int]) -> Iterator[tuple[float
         receding = dot(minus(velocities[car], velocities[listener]), away)
         doppler = _SPEED_OF_SOUND / max(_SPEED_OF_SOUND + receding, _SPEED_OF_SOUND / 4)
         yield _RIVAL_LOUDNESS * fading, -dot(away, lefts[listener]), doppler
+
+
+class RaceSound:
+    def __init__(self, race: "Race", players: Sequence[int]) -> None:
+        self._race = race
+        self._players = players
+        self._engines = Engines(len(race.bodies))
+        self._word = ""
+        self._out: set[int] = set()
+        self._laps = dict.fromkeys(players, 1)
+        self._last_impacts = dict.fromkeys(players, (0, 0.0))
+
+    def countdown(self, seconds: float) -> Effect | None:
+        before, self._word = self._word, (countdown(seconds) or ("", 0))[0]
+        if self._word in ("", before):
+            return None
+        return Effect.GO if seconds >= 0 else Effect.COUNT
+
+    def effects_of_step(self, car: int) -> list[tuple[Effect, float]]:
+        """For a player's car, after each step."""
+        bodies, cars = self._race.bodies, self._race.standings.cars
+        effects = [(Effect.RESCUE, 1.0)] if bodies["rescued"].item(car) else []
+        if (lap := cars["lap"].item(car)) > self._laps[car]:
+            self._laps[car] = lap
+            effects.append((Effect.FINISH if cars[car].finished else Effect.LAP, 1.0))
+        if cars["eliminated"].item(car) and car not in self._out:
+            self._out.add(car)
+            effects.append((Effect.OUT, 1.0))
+        if (impact := bodies["impact"].item(car)) > _LIGHTEST_IMPACT:
+            strength = math.sqrt(min(impact / _HARDEST_IMPACT, 1.0))
+            frame, last_strength = self._last_impacts[car]
+            if self._race.frame - frame > _STEPS_BETWEEN_IMPACTS or strength > 1.5 * last_strength:
+                self._last_impacts[car] = self._race.frame, strength
+                effects.append((Effect.IMPACT, strength))
+        return effects
+
+    def cars(self, seconds: float) -> list[CarSound]:
+        bodies, controls = self._race.bodies, self._race.controls
+        pedals = bodies["speed"].tolist(), controls["brake"].tolist(), controls["throttle"].tolist()
+        pulls = [back if speed < -1 else on for speed, back, on in zip(*pedals, strict=True)]
+        return self._engines.heard(bodies, pulls, self._players, seconds, self._race.frame > 0)
