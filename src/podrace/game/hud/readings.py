@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import NamedTuple, cast
 
+from podrace.game.scene.bodies import rows_of
 from podrace.rules.record import is_due_at_lap_line
 from podrace.rules.road import ahead_of
 from podrace.rules.state import CarState, Standings
@@ -48,7 +49,7 @@ class Moment:
         self.still_in = self.order[: len(self.order) - self.race.cars_out]
         splits = standings.stamps.shape[1]
         self.per_lap: int = splits // self.race.laps  # how many splits
-        gates = zip(*(standings.cars[name].tolist() for name in ("lap", "checkpoint")), strict=True)
+        gates = rows_of(standings.cars, "lap", "checkpoint")
         # For each car, how many of its stamps hold.
         self.done: list[int] = [
             min(max((lap - 1) * self.per_lap + checkpoint, 0), splits) for lap, checkpoint in gates

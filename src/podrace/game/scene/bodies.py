@@ -1,8 +1,9 @@
 """Cars' bodies as drawing needs them: between frames, on a grid, and over the road."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -17,6 +18,11 @@ LONGEST_MOVE = 45.0
 """A car that moves further in a frame has been put somewhere else."""
 SHADOW_REACH = 12.0
 _PROBE_ABOVE = 0.4
+
+
+def rows_of(table: Table[Any], *fields: str) -> Iterator[tuple[Any, ...]]:
+    """As plain numbers and lists. It goes by columns, since a record's fields are slow to read."""
+    return zip(*[table[field].tolist() for field in fields], strict=True)
 
 
 def standing(slots: Floats) -> Table[Body]:
@@ -73,9 +79,8 @@ class Stance(NamedTuple):
 
 
 def stances_of(bodies: Table[Body], solids: Solids) -> list[Stance]:
-    columns = (bodies[name].tolist() for name in ("position", "forward", "up"))
     stances, length = [], SHADOW_REACH + _PROBE_ABOVE
-    for car, ((x, y, z), forward, up) in enumerate(zip(*columns, strict=True)):
+    for car, ((x, y, z), forward, up) in enumerate(rows_of(bodies, "position", "forward", "up")):
         road = solids.below(car, (x, y, z + _PROBE_ABOVE), length)
         stances.append(Stance((x, y, z), forward, up, road.share * length - _PROBE_ABOVE, road))
     return stances

@@ -1,4 +1,4 @@
-"""The cars in a picture: their bodies, wheels and shadows."""
+"""The cars in a picture: their bodies, wheels, shadows and headlights."""
 
 import math
 import struct
@@ -9,8 +9,10 @@ import moderngl
 import numpy as np
 
 from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, Car
-from podrace.game.scene.bodies import SHADOW_REACH, Stance
+from podrace.game.scene.bodies import SHADOW_REACH, Stance, rows_of
+from podrace.game.scene.camera import Camera
 from podrace.game.scene.gpu import (
+    MOST_LAMPS,
     PAGES_UNIT,
     Colour,
     Gpu,
@@ -28,7 +30,7 @@ from podrace.game.scene.triangles import (
     with_fields,
 )
 from podrace.sim.state import Body
-from podrace.sim.vectors import Vector, clamp
+from podrace.sim.vectors import Vector, clamp, minus, moved
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.geometry import RIDE_HEIGHT, lengths, unit
 
@@ -43,6 +45,7 @@ _OUT_TINT: Colour = (0.2, 0.2, 0.22, 1.0)
 _GHOST_OPACITY = 0.6
 _SHADOW_SPREAD = (1.2, 1.3)
 _TUNNEL_GLOOM = 0.3
+_LAMP_HEIGHT, _DIP, _FURTHEST_LAMP, _FADING_OVER = 1.05, 0.01, 250.0, 4.0
 # Turned any faster from one picture to the next, spokes seem to stand still or run backwards.
 _MOST_ROLL = 0.9
 
@@ -93,7 +96,16 @@ def marker_colour(car: Car) -> Colour:
 
 
 class CarModel:
-    def __init__(self, gpu: Gpu, program: moderngl.Program, car: Car) -> None:
+    """One car, and how it stands in the latest frame. A `tint` makes it a ghost."""
+
+    stance: Stance
+
+    def __init__(self, gpu: Gpu, program: moderngl.Program, car: Car, tint: Colour | None) -> None:
+        self.colour, self.solid = tint or marker_colour(car), tint is None
+        self.in_tunnel = 0.0  # up to 1
+        self.camera_ceiling = 0.0  # above it; 0 is none
+        self.pose, self._rolled, self._roll = b"", 0.0, 0.0
+        self._uniform = cast(moderngl.Uniform, program["pose"])
         layers = PageArray()
         pages = layers.add(car.look.pages)
         meshes = [*(part for state in car.look.body for part in state), *car.look.wheels]
@@ -108,19 +120,16 @@ class CarModel:
         vertices["normal"] = _smoothed(vertices["position"], vertices["normal"], self._states)
         whole = (vertices["position"] + vertices["hub"])[self._states <= 0].reshape(-1, 3)
         whole = np.vstack([whole, car.wheel_positions])
-        self.low: Vector = whole.min(axis=0).tolist()
-        self.high: Vector = whole.max(axis=0).tolist()
-        self.hubs = car.wheel_positions
-        self.radius = max(float(car.wheel_radius), 0.05)
-        low, high = np.array([self.low, self.high])
-        reach = ((high - low) / 2 + 0.1)[:2] * _SHADOW_SPREAD
-        lamp = 0.95 * self.high[0], 0.6 * self.high[1], 0.15
-        middle = (low + high)[:2] / 2
-        self.build = packed([self.radius - RIDE_HEIGHT, *middle, *reach, *lamp, 0])
+        low, high = whole.min(axis=0), whole.max(axis=0)
+        self.low, self.high, self.hubs = low.tolist(), high.tolist(), car.wheel_positions
+        self._radius = max(float(car.wheel_radius), 0.05)
+        raised, lamp = self._radius - RIDE_HEIGHT, high * (0.95, 0.6, 0) + (0, 0, 0.15)
+        footprint = *(low + high)[:2] / 2, *((high - low)[:2] / 2 + 0.1) * _SHADOW_SPREAD
+        self._build = packed([*(tint or _OUT_TINT)[:3], raised, *footprint, *lamp, 0])
         # Just over the highest thing on the front of the car, so that its nose shows.
         x = self.high[0] * 0.12
         top = float(whole[whole[:, 0] >= x, 2].max(initial=0.2))
-        self.bonnet = x, top + 0.32 + self.radius - RIDE_HEIGHT  # ahead of its body, and above
+        self.bonnet = x, top + 0.32 + raised  # ahead of its body, and above
         self._pages = layers.upload(gpu)
         self._indices = gpu.buffer(np.arange(vertices.size, dtype=np.uint32), dynamic=True)
         self._array = gpu.vertex_array(program, vertices, indices=self._indices)
@@ -128,10 +137,26 @@ class CarModel:
         self._shown: list[int] = []
         self._count = 0
 
-    def show_damage(self, damage: list[float]) -> None:
+    def place(
+        self, stance: Stance, steer: float, rolled: float, lifts: list[float], damage: list[float]
+    ) -> None:
+        turn = clamp((rolled - self._rolled) / self._radius, -_MOST_ROLL, _MOST_ROLL)
+        self.stance, self._rolled, self._roll = stance, rolled, (self._roll + turn) % math.tau
+        position, forward, up, drop, (_, normal, brightness) = stance
+        light = 1 - self.in_tunnel, min(0.4 + 0.75 * brightness, 1 - _TUNNEL_GLOOM * self.in_tunnel)
+        frame = *position, 1 if self.solid else _GHOST_OPACITY, *forward, steer, *up, self._roll
+        self.pose = _MOVING.pack(*frame, *normal, drop, *lifts, *damage, *light) + self._build
+        if damage != self._damage:
+            self._show_damage(damage)
+
+    @property
+    def lamp(self) -> Vector:
+        """One stands for the pair, and is raised so that the road catches its light."""
+        position, forward, up, _, _ = self.stance
+        return moved(moved(position, forward, 0.95 * self.high[0]), up, _LAMP_HEIGHT)
+
+    def _show_damage(self, damage: list[float]) -> None:
         """Each part has three looks, for its damage from 0 to 1."""
-        if damage == self._damage:
-            return
         self._damage = damage
         states = [int(clamp(harm * DAMAGE_STATES + 0.25, 0, DAMAGE_STATES - 1)) for harm in damage]
         if states != self._shown:
@@ -142,6 +167,7 @@ class CarModel:
             self._count = indices.size
 
     def draw(self) -> None:
+        self._uniform.write(self.pose)
         self._pages.use(PAGES_UNIT)
         self._array.render(moderngl.TRIANGLES, self._count)
 
@@ -162,51 +188,44 @@ def _smoothed(positions: Floats, normals: Floats, groups: Ints) -> Floats:
 
 
 class Cars:
-    def __init__(self, gpu: Gpu, cars: Sequence[Car], ghosts: Mapping[int, Colour] = {}) -> None:
-        self._context = gpu.context
-        program = gpu.program("car")
-        self._pose = cast(moderngl.Uniform, program["pose"])
-        self.models = [CarModel(gpu, program, car) for car in cars]
-        self.solid = [car not in ghosts for car in range(len(cars))]
-        self.colours = [ghosts.get(n) or marker_colour(car) for n, car in enumerate(cars)]
-        tints = (packed(ghosts.get(n, _OUT_TINT)[:3]) for n in range(len(cars)))
-        self._builds = [tint + model.build for tint, model in zip(tints, self.models, strict=True)]
+    """None is culled: for so few, the test would cost more than the drawing."""
+
+    def __init__(
+        self, gpu: Gpu, cars: Sequence[Car], ghosts: Mapping[int, Colour] = {}, lit: bool = False
+    ) -> None:
+        self._context, program = gpu.context, gpu.program("car")
+        self.models = [CarModel(gpu, program, car, ghosts.get(n)) for n, car in enumerate(cars)]
+        self.colours = [model.colour for model in self.models]
         self.shadows = Patches(gpu, gpu.program("patch", f"SHADOW {SHADOW_REACH}"), POSE, len(cars))
-        self.poses: list[bytes] = []
-        self._rolled, self._rolls = [0.0] * len(cars), [0.0] * len(cars)
+        self.beams = Patches(gpu, gpu.program("beam"), POSE, 4 * len(cars)) if lit else None
 
-    def place(self, bodies: Table[Body], stances: list[Stance], in_tunnel: Sequence[float]) -> None:
-        """`in_tunnel` is from 0 to 1 for each car."""
-        names = "steering_angle", "rolled", "suspension", "damage"
-        rows = zip(self.models, stances, *(bodies[name].tolist() for name in names), strict=True)
-        self.poses = []
-        for car, (model, stance, steer, rolled, lifts, damage) in enumerate(rows):
-            turn = clamp((rolled - self._rolled[car]) / model.radius, -_MOST_ROLL, _MOST_ROLL)
-            self._rolled[car] = rolled
-            self._rolls[car] = roll = (self._rolls[car] + turn) % math.tau
-            position, forward, up, drop, (_, normal, brightness) = stance
-            daylight = min(0.4 + 0.75 * brightness, 1 - _TUNNEL_GLOOM * in_tunnel[car])
-            frame = *position, 1 if self.solid[car] else _GHOST_OPACITY, *forward, steer, *up, roll
-            pose = _MOVING.pack(
-                *frame, *normal, drop, *lifts, *damage, 1 - in_tunnel[car], daylight
-            )
-            self.poses.append(pose + self._builds[car])
-            model.show_damage(damage)
-        self.shadows.replace(b"".join([pose * 4 for pose in self.poses]))
+    def place(self, bodies: Table[Body], stances: list[Stance]) -> None:
+        states = rows_of(bodies, "steering_angle", "rolled", "suspension", "damage")
+        for model, stance, state in zip(self.models, stances, states, strict=True):
+            model.place(stance, *state)
+        self.shadows.replace(b"".join([model.pose * 4 for model in self.models]))
+        if self.beams:
+            self.beams.replace(b"".join([model.pose * 16 for model in self.models if model.solid]))
 
-    def placed(self) -> range:
-        """None is culled: for so few, the test would cost more than the drawing."""
-        return range(len(self.poses))
+    def lamps(self, camera: Camera) -> list[float]:
+        """`lamps` in common.glsl. One fades as another car is about to take its turn."""
+        lit = [(each.lamp, each.stance) for each in self.models if each.pose and each.solid]
+        eye, numbers = camera.eye.tolist(), list[float]()
+        focus = eye if camera.subject is None else self.models[camera.subject].lamp
+        lamps = sorted([(math.dist(lamp, focus), lamp, stance) for lamp, stance in lit])
+        limit = min(lamps[MOST_LAMPS][0], _FURTHEST_LAMP) if lamps[MOST_LAMPS:] else _FURTHEST_LAMP
+        for distance, lamp, stance in lamps[:MOST_LAMPS]:
+            strength = clamp((limit - distance) / _FADING_OVER, 0, 1)
+            numbers += *minus(lamp, eye), strength, *moved(stance.forward, stance.up, -_DIP), 0
+        return numbers
 
-    def draw(self, cars: list[int]) -> None:
-        for car in cars:
-            self._pose.write(self.poses[car])
-            self.models[car].draw()
+    def draw(self, hidden: int | None = None, solid: bool = True) -> None:
+        for car, model in enumerate(self.models):
+            if model.pose and model.solid == solid and car != hidden:
+                model.draw()
 
-    def draw_ghosts(self, cars: list[int]) -> None:
+    def draw_ghosts(self, hidden: int | None) -> None:
         """Depth first, so that only a ghost's nearest surface shows."""
-        if cars:
-            self._context.blend_func = moderngl.ZERO, moderngl.ONE
-            self.draw(cars)
-            self._context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
-            self.draw(cars)
+        for blending in ((moderngl.ZERO, moderngl.ONE), moderngl.DEFAULT_BLENDING):
+            self._context.blend_func = blending
+            self.draw(hidden, solid=False)

@@ -93,7 +93,10 @@ class CameraRig:
         above *= 1 - _RUSH_SINKS * rush
         # As the view widens the boom shortens, so that the car keeps most of its size.
         roof = model.high[2]
-        above = self._under_ceiling(car, roof + above, roof, seconds) - roof
+        above = (
+            self._under_ceiling(model.camera_ceiling or math.inf, roof + above, roof, seconds)
+            - roof
+        )
         behind = (behind + roof) * (_FIELDS[0] / field) ** 0.8
         to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
         dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
@@ -110,9 +113,8 @@ class CameraRig:
         ahead = turned(axes, math.cos(dip), 0, -math.sin(dip))
         return moved(pivot, boom, 1), axes_along(ahead, axes[2])
 
-    def _under_ceiling(self, car: int, height: float, roof: float, seconds: float) -> float:
+    def _under_ceiling(self, ceiling: float, height: float, roof: float, seconds: float) -> float:
         """The boom's height above the car, which the track's events can hold down."""
-        ceiling = self._scene.camera_ceilings[car] or math.inf
         drop = max(height - max(ceiling, roof + _PIVOT_HEIGHT), 0)
         self._drop = drop + (self._drop - drop) * math.exp(-seconds / _CEILING_LAG)
         return height - self._drop

@@ -9,11 +9,10 @@ import numpy as np
 from podrace.files.car_file import Car
 from podrace.files.scenery import Scenery
 from podrace.game.scene.atmosphere import Sky, grain_texels, light_of
-from podrace.game.scene.bodies import Stance, stances_of
+from podrace.game.scene.bodies import Stance, rows_of, stances_of
 from podrace.game.scene.camera import Camera, Viewport, looking_at
 from podrace.game.scene.car_models import Cars
 from podrace.game.scene.gpu import GRAIN_UNIT, Colour, Gpu, Light, ViewBlock, blend, set_uniforms
-from podrace.game.scene.headlights import Headlights
 from podrace.game.scene.rays import Hit, Solids
 from podrace.game.scene.track_model import TrackModel
 from podrace.game.scene.trails import Trails
@@ -51,20 +50,16 @@ class Scene:
     ) -> None:
         self.gpu = gpu = Gpu(context)
         light = light_of(scenery.atmosphere)
-        red, green, blue = light.fog.tolist()
-        self._fog = red, green, blue, 1.0
+        self._fog = (*light.fog.tolist(), 1.0)
         self._block = ViewBlock(gpu, light)
         self._sky = Sky(gpu, scenery.atmosphere, light)
         self._track = TrackModel(gpu, scenery, light)
         self._grain = gpu.texture(grain_texels())
         self.solids = Solids(self._track.mesh)
-        self.cars = Cars(gpu, cars, ghosts)
+        self.cars = Cars(gpu, cars, ghosts, light.is_night)
         self._trails = Trails(gpu, self.cars, self.solids)
-        self._headlights = Headlights(gpu, self.cars) if light.is_night and cars else None
         self.bodies = Body.table(len(cars))
         self.time = 0.0
-        self.camera_ceilings = [0.0] * len(cars)  # above each car; 0 is none
-        self._in_tunnel = [0.0] * len(cars)
         self._animations = AnimationState.table(0)
 
     def update(self, bodies: Table[Body], time: float, standings: Standings | None = None) -> None:
@@ -75,24 +70,20 @@ class Scene:
             seconds = math.inf
         if standings is not None:
             self._follow_events(standings, seconds)
-        stances = stances_of(bodies, self.solids)
-        self.cars.place(bodies, stances, self._in_tunnel)
-        self._trails.update(bodies, stances, time)
-        if self._headlights:
-            self._headlights.place(stances)
+        self.cars.place(bodies, stances_of(bodies, self.solids))
+        self._trails.update(bodies, time)
 
     def draw(self, camera: Camera, viewport: Viewport) -> None:
         """Fills the viewport of the framebuffer in use."""
         context = self.gpu.context
-        lamps = self._headlights.nearest(camera) if self._headlights else ()
+        lamps = self.cars.lamps(camera) if self.cars.beams else ()
         self.view = view = self._block.use(camera, viewport, self.time, lamps)
         context.clear(color=self._fog, viewport=viewport)
         context.enable_only(moderngl.NOTHING)
         self._sky.draw()
         self._grain.use(GRAIN_UNIT)
         blend(context, _SOLID)
-        seen = [car for car in self.cars.placed() if car != camera.inside]
-        self.cars.draw([car for car in seen if self.cars.solid[car]])
+        self.cars.draw(camera.inside)
         self._track.draw(view, self.time, self._animations)
         context.disable(moderngl.CULL_FACE)
         context.fbo.depth_mask = False
@@ -101,11 +92,11 @@ class Scene:
         if camera.rush:
             self._trails.draw_streaks(camera.rush)
         self._trails.draw_particles()
-        if self._headlights:
-            self._headlights.beams.draw()
+        if self.cars.beams:
+            self.cars.beams.draw()
         context.fbo.depth_mask = True
         context.enable(moderngl.CULL_FACE)
-        self.cars.draw_ghosts([car for car in seen if not self.cars.solid[car]])
+        self.cars.draw_ghosts(camera.inside)
 
     def release(self) -> None:
         self.gpu.release()
@@ -113,12 +104,11 @@ class Scene:
     def _follow_events(self, standings: Standings, seconds: float) -> None:
         """Ghosts come after the standings' cars, and set off no events."""
         self._animations, easing = standings.animations, -math.expm1(-seconds / _TUNNEL_LAG)
-        names = "camera_ceiling", "eliminated", "in_tunnel"
-        rows = zip(*(standings.cars[name].tolist() for name in names), strict=True)
-        for car, (ceiling, eliminated, inside) in enumerate(rows):
-            self.camera_ceilings[car] = ceiling / ONE
-            self.cars.solid[car] = not eliminated  # others pass through the rest
-            self._in_tunnel[car] += (inside - self._in_tunnel[car]) * easing
+        told = rows_of(standings.cars, "camera_ceiling", "eliminated", "in_tunnel")
+        for model, (ceiling, eliminated, inside) in zip(self.cars.models, told, strict=False):
+            model.camera_ceiling = ceiling / ONE
+            model.solid = not eliminated  # others pass through the rest
+            model.in_tunnel += (inside - model.in_tunnel) * easing
 
 
 class Turntable:
@@ -128,9 +118,8 @@ class Turntable:
         self._grain = gpu.texture(grain_texels())
         self._cars = Cars(gpu, [car])
         model = self._cars.models[0]
-        self._radius = (
-            1.15 * float(np.hypot(*np.maximum(np.negative(model.low), model.high)[:2])) + 0.1
-        )
+        reach = np.abs([model.low, model.high]).max(axis=0)
+        self._radius = 1.15 * math.hypot(*reach[:2]) + 0.1
         stage = gpu.program("stage")
         set_uniforms(stage, disc=(self._radius, -RIDE_HEIGHT))
         self._stage = gpu.keep(context.vertex_array(stage, []))
@@ -139,7 +128,7 @@ class Turntable:
         """Draws over whatever is in the viewport."""
         context, angle = self._gpu.context, 0.7 + time * _RADIANS_A_SECOND
         stance = Stance(ZERO, (math.cos(angle), math.sin(angle), 0), UP, RIDE_HEIGHT, Hit(0, UP, 1))
-        self._cars.place(Body.table(1, steering_angle=0.3), [stance], [0])
+        self._cars.place(Body.table(1, steering_angle=0.3), [stance])
         across, upward = looking_at((1, 0, 0), (0, 0, 0), _FIELD).slopes(viewport.aspect)
         distance = self._radius * max(1.1 / across, 0.56 / upward)
         camera = looking_at(np.array([0.95, 0, 0.31]) * distance, (0, 0, -0.25), _FIELD)
@@ -150,7 +139,7 @@ class Turntable:
         self._cars.shadows.draw()
         _clear_depth(context, viewport)
         blend(context, _SOLID)
-        self._cars.draw([0])
+        self._cars.draw()
 
     def release(self) -> None:
         self._gpu.release()

@@ -5,25 +5,17 @@ import math
 import moderngl
 import numpy as np
 
-from podrace.game.scene.bodies import Stance
+from podrace.game.scene.bodies import Stance, rows_of
 from podrace.game.scene.camera import turned
 from podrace.game.scene.car_models import Cars
-from podrace.game.scene.gpu import TIME_WRAP, Gpu, Patches, quad_indices
+from podrace.game.scene.gpu import TIME_WRAP, Gpu, Patches, float_fields, quad_indices
 from podrace.game.scene.rays import Solids
 from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, moved, scaled
 from podrace.support.records import Floats, Table
 
-_MARK = np.dtype([("position", "f4", 3), ("uv", "f4", 2), ("strength", "f4")])
-_PARTICLE = np.dtype(
-    [
-        ("position", "f4", 3),
-        ("velocity", "f4", 3),
-        ("born", "f4"),
-        ("life", "f4"),
-        ("colour", "f4", 4),
-    ]
-)
+_MARK = float_fields(position=3, uv=2, strength=1)
+_PARTICLE = float_fields(position=3, velocity=3, born=1, life=1, colour=4)
 _TICK = 1 / 30  # effects are made at this rate, whatever the frame rate
 _LONGEST_LIFE = 1.1
 _MOST_MARKS, _MOST_PARTICLES, _STREAKS = 1024, 512, 200
@@ -40,9 +32,7 @@ _SPARK = np.array([2.2, 1.4, 0.5, 0.0])
 
 class Trails:
     def __init__(self, gpu: Gpu, cars: Cars, solids: Solids) -> None:
-        self._context = gpu.context
-        self._cars = cars
-        self._solids = solids
+        self._context, self._cars, self._solids = gpu.context, cars.models, solids
         self._hubs = np.array([model.hubs for model in cars.models])
         self.marks = Patches(gpu, gpu.program("patch"), _MARK, _MOST_MARKS)
         self._particles = Patches(gpu, gpu.program("particle"), _PARTICLE, _MOST_PARTICLES)
@@ -57,36 +47,35 @@ class Trails:
         self._particles.clear()
         self._time = self._last_born = -TIME_WRAP
         self._sparking: set[int] = set()
-        self._treads = np.zeros((len(self._cars.models), 4, 2, 3))
-        self._skids = [0.0] * len(self._cars.models)
+        self._treads = np.zeros((len(self._cars), 4, 2, 3))
+        self._skids = [0.0] * len(self._cars)
 
-    def update(self, bodies: Table[Body], stances: list[Stance], time: float) -> None:
-        solid = self._cars.solid
-        touches = (bodies[name].tolist() for name in ("scraping", "speed", "impact"))
-        for car, (scraping, speed, impact) in enumerate(zip(*touches, strict=True)):
-            if solid[car] and max(abs(speed) if scraping else 0, impact) > _SPARKING_SPEED:
+    def update(self, bodies: Table[Body], time: float) -> None:
+        """After the cars are placed. Ghosts leave nothing."""
+        touches = rows_of(bodies, "scraping", "speed", "impact")
+        for car, (scraping, speed, impact) in enumerate(touches):
+            if max(abs(speed) if scraping else 0, impact) > _SPARKING_SPEED:
                 self._sparking.add(car)
         if time // _TICK == self._time // _TICK:
             return
         self._time = time
         if time - self._last_born > _LONGEST_LIFE:
             self._particles.clear()
-        tyres = zip(
-            stances, solid, bodies["wheels_down"].tolist(), bodies["slip"].tolist(), strict=True
-        )
-        skids = [
-            slip if is_solid and wheels > 2 and slip > _LEAST_SLIP and stance.drop < 1.5 else 0.0
-            for stance, is_solid, wheels, slip in tyres
-        ]
+        skids, smoking, velocities = [], [], bodies["velocity"]
+        states = rows_of(bodies, "wheels_down", "slip", "damage")
+        for car, (wheels, slip, damage) in enumerate(states):
+            solid, drop = self._cars[car].solid, self._cars[car].stance.drop
+            skids.append(slip * (solid and wheels > 2 and slip > _LEAST_SLIP and drop < 1.5))
+            smoking += [car] * (solid and sum(damage) > 6 * _SMOKING_DAMAGE)
         if any(skids) or any(self._skids):
-            self._skid(bodies["velocity"], stances, skids)
+            self._skid(velocities, skids)
         for car in sorted(self._sparking):
-            self._spark(bodies["velocity"][car], stances[car])
+            if self._cars[car].solid:
+                self._spark(velocities[car], self._cars[car].stance)
         self._sparking.clear()
-        harms = enumerate(map(sum, bodies["damage"].tolist()))
-        if smoking := [car for car, harm in harms if harm > 6 * _SMOKING_DAMAGE and solid[car]]:
-            bonnets = np.array([stances[car].at(1.0, 0, 0.6) for car in smoking])
-            self._emit(bonnets, bodies["velocity"][smoking] * 0.95, 0.7, 0.9, _ENGINE_SMOKE)
+        if smoking:
+            bonnets = np.array([self._cars[car].stance.at(1.0, 0, 0.6) for car in smoking])
+            self._emit(bonnets, velocities[smoking] * 0.95, 0.7, 0.9, _ENGINE_SMOKE)
 
     def draw_streaks(self, rush: Vector) -> None:
         strength = math.hypot(*rush) + 1e-9
@@ -97,7 +86,8 @@ class Trails:
         self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
         self._particles.draw()
 
-    def _skid(self, velocities: Floats, stances: list[Stance], slips: list[float]) -> None:
+    def _skid(self, velocities: Floats, slips: list[float]) -> None:
+        stances = [car.stance for car in self._cars]
         axes = np.array([stance.axes for stance in stances])
         roads = np.array([(*each.position, each.drop, *each.road.normal) for each in stances])
         positions, drops, normals = roads[:, None, :3], roads[:, 3:4], roads[:, 4:, None]

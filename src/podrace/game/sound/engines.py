@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from podrace.game.hud.readings import countdown
+from podrace.game.scene.bodies import rows_of
 from podrace.game.sound.cues import CarSound, Effect
 from podrace.rules.state import Standings
 from podrace.sim.state import Body
@@ -68,11 +69,10 @@ class Engines:
         seconds: float,
         started: bool = True,
     ) -> list[CarSound]:
-        """By columns, since reading a record's fields one by one is slow."""
-        columns = (bodies[name].tolist() for name in ("speed", "wheels_down", "slip", "scraping"))
-        rows = zip(self._gearboxes, throttles, _placed(bodies, listeners), *columns, strict=True)
+        states = rows_of(bodies, "speed", "wheels_down", "slip", "scraping")
+        rows = zip(self._gearboxes, throttles, _placed(bodies, listeners), states, strict=True)
         sounds = []
-        for car, (gearbox, throttle, place, speed, wheels, slip, scraping) in enumerate(rows):
+        for car, (gearbox, throttle, place, (speed, wheels, slip, scraping)) in enumerate(rows):
             pace, driven = min(abs(speed) / _TOP_SPEED, 1.0), started and wheels > 0
             gearbox.update(pace, throttle, driven, seconds)
             rolling = min(pace * 6, 1.0)
