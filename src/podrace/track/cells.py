@@ -53,6 +53,17 @@ def cells_touched(cells: Cells, low: Ints, high: Ints) -> tuple[Ints, Ints]:
     return _cells_covered(first, last, cells.columns)
 
 
+def items_under(cells: Cells, x: float, y: float, across: float, along: float) -> list[Ints]:
+    """What each row of cells lists under one box: its centre and half its sides, in units."""
+    left, bottom, shift, columns, rows, starts, items = cells
+    first = max(int((x - across) * ONE) - left >> shift, 0)
+    end = min((int((x + across) * ONE) - left >> shift) + 1, columns)
+    row = max(int((y - along) * ONE) - bottom >> shift, 0)
+    top = min((int((y + along) * ONE) - bottom >> shift) + 1, rows)
+    beginnings = range(row * columns, top * columns, columns) if first < end else ()
+    return [items[starts[cell + first] : starts[cell + end]] for cell in beginnings]
+
+
 def spread_runs(counts: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end: each element's run, and its place in it."""
     runs = np.repeat(np.arange(len(counts)), counts)

@@ -19,7 +19,7 @@ MOST_PAIRS = 40_000_000
 _PAIRS_AT_ONCE = 500_000
 _CELL_SHIFT = 20  # 16 units
 _NEXT_AXES, _LAST_AXES = np.array([[1, 2, 0], [2, 0, 1]])
-_EDGE_SLACK = 1e-6  # so that a segment through a seam hits one of its sides
+EDGE_SLACK = 1e-6  # so that a segment through a seam hits one of its sides
 
 
 def points_of(table: NDArray[Any], prefix: str = "") -> Ints:
@@ -76,11 +76,6 @@ def first_hits(triangles: Triangles, starts: Floats, ends: Floats) -> tuple[Floa
 
 def hit_shares(corners: Floats, starts: Floats, ends: Floats) -> Floats:
     """The share of each segment before it meets its triangle, or inf. The shapes broadcast."""
-    return meetings(corners, starts, ends)[0]
-
-
-def meetings(corners: Floats, starts: Floats, ends: Floats) -> tuple[Floats, Floats, Floats]:
-    """As `hit_shares`, and how far the meeting is along each of the edges from corner 0."""
     origin = corners[..., 0, :]
     edge_a, edge_b = corners[..., 1, :] - origin, corners[..., 2, :] - origin
     direction, offset = ends - starts, starts - origin
@@ -89,8 +84,8 @@ def meetings(corners: Floats, starts: Floats, ends: Floats) -> tuple[Floats, Flo
         scale = 1 / dots(edge_a, across)
         a, b = dots(offset, across) * scale, dots(direction, up) * scale
         share = dots(edge_b, up) * scale
-        inside = (a >= -_EDGE_SLACK) & (b >= -_EDGE_SLACK) & (a + b <= 1 + _EDGE_SLACK)
-    return np.where(inside & (share >= 0) & (share <= 1), share, np.inf), a, b
+        inside = (a >= -EDGE_SLACK) & (b >= -EDGE_SLACK) & (a + b <= 1 + EDGE_SLACK)
+    return np.where(inside & (share >= 0) & (share <= 1), share, np.inf)
 
 
 def dots(a: Floats, b: Floats) -> Floats:

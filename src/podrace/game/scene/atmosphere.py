@@ -9,9 +9,9 @@ from PIL import Image
 
 from podrace.files.scenery import USUAL_HAZE, Atmosphere, Page
 from podrace.game.scene.gpu import BACKDROP_UNIT, CLOUDS_UNIT, Gpu, Light, set_uniforms
-from podrace.game.scene.triangles import channels, with_black_clear
+from podrace.game.scene.triangles import with_black_clear
 from podrace.track.geometry import unit
-from podrace.workshop.paint.brushes import SIZE, noise
+from podrace.workshop.paint.brushes import SIZE, noise, rgb
 
 _LONGEST_SIGHT = 3000.0
 _USUAL_SUN = np.array([1.0, 0.93, 0.8])
@@ -45,14 +45,14 @@ def _haze(atmosphere: Atmosphere) -> int:
 
 
 def light_of(atmosphere: Atmosphere) -> Light:
-    fog = channels(_haze(atmosphere))
+    fog = rgb(_haze(atmosphere))
     overhead = fog * 0.45 if atmosphere.sky is None else atmosphere.sky.mean(axis=(0, 1)) / 255
     travels = np.array(atmosphere.light_direction or _USUAL_LIGHT, np.float64)
     return Light(
         distance=min(max(atmosphere.fog_distance, Atmosphere.fog_distance), _LONGEST_SIGHT),
         fog=fog,
         zenith=overhead * 0.8,
-        sun=channels(atmosphere.sun_colour) if atmosphere.sun_colour else _USUAL_SUN,
+        sun=rgb(atmosphere.sun_colour) if atmosphere.sun_colour else _USUAL_SUN,
         towards_sun=-unit(travels if travels.any() else np.array(_USUAL_LIGHT)),
     )
 

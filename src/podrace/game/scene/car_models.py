@@ -12,6 +12,7 @@ from podrace.files.car_file import BODY_PARTS, DAMAGE_STATES, Car
 from podrace.game.scene.bodies import SHADOW_REACH, Stance, rows_of
 from podrace.game.scene.camera import Camera
 from podrace.game.scene.gpu import (
+    BY_OPACITY,
     MOST_LAMPS,
     PAGES_UNIT,
     Colour,
@@ -23,7 +24,6 @@ from podrace.game.scene.gpu import (
 )
 from podrace.game.scene.triangles import (
     PageArray,
-    channels,
     joined,
     on_layers,
     visible_sides,
@@ -33,6 +33,7 @@ from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, clamp, minus, moved
 from podrace.support.records import Floats, Ints, Table
 from podrace.track.geometry import RIDE_HEIGHT, lengths, unit
+from podrace.workshop.paint.brushes import rgb
 
 _PARTS = len(BODY_PARTS)
 # Faces that meet at less than about 35 degrees are shaded as one curved panel.
@@ -78,7 +79,7 @@ def marker_colour(car: Car) -> Colour:
     faces, slots = mesh.triangles()
     points = mesh.vertices[mesh.corners[faces[:, None], slots]]
     areas = lengths(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]))
-    colours = channels(mesh.colours[faces])[:, None].repeat(len(_PAINT_SAMPLES), axis=1)
+    colours = rgb(mesh.colours[faces])[:, None].repeat(len(_PAINT_SAMPLES), axis=1)
     uvs = _PAINT_SAMPLES @ mesh.uvs[faces[:, None], slots] / 256
     for number, page in enumerate(car.look.pages):
         on_page = mesh.pages[faces] == number
@@ -226,6 +227,6 @@ class Cars:
 
     def draw_ghosts(self, hidden: int | None) -> None:
         """Depth first, so that only a ghost's nearest surface shows."""
-        for blending in ((moderngl.ZERO, moderngl.ONE), moderngl.DEFAULT_BLENDING):
+        for blending in ((moderngl.ZERO, moderngl.ONE), BY_OPACITY):
             self._context.blend_func = blending
             self.draw(hidden, solid=False)

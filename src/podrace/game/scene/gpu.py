@@ -28,6 +28,7 @@ PAGES_UNIT, GRAIN_UNIT, CLOUDS_UNIT, BACKDROP_UNIT, POSES_UNIT = range(len(_SAMP
 # Shaders take time in 32 bits, so it starts again before that grows coarse.
 TIME_WRAP = 4096.0
 
+BY_OPACITY = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
 MOST_LAMPS = 2  # cars whose headlights light the track; each costs a software renderer 5%
 
 _LAMP_BYTES = 32 * MOST_LAMPS
@@ -104,7 +105,7 @@ def mipmapped(context: moderngl.Context, pixels: NDArray[np.uint8]) -> moderngl.
 def blend(context: moderngl.Context, also: int = 0) -> None:
     """What follows is laid over the picture by its opacity, with only `also` enabled besides."""
     context.enable_only(moderngl.BLEND | also)
-    context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+    context.blend_func = BY_OPACITY
     context.depth_func = "<="
 
 

@@ -1,6 +1,7 @@
 """Short rays against the scenery, quick enough to cast every frame: for shadows and cameras.
 
-A ray comes near only a few faces, and plain arithmetic is done with those before NumPy has begun.
+One ray comes near only a few faces, and plain arithmetic is done with those before NumPy has begun.
+For many rays at once, there is `first_hits` in track/geometry.py.
 """
 
 import math
@@ -12,13 +13,11 @@ import numpy as np
 
 from podrace.files.scenery import BLACK_IS_CLEAR, ROAD, VISIBLE, WALL, Mesh
 from podrace.sim.vectors import ZERO, Vector, minus, moved, scaled
-from podrace.support.fixed import ONE
-from podrace.track.cells import index_faces
-from podrace.track.geometry import crosses, dots, unit
+from podrace.track.cells import index_faces, items_under
+from podrace.track.geometry import EDGE_SLACK, crosses, dots, unit
 
 _LONGEST_PIECE, _MOST_PIECES = 14.0, 32
 _ON_THE_ROAD = 1.0  # so near that no other face will have come between
-_EDGE_SLACK = 1e-6  # so that a ray through a seam hits one of its sides
 
 
 class Hit(NamedTuple):
@@ -71,16 +70,8 @@ class Solids:
         return all(self.cast(moved(eye, step, n), step) is NO_HIT for n in range(pieces))
 
     def _faces_near(self, x: float, y: float, across: float, along: float) -> list[Face]:
-        """Those in the cells under a box, given by its centre and half its sides."""
-        left, bottom, shift, columns, rows, starts, items = self._cells
-        first = max(int((x - across) * ONE) - left >> shift, 0)
-        end = min((int((x + across) * ONE) - left >> shift) + 1, columns)
-        row = max(int((y - along) * ONE) - bottom >> shift, 0)
-        top = min((int((y + along) * ONE) - bottom >> shift) + 1, rows)
-        faces = []
-        for cell in range(row * columns, top * columns, columns) if first < end else ():
-            faces += self._faces.take(items[starts[cell + first] : starts[cell + end]], 0).tolist()
-        return faces
+        listed = items_under(self._cells, x, y, across, along)
+        return [face for row in listed for face in self._faces.take(row, 0).tolist()]
 
 
 def _first_hit(
@@ -102,7 +93,7 @@ def _first_hit(
                 continue
             px, py, pz = x + ox + dx * share, y + oy + dy * share, z + oz + dz * share
             u, v = ux * px + uy * py + uz * pz + u0, vx * px + vy * py + vz * pz + v0
-            if u > -_EDGE_SLACK and v > -_EDGE_SLACK and u + v < 1 + _EDGE_SLACK:
+            if u > -EDGE_SLACK and v > -EDGE_SLACK and u + v < 1 + EDGE_SLACK:
                 normal = (nx, ny, nz) if fall > 0 else (-nx, -ny, -nz)
                 hit, met = Hit(share, normal, a + (b - a) * u + (c - a) * v), face
     return hit, met

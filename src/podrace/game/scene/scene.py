@@ -50,7 +50,7 @@ class Scene:
     ) -> None:
         self.gpu = gpu = Gpu(context)
         light = light_of(scenery.atmosphere)
-        self._fog = (*light.fog.tolist(), 1.0)
+        self._fog = light.fog.tolist()
         self._block = ViewBlock(gpu, light)
         self._sky = Sky(gpu, scenery.atmosphere, light)
         self._track = TrackModel(gpu, scenery, light)
@@ -78,7 +78,8 @@ class Scene:
         context = self.gpu.context
         lamps = self.cars.lamps(camera) if self.cars.beams else ()
         self.view = view = self._block.use(camera, viewport, self.time, lamps)
-        context.clear(color=self._fog, viewport=viewport)
+        red, green, blue = self._fog
+        context.clear(red, green, blue, 1.0, viewport=viewport)
         context.enable_only(moderngl.NOTHING)
         self._sky.draw()
         self._grain.use(GRAIN_UNIT)

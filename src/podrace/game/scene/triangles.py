@@ -13,6 +13,7 @@ from podrace.files.scenery import BLACK_IS_CLEAR, NO_CORNER, TWO_SIDED, VISIBLE,
 from podrace.game.scene.gpu import Gpu
 from podrace.support.records import Floats, Ints
 from podrace.track.geometry import unit
+from podrace.workshop.paint.brushes import rgb
 
 PLAIN_LAYER = 0  # white, for faces of one colour
 _LARGEST_SIDE = 512
@@ -139,16 +140,11 @@ def paint(vertices: NDArray[Any], layers: Ints, uvs: Ints) -> None:
     vertices["area"] = np.concatenate([uvs.min(axis=1), uvs.max(axis=1)], axis=1)[:, None]
 
 
-def channels(colours: Ints | int) -> Floats:
-    """0xRRGGBB as red, green and blue, 0-1."""
-    return np.asarray((np.asarray(colours)[..., None] >> np.array([16, 8, 0]) & 0xFF) / 255)
-
-
 def _vertices(mesh: Mesh, faces: Ints, slots: Ints, normals: Floats) -> NDArray[Any]:
     corners = mesh.corners[faces[:, None], slots]
     layers = mesh.pages[faces]
     plain = layers == PLAIN_LAYER
-    colours = np.where(plain[:, None], channels(mesh.colours[faces]), 1.0)
+    colours = np.where(plain[:, None], rgb(mesh.colours[faces]), 1.0)
     vertices = np.zeros((len(faces), 3), VERTEX)
     vertices["position"] = mesh.vertices[corners]
     vertices["normal"] = normals[:, None]

@@ -108,7 +108,19 @@ class RaceScreen(Screen[Next]):
     def pressed(self, action: Action) -> bool:
         return any(seat.pressed(action) for seat in self._seats.values())
 
-    def draw(self, viewport: Viewport, with_hud: bool = True) -> None:
+    def draw(self, viewport: Viewport) -> None:
+        self._draw(viewport, with_hud=True)
+
+    def draw_under_menu(self, viewport: Viewport) -> None:
+        self._draw(viewport, with_hud=False)
+
+    def close(self) -> None:
+        self.session.close()
+        self._hud.release()
+        self._scene.release()
+        gc.unfreeze()
+
+    def _draw(self, viewport: Viewport, with_hud: bool) -> None:
         session, scene, shared = self.session, self._scene, len(self._rigs) > 1
         records = session.ghost.stamps if session.ghost else (), session.best_lap, session.to_beat
         moment = Moment(session.race.standings, scene.bodies, scene.time, *records)
@@ -122,16 +134,7 @@ class RaceScreen(Screen[Next]):
             if with_hud and scene.time < -COUNTDOWN_FROM and car in self._seats:
                 _draw_reminder(self.ui.canvas, self._seats[car])
         if shared:
-            _draw_divider(self.ui.canvas, viewport, side_by_side=parts[1].x > parts[0].x)
-
-    def draw_under_menu(self, viewport: Viewport) -> None:
-        self.draw(viewport, with_hud=False)
-
-    def close(self) -> None:
-        self.session.close()
-        self._hud.release()
-        self._scene.release()
-        gc.unfreeze()
+            _draw_divider(self.ui.canvas, viewport, side_by_side=parts[-1].x > parts[0].x)
 
     def _move_scene(self, looking_back: list[int]) -> None:
         pace, ghost, before = self.session.pace, self.session.ghost, self._scene.time

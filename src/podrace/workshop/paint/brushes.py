@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from podrace.files.scenery import Page
-from podrace.support.records import Bools, Floats
+from podrace.support.records import Bools, Floats, Ints
 
 SIZE = 256
 V, U = (np.mgrid[:SIZE, :SIZE] + 0.5) / SIZE
@@ -24,8 +24,9 @@ _GLYPHS = {" ": "00000"} | {entry[0]: entry[1:] for entry in _GLYPH_TABLE.split(
 SLANT = 0.22
 
 
-def rgb(colour: int) -> Floats:
-    return np.array([colour >> 16, colour >> 8 & 255, colour & 255], np.float64) / 255
+def rgb(colours: Ints | int) -> Floats:
+    """0xRRGGBB as red, green and blue, 0-1."""
+    return np.asarray((np.asarray(colours)[..., None] >> np.array([16, 8, 0]) & 0xFF) / 255)
 
 
 def noise(
