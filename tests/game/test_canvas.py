@@ -113,6 +113,6 @@ def test_a_part_is_drawn_alike_from_memory_and_after_the_atlas_has_filled(canvas
     wanted = canvas.drawn()
     for letters in (range(0), range(0), range(33, 600)):
         for letter in letters:
-            canvas.part(Canvas.text, chr(letter), 900, 900, 300)
-        canvas.part(sign, "Lap")
+            canvas.recall(Canvas.text, chr(letter), 900, 900, 300)
+        canvas.recall(sign, "Lap")
         assert (canvas.drawn() == wanted).all()

@@ -45,8 +45,8 @@ class NotingCanvas(Canvas):
         super().begin(*arguments)
         self.boxes = []
 
-    def part(self, draw, *arguments):
-        draw(self, *arguments)
+    def recall(self, draw, *arguments, **options):
+        return draw(self, *arguments, **options)
 
     def text(self, text, x, y, size, colour=(1, 1, 1, 1), align="left", **options):
         width = super().text(text, x, y, size, colour, align, **options)

@@ -11,10 +11,10 @@ order given, in one call unless they hold more than one image.
 
 import math
 import struct
-from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, wraps
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal, cast
 
 import moderngl
 import numpy as np
@@ -23,7 +23,8 @@ from numpy.typing import NDArray
 from podrace.game.hud.glyphs import CAPITAL_HEIGHT, AtlasFull, Glyphs, advance_of, drawn_size
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.gpu import Colour as Colour
-from podrace.game.scene.gpu import Gpu, blend, mipmapped, quad_indices, rewrite
+from podrace.game.scene.gpu import Gpu, blend, float_fields, mipmapped, quad_indices, rewrite
+from podrace.support.kernel import Function
 
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 BLACK: Colour = (0.0, 0.0, 0.0, 1.0)
@@ -41,8 +42,7 @@ IMAGE = -3.0
 
 _PACKING = struct.Struct("20f")
 # In pixels: the centre, two half-axes, shape and outline width, texture area, and two colours.
-_QUAD_FIELDS = {"centre": 2, "axes": 4, "style": 2, "area": 4, "first": 4, "last": 4}
-_CORNER = np.dtype([(name, "f4", size) for name, size in _QUAD_FIELDS.items()])
+_CORNER = float_fields(centre=2, axes=4, style=2, area=4, first=4, last=4)
 _IMAGE_UNIT = 1
 _MOST_PER_CALL = 4096
 _QUAD_BYTES = 4 * _PACKING.size
@@ -69,6 +69,11 @@ def _quad(*fields: float) -> bytes:
     return _PACKING.pack(*fields) * 4
 
 
+def remembered(draw: Function) -> Function:
+    """For what draws on a canvas, but no image: it is worked out once for the same arguments."""
+    return cast(Function, wraps(draw)(lambda canvas, *a, **k: canvas.recall(draw, *a, **k)))
+
+
 class Canvas:
     def __init__(self, context: moderngl.Context) -> None:
         self._context, self._gpu = context, Gpu(context)
@@ -78,7 +83,6 @@ class Canvas:
         self._array = self._gpu.vertex_array(self._program, corners, self._corners, indices)
         self._glyphs = Glyphs(context)
         self._gpu.keep(self._glyphs.texture)
-        self._texts = lru_cache(_MOST_KEPT)(self._lettering)
         self._parts = lru_cache(_MOST_KEPT)(self._quads_of)
         self._quads: list[bytes] = []
         self._image: moderngl.Texture | None = None  # that is among them
@@ -100,6 +104,7 @@ class Canvas:
             self._draw(b"".join(self._quads))
             self._quads, self._image = [], None
 
+    @remembered
     def text(
         self,
         text: str,
@@ -117,8 +122,18 @@ class Canvas:
 
         Text wider than `fit` is made a little smaller, and then cut short.
         """
-        quads, width = self._texts(text, x, y, size, colour, align, slant, shadow, fit, self.scale)
-        self._quads.append(quads)
+        text, size = _fitted(text[:_MOST_LETTERS], size, fit)
+        width, pixels = text_width(text, size), size * self.scale
+        left = round((x - width * _ALIGNMENTS[align]) * self.scale)
+        baseline = round(y * self.scale + pixels * CAPITAL_HEIGHT / 2)
+        letters, inks = self._letters(text, pixels, slant), [(0, colour)]
+        if shadow:
+            inks.insert(0, (max(1, round(pixels / 18)), faded(BLACK, 0.7 * colour[3])))
+        self._quads += [
+            _quad(left + x + drop, baseline + y + drop, *rest, *ink, *ink)
+            for drop, ink in inks
+            for x, y, *rest in letters
+        ]
         return width
 
     def panel(
@@ -169,9 +184,11 @@ class Canvas:
         quad = x * self.scale, y * self.scale, -sin, cos, -cos, -sin, WEDGE, 0
         self._quads.append(_quad(*quad, *_WHOLE, *colour, *colour))
 
-    def part(self, draw: Callable[..., object], *arguments: Hashable) -> None:
-        """As `draw(self, *arguments)`, but worked out only once. It may draw no image."""
-        self._quads.append(self._parts(self.scale, self._glyphs.edition, draw, *arguments))
+    def recall(self, draw: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        """As `draw(self, ...)`, if that were `remembered`."""
+        quads, result = self._parts(self.scale, self._glyphs.edition, draw, *arguments, **options)
+        self._quads.append(quads)
+        return result
 
     def load_image(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
         """Uploads rows of RGB or RGBA for `image`. Call `release` on it when done."""
@@ -180,20 +197,14 @@ class Canvas:
         return texture
 
     def image(
-        self,
-        image: moderngl.Texture,
-        x: float,
-        y: float,
-        width: float,
-        height: float,
-        tint: Colour = WHITE,
+        self, image: moderngl.Texture, x: float, y: float, width: float, height: float
     ) -> None:
         if self._image not in (None, image):
             self.end()
         self._image = image
         across, down = width * self.scale / 2, height * self.scale / 2
         quad = x * self.scale + across, y * self.scale + down, across, 0, 0, down, IMAGE, 0
-        self._quads.append(_quad(*quad, *_WHOLE, *tint, *tint))
+        self._quads.append(_quad(*quad, *_WHOLE, *WHITE, *WHITE))
 
     def release(self) -> None:
         self._gpu.release()
@@ -211,39 +222,17 @@ class Canvas:
             self._array.render(vertices=len(corners) // _QUAD_BYTES * 6)
 
     def _quads_of(
-        self, scale: float, edition: int, draw: Callable[..., object], *arguments: Hashable
-    ) -> bytes:
-        first = len(self._quads)
-        draw(self, *arguments)
-        quads, self._quads[first:] = b"".join(self._quads[first:]), []
-        return quads
-
-    def _lettering(
         self,
-        text: str,
-        x: float,
-        y: float,
-        size: float,
-        colour: Colour,
-        align: Align,
-        slant: float,
-        shadow: bool,
-        fit: float,
-        scale: float,
-    ) -> tuple[bytes, float]:
-        text, size = _fitted(text[:_MOST_LETTERS], size, fit)
-        width, pixels = text_width(text, size), size * scale
-        x -= width * _ALIGNMENTS[align]
-        pen = round(x * self.scale), round(y * self.scale + pixels * CAPITAL_HEIGHT / 2)
-        letters = self._letters(text, pixels, slant)
-        inks = [(0.0, colour)]
-        if shadow:
-            inks.insert(0, (max(1, round(pixels / 18)), (0.0, 0.0, 0.0, 0.7 * colour[3])))
-        return b"".join(
-            _quad(pen[0] + x + drop, pen[1] + y + drop, *rest, *ink, *ink)
-            for drop, ink in inks
-            for x, y, *rest in letters
-        ), width
+        _scale: float,
+        _edition: int,
+        draw: Callable[..., Any],
+        /,
+        *arguments: Any,
+        **options: Any,
+    ) -> tuple[bytes, Any]:
+        first, result = len(self._quads), draw(self, *arguments, **options)
+        quads, self._quads[first:] = b"".join(self._quads[first:]), []
+        return quads, result
 
     def _letters(self, text: str, pixels: float, slant: float) -> list[tuple[float, ...]]:
         drawn = drawn_size(pixels)
@@ -252,7 +241,7 @@ class Canvas:
         pen = -slant * pixels * CAPITAL_HEIGHT / 2
         for letter in text:
             try:
-                left, top, width, height, advance, area = self._glyphs.glyph(letter, drawn)
+                left, top, width, height, area = self._glyphs.glyph(letter, drawn)
             except AtlasFull:
                 return self._letters_afresh(text, pixels, slant)
             across, down = width * zoom / 2, height * zoom / 2
@@ -260,13 +249,12 @@ class Canvas:
             x = pen + left * zoom + across - slant * y
             if letter != " ":
                 letters.append((x, y, across, 0, -slant * down, down, LETTER, 0, *area))
-            pen += advance * pixels / drawn
+            pen += advance_of(letter) * pixels
         return letters
 
     def _letters_afresh(self, text: str, pixels: float, slant: float) -> list[tuple[float, ...]]:
         self.end()
         self._glyphs.clear()
-        self._texts.cache_clear()
         # No screen shows more different letters of this size than an empty atlas holds.
         room = int((1900 / (1.3 * drawn_size(pixels) + 4)) ** 2)
         return self._letters(text[:room], pixels, slant)

@@ -1,13 +1,9 @@
 """Letters, drawn once at each size into one texture."""
 
-import os
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import moderngl
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-
 import pygame
 import pygame.freetype
 
@@ -25,7 +21,6 @@ class Glyph(NamedTuple):
     top: int
     width: int
     height: int
-    advance: float
     area: tuple[float, float, float, float]  # in the atlas, 0-1
 
 
@@ -57,14 +52,8 @@ class Glyphs:
     def clear(self) -> None:
         self.texture.write(bytes(ATLAS_SIDE**2))
         self.edition += 1
-        self._known: dict[tuple[str, int], Glyph] = {}
+        self.glyph = cache(self._draw)  # takes a letter and a size
         self._x = self._y = self._row_height = 0
-
-    def glyph(self, letter: str, size: int) -> Glyph:
-        glyph = self._known.get((letter, size))
-        if glyph is None:
-            glyph = self._known[letter, size] = self._draw(letter, size)
-        return glyph
 
     def _draw(self, letter: str, size: int) -> Glyph:
         coverage, (width, height) = _font().render_raw(_drawable(letter), size=size)
@@ -75,8 +64,7 @@ class Glyphs:
         # One clear pixel all round, so that slanted edges stay smooth.
         left, top, right, bottom = x + 1, y + 1, x + width + 3, y + height + 3
         area = (left / ATLAS_SIDE, top / ATLAS_SIDE, right / ATLAS_SIDE, bottom / ATLAS_SIDE)
-        advance = advance_of(letter) * size
-        return Glyph(bounds.x - 1, -bounds.y - 1, width + 2, height + 2, advance, area)
+        return Glyph(bounds.x - 1, -bounds.y - 1, width + 2, height + 2, area)
 
     def _place(self, width: int, height: int) -> tuple[int, int]:
         if self._x + width > ATLAS_SIDE:

@@ -17,6 +17,7 @@ from podrace.game.hud.canvas import (
     Canvas,
     Colour,
     faded,
+    remembered,
     text_width,
 )
 from podrace.game.hud.overlay import draw_legend
@@ -59,7 +60,7 @@ _gap_text = lru_cache(64)(partial(format_gap, reference=0))
 
 def draw_speed(canvas: Canvas, x: float, y: float, speed: float) -> None:
     """About its centre."""
-    canvas.part(_draw_dial, x, y, min(round(abs(speed) / _FULL_SCALE * _TICKS), _TICKS))
+    _draw_dial(canvas, x, y, min(round(abs(speed) / _FULL_SCALE * _TICKS), _TICKS))
     shown = str(min(round(abs(speed) * _KILOMETRES_AN_HOUR), 999))
     canvas.text(shown, x, y, 35, WHITE, "centre", slant=ITALIC)
     canvas.text("km/h", x, y + 25, 11, GREY, "centre")
@@ -67,6 +68,7 @@ def draw_speed(canvas: Canvas, x: float, y: float, speed: float) -> None:
         canvas.text("R", x, y + 43, 15, AMBER, "centre")
 
 
+@remembered
 def _draw_dial(canvas: Canvas, x: float, y: float, lit: int) -> None:
     canvas.disc(x, y, RADIUS, GLASS)
     canvas.disc(x, y, RADIUS, _UNLIT, outline=1.2)
@@ -78,6 +80,7 @@ def _draw_dial(canvas: Canvas, x: float, y: float, lit: int) -> None:
         canvas.line(ends, 4, _along((WHITE, AMBER, RED), share) if tick < lit else _UNLIT)
 
 
+@remembered
 def draw_damage(canvas: Canvas, x: float, y: float, *damage: float) -> None:
     """The car from above, nose up: in its six parts, or whole."""
     width, height = DAMAGE_SIZE
@@ -98,6 +101,7 @@ def _along(stops: tuple[Colour, Colour, Colour], share: float) -> Colour:
     return a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * t, a[2] + (b[2] - a[2]) * t, 1.0
 
 
+@remembered
 def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of: int) -> None:
     middle = y + COUNTER_HEIGHT / 2
     canvas.panel(x, y, PANEL_WIDTH, COUNTER_HEIGHT, GLASS, radius=5)
@@ -109,6 +113,7 @@ def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of
     )
 
 
+@remembered
 def _draw_row(
     canvas: Canvas,
     x: float,
@@ -141,9 +146,10 @@ def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
     inks = {"BEST": AMBER, "TO BEAT": RED if times.total > (times.to_beat or 0) else GREEN}
     for label, ticks, size, down in rows:
         ink = GREY if ticks is None else inks.get(label, WHITE)
-        canvas.part(_draw_time, x, y + down, label, ticks, size, ink)
+        _draw_time(canvas, x, y + down, label, ticks, size, ink)
 
 
+@remembered
 def _draw_time(
     canvas: Canvas, x: float, y: float, label: str, ticks: int | None, size: float, ink: Colour
 ) -> None:
@@ -190,7 +196,7 @@ class Hud:
         if self._damage != Damage.OFF:
             parts = bodies["damage"][car, : 1 if self._damage == Damage.GLOBAL else None].tolist()
             harms = (round(100 * harm) / 100 for harm in parts)
-            canvas.part(draw_damage, right - 2 * RADIUS - width - 6, bottom - height, *harms)
+            draw_damage(canvas, right - 2 * RADIUS - width - 6, bottom - height, *harms)
         draw_signs(canvas, moment, car, self._names, self._paths)
         if legend:
             draw_legend(canvas, right, bottom - 2 * RADIUS - 8, moment.state(car))
@@ -220,11 +226,11 @@ class Hud:
         below = MARGIN + COUNTER_HEIGHT + 4
         if len(moment.order) > 1:
             field = max(len(moment.still_in), state.place)
-            canvas.part(draw_counter, left, MARGIN, "PLACE", state.place, field)
+            draw_counter(canvas, left, MARGIN, "PLACE", state.place, field)
             if with_order:
                 self._draw_order(left, below, moment, car)
         lap = min(max(state.lap, 1), laps)
-        canvas.part(draw_counter, right - PANEL_WIDTH, MARGIN, "LAP", lap, laps)
+        draw_counter(canvas, right - PANEL_WIDTH, MARGIN, "LAP", lap, laps)
         draw_times(canvas, right - PANEL_WIDTH, below, lap_times(moment, car))
 
     def _draw_order(self, x: float, y: float, moment: Moment, own: int) -> None:
@@ -237,4 +243,4 @@ class Hud:
             elif car == doomed:
                 inks = RED if car == own else _DOOMED, *inks[1:]
             driver = self._names[car], self._colours[car]
-            self._canvas.part(_draw_row, x, y + row * _ROW, row + 1, *driver, note, inks)
+            _draw_row(self._canvas, x, y + row * _ROW, row + 1, *driver, note, inks)

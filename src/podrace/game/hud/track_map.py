@@ -87,7 +87,7 @@ class TrackMap:
         canvas = self._canvas
         canvas.image(self._image, x, y, *self.size)
         missed = missed_gate(moment.state(own), moment.per_lap - 1) if moment else None
-        canvas.part(self._draw_fixtures, x, y, missed)
+        canvas.recall(self._draw_fixtures, x, y, missed)
         if moment:
             self._draw_cars(x, y, moment, own)
 
