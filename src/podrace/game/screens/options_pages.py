@@ -135,7 +135,7 @@ class ControlsPage(Page[None]):
 class _Prompt(Screen[Press]):
     """Waits for one press. It gives up by itself, since any button of a pad could be meant."""
 
-    title = "Press a key"
+    name = "Press a key"
 
     def __init__(self, ui: Ui, page: Page[None], action: Action) -> None:
         super().__init__(ui)

@@ -108,6 +108,8 @@ class OwnerPage(Page[None]):
 class CheckPage(Page[None]):
     """Lists the files as they are checked, with the faulty ones first."""
 
+    name = "Checking"
+
     def __init__(self, ui: Ui, game: Game) -> None:
         super().__init__(ui)
         self._game, self._has_left = game, False
@@ -115,15 +117,11 @@ class CheckPage(Page[None]):
         self._total, self._saved = 0, ""
         self._work: Future[None] = ui.warm_up.then(self._check)
 
-    @property
-    def title(self) -> str:
-        return "Checked" if self._work.done() else "Checking"
-
     def show(self) -> Flow[None]:
         for screen in super().show():
             if self._work.done():
                 self._work.result()  # for its error
-            self.name = self.title
+                self.name = "Checked"
             yield screen
 
     def items(self) -> list[Item]:

@@ -115,7 +115,7 @@ def watch(ui: Ui, game: GameChoice, path: Path) -> Flow[None]:
 
 
 class ReplayScreen(Screen[None]):
-    title = "Replay"
+    name = "Replay"
 
     def __init__(self, ui: Ui, viewer: Viewer) -> None:
         super().__init__(ui)

@@ -61,6 +61,8 @@ class Ui(NamedTuple):
 class Screen(Generic[Result]):
     """It ends by calling `finish`, and can be shown again as it was left."""
 
+    name = ""
+
     def __init__(self, ui: Ui) -> None:
         self.ui = ui
         self._ending: tuple[Result | None] | None = None
@@ -70,7 +72,7 @@ class Screen(Generic[Result]):
     @property
     def title(self) -> str:
         """For the window's title bar."""
-        raise NotImplementedError
+        return self.name
 
     def show(self) -> Flow[Result | None]:
         """None means that the player went back."""
@@ -133,7 +135,6 @@ def reporting(flow: Flow[object]) -> Flow[None]:
 class Page(Screen[Result]):
     """A list of items. It lies over the screen given, which stands still, or over the backdrop."""
 
-    name = ""
     note = ""
     back = "Back"
     list_top: float = style.LIST_TOP
@@ -144,10 +145,6 @@ class Page(Screen[Result]):
         self.cursor = Cursor()
         self.fixed_items: list[Item] = []
         self.areas: list[ItemArea] = []
-
-    @property
-    def title(self) -> str:
-        return self.name
 
     def link(
         self, label: str, flow: Callable[[], Flow[object]], help: str = "", value: str = ""
@@ -186,15 +183,18 @@ class Page(Screen[Result]):
             self.ui.backdrop.update(seconds)
 
     def draw(self, viewport: Viewport) -> None:
-        canvas, items = self.ui.canvas, self.items()
+        canvas = self.ui.canvas
         self.draw_behind(viewport)
         style.shade_left(canvas)
         self.draw_heading(canvas)
+        self.draw_list(canvas, self.items())
+        self.draw_side(canvas)
+        canvas.end()
+
+    def draw_list(self, canvas: Canvas, items: list[Item]) -> None:
         self.areas = style.item_list(canvas, items, self.cursor, self.list_top)
         chosen = items[self.cursor.row]
         style.footer(canvas, chosen.help, self.hints(chosen))
-        self.draw_side(canvas)
-        canvas.end()
 
     def draw_behind(self, viewport: Viewport) -> None:
         canvas = self.ui.canvas
@@ -229,12 +229,10 @@ class WidePage(Page[Result]):
         left, y = (canvas.width - style.WIDE) / 2, canvas.height - 72
         self.draw_body(canvas, left)
         self.cursor.row, self.areas = min(self.cursor.row, len(items) - 1), []
-        for row in range(len(items)):
+        for row, item in enumerate(items):
             x = left + row * (_BUTTON_WIDTH + 16)
             canvas.panel(x - 6, y - 15, _BUTTON_WIDTH + 6, 30, faded(WHITE, 0.1), slant=ITALIC)
-            self.areas.append(
-                style.item_row(canvas, items, row, self.cursor, (x, y), _BUTTON_WIDTH)
-            )
+            self.areas.append(style.item_row(canvas, item, row, self.cursor, x, y, _BUTTON_WIDTH))
         chosen, y = items[self.cursor.row], canvas.height - 30
         style.button_hints(canvas, self.hints(chosen), left, y)
         canvas.text(chosen.help, left + style.WIDE, y, 14, GREY, "right", fit=style.WIDE - 260)
@@ -253,8 +251,7 @@ class WaitingScreen(Screen[None]):
 
     def __init__(self, ui: Ui, note: str, name: str) -> None:
         super().__init__(ui)
-        self._note, self._name = note, name
-        self._seconds = 0.0
+        self.name, self._note, self._seconds = name, note, 0.0
 
     @property
     def title(self) -> str:
@@ -288,7 +285,7 @@ class WaitingScreen(Screen[None]):
         opacity = min(max((self._seconds - _QUIET_SECONDS) * 4, 0), 1)
         canvas.begin(viewport, style.LEAST_AREA)
         canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, BLACK)
-        x, y, name = canvas.width / 2, canvas.height / 2, self._name.upper()
+        x, y, name = canvas.width / 2, canvas.height / 2, self.name.upper()
         canvas.text(self._note.upper(), x, y - 76, 14, faded(AMBER, opacity), "centre")
         canvas.text(name, x, y - 34, 54, faded(WHITE, opacity), "centre", slant=ITALIC, fit=800)
         for stripe in range(_STRIPES):

@@ -6,17 +6,7 @@ from collections.abc import Sequence
 import moderngl
 from pygame import FRect
 
-from podrace.game.hud.canvas import (
-    AMBER,
-    GREY,
-    ITALIC,
-    WHITE,
-    Canvas,
-    Colour,
-    Point,
-    faded,
-    text_width,
-)
+from podrace.game.hud.canvas import AMBER, GREY, ITALIC, WHITE, Canvas, Colour, faded, text_width
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens.menu import Cursor, Item, ItemArea
 
@@ -142,7 +132,7 @@ def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float)
     room = max(int(space / pitch), 1)
     shown = cursor.scroll(len(items), room)
     areas = [
-        item_row(canvas, items, row, cursor, (MARGIN, top + (line + 0.5) * pitch))
+        item_row(canvas, items[row], row, cursor, MARGIN, top + (line + 0.5) * pitch, LIST_WIDTH)
         for line, row in enumerate(shown)
     ]
     if len(shown) < len(items):
@@ -155,15 +145,10 @@ def item_list(canvas: Canvas, items: Sequence[Item], cursor: Cursor, top: float)
 
 
 def item_row(
-    canvas: Canvas,
-    items: Sequence[Item],
-    row: int,
-    cursor: Cursor,
-    start: Point,
-    width: float = LIST_WIDTH,
+    canvas: Canvas, item: Item, row: int, cursor: Cursor, left: float, y: float, width: float
 ) -> ItemArea:
-    """`start` is the middle of its left edge."""
-    item, chosen, (left, y) = items[row], row == cursor.row, start
+    """`y` is its middle."""
+    chosen = row == cursor.row
     if chosen:
         canvas.panel(left - 6, y - 15, width + 6, 30, AMBER, slant=ITALIC, right=RUST)
     ink = INK if chosen else DIM if item.dimmed else WHITE

@@ -7,10 +7,9 @@ import pygame
 
 from podrace.game.bindings import menu_buttons
 from podrace.game.devices import Press
-from podrace.game.hud.canvas import AMBER, WHITE, faded
-from podrace.game.scene.camera import Viewport
+from podrace.game.hud.canvas import AMBER, WHITE, Canvas, faded
 from podrace.game.screens import style
-from podrace.game.screens.menu import Command
+from podrace.game.screens.menu import Command, Item
 from podrace.game.screens.screen import Flow, Page, Ui
 from podrace.game.sound.cues import Effect
 
@@ -52,11 +51,8 @@ class TextPage(Page[str]):
         elif devices.latest_pad:
             self._spell(command)
 
-    def draw(self, viewport: Viewport) -> None:
-        canvas, pad = self.ui.canvas, self.ui.devices.latest_pad
-        self.draw_behind(viewport)
-        style.shade_left(canvas)
-        self.draw_heading(canvas)
+    def draw_list(self, canvas: Canvas, items: list[Item]) -> None:
+        pad = self.ui.devices.latest_pad
         left, y = style.MARGIN, style.LIST_TOP + 40
         canvas.panel(left, y - 26, style.LIST_WIDTH, 52, style.INK, radius=6)
         canvas.panel(left, y - 26, style.LIST_WIDTH, 52, AMBER, radius=6, outline=1.5)
@@ -68,7 +64,6 @@ class TextPage(Page[str]):
         accept, back = menu_buttons(pad)
         hints = [("Up / Down", "Letter"), ("Right", "Add"), ("Left", "Delete")] if pad else []
         style.footer(canvas, self._help, [*hints, (accept, "Done"), (back, "Cancel")])
-        canvas.end()
 
     def _add(self, typed: str) -> None:
         kept = "" if self._selected else self.text
