@@ -99,7 +99,7 @@ class LobbyPage(Page[InLobby]):
         lobby = self.group.lobby
         left, width = style.card(canvas, _CARD_TOP, _CARD_HEIGHT, padding=18)
         rules, stage = lobby.offer.settings, self.group.plan.stage
-        facts = [stage, f"{rules.laps} lap{'s' * (rules.laps != 1)}", f"{rules.cars} cars"]
+        facts = [stage, style.counted(rules.laps or 0, "lap"), f"{rules.cars} cars"]
         facts += [rules.difficulty, f"damage {rules.damage}", "reverse" * rules.reverse]
         facts.append("elimination" * rules.elimination)
         name = lobby.offer.track.name.upper()
@@ -144,13 +144,12 @@ class LobbyPage(Page[InLobby]):
             canvas.panel(x, top + 6, 5, 25, faded(WHITE, 0.12))
             canvas.panel(x, top + 31 - height, 5, height, AMBER)
         canvas.text(f"{member.ping} ms", right - 88, top + 19, 12, GREY, "right", fit=50)
-        states = [
-            (member.racing, "RACING", BLUE),
-            (member.problem, "CANNOT", RED),
-            (member.ready, "READY", GREEN),
-            (True, "NOT READY", GREY),
-        ]
-        word, colour = next((word, colour) for holds, word, colour in states if holds)
+        if member.racing:
+            word, colour = "RACING", BLUE
+        elif member.problem:
+            word, colour = "CANNOT", RED
+        else:
+            word, colour = ("READY", GREEN) if member.ready else ("NOT READY", GREY)
         canvas.text(word, right - 2, top + 19, 12, colour, "right", fit=78)
 
     def _draw_notes(self) -> None:
@@ -181,12 +180,10 @@ class PointsPage(WidePage[None]):
 
     def draw_body(self, canvas: Canvas, left: float) -> None:
         group, offer = self._group, self._group.lobby.offer
-        if offer.round or not offer.table:
-            style.heading(
-                canvas, self.name, f"Next: {offer.track.name}  ·  {group.plan.stage}", left
-            )
-        else:
-            style.heading(canvas, f"{offer.table[0][0]} wins", "Final standings", left)
+        name, note = self.name, f"Next: {offer.track.name}  ·  {group.plan.stage}"
+        if offer.table and not offer.round:
+            name, note = f"{offer.table[0][0]} wins", "Final standings"
+        style.heading(canvas, name, note, left)
         for row, (name, points) in enumerate(offer.table):
             y, ink = style.table_row(canvas, left, row, _POINTS_WIDTH, name == group.own.name)
             canvas.text(name, left + 62, y, 17, ink, fit=320)

@@ -47,9 +47,8 @@ class NetworkPage(Page[Invitation | Literal["host"]]):
 
     def _ask_address(self) -> Flow[None]:
         last, help = self.ui.settings.last_joined, f"Such as 192.168.1.20:{USUAL_PORT}"
-        if address := (
-            yield from TextPage(self.ui, "Address", last, _LONGEST_ADDRESS, help).show()
-        ):
+        page = TextPage(self.ui, "Address", last, _LONGEST_ADDRESS, help)
+        if address := (yield from page.show()):
             self.ui.stored.set(last_joined=address)
             self.finish(Invitation(address))
 
@@ -77,9 +76,7 @@ class NearbyPage(Page[str]):
 
     def items(self) -> list[Item]:
         races = self._finder.races
-        items = [
-            self.answer(each.title or "A race", each.address, value=each.address) for each in races
-        ]
+        items = [self.answer(r.title or "A race", r.address, value=r.address) for r in races]
         help = "A race appears here as soon as someone on your network hosts one."
         return items or [Item("Looking for races", help=help, dimmed=True)]
 

@@ -1,6 +1,5 @@
 """Sound, screen, the feel of a gamepad, and rebinding."""
 
-import logging
 from functools import partial
 from typing import Any
 
@@ -22,10 +21,9 @@ _MUSIC = "Of the music in your folder, or else your game's Track02.wav or Track0
 _FULL_SCREEN = "At the desktop's resolution. F11 switches it at any time."
 _VSYNC = "Waits for the screen, against tearing."
 _RUMBLE = "The gamepad shakes when the car hits something."
+_PRESS = "Press a key or a button, or move a stick or a pedal."
 _SEAT_NAMES = dict(enumerate(("One player", "Split screen: first", "Split screen: second")))
 _SECONDS_TO_PRESS = 6.0
-
-log = logging.getLogger(__name__)
 
 
 class OptionsPage(Page[None]):
@@ -41,11 +39,7 @@ class OptionsPage(Page[None]):
         window, stored = self.ui.window, self.ui.stored
         music = music_folder(stored.content.music_folder)
         return [
-            self.link(
-                "Controls",
-                lambda: ControlsPage(self.ui, self.over, self._seat).show(),
-                "Choose the keys and buttons of each player.",
-            ),
+            self.link("Controls", self._controls, "Choose the keys and buttons of each player."),
             self._slider("volume", _PERCENT, "Of the cars and the menus."),
             self._slider("music_volume", _PERCENT, _MUSIC),
             self.link("Music folder", self._choose_music, f"Now {music}", music.name),
@@ -78,13 +72,11 @@ class OptionsPage(Page[None]):
             style.bar(canvas, left + 90, top + 64 + 28 * row, width - 90, share, colour)
 
     def _slider(self, setting: str, allowed: range, help: str) -> Item:
-        return slider(
-            setting.replace("_", " "),
-            allowed,
-            getattr(self.ui.settings, setting),
-            lambda value: self.ui.stored.set(**{setting: value}),
-            help,
-        )
+        label, now = setting.replace("_", " "), getattr(self.ui.settings, setting)
+        return slider(label, allowed, now, lambda new: self.ui.stored.set(**{setting: new}), help)
+
+    def _controls(self) -> Flow[None]:
+        return ControlsPage(self.ui, self.over, self._seat).show()
 
     def _choose_music(self) -> Flow[None]:
         page = FilesPage(self.ui, "Music folder", music_folder(self.ui.settings.music_folder))
@@ -122,7 +114,7 @@ class ControlsPage(Page[None]):
         return self.link(ACTION_NAMES[action], rebind, help, ", ".join(labels) or "-")
 
     def _rebind(self, action: Action) -> Flow[None]:
-        if press := (yield from _Prompt(self.ui, self, action).show()):
+        if press := (yield from _Prompt(self.ui, self, ACTION_NAMES[action]).show()):
             seat, name, on_pad = self.seat, press.name, press.pad is not None
             self.on_pad = on_pad
             self.ui.stored.change(lambda stored: bind(stored.bindings, seat, on_pad, action, name))
@@ -137,10 +129,9 @@ class _Prompt(Screen[Press]):
 
     name = "Press a key"
 
-    def __init__(self, ui: Ui, page: Page[None], action: Action) -> None:
+    def __init__(self, ui: Ui, page: Page[None], label: str) -> None:
         super().__init__(ui)
-        self._page, self._action = page, action
-        self._seconds_left = _SECONDS_TO_PRESS
+        self._page, self._label, self._seconds_left = page, label, _SECONDS_TO_PRESS
         for pad in ui.devices.pads:
             pad.forget_travel()
 
@@ -161,11 +152,7 @@ class _Prompt(Screen[Press]):
         style.veil(canvas, 0.7, 0.7)
         canvas.panel(x - 230, y - 70, 460, 140, style.INK, radius=8)
         canvas.panel(x - 230, y - 70, 460, 140, AMBER, radius=8, outline=1.5)
-        canvas.text(
-            ACTION_NAMES[self._action].upper(), x, y - 30, 28, WHITE, "centre", slant=ITALIC
-        )
-        canvas.text(
-            "Press a key or a button, or move a stick or a pedal.", x, y + 10, 15, GREY, "centre"
-        )
+        canvas.text(self._label.upper(), x, y - 30, 28, WHITE, "centre", slant=ITALIC)
+        canvas.text(_PRESS, x, y + 10, 15, GREY, "centre")
         style.bar(canvas, x - 150, y + 42, 300, self._seconds_left / _SECONDS_TO_PRESS, AMBER)
         canvas.end()

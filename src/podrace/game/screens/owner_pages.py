@@ -48,23 +48,17 @@ class OwnerPage(Page[None]):
 
     def items(self) -> list[Item]:
         game, found = self._catalogue.game, self._found.result() if self._found.done() else []
-        items = [
-            self.link(
-                f"Use {printable(each.folder.name)}",
-                partial(self.use, each.folder),
-                printable(str(each.folder)),
-                "Found",
-            )
-            for each in found
-            if not game or each.folder != game.folder
-        ]
+        items = []
+        for folder in (each.folder for each in found if not game or each.folder != game.folder):
+            label, help = f"Use {printable(folder.name)}", printable(str(folder))
+            items.append(self.link(label, partial(self.use, folder), help, "Found"))
         items.append(self.link("Choose a folder", self._browse, "Or drop it on this window."))
         if self._install:
             help = "For an install that left its tracks there."
             items.append(self.link("Add its CD", partial(self._browse, self._install), help))
         if game:
             help = "Reads every file, and races each track."
-            items.append(self.link("Check the game", partial(self._check, game), help))
+            items.append(self.link("Check the game", lambda: CheckPage(self.ui, game).show(), help))
         return items
 
     def take_dropped(self, path: Path) -> None:
@@ -79,7 +73,7 @@ class OwnerPage(Page[None]):
             raise InputError(error.source, cause) from error
         self._adopt(game)
         self.cursor.row = 0
-        yield from self._check(game)
+        yield from CheckPage(self.ui, game).show()
 
     def draw_side(self, canvas: Canvas) -> None:
         if game := self._catalogue.game:
@@ -100,9 +94,6 @@ class OwnerPage(Page[None]):
         name = "The CD" if under else "POD's folder"
         if folder := (yield from FilesPage(self.ui, name).show()):
             yield from self.use(*under, folder)
-
-    def _check(self, game: Game) -> Flow[None]:
-        return CheckPage(self.ui, game).show()
 
 
 class CheckPage(Page[None]):
@@ -137,17 +128,14 @@ class CheckPage(Page[None]):
         reports = self._in_order()
         if 0 < self.cursor.row <= len(reports):
             report = reports[self.cursor.row - 1]
-            heading, lines = (
-                report.file,
-                [*map(str, report.faults), *report.notes] or ["No faults."],
-            )
+            heading, lines = report.file, [*map(str, report.faults), *report.notes]
         else:
             faulty = sum(bool(report.faults) for report in reports)
             heading = f"Faults in {faulty} of {len(reports)} files" if faulty else "No faults"
             kinds = Counter(report.kind for report in reports)
-            lines = [", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in kinds.items())]
+            lines = [", ".join(style.counted(n, kind) for kind, n in kinds.items())]
             lines.append(self._saved or "We do not have the game, so your report would help us.")
-        _draw_card(canvas, heading, lines)
+        _draw_card(canvas, heading, lines or ["No faults."])
 
     def leave(self) -> None:
         self._has_left = True
@@ -180,7 +168,7 @@ class CheckPage(Page[None]):
 
 
 def _faults(count: int) -> str:
-    return f"{count} fault{'s' * (count > 1)}" if count else "No faults"
+    return style.counted(count, "fault") if count else "No faults"
 
 
 def _draw_card(canvas: Canvas, heading: str, paragraphs: list[str]) -> None:

@@ -41,9 +41,7 @@ class ResultsPage(WidePage[Next]):
         summary = self._session.plan.summary(self._session.race.track)
         style.heading(canvas, self.name, summary, left)
         self._draw_table(left)
-        self._draw_laps(
-            left, style.TABLE_TOP + (len(self._outcome.results) + 0.6) * style.TABLE_ROW
-        )
+        self._draw_laps(left)
         self._draw_ghost(left, style.TABLE_TOP + 2.6 * style.TABLE_ROW)
         self._draw_records(left + style.WIDE)
 
@@ -67,7 +65,7 @@ class ResultsPage(WidePage[Next]):
             canvas.text(result.driver, left + 62, y, 17, ink, fit=175)
             car = self._session.race.entrants[result.car].car.name
             canvas.text(car, left + 250, y, 15, ink if own else GREY, fit=160)
-            cells = list(time_cells(result, results[0]))
+            cells = _time_cells(result, results[0])
             if result.car in retired:
                 cells = ["Retired", "", "", "-"]
             elif points:
@@ -77,17 +75,15 @@ class ResultsPage(WidePage[Next]):
                 colour = GREEN if quickest and not own else ink
                 canvas.text(cell, left + x, y, 17, colour, "right", fit=100)
 
-    def _draw_laps(self, left: float, top: float) -> None:
+    def _draw_laps(self, left: float) -> None:
         """The players' latest laps."""
-        canvas = self.ui.canvas
-        own = [result for result in self._outcome.results if result.car in self._session.players]
-        for line, result in enumerate(result for result in own if result.laps):
-            y = top + 24 * line + 4
-            handed_over = (
-                bool(result.finished or result.eliminated)
-                and result.car in self._outcome.handed_over
-            )
-            label = f"{result.driver}{' (computer-driven)' if handed_over else ''}"
+        canvas, results = self.ui.canvas, self._outcome.results
+        own = (each for each in results if each.car in self._session.players and each.laps)
+        for line, result in enumerate(own):
+            y = style.TABLE_TOP + (len(results) + 0.6) * style.TABLE_ROW + 24 * line + 4
+            has_ended, label = result.finished or result.eliminated, result.driver
+            if has_ended and result.car in self._outcome.handed_over:
+                label += " (computer-driven)"
             canvas.text(label, left + 4, y, 13, GREY, fit=165)
             laps = list(enumerate(result.laps, 1))[-_MOST_LAPS_LISTED:]
             for column, (lap, seconds) in enumerate(laps):
@@ -119,13 +115,13 @@ class ResultsPage(WidePage[Next]):
             canvas.text(record.upper(), right - 95, y, 15, style.INK, "centre", slant=ITALIC)
 
 
-def time_cells(result: CarResult, winner: CarResult) -> tuple[str, str, str, str]:
+def _time_cells(result: CarResult, winner: CarResult) -> list[str]:
     """Total, gap, best lap, and time spent going the wrong way."""
     ending = f"Out, lap {result.eliminated}" if result.eliminated else "Unfinished"
     behind = result.total and winner.total and result is not winner
-    return (
+    return [
         format_seconds(result.total) if result.total else ending,
         f"+{format_seconds((result.total or 0) - (winner.total or 0))}" if behind else "",
         format_seconds(result.best_lap) if result.best_lap else "",
         format_seconds(result.wrong_way) if result.wrong_way else "",
-    )
+    ]
