@@ -53,6 +53,10 @@ class OnDemand(Generic[Key, Result]):
         except InputError as error:
             return error
 
+    def ready(self, key: Key) -> Result | None:
+        """None also for what cannot be loaded."""
+        return None if isinstance(found := self.get(key), InputError) else found
+
 
 def start_module(module: str, *arguments: str) -> subprocess.Popen[bytes]:
     """The child is silent, and its standard input is a pipe that closes when the game ends."""

@@ -127,11 +127,9 @@ class BestTimes:
 
     def save(self) -> None:
         """What cannot be written now is tried again the next time."""
-        self._uncopied = {
-            name: recording
-            for name, recording in self._uncopied.items()
-            if not copy_recording(recording, self._ghosts / name)
-        }
+        for name, recording in list(self._uncopied.items()):
+            if copy_recording(recording, self._ghosts / name):
+                del self._uncopied[name]
         if not self._document.save():
             return
         tracks = self._document.content.tracks.values()

@@ -61,8 +61,7 @@ class Catalogue:
     @property
     def loaded(self) -> LoadedTrack | None:
         """The chosen track, unless it is still loading or cannot be opened."""
-        loaded = self.tracks.get(self.choices.track)
-        return loaded if isinstance(loaded, LoadedTrack) else None
+        return self.tracks.ready(self.choices.track)
 
     @property
     def refusal(self) -> str | None:
@@ -86,12 +85,15 @@ class Catalogue:
         picture = usable_picture(game, source.stem) if is_the_games else None
         return LoadedTrack(track, load_cars(game), all_cars(game, track), game, picture)
 
+    def called(self, label: str) -> str | None:
+        return next((n for n in self.names if self.label(n).casefold() == label.casefold()), None)
+
     def _include(self, track: str) -> str:
-        listed = next((name for name in self.names if name.casefold() == track.casefold()), None)
-        if listed is None:
-            self._labels[track] = load_track(track, self.game).name
-            self.names.insert(0, track)
-        return listed or track
+        if listed := self.called(track):
+            return listed
+        self._labels[track] = load_track(track, self.game).name
+        self.names.insert(0, track)
+        return track
 
 
 def usable_picture(game: Game | None, stem: str) -> Picture | None:

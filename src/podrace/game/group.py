@@ -12,18 +12,9 @@ from podrace.game.catalogue import LoadedTrack, one_car_each, tuned_car
 from podrace.game.championship import Championship
 from podrace.game.player_settings import Choices, Player
 from podrace.game.session import RacePlan
+from podrace.net import content
 from podrace.net.client import Client, Entry
-from podrace.net.content import (
-    Holdings,
-    car_id,
-    cars_needed,
-    computers_for,
-    grid_of,
-    offer_of,
-    sendable,
-    sentence,
-    setup_of,
-)
+from podrace.net.content import Holdings
 from podrace.net.host import Host
 from podrace.net.messages import CarId, Lobby, Member, Offer, TrackId
 from podrace.sim.entrants import Entrant
@@ -43,7 +34,7 @@ class Pick(NamedTuple):
 
     @property
     def offer(self) -> Offer:
-        offer = offer_of(self.loaded.track, self.rules, self._rivals())
+        offer = content.offer_of(self.loaded.track, self.rules, self._rivals())
         if (championship := self.championship) is None:
             return offer
         standings = championship.table()[:MOST_CARS]
@@ -51,7 +42,7 @@ class Pick(NamedTuple):
             offer,
             round=championship.done + 1 if self.running else 0,
             rounds=len(championship.rounds),
-            table=[(sendable(each.contender.name), each.points) for each in standings],
+            table=[(content.sendable(each.contender.name), each.points) for each in standings],
         )
 
     @property
@@ -62,12 +53,12 @@ class Pick(NamedTuple):
         return self._replace(championship=self.running and self.running.take(entrants, places))
 
     def grid(self, players: Sequence[Entrant]) -> list[Entrant]:
-        grid = self._in_order(grid_of(self._computers(), players, self.rules))
-        cars = {car_id(each.car): each.car for each in self._rivals()}
+        grid = self._in_order(content.grid_of(self._computers(), players, self.rules))
+        cars = {content.car_id(each.car): each.car for each in self._rivals()}
         return one_car_each(grid, list(cars.values()))
 
     def _computers(self) -> list[Entrant]:
-        return computers_for(self.loaded.track, self.rules, self.loaded.cars)
+        return content.computers_for(self.loaded.track, self.rules, self.loaded.cars)
 
     def _rivals(self) -> list[Entrant]:
         """In every car that one of them may have, however many players come."""
@@ -127,13 +118,13 @@ class Group:
     def report(self, players: Sequence[Player]) -> None:
         """Tells the host which car this player has chosen, or what is missing here."""
         lobby = self.lobby
-        found = self._checks.get((lobby.offer.track, cars_needed(lobby)))
+        found = self._checks.get((lobby.offer.track, content.cars_needed(lobby)))
         if isinstance(found, InputError):
             self.loaded = None
-            self.client.say(lacks=sentence(found), ready_for=0)
+            self.client.say(lacks=content.sentence(found), ready_for=0)
         elif found:
             self.loaded, car = found, tuned_car(players, 0, found.garage)
-            self.client.say(car=car_id(car), setup=setup_of(car), lacks="")
+            self.client.say(car=content.car_id(car), setup=content.setup_of(car), lacks="")
         elif self.loaded and self.loaded.track.digest != lobby.offer.track.digest:
             self.loaded = None
 

@@ -28,7 +28,7 @@ class Recordings:
     def __init__(self, asked: Path | None = None, force: bool = False) -> None:
         self.folder = data_folder() / "recordings"
         self.force = force
-        self._asked = self._next_asked = asked
+        self._asked = asked
         self._next_file = RaceFile(asked) if asked else None
         self._abandoned: Path | None = None
 
@@ -57,15 +57,14 @@ class Recordings:
 
     def _follow(self, path: Path, finished: bool) -> None:
         """Readies the next race's file. A restart takes the place of the race that it abandons."""
-        assert self._asked and self._next_asked
+        assert self._asked and self._next_file
         log.info("The race is recorded in %s.", path)
         if self._abandoned and self._abandoned != path:
             with suppress(OSError):
                 self._abandoned.unlink()
-        self._abandoned = None if finished or path == self._next_asked else path
-        if finished:
-            self._next_asked = unused_like(self._asked)
-        self._next_file = RaceFile(self._next_asked)
+        last = self._next_file.asked
+        self._abandoned = None if finished or path == last else path
+        self._next_file = RaceFile(unused_like(self._asked) if finished else last)
 
     def latest(self) -> list[Path]:
         """Newest first."""
@@ -78,9 +77,8 @@ class Recordings:
 
     def _new_path(self, track: str) -> Path:
         name = plain_name(track)[:_LONGEST_TRACK_NAME]
-        return (
-            self.folder / f"{datetime.now():%Y-%m-%d_%H%M%S}_{name}_{secrets.token_hex(2)}{SUFFIX}"
-        )
+        when = f"{datetime.now():%Y-%m-%d_%H%M%S}"
+        return self.folder / f"{when}_{name}_{secrets.token_hex(2)}{SUFFIX}"
 
 
 def described(path: Path) -> tuple[str, str]:

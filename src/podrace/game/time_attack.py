@@ -53,12 +53,11 @@ class TimeAttack(Mode):
                 ghost = self._medals[plan.ghost].ghost(game)
                 ghost.tint = MEDALS[plan.ghost]
                 return ghost
-            return (
-                RacedGhost(best, track, game) if best and plan.ghost is GhostChoice.BEST else None
-            )
+            if best and plan.ghost is GhostChoice.BEST:
+                return RacedGhost(best, track, game)
         except InputError as error:
             log.warning("%s. You race without that ghost.", error)
-            return None
+        return None
 
     def _time_to_beat(self, session: Session) -> int | None:
         """The ghost's, or else the player's best, or else the easiest medal's."""

@@ -2,13 +2,14 @@
 
 import logging
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_downloads_path
 
 from podrace.game.background import OnDemand
-from podrace.game.best_times import Contest, Time
+from podrace.game.best_times import BestTimes, Contest, Time
+from podrace.game.catalogue import Catalogue
 from podrace.game.ghosts import (
     IMPORTED_SUFFIXES,
     MEDALS,
@@ -24,7 +25,7 @@ from podrace.game.hud.canvas import GREY, Canvas
 from podrace.game.screens import style
 from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item, choice
-from podrace.game.screens.screen import Flow, WaitingScreen
+from podrace.game.screens.screen import Flow, Ui, WaitingScreen
 from podrace.game.screens.setup import SetupPage
 from podrace.game.session import RacePlan
 from podrace.rules.clock import format_time
@@ -39,8 +40,12 @@ log = logging.getLogger(__name__)
 
 
 class TimeAttackPage(SetupPage):
-    _ghost: GhostChoice | Path | None = None  # None until the player has chosen
-    _folder: Path | None = None  # where the latest ghost came from or went
+    def __init__(self, ui: Ui, plan: RacePlan, catalogue: Catalogue, best_times: BestTimes) -> None:
+        super().__init__(ui, plan, catalogue, best_times)
+        self._ghost: GhostChoice | Path | None = None  # None until the player has chosen
+        self._folder: Path | None = None  # where the latest ghost came from or went
+        self._found_files = OnDemand(self._find_files, keep=2)
+        self._found_medals = OnDemand(self._drive_medals, keep=2)
 
     @property
     def plan(self) -> RacePlan:
@@ -54,10 +59,8 @@ class TimeAttackPage(SetupPage):
 
     def rival_items(self) -> list[Item]:
         files, medals = self._files(), self._medals()
-        options: list[GhostChoice | Path] = [
-            each for each in GhostChoice if each not in MEDALS or medals is None or each in medals
-        ]
-        options += files
+        undriven = () if medals is None else MEDALS.keys() - medals.keys()
+        options = [each for each in (*GhostChoice, *files) if each not in undriven]
         now = self.plan.ghost if self.plan.ghost in options else GhostChoice.NONE
 
         def text(ghost: GhostChoice | Path) -> str:
@@ -111,18 +114,17 @@ class TimeAttackPage(SetupPage):
     def _import_to_its_track(self, path: Path) -> tuple[str, RacedGhost]:
         from podrace.replay.playback import open_playback
 
-        catalogue = self.catalogue
-        name = catalogue.choices.track
-        try:
+        def import_to(name: str) -> tuple[str, RacedGhost]:
             return name, import_ghost(path, catalogue.load(name).track, catalogue.game)
-        except InputError as refusal:
-            with suppress(InputError, StopIteration):
-                own = open_playback(path, game=catalogue.game).track.name.casefold()
-                name = next(
-                    each for each in catalogue.names if catalogue.label(each).casefold() == own
-                )
-                return name, import_ghost(path, catalogue.load(name).track, catalogue.game)
-            raise refusal
+
+        catalogue = self.catalogue
+        try:
+            return import_to(catalogue.choices.track)
+        except InputError:
+            with suppress(InputError):
+                if own := catalogue.called(open_playback(path, game=catalogue.game).track.name):
+                    return import_to(own)
+            raise
 
     def _export(self) -> Flow[None]:
         run, best, track = self._own_run(), self._best(), self.catalogue.choices.track
@@ -150,29 +152,20 @@ class TimeAttackPage(SetupPage):
         return contest and self.best_times.ghost(contest)
 
     def _files(self) -> dict[Path, RacedGhost]:
-        found = self.catalogue.loaded and self._found_files.get(self.catalogue.choices.track)
-        return {ghost.path: ghost for ghost in found} if isinstance(found, list) else {}
+        found = self.catalogue.loaded and self._found_files.ready(self.catalogue.choices.track)
+        return {ghost.path: ghost for ghost in found or ()}
 
     def _medals(self) -> dict[GhostChoice, MedalRun] | None:
         """None until they have been driven."""
         choices = self.catalogue.choices
         key = choices.track, choices.reverse, choices.laps
-        found = self.catalogue.loaded and self._found_medals.get(key)
-        return found if isinstance(found, dict) else None
+        return self.catalogue.loaded and self._found_medals.ready(key)
 
-    @cached_property
-    def _found_files(self) -> OnDemand[str, list[RacedGhost]]:
-        def find(track: str) -> list[RacedGhost]:
-            self.ui.warm_up.wait()
-            return ghosts_on(self.catalogue.load(track).track, self.catalogue.game)
+    def _find_files(self, track: str) -> list[RacedGhost]:
+        self.ui.warm_up.wait()
+        return ghosts_on(self.catalogue.load(track).track, self.catalogue.game)
 
-        return OnDemand(find, keep=2)
-
-    @cached_property
-    def _found_medals(self) -> OnDemand[tuple[str, bool, int | None], dict[GhostChoice, MedalRun]]:
-        def drive(key: tuple[str, bool, int | None]) -> dict[GhostChoice, MedalRun]:
-            self.ui.warm_up.wait()
-            track = self.catalogue.load(key[0]).track
-            return medal_runs(track, key[1], key[2] or track.laps)
-
-        return OnDemand(drive, keep=2)
+    def _drive_medals(self, key: tuple[str, bool, int | None]) -> dict[GhostChoice, MedalRun]:
+        self.ui.warm_up.wait()
+        track = self.catalogue.load(key[0]).track
+        return medal_runs(track, key[1], key[2] or track.laps)
