@@ -27,7 +27,8 @@ MOST_BYTES = 175_000_000
 
 _UNUSED = re.compile(
     r".*/(__pycache__|tests?|idlelib|tkinter|turtledemo|ensurepip|lib2to3|config-3[^/]*|sboms"
-    r"|pygame/(examples|docs)|site-packages/bin|pylsqpack[^/]*)/.*"
+    r"|pygame/(examples|docs)|site-packages/bin|pylsqpack[^/]*|mpl-data/sample_data"
+    r"|scipy/(datasets|integrate|io|odr|signal|stats))/.*"
     r"|.*/(pygame/(imageext|pypm|_camera)|PIL/_(avif|imagingcms|imagingft|imagingtk))\.[^/]*"
     r"|.*\.(pdb|lib|a|c|cpp|h|pyi|pyx|pxd)"
     r"|.*/direct_url\.json"  # it names the folder of this machine that podrace was installed from

@@ -46,6 +46,7 @@ _IN_CONDA_FORGE = {
     "vorbis": "libvorbis",
 }
 _IN_SDLS_RELEASE, _SDLS_RELEASE = {"wavpack", "xmp"}, "pysdl2-dll"
+_BUILT_INTO = {"sdl2_ttf": ["freetype", "harfbuzz"]}  # on Windows
 _WITH_PYTHON = {"msvcp140": "vc14_runtime"}
 
 
@@ -87,7 +88,7 @@ class Licences:
             return
         if project not in {*_IN_CONDA_FORGE, *_IN_SDLS_RELEASE}:
             sys.exit(f"{path.name}, in {wheel}, has no licence. Say in {__file__} where one is")
-        self._borrowed[project] = wheel
+        self._borrowed |= dict.fromkeys([project, *_BUILT_INTO.get(project, [])], wheel)
 
     def finish(self, scratch: Path) -> list[str]:
         """Fetches the terms that the wheels omit, and returns a line about each part."""

@@ -3,6 +3,7 @@
 It also shows that the commands work with the files that the download has kept.
 """
 
+import re
 import runpy
 import sys
 from importlib import import_module
@@ -32,6 +33,7 @@ COMMANDS = [
     "plot paths RING.BL4 -o paths.svg",
 ]
 _NEED_AN_EXTRA = ("measure", "env")
+_LATE_SCIPY = re.compile(r"^ +(from scipy\S* import \w.*)", re.MULTILINE)  # only some of it is kept
 _CHECKED_BY_HASH = (0b11).to_bytes(4, "little")  # PEP 552
 
 
@@ -57,6 +59,8 @@ def import_everything() -> None:
         parts = source.relative_to(package.parent).with_suffix("").parts
         if parts[1] not in _NEED_AN_EXTRA:
             import_module(".".join(parts))
+            for statement in _LATE_SCIPY.findall(source.read_text("utf-8")):
+                exec(statement, {})
     import_module("podrace.measure.capturing")
 
 
