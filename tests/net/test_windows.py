@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from podrace import Race, RaceSettings
 from podrace.files.write_track import track_bytes
@@ -57,12 +56,6 @@ def test_two_real_windows_race_each_other(tmp_path):
             (tmp_path / name).mkdir()
             desktops[name] = stack.enter_context(open_desktop(tmp_path / name, SIZE))
 
-        def pictures(moment):
-            for name, desktop in desktops.items():
-                Image.fromarray(desktop.pixels().astype(np.uint8)).save(
-                    tmp_path / f"{moment}-{name}.png"
-                )
-
         def options(name):
             return "--game", tmp_path / "pod", "--json", "--record", tmp_path / f"{name}.podrec"
 
@@ -84,28 +77,23 @@ def test_two_real_windows_race_each_other(tmp_path):
         guest.shows("Lobby - 1 of 2 ready - waiting for you")
         guest.press("Return")
         host.shows("2 of 2 ready")
-        pictures("lobby")
         host.press("Return")
         guest.shows("RING - ")
         guest.press("Escape")
         guest.shows("Race menu")
-        pictures("menu")
         guest.press("Return")
         for game in (host, guest):
             game.shows("RING - ")
             game.hold("Up")
         host.shows("Lap 1 of 1")
-        pictures("race")
         for game in (host, guest):
             game.shows("Results")
             game.let_go("Up")
-        pictures("results")
         host.press("Return")
         guest.press("Return")
         host.shows("Lobby - 1 of 2 ready")
         host.press("Escape", "Return")
         guest.shows("Not connected")
-        pictures("left")
         guest.press("Return")
         host.shows("Network")
         host.press("Escape")
