@@ -317,10 +317,10 @@ def test_at_night_headlights_light_the_road_ahead_and_not_behind(show, haze, is_
     assert (road_at(30) > road_at(-30) + 20) == is_lit
 
 
-def test_drawing_imports_without_numba():
-    modules = "hud.hud", "scene.scene", "watch.watching"
+def test_drawing_and_the_menus_import_without_numba_or_scipy():
+    modules = "hud.hud", "scene.scene", "watch.watching", "main_loop"
     code = "".join(f"import podrace.game.{name}\n" for name in modules)
-    code += "import sys; assert 'numba' not in sys.modules"
+    code += "import sys; assert not {'numba', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ)
 
 

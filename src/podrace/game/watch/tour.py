@@ -16,7 +16,6 @@ from podrace.track.choices import Damage
 from podrace.track.course import Paths
 from podrace.track.geometry import UP, in_units, unit
 from podrace.track.model import Track
-from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
 
 SPEED = 50.0  # units a second
 _FRAME_RATE = 25
@@ -78,6 +77,9 @@ def _runs(paths: Paths) -> Iterator[Ints]:
 
 def _flight(paths: Paths, run: Ints) -> tuple[Table[Body], Ints]:
     """The car in each frame, and the path point that it has last passed."""
+    # SciPy would double the time that the game's imports take.
+    from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
+
     points = paths.points[run]
     along = distances_along(in_units(points))
     wanted = np.arange(0, along[-1] + SPEED / _FRAME_RATE + 1e-6, SPEED / _FRAME_RATE)
