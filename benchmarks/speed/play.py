@@ -1,4 +1,4 @@
-"""How soon `podrace play` shows its menu, and what a frame of its race screen costs.
+"""How soon `podrace play` shows its menu and pages, and what a frame of its race screen costs.
 
 Frames are measured with Mesa's do-nothing driver (GALLIUM_NOOP), which leaves our own work: input,
 the race's steps, recording, sound, scene and display.
@@ -17,6 +17,12 @@ from report import Table, Target, UnavailableError
 from timing import in_child
 
 FRAMES = 1200
+PAGES = [
+    *([page] for page in ("Single race", "Time attack", "Top tens", "Replays", "Network")),
+    ["Single race", "Track"],
+    ["Single race", "Car"],
+    ["Championship", "Start"],
+]
 TRACKS = ("rustbelt", "caldera")  # the usual one, and the most animated of those at night
 
 
@@ -48,6 +54,30 @@ def frame_costs(track):
     return np.array(costs) * 1000
 
 
+def page_costs(game, recording, count):
+    """Milliseconds of CPU on the drawing thread, for the frame in which each page opens."""
+    from podrace.game.recordings import Recordings
+
+    from helpers.game_in_process import game_in_process
+
+    Recordings().folder.mkdir(parents=True)
+    for number in range(count):
+        shutil.copyfile(recording, Recordings().folder / f"{number}.podrec")
+    costs = {}
+    with game_in_process(inputs.PICTURE, game=game) as hands:
+        hands.loop.ui.warm_up.wait()
+        hands.until(lambda: hands.app.catalogue.loaded, "the track")
+        hands.frames(3, 1)
+        for *way, page in PAGES:
+            hands.select(*way)
+            hands.go_to(page)
+            started = time.thread_time()
+            hands.press("return")
+            costs[page] = 1000 * (time.thread_time() - started)
+            hands.press(*["escape"] * (len(way) + 1))
+    return costs
+
+
 def run():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         raise UnavailableError("needs Xvfb and xdotool")
@@ -55,6 +85,11 @@ def run():
     with TemporaryDirectory() as folder, open_desktop(Path(folder), inputs.PICTURE) as desktop:
         quiet = desktop.environment(GALLIUM_NOOP="1")
         costs = {name: in_child(frame_costs, track, **quiet) for name, track in tracks.items()}
+        pages = []
+        for size in inputs.SIZES:
+            home = quiet | {"PODRACE_HOME": f"{folder}/{size.name}"}
+            given = size.game, inputs.SMALL.recording, 20 * size.times
+            pages.append(in_child(page_costs, *given, **home))
         starts = {
             "First run, while it compiles": {"PODRACE_CACHE": f"{folder}/empty"},
             "Later": {},
@@ -66,6 +101,8 @@ def run():
     ]
     yield Table("play", ["Track", "A frame, ms", "99% under", "Worst"], rows)
     yield Table("menu", ["Start", "To the menu, s"], list(menus.items()))
+    header = ["Opening, ms", "20 tracks and recordings", "200"]
+    yield Table("pages", header, [[page, *(each[page] for each in pages)] for page in pages[0]])
     slowest = max(row[2] for row in rows)
     yield Target("A frame of the race screen, 99% under, ms (worst track)", slowest, most=3)
     yield Target("To the menu, s (worst start)", max(menus.values()), most=2)
