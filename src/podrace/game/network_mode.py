@@ -18,8 +18,15 @@ from podrace.game.group import NETWORK_RACE, Group, Hosting, Pick
 from podrace.game.modes import Mode
 from podrace.game.network_session import NetworkSession
 from podrace.game.screens.championship_pages import ChampionshipPage
-from podrace.game.screens.lobby import InLobby, LobbyPage, PickPage, PointsPage
-from podrace.game.screens.network_pages import EndedPage, NetworkPage, ask_password
+from podrace.game.screens.network_pages import (
+    EndedPage,
+    InLobby,
+    LobbyPage,
+    NetworkPage,
+    PickPage,
+    PointsPage,
+    ask_password,
+)
 from podrace.game.screens.network_race import NetworkRaceScreen
 from podrace.game.screens.race_screen import RaceScreen
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen

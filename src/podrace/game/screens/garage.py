@@ -11,8 +11,8 @@ from podrace.game.player_settings import LONGEST_NAME
 from podrace.game.scene.scene import Turntable
 from podrace.game.screens import style
 from podrace.game.screens.menu import Item, choice, slider
+from podrace.game.screens.prompts import TextPage
 from podrace.game.screens.screen import Flow, Page, Ui
-from podrace.game.screens.text_entry import TextPage
 
 _POINTS = range(0, MOST_PER_SETTING + 1, 5)
 _PORTRAIT_WIDTH = 180

@@ -10,8 +10,8 @@ from podrace.game.hud.canvas import AMBER, GREEN, GREY, ITALIC, RED, WHITE, Canv
 from podrace.game.player_settings import MOST_DEAD_ZONE
 from podrace.game.scene.camera import Viewport
 from podrace.game.screens import style
-from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item, field_choice, slider, switch
+from podrace.game.screens.prompts import FilesPage
 from podrace.game.screens.screen import Flow, Page, Screen, Ui
 from podrace.game.sound.cues import Effect, music_folder
 

@@ -19,8 +19,8 @@ from podrace.game.background import in_background
 from podrace.game.catalogue import Catalogue
 from podrace.game.hud.canvas import AMBER, WHITE, Canvas
 from podrace.game.screens import style
-from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item
+from podrace.game.screens.prompts import FilesPage
 from podrace.game.screens.screen import Flow, Page, Ui
 from podrace.support.atomic import write_atomically
 from podrace.support.errors import InputError, printable

@@ -23,8 +23,8 @@ from podrace.game.ghosts import (
 )
 from podrace.game.hud.canvas import GREY, Canvas
 from podrace.game.screens import style
-from podrace.game.screens.file_browser import FilesPage
 from podrace.game.screens.menu import Item, choice
+from podrace.game.screens.prompts import FilesPage
 from podrace.game.screens.screen import Flow, Ui, WaitingScreen
 from podrace.game.screens.setup import SetupPage
 from podrace.game.session import RacePlan
