@@ -8,9 +8,8 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from podrace.files.installed import Game
 from podrace.game.app import App, Invitation, Launch
 from podrace.game.championship_mode import ChampionshipMode
 from podrace.game.devices import Devices
@@ -25,7 +24,7 @@ from podrace.game.screens.menu import CommandReader
 from podrace.game.screens.options_pages import OptionsPage
 from podrace.game.screens.owner_pages import OwnerPage
 from podrace.game.screens.replays import ReplaysPage
-from podrace.game.screens.screen import Flow, Screen, Ui
+from podrace.game.screens.screen import Flow, Ui
 from podrace.game.screens.style import INK, wrapped
 from podrace.game.screens.title import TitlePage
 from podrace.game.screens.track_pages import TopTenPage
@@ -118,19 +117,12 @@ def whole_game(app: App, ui: Ui) -> Flow[None]:
     def replays() -> Flow[None]:
         return ReplaysPage(ui, app.recordings, app.launch.game).show()
 
-    def adopt(game: Game) -> None:
-        app.adopt(game)
-        ui.sound.play_music(app.music)
-
-    owner = OwnerPage(ui, app.catalogue, adopt)
+    owner = OwnerPage(ui, app.catalogue, app.adopt)
+    top_tens = TopTenPage(ui, app.catalogue, app.best_times)
     links: list[tuple[str, Callable[[], Flow[None]], str]] = [
         *((mode.name, partial(run, mode), mode.help) for mode in MODES),
         ("Network", network, "Race up to seven friends, nearby or over the internet."),
-        (
-            "Top tens",
-            TopTenPage(ui, app.catalogue, app.best_times).show,
-            "The quickest laps of each track.",
-        ),
+        ("Top tens", top_tens.show, "The quickest laps of each track."),
         ("Replays", replays, "Watch your last races again."),
         (owner.name, owner.show, "Add the tracks and cars of the original game."),
         ("Options", OptionsPage(ui).show, "Sound, screen and controls."),
@@ -149,7 +141,7 @@ class MainLoop:
         window = resources.enter_context(_open_window(launch, app.stored.content))
         devices = resources.enter_context(closing(Devices()))
         sound = resources.enter_context(closing(Sound()))
-        self._music_folder: str | None = None
+        self._music_source: object = None
         warm_up = resources.enter_context(closing(WarmUp()))
         backdrop = Backdrop(window.context, warm_up, app.catalogue)
         self.ui = Ui(window, Canvas(window.context), sound, devices, backdrop, warm_up, app.stored)
@@ -163,11 +155,15 @@ class MainLoop:
         self._update(seconds)
         if self.screen is None:
             return 0.0
-        window = self.ui.window
-        self._draw(self.screen)
+        window, canvas = self.ui.window, self.ui.canvas
+        viewport = Viewport(*window.begin().viewport)
+        self.screen.draw(viewport)
+        canvas.begin(viewport, style.LEAST_AREA)
+        self._notices.draw(canvas)
+        canvas.end()
         self._send_sound()  # last, since it wakes another process
         seconds = window.present()
-        window.set_title(f"podrace - {self.screen.title}")
+        window.set_title(self.screen.title)
         return seconds
 
     def _update(self, seconds: float) -> None:
@@ -192,17 +188,10 @@ class MainLoop:
             self._commands.stop_repeating()
             self.app.stored.save()
 
-    def _draw(self, screen: Screen[Any]) -> None:
-        canvas, viewport = self.ui.canvas, Viewport(*self.ui.window.begin().viewport)
-        screen.draw(viewport)
-        canvas.begin(viewport, style.LEAST_AREA)
-        self._notices.draw(canvas)
-        canvas.end()
-
     def _send_sound(self) -> None:
         settings = self.app.stored.content
-        if settings.music_folder != self._music_folder:
-            self._music_folder = settings.music_folder
+        if (source := (settings.music_folder, self.app.catalogue.music)) != self._music_source:
+            self._music_source = source
             self.ui.sound.play_music(self.app.music)
         self.ui.sound.send(settings.volume / 100, settings.music_volume / 100)
 
@@ -227,7 +216,7 @@ def _open_window(launch: Launch, settings: Settings) -> Window:
     full_screen = launch.full_screen
     if full_screen is None:
         full_screen = settings.full_screen and launch.size is None
-    return Window("podrace", launch.size or settings.window_size, full_screen, settings.vsync)
+    return Window(launch.size or settings.window_size, full_screen, settings.vsync)
 
 
 def _shape_of(window: Window) -> dict[str, object]:

@@ -12,11 +12,13 @@ from podrace.game import sdl
 from podrace.game.scene.gpu import is_software
 from podrace.support.errors import InputError, printable
 
+_TITLE = "podrace"
 SMALLEST = (320, 200)
 _USUAL_SHARE_OF_DESKTOP = 0.75
 _USUAL_REFRESH_RATE = 60
 _SECONDS_TO_HIDE_POINTER = 2.0
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")
+_NO_DISPLAY = "there is none to open a window on"
 _SAMPLES = 4
 _OPENGL = {
     pygame.GL_CONTEXT_MAJOR_VERSION: 3,
@@ -35,16 +37,11 @@ class Window:
     """
 
     def __init__(
-        self,
-        title: str = "podrace",
-        size: tuple[int, int] | None = None,
-        full_screen: bool = False,
-        vsync: bool = True,
+        self, size: tuple[int, int] | None = None, full_screen: bool = False, vsync: bool = True
     ) -> None:
         _open_display()
-        self._window = _open_window(title, size or _usual_size())
+        self._window, self._title = _open_window(size or _usual_size()), ""
         self.context = _current_context()
-        self._title = title
         self.closed = False  # the user has asked to close it
         self.windowed_size: tuple[int, int] = self._window.size
         self.full_screen = False  # for `set_full_screen` to change
@@ -83,7 +80,7 @@ class Window:
 
     def set_title(self, title: str) -> None:
         if title != self._title:
-            self._title, self._window.title = title, printable(title)
+            self._title, self._window.title = title, f"{_TITLE} - {printable(title)}"
 
     def events(self) -> list[pygame.Event]:
         """What has happened, less what the window handles: closing, F11 and Alt+Enter."""
@@ -131,25 +128,21 @@ def _open_display() -> None:
     try:
         pygame.display.init()
     except pygame.error as error:
-        raise InputError("display", f"there is none to open a window on ({error})") from error
+        raise InputError("display", f"{_NO_DISPLAY} ({error})") from error
     # With no display, SDL falls back on a driver whose windows nobody can see.
     if pygame.display.get_driver() in _UNSEEN_DRIVERS:
         pygame.display.quit()
-        raise InputError(
-            "display", "there is none to open a window on (check DISPLAY or WAYLAND_DISPLAY)"
-        )
+        raise InputError("display", f"{_NO_DISPLAY} (check DISPLAY or WAYLAND_DISPLAY)")
 
 
-def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
+def _open_window(size: tuple[int, int]) -> pygame.Window:
     width, height = map(min, size, pygame.display.get_desktop_sizes()[0])
     try:
-        window = _smoothest_window(title, (max(width, SMALLEST[0]), max(height, SMALLEST[1])))
+        window = _smoothest_window((max(width, SMALLEST[0]), max(height, SMALLEST[1])))
     except pygame.error as error:
         pygame.display.quit()
-        raise InputError(
-            "OpenGL 3.3",
-            f"this display does not have it; install a graphics driver or Mesa ({error})",
-        ) from error
+        cause = f"this display does not have it; install a graphics driver or Mesa ({error})"
+        raise InputError("OpenGL 3.3", cause) from error
     window.minimum_size = SMALLEST
     window.set_icon(_icon())
     window.show()
@@ -157,34 +150,24 @@ def _open_window(title: str, size: tuple[int, int]) -> pygame.Window:
     return window
 
 
-def _smoothest_window(title: str, size: tuple[int, int]) -> pygame.Window:
+def _smoothest_window(size: tuple[int, int]) -> pygame.Window:
     """Only a window can tell which renderer it has, and its samples are fixed when it is made."""
-    plain = _hidden_window(title, size, samples=0)
+    plain = _hidden_window(size, samples=0)
     # Multisampling would cost a software renderer much of its frame rate.
     if is_software(_current_context()):
         return plain
     plain.destroy()
     with suppress(pygame.error):
-        return _hidden_window(title, size, _SAMPLES)
-    return _hidden_window(title, size, samples=0)
+        return _hidden_window(size, _SAMPLES)
+    return _hidden_window(size, samples=0)
 
 
-def _hidden_window(title: str, size: tuple[int, int], samples: int) -> pygame.Window:
-    sampling = {
-        pygame.GL_MULTISAMPLEBUFFERS: min(samples, 1),
-        pygame.GL_MULTISAMPLESAMPLES: samples,
-    }
+def _hidden_window(size: tuple[int, int], samples: int) -> pygame.Window:
+    sampling = {pygame.GL_MULTISAMPLEBUFFERS: samples > 0, pygame.GL_MULTISAMPLESAMPLES: samples}
     for attribute, wanted in (_OPENGL | sampling).items():
         pygame.display.gl_set_attribute(attribute, wanted)
-    return pygame.Window(
-        title,
-        size,
-        pygame.WINDOWPOS_CENTERED,
-        opengl=True,
-        resizable=True,
-        allow_high_dpi=True,
-        hidden=True,
-    )
+    kind = {"opengl": True, "resizable": True, "allow_high_dpi": True, "hidden": True}
+    return pygame.Window(_TITLE, size, pygame.WINDOWPOS_CENTERED, **kind)
 
 
 def _current_context() -> moderngl.Context:

@@ -20,12 +20,7 @@ from podrace.game.watch.remote import Remote
 from podrace.game.watch.tour import Tour
 from podrace.game.watch.viewer import Viewer, Watchable, WatchChoices, check_choices
 from podrace.game.window import Window
-from podrace.library import (
-    DESCRIPTION_SUFFIXES,
-    game_of,
-    load_cars,
-    load_raceable_track,
-)
+from podrace.library import DESCRIPTION_SUFFIXES, game_of, load_cars, load_raceable_track
 from podrace.replay.conventions import Convention
 from podrace.support.errors import InputError
 
@@ -95,15 +90,11 @@ def watch_in_window(playback: Watchable, choices: WatchChoices, game: GameChoice
         while not (window.closed or remote.done):
             for event in window.events():
                 remote.handle(event)
-            window.set_title(_title(viewer, choices.path))
+            paused = " (paused)" * viewer.transport.paused
+            window.set_title(f"{choices.path.name}: {playback.drivers[viewer.car]}{paused}")
             window.begin()
             remote.draw(Viewport.whole(window.size))
             seconds = window.present()
             remote.advance(seconds)
             viewer.make_noise(sound, seconds)
             sound.send(settings.volume / 100, settings.music_volume / 100)
-
-
-def _title(viewer: Viewer, path: Path) -> str:
-    paused = " (paused)" if viewer.transport.paused else ""
-    return f"podrace - {path.name}: {viewer.playback.drivers[viewer.car]}{paused}"
