@@ -16,18 +16,13 @@ from podrace.game.hud.canvas import (
     WHITE,
     Canvas,
     Colour,
+    Point,
     faded,
     remembered,
     text_width,
 )
 from podrace.game.hud.overlay import draw_legend
-from podrace.game.hud.readings import (
-    PANEL_WIDTH,
-    LapTimes,
-    Moment,
-    gaps_by_place,
-    lap_times,
-)
+from podrace.game.hud.readings import PANEL_WIDTH, LapTimes, Moment, gaps_by_place, lap_times
 from podrace.game.hud.signs import MARGIN, draw_signs
 from podrace.game.hud.track_map import TrackMap, draw_marker
 from podrace.game.scene.camera import Viewport
@@ -43,8 +38,6 @@ _FULL_SCALE = 100.0  # units a second
 _TICKS = 30
 _SWEEP = math.radians(250)
 _UNLIT = faded(WHITE, 0.2)
-
-
 COUNTER_HEIGHT = 52.0
 _ROW = 19.0
 _OUT, _DOOMED = faded(GREY, 0.7), (0.55, 0.06, 0.05, 0.85)
@@ -54,7 +47,6 @@ LEAST_ROOM = (640.0, 540.0)
 LEAST_ROOM_SHARED = (600.0, 350.0)
 _WIDEST = 2.4  # on a wider screen the display keeps to the middle, where the eyes are
 
-Inks = tuple[Colour, Colour, Colour]  # a row's paper, its words, and its note
 _gap_text = lru_cache(64)(partial(format_gap, reference=0))
 
 
@@ -103,34 +95,12 @@ def _along(stops: tuple[Colour, Colour, Colour], share: float) -> Colour:
 
 @remembered
 def draw_counter(canvas: Canvas, x: float, y: float, label: str, number: int, of: int) -> None:
-    middle = y + COUNTER_HEIGHT / 2
+    right, middle = x + PANEL_WIDTH - 11, y + COUNTER_HEIGHT / 2
     canvas.panel(x, y, PANEL_WIDTH, COUNTER_HEIGHT, GLASS, radius=5)
     canvas.panel(x, y + COUNTER_HEIGHT - 2.5, PANEL_WIDTH, 2.5, AMBER, right=faded(AMBER, 0.1))
     canvas.text(label, x + 11, middle + 8, 14, GREY, slant=ITALIC)
-    tail = canvas.text(f"/{of}", x + PANEL_WIDTH - 11, middle + 5, 22, GREY, "right", slant=ITALIC)
-    canvas.text(
-        str(number), x + PANEL_WIDTH - 14 - tail, middle - 2, 42, WHITE, "right", slant=ITALIC
-    )
-
-
-@remembered
-def _draw_row(
-    canvas: Canvas,
-    x: float,
-    top: float,
-    place: int,
-    name: str,
-    marker: Colour,
-    note: str,
-    inks: Inks,
-) -> None:
-    (paper, ink, dim), middle, room = inks, top + _ROW / 2 - 1, PANEL_WIDTH - 39
-    canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, paper, radius=3)
-    draw_marker(canvas, x + 24.5, middle, marker)
-    canvas.text(str(place), x + 11, middle, 12, ink, "centre")
-    if note:
-        room -= canvas.text(note, x + PANEL_WIDTH - 6, middle, 11, dim, "right") + 4
-    canvas.text(name, x + 33, middle, 12, ink, fit=room)
+    tail = canvas.text(f"/{of}", right, middle + 5, 22, GREY, "right", slant=ITALIC)
+    canvas.text(str(number), right - 3 - tail, middle - 2, 42, WHITE, "right", slant=ITALIC)
 
 
 def draw_times(canvas: Canvas, x: float, y: float, times: LapTimes) -> None:
@@ -190,7 +160,7 @@ class Hud:
         left = MARGIN + (0 if shared else max(canvas.width - _WIDEST * canvas.height, 0) / 2)
         right, bottom = canvas.width - left, canvas.height - MARGIN - footer
         self._map.draw(left, bottom - self._map.size[1], moment, car)
-        self._draw_timing(left, right, moment, car, with_order=canvas.height > 460)
+        self._draw_timing(left, right, moment, car)
         bodies, (width, height) = moment.bodies, DAMAGE_SIZE
         draw_speed(canvas, right - RADIUS, bottom - RADIUS, bodies["speed"].item(car))
         if self._damage != Damage.OFF:
@@ -219,15 +189,13 @@ class Hud:
     def release(self) -> None:
         self._map.release()
 
-    def _draw_timing(
-        self, left: float, right: float, moment: Moment, car: int, with_order: bool
-    ) -> None:
+    def _draw_timing(self, left: float, right: float, moment: Moment, car: int) -> None:
         canvas, state, laps = self._canvas, moment.state(car), moment.race.laps
         below = MARGIN + COUNTER_HEIGHT + 4
         if len(moment.order) > 1:
             field = max(len(moment.still_in), state.place)
             draw_counter(canvas, left, MARGIN, "PLACE", state.place, field)
-            if with_order:
+            if canvas.height > 460:
                 self._draw_order(left, below, moment, car)
         lap = min(max(state.lap, 1), laps)
         draw_counter(canvas, right - PANEL_WIDTH, MARGIN, "LAP", lap, laps)
@@ -242,5 +210,16 @@ class Hud:
                 inks, note = (faded(GLASS, 0.6), _OUT, _OUT), "OUT"
             elif car == doomed:
                 inks = RED if car == own else _DOOMED, *inks[1:]
-            driver = self._names[car], self._colours[car]
-            _draw_row(self._canvas, x, y + row * _ROW, row + 1, *driver, note, inks)
+            self._canvas.recall(self._draw_row, (x, y + row * _ROW), row + 1, car, note, *inks)
+
+    def _draw_row(
+        self, canvas: Canvas, corner: Point, place: int, car: int, note: str, *inks: Colour
+    ) -> None:
+        (x, top), (paper, ink, dim) = corner, inks
+        middle, room = top + _ROW / 2 - 1, PANEL_WIDTH - 39
+        canvas.panel(x, top, PANEL_WIDTH, _ROW - 1.5, paper, radius=3)
+        draw_marker(canvas, x + 24.5, middle, self._colours[car])
+        canvas.text(str(place), x + 11, middle, 12, ink, "centre")
+        if note:
+            room -= canvas.text(note, x + PANEL_WIDTH - 6, middle, 11, dim, "right") + 4
+        canvas.text(self._names[car], x + 33, middle, 12, ink, fit=room)

@@ -1,19 +1,13 @@
 """What the rules see, drawn into the scene: race paths, gates, and each car's tracker."""
 
+from functools import cached_property
 from typing import Any
 
 import moderngl
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from podrace.game.hud.canvas import (
-    AMBER,
-    BLUE,
-    GLASS,
-    GREY,
-    WHITE,
-    Canvas,
-)
+from podrace.game.hud.canvas import AMBER, BLUE, GLASS, GREY, WHITE, Canvas
 from podrace.game.hud.readings import PANEL_WIDTH
 from podrace.game.hud.track_map import link_lines, timing_numbers
 from podrace.game.scene.gpu import Chunks, Patches, blend, compact_groups, quad_indices
@@ -40,24 +34,24 @@ class Overlay:
 
     def __init__(self, scene: Scene, course: Course) -> None:
         self._scene, self._course = scene, course
-        self._parts: tuple[Chunks, Patches] | None = None
         self._points = in_units(course.paths.points)
 
     def draw(self, standings: Standings) -> None:
         """Straight after the scene has drawn a viewport."""
-        gpu = self._scene.gpu
-        if self._parts is None:
-            quads = np.concatenate([_paths(self._course.paths), _gates(self._course.gates)])
-            groups = compact_groups(quads[:, quad_indices(1)].reshape(-1, 3))
-            program = gpu.program("overlay")
-            self._parts = Chunks(gpu, program, groups), Patches(gpu, program, TINTED, 3 * MOST_CARS)
-        still, trackers = self._parts
+        gpu, (still, trackers) = self._scene.gpu, self._parts
         trackers.replace(self._trackers(standings).tobytes())
         blend(gpu.context, moderngl.DEPTH_TEST)
         gpu.context.fbo.depth_mask = False
         still.draw(still.in_view(self._scene.view))
         trackers.draw()
         gpu.context.fbo.depth_mask = True
+
+    @cached_property
+    def _parts(self) -> tuple[Chunks, Patches]:
+        gpu, course, program = self._scene.gpu, self._course, self._scene.gpu.program("overlay")
+        quads = np.concatenate([_paths(course.paths), _gates(course.gates)])
+        groups = compact_groups(quads[:, quad_indices(1)].reshape(-1, 3))
+        return Chunks(gpu, program, groups), Patches(gpu, program, TINTED, 3 * MOST_CARS)
 
     def _trackers(self, standings: Standings) -> NDArray[Any]:
         """A post on each tracker's point, tied to its car."""
@@ -115,15 +109,12 @@ def _quads(corners: Floats, colours: Floats) -> NDArray[Any]:
 
 def draw_legend(canvas: Canvas, right: float, bottom: float, car: CarState) -> None:
     figures = [("Link", car.link), ("Point", car.path_point), ("Value", car.value // ONE)]
-    if car.path_point == NONE:
-        figures = []
     left, top = right - PANEL_WIDTH, bottom - 3 * _LEGEND_ROW - 10
     canvas.panel(left, top, PANEL_WIDTH, bottom - top, GLASS, radius=5)
     for row, (name, colour) in enumerate(_GATES.items()):
         y = top + 12 + row * _LEGEND_ROW
         canvas.panel(left + 8, y - 4, 8, 8, colour, outline=1.5)
         canvas.text(name, left + 20, y, 10, WHITE)
-    for row, (name, figure) in enumerate(figures):
-        y = top + 12 + row * _LEGEND_ROW
-        canvas.text(name, left + 86, y, 10, GREY)
-        canvas.text(str(figure), right - 7, y, 10, WHITE, "right")
+        if car.path_point != NONE:
+            canvas.text(figures[row][0], left + 86, y, 10, GREY)
+            canvas.text(str(figures[row][1]), right - 7, y, 10, WHITE, "right")

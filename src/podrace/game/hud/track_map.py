@@ -7,16 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from podrace.game.hud.canvas import (
-    AMBER,
-    BLACK,
-    GREEN,
-    RED,
-    WHITE,
-    Canvas,
-    Colour,
-    Point,
-)
+from podrace.game.hud.canvas import AMBER, BLACK, GREEN, RED, WHITE, Canvas, Colour, Point
 from podrace.game.hud.readings import Moment, missed_gate
 from podrace.sim.vectors import clamp
 from podrace.support.fixed import ONE

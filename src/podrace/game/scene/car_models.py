@@ -22,13 +22,7 @@ from podrace.game.scene.gpu import (
     packed,
     rewrite,
 )
-from podrace.game.scene.triangles import (
-    PageArray,
-    joined,
-    on_layers,
-    visible_sides,
-    with_fields,
-)
+from podrace.game.scene.triangles import PageArray, joined, on_layers, visible_sides, with_fields
 from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, clamp, minus, moved
 from podrace.support.records import Floats, Ints, Table
