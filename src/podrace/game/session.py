@@ -79,10 +79,8 @@ class RacePlan(NamedTuple):
 
     def has_paths(self, track: Track) -> bool:
         reverse, difficulty = self.choices.reverse, self.choices.difficulty
-        return (
-            reverse not in track.refusals
-            and len(track.course(reverse, difficulty).paths.points) > 0
-        )
+        can_be_raced = reverse not in track.refusals
+        return can_be_raced and len(track.course(reverse, difficulty).paths.points) > 0
 
     def cars(self, track: Track) -> int:
         alone = self.event == TIME_ATTACK or not self.has_paths(track)
@@ -183,26 +181,19 @@ class ConfirmedRace:
         self.race.run()
         return self.keep(finished=True)
 
-    def keep(self, finished: bool) -> Path | None:
-        """Ends the recording, and returns it unless it has failed."""
-        self._catch_up()
+    def keep(self, finished: bool, fewest_frames: int = 0) -> Path | None:
+        """Ends the recording, and returns it unless it has failed, or is too short to keep."""
+        race = self.race
         recorder, self.recorder = self.recorder, None
         if recorder:
             with self._failure_reported():
                 recorder.close()
-                self._recordings.keep(recorder.path, self.race.track.name, finished)
-                return recorder.path
-        return None
-
-    def abandon(self) -> None:
-        if self.race.frame >= _FEWEST_FRAMES_WORTH_KEEPING:
-            self.keep(finished=False)
-        elif recorder := self.recorder:
-            with self._failure_reported():
-                recorder.close()
-                if self.race.frame:
+                if race.frame >= fewest_frames:
+                    self._recordings.keep(recorder.path, race.track.name, finished)
+                    return recorder.path
+                if race.frame:
                     self._recordings.keep_if_asked(recorder.path)
-        self.recorder = None
+        return None
 
     @contextmanager
     def _failure_reported(self) -> Iterator[None]:
@@ -296,7 +287,7 @@ class Session:
         elif self.outcome is None:
             self._offer_best_lap()
             self._best_times.save()
-            self.confirmed.abandon()
+            self.confirmed.keep(False, _FEWEST_FRAMES_WORTH_KEEPING)
 
     def _apply(self, car: int, driving: Driving | None) -> None:
         if driving is None:
@@ -311,10 +302,8 @@ class Session:
 
     def _offer_best_lap(self) -> list[str]:
         """Each player's best of the race goes in the top ten. Returns the news."""
-        contest, laps = (
-            self.plan.lap_contest(self.race.track),
-            self._times("best_lap", self.players),
-        )
+        contest = self.plan.lap_contest(self.race.track)
+        laps = self._times("best_lap", self.players)
         places = [self._best_times.enter(contest, lap) for lap in laps]
         if laps and self._best_times.offer(contest, laps[0]):
             return ["New best lap"]

@@ -56,7 +56,7 @@ class Backdrop:
 
     def draw(self, canvas: Canvas, viewport: Viewport) -> None:
         if self._show and self._brightness > 0:
-            self._show.draw(viewport)
+            self._show.scene.draw(self._show.camera, viewport)
         if self._brightness < 1:
             canvas.begin(viewport, LEAST_AREA)
             draw_dusk(canvas, 1 - self._brightness)
@@ -78,23 +78,19 @@ class _Show:
         self.scene = Scene(context, track.scenery, field)
         self._rig = CameraRig(self.scene)
         self._seconds = 0.0
-        self._pace: Pace | None = None
         self._demonstration = warm_up.then(lambda: _demonstration(track, field, reverse))
         self.update(0.0)
 
     def update(self, seconds: float) -> None:
         self._seconds += seconds
-        if self._pace is None and self._demonstration.done():
-            self._pace = None if self._demonstration.exception() else self._demonstration.result()
-        if self._pace:
-            self._pace.advance(seconds, self._pace.race.step)
-            self.scene.update(self._pace.bodies(), self._pace.seconds, self._pace.race.standings)
+        race = self._demonstration
+        if race.done() and not race.exception():
+            pace = race.result()
+            pace.advance(seconds, pace.race.step)
+            self.scene.update(pace.bodies(), pace.seconds, pace.race.standings)
         else:
             self.scene.update(standing(self._grid), self._seconds)
-        self._camera = self._follow(seconds)
-
-    def draw(self, viewport: Viewport) -> None:
-        self.scene.draw(self._camera, viewport)
+        self.camera = self._follow(seconds)
 
     def _follow(self, seconds: float) -> Camera:
         if not len(self._grid):
@@ -126,14 +122,13 @@ def draw_dusk(canvas: Canvas, opacity: float) -> None:
         canvas.disc(x, (1 - high) * horizon, 0.5 + 0.7 * sky.random(), faded(WHITE, high * opacity))
     corner = 0.72 * width - radius, horizon - 1.75 * radius
     lit, dark = faded(_JUPITER, 0.8 * opacity), faded(_DUSK, opacity)
+    belt = faded(_DUSK, 0.3 * opacity)
     canvas.panel(*corner, 2 * radius, 2 * radius, faded(INK, opacity), radius=radius)
     canvas.panel(*corner, 2 * radius, 2 * radius, lit, radius=radius, bottom=dark)
     for latitude, thickness in _BELTS:
         y, reach = corner[1] + radius * (1 + latitude), abs(latitude) * radius + thickness / 2
         half = math.sqrt(radius**2 - reach**2)
-        belt = faded(_DUSK, 0.3 * opacity)
-        canvas.panel(
-            corner[0] + radius - half, y - thickness / 2, 2 * half, thickness, belt, radius=9
-        )
+        left = corner[0] + radius - half
+        canvas.panel(left, y - thickness / 2, 2 * half, thickness, belt, radius=9)
     canvas.panel(corner[0] + 1.15 * radius, corner[1] + 1.02 * radius, 56, 26, belt, radius=13)
     canvas.panel(-2, horizon - 1, width, height - horizon, faded(INK, opacity))
