@@ -104,8 +104,9 @@ class KeyframedMeshes:
                 keys.append(_keys_and_changes(part))
                 first_key += len(part.positions)
             vertices[model] = np.concatenate(rows)
-            boxes[model] = np.array([box_of(_reach_of(part)) for part in parts])
-        extents = [_extents(boxes[p.model], p.rotation[None], p.position[None]) for p in placed]
+            reaches = (_extents(box_of(p.mesh.vertices), p.rotations, p.positions) for p in parts)
+            boxes[model] = np.array(list(map(box_of, reaches)))
+        extents = [_extents(boxes[p.model], p.rotation, p.position) for p in placed]
         self._program = gpu.program("track", "CUT_OUT", "MOVING")
         self._chunks = Chunks(gpu, self._program, [vertices[p.model] for p in placed], extents)
         height = -(-first_key // _KEYS_A_ROW)
@@ -174,11 +175,7 @@ def _triangles(mesh: Mesh, layers: Ints) -> NDArray[Any]:
     return visible_sides(on_layers(mesh, layers)).vertices.reshape(-1)
 
 
-def _reach_of(part: MovingMesh) -> Floats:
-    return _extents(box_of(part.mesh.vertices)[None], part.rotations, part.positions)
-
-
 def _extents(boxes: Floats, turns: Floats, places: Floats) -> Floats:
     """The lowest and highest corners of boxes that are turned and moved."""
-    centres, reaches = boxes[:, :1] @ turns + places[:, None], boxes[:, 1:] @ np.abs(turns)
-    return np.hstack([centres - reaches, centres + reaches])
+    centres, reaches = boxes[..., 0, :] @ turns + places, boxes[..., 1, :] @ np.abs(turns)
+    return np.array([centres - reaches, centres + reaches])

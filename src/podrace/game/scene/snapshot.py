@@ -21,7 +21,8 @@ from podrace.support.errors import InputError
 from podrace.support.records import Floats
 
 LONGEST_SIDE = 8192
-_JPEG_SUFFIXES = (".jpg", ".jpeg")
+_JPEG: dict[str, Any] = {"format": "JPEG", "quality": 92, "subsampling": 0}
+_FORMATS = {".png": {"format": "PNG", "compress_level": 3}, ".jpg": _JPEG, ".jpeg": _JPEG}
 
 
 class Offscreen:
@@ -51,22 +52,16 @@ class Offscreen:
         """Rows from the top, columns, RGB."""
         return np.asarray(self.picture())
 
-    def save(self, path: Path) -> None:
-        save_image(self.picture(), path)
-
     def picture(self) -> Image.Image:
         drawn = Image.frombytes("RGB", self._target.size, self._target.read())
         return drawn.reduce(self._oversample).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 
 
 def save_image(picture: Image.Image, path: Path) -> None:
-    if path.suffix.lower() not in (".png", *_JPEG_SUFFIXES):
+    if (options := _FORMATS.get(path.suffix.lower())) is None:
         raise InputError(path, "a picture's name must end in .png or .jpg")
     with atomic_file(path) as file:
-        if path.suffix.lower() in _JPEG_SUFFIXES:
-            picture.save(file, "JPEG", quality=92, subsampling=0)
-        else:
-            picture.save(file, "PNG", compress_level=3)
+        picture.save(file, **options)
 
 
 def _headless_context() -> moderngl.Context:
@@ -97,8 +92,8 @@ class Snapshots(Offscreen):
 
     def behind_car(self, car: int, path: Path) -> None:
         self.scene.draw(CameraRig(self.scene).follow(car, 0), self.viewport)
-        self.save(path)
+        save_image(self.picture(), path)
 
     def from_point(self, eye: ArrayLike, target: ArrayLike, path: Path) -> None:
         self.scene.draw(looking_at(eye, target), self.viewport)
-        self.save(path)
+        save_image(self.picture(), path)

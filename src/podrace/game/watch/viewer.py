@@ -22,7 +22,6 @@ from podrace.game.sound.cues import Sound
 from podrace.game.sound.engines import Engines, echo_around
 from podrace.game.watch.tour import Tour
 from podrace.game.watch.trackside import Trackside
-from podrace.sim.state import Body
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 
@@ -115,7 +114,7 @@ class Viewer:
         self._hud = Hud(self.canvas, playback.track, playback.course, *field)
         frame: Callable[[int], Frame | Moment] = playback.frame
         self._frame = lru_cache(maxsize=4)(frame)
-        self._trackside = Trackside(self.scene.solids, self._body_at)
+        self._trackside = Trackside(self.scene.solids, lambda car, at: self._at(at).bodies[car])
         self.muted = False
         self._engines = Engines(len(playback.drivers))
         self.run_up()
@@ -142,8 +141,7 @@ class Viewer:
         sound.muted = self.muted
         if self.transport.paused or isinstance(self.playback, Tour):
             return
-        index = self.playback.frame_at(self.transport.seconds)[0]
-        now, after = self._frame(index), self._frame(index + 1)
+        now, after = self._at(self.transport.seconds), self._at(self.transport.seconds, 1)
         speed = np.abs(now.bodies["speed"])
         pulling = (np.abs(after.bodies["speed"]) > speed - _LEAST_SLOWING) & (speed > 0)
         sound.cars = self._engines.heard(
@@ -160,8 +158,7 @@ class Viewer:
 
     def change_car(self, places: int) -> None:
         """To the car so many places behind."""
-        standings = self._frame(self.playback.frame_at(self.transport.seconds)[0]).standings
-        order = standings.order.tolist()
+        order = self._at(self.transport.seconds).standings.order.tolist()
         self.car = order[(order.index(self.car) + places) % len(order)]
 
     def marks(self) -> list[float]:
@@ -185,5 +182,5 @@ class Viewer:
             camera = self._trackside.watch(self.car, bodies[self.car].position, seconds) or camera
         return Moment(before.standings, bodies, seconds), camera
 
-    def _body_at(self, car: int, seconds: float) -> Body:
-        return self._frame(self.playback.frame_at(seconds)[0]).bodies[car]
+    def _at(self, seconds: float, frames_on: int = 0) -> "Frame | Moment":
+        return self._frame(self.playback.frame_at(seconds)[0] + frames_on)
