@@ -49,6 +49,7 @@ def draw_track(target, canvas, path):
     Overlay(scene, course).draw(Standings(None, CarState.table(1, path_point=-1), None, None))
     chart = TrackMap(canvas, track, course)
     chart.draw(0, 0)
+    canvas.end()
     chart.release()
     scene.release()
 

@@ -191,7 +191,7 @@ class Canvas:
         return result
 
     def load_image(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
-        """Uploads rows of RGB or RGBA for `image`. Call `release` on it when done."""
+        """Uploads rows of RGB or RGBA for `image`. Call `release` on it after its last `end`."""
         texture = mipmapped(self._context, pixels)
         texture.repeat_x = texture.repeat_y = False
         return texture
