@@ -39,7 +39,7 @@ class Overlay:
     def draw(self, standings: Standings) -> None:
         """Straight after the scene has drawn a viewport."""
         gpu, (still, trackers) = self._scene.gpu, self._parts
-        trackers.replace(self._trackers(standings).tobytes())
+        trackers.replace([self._trackers(standings).tobytes()])
         blend(gpu.context, moderngl.DEPTH_TEST)
         gpu.context.fbo.depth_mask = False
         still.draw(still.in_view(self._scene.view))

@@ -116,7 +116,7 @@ class CarModel:
         whole = (vertices["position"] + vertices["hub"])[self._states <= 0].reshape(-1, 3)
         whole = np.vstack([whole, car.wheel_positions])
         low, high = whole.min(axis=0), whole.max(axis=0)
-        self.low, self.high, self.hubs = low.tolist(), high.tolist(), car.wheel_positions
+        self.low, self.high, self.hubs = low.tolist(), high.tolist(), car.wheel_positions.tolist()
         self._radius = max(float(car.wheel_radius), 0.05)
         raised, lamp = self._radius - RIDE_HEIGHT, high * (0.95, 0.6, 0) + (0, 0, 0.15)
         footprint = *(low + high)[:2] / 2, *((high - low)[:2] / 2 + 0.1) * _SHADOW_SPREAD
@@ -198,9 +198,9 @@ class Cars:
         states = rows_of(bodies, "steering_angle", "rolled", "suspension", "damage")
         for model, stance, state in zip(self.models, stances, states, strict=True):
             model.place(stance, *state)
-        self.shadows.replace(b"".join([model.pose * 4 for model in self.models]))
+        self.shadows.replace([model.pose * 4 for model in self.models])
         if self.beams:
-            self.beams.replace(b"".join([model.pose * 16 for model in self.models if model.solid]))
+            self.beams.replace([model.pose * 16 for model in self.models if model.solid])
 
     def lamps(self, camera: Camera) -> list[float]:
         """`lamps` in common.glsl. One fades as another car is about to take its turn."""

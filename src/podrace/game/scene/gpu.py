@@ -191,35 +191,24 @@ class ViewBlock:
 
 
 class Patches:
-    """Quads that change. When there is no more room, the oldest give way."""
+    """Quads that change, each given as the bytes of its four corners."""
 
     def __init__(
         self, gpu: Gpu, program: moderngl.Program, layout: np.dtype[Any], room: int
     ) -> None:
-        self._quads = np.zeros((room, 4), layout)
-        self._buffer = gpu.buffer(self._quads, dynamic=True)
-        indices = gpu.buffer(quad_indices(room))
-        self._array = gpu.vertex_array(program, self._quads, self._buffer, indices)
-        self._written = 0
+        corners, indices = np.zeros(4, layout), gpu.buffer(quad_indices(room))
+        self._buffer, self._quad_size = gpu.buffer(corners, dynamic=True), corners.nbytes
+        self._array = gpu.vertex_array(program, corners, self._buffer, indices)
+        self._count = 0
 
-    def write(self, quads: NDArray[Any]) -> None:
-        """Takes (quads, 4) corners, or (quads, 1) where all four are alike."""
-        if len(quads):
-            self._quads[(self._written + np.arange(len(quads))) % len(self._quads)] = quads
-            self._written += len(quads)
-            rewrite(self._buffer, self._quads[: self._written].tobytes())
-
-    def replace(self, corners: bytes) -> None:
-        """In place of all that it held, and not for adding to."""
-        self._written = len(corners) // (4 * self._quads.itemsize)
-        rewrite(self._buffer, corners)
-
-    def clear(self) -> None:
-        self._written = 0
+    def replace(self, quads: Iterable[bytes]) -> None:
+        content = b"".join(quads)
+        self._count = len(content) // self._quad_size
+        rewrite(self._buffer, content)
 
     def draw(self) -> None:
-        if self._written:
-            self._array.render(moderngl.TRIANGLES, 6 * min(self._written, len(self._quads)))
+        if self._count:
+            self._array.render(moderngl.TRIANGLES, 6 * self._count)
 
 
 class Chunks:
@@ -235,9 +224,7 @@ class Chunks:
         """A box holds its group's vertices, or else its points in `extents`."""
         boxes = [box_of(points) for points in extents or [group["position"] for group in groups]]
         self._spheres = [(centre.tolist(), math.hypot(*reach)) for centre, reach in boxes]
-        self._boxes = np.array(
-            [[*centre, *reach, 1] for centre, reach in boxes], np.float64
-        ).T.copy()
+        self._boxes = np.column_stack([[*centre, *reach, 1.0] for centre, reach in boxes])
         counts = [group.size for group in groups]
         self._runs = list(zip(counts, accumulate(counts, initial=0), strict=False))
         self._array = gpu.vertex_array(program, np.concatenate(groups, axis=None))

@@ -91,12 +91,13 @@ class CameraRig:
         model = self._scene.cars.models[car]
         behind, above = _BOOMS.get(self.kind, _BOOMS[CameraKind.FAR])
         above *= 1 - _RUSH_SINKS * rush
-        # As the view widens the boom shortens, so that the car keeps most of its size.
         roof = model.high[2]
-        above = (
-            self._under_ceiling(model.camera_ceiling or math.inf, roof + above, roof, seconds)
-            - roof
-        )
+        # The track's events can hold the boom down.
+        ceiling = max((model.camera_ceiling or math.inf) - roof, _PIVOT_HEIGHT)
+        drop = max(above - ceiling, 0)
+        self._drop = drop + (self._drop - drop) * math.exp(-seconds / _CEILING_LAG)
+        above -= self._drop
+        # As the view widens the boom shortens, so that the car keeps most of its size.
         behind = (behind + roof) * (_FIELDS[0] / field) ** 0.8
         to_road = math.atan2(above + roof + RIDE_HEIGHT, behind)
         dip = to_road - math.atan(_TAIL_DOWN_THE_SCREEN * math.tan(field / 2))
@@ -112,12 +113,6 @@ class CameraRig:
         boom = turned(axes, back * self._reach, 0, rise * min(self._height, self._reach))
         ahead = turned(axes, math.cos(dip), 0, -math.sin(dip))
         return moved(pivot, boom, 1), axes_along(ahead, axes[2])
-
-    def _under_ceiling(self, ceiling: float, height: float, roof: float, seconds: float) -> float:
-        """The boom's height above the car, which the track's events can hold down."""
-        drop = max(height - max(ceiling, roof + _PIVOT_HEIGHT), 0)
-        self._drop = drop + (self._drop - drop) * math.exp(-seconds / _CEILING_LAG)
-        return height - self._drop
 
     def _room(self, start: Vector, step: Vector, feelers: Sequence[Vector] = ()) -> float:
         """The share of the step that can be taken, beside the start too, and stop short."""
@@ -136,12 +131,7 @@ def _trembling(axes: Axes, angle: float, time: float) -> Axes:
     """By the clock, so that a replay trembles as the race did."""
     across = angle * math.sin(53 * time) * math.sin(17 * time)
     upward = angle * (0.6 * math.sin(71 * time) + 0.4 * math.sin(31 * time))
-    forward, left, up = axes
-    return (
-        turned(axes, 1, across, upward),
-        moved(left, forward, -across),
-        moved(up, forward, -upward),
-    )
+    return turned(axes, 1, across, upward), turned(axes, -across, 1, 0), turned(axes, -upward, 0, 1)
 
 
 def _let_out(share: float, room: float, seconds: float) -> float:
