@@ -18,7 +18,7 @@ from podrace.files.track_file import Driver, TrackFile, as_stored
 from podrace.support.cache import Cache, cached, content_digest
 from podrace.support.errors import InputError
 from podrace.track.choices import MOST_LAPS, USUAL_LAPS
-from podrace.track.model import Direction, Track
+from podrace.track.model import Direction, Track, direction_name
 from podrace.workshop.builtin import BUILTIN_TRACKS, builtin_source
 
 DESCRIPTION_SUFFIXES = (".toml", *CENTRE_LINE_SUFFIXES)
@@ -143,7 +143,7 @@ def load_raceable_track(
             key = f"{loaded.layout} {loaded.digest} {reverse}"
             found = cached(_GENERATED, key, partial(_generated, loaded, reverse))
             if isinstance(found, str):
-                lack = f"{loaded.name} has no {'reverse' if reverse else 'forward'} race paths"
+                lack = f"{loaded.name} has no {direction_name(reverse)} race paths"
                 log.warning("%s, and none could be made: %s.", lack, found)
             else:
                 courses = own.courses | {level: found.courses[level] for level in lacking}

@@ -13,15 +13,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
-from podrace.check.report import (
-    CarFacts,
-    FaultKind,
-    FileFault,
-    FileReport,
-    GhostFacts,
-    ListFacts,
-    direction_name,
-)
+from podrace.check.report import CarFacts, FaultKind, FileFault, FileReport, GhostFacts, ListFacts
 from podrace.check.track_check import check_track
 from podrace.files.car_file import Car, CarLook
 from podrace.files.ghost_file import Ghost, read_ghost
@@ -44,6 +36,7 @@ from podrace.sim.batch import usable_cores
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE
 from podrace.support.signals import ignoring_ctrl_c
+from podrace.track.model import direction_name
 from podrace.workshop.builtin import BUILTIN_TRACKS
 
 _CALLS_NAMED = 4

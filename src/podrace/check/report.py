@@ -45,10 +45,6 @@ class FileFault:
         return f"{self.kind}: {self.detail}" + (f" ({course})" if course else "")
 
 
-def direction_name(reverse: bool) -> str:
-    return "reverse" if reverse else "forward"
-
-
 @dataclass
 class ShortRace:
     direction: str

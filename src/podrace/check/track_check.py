@@ -7,15 +7,7 @@ from functools import reduce
 import numpy as np
 
 from podrace.check import gate_faults, lane_faults
-from podrace.check.report import (
-    FaultKind,
-    FileFault,
-    FileReport,
-    Found,
-    ShortRace,
-    TrackFacts,
-    direction_name,
-)
+from podrace.check.report import FaultKind, FileFault, FileReport, Found, ShortRace, TrackFacts
 from podrace.files.car_file import Car
 from podrace.files.departures import LOST
 from podrace.files.kinds import file_content
@@ -33,7 +25,7 @@ from podrace.track.course import LAP_LINE, Course
 from podrace.track.decode.decoder import floors_and_walls
 from podrace.track.decode.graph import reachable, steps_within_lap
 from podrace.track.geometry import Triangles, in_units
-from podrace.track.model import Direction, Surfaces, Track
+from podrace.track.model import Direction, Surfaces, Track, direction_name
 
 # A point is at the lap line if it is at most this much further from it than the nearest one.
 _LINE_REACH = 40.0

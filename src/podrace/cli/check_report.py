@@ -8,11 +8,11 @@ from podrace.check.report import (
     GhostFacts,
     ListFacts,
     TrackFacts,
-    direction_name,
     leading_faults,
 )
 from podrace.cli.tables import print_table
 from podrace.support.errors import printable
+from podrace.track.model import direction_name
 
 _FAULTS_SHOWN_ALONE, _FAULTS_SHOWN_AMONG_MANY = 40, 8
 _FILES_NAMED = 4

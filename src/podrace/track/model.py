@@ -25,6 +25,10 @@ class Direction:
     courses: dict[Difficulty, Course]
 
 
+def direction_name(reverse: bool) -> str:
+    return "reverse" if reverse else "forward"
+
+
 @dataclass
 class Track:
     name: str
