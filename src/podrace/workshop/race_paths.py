@@ -24,15 +24,8 @@ from podrace.support.records import Floats, Ints
 from podrace.track.choices import Difficulty
 from podrace.track.course import PIT_LANE, RECOVERY_LANE, SHORT_CUT_LANE
 from podrace.track.geometry import RIDE_HEIGHT
-from podrace.workshop.layout.curves import distances_along, interpolate, smoothed
-from podrace.workshop.layout.stations import (
-    STATION_STEP,
-    WALL_MARGIN,
-    Branch,
-    Layout,
-    Road,
-    check_length,
-)
+from podrace.workshop.layout.curves import STATION_STEP, distances_along, interpolate, smoothed
+from podrace.workshop.layout.stations import WALL_MARGIN, Branch, Layout, Road, check_length
 from podrace.workshop.sections import gates_of, grid_slots
 
 STRIDE = 3  # stations between the points that are solved for

@@ -9,7 +9,8 @@ from podrace.files.track_file import END_OF_CHAIN, EventType, StoredEvent, Store
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.choices import MOST_CARS
 from podrace.track.geometry import RIDE_HEIGHT, unit
-from podrace.workshop.layout.stations import SIGNS, STATION_STEP, Layout, Road
+from podrace.workshop.layout.curves import STATION_STEP
+from podrace.workshop.layout.stations import SIGNS, Layout, Road
 
 EVENT_NAMES = ("Troncon", "P-Chrono Tour", "N-Chrono Tour", "P-Chrono Inter", "N-Chrono Inter")
 EVENT_TYPES = [EventType(name) for name in EVENT_NAMES]

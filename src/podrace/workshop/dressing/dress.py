@@ -10,7 +10,8 @@ from podrace.workshop.description import MOST_ROAD, Impossible
 from podrace.workshop.dressing import landmarks, roadside, roadway
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, sector_groups, welded, with_area
 from podrace.workshop.dressing.landscape import LAKE_UVS, Land, Terrain, bake_light, road_light
-from podrace.workshop.layout.stations import STATION_STEP, Layout
+from podrace.workshop.layout.curves import STATION_STEP
+from podrace.workshop.layout.stations import Layout
 from podrace.workshop.paint.materials import POOL_FRAMES, Banner, Material, material_page
 from podrace.workshop.paint.panorama import atmosphere
 

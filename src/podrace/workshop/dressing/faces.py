@@ -19,8 +19,8 @@ from podrace.files.scenery import (
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import UP, crosses, unit
-from podrace.workshop.layout.curves import circle, distances_along, interpolate
-from podrace.workshop.layout.stations import LEFT, RIGHT, SIGNS, STATIONS_PER_TILE, Road
+from podrace.workshop.layout.curves import STATIONS_PER_TILE, circle, distances_along, interpolate
+from podrace.workshop.layout.stations import LEFT, RIGHT, SIGNS, Road
 
 SUNLIT = np.nan  # a brightness that the sun has yet to settle
 FOOTING = -8.0  # what stands on the land reaches into it, since it may slope

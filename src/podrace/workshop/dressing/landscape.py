@@ -12,16 +12,9 @@ from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import unit
 from podrace.workshop.description import Pool
 from podrace.workshop.dressing.faces import Faces, Sweep, joined, patch, quads
-from podrace.workshop.layout.curves import circle, first_of_each, smoothed, smoothstep
-from podrace.workshop.layout.stations import (
-    BARRIER_WIDTH,
-    LEFT,
-    RIGHT,
-    SIGNS,
-    STATIONS_PER_TILE,
-    Layout,
-    Road,
-)
+from podrace.workshop.layout import curves
+from podrace.workshop.layout.curves import STATIONS_PER_TILE
+from podrace.workshop.layout.stations import BARRIER_WIDTH, LEFT, RIGHT, SIGNS, Layout, Road
 from podrace.workshop.paint.brushes import Random
 from podrace.workshop.paint.materials import Material
 from podrace.workshop.paint.themes import THEMES, towards_sun
@@ -123,24 +116,24 @@ class Terrain(Land):
             edges = np.c_[edges, np.full(len(spots), centre[2])]
         gap = gaps.min(axis=1)
         beside = edges[:, 0] - near["depth"][:, 0] - UNDER_ROAD
-        height = beside + smoothstep(2, 50, gap) * (self._spread(spots, "ground") - beside)
+        height = beside + curves.smoothstep(2, 50, gap) * (self._spread(spots, "ground") - beside)
         height += self._relief(spots, gap)
         for lake in self.lakes:
             out = np.linalg.norm(spots - lake.centre, axis=1) / lake.radius
-            height += (1 - smoothstep(0.8, SHORE, out)) * (lake.level - 3 - height)
+            height += (1 - curves.smoothstep(0.8, SHORE, out)) * (lake.level - 3 - height)
         ceiling = edges - UNDER_ROAD + STEEPEST_SIDE * np.maximum(gaps - 3, 0)
         return np.asarray(np.minimum(height, ceiling.min(axis=1)))
 
     def _relief(self, spots: Floats, gap: Floats) -> Floats:
         rough, ridges = self.waves(spots, 31), 1 - np.abs(self.waves(spots, 260))
         rolling = np.maximum(self.waves(spots, 170) + 0.25, -0.1)
-        mesas = smoothstep(0.3, 0.5, rolling)
+        mesas = curves.smoothstep(0.3, 0.5, rolling)
         canyon = self._spread(spots, "cliffs") * (0.95 + 0.25 * rough + 0.3 * self.waves(spots, 90))
         return np.asarray(
-            canyon * smoothstep(7, 23, gap) * (1 - smoothstep(70, 220, gap))
-            + 2.2 * (rough + 0.6) * smoothstep(5, 26, gap)
-            + self.theme.hills * (0.5 * rolling + 0.5 * mesas) * smoothstep(45, 190, gap)
-            + (30 + 1.4 * self.theme.hills) * (0.25 + ridges**2) * smoothstep(260, 500, gap)
+            canyon * curves.smoothstep(7, 23, gap) * (1 - curves.smoothstep(70, 220, gap))
+            + 2.2 * (rough + 0.6) * curves.smoothstep(5, 26, gap)
+            + self.theme.hills * (0.5 * rolling + 0.5 * mesas) * curves.smoothstep(45, 190, gap)
+            + (30 + 1.4 * self.theme.hills) * (0.25 + ridges**2) * curves.smoothstep(260, 500, gap)
         )
 
     def _spread(self, spots: Floats, name: str) -> Floats:
@@ -152,7 +145,7 @@ class Terrain(Land):
     def _lake(self, pool: Pool) -> Lake:
         """Its surface lies below all of its shore, and below any road that crosses it."""
         centre = np.array(pool.at)
-        shore = centre + SHORE * pool.radius * circle(47)
+        shore = centre + SHORE * pool.radius * curves.circle(47)
         near = self._fine_tree.query_ball_point(centre, SHORE * pool.radius + 40)
         crossing = self._stations[near]
         edges = crossing["height"] - np.abs(crossing["bank"]) * crossing["half"]
@@ -192,7 +185,7 @@ def _stations(road: Road) -> np.ndarray:
     for name in ("plan", "left", "half", "height", "bank", "depth"):
         table[name] = getattr(road, name)
     table["ground"] = road.height - road.depth
-    cutting = np.minimum(2 * smoothed(road.tunnel.astype(np.float64), 20, road.closed), 1)
+    cutting = np.minimum(2 * curves.smoothed(road.tunnel.astype(np.float64), 20, road.closed), 1)
     table["cliffs"] = np.maximum(road.cliffs, TUNNEL_CUTTING * cutting)
     return table
 
@@ -228,7 +221,7 @@ def _ring(land: Land, roads: list[Road], reach: float, stride: int, random: Rand
             lines.append(road.surface(stations, sign * offsets)[:, :2])
     spots = np.concatenate(lines)
     spots = spots[land.clearance(spots) > 0.7 * reach]
-    return np.asarray(spots[first_of_each(spots // stride)])
+    return np.asarray(spots[curves.first_of_each(spots // stride)])
 
 
 def _grid(land: Land, roads: list[Road], grid: tuple[float, ...], random: Random) -> Floats:
@@ -244,7 +237,7 @@ def _grid(land: Land, roads: list[Road], grid: tuple[float, ...], random: Random
 
 
 def _shore(land: Land, lake: Lake) -> Floats:
-    ring = lake.radius * circle(10 + int(lake.radius / 7))[:-1]
+    ring = lake.radius * curves.circle(10 + int(lake.radius / 7))[:-1]
     spots = lake.centre + np.concatenate([0.82 * ring, SHORE * ring])
     return np.asarray(spots[land.clearance(spots) > 8])
 
@@ -280,14 +273,15 @@ def _sunshine(points: Floats, terrain: Terrain) -> Floats:
     lit, sun = np.ones(points.shape[:-1]), towards_sun(terrain.theme)
     for step in SHADOW_STEPS:
         ray = points + step * sun
-        lit = np.minimum(lit, smoothstep(-0.1, 0.1, (ray[..., 2] - terrain.height_at(ray)) / step))
+        slope = (ray[..., 2] - terrain.height_at(ray)) / step
+        lit = np.minimum(lit, curves.smoothstep(-0.1, 0.1, slope))
     return lit
 
 
 def road_light(road: Road, terrain: Terrain) -> Floats:
     """A brightness for each station. In a tunnel it rises under each lamp."""
     sun = _sunshine(road.line(), terrain) * np.isinf(road.headroom)
-    outside = SHADED_ROAD + (1 - SHADED_ROAD) * smoothed(sun, 3, road.closed)
+    outside = SHADED_ROAD + (1 - SHADED_ROAD) * curves.smoothed(sun, 3, road.closed)
     lamps = 0.62 - 0.2 * np.cos(2 * np.pi * np.arange(road.last + 1) / STATIONS_PER_TILE)
     return np.where(road.tunnel, lamps, outside)
 
@@ -302,4 +296,4 @@ def bake_light(faces: Faces, terrain: Terrain) -> None:
     # Dark patches, so that the land's one texture does not look the same everywhere.
     ground = faces.pages == Material.GROUND
     patches = terrain.waves(faces.points[ground].reshape(-1, 3), 75).reshape(-1, 4)
-    faces.light[ground] *= 1 - MOTTLING * smoothstep(-0.1, 0.6, patches)
+    faces.light[ground] *= 1 - MOTTLING * curves.smoothstep(-0.1, 0.6, patches)

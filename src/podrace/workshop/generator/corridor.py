@@ -16,8 +16,9 @@ from podrace.track.course import NONE
 from podrace.track.geometry import QUAD_HALVES, UP, dots, hit_shares
 from podrace.workshop.description import Impossible
 from podrace.workshop.generator.floor_map import STEP, FloorMap
-from podrace.workshop.layout.curves import headings_of, leftwards, padded, smoothed
-from podrace.workshop.layout.stations import SIGNS, STATION_STEP, Road, resampled, runs_of
+from podrace.workshop.layout import curves
+from podrace.workshop.layout.curves import STATION_STEP, resampled, runs_of
+from podrace.workshop.layout.stations import SIGNS, Road
 from podrace.workshop.race_paths import second_differences
 
 MOST_HALF = 28.0  # of a road's width; on a plaza, the lanes keep to this
@@ -83,7 +84,7 @@ def road_along(floor: FloorMap, way: Floats, label: str, start: Floats | None) -
     """A closed road begins where it passes `start`. An open one, without it, keeps its ends."""
     closed = start is not None
     points = resampled(way)
-    points[:, :2] = smoothed(points[:, :2], 2.5, closed)
+    points[:, :2] = curves.smoothed(points[:, :2], 2.5, closed)
     for number in range(ROUNDS):
         sections = _look_across(floor, resampled(points), closed, 2 * MOST_HALF, number > 0)
         points = _middle(floor, sections, closed)
@@ -106,8 +107,8 @@ def _look_across(
     points, is_gap = floor.grounded(points, spots), spots == NONE
     count = np.arange(len(points))
     points[:, 2] = np.interp(count, count[~is_gap], points[~is_gap, 2])
-    heading = np.c_[headings_of(points[:, :2], closed), np.zeros(len(points))]
-    left = np.c_[leftwards(heading[:, :2]), np.zeros(len(points))]
+    heading = np.c_[curves.headings_of(points[:, :2], closed), np.zeros(len(points))]
+    left = np.c_[curves.leftwards(heading[:, :2]), np.zeros(len(points))]
     fall = floor.slopes(spots, heading) * STATION_STEP - np.diff(points[:, 2], append=points[-1, 2])
     is_leap = is_gap | (fall > 1.8 * STEP)
     sides = [floor.march(points, spots, s * left, farthest, SHARPEST_BANK)[0] for s in SIGNS]
@@ -187,10 +188,10 @@ def _finished(floor: FloorMap, points: Floats, label: str, closed: bool) -> Foun
     sections = _look_across(floor, points, closed, FARTHEST_EDGE, True)
     road = FoundRoad(label, floor, sections.points, closed)
     # Lanes on the inside of a bend must not pass its centre.
-    bend = np.maximum(np.abs(smoothed(road.curvature, 2, closed)), 1e-6)
+    bend = np.maximum(np.abs(curves.smoothed(road.curvature, 2, closed)), 1e-6)
     half = np.minimum(sections.room.min(axis=1), LEAST_HALF + 0.6 / bend)
     half = _filtered(minimum_filter1d, _tapered(half[:, None], closed)[:, 0], 6, closed)
-    road.half = np.maximum(smoothed(half, 6, closed), LEAST_HALF)
+    road.half = np.maximum(curves.smoothed(half, 6, closed), LEAST_HALF)
     heights = []
     for sign in SIGNS:
         way, reach = sign * sections.left, 0.7 * road.half
@@ -279,7 +280,7 @@ def _filtered(extreme: Callable[..., Floats], values: Floats, reach: int, closed
 def _tapered(room: Floats, closed: bool) -> Floats:
     """The most room, within this, that opens and closes no faster than TAPER."""
     count = int(2 * MOST_HALF / (TAPER * STATION_STEP)) * closed
-    rows = padded(room, count, closed)
+    rows = curves.padded(room, count, closed)
     ramp = np.arange(len(rows))[:, None] * TAPER * STATION_STEP
     after = np.minimum.accumulate(rows - ramp) + ramp
     before = np.minimum.accumulate((rows + ramp)[::-1])[::-1] - ramp

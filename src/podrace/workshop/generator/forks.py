@@ -13,8 +13,9 @@ from podrace.workshop.description import Impossible
 from podrace.workshop.generator.corridor import FoundRoad, road_along
 from podrace.workshop.generator.flights import GRAVITY, flights_from
 from podrace.workshop.generator.search import Stop, find_way
-from podrace.workshop.layout.curves import curvature_of, distances_along, first_of_each, smoothed
-from podrace.workshop.layout.stations import STATION_STEP, Branch, Road
+from podrace.workshop.layout import curves
+from podrace.workshop.layout.curves import STATION_STEP
+from podrace.workshop.layout.stations import Branch, Road
 from podrace.workshop.race_paths import racing_line
 
 SHORTEST_FORK = 100.0
@@ -72,14 +73,14 @@ def _detours(main: FoundRoad) -> Iterator[tuple[int, int, Floats]]:
     order = np.flatnonzero((spans >= SHORTEST_FORK) & (spans < main.length / 3))
     order = order[np.argsort((costs[first] + costs[second] + prices)[order] / spans[order])]
     places = np.c_[owners[first], owners[second]][order] // _LEAD
-    for border in order[first_of_each(places)][: 20 * _MOST_TRIED]:
+    for border in order[curves.first_of_each(places)][: 20 * _MOST_TRIED]:
         halves = []
         for spot in (first[border], second[border]):
             halves.append([spot])
             while (spot := before[spot]) >= 0:
                 halves[-1].append(spot)
         way = floor.points[halves[0][::-1] + halves[1]]
-        if LENGTH_RANGE[0] < distances_along(way)[-1] / spans[border] < LENGTH_RANGE[1]:
+        if LENGTH_RANGE[0] < curves.distances_along(way)[-1] / spans[border] < LENGTH_RANGE[1]:
             yield int(owners[first[border]]), int(owners[second[border]]), way
 
 
@@ -113,7 +114,7 @@ def _fork_road(main: FoundRoad, start: int, end: int, apart: Floats, label: str)
     road = road_along(floor, np.concatenate([ends[0], way.points, ends[1]]), label, None)
     own = ~_is_in_sight(main, road.line())
     is_a_road = own.any() and np.median(road.extent[own].sum(axis=1)) < WIDEST_FORK
-    is_easy = np.abs(smoothed(road.curvature, 2, False)).max() < 1 / TIGHTEST_FORK
+    is_easy = np.abs(curves.smoothed(road.curvature, 2, False)).max() < 1 / TIGHTEST_FORK
     is_wide = is_a_road and road.extent[own].sum(axis=1).min() > NARROWEST_FORK / 2
     return road if is_wide and is_easy and not way.missed else None
 
@@ -136,8 +137,8 @@ def _branch(main: Road, line: Floats, branch: Branch, pits: list[Pit]) -> Branch
 
 def _seconds(line: Floats) -> float:
     """Roughly, for a usual car."""
-    along = distances_along(line)
-    bend = np.abs(smoothed(curvature_of(line[:, :2], False), 3, False))
+    along = curves.distances_along(line)
+    bend = np.abs(curves.smoothed(curves.curvature_of(line[:, :2], False), 3, False))
     squares, gain = np.minimum(_GRIP / np.maximum(bend, 1e-9), _TOP_SPEED**2), 2 * _THRUST * along
     squares = np.minimum.accumulate(squares - gain) + gain
     squares = np.minimum.accumulate((squares + gain)[::-1])[::-1] - gain

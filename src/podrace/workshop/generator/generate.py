@@ -29,15 +29,8 @@ from podrace.workshop.generator.corridor import FoundRoad, lap_fault, road_along
 from podrace.workshop.generator.flights import GRAVITY
 from podrace.workshop.generator.floor_map import FloorMap
 from podrace.workshop.generator.forks import find_forks
-from podrace.workshop.layout.curves import distances_along, interpolate
-from podrace.workshop.layout.stations import (
-    LONGEST_LAP,
-    SHORTEST_LAP,
-    STATION_STEP,
-    Layout,
-    check_length,
-    runs_of,
-)
+from podrace.workshop.layout.curves import STATION_STEP, distances_along, interpolate, runs_of
+from podrace.workshop.layout.stations import LONGEST_LAP, SHORTEST_LAP, Layout, check_length
 from podrace.workshop.race_paths import directions
 from podrace.workshop.sections import grid_stations, section_ends
 

@@ -15,8 +15,7 @@ from podrace.track.geometry import LEVEL, UP, dots, lengths, unit
 from podrace.workshop.description import Impossible
 from podrace.workshop.generator.flights import flights_from
 from podrace.workshop.generator.floor_map import FloorMap
-from podrace.workshop.layout.curves import distances_along
-from podrace.workshop.layout.stations import resampled
+from podrace.workshop.layout.curves import distances_along, resampled
 
 HEIGHT_TOLERANCE = 10.5
 STOP_RADIUS, OFF_THE_ROAD = 16.0, 6.0

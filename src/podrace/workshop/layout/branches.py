@@ -17,18 +17,8 @@ from podrace.workshop.description import (
     Point,
 )
 from podrace.workshop.layout.corners import point_labels, road_through
-from podrace.workshop.layout.curves import smoothstep
-from podrace.workshop.layout.stations import (
-    LEFT,
-    RIGHT,
-    SIGNS,
-    STATION_STEP,
-    Branch,
-    Layout,
-    Nose,
-    Road,
-    resampled,
-)
+from podrace.workshop.layout.curves import STATION_STEP, resampled, smoothstep
+from podrace.workshop.layout.stations import LEFT, RIGHT, SIGNS, Branch, Layout, Nose, Road
 
 LEAD = 60.0  # a fork begins and ends by running along the main road this far, at most
 NOSE = 1.0  # the gap between two roads at which their walls begin

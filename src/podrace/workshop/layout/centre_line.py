@@ -13,8 +13,9 @@ from podrace.workshop.description import FARTHEST, WIDEST, Description, Impossib
 from podrace.workshop.layout import curves
 from podrace.workshop.layout.clearance import INNER_RADIUS, find_overlaps, shape_faults
 from podrace.workshop.layout.corners import SLOPE_EASING, height_profile
+from podrace.workshop.layout.curves import STATION_STEP
 from podrace.workshop.layout.maps import read_map_line
-from podrace.workshop.layout.stations import STATION_STEP, Road, Survey, check_length, resampled
+from podrace.workshop.layout.stations import Road, Survey, check_length
 
 # The radius to reach, and how hard to push outwards. A hard push distorts chicanes, so it is
 # kept for what a gentle one left undrivable.
@@ -82,7 +83,7 @@ def _opened(line: Floats, radius: float, push: float) -> Floats:
         turning = curves.smoothed(curvature, 2 * BLUR, closed=True)
         step -= push * turning[:, None] * curves.leftwards(curves.headings_of(plan, closed=True))
         plan += curves.smoothed(near, BLUR, closed=True)[:, None] * step
-        line = resampled(line)
+        line = curves.resampled(line)
     return line
 
 
@@ -195,7 +196,7 @@ def _spline(rows: Floats) -> Floats:
     knots = np.unique(np.concatenate([along, *added]))
     spline = CubicSpline(knots, curves.interpolate(knots, along, rows[:, :2]), bc_type="periodic")
     at = np.linspace(0, along[-1], int(along[-1]) + 1)
-    return resampled(np.c_[spline(at), curves.interpolate(at, along, rows[:, 2:])])
+    return curves.resampled(np.c_[spline(at), curves.interpolate(at, along, rows[:, 2:])])
 
 
 def _between_walls(line: Floats) -> Floats:
@@ -204,7 +205,8 @@ def _between_walls(line: Floats) -> Floats:
     shift = curves.smoothed(left - right, 4, closed=True) / 2
     middle = plan + curves.leftwards(curves.headings_of(plan, closed=True)) * shift[:, None]
     half = np.clip((left + right) / 2 + RUN_OFF, LEAST_HALF_WIDTH, WIDEST / 2)
-    return resampled(curves.smoothed(np.c_[middle, half, line[:, 4]], NOISE_BLUR, closed=True))
+    rows = np.c_[middle, half, line[:, 4]]
+    return curves.resampled(curves.smoothed(rows, NOISE_BLUR, closed=True))
 
 
 def _narrow(road: Road, most: Floats) -> None:

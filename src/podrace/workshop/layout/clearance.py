@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from podrace.support.records import Bools, Floats, Ints
 from podrace.workshop.description import Impossible
 from podrace.workshop.layout.corners import BEND_EASING
-from podrace.workshop.layout.curves import smoothed, smoothstep
-from podrace.workshop.layout.stations import Layout, Road, runs_of
+from podrace.workshop.layout.curves import runs_of, smoothed, smoothstep
+from podrace.workshop.layout.stations import Layout, Road
 
 WALL_GAP = 2.0  # between the edges of roads that run side by side
 HEADROOM = 9.0

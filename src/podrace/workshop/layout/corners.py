@@ -7,14 +7,8 @@ from podrace.support.records import Bools, Floats
 from podrace.track.geometry import unit
 from podrace.workshop.description import Faults, Impossible, Point
 from podrace.workshop.layout import curves
-from podrace.workshop.layout.stations import (
-    SHORTEST_LAP,
-    STATION_STEP,
-    Bend,
-    Road,
-    check_length,
-    even_stations,
-)
+from podrace.workshop.layout.curves import STATION_STEP
+from podrace.workshop.layout.stations import SHORTEST_LAP, Bend, Road, check_length
 
 STRAIGHT_ON = 1e-3  # radians
 SHARPEST_TURN = np.radians(175)
@@ -48,7 +42,7 @@ def road_through(
     ends = np.cumsum([len(arc) for arc in arcs])
     bends = np.stack([along[ends - [len(arc) for arc in arcs]], along[ends - 1]], axis=1)
     origin = bends[0].mean()
-    stations = even_stations(along[-1])
+    stations = curves.even_stations(along[-1])
     at = (stations + origin) % along[-1] if closed else stations
 
     def eased(values: Floats, distance: float) -> Floats:

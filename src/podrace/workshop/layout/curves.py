@@ -1,11 +1,14 @@
-"""Lines as evenly spaced samples. A closed line repeats its first sample at its end."""
+"""Lines as evenly spaced samples, or stations. A closed line repeats its first at its end."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from podrace.support.records import Floats, Ints
+from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import unit
+
+STATION_STEP = 2.0
+STATIONS_PER_TILE = 12  # one length of the road's texture
 
 
 def smoothstep(low: float, high: float, values: ArrayLike) -> Floats:
@@ -36,6 +39,24 @@ def interpolate(wanted: ArrayLike, known: ArrayLike, rows: Floats) -> Floats:
     """`np.interp` for each column."""
     at, knots = np.asarray(wanted, np.float64), np.asarray(known, np.float64)
     return np.stack([np.interp(at, knots, column) for column in rows.T], axis=-1)
+
+
+def even_stations(length: float) -> Floats:
+    """Distances about STATION_STEP apart that make a whole number of tiles."""
+    tiles = max(1, round(length / (STATION_STEP * STATIONS_PER_TILE)))
+    return np.linspace(0, length, tiles * STATIONS_PER_TILE + 1)
+
+
+def resampled(rows: Floats) -> Floats:
+    """Rows that begin with x and y, at even stations."""
+    along = distances_along(rows[:, :2])
+    return interpolate(even_stations(along[-1]), along, rows)
+
+
+def runs_of(chosen: Bools) -> list[Ints]:
+    """The stations of each unbroken run."""
+    ends = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+    return [np.arange(start, end) for start, end in ends.reshape(-1, 2)]
 
 
 def first_of_each(rows: Floats | Ints) -> Ints:

@@ -5,18 +5,16 @@ from scipy.ndimage import grey_erosion
 
 from podrace.support.records import Ints
 from podrace.workshop.description import Obstacle
-from podrace.workshop.layout.curves import smoothed, turn_between
+from podrace.workshop.layout.curves import STATION_STEP, runs_of, smoothed, turn_between
 from podrace.workshop.layout.stations import (
     LEFT,
     RIGHT,
     SIDES,
     SIGNS,
-    STATION_STEP,
     WALL_MARGIN,
     Disc,
     Layout,
     Road,
-    runs_of,
 )
 
 TABLE_REACH = 12.0

@@ -10,18 +10,8 @@ from podrace.support.records import Floats, Ints
 from podrace.workshop.description import Impossible
 from podrace.workshop.layout.branches import on_road
 from podrace.workshop.layout.clearance import HEADROOM, WALL_GAP, find_overlaps
-from podrace.workshop.layout.curves import circle, smoothstep
-from podrace.workshop.layout.stations import (
-    LEFT,
-    RIGHT,
-    SIGNS,
-    STATION_STEP,
-    Disc,
-    Layout,
-    Road,
-    even_stations,
-    runs_of,
-)
+from podrace.workshop.layout.curves import STATION_STEP, circle, even_stations, runs_of, smoothstep
+from podrace.workshop.layout.stations import LEFT, RIGHT, SIGNS, Disc, Layout, Road
 
 APRON = 5  # stations of level road beyond the shared part
 LEVELLING = 90.0  # the distance in which the road takes its own height again

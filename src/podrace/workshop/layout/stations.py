@@ -7,24 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from podrace.support.records import Bools, Floats, Ints
+from podrace.support.records import Floats, Ints
 from podrace.workshop.description import Description, Faults, Impossible, Obstacle, Place
 from podrace.workshop.layout import curves
 
-STATION_STEP = 2.0
-STATIONS_PER_TILE = 12  # one length of the road's texture
 SHORTEST_LAP, LONGEST_LAP = 200, 32_000  # 16.16 ends at 32,767
 BARRIER_HEIGHT, BARRIER_WIDTH = 1.5, 0.8
 RIGHT, LEFT = 0, 1
 SIGNS = (-1, 1)  # of an offset to each side
 SIDES = {"left": [LEFT], "right": [RIGHT], "both": [RIGHT, LEFT]}
 WALL_MARGIN = 3.4  # from a lane to the wall: half a car, and room for error
-
-
-def even_stations(length: float) -> Floats:
-    """Distances about STATION_STEP apart that make a whole number of tiles."""
-    tiles = max(1, round(length / (STATION_STEP * STATIONS_PER_TILE)))
-    return np.linspace(0, length, tiles * STATIONS_PER_TILE + 1)
 
 
 def check_length(
@@ -131,7 +123,7 @@ class Road:
 
     def around(self, station: int, reach: float) -> Ints:
         """The stations within a distance along the road."""
-        count = round(reach / STATION_STEP)
+        count = round(reach / curves.STATION_STEP)
         stations = np.arange(station - count, station + count + 1)
         return stations % self.last if self.closed else np.clip(stations, 0, self.last)
 
@@ -239,15 +231,3 @@ class Layout:
                     raise road.fault(start, f"{what} must end after it starts, at {{}}")
                 stations = np.arange(start, end if end > start else end + road.last) % road.last
                 yield what, feature, road, stations
-
-
-def runs_of(chosen: Bools) -> list[Ints]:
-    """The stations of each unbroken run."""
-    ends = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
-    return [np.arange(start, end) for start, end in ends.reshape(-1, 2)]
-
-
-def resampled(rows: Floats) -> Floats:
-    """Rows that begin with x and y, at even stations."""
-    along = curves.distances_along(rows[:, :2])
-    return curves.interpolate(even_stations(along[-1]), along, rows)
