@@ -18,7 +18,7 @@ from podrace.workshop.description import (
 )
 from podrace.workshop.layout.corners import point_labels, road_through
 from podrace.workshop.layout.curves import STATION_STEP, resampled, smoothstep
-from podrace.workshop.layout.stations import LEFT, RIGHT, SIGNS, Branch, Layout, Nose, Road
+from podrace.workshop.layout.stations import LEFT, RIGHT, SIGNS, Branch, Layout, Road
 
 LEAD = 60.0  # a fork begins and ends by running along the main road this far, at most
 NOSE = 1.0  # the gap between two roads at which their walls begin
@@ -168,7 +168,7 @@ def _open_mouth(main: Road, branch: Branch, own: Ints, beside: Ints) -> slice:
         main.surface(main_nose, main.edge(side)[main_nose]),
         road.surface(mouth[-1], road.edge(1 - side)[mouth[-1]]),
     )
-    branch.noses.append(Nose(np.array(tips), main.surface(beside[0])))
+    branch.noses.append((np.array(tips), main.surface(beside[0])))
     return opening
 
 

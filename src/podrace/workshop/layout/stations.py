@@ -146,13 +146,6 @@ class Road:
         return Impossible(message.replace("{}", self.place(station), 1), self.plan[station])
 
 
-class Nose(NamedTuple):
-    """Where a branch's inner wall meets the main road's."""
-
-    tips: Floats  # (2, 3): the foot of each wall
-    junction: Floats  # the point that it faces
-
-
 @dataclass
 class Branch:
     road: Road
@@ -160,7 +153,8 @@ class Branch:
     end: int
     is_pit: bool = False
     hidden: bool = False
-    noses: list[Nose] = field(default_factory=list)
+    # Where its inner wall meets the main road's: the foot of each wall, and the point they face.
+    noses: list[tuple[Floats, Floats]] = field(default_factory=list)
 
 
 class Disc(NamedTuple):
