@@ -90,6 +90,10 @@ class SpotHeight(TomlTable):
     height: Height
 
 
+class Placed(TomlTable):
+    at: Place
+
+
 class Stretch(TomlTable):
     start: Place = Field(alias="from")
     end: Place = Field(alias="to")
@@ -107,13 +111,11 @@ class Surface(Stretch):
     slip: Annotated[int, Field(ge=0, le=255)]
 
 
-class Jump(TomlTable):
-    at: Place
+class Jump(Placed):
     height: Annotated[float, Field(ge=1, le=4)] = 2.0
 
 
-class Gap(TomlTable):
-    at: Place
+class Gap(Placed):
     length: Annotated[float, Field(ge=12, le=80)] = 40.0
 
 
@@ -121,12 +123,7 @@ class OpenEdge(Stretch):
     side: Literal[Side, "both"] = "both"
 
 
-class Crossing(TomlTable):
-    at: Place
-
-
-class Plaza(TomlTable):
-    at: Place
+class Plaza(Placed):
     radius: Annotated[float, Field(ge=30, le=150)] = 70.0
 
 
@@ -173,8 +170,7 @@ class Roadside(Stretch):
 Chain = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=50)]
 
 
-class EventGate(TomlTable):
-    at: Place
+class EventGate(Placed):
     run: Chain = []  # for a car that goes the way the road is described
     back: Chain = []
 
@@ -193,7 +189,7 @@ class Description(TomlTable):
     pit: PitLane | None = None
     fork: Annotated[list[Fork], FEWER] = []
     dead_end: Annotated[list[DeadEnd], FEWER] = []
-    crossing: Annotated[list[Crossing], FEWER] = []
+    crossing: Annotated[list[Placed], FEWER] = []
     two_way: Annotated[list[Stretch], FEWER] = []
     plaza: Annotated[list[Plaza], FEWER] = []
     open_edge: Annotated[list[OpenEdge], FEW] = []
