@@ -91,8 +91,7 @@ def lay_lap(
     lap = Lap(main, branches=find_forks(main, pits, gates), loops=loops)
     for stop in missed:
         if not main.flight[main.beside(stop.place[None])[0][0]]:
-            where = f"{stop.label} {search.spelt(stop.place)}"
-            lap.notes.append(f"{where} is not on the lap that was found")
+            lap.notes.append(f"{stop} is not on the lap that was found")
     return lap
 
 

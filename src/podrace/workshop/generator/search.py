@@ -38,6 +38,9 @@ class Stop(NamedTuple):
     behind: Ints = _NO_SPOTS
     is_gate: bool = False  # which may be any distance from the next
 
+    def __str__(self) -> str:
+        return f"{self.label} {_spelt(self.place)}"
+
 
 class FoundWay(NamedTuple):
     points: Floats
@@ -107,7 +110,7 @@ def find_lap(floor: FloorMap, stops: list[Stop]) -> FoundWay:
     """From the first stop round to it again."""
     first = stops[0]
     if not len(first.spots):
-        raise Impossible(f"{_named(first)} is the lap line, and {_has_no_floor(floor, first)}")
+        raise Impossible(f"{first} is the lap line, and {_has_no_floor(floor, first)}")
     stages, missed = _stages(floor, [*stops, first])
     spots = _spots_to(stages, stages[-1].best)
     if np.isfinite(stages[-1].costs[first.spots == spots[0]]).all():
@@ -231,15 +234,15 @@ def _search(
 
 def _stuck(floor: FloorMap, start: _Stage, stop: Stop, following: Stop) -> Impossible:
     """`following` is the very next stop, and `stop` the next that has spots."""
-    aside = "" if following is stop else f"{_named(following)} {_has_no_floor(floor, following)}"
+    aside = "" if following is stop else f"{following} {_has_no_floor(floor, following)}"
     if aside and lengths(stop.place - start.stop.place) > LONGEST_GUESS:
         return Impossible(aside)
     radius = float(lengths(stop.place - start.stop.place)) / 2 + 60
     reached = floor.points[_search(floor, start, stop, radius, False)[1]]
     nearest = reached[lengths(reached - stop.place).argmin()]
     return Impossible(
-        f"no car can get from {_named(start.stop)} to {_named(stop)}: "
-        f"the way ends at {spelt(nearest)}, at a wall, a ledge or a gap too wide to jump"
+        f"no car can get from {start.stop} to {stop}: "
+        f"the way ends at {_spelt(nearest)}, at a wall, a ledge or a gap too wide to jump"
         + (aside and f". Between them, {aside}")
     )
 
@@ -253,9 +256,5 @@ def _has_no_floor(floor: FloorMap, stop: Stop) -> str:
     return f"is over 10 units from the nearest floor, which is at a height of {nearest:.0f}"
 
 
-def _named(stop: Stop) -> str:
-    return f"{stop.label} {spelt(stop.place)}"
-
-
-def spelt(point: Floats) -> str:
+def _spelt(point: Floats) -> str:
     return "({}, {}, {})".format(*np.rint(point).astype(int))
