@@ -1,4 +1,4 @@
-"""Tracks and cars as binary glTF 2.0. It works from the stored file, so any track can be looked at.
+"""Tracks and cars as binary glTF 2.0.
 
 It works from the stored file, so a track that cannot be raced can still be looked at.
 """
@@ -7,6 +7,7 @@ import io
 import json
 import struct
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -184,8 +185,7 @@ class Painter:
     def __init__(self, glb: Glb, name: str, pages: list[Page], names_kinds: bool = False) -> None:
         """With `names_kinds`, a material's name says what a car meets in its faces."""
         self._glb, self._name, self._pages, self._names_kinds = glb, name, pages, names_kinds
-        self._materials: dict[tuple[int, int], int] = {}
-        self._textures: dict[tuple[int, bool], int] = {}
+        self._material, self._texture = cache(self._add_material), cache(self._add_texture)
 
     def mesh(self, name: str, mesh: Mesh, is_solid: bool = False) -> int | None:
         """The visible faces, if there are any."""
@@ -213,29 +213,25 @@ class Painter:
         material = self._material(page, flags)
         return self._glb.primitive(mesh.vertices[vertices], material, TRIANGLES, indices, **looks)
 
-    def _material(self, page: int, flags: int) -> int:
-        if (page, flags) not in self._materials:
-            name = f"{self._name} plain" if page == NO_PAGE else f"{self._name} page {page}"
-            material: Json = {"pbrMetallicRoughness": dict(_MATT)}
-            if page != NO_PAGE:
-                texture = self._texture(name, page, bool(flags & BLACK_IS_CLEAR))
-                material["pbrMetallicRoughness"]["baseColorTexture"] = {"index": texture}
-            if flags & BLACK_IS_CLEAR:
-                name, material["alphaMode"] = f"{name} cut out", "MASK"
-            if flags & TWO_SIDED:
-                name, material["doubleSided"] = f"{name} two-sided", True
-            if self._names_kinds:
-                name += f" ({_kind_of(flags)})"
-            self._materials[page, flags] = self._glb.add("materials", {"name": name, **material})
-        return self._materials[page, flags]
+    def _add_material(self, page: int, flags: int) -> int:
+        name = f"{self._name} plain" if page == NO_PAGE else f"{self._name} page {page}"
+        material: Json = {"pbrMetallicRoughness": dict(_MATT)}
+        if page != NO_PAGE:
+            texture = self._texture(name, page, bool(flags & BLACK_IS_CLEAR))
+            material["pbrMetallicRoughness"]["baseColorTexture"] = {"index": texture}
+        if flags & BLACK_IS_CLEAR:
+            name, material["alphaMode"] = f"{name} cut out", "MASK"
+        if flags & TWO_SIDED:
+            name, material["doubleSided"] = f"{name} two-sided", True
+        if self._names_kinds:
+            name += f" ({_kind_of(flags)})"
+        return self._glb.add("materials", {"name": name, **material})
 
-    def _texture(self, name: str, page: int, black_is_clear: bool) -> int:
-        if (page, black_is_clear) not in self._textures:
-            pixels = self._pages[page]
-            if black_is_clear:
-                pixels = np.dstack([pixels, pixels.any(axis=2) * np.uint8(255)])
-            self._textures[page, black_is_clear] = self._glb.texture(name, pixels)
-        return self._textures[page, black_is_clear]
+    def _add_texture(self, name: str, page: int, black_is_clear: bool) -> int:
+        pixels = self._pages[page]
+        if black_is_clear:
+            pixels = np.dstack([pixels, pixels.any(axis=2) * np.uint8(255)])
+        return self._glb.texture(name, pixels)
 
 
 def _kind_of(flags: int) -> str:

@@ -1,6 +1,7 @@
 """Settles how a graph's links name their lanes, by how well each lane's points suit a link."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate, islice, product
 from typing import NamedTuple
 
@@ -124,7 +125,7 @@ class LinkLanes(NamedTuple):
 class LinkFitter:
     def __init__(self, stored: StoredPaths, numbers: LaneNumbers, links: list[int]) -> None:
         self._stored, self._numbers = stored, numbers
-        self._fits: dict[tuple[int, int], LaneFit | None] = {}
+        self.fit = cache(self._measure)
         low, high = (np.full((len(stored.sections), 3), end) for end in (np.inf, -np.inf))
         for lane, section in enumerate(numbers.section_of):
             if len(points := numbers.points(lane)):
@@ -171,15 +172,6 @@ class LinkFitter:
                 lanes = (naming.lane(name, s, self._numbers) for s in sections for name in names)
                 yield from (lane for lane in lanes if lane != NONE)
 
-    def fit(self, link: int, lane: int) -> LaneFit | None:
-        """A run of the lane, with a point for each value, that joins the link's nodes.
-
-        Failing that, the whole lane, if it suits the values closely: the tolerance is only ours.
-        """
-        if (link, lane) not in self._fits:
-            self._fits[link, lane] = self._measure(link, lane)
-        return self._fits[link, lane]
-
     def refit(self, link: int, lane: int) -> LinkLanes | None:
         """The lane's run between the link's nodes, with the link's fall in value spread over it."""
         points, stored = self._numbers.points(lane), self._stored.links[link]
@@ -200,6 +192,10 @@ class LinkFitter:
         return nodes[stored.start_node - 1].position, nodes[stored.end_node - 1].position
 
     def _measure(self, link: int, lane: int) -> LaneFit | None:
+        """A run of the lane, with a point for each value, that joins the link's nodes.
+
+        Failing that, the whole lane, if it suits the values closely: the tolerance is only ours.
+        """
         points, values = self._numbers.points(lane), self._stored.links[link].values
         spare = len(points) - len(values)
         if spare < 0 or len(values) == 0:
