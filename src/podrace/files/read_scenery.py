@@ -8,29 +8,10 @@ import numpy as np
 from ubipod import track as pod
 from ubipod.object import Object
 
+from podrace.files import scenery as ours
 from podrace.files.bounded import DamageError, within_limit
 from podrace.files.read_mesh import COLOUR_MASK, read_mesh, read_pages, reveal, texture_uvs, vectors
-from podrace.files.scenery import (
-    NO_CORNER,
-    NO_MODEL,
-    ROAD,
-    TWO_SIDED,
-    USUAL_HAZE,
-    VISIBLE,
-    WALL,
-    AnimationModel,
-    Atmosphere,
-    Mesh,
-    MovingMesh,
-    Page,
-    PlacedAnimation,
-    Prop,
-    PropModel,
-    Scenery,
-    Sector,
-    SectorAnimation,
-    TextureAnimation,
-)
+from podrace.files.scenery import NO_CORNER, NO_MODEL, ROAD, TWO_SIDED, USUAL_HAZE, VISIBLE, WALL
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints
 
@@ -60,7 +41,7 @@ _ByShape = dict[int, Ints]  # a sector's faces, by their count of corners
 _StoredLoop = pod.TextureAniDescriptor | pod.SectorAniDescriptor
 
 
-def read_scenery(stored: pod.Track, layout: int, flaws: list[str]) -> Scenery:
+def read_scenery(stored: pod.Track, layout: int, flaws: list[str]) -> ours.Scenery:
     within_limit(len(stored.route_file.sectors), MOST_SECTORS, "sectors")
     within_limit(len(stored.environment_file.descriptors), MOST_PROP_MODELS, "prop models")
     pages = read_pages(stored.route_file.texture_chapter)
@@ -69,7 +50,7 @@ def read_scenery(stored: pod.Track, layout: int, flaws: list[str]) -> Scenery:
         for sector in sectors:
             sector.mesh.properties = _properties_by_slope(sector.mesh)
     settle_brightness(sectors, flaws)
-    scenery = Scenery(sectors, pages)
+    scenery = ours.Scenery(sectors, pages)
     scenery.animation_models = _animation_models(stored, len(pages), flaws)
     scenery.prop_models = _prop_models(stored.environment_file, flaws)
     scenery.props = _props(stored.environment_file, flaws)
@@ -80,33 +61,33 @@ def read_scenery(stored: pod.Track, layout: int, flaws: list[str]) -> Scenery:
     return scenery
 
 
-def _sectors(stored: pod.Track, page_count: int, flaws: list[str]) -> list[Sector]:
+def _sectors(stored: pod.Track, page_count: int, flaws: list[str]) -> list[ours.Sector]:
     zones = stored.zone_file.sectors
     sectors = []
     for number, sector in enumerate(stored.route_file.sectors):
         mesh = read_mesh(sector.object, page_count, f"sector {number}", flaws)
         mesh.brightness = np.array(sector.vertex_brightness, np.uint8)
-        sectors.append(Sector(mesh, number >= len(zones) or zones[number].collidable))
+        sectors.append(ours.Sector(mesh, number >= len(zones) or zones[number].collidable))
     return sectors
 
 
-def _properties_by_slope(mesh: Mesh) -> Ints:
+def _properties_by_slope(mesh: ours.Mesh) -> Ints:
     is_road = mesh.normals[:, 2] > _STEEPEST_ROAD_COSINE
     is_ceiling = mesh.normals[:, 2] < -_STEEPEST_ROAD_COSINE
     kinds: Ints = np.select([is_road, is_ceiling], [ROAD, TWO_SIDED], WALL | TWO_SIDED)
     return kinds | VISIBLE
 
 
-def _prop_models(environment: pod.EnvironmentFile, flaws: list[str]) -> list[PropModel]:
+def _prop_models(environment: pod.EnvironmentFile, flaws: list[str]) -> list[ours.PropModel]:
     models = []
     for number, model in enumerate(environment.descriptors):
         pages = read_pages(model.texture_chapter)
         mesh = read_mesh(model.file.object, len(pages), f"prop model {number}", flaws)
-        models.append(PropModel(model.filename, mesh, pages))
+        models.append(ours.PropModel(model.filename, mesh, pages))
     return models
 
 
-def _props(environment: pod.EnvironmentFile, flaws: list[str]) -> list[Prop]:
+def _props(environment: pod.EnvironmentFile, flaws: list[str]) -> list[ours.Prop]:
     # A prop may be listed in each sector that it touches.
     placings = dict.fromkeys(
         (prop.descriptor_index, prop.position, prop.rotation)
@@ -115,7 +96,7 @@ def _props(environment: pod.EnvironmentFile, flaws: list[str]) -> list[Prop]:
     )
     within_limit(len(placings), MOST_PROPS, "props")
     props = [
-        Prop(model, np.array(position), vectors(rotation))
+        ours.Prop(model, np.array(position), vectors(rotation))
         for model, position, rotation in placings
         if 0 <= model < len(environment.descriptors)
     ]
@@ -124,11 +105,11 @@ def _props(environment: pod.EnvironmentFile, flaws: list[str]) -> list[Prop]:
     return props
 
 
-def read_atmosphere(world: pod.World, light: pod.LightFile, flaws: list[str]) -> Atmosphere:
+def read_atmosphere(world: pod.World, light: pod.LightFile, flaws: list[str]) -> ours.Atmosphere:
     skies = read_pages(world.sky_texture_chapter)[:1] if world.sky_type else []
     backdrop = read_pages(world.bg_texture_chapter) if world.bg_on else []
     sun = world.sky_sun_color & COLOUR_MASK
-    return Atmosphere(
+    return ours.Atmosphere(
         fog_distance=_fog_distance(world.fog_distance, flaws),
         colour=_haze(world.bg_color, backdrop or skies, flaws),
         backdrop=backdrop,
@@ -141,7 +122,7 @@ def read_atmosphere(world: pod.World, light: pod.LightFile, flaws: list[str]) ->
     )
 
 
-def settle_brightness(sectors: list[Sector], flaws: list[str]) -> None:
+def settle_brightness(sectors: list[ours.Sector], flaws: list[str]) -> None:
     """Stretches the vertices' brightness where, taken as 0-255, it would leave the track dark."""
     meshes = [sector.mesh for sector in sectors if len(sector.mesh.vertices)]
     if not meshes:
@@ -167,14 +148,14 @@ def _length(value: float) -> float:
 
 def _fog_distance(value: float, flaws: list[str]) -> float:
     distance = _length(value)
-    if distance < Atmosphere.fog_distance:
+    if distance < ours.Atmosphere.fog_distance:
         flaws.append(f"the fog distance, {distance:g}, is taken to be unused")
     elif distance != value:
         flaws.append(f"the fog distance, {distance:g}, is taken to be a plain integer")
-    return max(distance, Atmosphere.fog_distance)
+    return max(distance, ours.Atmosphere.fog_distance)
 
 
-def _haze(word: int, pictures: list[Page], flaws: list[str]) -> int:
+def _haze(word: int, pictures: list[ours.Page], flaws: list[str]) -> int:
     """The game's files hold three bits, and ours 0xRRGGBB. Three bits are too harsh for a haze."""
     colour = word & COLOUR_MASK
     if colour > 0xFF and _channels(colour) @ _LUMA >= _DARKEST_HAZE:
@@ -199,11 +180,13 @@ def _channels(colour: int) -> Floats:
     return np.array(list(colour.to_bytes(3)), np.float64)
 
 
-def _animation_models(stored: pod.Track, page_count: int, flaws: list[str]) -> list[AnimationModel]:
+def _animation_models(
+    stored: pod.Track, page_count: int, flaws: list[str]
+) -> list[ours.AnimationModel]:
     """One that is left out has no parts."""
     models, meshes = [], 0
     for number, descriptor in enumerate(stored.animation_file.descriptors):
-        model = AnimationModel(descriptor.filename, [])
+        model = ours.AnimationModel(descriptor.filename, [])
         models.append(model)
         if descriptor.filename.lower() == _WRONG_WAY_SIGN:
             continue
@@ -220,7 +203,7 @@ def _animation_models(stored: pod.Track, page_count: int, flaws: list[str]) -> l
     return models
 
 
-def _placings(stored: pod.AnimationFile, flaws: list[str]) -> list[PlacedAnimation]:
+def _placings(stored: pod.AnimationFile, flaws: list[str]) -> list[ours.PlacedAnimation]:
     placed = []
     for listing in (stored.global_list, *stored.sector_lists):
         for use in listing.animations:
@@ -231,14 +214,16 @@ def _placings(stored: pod.AnimationFile, flaws: list[str]) -> list[PlacedAnimati
             elif not (_is_a_turn(rotation) and abs(np.linalg.det(rotation)) > _LARGEST_SCALE**-3):
                 flaws.append("a placed animation is left out: its rotation makes no sense")
                 model = NO_MODEL
-            position = np.array(use.position)
-            placed.append(PlacedAnimation(model, position, rotation, bool(use.paused), use.speed))
+            position, paused = np.array(use.position), bool(use.paused)
+            placed.append(ours.PlacedAnimation(model, position, rotation, paused, use.speed))
     return placed
 
 
-def _sector_loops(stored: pod.Track, scenery: Scenery, flaws: list[str]) -> list[SectorAnimation]:
+def _sector_loops(
+    stored: pod.Track, scenery: ours.Scenery, flaws: list[str]
+) -> list[ours.SectorAnimation]:
     files = [file for file in stored.ani_files if isinstance(file, pod.SectorAniFile)]
-    animations: dict[int, SectorAnimation] = {}
+    animations: dict[int, ours.SectorAnimation] = {}
     meshes, sectors, page_count = 0, scenery.sectors, len(scenery.pages)
     for loop in (loop for file in files for loop in file.descriptors):
         number, steps = loop.sector_index, _steps(loop)
@@ -250,13 +235,15 @@ def _sector_loops(stored: pod.Track, scenery: Scenery, flaws: list[str]) -> list
             meshes = within_limit(meshes + len(loop.keys), MOST_MESHES, "keys in all")
             keys = [_sector_key(key, sectors[number].mesh, page_count) for key in loop.keys]
             reveal(keys)
-            animations[number] = SectorAnimation(number, keys, *steps, loop.duration)
+            animations[number] = ours.SectorAnimation(number, keys, *steps, loop.duration)
         except DamageError as damage:
             flaws.append(f"an animation of sector {number} is left out: {damage}")
     return list(animations.values())
 
 
-def _texture_loops(stored: pod.Track, scenery: Scenery, flaws: list[str]) -> list[TextureAnimation]:
+def _texture_loops(
+    stored: pod.Track, scenery: ours.Scenery, flaws: list[str]
+) -> list[ours.TextureAnimation]:
     faces_by_shape = [_faces_by_shape(sector.mesh) for sector in scenery.sectors]
     animations, page_count = [], len(scenery.pages)
     for file in stored.ani_files:
@@ -277,16 +264,16 @@ def _texture_loops(stored: pod.Track, scenery: Scenery, flaws: list[str]) -> lis
     return animations
 
 
-def _loop(stored: pod.TextureAniDescriptor, page_count: int) -> TextureAnimation | None:
+def _loop(stored: pod.TextureAniDescriptor, page_count: int) -> ours.TextureAnimation | None:
     steps = _steps(stored)
     if not (steps and all(0 <= key.texture_index < page_count for key in stored.keys)):
         return None
     pages = np.array([key.texture_index for key in stored.keys], np.int64)
     uvs = texture_uvs([key.uvs for key in stored.keys])
-    return TextureAnimation(pages, uvs, *steps, stored.duration, np.zeros((0, 2), np.int64))
+    return ours.TextureAnimation(pages, uvs, *steps, stored.duration, np.zeros((0, 2), np.int64))
 
 
-def _faces_by_shape(mesh: Mesh) -> _ByShape:
+def _faces_by_shape(mesh: ours.Mesh) -> _ByShape:
     is_triangle = mesh.corners[:, 3] == NO_CORNER
     return {3: np.flatnonzero(is_triangle), 4: np.flatnonzero(~is_triangle)}
 
@@ -316,7 +303,7 @@ def _steps(stored: _StoredLoop) -> tuple[Floats, Ints] | None:
     return np.array([step.time for step in steps]), np.array(keys, np.int64)
 
 
-def _moving_meshes(run: pod.Anim3D, page_count: int) -> list[MovingMesh]:
+def _moving_meshes(run: pod.Anim3D, page_count: int) -> list[ours.MovingMesh]:
     if not 0 <= run.start_frame < _LAST_FRAME:
         raise DamageError(f"it starts at frame {run.start_frame:,}")
     parts = []
@@ -329,11 +316,11 @@ def _moving_meshes(run: pod.Anim3D, page_count: int) -> list[MovingMesh]:
         # A frame without a key keeps the pose before it.
         latest = np.maximum(np.cumsum([key.has_transform for key in keys]) - 1, 0)
         mesh = _whole_mesh(stored, page_count)
-        parts.append(MovingMesh(mesh, run.start_frame, rotations[latest], positions[latest]))
+        parts.append(ours.MovingMesh(mesh, run.start_frame, rotations[latest], positions[latest]))
     return parts
 
 
-def _sector_key(stored: Object, sector: Mesh, page_count: int) -> Mesh:
+def _sector_key(stored: Object, sector: ours.Mesh, page_count: int) -> ours.Mesh:
     """Keys store no light, so they take the sector's."""
     key = _whole_mesh(stored, page_count)
     if len(key.vertices) and len(sector.vertices):
@@ -346,7 +333,7 @@ def _sector_key(stored: Object, sector: Mesh, page_count: int) -> Mesh:
     return key
 
 
-def _whole_mesh(stored: Object, page_count: int) -> Mesh:
+def _whole_mesh(stored: Object, page_count: int) -> ours.Mesh:
     flaws: list[str] = []
     mesh = read_mesh(stored, page_count, "a mesh", flaws)
     if flaws:

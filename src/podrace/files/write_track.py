@@ -11,6 +11,7 @@ from ubipod.object import Decor, Effect, EffectData, Face, Object
 from ubipod.pbdf import PbdfFormat, PbdfRelease
 from ubipod.texture import TextureChapter, TextureDescriptor, TextureRegion
 
+from podrace.files import track_file as ours
 from podrace.files.container import collector_paused, record_bytes
 from podrace.files.kinds import LARGEST_FILE, LAYOUTS, MEGABYTE
 from podrace.files.scenery import (
@@ -26,17 +27,6 @@ from podrace.files.scenery import (
     Sector,
     SectorAnimation,
     TextureAnimation,
-)
-from podrace.files.track_file import (
-    Driver,
-    EventType,
-    Pit,
-    StoredDirection,
-    StoredEvent,
-    StoredGate,
-    StoredLink,
-    StoredPaths,
-    TrackFile,
 )
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE, to_fixed
@@ -265,7 +255,7 @@ def _use(number: int, animation: TextureAnimation, scenery: Scenery) -> pod.Text
 
 
 @collector_paused()
-def track_bytes(track: TrackFile, source: str = "the track") -> bytes:
+def track_bytes(track: ours.TrackFile, source: str = "the track") -> bytes:
     """The file, in the track's own layout and release. `source` names the track in errors."""
     if track.layout not in LAYOUTS or track.release not in _RELEASES:
         raise InputError(source, f"cannot be written as {track.release} layout {track.layout}")
@@ -279,7 +269,7 @@ def track_bytes(track: TrackFile, source: str = "the track") -> bytes:
     return content
 
 
-def _track(track: TrackFile, layout: PbdfFormat) -> pod.Track:
+def _track(track: ours.TrackFile, layout: PbdfFormat) -> pod.Track:
     record = pod.Track()
     add_scenery(record, track.scenery, layout)
     if track.name or track.laps:
@@ -298,22 +288,22 @@ def _track(track: TrackFile, layout: PbdfFormat) -> pod.Track:
     return record
 
 
-def _event_type(kind: EventType) -> pod.EventType:
+def _event_type(kind: ours.EventType) -> pod.EventType:
     size = len(kind.parameters[0]) if kind.parameters else 0
     return pod.EventType(storable_name(kind.name), size, b"".join(kind.parameters))
 
 
-def _events(events: list[StoredEvent]) -> pod.EventList:
+def _events(events: list[ours.StoredEvent]) -> pod.EventList:
     return pod.EventList([pod.Event(*event) for event in events])
 
 
-def _repair_zone(pit: Pit) -> pod.RepairZone:
+def _repair_zone(pit: ours.Pit) -> pod.RepairZone:
     centre = pit.corners.mean(axis=0)
     reach = np.linalg.norm(pit.corners - centre, axis=1).max()
     return pod.RepairZone(exact(pit.corners), exact(centre), exact(pit.height), exact(reach))
 
 
-def _field(difficulty: str, drivers: list[Driver]) -> pod.TrackConcurrent:
+def _field(difficulty: str, drivers: list[ours.Driver]) -> pod.TrackConcurrent:
     competitors = [
         pod.Competitor(storable_name(d.name), d.level, d.behaviour, storable_name(d.car))
         for d in drivers
@@ -321,7 +311,7 @@ def _field(difficulty: str, drivers: list[Driver]) -> pod.TrackConcurrent:
     return pod.TrackConcurrent(difficulty, "track.lev", pod.CompetitorFile(competitors))
 
 
-def _direction(direction: StoredDirection, types: list[EventType]) -> pod.TrackDirection:
+def _direction(direction: ours.StoredDirection, types: list[ours.EventType]) -> pod.TrackDirection:
     beacons = [
         pod.Beacon(exact(g.corners), exact(g.normal), g.positive_chain, g.negative_chain)
         for g in direction.gates
@@ -340,7 +330,9 @@ def _direction(direction: StoredDirection, types: list[EventType]) -> pod.TrackD
     )
 
 
-def _checkpoints(direction: StoredDirection, types: list[EventType]) -> list[pod.Checkpoint]:
+def _checkpoints(
+    direction: ours.StoredDirection, types: list[ours.EventType]
+) -> list[pod.Checkpoint]:
     gates = [direction.gates[number] for number in direction.timing_gates]
     lengths = _leg_lengths(gates, next((paths for paths in direction.paths if paths), None))
     return [
@@ -349,7 +341,7 @@ def _checkpoints(direction: StoredDirection, types: list[EventType]) -> list[pod
     ]
 
 
-def _leg_lengths(gates: list[StoredGate], paths: StoredPaths | None) -> list[int]:
+def _leg_lengths(gates: list[ours.StoredGate], paths: ours.StoredPaths | None) -> list[int]:
     """How far each timing gate is from the next, by the values of the nodes nearest to them."""
     if paths is None or not paths.nodes or not gates:
         return [0] * len(gates)
@@ -359,7 +351,9 @@ def _leg_lengths(gates: list[StoredGate], paths: StoredPaths | None) -> list[int
     return [int(length) for length in (-np.diff(values)).clip(0, _LARGEST_SHORT)]
 
 
-def _times_forwards(gate: StoredGate, direction: StoredDirection, types: list[EventType]) -> bool:
+def _times_forwards(
+    gate: ours.StoredGate, direction: ours.StoredDirection, types: list[ours.EventType]
+) -> bool:
     """Whether it is the positive crossing that counts as driving the right way."""
     number, seen = gate.positive_chain, set()
     while 0 <= number < len(direction.events) and number not in seen:
@@ -370,7 +364,7 @@ def _times_forwards(gate: StoredGate, direction: StoredDirection, types: list[Ev
     return False
 
 
-def _difficulty(name: str, paths: StoredPaths | None) -> pod.TrackDifficulty:
+def _difficulty(name: str, paths: ours.StoredPaths | None) -> pod.TrackDifficulty:
     if paths is None:
         return pod.TrackDifficulty(name)
     sections = [
@@ -389,6 +383,6 @@ def _difficulty(name: str, paths: StoredPaths | None) -> pod.TrackDifficulty:
     return pod.TrackDifficulty(name, "track.lev", lanes, "track.lev", graph)
 
 
-def _arc(link: StoredLink) -> pod.PathArc:
+def _arc(link: ours.StoredLink) -> pod.PathArc:
     values = exact(link.values)
     return pod.PathArc(link.start_node, link.end_node, link.lanes, link.measured_lane, values)
