@@ -6,16 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from podrace.files.scenery import (
-    BLACK_IS_CLEAR,
-    NO_CORNER,
-    NO_PAGE,
-    ROAD,
-    TWO_SIDED,
-    VISIBLE,
-    WALL,
-    Mesh,
-)
+from podrace.files import scenery
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Ints
 from podrace.track.geometry import UP, crosses, unit
@@ -27,8 +18,8 @@ FOOTING = -8.0  # what stands on the land reaches into it, since it may slope
 SMALLEST_AREA = 1e-4
 SOLID_SECTOR, SCENERY_SECTOR = 200.0, 400.0  # across
 
-SHEET = VISIBLE | TWO_SIDED
-CUT_OUT = SHEET | BLACK_IS_CLEAR
+SHEET = scenery.VISIBLE | scenery.TWO_SIDED
+CUT_OUT = SHEET | scenery.BLACK_IS_CLEAR
 
 LEVEL_TOLERANCE, HEIGHT_TOLERANCE = 0.22, 0.035  # between the faces and the true road
 LAP_LINE_DEPTH = 2  # stations
@@ -82,7 +73,7 @@ def quads(
     points: ArrayLike,
     page: ArrayLike,
     uvs: ArrayLike | None = None,
-    properties: ArrayLike = VISIBLE,
+    properties: ArrayLike = scenery.VISIBLE,
     light: ArrayLike = SUNLIT,
 ) -> Faces:
     corners = np.asarray(points, np.float64).reshape(-1, 4, 3)
@@ -103,7 +94,7 @@ def between(first: Floats, second: Floats) -> Floats:
 
 
 def joined(batches: Iterable[Faces]) -> Faces:
-    parts = [quads(np.zeros((0, 4, 3)), NO_PAGE), *batches]
+    parts = [quads(np.zeros((0, 4, 3)), scenery.NO_PAGE), *batches]
     return Faces(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Faces)))
 
 
@@ -111,7 +102,7 @@ def with_area(faces: Faces) -> Faces:
     return faces[np.linalg.norm(_areas(faces.points), axis=1) > SMALLEST_AREA]
 
 
-def welded(faces: Faces) -> Mesh:
+def welded(faces: Faces) -> scenery.Mesh:
     """Corners with the same place and brightness become one vertex."""
     brightness = np.rint(255 * np.clip(faces.light, 0, 1)).astype(np.int64)
     keys = np.concatenate([to_fixed(faces.points), brightness[..., None]], axis=2).reshape(-1, 4)
@@ -126,8 +117,8 @@ def welded(faces: Faces) -> Mesh:
     slots = (np.arange(4) + np.where(triangle, repeats.argmax(axis=1) + 1, 0)[:, None]) % 4
     rows = np.arange(len(faces))[:, None]
     corners, uvs = corners[rows, slots], faces.uvs[rows, slots]
-    corners[triangle, 3], uvs[triangle, 3] = NO_CORNER, 0
-    return Mesh(
+    corners[triangle, 3], uvs[triangle, 3] = scenery.NO_CORNER, 0
+    return scenery.Mesh(
         vertices=vertices[:, :3] / ONE,
         brightness=vertices[:, 3].astype(np.uint8),
         corners=corners,
@@ -141,7 +132,7 @@ def welded(faces: Faces) -> Mesh:
 
 def sector_groups(faces: Faces) -> list[tuple[Ints, bool]]:
     """The faces of each sector, and whether it is solid."""
-    solid = faces.properties & (ROAD | WALL) != 0
+    solid = faces.properties & (scenery.ROAD | scenery.WALL) != 0
     sizes = np.where(solid, SOLID_SECTOR, SCENERY_SECTOR)
     keys = np.c_[faces.points[..., :2].mean(axis=1) // sizes[:, None], ~solid]
     order = np.lexsort(keys.T)
@@ -222,7 +213,7 @@ class Sweep:
         page: ArrayLike,
         where: Bools | None = None,
         span: tuple[float, float] = (1, 0),
-        properties: ArrayLike = VISIBLE,
+        properties: ArrayLike = scenery.VISIBLE,
         light: ArrayLike = SUNLIT,
     ) -> Faces:
         """U runs along the road, once a tile. `span` is the V of each line."""

@@ -18,17 +18,10 @@ from podrace.track.model import Surfaces
 from podrace.workshop.builder import Build, new_track
 from podrace.workshop.description import Impossible, blaming
 from podrace.workshop.dressing.faces import Faces, sector_groups, welded, with_area
+from podrace.workshop.generator import generate
 from podrace.workshop.generator.corridor import FoundRoad
 from podrace.workshop.generator.floor_map import STEEPEST_ROAD, STEEPEST_WALL
-from podrace.workshop.generator.generate import (
-    Lap,
-    Route,
-    RoutePoint,
-    add_paths,
-    both_ways,
-    lay_lap,
-    map_floor,
-)
+from podrace.workshop.generator.generate import Lap, Route, RoutePoint
 from podrace.workshop.meshes.mesh_file import MeshFile, Piece
 from podrace.workshop.meshes.textures import coloured, painted
 from podrace.workshop.paint.panorama import atmosphere
@@ -153,8 +146,9 @@ def mesh_track(mesh: MeshFile, route: Route | None = None) -> Build:
     timed = [gate for gate in gates if gate.kind != "section"]
     places = [gate.point.place for gate in timed]
     with blaming(mesh.path):
-        lap = lay_lap(map_floor(_surfaces(faces), routes[0]), routes, pits, places)
-        directions = both_ways(lap, routes, pits, places)
+        floor = generate.map_floor(_surfaces(faces), routes[0])
+        lap = generate.lay_lap(floor, routes, pits, places)
+        directions = generate.both_ways(lap, routes, pits, places)
     _settle_slopes(faces, lap)
     sectors = [Sector(coloured(welded(faces[g])), solid) for g, solid in sector_groups(faces)]
     sky = atmosphere(THEMES[lap.description.theme])
@@ -166,7 +160,7 @@ def mesh_track(mesh: MeshFile, route: Route | None = None) -> Build:
         for index, made in enumerate(directions):
             with blaming(mesh.path):
                 track.directions[index] = _timed_by(timed, made, lap.main, bool(index))
-            add_paths(track, index, made, 0, along=True, turned=False)
+            generate.add_paths(track, index, made, 0, along=True, turned=False)
     return Build(track, lap)
 
 
