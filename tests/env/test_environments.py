@@ -1,6 +1,7 @@
 import copy
 import gc
 import pickle
+import random
 import re
 import runpy
 import subprocess
@@ -19,7 +20,10 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 import podrace
 from podrace import InputError
 from podrace.env import RaceEnv, VectorRaceEnv, generated_description, parallel_env
+from podrace.env.generated import _described
+from podrace.files.toml_file import parse_toml
 from podrace.replay.recording.recording_file import Recording
+from podrace.workshop.description import Description
 
 from helpers.learners import follow_the_road
 from helpers.needs import missing
@@ -98,6 +102,14 @@ def test_each_seed_has_a_generated_track(tmp_path):
     assert race.results()[0].finished
     (tmp_path / "two.toml").write_text(generated_description(2), newline="")
     assert podrace.load_track(tmp_path / "two.toml").digest == digests[2]
+
+
+def test_every_drawn_description_is_well_formed():
+    """Only a refused layout is drawn again."""
+    draws = random.Random(0)
+    drawn = [parse_toml(_described(draws), Description, "drawn") for _ in range(300)]
+    for feature in ("gap", "jump", "plaza", "dead_end", "open_edge", "obstacle"):
+        assert 30 < sum(bool(getattr(description, feature)) for description in drawn) < 290
 
 
 @pytest.mark.parametrize("twin_of", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SPEED, OFFSET, SINE, BEND = 0, 12, 14, 19  # in an observation
+SPEED, OFFSET, SINE, BEND = 0, 12, 14, 20  # in an observation
 
 
 def follow_the_road(seen):

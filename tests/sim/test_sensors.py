@@ -89,6 +89,7 @@ def test_the_road_and_the_cars_own_motion():
         axes = np.array([body.forward, body.left, body.up])
         assert reading["velocity"] == pytest.approx(axes @ body.velocity, abs=1e-3)
         assert reading["heading"][0] > 0.95
+        assert reading["off_line"] == pytest.approx(race._world.drivers.states[0].across, abs=0.3)
         left, right = reading["rays"][[0, -1]]
         across.append(abs(reading["offset"] - (right - left) / (right + left - 2)))
         if body.speed > 30:

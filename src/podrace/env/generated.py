@@ -51,12 +51,12 @@ def _described(draws: random.Random) -> str:
     # The lap line and the grid are on the longest straight, and a leap on the next longest.
     leap = sides.index(max(sides[1:]), 1) if draws.random() < 0.6 else None
     side_road = int(between(1, len(spots))) if draws.random() < 0.7 else None
-    width, height, road = between(12, 32), 0.0, [_point((spots[0] + spots[-1]) / 2)]
+    width, height, road = between(10, 30), 0.0, [_point((spots[0] + spots[-1]) / 2)]
     for n, spot in enumerate(spots):
         if n in (leap, side_road):
             road.append(_point((spot + spots[n - 1]) / 2, name=f'"straight {n}"'))
         height = 0.6 * height + between(-12, 12)
-        shape = {"width": width * between(0.8, 1.25), "height": height}
+        shape = {"width": width * between(1, 1.35), "height": height}
         shape["bank"] = max(between(-8, 14), 0)
         if draws.random() < 0.4 or {leap, side_road} & {n, n + 1}:  # which leaves a straight
             shape["radius"] = between(1.2 * width, 70)
@@ -75,7 +75,7 @@ def _described(draws: random.Random) -> str:
     features = {"road": road, "surface": stretch(0.15, slip=between(0, 140))}
     obstacles = [
         obstacle(between(0.1, 0.9) * lap, between(-0.35, 0.35) * width, 1)
-        for _ in range(int(between(0, width / 5)))
+        for _ in range(int(between(0, width / 4 - 2)))
     ]
     if draws.random() < 0.3:
         features["open_edge"] = stretch(0.1)

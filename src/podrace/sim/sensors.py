@@ -56,12 +56,13 @@ FIXED_READINGS: dict[str, tuple[tuple[int, ...], float]] = {
     "offset": ((), 1),
     "heading": ((2,), 1),
     "width": ((), 100),
+    "off_line": ((), 20),
     "grip": ((), 1),
     "least_speed": ((), 100),
     "to_take_off": ((), LOOK_AHEAD),
     "bends": ((len(BEND_ENDS),), 0.025),
 }
-ROAD_AT, AHEAD_AT = 12, 16  # where `offset` and `grip` are in a row
+ROAD_AT, AHEAD_AT = 12, 17  # where `offset` and `grip` are in a row
 AHEAD_READINGS = 3 + len(BEND_ENDS)
 CARS_AT = AHEAD_AT + AHEAD_READINGS
 CAR_READING_SIZES = (1, CAR_REACH, 25, 50, 50)
@@ -271,7 +272,7 @@ def sense(
         turn = clamp(here.curvature * along, -0.2, 0.2)  # of the road, since the waypoint
         row[ROAD_AT + 1] = clamp(cosine + turn * sine, -1.0, 1.0)
         row[ROAD_AT + 2] = clamp(sine - turn * cosine, -1.0, 1.0)
-        row[ROAD_AT + 3] = width + 2 * PROBE_RADIUS
+        row[ROAD_AT + 3], row[ROAD_AT + 4] = width + 2 * PROBE_RADIUS, across
         for reading in range(AHEAD_READINGS):
             row[AHEAD_AT + reading] = surroundings.milestones[index].ahead[reading]
     rays_at = CARS_AT + CAR_READINGS * sensors.nearby
