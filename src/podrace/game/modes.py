@@ -42,9 +42,10 @@ class Mode:
             ui.stored.set(race=plan.choices)
             yield from reporting(self.race(ui, plan))
 
-    def race(self, ui: Ui, plan: RacePlan) -> Flow[Next | None]:
-        """Loads and runs a race, as often as it is restarted. Returns how it was left."""
-        while session := (yield from self._load(ui, plan)):
+    def race(self, ui: Ui, plan: RacePlan) -> Flow[None]:
+        """Loads and runs a race, as often as it is restarted."""
+        step: Next | None = Next.RESTART
+        while step is Next.RESTART and (session := (yield from self._load(ui, plan))):
             ui.backdrop.release()
             screen = self.screen_for(ui, session)
             try:
@@ -59,9 +60,6 @@ class Mode:
                 if session.outcome is None and session.is_decided:
                     self.take(session, session.conclude())
                 screen.close()
-            if step is not Next.RESTART:
-                return step
-        return None
 
     def screen_for(self, ui: Ui, session: Session) -> RaceScreen:
         return RaceScreen(ui, session)

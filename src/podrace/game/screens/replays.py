@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pygame
 
@@ -28,11 +28,6 @@ if TYPE_CHECKING:
     from podrace.replay.recording.header import Header
 
 
-class Summary(NamedTuple):
-    header: "Header"
-    records: list["FinalRecord"]
-
-
 class ReplaysPage(Page[None]):
     name = "Replays"
     note = f"The last {MOST_KEPT} races"
@@ -40,7 +35,7 @@ class ReplaysPage(Page[None]):
     def __init__(self, ui: Ui, recordings: Recordings, game: GameChoice) -> None:
         super().__init__(ui)
         self._paths = recordings.latest()
-        self._read: dict[Path, Summary | InputError] = {}
+        self._read: dict[Path, tuple[Header, list[FinalRecord]] | InputError] = {}
         help = f"Rename one to keep it for good. They are in {recordings.folder}"
         self.fixed_items = [
             self.link(described(path)[0], partial(watch, ui, game, path), help)
@@ -58,10 +53,9 @@ class ReplaysPage(Page[None]):
             style.paragraph(canvas, f"It {summary.cause}."[:400], left, top + 30, width, RED)
             return
         header, records = summary
-        facts = [_mode_of(header), f"{header.laps} lap{'s' * (header.laps > 1)}"]
-        facts += [header.difficulty] * (len(header.cars) > len(header.players)) + [
-            "reverse"
-        ] * header.reverse
+        facts = [_mode_of(header), style.counted(header.laps, "lap")]
+        facts += [header.difficulty] if len(header.cars) > len(header.players) else []
+        facts += ["reverse"] if header.reverse else []
         canvas.text(header.track.name.upper(), left, top + 26, 20, slant=ITALIC, fit=width - 120)
         canvas.text(described(path)[1], left + width, top + 26, 13, GREY, "right")
         canvas.text("  ·  ".join(facts).upper(), left, top + 52, 12, AMBER, fit=width)
@@ -83,7 +77,7 @@ class ReplaysPage(Page[None]):
                 continue
             header, results = recording.header, recording.ending.results if recording.ending else []
             records = [record for record in results if record.car < len(header.cars)]
-            self._read[path] = Summary(header, records)
+            self._read[path] = header, records
             item.value = f"{_mode_of(header)}  ·  {_result_of(header, records)}"
 
 

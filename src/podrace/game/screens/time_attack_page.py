@@ -7,20 +7,11 @@ from pathlib import Path
 
 from platformdirs import user_downloads_path
 
+from podrace.game import ghosts
 from podrace.game.background import OnDemand
 from podrace.game.best_times import BestTimes, Contest, Time
 from podrace.game.catalogue import Catalogue
-from podrace.game.ghosts import (
-    IMPORTED_SUFFIXES,
-    MEDALS,
-    GhostChoice,
-    MedalRun,
-    RacedGhost,
-    export_ghost,
-    ghosts_on,
-    import_ghost,
-    medal_runs,
-)
+from podrace.game.ghosts import MEDALS, GhostChoice, MedalRun, RacedGhost
 from podrace.game.hud.canvas import GREY, Canvas
 from podrace.game.screens import style
 from podrace.game.screens.menu import Item, choice
@@ -103,7 +94,7 @@ class TimeAttackPage(SetupPage):
         self.catalogue.choose(reverse=ghost.reverse, laps=ghost.laps)
 
     def _import(self) -> Flow[None]:
-        path = yield from self._browse("Import a ghost", IMPORTED_SUFFIXES)
+        path = yield from self._browse("Import a ghost", ghosts.IMPORTED_SUFFIXES)
         waiting = WaitingScreen(self.ui, "Importing", printable(path.stem) if path else "")
         if path and (found := (yield from waiting.work(partial(self._import_to_its_track, path)))):
             self.catalogue.choose(track=found[0])
@@ -115,7 +106,7 @@ class TimeAttackPage(SetupPage):
         from podrace.replay.playback import open_playback
 
         def import_to(name: str) -> tuple[str, RacedGhost]:
-            return name, import_ghost(path, catalogue.load(name).track, catalogue.game)
+            return name, ghosts.import_ghost(path, catalogue.load(name).track, catalogue.game)
 
         catalogue = self.catalogue
         try:
@@ -131,7 +122,8 @@ class TimeAttackPage(SetupPage):
         if run and (folder := (yield from self._browse("Export your ghost", ()))):
             words = f"{best.driver} {format_time(best.ticks)}" if best else "older physics"
             words = f"{self.catalogue.label(track)[:40]} {words}"
-            log.info("The ghost is in %s.", export_ghost(run, folder, words, self.catalogue.game))
+            path = ghosts.export_ghost(run, folder, words, self.catalogue.game)
+            log.info("The ghost is in %s.", path)
 
     def _browse(self, name: str, suffixes: tuple[str, ...]) -> Flow[Path | None]:
         page = FilesPage(self.ui, name, self._folder or user_downloads_path(), suffixes)
@@ -163,9 +155,9 @@ class TimeAttackPage(SetupPage):
 
     def _find_files(self, track: str) -> list[RacedGhost]:
         self.ui.warm_up.wait()
-        return ghosts_on(self.catalogue.load(track).track, self.catalogue.game)
+        return ghosts.ghosts_on(self.catalogue.load(track).track, self.catalogue.game)
 
     def _drive_medals(self, key: tuple[str, bool, int | None]) -> dict[GhostChoice, MedalRun]:
         self.ui.warm_up.wait()
         track = self.catalogue.load(key[0]).track
-        return medal_runs(track, key[1], key[2] or track.laps)
+        return ghosts.medal_runs(track, key[1], key[2] or track.laps)
