@@ -152,6 +152,27 @@ def test_a_championship_is_hosted_from_the_menu(screen, monkeypatch):
     assert (offer.round, dict(offer.table)) == (0, points) and {"Bo", "Player"} < set(points)
 
 
+def test_a_race_goes_on_under_its_menu_and_leaving_it_closes_the_lobby(screen):
+    stored = open_settings()
+    stored.set(listen=free_address())
+    stored.save()
+    with game_in_process() as game:
+        game.select("Network", "Host a race", "To the lobby")
+        game.reach("1 of 1 ready")
+        game.select("Start")
+        game.reach("Get ready")
+        race = game.screen
+        game.press("escape")
+        game.select("Options")
+        game.press("escape")
+        assert (game.screen.title, race.session.is_away) == ("Race menu", True)
+        game.select("Resume")
+        assert (game.screen, race.session.is_away) == (race, False)
+        game.press("escape")
+        game.select("Leave the race")
+        assert game.screen.title == "Network"
+
+
 def test_a_refusal_is_shown_and_the_lobby_names_what_is_missing(screen, ring):
     with closing(UdpPort("127.0.0.1:0", listening=True)) as port, game_in_process() as game:
         server = Server(port.send, "right", 1, ring, RaceSettings())
