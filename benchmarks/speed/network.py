@@ -12,7 +12,7 @@ import numpy as np
 from podrace import load_track
 from podrace.net.client import Client
 from podrace.net.content import Holdings
-from podrace.net.ledger import FRAMES_PER_DIGEST
+from podrace.net.messages import FRAMES_PER_DIGEST
 from podrace.net.udp import UdpPort
 from podrace.net.windowless import Bot
 

@@ -6,24 +6,11 @@ from typing import Any
 from aioquic.quic.connection import QuicConnection
 from msgspec.structs import replace
 
-from podrace.net import LONGEST_NICKNAME
+from podrace.net import LONGEST_NICKNAME, messages
 from podrace.net.connection import SILENCE_SECONDS, Address, Connection, Send, configuration
 from podrace.net.content import sendable
-from podrace.net.ledger import CONTROL_BYTES, FRAMES_PER_DIGEST, GAME_SECONDS_PER_REAL, Ledger
-from podrace.net.messages import (
-    Confirmed,
-    Driven,
-    Hello,
-    Latest,
-    Lobby,
-    Part,
-    Proof,
-    RaceOver,
-    Refusal,
-    Start,
-    Status,
-    our_version,
-)
+from podrace.net.ledger import CONTROL_BYTES, Ledger
+from podrace.net.messages import FRAMES_PER_DIGEST, GAME_SECONDS_PER_REAL, our_version
 from podrace.net.password import Exchange
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.support.fixed import LARGEST, ONE
@@ -66,7 +53,7 @@ class RaceClock:
 class Entry:
     """A player's part in one race."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: messages.Start) -> None:
         self.ledger, self.clock = Ledger(start), RaceClock()
         self.streamed = 0  # frames; datagrams can have brought more
         self._driven, self._sent = (0, b""), 0
@@ -76,20 +63,21 @@ class Entry:
         kept = earlier[-CONTROL_BYTES * (_MOST_FRAMES_SENT - 1) :] if frame == end else b""
         self._driven = frame + 1, kept + controls
 
-    def latest_controls(self) -> Driven:
+    def latest_controls(self) -> messages.Driven:
         """Each frame's are in several datagrams running, and are never asked for again."""
         end, controls = self._driven
         count = min(end - self._sent + _REPEATED_FRAMES, len(controls) // CONTROL_BYTES)
         self._sent = end
-        return Driven(self.ledger.start.race, end - count, controls[-CONTROL_BYTES * count :])
+        latest = controls[-CONTROL_BYTES * count :]
+        return messages.Driven(self.ledger.start.race, end - count, latest)
 
 
 class Client:
     """One thread calls `receive` and `tick`. Another may read, `say` things and drive an entry."""
 
     def __init__(self, send: Send, host: Address, password: str, name: str, now: float) -> None:
-        self.status = Status(sendable(name, LONGEST_NICKNAME))
-        self.lobby: Lobby | None = None
+        self.status = messages.Status(sendable(name, LONGEST_NICKNAME))
+        self.lobby: messages.Lobby | None = None
         self.entry: Entry | None = None  # in the latest race
         self.ended: str | None = None  # why
         self._send, self._host, self._password = send, host, password
@@ -102,7 +90,7 @@ class Client:
         self.connection.quic.connect(self._host, now)
         self._exchange: Exchange | None = None
         self._is_trusted = False  # the host has proved the password
-        self._said: Status | None = None
+        self._said: messages.Status | None = None
         self._next_status = self._next_heartbeat = now
 
     def say(self, **status: Any) -> None:
@@ -123,7 +111,7 @@ class Client:
             self._report(now)
         elif connection.certificate and self._exchange is None:
             self._exchange = Exchange(self._password, connection.certificate, is_host=False)
-            connection.send(Hello(our_version(), self._exchange.key))
+            connection.send(messages.Hello(our_version(), self._exchange.key))
         if self.lobby is None and now > self._gives_up:
             connection.close("the host took too long to let you in")
         connection.transmit(self._send, now)
@@ -143,37 +131,37 @@ class Client:
         self.connection.close(self.status.lacks)
         self.connection.transmit(self._send, now)
 
-    def _greet(self, message: Part, now: float) -> bool:
+    def _greet(self, message: messages.Part, now: float) -> bool:
         """Until it has proved the password, a host is believed in nothing but a refusal."""
         match message, self._exchange:
-            case Refusal(reason), _:
+            case messages.Refusal(reason), _:
                 self.connection.close(reason or "the host refuses")
-            case Hello(_, key), Exchange(proof=b"") as exchange:
+            case messages.Hello(_, key), Exchange(proof=b"") as exchange:
                 exchange.take_key(key)
-                self.connection.send(Proof(exchange.proof))
-            case Proof(proof), Exchange() as exchange:
+                self.connection.send(messages.Proof(exchange.proof))
+            case messages.Proof(proof), Exchange() as exchange:
                 self._is_trusted = exchange.accepts(proof)
                 if not self._is_trusted:
                     self.connection.close("this host does not know the password")
             case _:
-                return isinstance(message, Latest)
+                return isinstance(message, messages.Latest)
         return True
 
-    def _take(self, message: Part, now: float) -> bool:
+    def _take(self, message: messages.Part, now: float) -> bool:
         """Whether it made sense."""
         match message:
-            case Refusal():
+            case messages.Refusal():
                 return self._greet(message, now)
-            case Lobby(_, _, members, you) if you < len(members):
+            case messages.Lobby(_, _, members, you) if you < len(members):
                 self.lobby = message
-            case Start(grid=grid, car=car) if car < len(grid) and grid[car].player:
+            case messages.Start(grid=grid, car=car) if car < len(grid) and grid[car].player:
                 self.entry = Entry(message)
-            case Latest(number, ticks, first, rows):
+            case messages.Latest(number, ticks, first, rows):
                 entry = self.entry
                 if entry and number == entry.ledger.start.race and _fits(entry.ledger, first, rows):
                     entry.ledger.add(first, rows)
                     entry.clock.hear(ticks / ONE, self.connection.round_trip, now)
-            case Confirmed(rows, digests) if entry := self.entry:
+            case messages.Confirmed(rows, digests) if entry := self.entry:
                 ledger, first = entry.ledger, entry.streamed
                 entry.streamed += len(rows) // ledger.row_bytes
                 count = entry.streamed // FRAMES_PER_DIGEST - len(ledger.digests)
@@ -181,7 +169,7 @@ class Client:
                     return False
                 ledger.add(first, rows)
                 ledger.digests += digests
-            case RaceOver(digest) if self.entry and digest:
+            case messages.RaceOver(digest) if self.entry and digest:
                 self.entry.ledger.last_digest = digest
             case _:
                 return False
@@ -194,7 +182,7 @@ class Client:
         if (entry := self.entry) and entry.ledger.last_digest is None:
             self.connection.send(entry.latest_controls())
         elif now >= self._next_heartbeat:
-            self.connection.send(Driven(0, 0, b""))
+            self.connection.send(messages.Driven(0, 0, b""))
             self._next_heartbeat = now + _HEARTBEAT_SECONDS
 
 

@@ -9,30 +9,12 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from podrace.files.car_file import Car
-from podrace.net import LONGEST_NICKNAME
+from podrace.net import LONGEST_NICKNAME, messages
 from podrace.net.connection import Address, Connection, Send
 from podrace.net.content import car_from, sendable, start_of
 from podrace.net.door import Door
-from podrace.net.ledger import (
-    AT_REST,
-    AUTOPILOT,
-    CONTROL_BYTES,
-    FRAMES_PER_DIGEST,
-    GAME_SECONDS_PER_REAL,
-    Ledger,
-    held,
-)
-from podrace.net.messages import (
-    Confirmed,
-    Driven,
-    Latest,
-    Lobby,
-    Member,
-    Offer,
-    Part,
-    RaceOver,
-    Status,
-)
+from podrace.net.ledger import AT_REST, AUTOPILOT, CONTROL_BYTES, Ledger, held
+from podrace.net.messages import FRAMES_PER_DIGEST, GAME_SECONDS_PER_REAL, Offer
 from podrace.rules.clock import COUNTDOWN_REAL_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.entrants import Entrant
 from podrace.support.errors import InputError
@@ -149,7 +131,7 @@ class HostedRace:
 @dataclass
 class _Guest:
     connection: Connection
-    status: Status
+    status: messages.Status
     name: str = ""
     car: Car | None = None
     problem: str = ""  # with the car
@@ -224,15 +206,15 @@ class Host:
         with self._lock:
             self._door.close("the host has left", now)
 
-    def _take(self, connection: Connection, message: Part, now: float) -> None:
+    def _take(self, connection: Connection, message: messages.Part, now: float) -> None:
         guest = self._guests.get(connection)
         match message:
-            case Status() if guest:
+            case messages.Status() if guest:
                 guest.status = message
                 self._inspect_car(guest)
-            case Status():
+            case messages.Status():
                 self._admit(_Guest(connection, message), now)
-            case Driven(number, first, controls):
+            case messages.Driven(number, first, controls):
                 if guest and (race := guest.race) and number == race.number:
                     race.take_controls(race.cars[guest.name], first, controls)
             case _:
@@ -295,14 +277,14 @@ class Host:
         if (clock := race.clock(now)) is None:
             return
         first, ticks = max(ledger.frames - _LATEST_FRAMES, 0), min(round(clock * ONE), LARGEST)
-        send(Latest(race.number, ticks, first, ledger.rows(first, ledger.frames)))
+        send(messages.Latest(race.number, ticks, first, ledger.rows(first, ledger.frames)))
         end = min(ledger.frames, sent + _MOST_FRAMES_SENT)
         if end - sent >= _FEWEST_FRAMES_SENT or ledger.last_digest:
             digests = ledger.digests[sent // FRAMES_PER_DIGEST : end // FRAMES_PER_DIGEST]
-            send(Confirmed(ledger.rows(sent, end), digests))
+            send(messages.Confirmed(ledger.rows(sent, end), digests))
             guest.frames_sent = end
         if ledger.last_digest and end == ledger.frames:
-            send(RaceOver(ledger.last_digest))
+            send(messages.RaceOver(ledger.last_digest))
             guest.frames_sent = None
 
     def _send_lobby(self, now: float) -> None:
@@ -315,11 +297,11 @@ class Host:
         if news != told or (now - then > _PING_SECONDS and not self.is_racing):
             self._told = now, news
             for place, connection in enumerate(self._guests):
-                connection.send(Lobby(self._offers, self._offer, members, place))
+                connection.send(messages.Lobby(self._offers, self._offer, members, place))
 
-    def _member(self, guest: _Guest) -> Member:
+    def _member(self, guest: _Guest) -> messages.Member:
         status = guest.status
-        return Member(
+        return messages.Member(
             guest.name,
             status.car if guest.car else None,
             status.setup,

@@ -10,14 +10,10 @@ from typing import cast
 import numpy as np
 
 from podrace.net.messages import Start
-from podrace.rules.clock import TICKS_PER_REAL_MILLISECOND
 from podrace.sim.state import CONTROL_STEPS, Controls
-from podrace.support.fixed import ONE
 from podrace.support.records import Ints, Table
 
 CONTROL_BYTES = 3
-FRAMES_PER_DIGEST = 32
-GAME_SECONDS_PER_REAL = 1000 * TICKS_PER_REAL_MILLISECOND / ONE
 
 _TOP_BIT = 128
 AUTOPILOT = bytes(CONTROL_BYTES)

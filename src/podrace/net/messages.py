@@ -9,13 +9,15 @@ from podrace.files.car_file import MOST_PER_SETTING
 from podrace.files.track_file import Manoeuvre
 from podrace.net import LONGEST_NICKNAME
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
-from podrace.rules.clock import COUNTDOWN_REAL_SECONDS
+from podrace.rules.clock import COUNTDOWN_REAL_SECONDS, TICKS_PER_REAL_MILLISECOND
 from podrace.sim.settings import RaceSettings
 from podrace.support.fixed import LARGEST, ONE
 from podrace.track.choices import MOST_CARS
 
 PROTOCOL_VERSION = 1
 LONGEST_TEXT = 400
+FRAMES_PER_DIGEST = 32
+GAME_SECONDS_PER_REAL = 1000 * TICKS_PER_REAL_MILLISECOND / ONE
 
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
 Digest = Annotated[str, Meta(max_length=64)]

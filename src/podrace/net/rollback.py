@@ -6,15 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from podrace.net.client import Entry
-from podrace.net.ledger import (
-    AT_REST,
-    AUTOPILOT,
-    CONTROL_BYTES,
-    FRAMES_PER_DIGEST,
-    Ledger,
-    held,
-    packed,
-)
+from podrace.net.ledger import AT_REST, AUTOPILOT, CONTROL_BYTES, Ledger, held, packed
+from podrace.net.messages import FRAMES_PER_DIGEST
 from podrace.rules.clock import FRAMES_PER_SECOND
 from podrace.sim.state import FrameLog
 from podrace.support.errors import InputError

@@ -7,22 +7,11 @@ from typing import TYPE_CHECKING
 
 from podrace.files.installed import GameChoice
 from podrace.library import all_cars, load_cars
+from podrace.net import content
 from podrace.net.client import Client, Entry
 from podrace.net.connection import Send
-from podrace.net.content import (
-    Holdings,
-    car_from,
-    car_id,
-    cars_needed,
-    computers_for,
-    grid_of,
-    offer_of,
-    sentence,
-    setup_of,
-)
 from podrace.net.host import Host
-from podrace.net.ledger import FRAMES_PER_DIGEST
-from podrace.net.messages import Lobby
+from podrace.net.messages import FRAMES_PER_DIGEST, Lobby
 from podrace.net.rollback import CheckedRace, Prediction
 from podrace.sim.entrants import Entrant
 from podrace.sim.settings import LARGEST_SEED, RaceSettings
@@ -55,8 +44,8 @@ class Server:
     ) -> None:
         self._players, self._track, self._settings = players, track, settings
         self._recorder_for = recorder_for
-        self._computers = computers_for(track, settings, load_cars(game, track))
-        offer = offer_of(track, settings, self._computers)
+        self._computers = content.computers_for(track, settings, load_cars(game, track))
+        offer = content.offer_of(track, settings, self._computers)
         self.host = Host(send, password, offer, all_cars(game, track))
         self.checked: CheckedRace | None = None  # the race that is on
 
@@ -70,7 +59,8 @@ class Server:
         if (checked := self.checked) is None:
             if len(players := self.host.ready_players()) >= self._players:
                 settings = self._settings
-                race = _race(self._track, settings, grid_of(self._computers, players, settings))
+                grid = content.grid_of(self._computers, players, settings)
+                race = _race(self._track, settings, grid)
                 self._settings = replace(settings, seed=(settings.seed + 1) % (LARGEST_SEED + 1))
                 ledger = self.host.start(copy(race))
                 self.checked = CheckedRace(race, ledger, self._recorder_for(race))
@@ -93,7 +83,7 @@ class Bot:
     def __init__(
         self,
         client: Client,
-        holdings: Holdings,
+        holdings: content.Holdings,
         recorder_for: "Callable[[Race], Recorder | None]" = lambda race: None,
     ) -> None:
         self.client, self._holdings, self._recorder_for = client, holdings, recorder_for
@@ -139,13 +129,14 @@ class Bot:
     def _get_ready(self, lobby: Lobby) -> None:
         self._lobby = lobby
         try:
-            track, garage = self._holdings.check(lobby.offer.track, cars_needed(lobby))
+            track, garage = self._holdings.check(lobby.offer.track, content.cars_needed(lobby))
         except InputError as error:
-            self.client.say(lacks=sentence(error))
+            self.client.say(lacks=content.sentence(error))
             raise
-        cars = [car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
+        cars = [content.car_from(garage, car) for car in lobby.offer.cars] or garage[-1:]
         car = cars[lobby.you % len(cars)]
         if self.client.status.ready_for != lobby.number:
             # It compiles the engine if need be, and refuses a track that has no race paths.
             _race(track, lobby.offer.settings, [Entrant("", car)])
-        self.client.say(car=car_id(car), setup=setup_of(car), ready_for=lobby.number)
+        setup = content.setup_of(car)
+        self.client.say(car=content.car_id(car), setup=setup, ready_for=lobby.number)
