@@ -11,13 +11,14 @@ With --unreleased it also pins again a number that no release has had.
 import hashlib
 import json
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from podrace import Race, Recorder
-from podrace.replay.drive import blocks_through, copy_standings
+from podrace.replay.drive import blocks_through
 from podrace.replay.recording.columns import RECORD_FIELDS, state_digest
 from podrace.replay.recording.recording_file import Recording
 from podrace.replay.versions import PHYSICS_VERSION, RULES_VERSION
@@ -79,7 +80,7 @@ def rules_digest(recording):
 
 
 def answers_to(drive):
-    standings = copy_standings(drive.start)
+    standings = deepcopy(drive.start)
     for ruled in (drive.run(load(), standings) for load in drive.blocks):
         yield from (ruled.order, *(ruled.cars[name] for name in ANSWERS))
         yield from (standings.animations[name] for name in ("motion", "since", "played"))

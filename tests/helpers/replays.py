@@ -105,7 +105,7 @@ def sample(truth, frames, columns=(*POSITIONS, "crossed_at", *ANSWERS)):
     table = {"time": times, "car": numbers}
     table.update(zip("xyz", np.moveaxis(truth.positions[frames], -1, 0).copy(), strict=True))
     table.update({name: cars[name].copy() for name in ("lane", "link", "wrong_way", *ANSWERS)})
-    table["point"] = point_numbers(small_track().course(), cars["link"], cars["path_point"])
+    table["point"] = point_numbers(small_track().course(), cars)
     origins = truth.positions[np.maximum(np.arange(len(truth.seconds))[frames] - 1, 0)]
     table.update(zip(FROM, np.moveaxis(origins, -1, 0), strict=True))
     table["crossed_at"] = np.maximum(cars["crossed_at"], 0) / ONE

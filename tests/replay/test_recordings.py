@@ -1,4 +1,5 @@
 import json
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,6 @@ from podrace import (
     load_track,
     replay_file,
 )
-from podrace.replay.drive import copy_standings
 from podrace.replay.playback import open_playback
 from podrace.replay.recording import chunks
 from podrace.replay.recording.carried_track import Columns, course_columns, rebuild_course
@@ -183,7 +183,7 @@ def test_older_rules_explain_nothing_in_a_race_that_they_could_not_touch(tmp_pat
     [([], 0, None), (["value"], 0, ["value"]), ([], 1, ["value", "total"])],
 )
 def test_older_rules_explain_more_where_the_start_has_changed(early, lap, explained):
-    start = copy_standings(Race(small_track()).standings)
+    start = deepcopy(Race(small_track()).standings)
     start.cars["lap"][0] = lap
     found = explain(["value", "total"], early, 1, start)
     assert (found and found.fields) == explained

@@ -88,7 +88,7 @@ def _filled_out(drive: Drive, values: Columns, clocks: Ints) -> Sample:
     if "order" in samples:
         samples.setdefault("place", np.argsort(samples["order"]) + 1)
     if "path_point" in samples:
-        points = samples["path_point"]
-        links = samples.setdefault("link", look_up(drive.course.paths.points["link"], points))
-        samples["point_number"] = point_numbers(drive.course, links, points)
+        links = look_up(drive.course.paths.points["link"], samples["path_point"])
+        samples.setdefault("link", links)
+        samples["point_number"] = point_numbers(drive.course, samples)
     return samples

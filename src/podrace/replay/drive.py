@@ -1,6 +1,7 @@
 """A drive: the moves of a recording, a trace or a ghost, and their one way through the rules."""
 
 from collections.abc import Callable, Collection, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
@@ -131,7 +132,7 @@ class History:
         each: Callable[[RuledBlock, Standings], None] | None = None,
     ) -> None:
         """`each` sees every block, and the standings after it."""
-        self.drive, self.standings = drive, copy_standings(drive.start)
+        self.drive, self.standings = drive, deepcopy(drive.start)
         clocks = [drive.start.race["clock"]]
         parts = {name: [_narrow(drive.course, drive.start.cars, name)[None]] for name in fields}
         for load in drive.blocks:
@@ -150,24 +151,18 @@ class History:
 
 
 def _narrow(course: Course, cars: Table[CarState], name: str) -> NDArray[Any]:
-    column = (
-        point_numbers(course, cars["link"], cars["path_point"]) if name == "point" else cars[name]
-    )
+    column = point_numbers(course, cars) if name == "point" else cars[name]
     return column.astype(_HISTORY_TYPES.get(name, np.int32))
 
 
-def point_numbers(course: Course, links: Ints, path_points: Ints) -> Ints:
-    """Each point's number within its link; NONE for no tracker."""
+def point_numbers(course: Course, cars: Table[CarState] | dict[str, Ints]) -> Ints:
+    """Each tracker's point, numbered within its link; NONE for no tracker."""
     firsts = np.r_[0, course.paths.links["first_point"]]
-    return np.asarray(path_points - firsts.take(links + 1, mode="clip"))
+    return np.asarray(cars["path_point"] - firsts.take(cars["link"] + 1, mode="clip"))
 
 
 def boundaries_at(clocks: Ints, times: Ints | int) -> Ints:
     return np.maximum(np.searchsorted(clocks, times, "right") - 1, 0)
-
-
-def copy_standings(standings: Standings) -> Standings:
-    return Standings._make(array.copy() for array in standings)
 
 
 def blocks_through(

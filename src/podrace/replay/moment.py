@@ -1,6 +1,7 @@
 """One moment of a replay: each car's tracker round it, and the gates and scans that ran."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,6 @@ from podrace.replay.drive import (
     FrameBlock,
     History,
     boundaries_at,
-    copy_standings,
     point_numbers,
 )
 from podrace.replay.trace.trace_file import COMPARED, Trace
@@ -93,20 +93,20 @@ def _row_of(trace: Trace, car: int, time: int) -> dict[str, Any]:
 
 def _frame_of(drive: Drive, columns: dict[str, Ints], car: int) -> dict[str, Any]:
     if columns.keys() >= {"link", "path_point"}:
-        columns["point"] = point_numbers(drive.course, columns["link"], columns["path_point"])
+        columns["point"] = point_numbers(drive.course, columns)
     return {name: int(columns[name][0, car]) for name in STATE_FIELDS if name in columns}
 
 
 def _frames(drive: Drive, wanted: set[int]) -> Iterator[tuple[int, FrameBlock, Standings]]:
     """Each of these frames by itself, with the standings that it began from."""
-    standings, first = copy_standings(drive.start), 0
+    standings, first = deepcopy(drive.start), 0
     for load in drive.blocks:
         if first > max(wanted, default=-1):
             return
         block, done = load(), 0
         for frame in sorted(n - first for n in wanted if 0 <= n - first < len(block.lengths)):
             drive.run(block.part(done, frame), standings)
-            yield first + frame, block.part(frame, frame + 1), copy_standings(standings)
+            yield first + frame, block.part(frame, frame + 1), deepcopy(standings)
             done = frame
         drive.run(block.part(done, len(block.lengths)), standings)
         first += len(block.lengths)
@@ -118,7 +118,7 @@ def _causes(drive: Drive, frame: FrameBlock, standings: Standings) -> Iterator[R
     numbers, moves = np.array(drive.numbers), frame.moves[:1].reshape(-1)
 
     for car, number in enumerate(drive.numbers):
-        gated, crossing = copy_standings(standings), NONE
+        gated, crossing = deepcopy(standings), NONE
         while (crossing := next_crossing(drive.course.gates, moves[car], crossing)) != NONE:
             before = gated.order.copy()
             run_crossing(drive.course, gated, car, moves[car], crossing)

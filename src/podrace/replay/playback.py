@@ -4,6 +4,7 @@ import logging
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection
+from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,14 +17,7 @@ from podrace.files.car_file import Car
 from podrace.files.installed import GameChoice
 from podrace.library import all_cars, load_cars
 from podrace.replay.conventions import Convention
-from podrace.replay.drive import (
-    Drive,
-    FrameBlock,
-    History,
-    ReplayOptions,
-    RuledBlock,
-    copy_standings,
-)
+from podrace.replay.drive import Drive, FrameBlock, History, ReplayOptions, RuledBlock
 from podrace.replay.file_kinds import ReplayKind, kind_of
 from podrace.replay.ghost import GhostRun
 from podrace.replay.recording.answers import RecordedStandings
@@ -145,7 +139,7 @@ class Playback:
     def frame(self, index: int) -> Frame:
         """Indices beyond either end give that end."""
         number, frames = self._place_of(index)
-        block, standings = self._block(number)[0], copy_standings(self._starts[number])
+        block, standings = self._block(number)[0], deepcopy(self._starts[number])
         if frames:
             self._drive.run(block.part(0, frames), standings)
             if self._recorded:
@@ -159,7 +153,7 @@ class Playback:
         return number, index - self._firsts[number]
 
     def _note(self, ruled: RuledBlock, standings: Standings) -> None:
-        self._starts.append(copy_standings(standings))
+        self._starts.append(deepcopy(standings))
         self._firsts.append(self._firsts[-1] + len(ruled.clocks))
         if self._recorded:
             self._recorded.add(ruled.block)

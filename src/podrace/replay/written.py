@@ -90,7 +90,7 @@ def _samples(drive: Drive, rate: float | None, lanes: bool) -> Iterator[_Rows]:
         if lanes and rate:  # with every frame, each move starts where the last one ended
             rows |= {f"from_{axis}": recorded[f"move.from_{axis}"] / ONE for axis in "xyz"}
         if lanes and len(drive.course.paths.links):
-            point = point_numbers(drive.course, recorded["link"], recorded["path_point"])
+            point = point_numbers(drive.course, recorded)
             rows.update(lane=recorded["lane"], link=recorded["link"], point=point)
         stamps = recorded["crossed_at"]
         rows["crossed_at"] = np.where(stamps < 0, np.nan, stamps / ONE)
