@@ -5,15 +5,8 @@ from typing import Annotated, cast
 import numpy as np
 from msgspec import Meta, Struct
 
-from podrace.files.car_file import (
-    HEAVIEST_CAR,
-    LIGHTEST_CAR,
-    MOST_PER_SETTING,
-    Car,
-    CarBuild,
-    CarLook,
-    CarSettings,
-)
+from podrace.files import car_file
+from podrace.files.car_file import Car, CarBuild, CarLook, CarSettings
 from podrace.files.track_file import Manoeuvre
 from podrace.replay.comparison import FinalRecord
 from podrace.sim.entrants import MOST_MANOEUVRES, Entrant, known_behaviour
@@ -25,8 +18,8 @@ MOST_COLUMNS = 128
 
 Word = Annotated[int, Meta(ge=-LARGEST - 1, le=2 * LARGEST + 1)]
 Length = Annotated[float, Meta(ge=-1000, le=1000)]
-Setting = Annotated[float, Meta(ge=0, le=MOST_PER_SETTING)]
-Mass = Annotated[float, Meta(ge=LIGHTEST_CAR, le=HEAVIEST_CAR)]
+Setting = Annotated[float, Meta(ge=0, le=car_file.MOST_PER_SETTING)]
+Mass = Annotated[float, Meta(ge=car_file.LIGHTEST_CAR, le=car_file.HEAVIEST_CAR)]
 Axles = Annotated[int, Meta(ge=1, le=3)]
 Balance = Annotated[float, Meta(ge=-1, le=1)]
 Version = Annotated[int, Meta(ge=1, le=LARGEST)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from podrace.replay.conventions import Convention
 from podrace.replay.drive import LEAST_SHARE_ON_ROAD, require_on_road, share_on_road
-from podrace.replay.trace.trace_file import POINTS, StoredResults, Trace, read_columns
+from podrace.replay.trace.trace_file import POINTS, Trace, read_columns, read_results
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST, LARGEST_UNITS, ONE
 from podrace.support.records import Floats
@@ -30,8 +30,9 @@ _CLEARLY_MORE = 0.15  # of the positions, on the road
 class RawTrace:
     """A trace as its recorder wrote it."""
 
-    def __init__(self, path: Path, stored: StoredResults, given: Collection[Convention]) -> None:
-        self._path, self._stored, self._given = path, stored, {*given, *stored.race.conventions}
+    def __init__(self, path: Path, given: Collection[Convention]) -> None:
+        self.stored = stored = read_results(path)
+        self._path, self._given = path, {*given, *stored.race.conventions}
         self._sheet = read_columns(path, Convention.MILLISECONDS in self._given)
         self.first_car = int(Convention.CARS_FROM_1 in self._given)
         self._some = {name: _signed(c) for name, c in _sampled(self._sheet.columns).items()}
@@ -43,7 +44,7 @@ class RawTrace:
         try:
             self._convert(self._sheet.columns, track)
             some = _sampled(self._sheet.columns)
-            trace = Trace(self._path, self._sheet, self._stored)
+            trace = Trace(self._path, self._sheet, self.stored)
             del self._sheet
             share = require_on_road(self._path, track, trace.positions)
             # A short drive along the X axis is partly over the road, whichever way is up.
@@ -90,8 +91,8 @@ class RawTrace:
 
     def _convert_results(self, columns: _Columns) -> None:
         """The results file follows the same conventions, except where it plainly has ours."""
-        records, race, cars = self._stored.results, self._stored.race, np.ptp(columns["car"]) + 1
-        if self.first_car and 0 not in [*race.humans, *self._stored.cars()]:
+        records, race, cars = self.stored.results, self.stored.race, np.ptp(columns["car"]) + 1
+        if self.first_car and 0 not in [*race.humans, *self.stored.cars()]:
             race.humans = [car - 1 for car in race.humans]
             for record in records:
                 record.car -= 1

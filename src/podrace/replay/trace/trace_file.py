@@ -173,8 +173,8 @@ def _check_cells(path: Path, sheet: Sheet) -> None:
     refuse("car", (cars < 0) | (cars >= MOST_CARS), f"is not one of 0 to {MOST_CARS - 1}")
 
 
-def read_results(path: Path) -> StoredResults:
-    if not path.exists():
+def read_results(trace: Path) -> StoredResults:
+    if not (path := results_path(trace)).exists():
         return StoredResults([])
     text = file_content(path, 4 * MEGABYTE).decode("utf-8-sig", "replace")
     try:

@@ -19,18 +19,8 @@ from podrace.replay.drive import (
 )
 from podrace.replay.loops import locate
 from podrace.replay.trace.raw_trace import RawTrace
-from podrace.replay.trace.timing import (
-    FrameCutter,
-    distinct,
-)
-from podrace.replay.trace.trace_file import (
-    COMPARED,
-    TRACKER,
-    Trace,
-    TraceRace,
-    read_results,
-    results_path,
-)
+from podrace.replay.trace.timing import FrameCutter, distinct
+from podrace.replay.trace.trace_file import COMPARED, TRACKER, Trace, TraceRace, results_path
 from podrace.replay.trace.trackers import LaneFinder, from_the_grid, settle_start
 from podrace.rules.follower import RUN_DISTANCE_UNITS
 from podrace.sim.settings import RaceSettings
@@ -53,9 +43,8 @@ _LONGEST_RUN = 1.5 * RUN_DISTANCE_UNITS
 
 class TraceRun:
     def __init__(self, path: Path, options: ReplayOptions) -> None:
-        stored = read_results(results_path(path))
-        self.raw = RawTrace(path, stored, options.conventions)
-        track = options.given_track() or _named_track(path, stored.race, options)
+        self.raw = RawTrace(path, options.conventions)
+        track = options.given_track() or _named_track(path, self.raw.stored.race, options)
         self.trace = trace = self.raw.trace(track)
         settings = _settings(trace, track, options)
         course, records = track.course(settings.reverse, settings.difficulty), trace.records
