@@ -5,25 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from podrace.measure import packing
+from podrace.measure import packing, vocabulary
 from podrace.measure.measurement import BranchReport, Watched
 from podrace.measure.memory_watch import MemoryWatch
 from podrace.measure.packing import WILD, Bytes, Numbers, Packer, Place
 from podrace.measure.profile import Callee, MemoryLayout, Slot
 from podrace.measure.reference import Reference
 from podrace.measure.sets.case_batch import Answered, Batch, Reply, rows_of
-from podrace.measure.vocabulary import (
-    ARRAYS,
-    CALL,
-    CARS,
-    COURSE_VALUES,
-    ORDER,
-    OUTCOMES,
-    Columns,
-    Tables,
-    course_tables,
-    look_up,
-)
+from podrace.measure.vocabulary import ARRAYS, CALL, CARS, ORDER, OUTCOMES, Columns, Tables
 from podrace.measure.x86.calling import Argument
 from podrace.measure.x86.coverage import Tracer
 from podrace.measure.x86.faults import Fault
@@ -102,7 +91,7 @@ class Bench:
         return self._tracer.report(entries, names, landmarks), watched
 
     def _lay_out(self, course: Course) -> None:
-        self._course, self._tables = course, course_tables(course)
+        self._course, self._tables = course, vocabulary.course_tables(course)
         self._restore(self._as_loaded)
         self.machine.memory.free_all()
         places = {name: self._place(layout) for name, layout in self.profile.layouts.items()}
@@ -207,7 +196,7 @@ class Bench:
                     values = packing.values_of(field, layout.rows, numbers, self._packer.places)
                     found[name] = values if name in ARRAYS else values[..., 0]
         if "path_point" not in found and {"link", "point_number"} <= set(found):
-            first = look_up(self._tables["links"]["first_point"], found["link"])
+            first = vocabulary.look_up(self._tables["links"]["first_point"], found["link"])
             no_point = found["link"].clip(WILD, NONE)
             found["path_point"] = np.where(first == NONE, no_point, first + found["point_number"])
         names = [name for name in function.answers if name in found]
@@ -218,7 +207,8 @@ def _fixed_part(layout: MemoryLayout) -> MemoryLayout:
     """The layout with only the fields that are the same in every case."""
     if layout.rows not in _PER_CASE:
         return layout
-    return layout._replace(fields=[f for f in layout.fields if f.value in (None, *COURSE_VALUES)])
+    fixed = (None, *vocabulary.COURSE_VALUES)
+    return layout._replace(fields=[f for f in layout.fields if f.value in fixed])
 
 
 def _case_tables(batch: Batch, before: Columns, course: Tables) -> Tables:
@@ -226,7 +216,8 @@ def _case_tables(batch: Batch, before: Columns, course: Tables) -> Tables:
     cases, cars = before["place"].shape
     row = np.broadcast_to(np.arange(cars), (cases, cars))
     per_car = {name: before[name] for name in before if batch.function.is_per_car(name)}
-    per_car["point_number"] = look_up(course["points"]["point_number"], before["path_point"], 0)
+    numbers = course["points"]["point_number"]
+    per_car["point_number"] = vocabulary.look_up(numbers, before["path_point"], 0)
     call = {name: np.broadcast_to(value, (cases, 1)) for name, value in course[CALL].items()}
     call |= {name: column[:, None] for name, column in before.items() if column.ndim == 1}
     calling = np.arange(cases), before["car"], None

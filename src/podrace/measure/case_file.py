@@ -13,16 +13,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
 from podrace.files.outputs import FileKind
-from podrace.measure.sets.case_batch import (
-    BATCH_SIZE,
-    LONGEST_SEQUENCE,
-    Answer,
-    Batch,
-    Case,
-    CaseSet,
-    Side,
-    Values,
-)
+from podrace.measure.sets import case_batch
+from podrace.measure.sets.case_batch import BATCH_SIZE, Answer, Batch, Case, CaseSet, Side, Values
 from podrace.measure.sets.case_sets import SETS, TANGLE
 from podrace.measure.sets.course_map import listed_columns
 from podrace.measure.vocabulary import OUR_VALUES, OwnValue
@@ -171,8 +163,8 @@ class CaseReader:
             raise ValueError(f"{line.set} case {line.case} has no answer")
         if line.carried and not follows:
             raise ValueError(f"it carries on from case {line.case - 1}, which is not before it")
-        if held > BATCH_SIZE + LONGEST_SEQUENCE:
-            raise ValueError(f"a sequence has over {LONGEST_SEQUENCE:,} cases")
+        if held > BATCH_SIZE + case_batch.LONGEST_SEQUENCE:
+            raise ValueError(f"a sequence has over {case_batch.LONGEST_SEQUENCE:,} cases")
 
     def _batch(self, course: Course, lines: list[_Line]) -> Batch:
         first, answers = lines[0], [line.answer for line in lines]

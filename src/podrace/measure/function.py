@@ -11,17 +11,8 @@ from podrace.measure.measurement import Measurement
 from podrace.measure.profile import Profile, load_profile
 from podrace.measure.reference import PROFILE
 from podrace.measure.run import MeasuringRun
-from podrace.measure.sets.case_batch import (
-    Answered,
-    Batch,
-    CaseMaker,
-    CaseSet,
-    Inputs,
-    Reply,
-    Side,
-    plain_values,
-    rows_of,
-)
+from podrace.measure.sets import case_batch
+from podrace.measure.sets.case_batch import Answered, Batch, CaseMaker, CaseSet, Inputs, Reply
 from podrace.measure.sets.case_sets import SETS, TANGLE
 from podrace.measure.sets.course_map import CourseMap
 from podrace.measure.summary import summary_of
@@ -71,7 +62,7 @@ def measure_function(
     else:
         chosen = _own_function(load_profile(path or PROFILE), function, cases, cars, answers)
     name = f"your `{getattr(version, '__name__', 'version')}`"
-    side = Side("yours", name, _Version(version, name).answers) if version else None
+    side = case_batch.Side("yours", name, _Version(version, name).answers) if version else None
     return FunctionResult(**vars(MeasuringRun(asked, None, chosen, side).result()))
 
 
@@ -112,7 +103,8 @@ class _Version:
         if self._course is None or self._course.course is not batch.course:
             self._course = CourseMap(batch.course)
         names, state, answers = batch.function.answers, Inputs(), []
-        rows = rows_of(rules.before, [name for name in rules.before if name != "carried"])
+        given = [name for name in rules.before if name != "carried"]
+        rows = case_batch.rows_of(rules.before, given)
         for index, (case, fresh) in enumerate(zip(batch.cases, rows, strict=True)):
             written = {name: fresh[name] for name in case.written() if name in fresh}
             state = state | written if case.carried else fresh
@@ -120,7 +112,7 @@ class _Version:
             if not isinstance(changes, Mapping):
                 changes = {} if changes is None else {names[0]: changes}
             try:
-                state = state | batch.settled(plain_values(changes), names)
+                state = state | batch.settled(case_batch.plain_values(changes), names)
             except ValueError as error:
                 cause = f"{batch.label(index)}: {error}. The answers are: {', '.join(names)}"
                 raise InputError(self._name, cause) from error

@@ -9,17 +9,9 @@ from pydantic import Field as Limits
 from pydantic import Strict
 
 from podrace.files.toml_file import TomlTable, parse_toml, suggestion, toml_text
+from podrace.measure import vocabulary
 from podrace.measure.sets.case_sets import SETS
-from podrace.measure.vocabulary import (
-    ARRAYS,
-    CALL,
-    COURSE_VALUES,
-    ORDER,
-    OUR_VALUES,
-    TABLES,
-    OwnValue,
-    table_referred_to,
-)
+from podrace.measure.vocabulary import ARRAYS, CALL, COURSE_VALUES, ORDER, OUR_VALUES, TABLES
 from podrace.measure.x86.calling import RACE_CONTROL_WORD, USUAL_BUDGET, CallingConvention
 from podrace.support.errors import InputError
 from podrace.track.choices import Edition
@@ -171,8 +163,8 @@ class Profile:
 
     def __init__(self, source: str, file: ProfileFile) -> None:
         self.source, self.file = source, file
-        self.values = dict.fromkeys(file.values.call, OwnValue("call", "int"))
-        self.values |= dict.fromkeys(file.values.cars, OwnValue("cars", "int"))
+        self.values = dict.fromkeys(file.values.call, vocabulary.OwnValue("call", "int"))
+        self.values |= dict.fromkeys(file.values.cars, vocabulary.OwnValue("cars", "int"))
         for name, structure in file.structures.items():
             self._require_known(f"structures.{name}", "table", structure.rows, TABLES)
         for name in OUR_VALUES.intersection(self.values):
@@ -267,7 +259,7 @@ class Profile:
                     raise self._refusal(where, "a pointer is a whole 32-bit word")
         if slot.to is not None and slot.value not in self.values:
             rows = self.file.structures[slot.to].rows
-            if rows != table_referred_to(table, slot.value or ""):
+            if rows != vocabulary.table_referred_to(table, slot.value or ""):
                 raise self._refusal(where, f"it does not name a row of '{rows}', as `to` needs")
         return slot
 

@@ -12,18 +12,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from podrace.measure import vocabulary
 from podrace.measure.sets.course_map import CourseMap
-from podrace.measure.vocabulary import (
-    CAR_STATE,
-    CARS,
-    CHOICES,
-    GIVEN,
-    MOVE,
-    RACE,
-    Columns,
-    OwnValue,
-    look_up,
-)
+from podrace.measure.vocabulary import CAR_STATE, CARS, CHOICES, GIVEN, MOVE, RACE, OwnValue
 from podrace.measure.x86.faults import Fault
 from podrace.support.errors import InputError
 from podrace.support.fixed import LARGEST
@@ -88,8 +79,8 @@ class CaseSet(NamedTuple):
 
 
 class Answered(NamedTuple):
-    before: Columns  # the inputs, and the state that each case started from
-    after: Columns  # the state that our rules left, and their outcomes
+    before: vocabulary.Columns  # the inputs, and the state that each case started from
+    after: vocabulary.Columns  # the state that our rules left, and their outcomes
 
 
 @dataclass
@@ -158,7 +149,7 @@ class Batch:
                 cause = f"{self.label(int(wrong.argmax()))}: '{name}' is out of range"
                 raise InputError(source, cause)
 
-    def columns(self) -> Columns:
+    def columns(self) -> vocabulary.Columns:
         """Every input and all state, with the cases along the first axis."""
         inputs, function = [case.inputs for case in self.cases], self.function
         named = set().union(*inputs)
@@ -176,8 +167,8 @@ class Batch:
                 is_set = self.sets_value(name)
                 columns[name] = columns[name][np.flatnonzero(is_set)[np.cumsum(is_set) - 1]]
         points = self.course.paths.points
-        columns["link"] = look_up(points["link"], columns["path_point"])
-        columns["value"] = look_up(points["value"], columns["path_point"], 0)
+        columns["link"] = vocabulary.look_up(points["link"], columns["path_point"])
+        columns["value"] = vocabulary.look_up(points["value"], columns["path_point"], 0)
         columns["order"] = np.argsort(columns["place"], axis=1)
         columns["laps"] = np.full(len(inputs), LAPS)
         return columns
@@ -257,7 +248,9 @@ def users_sequence(name: str, made: Any) -> list[Inputs]:
         raise InputError("the generator", f"{name}: {error}") from error
 
 
-def rows_of(columns: Columns, names: Iterable[str], cases: slice = slice(None)) -> list[Answer]:
+def rows_of(
+    columns: vocabulary.Columns, names: Iterable[str], cases: slice = slice(None)
+) -> list[Answer]:
     """Each case's values as JSON has them: a single car's is not a list."""
     lists = {}
     for name in names:

@@ -41,9 +41,8 @@ def place_arguments(convention: str, arguments: Iterable[Argument]) -> tuple[lis
     for argument in arguments:
         if isinstance(argument, float | np.float32):
             stack += struct.pack("<d" if isinstance(argument, float) else "<f", argument)
-            free = (
-                () if convention == CallingConvention.WATCOM else free
-            )  # the rest follow it there
+            if convention == CallingConvention.WATCOM:
+                free = ()  # the rest follow it there
         elif free:
             registers[free[0]], free = int(argument) & WORD_MASK, free[1:]
         else:
