@@ -9,7 +9,7 @@ from podrace.measure import packing, vocabulary
 from podrace.measure.measurement import BranchReport, Watched
 from podrace.measure.memory_watch import MemoryWatch
 from podrace.measure.packing import WILD, Bytes, Numbers, Packer, Place
-from podrace.measure.profile import Callee, MemoryLayout, Slot
+from podrace.measure.profile import CallSpec, MemoryLayout, Slot
 from podrace.measure.reference import Reference
 from podrace.measure.sets.case_batch import Answered, Batch, Reply, rows_of
 from podrace.measure.vocabulary import ARRAYS, CALL, CARS, ORDER, OUTCOMES, Columns, Tables
@@ -127,7 +127,7 @@ class Bench:
         return _Traffic(layout, self._memory(layout.name)[:rows], before, before.copy())
 
     def _run(
-        self, batch: Batch, function: Callee, call: Columns, traffic: list[_Traffic]
+        self, batch: Batch, function: CallSpec, call: Columns, traffic: list[_Traffic]
     ) -> tuple[list[float], Fault | None]:
         slots, returns = function.arguments or [], function.returns
         arguments = self._packer.arguments(slots, call)
@@ -160,10 +160,10 @@ class Bench:
                 item.after[index] = item.memory
         return results, None
 
-    def _call(self, callee: Callee, arguments: Sequence[Argument], case: str) -> float:
-        is_float = callee.returns and callee.returns.is_float
+    def _call(self, spec: CallSpec, arguments: Sequence[Argument], case: str) -> float:
+        is_float = spec.returns and spec.returns.is_float
         call = self.machine.call_float if is_float else self.machine.call
-        return call(callee.address or 0, *arguments, convention=callee.convention, case=case)
+        return call(spec.address or 0, *arguments, convention=spec.convention, case=case)
 
     def _returned(self, slot: Slot, results: Sequence[float]) -> Numbers:
         if slot.is_float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from podrace.measure.profile import Callee, MemoryLayout, Profile, Slot
+from podrace.measure.profile import CallSpec, MemoryLayout, Profile, Slot
 from podrace.measure.sets.case_batch import INPUTS
 from podrace.measure.vocabulary import CALL, CARS, ORIGIN, POSITION, RUN, UNIT
 from podrace.support.errors import InputError
@@ -55,7 +55,7 @@ def gaps_in_sets(profile: Profile, wanted: Collection[str] = ()) -> dict[str, li
 
 
 def missing_for_set(profile: Profile, name: str) -> list[str]:
-    function, (inputs, answers) = profile.functions.get(name, Callee()), _NEEDS[name]
+    function, (inputs, answers) = profile.functions.get(name, CallSpec()), _NEEDS[name]
     unknown = [part for part in ("address", "arguments") if getattr(function, part) is None]
     reachable = profile.reachable(function.arguments or [])
     unmet = unmet_needs(inputs, reachable, function.arguments or [])

@@ -150,7 +150,7 @@ class MemoryLayout(NamedTuple):
         return "order" if (self.rows, field.value) == (ORDER, "car") else field.value
 
 
-class Callee(NamedTuple):
+class CallSpec(NamedTuple):
     address: Address | None = None
     convention: str = ""
     arguments: list[Slot] | None = None
@@ -176,7 +176,7 @@ class Profile:
         layouts = [self._structure(*entry) for entry in file.structures.items()]
         layouts += [self._global(*entry) for entry in file.globals.items()]
         self.layouts = {layout.name: layout for layout in layouts}
-        self.functions = {n: self._callee(f"functions.{n}", f) for n, f in file.functions.items()}
+        self.functions = {n: self._spec(f"functions.{n}", f) for n, f in file.functions.items()}
         self.startup = [self._routine(routine) for routine in file.startup]
 
     def reachable(self, arguments: Iterable[Slot] = ()) -> list[MemoryLayout]:
@@ -208,7 +208,7 @@ class Profile:
         fields: list[Field] = [self._slot(where, CALL, field, key)]
         return MemoryLayout(where, CALL, field.end, field.address, fields)
 
-    def _callee(self, where: str, function: Function | Routine) -> Callee:
+    def _spec(self, where: str, function: Function | Routine) -> CallSpec:
         arguments = returns = None
         if function.arguments is not None:
             arguments = [self._word(f"{where}.arguments", entry) for entry in function.arguments]
@@ -217,14 +217,14 @@ class Profile:
             if returns.value is None:
                 raise self._refusal(f"{where}.returns", "it must name a value")
         convention = function.convention or self.file.convention
-        return Callee(function.address, convention, arguments, returns)
+        return CallSpec(function.address, convention, arguments, returns)
 
-    def _routine(self, routine: Routine) -> Callee:
-        callee = self._callee("startup", routine)
-        for slot in callee.arguments or []:
+    def _routine(self, routine: Routine) -> CallSpec:
+        spec = self._spec("startup", routine)
+        for slot in spec.arguments or []:
             if slot.value is not None:
                 self._require_known("startup", "value of the course", slot.value, COURSE_VALUES)
-        return callee._replace(after_layout=routine.after_layout)
+        return spec._replace(after_layout=routine.after_layout)
 
     def _word(self, where: str, entry: int | str | Slot) -> Slot:
         if not isinstance(entry, Slot):
