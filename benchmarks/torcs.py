@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,6 +33,7 @@ TORCS_RACE = f"""<?xml version="1.0" encoding="UTF-8"?>
 </params>"""
 
 
+@cache
 def torcs_race():
     """Simulated seconds, to the last car's finish, and CPU seconds."""
     torcs = shutil.which("torcs", path=f"{os.environ['PATH']}{os.pathsep}/usr/games")
@@ -40,7 +42,7 @@ def torcs_race():
     with tempfile.TemporaryDirectory() as home:
         race = Path(home, "race.xml")
         race.write_text(TORCS_RACE)
-        seconds = least_cost([torcs, "-r", race], runs=2, HOME=home).cpu
+        seconds = least_cost([torcs, "-r", race], runs=5, HOME=home).cpu
         results = next(Path(home, ".torcs/results").glob("*/*.xml"))
         times = ElementTree.parse(results).findall(".//attnum[@name='time']")
     return max(float(each.get("val")) for each in times), seconds

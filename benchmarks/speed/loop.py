@@ -1,7 +1,9 @@
 """The race loop beside TORCS. A rate is simulated seconds for each CPU second."""
 
 import time
-from statistics import median
+from collections import defaultdict
+from itertools import product
+from statistics import mean, median
 
 from podrace import Race, RaceSettings, load_cars, load_track
 from podrace.sim.batch import Fixture, run_batch
@@ -14,13 +16,20 @@ from timing import PODRACE, RUNS, cpu_seconds, least_cost
 from torcs import torcs_race
 
 BATCH_RACES = 60
+ROUNDS = 5
 STEPS = 8000
 
 
-def frame_seconds(track):
-    """For eight cars: physics, drivers and rules."""
-    races = [Race(track, RaceSettings(laps=3, seed=seed)) for seed in range(RUNS)]
-    return min(cpu_seconds(race.run) / race.frame for race in races)
+def frame_seconds(tracks):
+    """For eight cars: physics, drivers and rules. The mean of three races, each at its quickest.
+
+    A race takes some 20 ms, so its runs are spread out: a busy spell would spoil all in a row.
+    """
+    runs = defaultdict(list)
+    for _, track, seed in product(range(ROUNDS), tracks, range(RUNS)):
+        race = Race(track, RaceSettings(laps=3, seed=seed))
+        runs[track.name, seed].append(cpu_seconds(race.run) / race.frame)
+    return {t.name: mean(min(runs[t.name, seed]) for seed in range(RUNS)) for t in tracks}
 
 
 def step_overhead(track):
@@ -47,7 +56,7 @@ def run():
     simulated, torcs_seconds = torcs_race()
     torcs_rate, usual = simulated / torcs_seconds, inputs.usual_tracks()
     rough = [load_track(inputs.shared(name)) for name in ROUGH_TRACKS]
-    frames = {track.name: frame_seconds(track) for track in [*usual, *rough, inputs.LARGE.track]}
+    frames = frame_seconds([*usual, *rough, inputs.LARGE.track])
     rates = {name: 1 / (seconds * FRAMES_PER_SECOND) for name, seconds in frames.items()}
     rows = [[name, 1e9 * frames[name] / 8, rate, rate / torcs_rate] for name, rate in rates.items()]
     rows.append(["TORCS, g-track-1", "", torcs_rate, ""])
