@@ -48,7 +48,7 @@ _PLANT = Option(
 )
 
 
-def _experiment(
+def measure(
     exe: Annotated[Path | None, _EXE] = None,
     profile: Annotated[str | None, Option(metavar="FILE", help=PROFILE_HELP)] = None,
     sets: Annotated[list[str] | None, _SET] = None,
@@ -68,18 +68,34 @@ def _experiment(
     plant: Annotated[Mistake | None, _PLANT] = None,
     game: options.GameOption = None,
     force: options.ForceOption = False,
-) -> Experiment:
-    given = Experiment(**locals())
-    return given._replace(sets=[name.lower() for name in sets or ()], watch=watch or ())
-
-
-@options.option_group("asked", _experiment)
-def measure(asked: Experiment, as_json: options.JsonOption = False) -> None:
+    as_json: options.JsonOption = False,
+) -> None:
     """Compare the rules, x86 code under an emulator, a port or saved answers."""
     from podrace.measure.run import run_experiment
     from podrace.measure.summary import summary_of
 
-    with listing_gaps(), _progress_bar(None if asked.check else asked.cases) as progress:
+    asked = Experiment(
+        exe=exe,
+        profile=profile,
+        track=track,
+        game=game,
+        plant=plant,
+        port=port,
+        port_timeout=port_timeout,
+        check=check,
+        against=against,
+        difficulty=difficulty,
+        edition=edition,
+        seed=seed,
+        reverse=reverse,
+        sets=[name.lower() for name in sets or ()],
+        cases=cases,
+        case=case,
+        watch=watch or (),
+        save=save,
+        force=force,
+    )
+    with listing_gaps(), _progress_bar(None if check else cases) as progress:
         result = run_experiment(asked, progress)
     if as_json:
         report = asdict(result)
