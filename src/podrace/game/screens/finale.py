@@ -16,7 +16,7 @@ from podrace.game.scene.gpu import Colour
 from podrace.game.scene.scene import Turntable
 from podrace.game.screens import style
 from podrace.game.screens.backdrop import HORIZON, draw_dusk
-from podrace.game.screens.screen import Ui, WidePage
+from podrace.game.screens.screen import Screen, Ui, WidePage
 from podrace.game.sound.cues import CarSound, Effect
 
 _STEP_WIDTH, _FLOOR = 250, 430
@@ -35,11 +35,11 @@ class _Ceremony(WidePage[None]):
 
     def __init__(self, ui: Ui, table: Sequence[Standing], button: str) -> None:
         super().__init__(ui)
-        self.table, self.seconds = table, 0.0
+        self.table = table
         self.fixed_items = [self.answer(button, None)]
 
     def update(self, seconds: float) -> None:
-        self.seconds += min(seconds, 0.5)
+        Screen.update(self, seconds)  # the backdrop is hidden, so it rests
 
     def draw_behind(self, viewport: Viewport) -> None:
         self.ui.canvas.begin(viewport, style.LEAST_AREA)

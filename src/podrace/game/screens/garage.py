@@ -74,9 +74,7 @@ class GaragePage(Page[None]):
 
     def __init__(self, ui: Ui, player: int, loaded: LoadedTrack, note: str) -> None:
         super().__init__(ui)
-        self.note = note
-        self._player, self._cars = player, loaded.garage
-        self._seconds = 0.0
+        self.note, self._player, self._cars = note, player, loaded.garage
         self._picture = lru_cache(1)(partial(usable_picture, loaded.game))
 
     @property
@@ -88,10 +86,6 @@ class GaragePage(Page[None]):
         model.accept = self.finish
         factory = Item("Factory settings", accept=partial(self._keep, None))
         return [model, *map(self._slider, CarSettings._fields), factory, self.answer("Done", None)]
-
-    def update(self, seconds: float) -> None:
-        super().update(seconds)
-        self._seconds += seconds
 
     def draw_side(self, canvas: Canvas) -> None:
         car, top = stock_car(self.ui.settings.players, self._player, self._cars), style.LIST_TOP
@@ -105,7 +99,7 @@ class GaragePage(Page[None]):
             left, width = left + _PORTRAIT_WIDTH + 12, width - _PORTRAIT_WIDTH - 12
         canvas.end()
         turntable = self.kept("turntable", car, partial(Turntable, self.ui.window.context, car))
-        turntable.draw(style.part_of(canvas, left, top + 8, width, 250), self._seconds)
+        turntable.draw(style.part_of(canvas, left, top + 8, width, 250), self.seconds)
 
     def _slider(self, name: str) -> Item:
         def choose(points: int) -> None:

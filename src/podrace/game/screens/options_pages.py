@@ -38,8 +38,9 @@ class OptionsPage(Page[None]):
     def items(self) -> list[Item]:
         window, stored = self.ui.window, self.ui.stored
         music = music_folder(stored.content.music_folder)
+        controls = ControlsPage(self.ui, self.over, self._seat)
         return [
-            self.link("Controls", self._controls, "Choose the keys and buttons of each player."),
+            self.link("Controls", controls.show, "Choose the keys and buttons of each player."),
             self._slider("volume", _PERCENT, "Of the cars and the menus."),
             self._slider("music_volume", _PERCENT, _MUSIC),
             self.link("Music folder", self._choose_music, f"Now {music}", music.name),
@@ -74,9 +75,6 @@ class OptionsPage(Page[None]):
     def _slider(self, setting: str, allowed: range, help: str) -> Item:
         label, now = setting.replace("_", " "), getattr(self.ui.settings, setting)
         return slider(label, allowed, now, lambda new: self.ui.stored.set(**{setting: new}), help)
-
-    def _controls(self) -> Flow[None]:
-        return ControlsPage(self.ui, self.over, self._seat).show()
 
     def _choose_music(self) -> Flow[None]:
         page = FilesPage(self.ui, "Music folder", music_folder(self.ui.settings.music_folder))

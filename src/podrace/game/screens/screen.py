@@ -65,6 +65,7 @@ class Screen(Generic[Result]):
 
     def __init__(self, ui: Ui) -> None:
         self.ui = ui
+        self.seconds = 0.0  # that it has been seen for
         self._ending: tuple[Result | None] | None = None
         self._opened: Flow[object] | None = None
         self._kept: dict[object, tuple[object, Any]] = {}
@@ -111,7 +112,7 @@ class Screen(Generic[Result]):
         """Takes each event as it comes, for what commands do not cover: the mouse, above all."""
 
     def update(self, seconds: float) -> None:
-        pass
+        self.seconds += min(seconds, 0.5)  # a stall skips no animation
 
     def draw(self, viewport: Viewport) -> None:
         """Over all of the viewport, which nothing has cleared."""
@@ -179,6 +180,7 @@ class Page(Screen[Result]):
         self.finish()
 
     def update(self, seconds: float) -> None:
+        super().update(seconds)
         if self.over is None:
             self.ui.backdrop.update(seconds)
 
@@ -251,7 +253,7 @@ class WaitingScreen(Screen[None]):
 
     def __init__(self, ui: Ui, note: str, name: str) -> None:
         super().__init__(ui)
-        self.name, self._note, self._seconds = name, note, 0.0
+        self.name, self._note = name, note
 
     @property
     def title(self) -> str:
@@ -277,19 +279,16 @@ class WaitingScreen(Screen[None]):
         if command == Command.BACK:
             self.finish()
 
-    def update(self, seconds: float) -> None:
-        self._seconds += seconds
-
     def draw(self, viewport: Viewport) -> None:
         canvas = self.ui.canvas
-        opacity = min(max((self._seconds - _QUIET_SECONDS) * 4, 0), 1)
+        opacity = min(max((self.seconds - _QUIET_SECONDS) * 4, 0), 1)
         canvas.begin(viewport, style.LEAST_AREA)
         canvas.panel(-2, -2, canvas.width + 4, canvas.height + 4, BLACK)
         x, y, name = canvas.width / 2, canvas.height / 2, self.name.upper()
         canvas.text(self._note.upper(), x, y - 76, 14, faded(AMBER, opacity), "centre")
         canvas.text(name, x, y - 34, 54, faded(WHITE, opacity), "centre", slant=ITALIC, fit=800)
         for stripe in range(_STRIPES):
-            glow = 0.2 + 0.8 * max(math.sin(self._seconds * 4 - stripe * 0.45), 0) ** 2
+            glow = 0.2 + 0.8 * max(math.sin(self.seconds * 4 - stripe * 0.45), 0) ** 2
             left = x + (stripe - _STRIPES / 2) * 26
             canvas.panel(left, y + 14, 20, 10, faded(style.RUST, glow * opacity), slant=2 * ITALIC)
         words = _COMPILING if self.ui.warm_up.compiling else "Loading"

@@ -98,9 +98,11 @@ class TracksPage(TrackCardPage[None]):
         catalogue, self.note = self.catalogue, self.given.mode
         self.cursor.row = catalogue.names.index(catalogue.choices.track)
         help = "" if catalogue.game else "Own POD? Add its tracks and cars in the main menu."
-        for name in catalogue.names:
-            origin = "Built in" * (name in BUILTIN_TRACKS)
-            self.fixed_items.append(Item(catalogue.label(name), origin, self.finish, help=help))
+        origins = dict.fromkeys(BUILTIN_TRACKS, "Built in")
+        self.fixed_items = [
+            Item(catalogue.label(name), origins.get(name, ""), self.finish, help=help)
+            for name in catalogue.names
+        ]
         return super().show()
 
     def obey(self, command: Command) -> None:
