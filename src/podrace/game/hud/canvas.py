@@ -23,7 +23,15 @@ from numpy.typing import NDArray
 from podrace.game.hud.glyphs import CAPITAL_HEIGHT, AtlasFull, Glyphs, advance_of, drawn_size
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.gpu import Colour as Colour
-from podrace.game.scene.gpu import Gpu, blend, float_fields, mipmapped, quad_indices, rewrite
+from podrace.game.scene.gpu import (
+    Gpu,
+    blend,
+    float_fields,
+    mipmapped,
+    packed,
+    quad_indices,
+    rewrite,
+)
 from podrace.support.kernel import Function
 
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
@@ -40,7 +48,7 @@ LETTER = -1.0
 WEDGE = -2.0
 IMAGE = -3.0
 
-_PACKING = struct.Struct("20f")
+_PACKING, _CENTRE = struct.Struct("20f"), struct.Struct("2f")
 # In pixels: the centre, two half-axes, shape and outline width, texture area, and two colours.
 _CORNER = float_fields(centre=2, axes=4, style=2, area=4, first=4, last=4)
 _IMAGE_UNIT = 1
@@ -50,6 +58,7 @@ _BYTES_A_CALL = _MOST_PER_CALL * _QUAD_BYTES
 
 Align = Literal["left", "centre", "right"]
 Point = tuple[float, float]
+_Letter = tuple[float, float, bytes]  # a centre from the start of the baseline, and a shape
 
 ITALIC = 0.2
 """The usual `slant`: how far the top leans to the right, for each unit of height."""
@@ -83,6 +92,7 @@ class Canvas:
         self._array = self._gpu.vertex_array(self._program, corners, self._corners, indices)
         self._glyphs = Glyphs(context)
         self._gpu.keep(self._glyphs.texture)
+        self._shapes = lru_cache(_MOST_KEPT)(self._shape)
         self._parts = lru_cache(_MOST_KEPT)(self._quads_of)
         self._quads: list[bytes] = []
         self._image: moderngl.Texture | None = None  # that is among them
@@ -129,11 +139,11 @@ class Canvas:
         letters, inks = self._letters(text, pixels, slant), [(0, colour)]
         if shadow:
             inks.insert(0, (max(1, round(pixels / 18)), faded(BLACK, 0.7 * colour[3])))
-        self._quads += [
-            _quad(left + x + drop, baseline + y + drop, *rest, *ink, *ink)
-            for drop, ink in inks
-            for x, y, *rest in letters
-        ]
+        for drop, ink in inks:
+            x, y, tail = left + drop, baseline + drop, packed(ink) * 2
+            self._quads += [
+                (_CENTRE.pack(x + u, y + v) + shape + tail) * 4 for u, v, shape in letters
+            ]
         return width
 
     def panel(
@@ -234,27 +244,30 @@ class Canvas:
         quads, self._quads[first:] = b"".join(self._quads[first:]), []
         return quads, result
 
-    def _letters(self, text: str, pixels: float, slant: float) -> list[tuple[float, ...]]:
-        drawn = drawn_size(pixels)
-        zoom = 1.0 if abs(pixels - drawn) <= 0.5 else pixels / drawn
-        letters: list[tuple[float, ...]] = []
-        pen = -slant * pixels * CAPITAL_HEIGHT / 2
+    def _letters(self, text: str, pixels: float, slant: float) -> list[_Letter]:
+        letters, pen = [], -slant * pixels * CAPITAL_HEIGHT / 2
         for letter in text:
             try:
-                left, top, width, height, area = self._glyphs.glyph(letter, drawn)
+                x, y, shape, advance = self._shapes(letter, pixels, slant)
             except AtlasFull:
                 return self._letters_afresh(text, pixels, slant)
-            across, down = width * zoom / 2, height * zoom / 2
-            y = top * zoom + down
-            x = pen + left * zoom + across - slant * y
             if letter != " ":
-                letters.append((x, y, across, 0, -slant * down, down, LETTER, 0, *area))
-            pen += advance_of(letter) * pixels
+                letters.append((pen + x, y, shape))
+            pen += advance
         return letters
 
-    def _letters_afresh(self, text: str, pixels: float, slant: float) -> list[tuple[float, ...]]:
+    def _shape(self, letter: str, pixels: float, slant: float) -> tuple[float, float, bytes, float]:
+        drawn = drawn_size(pixels)
+        zoom = 1.0 if abs(pixels - drawn) <= 0.5 else pixels / drawn
+        left, top, width, height, area = self._glyphs.glyph(letter, drawn)
+        across, down = width * zoom / 2, height * zoom / 2
+        y, shape = top * zoom + down, packed([across, 0, -slant * down, down, LETTER, 0, *area])
+        return left * zoom + across - slant * y, y, shape, advance_of(letter) * pixels
+
+    def _letters_afresh(self, text: str, pixels: float, slant: float) -> list[_Letter]:
         self.end()
         self._glyphs.clear()
+        self._shapes.cache_clear()
         # No screen shows more different letters of this size than an empty atlas holds.
         room = int((1900 / (1.3 * drawn_size(pixels) + 4)) ** 2)
         return self._letters(text[:room], pixels, slant)

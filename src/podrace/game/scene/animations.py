@@ -4,7 +4,9 @@ Each is drawn from how long it has played, so a seek shows what play showed.
 """
 
 import logging
+import struct
 from bisect import bisect, bisect_left
+from functools import lru_cache
 from typing import Any, cast
 
 import moderngl
@@ -30,6 +32,7 @@ MOST_PLACED_MESHES = 1024
 MOST_PLACED_FACES = 100_000
 USUAL_FRAME_RATE = 15
 _FRAME_RATES = range(5, 61)  # a stored speed among these is taken as frames a second
+_MOST_BYTES_KEPT = 4 << 20  # of faces that have been painted for one step or another
 _KEYS_A_ROW = 128  # as in track.glsl
 _MOST_TURN_BLENDED = 1.2  # between two frames' matrices: a turn of 50 degrees
 
@@ -50,9 +53,10 @@ class AnimatedFaces:
         self.chosen = owners[sides.faces] >= 0
         self._owners = owners[sides.faces[self.chosen]]
         self._vertices, self._slots = sides.vertices[self.chosen], sides.slots[self.chosen]
-        self._shown: list[int] = []
+        self._shown: tuple[int, ...] = ()
         if len(self._owners):
             self._lay_out_steps(animations, layers)
+            self._painted = lru_cache(_MOST_BYTES_KEPT // self._vertices.nbytes)(self._paint)
             self._buffer = gpu.buffer(self._vertices, dynamic=True)
             self._array = gpu.vertex_array(program, self._vertices, self._buffer)
 
@@ -60,11 +64,15 @@ class AnimatedFaces:
         if not len(self._owners):
             return
         phases = (number + time / length % 1 / 2 for number, length in enumerate(self._durations))
-        if (shown := [bisect(self._starts, phase) - 1 for phase in phases]) != self._shown:
-            self._shown, steps = shown, np.array(shown)[self._owners]
-            paint(self._vertices, self._layers[steps], self._uvs[steps[:, None], self._slots])
-            rewrite(self._buffer, self._vertices.tobytes())
+        if (steps := tuple([bisect(self._starts, phase) - 1 for phase in phases])) != self._shown:
+            self._shown = steps
+            rewrite(self._buffer, self._painted(steps))
         self._array.render()
+
+    def _paint(self, steps: tuple[int, ...]) -> bytes:
+        own = np.array(steps)[self._owners]
+        paint(self._vertices, self._layers[own], self._uvs[own[:, None], self._slots])
+        return self._vertices.tobytes()
 
     def _lay_out_steps(self, animations: list[TextureAnimation], layers: Ints) -> None:
         """On one rising scale, where animation n runs from n to n + 1/2."""
@@ -92,7 +100,6 @@ class KeyframedMeshes:
     """A texture holds every part's keys, which the shader blends: an animation is one call."""
 
     def __init__(self, gpu: Gpu, scenery: Scenery, numbers: list[int], layers: Ints) -> None:
-        self._scenery, self._numbers = scenery, numbers
         placed = [scenery.animations[number] for number in numbers]
         keys: list[Floats] = []
         vertices, boxes, first_key = {}, {}, 0
@@ -107,24 +114,26 @@ class KeyframedMeshes:
             reaches = (_extents(box_of(p.mesh.vertices), p.rotations, p.positions) for p in parts)
             boxes[model] = np.array(list(map(box_of, reaches)))
         extents = [_extents(boxes[p.model], p.rotation, p.position) for p in placed]
-        self._program = gpu.program("track", "CUT_OUT", "MOVING")
-        self._chunks = Chunks(gpu, self._program, [vertices[p.model] for p in placed], extents)
+        program = gpu.program("track", "CUT_OUT", "MOVING")
+        self._placing = cast(moderngl.Uniform, program["placing"])
+        self._chunks = Chunks(gpu, program, [vertices[p.model] for p in placed], extents)
         height = -(-first_key // _KEYS_A_ROW)
         texels = np.resize(np.concatenate(keys), (height * _KEYS_A_ROW, 8, 3)).astype(np.float32)
         self._keys = gpu.keep(gpu.context.texture((8 * _KEYS_A_ROW, height), 3, texels, dtype="f4"))
         self._keys.filter = moderngl.NEAREST, moderngl.NEAREST
-        self._placings = [packed([*p.rotation.ravel(), *p.position]) for p in placed]
+        lengths = {model: scenery.animation_models[model].frames for model in vertices}
+        self._placed = [
+            (number, each, lengths[each.model], packed([*each.rotation.ravel(), *each.position]))
+            for number, each in zip(numbers, placed, strict=True)
+        ]
 
     def draw(self, view: View, time: float, told: Table[AnimationState]) -> None:
+        self._keys.use(POSES_UNIT)
         for group in self._chunks.in_view(view):
-            number = self._numbers[group]
-            placed = self._scenery.animations[number]
+            number, placed, length, placing = self._placed[group]
             rate = placed.speed if placed.speed in _FRAME_RATES else USUAL_FRAME_RATE
             frames = seconds_played(told, number, time, placed.paused) * rate
-            frame, share = divmod(frames % self._scenery.animation_models[placed.model].frames, 1)
-            placing = cast(moderngl.Uniform, self._program["placing"])
-            placing.write(self._placings[group] + packed([frame, share, 0]))
-            self._keys.use(POSES_UNIT)
+            self._placing.write(placing + struct.pack("3f", *divmod(frames % length, 1), 0))
             self._chunks.draw([group])
 
 

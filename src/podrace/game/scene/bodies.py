@@ -35,7 +35,7 @@ def standing(slots: Floats) -> Table[Body]:
 def between(before: Table[Body], after: Table[Body], share: float) -> Table[Body]:
     """The bodies a share of the way from one frame to the next. Whole numbers are the next's."""
     mixed = copy_of(after)
-    start, end = np.frombuffer(before.tobytes()), mixed.view(np.float64)
+    start, end = np.frombuffer(before.tobytes()), np.ndarray(mixed.nbytes // 8, np.float64, mixed)
     places = _float_places(len(after))
     end[places] += (start[places] - end[places]) * (1 - share)
     moves = map(math.dist, before["position"].tolist(), after["position"].tolist())

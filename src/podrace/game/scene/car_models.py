@@ -221,6 +221,8 @@ class Cars:
 
     def draw_ghosts(self, hidden: int | None) -> None:
         """Depth first, so that only a ghost's nearest surface shows."""
+        if all(model.solid for model in self.models):
+            return
         for blending in ((moderngl.ZERO, moderngl.ONE), BY_OPACITY):
             self._context.blend_func = blending
             self.draw(hidden, solid=False)
