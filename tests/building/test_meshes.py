@@ -14,6 +14,7 @@ from podrace.track.course import CHECKPOINT, gate_numbers
 from podrace.track.geometry import in_units, lengths
 from podrace.workshop.glb import LINE_STRIP, Y_UP, Glb, glb_bytes
 
+from helpers.needs import symlink
 from helpers.regenerate import raced, ring, write_mesh, write_route
 from helpers.shared import FOLDBACK, shared
 
@@ -131,7 +132,8 @@ def test_a_texture_repeats_as_it_does_in_the_mesh(build, tmp_path):
 def test_a_mesh_names_no_file_outside_its_folder(build, tmp_path, way):
     Image.new("RGB", (8, 8), RED).save(tmp_path / "private.png")
     (folder := tmp_path / "download").mkdir()
-    (folder / "link.png").symlink_to(tmp_path / "private.png")
+    if way == "link":
+        symlink(folder / "link.png", tmp_path / "private.png")
     name = {"relative": "../private.png", "absolute": tmp_path / "private.png", "link": "link.png"}
     assert "outside its own folder" in build(obj_with(folder, name[way]))
 
