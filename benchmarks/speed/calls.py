@@ -1,5 +1,6 @@
 """The Python API on the small track and on the large one. `replay` and `tracks` time the rest."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from podrace import (
     load_track,
     measure_function,
 )
+from podrace.env import RaceEnv
 from podrace.support.fixed import ONE
 
 import inputs
@@ -21,6 +23,7 @@ from report import Table, Target
 from timing import least_seconds
 
 LAP = RaceSettings(laps=1)
+BUSY = {"start": "anywhere", "opponents": 7}
 
 
 def calls(size):
@@ -28,6 +31,8 @@ def calls(size):
     race, log = inputs.logged_race(track, laps=1)
     path = np.stack([log.moves[f"to_{axis}"] for axis in "xyz"], axis=-1) / ONE
     snapshot, referee = race.snapshot(), Referee(track, path[0])
+    env = RaceEnv(track, **BUSY)
+    env.reset(seed=0)
     return {
         "`load_track`, by its name in a game": lambda: load_track("T019", game),
         "`load_cars`, of a game": lambda: load_cars(game),
@@ -42,6 +47,12 @@ def calls(size):
         "`Race.restore`": lambda: race.restore(snapshot),
         "`Race.results`": race.results,
         "`Race.digest`": race.digest,
+        "`Race.sense`, the first on a track": lambda: Race(replace(track), LAP).sense(),
+        "`Race.sense`, later": race.sense,
+        "`Race.progress`": race.progress,
+        "`RaceEnv`, starting anywhere among 7": lambda: RaceEnv(track, **BUSY),
+        "`RaceEnv.reset`": env.reset,
+        "`RaceEnv`, copied": lambda: deepcopy(env),
         "`Referee`": lambda: Referee(track, path[0]),
         "`Referee.move`, a frame": lambda: referee.move(path[0]),
         "`Referee.move`, a lap": lambda: Referee(track, path[0]).move(path),
