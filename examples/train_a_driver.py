@@ -18,6 +18,7 @@ import podrace.env
 # Generated tracks have no forks or pit lanes, so these join them.
 KNOWN_TRACKS = ["foundry", "brimstone", "icefall", "canker"]
 FIELD = {"opponents": 7, "difficulty": "easy", "frames": 6}
+OFF_LINE = 16  # in an observation
 
 
 class Races(VecEnv):
@@ -44,6 +45,8 @@ class Races(VecEnv):
             # A driver cannot see the finish coming, so that too only cuts its episode short.
             final = info["final_obs"][race]
             infos[race] = {"terminal_observation": final, "TimeLimit.truncated": True}
+        # Paid most near the line, a driver leans less on the walls, which some bends lack.
+        rewards -= 1.5 * np.abs(observations[:, OFF_LINE]) * rewards.clip(0)
         return observations, rewards, ended, infos
 
     def close(self):
@@ -63,9 +66,9 @@ class Races(VecEnv):
 
 
 def train(tracks, steps, seed):
-    options = {"start": "anywhere", "patience": 2, "max_episode_steps": 900, "crash_penalty": 200}
+    options = {"start": "anywhere", "patience": 2, "max_episode_steps": 900, "crash_penalty": 400}
     # A reading that never varied in training would otherwise be a huge surprise on a new track.
-    races = VecNormalize(Races(128, track=tracks, **FIELD, **options), gamma=0.97, epsilon=1e-3)
+    races = VecNormalize(Races(128, track=tracks, **FIELD, **options), gamma=0.98, epsilon=1e-3)
     model = PPO(
         "MlpPolicy",
         races,
@@ -74,7 +77,7 @@ def train(tracks, steps, seed):
         batch_size=1024,
         n_epochs=4,
         gae_lambda=0.9,
-        gamma=0.97,
+        gamma=0.98,
         policy_kwargs={"log_std_init": -0.5},
         seed=seed,
         device="cpu",
@@ -102,8 +105,8 @@ def race(driver, track, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=1_500_000)
-    parser.add_argument("--tracks", type=int, default=4, help="how many to generate")
+    parser.add_argument("--steps", type=int, default=3_000_000)
+    parser.add_argument("--tracks", type=int, default=28, help="how many to generate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--race", nargs="+", default=["rustbelt"], metavar="TRACK")
     parser.add_argument("--record", metavar="FILE", help="save the last race")
