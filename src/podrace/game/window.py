@@ -125,6 +125,7 @@ class Window:
 
 def _open_display() -> None:
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+    os.environ["SDL_VIDEO_X11_WMCLASS"] = "podrace"  # pygame would call it __main__.py
     try:
         pygame.display.init()
     except pygame.error as error:
