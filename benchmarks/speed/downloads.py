@@ -40,7 +40,7 @@ def as_new_player(environment, scratch):
 def seconds_to_menu(command, environment, screen):
     def menu():
         time.sleep(0.03)  # or xdotool would keep a core busy
-        windows = screen.xdotool("search", "--onlyvisible", "--class", "podrace|python").split()
+        windows = screen.xdotool("search", "--onlyvisible", "--class", "").split()
         return next((each for each in windows if "Main menu" in screen.title(each)), None)
 
     started = time.perf_counter()
@@ -54,8 +54,11 @@ def seconds_to_menu(command, environment, screen):
 
 def seconds_to_race(command, environment):
     started = time.perf_counter()
-    subprocess.run([*command, "race"], env=environment, input=b"", capture_output=True, check=True)
-    return time.perf_counter() - started
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)  # as Wine needs
+    with subprocess.Popen([*command, "race"], env=environment, **pipes) as race:
+        if race.wait():  # Wine's desktop may hold the pipes open for longer
+            raise SystemExit(f"The download's race failed:\n{race.stderr.read().decode()}")
+        return time.perf_counter() - started
 
 
 def times(system, scratch, desktop):
