@@ -23,15 +23,7 @@ from numpy.typing import NDArray
 from podrace.game.hud.glyphs import CAPITAL_HEIGHT, AtlasFull, Glyphs, advance_of, drawn_size
 from podrace.game.scene.camera import Viewport
 from podrace.game.scene.gpu import Colour as Colour
-from podrace.game.scene.gpu import (
-    Gpu,
-    blend,
-    float_fields,
-    mipmapped,
-    packed,
-    quad_indices,
-    rewrite,
-)
+from podrace.game.scene.gpu import Gpu, Patches, blend, float_fields, mipmapped, packed
 from podrace.support.kernel import Function
 
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
@@ -53,8 +45,7 @@ _PACKING, _CENTRE = struct.Struct("20f"), struct.Struct("2f")
 _CORNER = float_fields(centre=2, axes=4, style=2, area=4, first=4, last=4)
 _IMAGE_UNIT = 1
 _MOST_PER_CALL = 4096
-_QUAD_BYTES = 4 * _PACKING.size
-_BYTES_A_CALL = _MOST_PER_CALL * _QUAD_BYTES
+_BYTES_A_CALL = _MOST_PER_CALL * 4 * _PACKING.size
 
 Align = Literal["left", "centre", "right"]
 Point = tuple[float, float]
@@ -86,10 +77,8 @@ def remembered(draw: Function) -> Function:
 class Canvas:
     def __init__(self, context: moderngl.Context) -> None:
         self._context, self._gpu = context, Gpu(context)
-        self._program, corners = self._gpu.program("canvas"), np.zeros(4, _CORNER)
-        self._corners = self._gpu.buffer(corners, dynamic=True)
-        indices = self._gpu.buffer(quad_indices(_MOST_PER_CALL))
-        self._array = self._gpu.vertex_array(self._program, corners, self._corners, indices)
+        self._program = self._gpu.program("canvas")
+        self._patches = Patches(self._gpu, self._program, _CORNER, _MOST_PER_CALL)
         self._glyphs = Glyphs(context)
         self._gpu.keep(self._glyphs.texture)
         self._shapes = lru_cache(_MOST_KEPT)(self._shape)
@@ -227,9 +216,8 @@ class Canvas:
         if self._image:
             self._image.use(_IMAGE_UNIT)
         for first in range(0, len(quads), _BYTES_A_CALL):
-            corners = quads[first : first + _BYTES_A_CALL]
-            rewrite(self._corners, corners)
-            self._array.render(vertices=len(corners) // _QUAD_BYTES * 6)
+            self._patches.replace([quads[first : first + _BYTES_A_CALL]])
+            self._patches.draw()
 
     def _quads_of(
         self,
