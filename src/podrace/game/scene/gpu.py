@@ -91,6 +91,10 @@ class Gpu:
         content = [(buffer or self.buffer(vertices), " ".join(formats), *names)]
         return self.keep(self.context.vertex_array(program, content, indices))
 
+    def bare_quads(self, program: moderngl.Program, count: int) -> moderngl.VertexArray:
+        """For a shader that places each corner by its number alone."""
+        return self.keep(self.context.vertex_array(program, [], self.buffer(quad_indices(count))))
+
     def texture(self, pixels: NDArray[np.uint8]) -> moderngl.Texture:
         return self.keep(mipmapped(self.context, pixels))
 

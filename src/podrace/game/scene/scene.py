@@ -123,7 +123,7 @@ class Turntable:
         self._radius = 1.15 * math.hypot(*reach[:2]) + 0.1
         stage = gpu.program("stage")
         set_uniforms(stage, disc=(self._radius, -RIDE_HEIGHT))
-        self._stage = gpu.keep(context.vertex_array(stage, []))
+        self._stage = gpu.bare_quads(stage, 1)
 
     def draw(self, viewport: Viewport, time: float) -> None:
         """Draws over whatever is in the viewport."""
@@ -136,7 +136,7 @@ class Turntable:
         self._block.use(camera, viewport, time)
         self._grain.use(GRAIN_UNIT)
         blend(context)
-        self._stage.render(moderngl.TRIANGLE_STRIP, 4)
+        self._stage.render()
         self._cars.shadows.draw()
         _clear_depth(context, viewport)
         blend(context, _SOLID)

@@ -9,15 +9,7 @@ import moderngl
 from podrace.game.scene.bodies import Stance, rows_of
 from podrace.game.scene.camera import turned
 from podrace.game.scene.car_models import Cars
-from podrace.game.scene.gpu import (
-    TIME_WRAP,
-    Colour,
-    Gpu,
-    Patches,
-    float_fields,
-    packed,
-    quad_indices,
-)
+from podrace.game.scene.gpu import TIME_WRAP, Colour, Gpu, Patches, float_fields, packed
 from podrace.game.scene.rays import Solids
 from podrace.sim.state import Body
 from podrace.sim.vectors import UP, Vector, moved, scaled
@@ -49,8 +41,7 @@ class Trails:
         self.marks = Patches(gpu, gpu.program("patch"), _MARK, _MOST_MARKS)
         self._particles = Patches(gpu, gpu.program("particle"), _PARTICLE, _MOST_PARTICLES)
         self._streak = gpu.program("streak")
-        indices = gpu.buffer(quad_indices(_STREAKS))
-        self._streaks = gpu.keep(gpu.context.vertex_array(self._streak, [], indices))
+        self._streaks = gpu.bare_quads(self._streak, _STREAKS)
         self._random = Random(0)
         self.clear()
 
@@ -92,7 +83,7 @@ class Trails:
     def draw_streaks(self, rush: Vector) -> None:
         strength = math.hypot(*rush) + 1e-9
         self._streak["rush"] = (*scaled(rush, 1 / strength), strength)
-        self._streaks.render(moderngl.TRIANGLES, 6 * _STREAKS)
+        self._streaks.render()
 
     def draw_particles(self) -> None:
         self._context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
