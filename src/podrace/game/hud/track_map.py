@@ -107,10 +107,8 @@ class TrackMap:
             if car != own:
                 x, y = self.place(positions[car])
                 draw_marker(canvas, left + x, top + y, self._colours[car])
-        (x, y), (across, down) = (
-            self.place(positions[own]),
-            self._turned(moment.bodies["forward"][own].tolist()),
-        )
+        x, y = self.place(positions[own])
+        across, down = self._turned(moment.bodies["forward"][own].tolist())
         x, y, angle = left + x, top + y, math.atan2(down, across)
         canvas.arrow(x + math.cos(angle) * 2.4, y + math.sin(angle) * 2.4, 15, angle, BLACK)
         canvas.arrow(x + math.cos(angle) * 1.4, y + math.sin(angle) * 1.4, 9.5, angle, AMBER)
