@@ -26,13 +26,8 @@ from podrace.game.hud.readings import ordinal
 from podrace.game.player_settings import Choices
 from podrace.game.recordings import Recordings
 from podrace.game.scene.bodies import between, copy_of
-from podrace.rules.clock import (
-    COUNTDOWN_REAL_SECONDS,
-    FRAME_LENGTH,
-    FRAMES_PER_SECOND,
-    LONGEST_FRAME,
-    TICKS_PER_REAL_MILLISECOND,
-)
+from podrace.rules import clock
+from podrace.rules.clock import FRAME_LENGTH, FRAMES_PER_SECOND
 from podrace.rules.record import CarResult
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import Body, Controls, FrameLog
@@ -45,7 +40,7 @@ from podrace.track.model import Track
 if TYPE_CHECKING:
     from podrace.sim.race import Race
 
-_TICKS_PER_REAL_SECOND = 1000 * TICKS_PER_REAL_MILLISECOND
+_TICKS_PER_REAL_SECOND = 1000 * clock.TICKS_PER_REAL_MILLISECOND
 _FRAMES_BETWEEN_RESCUES = FRAMES_PER_SECOND
 # Restarts must not push real races out of the last few.
 _FEWEST_FRAMES_WORTH_KEEPING = 20 * FRAMES_PER_SECOND
@@ -104,7 +99,7 @@ class RacePlan(NamedTuple):
 class Pace:
     """Runs a race's fixed steps against the real clock (N6), whatever the frame rate."""
 
-    def __init__(self, race: "Race", countdown: float = COUNTDOWN_REAL_SECONDS) -> None:
+    def __init__(self, race: "Race", countdown: float = clock.COUNTDOWN_REAL_SECONDS) -> None:
         self.race = race
         self._ticks = -countdown * _TICKS_PER_REAL_SECOND
         self._steps = 0
@@ -117,7 +112,7 @@ class Pace:
 
     def advance(self, real_seconds: float, step: Callable[[], object]) -> None:
         """Calls `step` until the race is at or just past the clock. A stall loses real time."""
-        self._ticks += min(real_seconds * _TICKS_PER_REAL_SECOND, LONGEST_FRAME)
+        self._ticks += min(real_seconds * _TICKS_PER_REAL_SECOND, clock.LONGEST_FRAME)
         while self._steps * FRAME_LENGTH < self._ticks:
             self._before = copy_of(self.race.bodies)
             step()

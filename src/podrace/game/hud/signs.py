@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from podrace.game.hud import readings
 from podrace.game.hud.canvas import (
     AMBER,
     BLACK,
@@ -17,21 +18,7 @@ from podrace.game.hud.canvas import (
     faded,
     text_width,
 )
-from podrace.game.hud.readings import (
-    COUNTDOWN_FROM,
-    PANEL_WIDTH,
-    SPLIT_SECONDS,
-    Moment,
-    Split,
-    countdown,
-    is_before_gate,
-    just_out,
-    missed_gate,
-    ordinal,
-    recent_split,
-    way_to_missed_gate,
-    wrong_way_glow,
-)
+from podrace.game.hud.readings import COUNTDOWN_FROM, PANEL_WIDTH, Moment, Split, ordinal
 from podrace.rules.clock import format_gap, format_time
 from podrace.support.fixed import ONE
 from podrace.track.course import Paths
@@ -51,29 +38,31 @@ def draw_signs(
         detail = f"{ordinal(state.place)} place, on lap {state.eliminated}"
         _draw_notice(canvas, x, y, "ELIMINATED", RED, detail)
         return
-    split, gate = recent_split(moment, car), missed_gate(state, len(paths.legs) - 1)
+    split = readings.recent_split(moment, car)
+    gate = readings.missed_gate(state, len(paths.legs) - 1)
     should_turn = True
     # Those that stay for long go at the top, which leaves the road clear.
     if gate is not None and not state.finished:
         words = "CHECKPOINT MISSED" if gate else "LAP LINE MISSED"
-        _draw_notice(canvas, x, MARGIN + 18, words, detail=way_to_missed_gate(state, gate, paths))
-        should_turn = is_before_gate(state, gate, paths)
+        way = readings.way_to_missed_gate(state, gate, paths)
+        _draw_notice(canvas, x, MARGIN + 18, words, detail=way)
+        should_turn = readings.is_before_gate(state, gate, paths)
     elif split:
         _draw_split(canvas, x, MARGIN, split, seconds)
     elif seconds >= 1 and moment.next_out == car:
         _draw_notice(canvas, x, MARGIN + 18, "LAST PLACE", RED, "The last car on this lap is out")
     if seconds < 1:
         _draw_start_lights(canvas, x, MARGIN + 34, seconds)
-    if word := countdown(seconds):
+    if word := readings.countdown(seconds):
         _draw_countdown(canvas, x, y + 10, *word)
     if state.finished:
         words = f"{ordinal(state.place).upper()} PLACE" if len(moment.order) > 1 else "FINISHED"
         _draw_finish(canvas, x, y + 16, words, state.total)
         return
-    if glow := wrong_way_glow(state):
+    if glow := readings.wrong_way_glow(state):
         _draw_wrong_way(canvas, x, y, glow, should_turn)
         y += 56
-    if (loser := just_out(moment)) is not None:
+    if (loser := readings.just_out(moment)) is not None:
         _draw_notice(canvas, x, y, f"{names[loser].upper()} IS OUT", WHITE)
     elif moment.bodies["repairing"].item(car):
         _draw_notice(canvas, x, y, "REPAIRING", GREEN)
@@ -139,7 +128,7 @@ def _draw_finish(canvas: Canvas, x: float, y: float, words: str, total: int) -> 
 
 def _draw_split(canvas: Canvas, x: float, y: float, split: Split, seconds: float) -> None:
     """`y` is its top."""
-    opacity = min(max((SPLIT_SECONDS - seconds + split.stamp / ONE) * 3, 0), 1)
+    opacity = min(max((readings.SPLIT_SECONDS - seconds + split.stamp / ONE) * 3, 0), 1)
     title = f"CHECKPOINT {split.checkpoint}" if split.checkpoint else f"LAP {split.lap}"
     canvas.panel(x - 70, y, 140, 52, faded(GLASS, opacity), radius=5)
     canvas.text(title, x, y + 12, 10, faded(GREY, opacity), "centre")

@@ -14,16 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.files.scenery import NO_MODEL, Mesh, MovingMesh, Scenery, TextureAnimation
+from podrace.game.scene import triangles
 from podrace.game.scene.gpu import POSES_UNIT, Chunks, Gpu, View, box_of, packed, rewrite
-from podrace.game.scene.triangles import (
-    Sides,
-    first_faces,
-    layer_numbers,
-    on_layers,
-    paint,
-    visible_sides,
-    with_fields,
-)
+from podrace.game.scene.triangles import Sides
 from podrace.rules.state import RUNNING, UNTOUCHED, AnimationState
 from podrace.support.fixed import ONE
 from podrace.support.records import Floats, Ints, Table
@@ -46,7 +39,7 @@ class AnimatedFaces:
         self, gpu: Gpu, program: moderngl.Program, scenery: Scenery, sides: Sides, layers: Ints
     ) -> None:
         animations = [a for a in scenery.texture_animations if len(a.step_keys) and len(a.faces)]
-        firsts = first_faces(scenery)
+        firsts = triangles.first_faces(scenery)
         owners = np.full(max(firsts[-1], sides.faces.max(initial=0)) + 1, -1)
         for number, animation in enumerate(animations):
             owners[firsts[animation.faces[:, 0]] + animation.faces[:, 1]] = number
@@ -71,7 +64,7 @@ class AnimatedFaces:
 
     def _paint(self, steps: tuple[int, ...]) -> bytes:
         own = np.array(steps)[self._owners]
-        paint(self._vertices, self._layers[own], self._uvs[own[:, None], self._slots])
+        triangles.paint(self._vertices, self._layers[own], self._uvs[own[:, None], self._slots])
         return self._vertices.tobytes()
 
     def _lay_out_steps(self, animations: list[TextureAnimation], layers: Ints) -> None:
@@ -84,7 +77,7 @@ class AnimatedFaces:
             starts.append(number + np.maximum.accumulate(shares) / 2)
         self._starts = np.concatenate(starts).tolist()
         pages = np.concatenate([a.key_pages[a.step_keys] for a in animations])
-        self._layers = layer_numbers(pages, layers)
+        self._layers = triangles.layer_numbers(pages, layers)
         self._uvs = np.concatenate([a.key_uvs[a.step_keys] for a in animations])
 
 
@@ -106,7 +99,7 @@ class KeyframedMeshes:
         for model in dict.fromkeys(each.model for each in placed):
             parts, rows = scenery.animation_models[model].parts, []
             for part in parts:
-                rows.append(with_fields(_triangles(part.mesh, layers), ("keys", "f4", 3)))
+                rows.append(triangles.with_fields(_triangles(part.mesh, layers), ("keys", "f4", 3)))
                 rows[-1]["keys"] = first_key, len(part.positions), part.first_frame
                 keys.append(_keys_and_changes(part))
                 first_key += len(part.positions)
@@ -181,7 +174,7 @@ def drawable_animations(scenery: Scenery) -> list[int]:
 
 
 def _triangles(mesh: Mesh, layers: Ints) -> NDArray[Any]:
-    return visible_sides(on_layers(mesh, layers)).vertices.reshape(-1)
+    return triangles.visible_sides(triangles.on_layers(mesh, layers)).vertices.reshape(-1)
 
 
 def _extents(boxes: Floats, turns: Floats, places: Floats) -> Floats:

@@ -8,12 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from podrace.files.scenery import ROAD, TWO_SIDED, VISIBLE, Mesh, Prop, Scenery
-from podrace.game.scene.animations import (
-    AnimatedFaces,
-    ChangingSectors,
-    KeyframedMeshes,
-    drawable_animations,
-)
+from podrace.game.scene import animations
 from podrace.game.scene.atmosphere import grid_triangles
 from podrace.game.scene.gpu import PAGES_UNIT, Chunks, Gpu, Light, View, compact_groups
 from podrace.game.scene.triangles import (
@@ -59,12 +54,12 @@ class TrackModel:
             _shade(sides.vertices, light)
         hour = "NIGHT" if light.is_night else "DAY"
         opaque, cut_out = gpu.program("track", hour), gpu.program("track", hour, "CUT_OUT")
-        self._animated = AnimatedFaces(gpu, cut_out, scenery, sides, track_layers)
-        self._moving: list[KeyframedMeshes | ChangingSectors] = []
-        if numbers := drawable_animations(scenery):
-            self._moving.append(KeyframedMeshes(gpu, scenery, numbers, track_layers))
+        self._animated = animations.AnimatedFaces(gpu, cut_out, scenery, sides, track_layers)
+        self._moving: list[animations.KeyframedMeshes | animations.ChangingSectors] = []
+        if numbers := animations.drawable_animations(scenery):
+            self._moving.append(animations.KeyframedMeshes(gpu, scenery, numbers, track_layers))
         if scenery.sector_animations:
-            self._moving.append(ChangingSectors(gpu, cut_out, scenery, track_layers))
+            self._moving.append(animations.ChangingSectors(gpu, cut_out, scenery, track_layers))
         still = sides.vertices[~self._animated.chosen]
         has_holes = still["tint"][:, 0, 3] > 0
         # A shader that can discard is slower, so only faces with holes get it.
