@@ -34,7 +34,7 @@ COMMANDS = [
 ]
 _NEED_AN_EXTRA = ("measure", "env")
 _LATE_SCIPY = re.compile(r"^ +(from scipy\S* import \w.*)", re.MULTILINE)  # only some of it is kept
-_CHECKED_BY_HASH = (0b11).to_bytes(4, "little")  # PEP 552
+_CHECKED, _UNCHECKED = b"\3\0\0\0", b"\1\0\0\0"  # the kinds of bytecode in PEP 552
 
 
 def run(command: str) -> None:
@@ -65,10 +65,15 @@ def import_everything() -> None:
 
 
 def keep_bytecode() -> None:
-    """Unpacking changes the times of files, so bytecode must know its source by a hash."""
-    for path in Path(podrace.__file__).parents[2].rglob("__pycache__/*.pyc"):
+    """Unpacking changes the times of files, so bytecode must know its source by a hash.
+
+    Only podrace's is checked, so that it can be edited: each check opens a second file.
+    """
+    package = Path(podrace.__file__).parent
+    for path in package.parents[1].rglob("__pycache__/*.pyc"):
         content, source = path.read_bytes(), Path(source_from_cache(str(path))).read_bytes()
-        path.write_bytes(content[:4] + _CHECKED_BY_HASH + source_hash(source) + content[16:])
+        kind = _CHECKED if path.is_relative_to(package) else _UNCHECKED
+        path.write_bytes(content[:4] + kind + source_hash(source) + content[16:])
 
 
 if __name__ == "__main__":
