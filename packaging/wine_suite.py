@@ -48,6 +48,7 @@ def run_suite(folder: Path, arguments: list[str]) -> None:
         folders["NODE_PATH"] = Path(os.environ["NODE_PATH"])
     # A path with no drive would be lost when a test moves to another.
     environment = wine_environment(prefix) | {name: f"Z:{path}" for name, path in folders.items()}
+    environment["KMP_AFFINITY"] = "disabled"  # PyTorch would ask for NUMA nodes, which Wine lacks
     for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
         environment.pop(name, None)
 
