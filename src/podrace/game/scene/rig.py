@@ -36,7 +36,10 @@ class CameraRig:
     def __init__(self, scene: Scene, kind: CameraKind | str = CameraKind.CHASE) -> None:
         self.kind = CameraKind(kind)
         self._scene = scene
-        # It cuts to the car at the first frame, a rescue, or a change of car or kind.
+        self.reset()
+
+    def reset(self) -> None:
+        """Cuts to the car at the next frame. A rescue or a change of car does so by itself."""
         self._followed: tuple[int, CameraKind, int] | None = None
         self._position = ZERO
         self._wanted = self._smooth = [0.0] * 7  # a heading, a tilt and a speed
