@@ -62,7 +62,9 @@ def other_rate(module, name):
 def run():
     simulated, seconds = torcs_race()
     tracks = inputs.usual_tracks()
-    rates = {track.name: vector_rate(track) for track in [*tracks, inputs.LARGE.track]}
+    rates = {}
+    for track in [*tracks, inputs.LARGE.track] * RUNS:  # spread out, as in `loop`
+        rates[track.name] = max(rates.get(track.name, 0), vector_rate(track))
     scale = TORCS_RATE / (simulated / seconds)
     rows = [[name, steps, steps * scale] for name, steps in rates.items()]
     yield Table(
