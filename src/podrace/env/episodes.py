@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from podrace.env.handles import held_by
 from podrace.env.lineups import Workspace
-from podrace.sim.loop import World, run_world
+from podrace.sim.loop import run_world
 from podrace.sim.sensors import Singles, progress_of, sense
 from podrace.sim.state import CONTROL_STEPS, Controls
 from podrace.sim.vectors import clamp, dot, load, minus, store
+from podrace.sim.world import World
 from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Bools, Floats, Ints, Record, Table
 

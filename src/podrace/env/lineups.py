@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from podrace.env.task import Task
 from podrace.sim.entrants import Entrant, field_of
-from podrace.sim.loop import World
 from podrace.sim.race import NO_LOG, Race, state_of
 from podrace.sim.sensors import Sensors, Singles, Surroundings, surroundings_of
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import FrameLog
+from podrace.sim.world import World
 from podrace.support.errors import InputError
 from podrace.support.records import Ints
 from podrace.track.model import Track

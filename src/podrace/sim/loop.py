@@ -1,56 +1,24 @@
 """The race loop: drivers, physics and rules, a frame at a time, in one compiled call."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
-from podrace.rules.state import Move, Standings
-from podrace.sim.drivers.driver import Drivers, run_driver
-from podrace.sim.physics.chassis import Chassis
+from podrace.sim.drivers.driver import run_driver
 from podrace.sim.physics.collisions import collide_cars
-from podrace.sim.physics.ground import Ground
 from podrace.sim.physics.motion import move_cars
 from podrace.sim.physics.wheels import round_controls
-from podrace.sim.rescue import (
-    WATCH_EVERY,
-    RescueState,
-    RescueTables,
-    gates_passed,
-    line_up,
-    note_gates,
-    rescue,
-    watch_over,
-)
-from podrace.sim.state import Body, Controls, FrameLog, aim_move
+from podrace.sim.rescue import WATCH_EVERY, gates_passed, line_up, note_gates, rescue, watch_over
+from podrace.sim.state import Controls, FrameLog, aim_move
 from podrace.sim.vectors import load
+from podrace.sim.world import World
 from podrace.support.fixed import LARGEST
 from podrace.support.kernel import entry_kernel
-from podrace.support.records import Record, Table
-from podrace.track.course import NONE, Course
+from podrace.support.records import Table
+from podrace.track.course import NONE
 
 LAST_FRAME = LARGEST // FRAME_LENGTH  # the 16.16 clock holds no more
-
-
-class Progress(Record):
-    frame: int
-    patience: int  # frames: if no car reaches a new gate in so long, none will
-    gives_up_at: int
-    over: int
-
-
-class World(NamedTuple):
-    course: Course
-    ground: Ground
-    drivers: Drivers
-    standings: Standings
-    controls: Table[Controls]
-    bodies: Table[Body]
-    chassis: Table[Chassis]
-    rescues: Table[RescueState]
-    moves: Table[Move]
-    progress: Table[Progress]  # one row
-    scratch: Table[Move]  # one row
 
 
 @entry_kernel
@@ -61,23 +29,13 @@ def run_world(
 
     The first call also stands the cars on the road.
     """
-    course, ground, drivers, standings, controls, bodies, chassis, rescues, moves, _, spare = world
+    course, ground, drivers, standings, controls, bodies, chassis, rescues, moves, _, _ = world
     progress, race = world.progress[0], standings.race[0]
     count, is_logged = len(bodies), len(log.order) > 0
-    tables = RescueTables(
-        ground.floors,
-        course.gates,
-        drivers.lines,
-        standings.cars,
-        rescues,
-        drivers.states,
-        bodies,
-        chassis,
-    )
     if progress.frame == NONE:
         progress.frame = 0
         for car in range(count):
-            line_up(tables, car, moves[car])
+            line_up(world, car)
     for row in range(frames):
         if progress.frame >= LAST_FRAME or (until_over and progress.over):
             return row
@@ -89,7 +47,7 @@ def run_world(
             run_driver(drivers, car, progress.frame, record, controls[car], bodies, chassis, to_go)
             moves[car].lane = drivers.states[car].wanted_lane
             if (progress.frame + car) % WATCH_EVERY == 0:
-                watch_over(tables, car, controls[car], ground.lowest)
+                watch_over(world, car)
             chassis[car].damage_off, chassis[car].is_out = record.damage_off, record.eliminated
             body.impact, body.scraping = 0.0, 0
         collide_cars(bodies, chassis)
@@ -105,7 +63,7 @@ def run_world(
                 first = car + 1
                 if car < count:
                     controls[car].rescue = 0
-                    rescue(tables, car, spare[0])
+                    rescue(world, car)
         for car in range(count):
             aim_move(moves[car], load(bodies[car].position))
         run_frame(course, standings, moves, FRAME_LENGTH)

@@ -22,11 +22,11 @@ from podrace.sim.drivers.manoeuvres import manoeuvre_table, usual_manoeuvres
 from podrace.sim.drivers.routes import prepare_course
 from podrace.sim.drivers.waypoints import Lines
 from podrace.sim.entrants import Entrant, field_of
-from podrace.sim.loop import LAST_FRAME, Progress, World, quick_entry, run_world
+from podrace.sim.loop import LAST_FRAME, quick_entry, run_world
 from podrace.sim.physics.chassis import Chassis, chassis_of
-from podrace.sim.rescue import RescueState
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import Body, Controls, FrameLog
+from podrace.sim.world import Progress, RescueState, World
 from podrace.support.errors import InputError
 from podrace.support.fixed import ONE, to_fixed
 from podrace.support.records import Bools, Floats, Table

@@ -4,21 +4,21 @@ To the rules a rescue is an ordinary move. It must therefore pass back through a
 the car has crossed since, and through no other. Where a straight move would not, it takes a few.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 from podrace.rules.gates import event_slots, next_crossing
 from podrace.rules.state import CarState, Move
 from podrace.sim.drivers.character import DriverState, luck
 from podrace.sim.drivers.waypoints import Lines, find_place, heading_of, waypoint_at
 from podrace.sim.physics.body import set_down
-from podrace.sim.physics.chassis import Chassis
-from podrace.sim.physics.floors import Floors, height_above, search_faces
+from podrace.sim.physics.floors import height_above, search_faces
 from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
-from podrace.sim.state import Body, Controls, aim_move
+from podrace.sim.state import Body, aim_move
 from podrace.sim.vectors import UP, Vector, dot, left_of, load, minus, moved, store
+from podrace.sim.world import RescueState, World
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.support.records import Floats, Record, Table
+from podrace.support.records import Table
 from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE, Gates
 
 WATCH_EVERY = 8  # frames
@@ -40,44 +40,6 @@ CARRYING_SPEED = 15.0  # slower than any car drives
 SHORTEST_CARRY = 10  # waypoints
 LONGEST_CARRY = 250
 CLEAR_ROAD = 4
-
-
-class RescueState(Record):
-    """Where a car last had four wheels on its road and no gate missed, and its record there."""
-
-    position: Annotated[Floats, 3]
-    heading: Annotated[Floats, 3]
-    line: int
-    waypoint: int
-    gates_passed: int
-    # Its latest move that changed the record, and the record after that.
-    before_gate: Annotated[Floats, 3]
-    after_gate: Annotated[Floats, 3]
-    latest_gates_passed: int
-    most_gates_passed: int
-    # Frames.
-    helpless: int
-    past_missed_gate: int
-    effort: int  # since the last rescue
-    # The place where it keeps failing.
-    trouble: Annotated[Floats, 3]
-    failures: int
-    # A rescue that is under way.
-    legs: int
-    set_back: int  # waypoints
-    carried: float
-    carry: int
-
-
-class RescueTables(NamedTuple):
-    floors: Floors
-    gates: Gates
-    lines: Lines
-    records: Table[CarState]
-    states: Table[RescueState]
-    drivers: Table[DriverState]
-    bodies: Table[Body]
-    chassis: Table[Chassis]
 
 
 class Spot(NamedTuple):
@@ -105,13 +67,14 @@ def note_gates(state: RescueState, passed: int, move: Move) -> bool:
 
 
 @kernel
-def line_up(tables: RescueTables, car: int, move: Move) -> None:
+def line_up(world: World, car: int) -> None:
     """Stands a car on the grid, which is its first safe spot."""
-    state, driver, body = tables.states[car], tables.drivers[car], tables.bodies[car]
-    set_down(tables.floors, body, tables.chassis[car], load(body.position), load(body.forward), 0.0)
+    record, state, driver = world.standings.cars[car], world.rescues[car], world.drivers.states[car]
+    body, chassis, move = world.bodies[car], world.chassis[car], world.moves[car]
+    set_down(world.ground.floors, body, chassis, load(body.position), load(body.forward), 0.0)
     if driver.line != NONE:
-        find_place(tables.lines, driver, load(body.position))
-    state.latest_gates_passed = gates_passed(tables.records[car], tables.gates.checkpoints)
+        find_place(world.drivers.lines, driver, load(body.position))
+    state.latest_gates_passed = gates_passed(record, world.course.gates.checkpoints)
     store(state.after_gate, load(body.position))
     _mark_safe_spot(state, driver, body)
     aim_move(move, load(body.position))
@@ -119,10 +82,10 @@ def line_up(tables: RescueTables, car: int, move: Move) -> None:
 
 
 @inline_kernel
-def watch_over(tables: RescueTables, car: int, controls: Controls, lowest_road: float) -> None:
+def watch_over(world: World, car: int) -> None:
     """Keeps the safe spot up to date, and rescues a car that cannot get back by itself."""
-    record, state, driver = tables.records[car], tables.states[car], tables.drivers[car]
-    body, chassis = tables.bodies[car], tables.chassis[car]
+    record, state, driver = world.standings.cars[car], world.rescues[car], world.drivers.states[car]
+    body, chassis, controls = world.bodies[car], world.chassis[car], world.controls[car]
     if state.legs:
         return
     chassis.sheltered = max(chassis.sheltered - WATCH_EVERY, 0)
@@ -130,9 +93,9 @@ def watch_over(tables: RescueTables, car: int, controls: Controls, lowest_road: 
     state.helpless = state.helpless + WATCH_EVERY if body.up[2] < 0.2 else 0
     has_missed = record.missed_checkpoint != 0
     if driver.line != NONE:
-        leg = waypoint_at(tables.lines, driver.line, driver.waypoint).leg
+        leg = waypoint_at(world.drivers.lines, driver.line, driver.waypoint).leg
         if leg != NONE:
-            has_missed = leg != state.latest_gates_passed % (tables.gates.checkpoints + 1)
+            has_missed = leg != state.latest_gates_passed % (world.course.gates.checkpoints + 1)
     has_missed &= not (record.finished or record.eliminated)
     is_on_course = chassis.road_drive[0] > 0 and not has_missed and driver.astray == 0
     is_beyond = has_missed and body.speed > 5 and controls.autopilot and driver.astray == 0
@@ -140,7 +103,7 @@ def watch_over(tables: RescueTables, car: int, controls: Controls, lowest_road: 
     if (
         state.helpless > HELPLESS_FRAMES
         or state.past_missed_gate > MISSED_FRAMES
-        or (body.position[2] < lowest_road - ABYSS and body.velocity[2] < 0)
+        or (body.position[2] < world.ground.lowest - ABYSS and body.velocity[2] < 0)
     ):
         controls.rescue = 1
     elif has_missed and driver.line == NONE:
@@ -160,22 +123,22 @@ def _mark_safe_spot(state: RescueState, driver: DriverState, body: Body) -> None
 
 
 @kernel
-def rescue(tables: RescueTables, car: int, move: Move) -> None:
-    """Makes one leg of a rescue. `move` is scratch space."""
-    floors, gates, lines, _, _, _, bodies, _ = tables
-    record, state, driver = tables.records[car], tables.states[car], tables.drivers[car]
-    body, chassis = bodies[car], tables.chassis[car]
+def rescue(world: World, car: int) -> None:
+    """Makes one leg of a rescue."""
+    floors, gates, lines = world.ground.floors, world.course.gates, world.drivers.lines
+    record, state, driver = world.standings.cars[car], world.rescues[car], world.drivers.states[car]
+    body, chassis, move = world.bodies[car], world.chassis[car], world.scratch[0]
     start = load(body.position)
     if state.legs == 0:
         _begin(lines, state, driver, body)
     chassis.sheltered = SHELTER_FRAMES
     if state.carried > 0:
-        spot = _carry_on(lines, state, bodies, car)
+        spot = _carry_on(lines, state, world.bodies, car)
         set_down(floors, body, chassis, spot.position, spot.heading, spot.speed)
         if state.carry:
             return
     else:
-        spot = _free_spot(tables, state, car, move)
+        spot = _free_spot(world, state, car, move)
         set_down(floors, body, chassis, spot.position, spot.heading, spot.speed)
         state.legs += 1
         goal = load(body.position)
@@ -261,9 +224,9 @@ def _carry_on(lines: Lines, state: RescueState, bodies: Table[Body], car: int) -
 
 
 @inline_kernel
-def _free_spot(tables: RescueTables, state: RescueState, car: int, move: Move) -> Spot:
+def _free_spot(world: World, state: RescueState, car: int, move: Move) -> Spot:
     """On the line a little behind the safe spot, or beside that, or further back: clear of cars."""
-    floors, gates, lines, _, _, _, bodies, _ = tables
+    floors, gates, lines = world.ground.floors, world.course.gates, world.drivers.lines
     home, heading, speed, room = load(state.position), load(state.heading), 0.0, (0.0, 0.0)
     for back in range(state.set_back, FURTHEST_BACK):
         middle = moved(home, heading, (state.set_back - back) * SIDESTEP)
@@ -277,7 +240,7 @@ def _free_spot(tables: RescueTables, state: RescueState, car: int, move: Move) -
             face = search_faces(floors, moved(position, UP, 1.0), UP)
             if face == NONE or height_above(floors.faces[face], position) > 3:
                 continue
-            is_clear = -room[0] <= aside <= room[1] and _is_free(position, bodies, car)
+            is_clear = -room[0] <= aside <= room[1] and _is_free(position, world.bodies, car)
             if is_clear and floors.faces[face].drive:
                 net = _net_gates(gates, move, home, position)
                 if net <= 0:

@@ -20,12 +20,12 @@ from podrace.sim.drivers.waypoints import (
     seen_from,
     wrapped,
 )
-from podrace.sim.loop import World
 from podrace.sim.outline import outline_of
 from podrace.sim.rays import FAN_RAYS, RAY_REACH, Targets, cast_fan, fans_of, targets_of
 from podrace.sim.settings import check_number
 from podrace.sim.state import Body
 from podrace.sim.vectors import Vector, clamp, cross, dot, load, minus
+from podrace.sim.world import World
 from podrace.support.fixed import ONE
 from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Floats, Record, Table
