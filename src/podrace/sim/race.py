@@ -20,10 +20,9 @@ from podrace.sim.drivers.character import driver_states
 from podrace.sim.drivers.driver import Drivers
 from podrace.sim.drivers.manoeuvres import manoeuvre_table, usual_manoeuvres
 from podrace.sim.drivers.routes import prepare_course
-from podrace.sim.drivers.waypoints import Lines
 from podrace.sim.entrants import Entrant, field_of
 from podrace.sim.loop import LAST_FRAME, quick_entry, run_world
-from podrace.sim.physics.chassis import Chassis, chassis_of
+from podrace.sim.physics.chassis import chassis_of
 from podrace.sim.settings import FRAMES_PER_SECOND, RaceSettings
 from podrace.sim.state import Body, Controls, FrameLog
 from podrace.sim.world import Progress, RescueState, World
@@ -61,7 +60,11 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
         raise InputError(track.source, ". ".join([cause, *track.unusable_paths[:1]]))
     positions, headings = _grid(track, settings.reverse, count)
     chassis = chassis_of([entrant.car for entrant in entrants], settings.damage)
-    drivers = _drivers(entrants, settings, chassis, lines, own_lines)
+    behaviours, steady = [e.behaviour for e in entrants], [e.steady for e in entrants]
+    states = driver_states(behaviours, steady, settings, chassis)
+    states["own_line"] = states["wanted_line"] = states["line"] = own_lines
+    listed = [e.manoeuvres or usual_manoeuvres(e.behaviour, settings.difficulty) for e in entrants]
+    speeds = np.zeros((count, len(lines.waypoints)))
     laps, rules = settings.laps_for(track.laps, count), (settings.edition, settings.elimination)
     standings = start_standings(course, to_fixed(positions), levels, players, laps, *rules)
     lap = max(int(course.paths.lap_length), 0) // ONE or UNKNOWN_LAP_LENGTH
@@ -69,7 +72,7 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
     world = World(
         course=course,
         ground=prepared.ground,
-        drivers=drivers,
+        drivers=Drivers(lines, states, manoeuvre_table(listed), speeds),
         standings=standings,
         controls=Controls.table(count, autopilot=[not entrant.player for entrant in entrants]),
         bodies=Body.table(count, position=positions, forward=headings),
@@ -81,22 +84,6 @@ def start_world(track: Track, settings: RaceSettings, entrants: Sequence[Entrant
     )
     run_world(world, 0, False, NO_LOG, NO_LOG.controls)
     return world
-
-
-def _drivers(
-    entrants: Sequence[Entrant],
-    settings: RaceSettings,
-    chassis: Table[Chassis],
-    lines: Lines,
-    own_lines: list[int],
-) -> Drivers:
-    behaviours, steady = [e.behaviour for e in entrants], [e.steady for e in entrants]
-    states = driver_states(behaviours, steady, settings, chassis)
-    for name in ("own_line", "wanted_line", "line"):
-        states[name][:] = own_lines
-    listed = [e.manoeuvres or usual_manoeuvres(e.behaviour, settings.difficulty) for e in entrants]
-    speeds = np.zeros((len(entrants), len(lines.waypoints)))
-    return Drivers(lines, states, manoeuvre_table(listed), speeds)
 
 
 def _grid(track: Track, reverse: bool, count: int) -> tuple[Floats, Floats]:

@@ -82,11 +82,10 @@ class Referee:
         lengths = clocks[1:] - clocks[:-1]
         if (spans < 0).any() or clocks[-1] > LARGEST:
             raise InputError("seconds", f"must not be negative, or add up to over {LARGEST_UNITS}")
-        moves = np.zeros((len(lengths), len(self._last)), Move.dtype)
-        moves["lane"] = NONE
+        moves = Move.table((len(lengths), len(self._last)), lane=NONE)
         for axis, name in enumerate("xyz"):
             moves[f"from_{name}"], moves[f"to_{name}"] = path[:-1, :, axis], path[1:, :, axis]
-        run_frames(self._course, self._standings, moves, lengths)  # type: ignore[arg-type]
+        run_frames(self._course, self._standings, moves, lengths)
         self._last, self._seconds = path[-1].copy(), times[-1]
 
     def results(self) -> list[CarResult]:
