@@ -1,22 +1,9 @@
 """The follower keeps a player's tracker on its road, and judges its direction (F1 to F8)."""
 
+from podrace.rules import road
 from podrace.rules.arithmetic import Vector, level_dot, normalise, squared_length
 from podrace.rules.relocation import RUNS_BETWEEN_RELOCATIONS, relocate
-from podrace.rules.road import (
-    BACK,
-    FORWARD,
-    branch_count,
-    closer_behind,
-    is_far,
-    is_outside,
-    nearest_neighbour,
-    neighbour,
-    place_on_road,
-    squared_distance,
-    step_at,
-    step_beside,
-    step_between,
-)
+from podrace.rules.road import BACK, FORWARD
 from podrace.rules.state import CarState
 from podrace.rules.tracker import set_tracker, step_tracker
 from podrace.support.fixed import LARGEST, ONE
@@ -40,7 +27,7 @@ DEAD_LEAP_LIMIT = 2500 << 32  # 50 units squared, in the wrong scale
 @kernel
 def find_fold(paths: Paths, point: int, position: Vector) -> bool:
     """Gold 0x4c6854."""
-    step = step_at(paths, point, FORWARD, position)
+    step = road.step_at(paths, point, FORWARD, position)
     folds_ahead = _folds(paths, point, FORWARD, step, position)
     return folds_ahead or _folds(paths, point, BACK, step, position)
 
@@ -53,15 +40,15 @@ def _folds(paths: Paths, origin: int, way: int, step: Vector, position: Vector) 
         point, next_route = origin, NONE
         for depth in range(STRETCH_STEPS):
             shift = depth * _CHOICE_BITS
-            branch, branches = (route >> shift) & _CHOICE_MASK, branch_count(paths, point, way)
+            branch, branches = (route >> shift) & _CHOICE_MASK, road.branch_count(paths, point, way)
             if branch + 1 < branches:
                 next_route = (route & ((1 << shift) - 1)) | ((branch + 1) << shift)
-            reached = neighbour(paths, point, way, branch) if branches > 0 else NONE
+            reached = road.neighbour(paths, point, way, branch) if branches > 0 else NONE
             if reached == NONE:
                 break
             earlier, later = (point, reached) if way == FORWARD else (reached, point)
-            is_close = squared_distance(paths.points[reached], position) <= FOLD_RANGE_SQUARED
-            if is_close and level_dot(step_between(paths, earlier, later), step) < 0:
+            is_close = road.squared_distance(paths.points[reached], position) <= FOLD_RANGE_SQUARED
+            if is_close and level_dot(road.step_between(paths, earlier, later), step) < 0:
                 return True
             point = reached
         route = next_route
@@ -88,11 +75,11 @@ def _is_out_of_sight(paths: Paths, car: CarState, position: Vector, displacement
     if (
         car.wrong_way
         and car.runs_to_wait < RUNS_BETWEEN_RELOCATIONS
-        and is_outside(place_on_road(paths, point, position))
+        and road.is_outside(road.place_on_road(paths, point, position))
     ):
         return True
     is_receding = level_dot((position[0] - here.x, position[1] - here.y, 0), displacement) > 0
-    return is_receding and closer_behind(paths, point, position) != NONE
+    return is_receding and road.closer_behind(paths, point, position) != NONE
 
 
 @inline_kernel
@@ -101,19 +88,19 @@ def vote(paths: Paths, point: int, position: Vector, displacement: Vector) -> in
     total = 0
     ahead = behind = point
     for _ in range(VOTES // 2):
-        further = nearest_neighbour(paths, ahead, FORWARD, position)
-        earlier = nearest_neighbour(paths, behind, BACK, position)
-        total += _sign(level_dot(step_between(paths, ahead, further), displacement))
-        total += _sign(level_dot(step_between(paths, earlier, behind), displacement))
+        further = road.nearest_neighbour(paths, ahead, FORWARD, position)
+        earlier = road.nearest_neighbour(paths, behind, BACK, position)
+        total += _sign(level_dot(road.step_between(paths, ahead, further), displacement))
+        total += _sign(level_dot(road.step_between(paths, earlier, behind), displacement))
         ahead, behind = further, earlier
     if total == 0:
-        return _sign(level_dot(step_beside(paths, point, position), displacement))
+        return _sign(level_dot(road.step_beside(paths, point, position), displacement))
     return total
 
 
 @kernel
 def distance_against(paths: Paths, point: int, position: Vector, displacement: Vector) -> int:
-    step = step_beside(paths, point, position)
+    step = road.step_beside(paths, point, position)
     # ODDITY (F6): the step's height is dropped, at Gold's 0x4c6dd4.
     x, y, z = normalise(step[0], step[1], 0)
     along = (displacement[0] * x + displacement[1] * y + displacement[2] * z) >> 16
@@ -147,7 +134,7 @@ def has_leapt(distance_before: int, distance_after: int) -> bool:
 def _run(
     paths: Paths, car: CarState, position: Vector, displacement: Vector, first_edition: int
 ) -> bool:
-    distance_before = squared_distance(paths.points[car.path_point], position)
+    distance_before = road.squared_distance(paths.points[car.path_point], position)
     stepped = step_tracker(paths, car, position, first_edition)
     if car.runs_to_wait > 0:
         car.runs_to_wait -= 1
@@ -163,11 +150,11 @@ def _run(
 @inline_kernel
 def _back_round_fold(paths: Paths, car: CarState, position: Vector) -> None:
     """What a fold changes: a reversing car would be right round it before the wait was over."""
-    earlier = closer_behind(paths, car.path_point, position)
+    earlier = road.closer_behind(paths, car.path_point, position)
     if earlier != NONE and find_fold(paths, car.path_point, position):
         while earlier != NONE:
             set_tracker(paths, car, earlier)
-            earlier = closer_behind(paths, earlier, position)
+            earlier = road.closer_behind(paths, earlier, position)
 
 
 @inline_kernel
@@ -175,8 +162,8 @@ def _needs_relocating(paths: Paths, car: CarState, position: Vector, distance_be
     point, link = paths.points[car.path_point], paths.links[car.link]
     return (
         paths.nodes[link.start_node].out_count > 1
-        or branch_count(paths, car.path_point, FORWARD) > 1
+        or road.branch_count(paths, car.path_point, FORWARD) > 1
         or abs(position[2] - point.z) > RELOCATION_HEIGHT
-        or is_far(place_on_road(paths, car.path_point, position))
-        or has_leapt(distance_before, squared_distance(point, position))
+        or road.is_far(road.place_on_road(paths, car.path_point, position))
+        or has_leapt(distance_before, road.squared_distance(point, position))
     )

@@ -10,14 +10,8 @@ from podrace.rules.road import ahead_of, is_astray, place_on_road
 from podrace.rules.state import CarState, Standings
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.track.course import (
-    ANY_CHECKPOINT,
-    CHECKPOINT,
-    LAP_LINE,
-    LAP_LINE_BACKWARDS,
-    Event,
-    Paths,
-)
+from podrace.track import course
+from podrace.track.course import Event, Paths
 
 # How far past a gate the paths may put a car that has yet to cross it.
 MARGIN = 50 * ONE
@@ -57,21 +51,21 @@ def _is_past_lap_end(paths: Paths, car: CarState, position: Vector) -> bool:
 def cross_timing_gate(standings: Standings, index: int, event: Event, checkpoints: int) -> None:
     car = standings.cars[index]
     car.crossed_at = standings.race[0].clock
-    is_first_checkpoint = event.action == CHECKPOINT and event.number == 1
+    is_first_checkpoint = event.action == course.CHECKPOINT and event.number == 1
     if is_first_checkpoint and checkpoints > 1 and is_due_at_lap_line(car, checkpoints):
         car.missed_checkpoint = 1
-    elif event.action == LAP_LINE:
+    elif event.action == course.LAP_LINE:
         _cross_lap_line(standings, index, checkpoints)
     elif car.lap == 0:
         return
-    elif event.action == CHECKPOINT:
+    elif event.action == course.CHECKPOINT:
         _cross_checkpoint(standings, index, event.number, checkpoints)
-    elif event.action == LAP_LINE_BACKWARDS:
+    elif event.action == course.LAP_LINE_BACKWARDS:
         if car.checkpoint == 0:
             car.lap -= 1
             car.checkpoint = checkpoints if car.lap > 0 else 0
             car.best_lap = _best_lap(standings, index, checkpoints)
-    elif car.checkpoint > 0 and event.number in (car.checkpoint, ANY_CHECKPOINT):
+    elif car.checkpoint > 0 and event.number in (car.checkpoint, course.ANY_CHECKPOINT):
         car.checkpoint -= 1
 
 
@@ -97,7 +91,7 @@ def _cross_lap_line(standings: Standings, index: int, checkpoints: int) -> None:
 @inline_kernel
 def _cross_checkpoint(standings: Standings, index: int, number: int, checkpoints: int) -> None:
     car = standings.cars[index]
-    if car.checkpoint < checkpoints and number in (car.checkpoint + 1, ANY_CHECKPOINT):
+    if car.checkpoint < checkpoints and number in (car.checkpoint + 1, course.ANY_CHECKPOINT):
         standings.stamps[index, _split_being_driven(car, checkpoints)] = standings.race[0].clock
         car.checkpoint += 1
         car.missed_checkpoint = 0

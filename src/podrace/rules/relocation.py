@@ -4,17 +4,9 @@ The nearest point will not do. A lap can use one road twice, and cross itself, s
 its own stretch of the lap until it has left that road and stands on another.
 """
 
+from podrace.rules import road
 from podrace.rules.arithmetic import COARSE_BITS, Vector
-from podrace.rules.road import (
-    FAR_ABOVE_OR_BELOW,
-    Placing,
-    across_road,
-    along_road,
-    is_astray,
-    is_off_level,
-    is_outside,
-    place_on_road,
-)
+from podrace.rules.road import FAR_ABOVE_OR_BELOW, Placing
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.track.cells import listed_near
@@ -42,7 +34,7 @@ MOST_OFF_ROAD = 160 * ONE
 def relocate(paths: Paths, present: int, position: Vector, displacement: Vector) -> int:
     """Gold 0x4aa8a0."""
     own = _best_on_stretch(paths, present, position, displacement)
-    if not is_astray(place_on_road(paths, own, position)):
+    if not road.is_astray(road.place_on_road(paths, own, position)):
         return own
     other = road_under(paths, present, position)
     if other != NONE and _has_changed_roads(paths, own, other, position, displacement):
@@ -58,15 +50,15 @@ def road_under(paths: Paths, present: int, position: Vector) -> int:
     for slot in range(start, end):
         index = paths.cells.items[slot]
         if _is_candidate(paths, present, index, position):
-            placing = place_on_road(paths, index, position)
-            if not is_astray(placing) and (best == NONE or _misfit(placing) < least):
+            placing = road.place_on_road(paths, index, position)
+            if not road.is_astray(placing) and (best == NONE or _misfit(placing) < least):
                 best, least = index, _misfit(placing)
     return best
 
 
 @inline_kernel
 def _best_on_stretch(paths: Paths, present: int, position: Vector, displacement: Vector) -> int:
-    placing = place_on_road(paths, present, position)
+    placing = road.place_on_road(paths, present, position)
     best, least = present, _misfit(placing)
     start, end = listed_near(paths.cells, position[0], position[1])
     for slot in range(start, end):
@@ -75,7 +67,7 @@ def _best_on_stretch(paths: Paths, present: int, position: Vector, displacement:
         is_cut = 0 < leap <= LONGEST_CUT and _keeps_to(paths.points[index], displacement)
         cost = 0 if is_cut else _square(max(abs(leap) - placing.along, 0))
         if cost < least and _is_candidate(paths, present, index, position):
-            cost += _misfit(place_on_road(paths, index, position))
+            cost += _misfit(road.place_on_road(paths, index, position))
             if cost < least:
                 best, least = index, cost
     return best
@@ -94,10 +86,11 @@ def _is_candidate(paths: Paths, present: int, index: int, position: Vector) -> b
 def _has_changed_roads(
     paths: Paths, own: int, other: int, position: Vector, displacement: Vector
 ) -> bool:
-    here, there = place_on_road(paths, own, position), place_on_road(paths, other, position)
+    here = road.place_on_road(paths, own, position)
+    there = road.place_on_road(paths, other, position)
     # Two stretches that share a floor are not told apart by height, however uneven it is.
     is_another_storey = (
-        is_off_level(here)
+        road.is_off_level(here)
         and abs(here.height - there.height) > FAR_ABOVE_OR_BELOW
         and abs(paths.points[own].z - paths.points[other].z) > FAR_ABOVE_OR_BELOW
     )
@@ -107,14 +100,14 @@ def _has_changed_roads(
     holds_course = _keeps_to(paths.points[own], displacement) and not _keeps_to(
         paths.points[other], displacement
     )
-    return (is_another_storey or is_outside(here)) and not holds_course
+    return (is_another_storey or road.is_outside(here)) and not holds_course
 
 
 @inline_kernel
 def _keeps_to(point: PathPoint, displacement: Vector) -> bool:
     """Whether the car is heading within 45 degrees of the road's way."""
     x, y, _ = displacement
-    return along_road(point, x, y) > abs(across_road(point, x, y))
+    return road.along_road(point, x, y) > abs(road.across_road(point, x, y))
 
 
 @inline_kernel

@@ -4,18 +4,8 @@ from podrace.rules.arithmetic import COARSE_BITS, Vector, squared_length
 from podrace.rules.road import FORWARD, crosses_lap_line, ends_link, nearer, squared_distance
 from podrace.rules.state import CarState
 from podrace.support.kernel import inline_kernel, kernel
-from podrace.track.course import (
-    DISABLED_LANE,
-    LANE_TYPE_MASK,
-    NONE,
-    RECOVERY_LANE,
-    START_LANE,
-    Lane,
-    Lanes,
-    Link,
-    Node,
-    Paths,
-)
+from podrace.track import course
+from podrace.track.course import NONE, Lane, Lanes, Link, Node, Paths
 
 
 @inline_kernel
@@ -112,8 +102,9 @@ def _first_step(paths: Paths, link: Link) -> Vector:
 @inline_kernel
 def is_allowed(lane: Lane) -> bool:
     """Whether the ordinary choice may take this lane."""
-    is_special = RECOVERY_LANE <= lane.constraint & LANE_TYPE_MASK <= START_LANE
-    return not (is_special or lane.constraint & DISABLED_LANE or lane.entry == NONE)
+    kind = lane.constraint & course.LANE_TYPE_MASK
+    is_special = course.RECOVERY_LANE <= kind <= course.START_LANE
+    return not (is_special or lane.constraint & course.DISABLED_LANE or lane.entry == NONE)
 
 
 @kernel

@@ -9,17 +9,8 @@ from typing import cast
 
 import numpy as np
 
-from podrace.files.car_file import (
-    FOUR_WHEEL_DRIVE,
-    HEAVIEST_CAR,
-    LIGHTEST_CAR,
-    MOST_PER_SETTING,
-    REAR_DRIVE,
-    WHEELS,
-    Car,
-    CarBuild,
-    CarSettings,
-)
+from podrace.files import car_file
+from podrace.files.car_file import Car, CarBuild, CarSettings
 from podrace.files.track_file import Driver, Manoeuvre
 from podrace.library import cars_of, load_cars
 from podrace.sim.drivers.character import AGGRESSIVE, DEFENSIVE, PASSIVE
@@ -72,9 +63,9 @@ class Entrant:
         if np.shape(self.car.settings) != (len(CarSettings._fields),):
             raise InputError("settings", "must be a CarSettings")
         for name, points in zip(CarSettings._fields, self.car.settings, strict=True):
-            _check_range(name, points, 0, MOST_PER_SETTING)
+            _check_range(name, points, 0, car_file.MOST_PER_SETTING)
         wheels = self.car.wheel_positions
-        if np.shape(wheels) != (len(WHEELS), 3) or not np.isfinite(wheels).all():
+        if np.shape(wheels) != (len(car_file.WHEELS), 3) or not np.isfinite(wheels).all():
             raise InputError("wheel_positions", "must be x, y and z for each of four wheels")
 
 
@@ -89,8 +80,8 @@ def _check_manoeuvres(listed: object) -> None:
 def _check_build(build: object) -> None:
     if not isinstance(build, CarBuild):
         raise InputError("build", "must be a CarBuild")
-    _check_range("mass", build.mass, LIGHTEST_CAR, HEAVIEST_CAR)
-    check_number("drive", build.drive, FOUR_WHEEL_DRIVE, REAR_DRIVE)
+    _check_range("mass", build.mass, car_file.LIGHTEST_CAR, car_file.HEAVIEST_CAR)
+    check_number("drive", build.drive, car_file.FOUR_WHEEL_DRIVE, car_file.REAR_DRIVE)
     _check_range("balance", build.balance, -1, 1)
 
 

@@ -4,20 +4,8 @@ Every field is 64 bits wide. Narrower NumPy scalars would overflow in plain Pyth
 widens them, and the two would disagree.
 """
 
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    ClassVar,
-    Generic,
-    Self,
-    TypeVar,
-    cast,
-    get_args,
-    get_origin,
-    get_type_hints,
-    overload,
-)
+import typing
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +41,7 @@ class Record:
     dtype: ClassVar[np.dtype[Any]]
 
     def __init_subclass__(cls) -> None:
-        hints = get_type_hints(cls, include_extras=True)
+        hints = typing.get_type_hints(cls, include_extras=True)
         del hints["dtype"]
         if taken := [name for name in hints if hasattr(np.record, name)]:
             raise TypeError(f"{cls.__name__}: NumPy's own attributes would hide {taken}")
@@ -70,7 +58,7 @@ class Record:
 
 
 def _field_type(hint: Any) -> Any:
-    if get_origin(hint) is Annotated:
-        array, length = get_args(hint)
+    if typing.get_origin(hint) is Annotated:
+        array, length = typing.get_args(hint)
         return ({Ints: "<i8", Floats: "<f8"}[array], length)
     return {int: "<i8", float: "<f8"}[hint]

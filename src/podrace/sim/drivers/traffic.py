@@ -3,16 +3,9 @@
 from math import sqrt
 from typing import NamedTuple
 
+from podrace.sim.drivers import manoeuvres
 from podrace.sim.drivers.character import DEFENSIVE, PASSIVE, DriverState
-from podrace.sim.drivers.manoeuvres import (
-    AHEAD,
-    BEHIND,
-    MISTAKE,
-    TO_LEFT,
-    TO_RIGHT,
-    is_calm,
-    perform,
-)
+from podrace.sim.drivers.manoeuvres import AHEAD, BEHIND, MISTAKE, TO_LEFT, TO_RIGHT
 from podrace.sim.drivers.waypoints import Lines, Waypoint, seen_from, waypoint_at
 from podrace.sim.physics.chassis import SPEED_LIMIT, Chassis
 from podrace.sim.state import Body
@@ -67,7 +60,7 @@ def read_traffic(
     rightmost, leftmost = room
     wanted, nearest_obstacle = 0.0, SIGHT
     driver.traffic_speed, driver.urge, driver.context = SPEED_LIMIT, 1.0, 0
-    is_free = is_calm(here, speed) and (attacks or driver.manoeuvre == MISTAKE)
+    is_free = manoeuvres.is_calm(here, speed) and (attacks or driver.manoeuvre == MISTAKE)
     for number in range(len(bodies)):
         if number == car or chassis[number].is_out:
             continue
@@ -105,7 +98,7 @@ def read_traffic(
         elif nearest_obstacle == SIGHT and gap > 0 and closing > 0:
             wanted = _answer_mirrors(driver, seen, wanted)
     driver.wanted_offset, driver.manoeuvre = wanted, driver.manoeuvre if is_free else 0
-    if driver.manoeuvre and perform(driver, here, speed, frame):
+    if driver.manoeuvre and manoeuvres.perform(driver, here, speed, frame):
         rightmost, leftmost = room
     if rightmost > leftmost:
         rightmost = leftmost = clamp(0.5 * (rightmost + leftmost), room[0], room[1])

@@ -2,18 +2,10 @@
 
 from math import sqrt
 
+from podrace.sim.physics import wheels
 from podrace.sim.physics.chassis import DOWNFORCE, GRAVITY, SPEED_LIMIT, Chassis
 from podrace.sim.physics.floors import Floors, height_above, search_faces
-from podrace.sim.physics.wheels import (
-    CREEP,
-    DROOP,
-    TRAVEL,
-    add_up,
-    feel_road,
-    hub_of,
-    measure_leeway,
-    turn_wheels,
-)
+from podrace.sim.physics.wheels import CREEP, DROOP, TRAVEL
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body, Controls
 from podrace.sim.vectors import UP, Vector, at_least, clamp, cross, dot, load, moved, scaled, store
@@ -45,7 +37,7 @@ def steer(controls: Controls, body: Body, chassis: Chassis) -> None:
     tail = (own[1] - 0.5 * chassis.wheelbase * body.rotation[2]) / (abs(own[0]) + CREEP)
     slide = clamp(tail - clamp(tail, -GRIPPING_SLIP, GRIPPING_SLIP), -0.6, 0.6)
     chassis.slide = 0.0 if own[0] < 0 or body.wheels_down == 0 else slide
-    turn_wheels(body, chassis, controls.steer, chassis.slide)
+    wheels.turn_wheels(body, chassis, controls.steer, chassis.slide)
 
 
 @inline_kernel
@@ -54,7 +46,7 @@ def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
     forward, left, up = load(body.forward), load(body.left), load(body.up)
     velocity, rotation = load(body.velocity), load(body.rotation)
     own, slide = load(chassis.own_velocity), chassis.slide
-    force, torque = add_up(body, chassis)
+    force, torque = wheels.add_up(body, chassis)
     agility = chassis.agility
     spin_up = (torque[0] * agility[0], torque[1] * agility[1], torque[2] * agility[2])
     if body.wheels_down == 0:
@@ -98,7 +90,7 @@ def bottom_out(floors: Floors, body: Body, chassis: Chassis) -> None:
     for wheel in range(4):
         if chassis.wheel_face[wheel] != NONE:
             face = floors.faces[chassis.wheel_face[wheel]]
-            squeeze = RIDE_HEIGHT - height_above(face, hub_of(body, chassis, wheel))
+            squeeze = RIDE_HEIGHT - height_above(face, wheels.hub_of(body, chassis, wheel))
             chassis.compression[wheel] = squeeze
             lift = max(lift, (squeeze - TRAVEL) / max(face.normal[2], 0.5))
     body.position[2] += lift
@@ -173,6 +165,6 @@ def set_down(
     for wheel in range(4):
         chassis.wheel_face[wheel], chassis.road_reach[wheel] = NONE, 0.0
         chassis.tyre_load[wheel] = GRAVITY / 4
-    measure_leeway(body, chassis)
-    feel_road(floors, body, chassis, (0.0, 0.0, 0.0))
+    wheels.measure_leeway(body, chassis)
+    wheels.feel_road(floors, body, chassis, (0.0, 0.0, 0.0))
     bottom_out(floors, body, chassis)
