@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Context, Option
 
 from podrace.replay.conventions import MEANINGS, Convention
+from podrace.track.choices import LARGEST_SEED as LARGEST_SEED
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition, offered_damage
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
-LARGEST_SEED = (1 << 63) - 1
 TRACK_HELP = "A track file, a built-in track, or the name of a track in the game folder."
 ELIMINATION_HELP = "The last car on each lap is out."
 GAME_HELP = (

@@ -6,10 +6,10 @@ from typing import cast
 
 from podrace.rules.clock import FRAMES_PER_SECOND as FRAMES_PER_SECOND
 from podrace.support.errors import InputError
+from podrace.track.choices import LARGEST_SEED as LARGEST_SEED
 from podrace.track.choices import MOST_CARS, MOST_LAPS, Damage, Difficulty, Edition
 
 FRAME_SECONDS = 1 / FRAMES_PER_SECOND
-LARGEST_SEED = (1 << 63) - 1
 
 
 @dataclass(frozen=True)

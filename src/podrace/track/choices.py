@@ -7,6 +7,7 @@ from podrace.support.errors import InputError
 MOST_CARS = 8
 MOST_LAPS = 99
 USUAL_LAPS = 3
+LARGEST_SEED = (1 << 63) - 1
 
 
 class Difficulty(StrEnum):
