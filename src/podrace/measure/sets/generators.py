@@ -13,6 +13,7 @@ from podrace.measure.sets.course_map import CourseMap, Quad, any_direction, move
 from podrace.measure.vocabulary import ORIGIN, POSITION, RUN
 from podrace.rules import follower
 from podrace.rules.arithmetic import Vector
+from podrace.rules.clock import LONGEST_FRAME, SHORTEST_FRAME
 from podrace.rules.relocation import REACH, RUNS_BETWEEN_RELOCATIONS
 from podrace.rules.road import FAR_ABOVE_OR_BELOW, FAR_ALONG, FAR_OUTSIDE, place_on_road
 from podrace.support.fixed import LARGEST, ONE
@@ -27,7 +28,6 @@ _LEADS = (*(-1, 0, 1, 1, 2, 5, 20) * 5, 260)
 _STRAYS = (*(-3, -1, 0, 0, 0, 1, 3) * 5, -260)
 
 _CARS = range(MOST_CARS)
-_FRAME_LENGTHS = (700, 30_000)  # N6
 _SPLIT = (5 * ONE, 30 * ONE)
 
 
@@ -311,7 +311,7 @@ def frame_cases(road: CourseMap, rng: Random) -> Iterator[Inputs]:
         ends = [origin + position for origin, position in zip(origins, positions, strict=True)]
         moves: Inputs = dict(zip(ORIGIN + POSITION, np.transpose(ends).tolist(), strict=True))
         moves["wanted_lane"] = [_wanted_lane(road, rng, point) for _ in _CARS]
-        moves["frame_length"] = rng.randint(*_FRAME_LENGTHS)
+        moves["frame_length"] = rng.randint(SHORTEST_FRAME, LONGEST_FRAME)
         yield moves if frame else state | moves
 
 
