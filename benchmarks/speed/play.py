@@ -14,7 +14,7 @@ import numpy as np
 import inputs
 from helpers.desktop import open_desktop
 from report import Table, Target, UnavailableError
-from timing import in_child
+from timing import RUNS, in_child
 
 FRAMES = 1200
 PAGES = [
@@ -84,7 +84,7 @@ def run():
     tracks = {name: name for name in TRACKS} | {inputs.LARGE.name: str(inputs.LARGE.track_file)}
     with TemporaryDirectory() as folder, open_desktop(Path(folder), inputs.PICTURE) as desktop:
         quiet = desktop.environment(GALLIUM_NOOP="1")
-        costs = {name: in_child(frame_costs, track, **quiet) for name, track in tracks.items()}
+        runs = [[in_child(frame_costs, t, **quiet) for t in tracks.values()] for _ in range(RUNS)]
         pages = []
         for size in inputs.SIZES:
             home = quiet | {"PODRACE_HOME": f"{folder}/{size.name}"}
@@ -96,10 +96,14 @@ def run():
             "With the large game": {"PODRACE_GAME": str(inputs.LARGE.game)},
         }
         menus = {name: seconds_to_menu(desktop, **start) for name, start in starts.items()}
+    # The race is the same each time, so a frame's least cost is free of the host's other work.
+    least, single = np.min(runs, axis=0), np.percentile(runs, 99, axis=2).max(axis=0)
     rows = [
-        [name, each.mean(), np.percentile(each, 99), each.max()] for name, each in costs.items()
+        [name, each.mean(), np.percentile(each, 99), each.max(), noisy]
+        for name, each, noisy in zip(tracks, least, single, strict=True)
     ]
-    yield Table("play", ["Track", "A frame, ms", "99% under", "Worst"], rows)
+    header = ["Track", "A frame, ms", "99% under", "Worst", "99% under, in the noisiest run"]
+    yield Table("play", header, rows)
     yield Table("menu", ["Start", "To the menu, s"], list(menus.items()))
     header = ["Opening, ms", "20 tracks and recordings", "200"]
     yield Table("pages", header, [[page, *(each[page] for each in pages)] for page in pages[0]])
