@@ -18,7 +18,7 @@ import psutil
 from podrace.support.errors import InputError
 
 MOST_SECONDS = 5
-MOST_BYTES = 1 << 30
+MOST_BYTES = 700 << 20  # beyond what the process held, which earlier tests decide
 
 EDGE_WORDS = [0, 1, 2, -1, -2, 255, 256, 1 << 16, 100_000, 1 << 24, (1 << 31) - 1, -(1 << 31)]
 EDGE_NUMBERS = [
@@ -130,12 +130,13 @@ def survive_mutations(content, mutate, path, use, usual=40):
 
 @contextmanager
 def within_bounds():
-    """Fails after MOST_SECONDS of processor time, or at a new memory peak above MOST_BYTES."""
+    """Fails after MOST_SECONDS of processor time, or at a new memory peak MOST_BYTES higher."""
 
     def too_slow(*_):
         raise SystemError(f"took more than {MOST_SECONDS} s")
 
-    peak, started = _peak_bytes(), time.process_time()
+    most = max(_peak_bytes(), psutil.Process().memory_info().rss + MOST_BYTES)
+    started = time.process_time()
     with ExitStack() as timer:
         if sys.platform != "win32":  # which has no such timer, so there a hang is not cut short
             timer.callback(signal.signal, signal.SIGPROF, signal.signal(signal.SIGPROF, too_slow))
@@ -144,7 +145,7 @@ def within_bounds():
         try:
             yield
         finally:
-            assert _peak_bytes() <= max(peak, MOST_BYTES), "took more than 1 GB"
+            assert _peak_bytes() <= most, "took more than 700 MB"
             if time.process_time() - started > MOST_SECONDS:
                 too_slow()
 
