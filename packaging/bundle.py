@@ -38,6 +38,9 @@ _OPENED_FROM_PYTHON = ("llvmlite",)
 # The oldest processor that NumPy runs on. Kernels that are compiled for it serve every machine.
 _SITE_CUSTOMIZE = """import os
 
+import packed_imports
+
+packed_imports.install()
 os.environ.update(NUMBA_CPU_NAME="x86-64-v2", NUMBA_CPU_FEATURES="")
 """
 
@@ -86,6 +89,7 @@ def add_python(system: System, runtime: Path, licences: Licences, scratch: Path)
     own = "python" + PYTHON.replace(".", "") if python.suffix == ".exe" else python.name
     python.with_name(f"{own}._pth").write_text("\n".join([*system.search_paths, "import site\n"]))
     (runtime / system.library / "sitecustomize.py").write_text(_SITE_CUSTOMIZE)
+    shutil.copy(HERE / "packed_imports.py", runtime / system.library)
 
 
 def add_packages(system: System, packages: Path, licences: Licences) -> None:

@@ -11,6 +11,7 @@ from importlib.util import source_from_cache, source_hash
 from pathlib import Path
 
 import numpy as np
+import packed_imports
 
 import podrace
 from podrace.cli.main import main
@@ -87,4 +88,5 @@ if __name__ == "__main__":
     write_ring()
     for command in COMMANDS:
         run(command)
+    packed_imports.write()
     keep_bytecode()
