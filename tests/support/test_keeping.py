@@ -85,6 +85,7 @@ def test_a_cache_does_not_grow_without_end(cache_folder):
 
 def test_the_source_digest_follows_imports(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_SOURCE_ROOT", tmp_path)
+    monkeypatch.setattr(cache, "_source_of", cache._source_of.__wrapped__)
     (tmp_path / "podrace").mkdir()
     sources = {
         "a": "from podrace.b import (\n    f,\n)",

@@ -57,13 +57,19 @@ def source_digest(module: str) -> str:
         name = pending.pop()
         if name in sources:
             continue
-        path = _SOURCE_ROOT / f"{name.replace('.', '/')}.py"
-        sources[name] = path.read_bytes() if path.is_file() else b""
+        sources[name] = _source_of(name) or b""
         for parent, names in _IMPORT.findall(sources[name]):
             pending.append(parent.decode())
-            if not (_SOURCE_ROOT / f"{parent.decode().replace('.', '/')}.py").is_file():
+            if _source_of(parent.decode()) is None:
                 pending += [f"{parent.decode()}.{n.decode()}" for n in re.findall(rb"\w+", names)]
     return hashlib.sha256(b"\0".join(sources[name] for name in sorted(sources))).hexdigest()
+
+
+@cache
+def _source_of(module: str) -> bytes | None:
+    """None for a package. Each is read once, since on Windows every look at a file is slow."""
+    path = _SOURCE_ROOT / f"{module.replace('.', '/')}.py"
+    return path.read_bytes() if path.is_file() else None
 
 
 def _entry_path(folder: Path, kind: str, key: str) -> Path:
