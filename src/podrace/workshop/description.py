@@ -90,7 +90,7 @@ class SpotHeight(TomlTable):
     height: Height
 
 
-class Placed(TomlTable):
+class AtPlace(TomlTable):
     at: Place
 
 
@@ -111,11 +111,11 @@ class Surface(Stretch):
     slip: Annotated[int, Field(ge=0, le=255)]
 
 
-class Jump(Placed):
+class Jump(AtPlace):
     height: Annotated[float, Field(ge=1, le=4)] = 2.0
 
 
-class Gap(Placed):
+class Gap(AtPlace):
     length: Annotated[float, Field(ge=12, le=80)] = 40.0
 
 
@@ -123,7 +123,7 @@ class OpenEdge(Stretch):
     side: Literal[Side, "both"] = "both"
 
 
-class Plaza(Placed):
+class Plaza(AtPlace):
     radius: Annotated[float, Field(ge=30, le=150)] = 70.0
 
 
@@ -170,7 +170,7 @@ class Roadside(Stretch):
 Chain = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=50)]
 
 
-class EventGate(Placed):
+class EventGate(AtPlace):
     run: Chain = []  # for a car that goes the way the road is described
     back: Chain = []
 
@@ -189,7 +189,7 @@ class Description(TomlTable):
     pit: PitLane | None = None
     fork: Annotated[list[Fork], FEWER] = []
     dead_end: Annotated[list[DeadEnd], FEWER] = []
-    crossing: Annotated[list[Placed], FEWER] = []
+    crossing: Annotated[list[AtPlace], FEWER] = []
     two_way: Annotated[list[Stretch], FEWER] = []
     plaza: Annotated[list[Plaza], FEWER] = []
     open_edge: Annotated[list[OpenEdge], FEW] = []
