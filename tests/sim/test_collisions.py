@@ -11,6 +11,8 @@ from podrace import CarBuild, Race
 from podrace.files.car_file import BODY_PARTS
 from podrace.files.track_file import Pit
 from podrace.sim.physics.chassis import SPEED_LIMIT
+from podrace.sim.physics.walls import WALL_REACH, walls_of
+from podrace.track.cells import is_marked
 
 from helpers.proving_ground import floor, ground, hold, speed_of, trial, wall
 
@@ -37,6 +39,32 @@ def test_no_car_tunnels_through_a_wall_from_either_side(course, facing, gap, sid
     bodies = hold(race, 2, throttle=1)
     assert (side * (20 - bodies["position"][:, 1])).min() > 0.8
     assert speed_of(bodies).max() <= SPEED_LIMIT + 1e-6
+
+
+@pytest.mark.parametrize("size", [3, 40, 4000])  # the last needs wider cells
+@pytest.mark.parametrize("is_upright", [True, False])
+def test_every_place_within_reach_of_a_wall_is_marked(size, is_upright):
+    random = np.random.default_rng(size)
+    corners = random.uniform(-9 * size, 9 * size, (12, 1, 3)) + random.normal(0, size, (12, 3, 3))
+    if is_upright:
+        corners[:, 2, :2] = corners[:, 1, :2]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals /= np.copysign(np.linalg.norm(normals, axis=1), normals[:, 2])[:, None]
+    walls = walls_of(corners, normals, np.ones(12))
+    on_faces = np.concatenate(random.dirichlet([0.3] * 3, 200) @ corners)
+    ways = random.normal(size=on_faces.shape)
+    points = on_faces + 0.999 * WALL_REACH * ways / np.linalg.norm(ways, axis=1)[:, None]
+    assert all(is_marked(walls.cells, walls.squares, tuple(point)) for point in points)
+
+
+def test_the_road_beyond_a_walls_reach_is_not_marked():
+    walls = walls_of(
+        np.array([[(0.0, 0, 0), (60, 80, 0), (60, 80, 3)]]), np.array([[0.8, -0.6, 0]]), np.ones(1)
+    )
+    for along in range(100):
+        for aside in (-WALL_REACH - 1.5, WALL_REACH + 1.5):
+            point = (0.6 * along + 0.8 * aside, 0.8 * along - 0.6 * aside, 1.0)
+            assert not is_marked(walls.cells, walls.squares, point)
 
 
 @pytest.mark.parametrize("opening", [10, 30, 90])

@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import pytest
 
-from podrace.support.kernel import entry_kernel, inline_kernel, kernel, prefetch
+from podrace.support.instructions import lowest_bit, prefetch
+from podrace.support.kernel import entry_kernel, inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Record, Table
 
 from helpers.processes import run_python
@@ -126,6 +127,19 @@ def test_min_and_max_treat_nan_and_mixed_numbers_as_python_does():
     extremes(numbers, expected)
     entry_kernel(extremes)(numbers, out)
     np.testing.assert_array_equal(out, expected)
+
+
+def test_the_lowest_bit_is_the_same_when_compiled():
+    compiled, random = entry_kernel(lambda bits: lowest_bit(bits)), np.random.default_rng(0)
+    for place in range(63):
+        bits = (int(random.integers(1 << 63 - place)) | 1) << place
+        assert compiled(bits) == lowest_bit(bits) == place
+
+
+def test_an_entry_kernel_is_compiled_once_for_all_constants():
+    doubled = entry_kernel(lambda number: 2 * number)
+    assert entry_kernel(lambda: doubled(1) + doubled(20))() + doubled(300) == 642
+    assert len(doubled.signatures) == 1
 
 
 def test_an_error_in_a_callee_reaches_python():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from podrace.env.handles import held_by
 from podrace.env.lineups import Workspace
-from podrace.sim.loop import run_world
+from podrace.sim.loop import advance_world
 from podrace.sim.sensors import Singles, progress_of, sense
 from podrace.sim.state import CONTROL_STEPS, Controls
 from podrace.sim.vectors import clamp, dot, load, minus, store
@@ -130,8 +130,7 @@ def _step(work: Workspace, tables: Tables, race: int, terms: Terms) -> None:
         played = tables.played[race, cut.steps, n]
         _round_action(tables.actions[race, n], learners[n], played)
         work_controls(world.controls[first_car + n], played[0], played[1])
-    until_over = bool(0)  # for a constant, Numba would compile the whole loop again
-    run_world(world, terms.frames, until_over, work.no_log, work.no_log.controls)
+    advance_world(world, terms.frames, False, work.no_log, work.no_log.controls)
     _copy(work.state, tables.states[race])
     cut.steps += 1
     tables.last_cuts[race] = cut

@@ -5,7 +5,7 @@ from typing import Any
 
 from podrace.rules.clock import FRAME_LENGTH
 from podrace.rules.frame import run_frame
-from podrace.sim.drivers.driver import run_driver
+from podrace.sim.drivers.driver import run_drivers
 from podrace.sim.physics.collisions import collide_cars
 from podrace.sim.physics.motion import move_cars
 from podrace.sim.physics.wheels import round_controls
@@ -14,7 +14,7 @@ from podrace.sim.state import Controls, FrameLog, aim_move
 from podrace.sim.vectors import load
 from podrace.sim.world import World
 from podrace.support.fixed import LARGEST
-from podrace.support.kernel import entry_kernel
+from podrace.support.kernel import entry_kernel, inline_kernel
 from podrace.support.records import Table
 from podrace.track.course import NONE
 
@@ -23,6 +23,14 @@ LAST_FRAME = LARGEST // FRAME_LENGTH  # the 16.16 clock holds no more
 
 @entry_kernel
 def run_world(
+    world: World, frames: int, until_over: bool, log: FrameLog, script: Table[Controls]
+) -> int:
+    """`advance_world`, for Python to call."""
+    return advance_world(world, frames, until_over, log, script)
+
+
+@inline_kernel
+def advance_world(
     world: World, frames: int, until_over: bool, log: FrameLog, script: Table[Controls]
 ) -> int:
     """Runs frames, and returns how many. An empty log or script is not used.
@@ -43,13 +51,12 @@ def run_world(
             record, body = standings.cars[car], bodies[car]
             if len(script) and record.is_player:
                 controls[car] = script[row, car]  # type: ignore[call-overload]
-            to_go = (race.laps - record.lap) * course.paths.lap_length + record.value
-            run_driver(drivers, car, progress.frame, record, controls[car], bodies, chassis, to_go)
-            moves[car].lane = drivers.states[car].wanted_lane
-            if (progress.frame + car) % WATCH_EVERY == 0:
-                watch_over(world, car)
             chassis[car].damage_off, chassis[car].is_out = record.damage_off, record.eliminated
             body.impact, body.scraping = 0.0, 0
+        lap_length, watched = course.paths.lap_length, -progress.frame % WATCH_EVERY
+        run_drivers(drivers, progress.frame, standings, controls, bodies, chassis, lap_length)
+        if watched < count:
+            watch_over(world, watched)
         collide_cars(bodies, chassis)
         for car in range(count):
             round_controls(controls[car])
@@ -66,6 +73,7 @@ def run_world(
                     rescue(world, car)
         for car in range(count):
             aim_move(moves[car], load(bodies[car].position))
+            moves[car].lane = drivers.states[car].wanted_lane
         run_frame(course, standings, moves, FRAME_LENGTH)
         progress.frame += 1
         for car in range(count):

@@ -19,9 +19,10 @@ from podrace.sim.world import RescueState, World
 from podrace.support.fixed import ONE
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Table
+from podrace.track.choices import MOST_CARS
 from podrace.track.course import CHECKPOINT, LAP_LINE, NEW_SECTION, NONE, Gates
 
-WATCH_EVERY = 8  # frames
+WATCH_EVERY = MOST_CARS  # frames, so that one car is watched in each
 HELPLESS_FRAMES = 3 * FRAMES_PER_SECOND  # on its roof
 ABYSS = 20.0  # under the lowest road
 MISSED_FRAMES = FRAMES_PER_SECOND  # beyond a gate that a computer car did not pass through

@@ -21,13 +21,12 @@ from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import PassManager, register_pass
-from numba.core.registry import CPUDispatcher
 from numba.core.sigutils import normalize_signature
 from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global
 
 from podrace.support.cache import load_cached, source_digest, store_cached
-from podrace.support.lowering import Callee, KernelLowering
+from podrace.support.lowering import Callee, KernelDispatcher, KernelLowering
 
 _OPTIONS = {
     "nopython": True,
@@ -58,17 +57,28 @@ def compiled_callback(function: Callable[..., None], signature: str) -> Any:
     return callback
 
 
-class _Entry(CPUDispatcher):  # type: ignore[misc]
+class _Entry(KernelDispatcher):
     def compile(self, signature: Any) -> Any:
         """Numba keeps most of what it makes, so collecting garbage meanwhile only takes time."""
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile(signature)
+            return _call_with_room(super().compile, signature)
         finally:
             if was_collecting:
                 gc.enable()
 
+
+def _call_with_room(function: Callable[[Any], Any], argument: Any) -> Any:
+    """CPython maps a small block of stack, and unmaps it, whenever calls cross the end of one.
+
+    The compiler's deep calls would do that 300,000 times. This frame is a little over half of the
+    large block that is mapped for it, and they fit in the rest.
+    """
+    return function(argument)
+
+
+_call_with_room.__code__ = _call_with_room.__code__.replace(co_stacksize=1 << 16)
 
 _registered: list[Callee] = []  # Numba holds them weakly
 
@@ -171,7 +181,10 @@ class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
         super().finalize()
 
     def _optimize_final_module(self) -> None:
-        builder = self._codegen._pass_builder(slp_vectorize=True)
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        options.loop_vectorization = options.slp_vectorization = True
+        options.loop_interleaving = False  # most loops are over eight cars, and would never use it
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
         builder.getModulePassManager().run(self._final_module, builder)
 
 

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from podrace.support.cpp_runtime import require_cpp_runtime
+from podrace.support.instructions import lowest_bit, prefetch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Each kernel that Numba has yet to be told of, and whether to inline it.
-unregistered: dict[Callable[..., Any], bool] = {}
+unregistered: dict[Callable[..., Any], bool] = {prefetch: True, lowest_bit: True}
 
 
 def kernel(function: Function) -> Function:
@@ -25,11 +26,6 @@ def inline_kernel(function: Function) -> Function:
     """A kernel for hot paths: always inlined, so that its arrays are never passed."""
     unregistered[function] = True
     return function
-
-
-@inline_kernel
-def prefetch(record: object) -> None:
-    """Has the processor fetch a record that will soon be read, without waiting for it."""
 
 
 def entry_kernel(function: Function) -> Function:

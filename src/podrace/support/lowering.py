@@ -16,6 +16,8 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_USEREXC, errcode_t
 from numba.core.registry import CPUDispatcher
 
+from podrace.support.instructions import lowest_bit, prefetch
+
 types: Any = numba_types  # their stubs lack most of them
 
 _WORD = llvm.IntType(64)
@@ -60,12 +62,14 @@ def _operation(typing: Any, operator: Any, kinds: tuple[Any, ...]) -> tuple[Any,
     return function, function.get_call_type(typing, kinds, {})
 
 
-class Callee(CPUDispatcher):  # type: ignore[misc]
-    """What compiled code calls in a plain function's place."""
-
+class KernelDispatcher(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """It is compiled once for all constants, not once for each."""
+        """A kernel is compiled once for all constants, not once for each."""
         return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+
+
+class Callee(KernelDispatcher):
+    """What compiled code calls in a plain function's place."""
 
 
 class KernelLowering(lowering.Lower):  # type: ignore[misc]
@@ -126,12 +130,18 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         return bool(self.flags.no_cpython_wrapper)
 
     def setup_function(self, callee: Any) -> None:
-        if not self._is_callee:
-            return super().setup_function(callee)  # type: ignore[no-any-return]
-        self.function = self._declared(callee)
-        self.builder = llvm.IRBuilder(self.function.append_basic_block())
-        self.call_helper = None
-        return None
+        if self._is_callee:
+            self.function = self._declared(callee)
+            self.builder = llvm.IRBuilder(self.function.append_basic_block())
+            self.call_helper = None
+        else:
+            super().setup_function(callee)
+        features = self.context.codegen()._tm_features
+        if "+avx2" in features:
+            # Gathers and scatters are slower than plain loads and stores. llvmlite's `add` refuses
+            # this attribute, and LLVM inlines a function only into one with the same features.
+            features += ",+prefer-no-gather,+prefer-no-scatter"
+            set.add(self.function.attributes, f'"target-features"="{features}"')
 
     def extract_function_arguments(self) -> None:
         if not self._is_callee:
@@ -205,13 +215,16 @@ class KernelLowering(lowering.Lower):  # type: ignore[misc]
         function, signature = self.typeof(call.func.name), self.fndesc.calltypes[call]
         if getattr(function, "typing_key", None) in (min, max):
             return self._extreme(function.typing_key, call, signature.return_type)
-        if isinstance(function, types.Dispatcher) and isinstance(function.dispatcher, Callee):
-            if function.dispatcher.py_func.__name__ == "prefetch":
-                self._prefetch(self.loadvar(call.args[0].name), signature.args[0].size)
-            return self._call(
-                function.dispatcher.overloads[signature.args], call
-            ), signature.return_type
-        return None
+        callee = function.dispatcher if isinstance(function, types.Dispatcher) else None
+        if not isinstance(callee, Callee):
+            return None
+        kind = signature.return_type
+        if callee.py_func is lowest_bit:
+            return self.builder.cttz(self._cast_var(call.args[0], kind), cgutils.true_bit), kind
+        if callee.py_func is prefetch:
+            self._prefetch(self.loadvar(call.args[0].name), signature.args[0].size)
+            return self.context.get_dummy_value(), kind
+        return self._call(callee.overloads[signature.args], call), kind
 
     def _prefetch(self, record: Any, size: int) -> None:
         kind = llvm.FunctionType(llvm.VoidType(), [record.type, *[errcode_t] * 3])

@@ -13,6 +13,7 @@ MOST_CELLS = 1 << 20
 MOST_ENTRIES_PER_BOX = 64
 
 CELL_SHIFT = 16 + 3  # 8 units
+SQUARE_BITS = 3  # a cell has 8 by 8 squares, and so one for each bit of a number
 
 
 class Cells(NamedTuple):
@@ -97,3 +98,33 @@ def index_faces(corners: Floats, reach: float | Floats) -> Cells:
 def cell_items(cells: Cells, point: tuple[float, float, float]) -> tuple[int, int]:
     """The run of `cells.items` for the cell that holds a point."""
     return listed_near(cells, int(point[0] * ONE), int(point[1] * ONE))
+
+
+def squares_near(cells: Cells, lines: Floats, reach: Floats) -> Ints:
+    """For each cell, a bit for each of its squares that is within reach of a listed item's line.
+
+    A line, dotted with (x, y, 1), gives the distance from it.
+    """
+    cell, side = spread_runs(np.diff(cells.starts))[0], (1 << cells.shift - SQUARE_BITS) / ONE
+    row, column = np.divmod(cell, max(cells.columns, 1))
+    x, y = (cells.x + (column << cells.shift)) / ONE, (cells.y + (row << cells.shift)) / ONE
+    a, b, c = np.ascontiguousarray(lines[cells.items].T)
+    from_corner = a * x + b * y + c
+    limit = reach[cells.items] + 0.51 * side * (abs(a) + abs(b))  # for a square's middle
+    bits, marks = np.zeros_like(cell), np.zeros(cells.columns * cells.rows, np.int64)
+    for bit, (up, across) in enumerate(np.ndindex(1 << SQUARE_BITS, 1 << SQUARE_BITS)):
+        distance = from_corner + a * ((across + 0.5) * side) + b * ((up + 0.5) * side)
+        bits |= (abs(distance) < limit).astype(np.int64) << bit
+    np.bitwise_or.at(marks, cell, bits)
+    return marks
+
+
+@inline_kernel
+def is_marked(cells: Cells, marks: Ints, point: tuple[float, float, float]) -> bool:
+    """Whether the square that holds a point has its bit set."""
+    shift, last = cells.shift - SQUARE_BITS, (1 << SQUARE_BITS) - 1
+    x, y = (int(point[0] * ONE) - cells.x) >> shift, (int(point[1] * ONE) - cells.y) >> shift
+    column, row = x >> SQUARE_BITS, y >> SQUARE_BITS
+    if column < 0 or column >= cells.columns or row < 0 or row >= cells.rows:
+        return False
+    return bool(marks[row * cells.columns + column] >> ((y & last) << SQUARE_BITS | x & last) & 1)

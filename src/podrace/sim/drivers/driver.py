@@ -1,8 +1,8 @@
-"""One frame of a computer driver: steering, pedals and backing out, as often as each needs."""
+"""One frame of the computer drivers: steering, pedals and backing out, as often as each needs."""
 
 from typing import NamedTuple
 
-from podrace.rules.state import CarState
+from podrace.rules.state import CarState, Standings
 from podrace.sim.drivers.character import PASSIVE, DriverState, luck, take_draw
 from podrace.sim.drivers.manoeuvres import SEARCH_EVERY, SLOWEST_ATTACK, search_manoeuvres
 from podrace.sim.drivers.speeds import plan_speeds
@@ -22,8 +22,10 @@ from podrace.sim.settings import FRAME_SECONDS, FRAMES_PER_SECOND
 from podrace.sim.state import Body, Controls
 from podrace.sim.vectors import clamp, load
 from podrace.support.fixed import ONE
-from podrace.support.kernel import inline_kernel, kernel, prefetch
+from podrace.support.instructions import prefetch
+from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Table
+from podrace.track.choices import MOST_CARS
 from podrace.track.course import NONE
 
 DRIVE_EVERY = 2  # frames
@@ -43,7 +45,7 @@ STALLED_SPEED = 1.5
 STALL_FRAMES = 3 * FRAMES_PER_SECOND // 4
 REVERSING_FRAMES = FRAMES_PER_SECOND  # up to twice this
 
-LOOK_EVERY = 8  # frames, which is also the most cars, so that one looks round in each
+LOOK_EVERY = MOST_CARS  # frames, so that one driver looks round in each
 FORM_SPREAD = 0.03
 WORN_CAUTION = 0.12  # of its speed, in a worn-out car
 WORN_TIME_LOSS = 0.2  # of its time
@@ -164,7 +166,50 @@ class Drivers(NamedTuple):
 
 
 @inline_kernel
-def run_driver(
+def run_drivers(
+    drivers: Drivers,
+    frame: int,
+    standings: Standings,
+    controls: Table[Controls],
+    bodies: Table[Body],
+    chassis: Table[Chassis],
+    lap_length: int,
+) -> None:
+    """Follows every car along the lines, and works the controls of those on autopilot or out."""
+    lines, states, count = drivers.lines, drivers.states, len(bodies)
+    first, looker = -frame % DRIVE_EVERY, -frame % LOOK_EVERY
+    for car in range(first, count, DRIVE_EVERY):
+        driver = states[car]
+        if driver.line != NONE:
+            keep_place(lines, driver, load(bodies[car].position))
+            prefetch(waypoint_at(lines, driver.line, driver.waypoint + FETCH_AHEAD))
+    if looker < count and states[looker].line != NONE:
+        record = standings.cars[looker]
+        to_go = (standings.race[0].laps - record.lap) * lap_length + record.value
+        _look_round(drivers, looker, frame, record, controls[looker], bodies, chassis, to_go)
+    for car in range(first, count, DRIVE_EVERY):
+        driver = states[car]
+        if driver.line == NONE:
+            continue
+        if not _is_driven(controls[car], standings.cars[car]):
+            driver.offset = driver.across
+        elif frame >= driver.reaction:
+            start = lines.lines[driver.line].first
+            here, speeds = lines.waypoints[start + driver.waypoint], drivers.speeds[car, start:]
+            if speeds[0] == 0:
+                plan_speeds(lines, driver, chassis[car], speeds)
+            drive(lines, here, driver, bodies[car], chassis[car], speeds)
+    for car in range(count):
+        _work_controls(controls[car], states[car], standings.cars[car], bodies[car])
+
+
+@inline_kernel
+def _is_driven(controls: Controls, record: CarState) -> bool:
+    return bool(controls.autopilot | record.eliminated)
+
+
+@inline_kernel
+def _look_round(
     drivers: Drivers,
     car: int,
     frame: int,
@@ -174,40 +219,29 @@ def run_driver(
     chassis: Table[Chassis],
     to_go: int,
 ) -> None:
-    """Follows any car along the lines, and works its controls if it is on autopilot or out.
-
-    `to_go` is the 16.16 distance to the finish.
-    """
+    """Checks its way, and then the traffic. `to_go` is the 16.16 distance to the finish."""
     driver, body, lines = drivers.states[car], bodies[car], drivers.lines
-    is_driven = controls.autopilot or record.eliminated
-    if driver.line != NONE and (frame + car) % DRIVE_EVERY == 0:
-        here = keep_place(lines, driver, load(body.position))
-        prefetch(waypoint_at(lines, driver.line, driver.waypoint + FETCH_AHEAD))
-        looks = (frame + car) % LOOK_EVERY == 0
-        if looks:
-            take_draw(driver, frame * len(bodies) + car + 1)
-            must_find = _has_lost_its_way(here, driver, body, controls)
-            if record.lane != driver.lane:
-                _enter_section(lines, driver, record, controls, chassis[car].wear * to_go / ONE)
-                must_find |= driver.line != driver.wanted_line
-            if must_find | _tries_another_line(lines, driver, controls, record):
-                find_place(lines, driver, load(body.position))
-                here = keep_place(lines, driver, load(body.position))
-        if not is_driven:
-            driver.offset = driver.across
-        elif frame >= driver.reaction:
-            speeds = drivers.speeds[car, lines.lines[driver.line].first :]
-            if speeds[0] == 0:
-                plan_speeds(lines, driver, chassis[car], speeds)
-            if looks:
-                if record.finished:
-                    driver.behaviour, driver.form, driver.manoeuvre = PASSIVE, COOLING_DOWN, 0
-                elif frame >= driver.began + SEARCH_EVERY and not driver.steady:
-                    search_manoeuvres(driver, drivers.manoeuvres[car], frame)
-                read_traffic(lines, driver, car, bodies, chassis, not record.attack_off, frame)
-                _obey_limits(lines, driver, record, body)
-            drive(lines, here, driver, body, chassis[car], speeds)
-    if is_driven:
+    take_draw(driver, frame * len(bodies) + car + 1)
+    here = waypoint_at(lines, driver.line, driver.waypoint)
+    must_find = _has_lost_its_way(here, driver, body, controls)
+    if record.lane != driver.lane:
+        _enter_section(lines, driver, record, controls, chassis[car].wear * to_go / ONE)
+        must_find |= driver.line != driver.wanted_line
+    if must_find | _tries_another_line(lines, driver, controls, record):
+        find_place(lines, driver, load(body.position))
+        keep_place(lines, driver, load(body.position))
+    if _is_driven(controls, record) and frame >= driver.reaction:
+        if record.finished:
+            driver.behaviour, driver.form, driver.manoeuvre = PASSIVE, COOLING_DOWN, 0
+        elif frame >= driver.began + SEARCH_EVERY and not driver.steady:
+            search_manoeuvres(driver, drivers.manoeuvres[car], frame)
+        read_traffic(lines, driver, car, bodies, chassis, not record.attack_off, frame)
+        _obey_limits(lines, driver, record, body)
+
+
+@inline_kernel
+def _work_controls(controls: Controls, driver: DriverState, record: CarState, body: Body) -> None:
+    if _is_driven(controls, record):
         controls.throttle, controls.brake = driver.throttle, driver.brake
         controls.steer, controls.handbrake = driver.steer, 0
     if record.eliminated:

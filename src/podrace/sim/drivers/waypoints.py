@@ -96,9 +96,9 @@ def keep_place(lines: Lines, driver: DriverState, position: Vector) -> Waypoint:
     line = lines.lines[driver.line]
     index = driver.waypoint
     along, across, _ = seen_from(lines.waypoints[line.first + index], position)
-    for _ in range(4):
-        step = 1 if along > 0.6 * line.spacing else -1 if along < -0.6 * line.spacing else 0
-        if step == 0:
+    for steps in range(4):
+        step = int(along > 0.6 * line.spacing) - int(along < -0.6 * line.spacing)
+        if step == 0 and steps > 0:  # a first step of nothing is cheaper than a wrong guess
             break
         index = wrapped(index + step, line.count)
         driver.gained += step

@@ -60,12 +60,12 @@ def apply_forces(controls: Controls, body: Body, chassis: Chassis) -> None:
     pull = moved((0.0, 0.0, -GRAVITY), forward, force[0])
     pull = moved(moved(pull, left, force[1]), up, force[2])
     velocity = moved(velocity, pull, FRAME_SECONDS)
-    is_idle = controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
     speed_squared = dot(velocity, velocity)
     if speed_squared > SPEED_LIMIT * SPEED_LIMIT:
         velocity = scaled(velocity, SPEED_LIMIT / sqrt(speed_squared))
-    elif speed_squared < PARKED * PARKED and is_idle:
-        velocity = scaled(up, dot(velocity, up))
+    elif speed_squared < PARKED * PARKED:
+        is_idle = controls.throttle == 0 and controls.brake == 0 and body.wheels_down == 4
+        velocity = scaled(up, dot(velocity, up)) if is_idle else velocity
     store(body.velocity, velocity)
     body.rolled += own[0] * FRAME_SECONDS
     store(body.rotation, moved(rotation, spin_up, FRAME_SECONDS))
@@ -163,8 +163,8 @@ def set_down(
     store(body.rotation, (0.0, 0.0, 0.0))
     body.speed, body.steering, body.steering_angle, body.slip = speed, 0.0, 0.0, 0.0
     for wheel in range(4):
-        chassis.wheel_face[wheel], chassis.road_reach[wheel] = NONE, 0.0
+        chassis.wheel_face[wheel] = chassis.exit_edge[wheel] = NONE
         chassis.tyre_load[wheel] = GRAVITY / 4
-    wheels.measure_leeway(body, chassis)
-    wheels.feel_road(floors, body, chassis, (0.0, 0.0, 0.0))
+        wheels.find_face(floors, body, chassis, wheel, (0.0, 0.0, 0.0))
+    wheels.feel_road(floors, body, chassis)
     bottom_out(floors, body, chassis)

@@ -86,7 +86,6 @@ class Chassis(Record):
     own_velocity: Annotated[Floats, 3]  # forwards, leftwards and upwards
     slide: float  # how far the tail is out, beyond where it grips
     start: Annotated[Floats, 3]  # of this frame's move
-    walls: Annotated[Ints, 2]  # the run of the cells' items that lists those near it
     # With a column for each wheel: what it is on, and working space for a frame.
     compression: Annotated[Floats, 4]
     road_normal: Annotated[Floats, (3, 4)]
@@ -95,7 +94,7 @@ class Chassis(Record):
     road_reach: Annotated[Floats, 4]  # how far from that face it is surely still on it; or 0
     road_grip: Annotated[Floats, 4]
     road_drive: Annotated[Floats, 4]
-    leeway: Annotated[Floats, 4]  # how far it is from leaving that face
+    exit_edge: Annotated[Ints, 4]  # by which it has left that face, or NONE
     push: Annotated[Floats, (6, 4)]  # a force, and then its torque
     bite: Annotated[Floats, 4]
     sink: Annotated[Floats, 4]

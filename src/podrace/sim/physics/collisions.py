@@ -9,7 +9,7 @@ from podrace.sim.physics.walls import deepest_wall, wall_near
 from podrace.sim.settings import FRAME_SECONDS
 from podrace.sim.state import RIDE_HEIGHT, Body
 from podrace.sim.vectors import Vector, clamp, dot, load, minus, moved, scaled, store
-from podrace.support.kernel import inline_kernel, kernel, prefetch
+from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Table
 from podrace.track.cells import cell_items
 
@@ -35,23 +35,13 @@ def _capsule_centre(body: Body, chassis: Chassis) -> Vector:
 
 
 @inline_kernel
-def find_walls(ground: Ground, body: Body, chassis: Chassis) -> None:
-    """Those that are listed for the middle of the coming move."""
-    move, cells = scaled(load(body.velocity), FRAME_SECONDS), ground.walls.cells
-    first, end = cell_items(cells, moved(_capsule_centre(body, chassis), move, 0.5))
-    chassis.walls[0], chassis.walls[1] = first, end
-    if first < end:
-        prefetch(ground.walls.faces[cells.items[first]])
-
-
-@inline_kernel
 def travel(ground: Ground, body: Body, chassis: Chassis) -> None:
     """Moves a car by its velocity, as far as walls and ceilings let it."""
     start, move = load(body.position), scaled(load(body.velocity), FRAME_SECONDS)
     store(chassis.start, start)
     spine = scaled(load(body.forward), chassis.reach)
     midway = moved(_capsule_centre(body, chassis), move, 0.5)
-    if wall_near(ground.walls, chassis.walls, midway, spine, chassis.radius, move):
+    if wall_near(ground.walls, midway, spine, chassis.radius, move):
         _travel_in_steps(ground, body, chassis, 1 + int(sqrt(dot(move, move)) / LONGEST_STEP))
     else:
         store(body.position, moved(start, move, 1.0))

@@ -6,11 +6,12 @@ each branch's condition ready by the time that it gets there.
 
 from podrace.sim.physics.body import apply_forces, bottom_out, rotate, steer
 from podrace.sim.physics.chassis import Chassis
-from podrace.sim.physics.collisions import find_walls, meet_floors, travel
+from podrace.sim.physics.collisions import meet_floors, travel
 from podrace.sim.physics.ground import Ground, visit_pits
-from podrace.sim.physics.wheels import feel_road, measure_leeway, push_wheels
+from podrace.sim.physics.wheels import feel_road, find_face, measure_wheels, push_wheels
 from podrace.sim.state import Body, Controls
 from podrace.sim.vectors import load, minus
+from podrace.support.instructions import lowest_bit
 from podrace.support.kernel import inline_kernel
 from podrace.support.records import Table
 
@@ -33,14 +34,20 @@ def move_cars(
     for car in range(first, end):
         rotate(bodies[car])
     for car in range(first, end):
-        find_walls(ground, bodies[car], chassis[car])
-    for car in range(first, end):
         travel(ground, bodies[car], chassis[car])
+    # Which wheel leaves its face cannot be foreseen, so they are listed without a branch.
+    strays = searched = 0
     for car in range(first, end):
-        measure_leeway(bodies[car], chassis[car])
+        strays |= measure_wheels(bodies[car], chassis[car]) << 4 * car
+    while strays:
+        bit, strays = lowest_bit(strays), strays & strays - 1
+        car, wheel = bit >> 2, bit & 3
+        move = minus(load(bodies[car].position), load(chassis[car].start))
+        if not find_face(ground.floors, bodies[car], chassis[car], wheel, move):
+            searched |= 1 << car
     for car in range(first, end):
-        body, start = bodies[car], load(chassis[car].start)
-        if not feel_road(ground.floors, body, chassis[car], minus(load(body.position), start)):
+        body = bodies[car]
+        if not feel_road(ground.floors, body, chassis[car]) or searched >> car & 1:
             bottom_out(ground.floors, body, chassis[car])
-            meet_floors(ground.floors, body, start)
+            meet_floors(ground.floors, body, load(chassis[car].start))
         visit_pits(ground.pits, body, chassis[car])

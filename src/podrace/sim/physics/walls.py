@@ -9,7 +9,7 @@ from podrace.sim.physics.floors import HIGHEST_STEP, STEP_UP, Floors, level_at, 
 from podrace.sim.vectors import UP, Vector, clamp, dot, load, load_row, minus, moved, scaled
 from podrace.support.kernel import inline_kernel, kernel
 from podrace.support.records import Floats, Ints, Record, Table
-from podrace.track.cells import Cells, cell_items, index_faces
+from podrace.track.cells import Cells, cell_items, index_faces, is_marked, squares_near
 from podrace.track.course import NONE
 from podrace.track.geometry import dots
 
@@ -33,6 +33,7 @@ class WallFace(Record):
 class Walls(NamedTuple):
     faces: Table[WallFace]
     cells: Cells
+    squares: Ints  # of each cell: those in which a car may meet a wall
 
 
 def walls_of(corners: Floats, normals: Floats, entry: Floats) -> Walls:
@@ -55,7 +56,12 @@ def walls_of(corners: Floats, normals: Floats, entry: Floats) -> Walls:
         swell=swell,
         reach=reach,
     )
-    return Walls(faces, index_faces(corners, reach[:, None]))
+    cells = index_faces(corners, reach[:, None])
+    # Seen from above, a face is the line of its middle height, and is as much wider as it leans.
+    top, bottom = corners[..., 2].max(axis=1), corners[..., 2].min(axis=1)
+    lines = np.column_stack([normals[:, :2], rise * (top + bottom) / 2 - faces["offset"]])
+    spread = reach + abs(rise) * ((top - bottom) / 2 + reach)
+    return Walls(faces, cells, squares_near(cells, lines, spread))
 
 
 @inline_kernel
@@ -71,18 +77,18 @@ def outside_face(face: WallFace, point: Vector) -> float:
 
 
 @inline_kernel
-def wall_near(
-    walls: Walls, listed: Ints, midway: Vector, spine: Vector, radius: float, move: Vector
-) -> bool:
-    """Whether a capsule, from `midway - spine` to `midway + spine`, might meet a listed wall."""
-    for item in range(listed[0], listed[1]):
+def wall_near(walls: Walls, midway: Vector, spine: Vector, radius: float, move: Vector) -> bool:
+    """Whether a capsule, from `midway - spine` to `midway + spine`, might meet a wall."""
+    if not is_marked(walls.cells, walls.squares, midway):
+        return False
+    first, end = cell_items(walls.cells, midway)
+    for item in range(first, end):
         face = walls.faces[walls.cells.items[item]]
         normal = load(face.normal)
         distance = abs(dot(normal, midway) - face.offset)
-        if distance < face.reach:
-            thickness = radius * face.swell + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
-            if distance < thickness and outside_face(face, midway) < face.reach:
-                return True
+        thickness = radius * face.swell + abs(dot(normal, spine)) + 0.5 * abs(dot(normal, move))
+        if distance < min(thickness, face.reach) and outside_face(face, midway) < face.reach:
+            return True
     return False
 
 

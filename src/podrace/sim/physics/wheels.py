@@ -100,8 +100,8 @@ def thrust_and_braking(controls: Controls, chassis: Chassis, speed: float) -> tu
             return 0.0, PARKING_BRAKE
     share = speed / (chassis.top_speed * (1 - WORN_SPEED_LOSS * chassis.wear))
     coasting = (1 - throttle) * (ROLLING_DRAG + AIR_DRAG * speed * speed)
-    if throttle > 0:
-        coasting *= min(abs(share) * 8, 1.0)  # so that the lightest throttle moves off
+    # So that the lightest throttle moves off.
+    coasting *= clamp(abs(share) * 8, 0.0 if throttle > 0 else 1.0, 1.0)
     return thrust * throttle * (1 - share * share), chassis.brakes * brake + coasting
 
 
@@ -112,44 +112,28 @@ def hub_of(body: Body, chassis: Chassis, wheel: int) -> Vector:
 
 
 @inline_kernel
-def measure_leeway(body: Body, chassis: Chassis) -> None:
-    """Each wheel's height over the face that it was on, and whether it is still there."""
+def measure_wheels(body: Body, chassis: Chassis) -> int:
+    """Each wheel's height over the face that it was on. Returns a bit for each that strays."""
+    strays = 0
     for wheel in range(4):
         hub = hub_of(body, chassis, wheel)
         height = dot(_column(chassis.road_normal, 0, wheel), hub) - chassis.road_offset[wheel]
-        leeway = chassis.road_reach[wheel] - abs(height)
-        for edge in range(3):
-            line = _column(chassis.road_edges, 3 * edge, wheel)
-            leeway = min(leeway, dot(line, (hub[0], hub[1], 1.0)))
-        chassis.compression[wheel], chassis.leeway[wheel] = RIDE_HEIGHT - height, leeway
+        leeway, exit_edge = chassis.road_reach[wheel] - abs(height), NONE
+        for edge in range(2, -1, -1):
+            inside = dot(_column(chassis.road_edges, 3 * edge, wheel), (hub[0], hub[1], 1.0))
+            leeway, exit_edge = min(leeway, inside), edge if inside < 0 else exit_edge
+        chassis.compression[wheel] = RIDE_HEIGHT - height
+        chassis.exit_edge[wheel] = exit_edge if chassis.road_reach[wheel] > 0 else NONE
+        strays |= (0 if leeway > 0 else 1) << wheel
+    return strays if body.up[2] > 0 else 0b1111
 
 
 @inline_kernel
-def feel_road(floors: Floors, body: Body, chassis: Chassis, move: Vector) -> bool:
-    """Finds a face for each wheel without leeway. True if all four ride plain road."""
-    is_plain, leeways = True, chassis.leeway
-    if not min(leeways[0], leeways[1], leeways[2], leeways[3], body.up[2]) > 0:
-        for wheel in range(4):
-            if not min(leeways[wheel], body.up[2]) > 0:
-                is_plain &= _find_face(floors, body, chassis, wheel, move)
-        for wheel in range(3, -1, -1):
-            if chassis.wheel_face[wheel] != NONE and body.up[2] > 0:
-                body.terrain = floors.faces[chassis.wheel_face[wheel]].terrain
-                break
-    body.wheels_down = 0
-    for wheel in range(4):
-        squeeze = chassis.compression[wheel]
-        body.suspension[wheel] = clamp(squeeze, -DROOP, TRAVEL)
-        body.wheels_down += 1 if squeeze > -DROOP else 0
-        is_plain &= squeeze <= TRAVEL
-    return is_plain and body.wheels_down == 4
-
-
-@inline_kernel
-def _find_face(floors: Floors, body: Body, chassis: Chassis, wheel: int, move: Vector) -> bool:
+def find_face(floors: Floors, body: Body, chassis: Chassis, wheel: int, move: Vector) -> bool:
     """Fills a wheel's column with the face that it has come to. True if that took no search."""
     hub, last = hub_of(body, chassis, wheel), chassis.wheel_face[wheel]
-    index = nearby_face(floors, last, hub)
+    edge = chassis.exit_edge[wheel]
+    index = nearby_face(floors, last if edge == NONE else floors.faces[last].neighbours[edge], hub)
     is_near = index != NONE
     if not is_near:
         index = face_reached(floors, last, hub, move, load(body.up))
@@ -166,6 +150,24 @@ def _find_face(floors: Floors, body: Body, chassis: Chassis, wheel: int, move: V
         chassis.road_offset[wheel] = face.offset
         chassis.road_grip[wheel], chassis.road_drive[wheel] = face.grip, face.drive
     return is_near
+
+
+@inline_kernel
+def feel_road(floors: Floors, body: Body, chassis: Chassis) -> bool:
+    """Shows in the body what the wheels are on. True if all are down, and none past its travel."""
+    for wheel in range(3, -1, -1):
+        if chassis.wheel_face[wheel] != NONE and body.up[2] > 0:
+            body.terrain = floors.faces[chassis.wheel_face[wheel]].terrain
+            break
+    squeezes = chassis.compression
+    for wheel in range(4):
+        body.suspension[wheel] = clamp(squeezes[wheel], -DROOP, TRAVEL)
+    body.wheels_down = 4
+    if min(squeezes[0], squeezes[1], squeezes[2], squeezes[3]) > -DROOP:
+        return bool(max(squeezes[0], squeezes[1], squeezes[2], squeezes[3]) <= TRAVEL)
+    for wheel in range(4):
+        body.wheels_down -= 0 if squeezes[wheel] > -DROOP else 1
+    return False
 
 
 @kernel
