@@ -17,8 +17,19 @@ import podrace.env
 
 # Generated tracks have no forks or pit lanes, so these join them.
 KNOWN_TRACKS = ["foundry", "brimstone", "icefall", "canker"]
-FIELD = {"opponents": 7, "difficulty": "easy", "frames": 6}
-OFF_LINE = 16  # in an observation
+FIELD = {"opponents": 7, "difficulty": "easy", "frames": 8, "nearby": 2}
+SPEED, OFFSET, OFF_LINE = 0, 12, 16  # in an observation
+
+
+def shaped(rewards, before, after):
+    """Paid for progress alone, a driver steers by hitting the walls, which some bends lack."""
+    speed, lost = 100 * after[:, SPEED], 100 * (before[:, SPEED] - after[:, SPEED])
+    return (
+        rewards * (1 - 1.5 * np.abs(after[:, OFF_LINE]))
+        - 15 * (np.abs(after[:, OFFSET]) - 0.8).clip(0)  # brushing the road's side
+        - 5 * (lost - 3).clip(0)  # a crash. Damage has a limit, beyond which one would be free
+        + 0.2 * np.abs(speed).clip(max=5)  # even backing away is better than pushing at a wall
+    )
 
 
 class Races(VecEnv):
@@ -31,9 +42,9 @@ class Races(VecEnv):
         super().__init__(count, self.races.single_observation_space, self.races.single_action_space)
 
     def reset(self):
-        observations, _ = self.races.reset(seed=self._seeds)
+        self.observations, _ = self.races.reset(seed=self._seeds)
         self._reset_seeds()
-        return observations
+        return self.observations
 
     def step_async(self, actions):
         self.actions = actions
@@ -41,12 +52,12 @@ class Races(VecEnv):
     def step_wait(self):
         observations, rewards, terminated, truncated, info = self.races.step(self.actions)
         ended, infos = terminated | truncated, [{} for _ in rewards]
+        after = observations.copy()
         for race in np.flatnonzero(ended):
             # A driver cannot see the finish coming, so that too only cuts its episode short.
-            final = info["final_obs"][race]
+            after[race] = final = info["final_obs"][race]
             infos[race] = {"terminal_observation": final, "TimeLimit.truncated": True}
-        # Paid most near the line, a driver leans less on the walls, which some bends lack.
-        rewards -= 1.5 * np.abs(observations[:, OFF_LINE]) * rewards.clip(0)
+        rewards, self.observations = shaped(rewards, self.observations, after), observations
         return observations, rewards, ended, infos
 
     def close(self):
@@ -66,19 +77,20 @@ class Races(VecEnv):
 
 
 def train(tracks, steps, seed):
-    options = {"start": "anywhere", "patience": 2, "max_episode_steps": 900, "crash_penalty": 400}
+    options = {"start": "anywhere", "patience": 5, "max_episode_steps": 900}
     # A reading that never varied in training would otherwise be a huge surprise on a new track.
-    races = VecNormalize(Races(128, track=tracks, **FIELD, **options), gamma=0.98, epsilon=1e-3)
+    races = VecNormalize(Races(256, track=tracks, **FIELD, **options), gamma=0.98, epsilon=1e-3)
     model = PPO(
         "MlpPolicy",
         races,
-        learning_rate=lambda left: 1e-3 * left,
+        learning_rate=lambda left: 2e-3 * left,
         n_steps=64,
-        batch_size=1024,
+        batch_size=2048,
         n_epochs=4,
         gae_lambda=0.9,
         gamma=0.98,
-        policy_kwargs={"log_std_init": -0.5},
+        ent_coef=0.005,
+        policy_kwargs={"log_std_init": -0.5, "activation_fn": torch.nn.ReLU},
         seed=seed,
         device="cpu",
     )
@@ -86,9 +98,8 @@ def train(tracks, steps, seed):
     return lambda seen: model.predict(races.normalize_obs(seen), deterministic=True)[0]
 
 
-def race(driver, track, seed):
+def race(driver, env, seed):
     """From the back of the grid."""
-    env = podrace.env.RaceEnv(track, **FIELD)
     observation, info = env.reset(seed=seed)
     terminated = truncated = False
     while not (terminated or truncated):
@@ -99,28 +110,29 @@ def race(driver, track, seed):
     best = min(result.total for result in rest.results() if result.finished and result.car < 7)
     own = rest.results()[info["place"] - 1]
     ending = f"place {own.place} of 8, in {own.total:.1f} s" if terminated else "did not finish"
-    print(f"{track}: {ending}. The best rival took {best:.1f} s")
-    return env
+    print(f"{rest.track.name}: {ending}. The best rival took {best:.1f} s")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=3_000_000)
-    parser.add_argument("--tracks", type=int, default=28, help="how many to generate")
+    parser.add_argument("--steps", type=int, default=5_000_000)
+    parser.add_argument("--tracks", type=int, default=60, help="how many to generate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--race", nargs="+", default=["rustbelt"], metavar="TRACK")
     parser.add_argument("--record", metavar="FILE", help="save the last race")
     arguments = parser.parse_args()
+    # First, so that a mistyped track does not waste the training.
+    trials = [podrace.env.RaceEnv(track, **FIELD) for track in arguments.race]
     torch.set_num_threads(1)  # the network is too small to gain by more
     print(
         f"Training for {arguments.steps:,} steps on {len(KNOWN_TRACKS) + arguments.tracks} tracks"
     )
     tracks = [podrace.env.generated_track(seed, bare=True) for seed in range(arguments.tracks)]
     driver = train(KNOWN_TRACKS + tracks, arguments.steps, arguments.seed)
-    for track in arguments.race:
-        env = race(driver, track, arguments.seed)
+    for env in trials:
+        race(driver, env, arguments.seed)
     if arguments.record:
-        print(f"Saved {env.save_recording(arguments.record)}")
+        print(f"Saved {trials[-1].save_recording(arguments.record)}")
 
 
 if __name__ == "__main__":

@@ -19,14 +19,16 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import podrace
 from podrace import InputError
-from podrace.env import RaceEnv, VectorRaceEnv, generated_description, parallel_env
+from podrace.env import RaceEnv, VectorRaceEnv, generated_description, generated_track, parallel_env
 from podrace.env.generated import _described
 from podrace.files.toml_file import parse_toml
 from podrace.replay.recording.recording_file import Recording
+from podrace.sim.sensors import FIXED_READINGS
 from podrace.workshop.description import Description
 
 from helpers.learners import follow_the_road
 from helpers.needs import missing
+from helpers.shared import shared
 
 ROOT = Path(__file__).parents[2]
 NAME = "podrace/Race-v0"
@@ -102,6 +104,24 @@ def test_each_seed_has_a_generated_track(tmp_path):
     assert race.results()[0].finished
     (tmp_path / "two.toml").write_text(generated_description(2), newline="")
     assert podrace.load_track(tmp_path / "two.toml").digest == digests[2]
+
+
+def least_radius(track):
+    race, sharpest = podrace.Race(track, podrace.RaceSettings(laps=1)), 0
+    while not race.over:
+        race.step(8)
+        sharpest = max(sharpest, np.abs(race.sense(rays=0)["bends"]).max())
+    return 1 / sharpest
+
+
+def test_a_real_hairpin_is_within_an_observations_range():
+    radius = least_radius(podrace.load_track(shared("circuits/Shanghai.csv")))
+    assert 1 / FIXED_READINGS["bends"][1] < radius < 12
+
+
+def test_some_generated_tracks_have_slow_corners_and_some_have_none():
+    radii = [least_radius(generated_track(seed, bare=True)) for seed in range(8)]
+    assert min(radii) < 27 and max(radii) > 45
 
 
 def test_every_drawn_description_is_well_formed():
@@ -249,3 +269,12 @@ def test_the_example_trains_for_a_moment(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["train", "--steps", "8000", "--tracks", "0"])
     runpy.run_path(str(ROOT / "examples" / "train_a_driver.py"), run_name="__main__")
     assert re.search(r"rustbelt: .* The best rival took \d+", capsys.readouterr().out)
+
+
+def test_the_example_refuses_an_unknown_track_before_it_trains(monkeypatch, capsys):
+    if not find_spec("stable_baselines3"):
+        missing("Stable-Baselines3")
+    monkeypatch.setattr("sys.argv", ["train", "--steps", "1", "--tracks", "0", "--race", "nowhere"])
+    with pytest.raises(InputError, match="nowhere"):
+        runpy.run_path(str(ROOT / "examples" / "train_a_driver.py"), run_name="__main__")
+    assert "Training" not in capsys.readouterr().out

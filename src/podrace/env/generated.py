@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 from math import cos, sin, tau
-from typing import get_args
+from typing import TypeVar, get_args
 
 from podrace.files.track_file import TrackFile, as_stored
 from podrace.sim.settings import LARGEST_SEED, check_number
@@ -12,6 +12,8 @@ from podrace.support.cache import content_digest
 from podrace.track.model import Track
 
 OBSTACLES = ("crates", "wreck", "pillar", "boulder")
+
+Choice = TypeVar("Choice")
 
 
 def generated_description(seed: int) -> str:
@@ -45,20 +47,31 @@ def _built(seed: int, bare: bool) -> tuple[str, TrackFile]:
 def _described(draws: random.Random) -> str:
     from podrace.workshop.description import ThemeName
 
+    def pick(choices: Sequence[Choice]) -> Choice:
+        return choices[int(between(0, len(choices)))]
+
     between, spots = draws.uniform, _corners(draws)
     sides = [abs(spot - spots[n - 1]) for n, spot in enumerate(spots)]
     lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
     # The lap line and the grid are on the longest straight, and a leap on the next longest.
     leap = sides.index(max(sides[1:]), 1) if draws.random() < 0.6 else None
     side_road = int(between(1, len(spots))) if draws.random() < 0.7 else None
-    width, height, road = between(10, 30), 0.0, [_point((spots[0] + spots[-1]) / 2)]
+    is_tight = draws.random() < 0.4  # as real circuits are, with slow corners and chicanes
+    width, height = between(14, 20) if is_tight else between(10, 30), 0.0
+    road = [_point((spots[0] + spots[-1]) / 2)]
     for n, spot in enumerate(spots):
+        middle, way = (spot + spots[n - 1]) / 2, (spot - spots[n - 1]) / sides[n]
         if n in (leap, side_road):
-            road.append(_point((spot + spots[n - 1]) / 2, name=f'"straight {n}"'))
+            road.append(_point(middle, name=f'"straight {n}"'))
+        elif is_tight and n > 0 and sides[n] > 260 and draws.random() < 0.5:
+            aside = pick((1j, -1j)) * between(16, 26) * way
+            road += [_point(middle + end * (14 * way + aside), radius=width) for end in (-1, 1)]
         height = 0.6 * height + between(-12, 12)
         shape = {"width": width * between(1, 1.35), "height": height}
         shape["bank"] = max(between(-8, 14), 0)
-        if draws.random() < 0.4 or {leap, side_road} & {n, n + 1}:  # which leaves a straight
+        if is_tight:
+            shape["radius"] = between(1, 2.5) * width
+        elif draws.random() < 0.4 or {leap, side_road} & {n, n + 1}:  # which leaves a straight
             shape["radius"] = between(1.2 * width, 70)
         road.append(_point(spot, name=f'"bend {n}"', **shape))
 
@@ -68,9 +81,6 @@ def _described(draws: random.Random) -> str:
 
     def obstacle(at: str | float, left: float, size: float) -> str:
         return _table(kind=f'"{pick(OBSTACLES)}"', at=at, left=left, size=between(1, size))
-
-    def pick(choices: Sequence[str]) -> str:
-        return choices[int(between(0, len(choices)))]
 
     features = {"road": road, "surface": stretch(0.15, slip=between(0, 140))}
     obstacles = [
@@ -92,6 +102,7 @@ def _described(draws: random.Random) -> str:
         features["plaza"] = [_table(at=bend, radius=radius)]
         obstacles += [obstacle(bend, between(-0.6, 0.6) * radius, 3) for _ in range(4)]
     text = f'theme = "{pick(get_args(ThemeName))}"\nscatter = 0\n'
+    text += f"width = {round(width)}\n" if is_tight else ""
     for name, tables in (features | {"obstacle": obstacles}).items():
         text += f"{name} = [\n" + "".join(f"  {table},\n" for table in tables) + "]\n"
     return text

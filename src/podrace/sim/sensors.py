@@ -60,7 +60,7 @@ FIXED_READINGS: dict[str, tuple[tuple[int, ...], float]] = {
     "grip": ((), 1),
     "least_speed": ((), 100),
     "to_take_off": ((), LOOK_AHEAD),
-    "bends": ((len(BEND_ENDS),), 0.025),
+    "bends": ((len(BEND_ENDS),), 0.125),
 }
 ROAD_AT, AHEAD_AT = 12, 17  # where `offset` and `grip` are in a row
 AHEAD_READINGS = 3 + len(BEND_ENDS)
