@@ -263,18 +263,19 @@ def test_the_code_in_the_page_runs_as_written(tmp_path, monkeypatch):
     assert podrace.replay_file("episode.podrec").agrees()
 
 
-def test_the_example_trains_for_a_moment(monkeypatch, capsys):
+def run_the_example(monkeypatch, *arguments):
     if not find_spec("stable_baselines3"):
         missing("Stable-Baselines3")
-    monkeypatch.setattr("sys.argv", ["train", "--steps", "8000", "--tracks", "0"])
+    monkeypatch.setattr("sys.argv", ["train", "--tracks", "0", *arguments])
     runpy.run_path(str(ROOT / "examples" / "train_a_driver.py"), run_name="__main__")
+
+
+def test_the_example_trains_for_a_moment(monkeypatch, capsys):
+    run_the_example(monkeypatch, "--steps", "8000")
     assert re.search(r"rustbelt: .* The best rival took \d+", capsys.readouterr().out)
 
 
 def test_the_example_refuses_an_unknown_track_before_it_trains(monkeypatch, capsys):
-    if not find_spec("stable_baselines3"):
-        missing("Stable-Baselines3")
-    monkeypatch.setattr("sys.argv", ["train", "--steps", "1", "--tracks", "0", "--race", "nowhere"])
     with pytest.raises(InputError, match="nowhere"):
-        runpy.run_path(str(ROOT / "examples" / "train_a_driver.py"), run_name="__main__")
+        run_the_example(monkeypatch, "--steps", "1", "--race", "nowhere")
     assert "Training" not in capsys.readouterr().out

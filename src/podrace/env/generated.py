@@ -52,6 +52,7 @@ def _described(draws: random.Random) -> str:
 
     between, spots = draws.uniform, _corners(draws)
     sides = [abs(spot - spots[n - 1]) for n, spot in enumerate(spots)]
+    ways = [(spot - spots[n - 1]) / sides[n] for n, spot in enumerate(spots)]
     lap = 0.8 * sum(sides)  # at the least, once the corners are rounded
     # The lap line and the grid are on the longest straight, and a leap on the next longest.
     leap = sides.index(max(sides[1:]), 1) if draws.random() < 0.6 else None
@@ -60,7 +61,7 @@ def _described(draws: random.Random) -> str:
     width, height = between(14, 20) if is_tight else between(10, 30), 0.0
     road = [_point((spots[0] + spots[-1]) / 2)]
     for n, spot in enumerate(spots):
-        middle, way = (spot + spots[n - 1]) / 2, (spot - spots[n - 1]) / sides[n]
+        middle, way = (spot + spots[n - 1]) / 2, ways[n]
         if n in (leap, side_road):
             road.append(_point(middle, name=f'"straight {n}"'))
         elif is_tight and n > 0 and sides[n] > 260 and draws.random() < 0.5:
@@ -94,8 +95,7 @@ def _described(draws: random.Random) -> str:
     elif leap:
         features["jump"] = [_table(at=f'"straight {leap}"', height=between(1, 2))]
     if side_road:
-        way = (spots[side_road] - spots[side_road - 1]) / sides[side_road]
-        end = f"[{_point(spots[side_road] + between(100, 180) * way)}]"
+        end = f"[{_point(spots[side_road] + between(100, 180) * ways[side_road])}]"
         features["dead_end"] = [_table(**{"from": f'"straight {side_road}"'}, road=end)]
     if draws.random() < 0.5:
         bend, radius = f'"bend {int(between(1, len(spots) - 1))}"', between(50, 110)
